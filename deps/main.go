@@ -1,0 +1,20 @@
+package main
+import (
+_ "github.com/dolthub/go-mysql-server"
+_ "github.com/dolthub/go-mysql-server/server"
+_ "github.com/dolthub/go-mysql-server/memory"
+_ "github.com/go-mysql-org/go-mysql/client"
+_ "github.com/go-mysql-org/go-mysql/replication"
+_ "vitess.io/vitess/go/vt/sqlparser"
+_ "github.com/spf13/pflag"
+_ "github.com/klauspost/compress/zstd"
+_ "github.com/parquet-go/parquet-go"
+_ "github.com/xuri/excelize/v2"
+_ "github.com/go-sql-driver/mysql"
+_ "golang.org/x/term"
+_ "golang.org/x/text/encoding/charmap"
+_ "golang.org/x/sync/errgroup"
+_ "github.com/creack/pty"
+_ "github.com/mattn/go-runewidth"
+)
+func main(){}
