@@ -1,0 +1,127 @@
+package event
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"strings"
+)
+
+// Format is what a format description event says of the events after it.
+type Format struct {
+	ServerVersion string
+	// Number is the version as one number: 80402 for 8.4.2.
+	Number   int
+	MariaDB  bool
+	Checksum bool
+	// Relay is set from a relay log's own description on, through the source's.
+	Relay bool
+}
+
+// Head is what a log's first event says of the file.
+type Head struct {
+	Format
+	// InUse: the server has not closed the file.
+	InUse bool
+	// AtStartup: the server made the file as it started.
+	AtStartup bool
+}
+
+// ReadHead checks that a file is a binary log and reads its first event.
+// A file that ends before that gives ErrTorn.
+func ReadHead(file io.ReaderAt, size int64) (Head, error) {
+	// No format description is longer: it has a byte for each type of event.
+	b := make([]byte, min(size, 512))
+	if _, err := io.ReadFull(io.NewSectionReader(file, 0, size), b); err != nil {
+		return Head{}, &Error{0, err}
+	}
+	const magic, encryptedMagic = "\xfebin", "\xfdbin"
+	switch start := string(b[:min(len(b), FirstOffset)]); {
+	case start == encryptedMagic:
+		return Head{}, &Error{0, ErrEncrypted}
+	case !strings.HasPrefix(magic, start):
+		return Head{}, &Error{0, fmt.Errorf("not a binary log: it starts with % x, not % x", start, magic)}
+	case len(b) < FirstOffset+headerSize:
+		return Head{}, &Error{0, ErrTorn}
+	}
+	b = b[FirstOffset:]
+	length := int64(le.Uint32(b[sizeAt:]))
+	var cause error
+	switch {
+	case Type(b[typeAt]) != FormatDescription:
+		cause = errors.New("no format description: the file is damaged, or older than MySQL 5.0")
+	case length < headerSize || length > 512-FirstOffset:
+		cause = errLength
+	case length > int64(len(b)):
+		cause = ErrTorn
+	default:
+		var format Format
+		if format, cause = parseFormat(b[:length]); cause == nil {
+			return Head{format, le.Uint16(b[flagsAt:])&flagInUse != 0, le.Uint32(b[createdAt:]) != 0}, nil
+		}
+	}
+	return Head{}, &Error{FirstOffset, cause}
+}
+
+const (
+	versionAt = headerSize + 2
+	createdAt = versionAt + 50
+	lengthsAt = createdAt + 5
+)
+
+// parseFormat reads a whole format description event:
+//
+//	header binlog_version(2) server_version(50) created(4) header_size(1)
+//	post_header_size(1 for each type) [checksum_algorithm(1) crc32(4)]
+func parseFormat(b []byte) (Format, error) {
+	if len(b) < lengthsAt+int(TableMap) {
+		return Format{}, malformed(FormatDescription)
+	}
+	version, _, _ := bytes.Cut(b[versionAt:createdAt], []byte{0})
+	f := Format{ServerVersion: strings.ToValidUTF8(string(version), "?"), Relay: le.Uint16(b[flagsAt:])&flagRelay != 0}
+	f.MariaDB = strings.Contains(f.ServerVersion, "MariaDB")
+	var major, minor, patch int
+	_, err := fmt.Sscanf(f.ServerVersion, "%d.%d.%d", &major, &minor, &patch)
+	f.Number = major*10000 + minor*100 + patch
+
+	// The version and the event's own post-header size each tell whether the checksum
+	// fields are there, so damage to one of them cannot switch verification off.
+	trailer := 0
+	if f.Number >= 50601 || f.MariaDB && f.Number >= 50300 {
+		trailer = 1 + checksumSize
+	}
+	if err != nil || b[lengthsAt+int(FormatDescription)-1] != byte(len(b)-headerSize-trailer) {
+		return Format{}, malformed(FormatDescription)
+	}
+	if trailer > 0 {
+		algorithm := b[len(b)-trailer]
+		f.Checksum = algorithm != 0
+		// With checksums off, a server may change the event without mending its CRC.
+		if algorithm > 1 || f.Checksum != holdsWithCRC32(b) {
+			return Format{}, errChecksum
+		}
+	}
+	if le.Uint16(b[headerSize:]) != 4 || b[lengthsAt-1] != headerSize {
+		return Format{}, errors.New("not binary log format 4, which MySQL has written since 5.0")
+	}
+	return f, nil
+}
+
+// holdsWithCRC32 tells whether a format description was checksummed while it
+// named CRC-32 as the algorithm. The checksum never covers the in-use flag.
+func holdsWithCRC32(event []byte) bool {
+	b := bytes.Clone(event)
+	b[flagsAt] &^= flagInUse
+	end := len(b) - checksumSize
+	b[end-1] = 1
+	return crc32.ChecksumIEEE(b[:end]) == le.Uint32(b[end:])
+}
+
+func (f *Format) trailer() int {
+	if f.Checksum {
+		return checksumSize
+	}
+	return 0
+}
