@@ -1,0 +1,76 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// collection gathers files into series, each file once.
+type collection struct {
+	order  []*Series
+	byName map[string]*Series
+	paths  map[string]bool
+	// logs finds a file by directory and name, where the same log can lie both plain and compressed.
+	logs map[[2]string]place
+}
+
+type place struct {
+	series *Series
+	index  int
+}
+
+func (c *collection) named(name string) *Series {
+	if c.byName == nil {
+		c.byName, c.paths, c.logs = map[string]*Series{}, map[string]bool{}, map[[2]string]place{}
+	}
+	if c.byName[name] == nil {
+		c.byName[name] = &Series{Name: name}
+		c.order = append(c.order, c.byName[name])
+	}
+	return c.byName[name]
+}
+
+func (c *collection) add(seriesName string, file File) {
+	series, log := c.named(seriesName), [2]string{file.origin, file.Name}
+	if c.paths[file.Path] {
+		return
+	}
+	c.paths[file.Path] = true
+	if at, present := c.logs[log]; present {
+		// The plain one costs nothing to read, and the archive may be half written.
+		if !file.archive {
+			at.series.Files[at.index] = file
+		}
+		return
+	}
+	c.logs[log] = place{series, len(series.Files)}
+	series.Files = append(series.Files, file)
+}
+
+func (c *collection) warn(seriesName, warning string) {
+	series := c.named(seriesName)
+	if !slices.Contains(series.Warnings, warning) {
+		series.Warnings = append(series.Warnings, warning)
+	}
+}
+
+// series puts each series in order. The warnings of those left without files go to the first.
+func (c *collection) series() ([]Series, error) {
+	var all []Series
+	var orphaned []string
+	for _, series := range c.order {
+		if len(series.Files) == 0 {
+			orphaned = append(orphaned, series.Warnings...)
+			continue
+		}
+		slices.SortStableFunc(series.Files, func(a, b File) int { return cmp.Compare(a.Number, b.Number) })
+		all = append(all, *series)
+	}
+	if len(all) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"no logs are left to read"}, orphaned...), ": "))
+	}
+	all[0].Warnings = append(all[0].Warnings, orphaned...)
+	return all, nil
+}
