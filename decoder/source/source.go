@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/cache"
+	"github.com/binlogsql/binlogsql/decoder/remote"
 )
 
 // Options says how sources are reached.
@@ -22,6 +23,8 @@ type Options struct {
 	CacheDir string
 	// Stdin is what the source "-" reads; nil means os.Stdin.
 	Stdin io.Reader
+	// Remote holds the TLS and option-file settings for mysql:// sources.
+	Remote remote.Options
 }
 
 // Need is the window that a query will read. It spares fetching a server's

@@ -1,0 +1,116 @@
+// Package remote copies a running MySQL or MariaDB server's binary logs into
+// the cache, and reads its table definitions.
+package remote
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Options are the mysql client's options of the same names. Those left empty
+// are taken from the option files.
+type Options struct {
+	// SSLMode is DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY.
+	// The default is VERIFY_CA with an SSLCA, and otherwise PREFERRED.
+	SSLMode                string
+	SSLCA, SSLCert, SSLKey string
+	// DefaultsFile is read in place of the usual option files, and DefaultsExtraFile as well as them.
+	DefaultsFile, DefaultsExtraFile string
+	// NoDefaults leaves out the usual option files.
+	NoDefaults bool
+}
+
+// Login is all that it takes to connect. It prints without its password.
+type Login struct {
+	User, Password string
+	// Address is host:port.
+	Address string
+	// Database is the URL's path, if it has one.
+	Database string
+	// TLS is nil where TLS is disabled.
+	TLS *tls.Config
+	// TLSOptional allows plain text with a server that offers no TLS.
+	TLSOptional bool
+}
+
+const scheme = "mysql://"
+
+// IsAddress tells a server's URL from a path.
+func IsAddress(text string) bool {
+	return len(text) >= len(scheme) && strings.EqualFold(text[:len(scheme)], scheme)
+}
+
+// Resolve completes mysql://[user@]host[:port][/database] with the options, the
+// option files and MYSQL_PWD. Its errors never repeat the URL, which may hold a password.
+func Resolve(address string, options Options) (Login, error) {
+	u, err := parseAddress(address)
+	if err != nil {
+		return Login{}, err
+	}
+	usual, named, err := readOptionFiles(options)
+	if err != nil {
+		return Login{}, err
+	}
+	setting := func(name string) string { return cmp.Or(named[name], usual[name]) }
+	login := Login{User: cmp.Or(u.User.Username(), setting("user")), Database: strings.TrimPrefix(u.Path, "/")}
+	if login.User == "" {
+		return Login{}, errors.New("the mysql:// address names no user: write mysql://user@host:port")
+	}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), setting("port"), "3306"), 10, 16)
+	if err != nil || port == 0 {
+		return Login{}, errors.New("the port of the mysql:// address is not between 1 and 65535")
+	}
+	login.Address = net.JoinHostPort(u.Hostname(), strconv.FormatUint(port, 10))
+	// What was given for this run comes before what happens to be on the machine.
+	login.Password = usual["password"]
+	if password, set := os.LookupEnv("MYSQL_PWD"); set {
+		login.Password = password
+	}
+	if password, set := named["password"]; set {
+		login.Password = password
+	}
+	options.SSLMode = cmp.Or(options.SSLMode, setting("ssl-mode"), mariaDBMode(setting))
+	options.SSLCA = cmp.Or(options.SSLCA, setting("ssl-ca"))
+	options.SSLCert = cmp.Or(options.SSLCert, setting("ssl-cert"))
+	options.SSLKey = cmp.Or(options.SSLKey, setting("ssl-key"))
+	if login.TLS, login.TLSOptional, err = configureTLS(options, u.Hostname()); err != nil {
+		return Login{}, err
+	}
+	return login, nil
+}
+
+func parseAddress(text string) (*url.URL, error) {
+	malformed := errors.New("a server's address must read mysql://user@host:port")
+	if !IsAddress(text) {
+		return nil, malformed
+	}
+	// Looked for first, since a password's / ? or # would move it to another part of the URL.
+	at := strings.LastIndexByte(text, '@')
+	if at >= 0 && strings.Contains(text[len(scheme):at], ":") {
+		return nil, errors.New("a mysql:// address must not hold a password, which other users could see: put it in MYSQL_PWD or an option file")
+	}
+	if strings.ContainsAny(text, "?#") {
+		return nil, errors.New("a mysql:// address takes no parameters: use the --ssl options, and MYSQL_PWD or an option file")
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" {
+		return nil, malformed
+	}
+	return u, nil
+}
+
+// String is the URL without a password.
+func (l Login) String() string {
+	u := url.URL{Scheme: "mysql", User: url.User(l.User), Host: l.Address, Path: l.Database}
+	return u.String()
+}
+
+// GoString keeps the password out of %#v too.
+func (l Login) GoString() string { return fmt.Sprintf("remote.Login(%q)", l.String()) }

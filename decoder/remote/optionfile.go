@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// settings holds the options that clients read, by name; a later one replaces an earlier.
+type settings map[string]string
+
+// readOptionFiles returns the settings of the usual files, and of those that the options name.
+func readOptionFiles(options Options) (usual, named settings, err error) {
+	usual, named = settings{}, settings{}
+	if options.DefaultsFile == "" && !options.NoDefaults {
+		paths := []string{"/etc/my.cnf", "/etc/mysql/my.cnf"}
+		if runtime.GOOS == "windows" {
+			paths = nil // There, anybody may create \etc.
+		}
+		if home, err := os.UserHomeDir(); err == nil {
+			paths = append(paths, filepath.Join(home, ".my.cnf"))
+		}
+		for _, path := range paths {
+			if err := usual.include(path, map[string]bool{}); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	for _, path := range []string{options.DefaultsFile, options.DefaultsExtraFile} {
+		if path == "" {
+			continue
+		}
+		if err := named.read(path, map[string]bool{}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return usual, named, nil
+}
+
+// include reads a file that need not exist, or be this user's to read.
+func (s settings) include(path string, seen map[string]bool) error {
+	err := s.read(path, seen)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
+}
+
+func (s settings) read(path string, seen map[string]bool) error {
+	if seen[path] {
+		return nil
+	}
+	seen[path] = true
+	f, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("option file: %w", err)
+	}
+	defer f.Close()
+	if err := s.parse(f, func(included string, isDir bool) error {
+		if !isDir {
+			return s.include(included, seen)
+		}
+		entries, _ := os.ReadDir(included)
+		for _, entry := range entries {
+			if filepath.Ext(entry.Name()) != ".cnf" {
+				continue
+			}
+			if err := s.include(filepath.Join(included, entry.Name()), seen); err != nil {
+				return err
+			}
+		}
+		return nil
+	}); err != nil {
+		return fmt.Errorf("option file %s: %w", path, err)
+	}
+	return nil
+}
+
+// parse reads the format of my.cnf. Its errors do not quote the text, which holds passwords.
+func (s settings) parse(r io.Reader, include func(path string, isDir bool) error) error {
+	lines, group := bufio.NewScanner(r), ""
+	for number := 1; lines.Scan(); number++ {
+		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff"))
+		switch {
+		case line == "" || line[0] == '#' || line[0] == ';':
+		case strings.HasPrefix(line, "!include"):
+			path, isDir := strings.CutPrefix(strings.TrimPrefix(line, "!include"), "dir")
+			if err := include(strings.TrimSpace(path), isDir); err != nil {
+				return err
+			}
+		case line[0] == '[':
+			name, _, closed := strings.Cut(line[1:], "]")
+			if !closed {
+				return fmt.Errorf("line %d: [ has no ]", number)
+			}
+			group = strings.ToLower(strings.TrimSpace(name))
+		case group == "":
+			return fmt.Errorf("line %d: an option must follow a group's name, such as [client]", number)
+		case slices.Contains([]string{"client", "client-server", "client-mariadb", "binlogsql"}, group):
+			s.set(withoutComment(line))
+		}
+	}
+	return lines.Err()
+}
+
+func (s settings) set(line string) {
+	name, value, hasValue := strings.Cut(line, "=")
+	name = strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(name), "_", "-"), "loose-")
+	if !hasValue {
+		if name != "password" { // That asks the mysql client to prompt.
+			s[name] = "1"
+		}
+		return
+	}
+	value = strings.TrimSpace(value)
+	if last := len(value) - 1; last > 0 && (value[0] == '"' || value[0] == '\'') && value[last] == value[0] {
+		value = value[1:last]
+	}
+	s[name] = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\b`, "\b", `\s`, " ", `\"`, `"`, `\'`, `'`, `\\`, `\`).Replace(value)
+}
+
+// withoutComment cuts a line at the first # outside quotes.
+func withoutComment(line string) string {
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote == 0 && c == '#':
+			return line[:i]
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == c:
+			quote = 0
+		}
+	}
+	return line
+}
