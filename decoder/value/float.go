@@ -1,0 +1,96 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+)
+
+var errNotFinite = errors.New("a floating-point value is infinite or not a number, which MySQL does not store")
+
+// Float reads a FLOAT or DOUBLE exactly.
+func (c *Column) Float(cell []byte) float64 {
+	if c.Type == Float {
+		return float64(math.Float32frombits(uint32(littleEndian(cell))))
+	}
+	return math.Float64frombits(littleEndian(cell))
+}
+
+func (c *Column) appendFloat(dst, cell []byte) ([]byte, error) {
+	f := c.Float(cell)
+	switch {
+	case !finite(f):
+		return dst, errNotFinite
+	case c.Precision > 0:
+		return strconv.AppendFloat(dst, f, 'f', int(c.Scale), 64), nil
+	case c.Type == Float:
+		return AppendFloat(dst, float32(f)), nil
+	}
+	return AppendDouble(dst, f), nil
+}
+
+func finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
+
+// AppendFloat appends a FLOAT as MySQL shows it: rounded to six digits, so that it
+// may not read back as the same value. AppendDouble(dst, float64(f)) always does.
+func AppendFloat(dst []byte, f float32) []byte { return appendGeneral(dst, float64(f), 5) }
+
+// AppendDouble appends a DOUBLE as MySQL shows it: in the fewest digits that read
+// back as the same value.
+func AppendDouble(dst []byte, f float64) []byte { return appendGeneral(dst, f, -1) }
+
+// appendGeneral rounds to decimals digits after the first. MySQL uses an exponent
+// below 1e-15, and from 1e15 for numbers that have no fraction.
+func appendGeneral(dst []byte, f float64, decimals int) []byte {
+	if !finite(f) {
+		return strconv.AppendFloat(dst, f, 'g', -1, 64)
+	}
+	if math.Signbit(f) {
+		dst, f = append(dst, '-'), -f
+	}
+	var buffer [32]byte
+	text := strconv.AppendFloat(buffer[:0], f, 'e', decimals, 64)
+	e := bytes.IndexByte(text, 'e')
+	exponent, _ := strconv.Atoi(string(text[e+1:]))
+	first, rest := text[0], bytes.TrimRight(text[min(2, e):e], "0")
+
+	const zeros = "00000000000000"
+	switch {
+	case exponent < -15 || exponent >= 15 && len(rest) <= exponent:
+		dst = append(dst, first)
+		if len(rest) > 0 {
+			dst = append(append(dst, '.'), rest...)
+		}
+		return strconv.AppendInt(append(dst, 'e'), int64(exponent), 10)
+	case exponent < 0:
+		dst = append(append(dst, "0."...), zeros[:-exponent-1]...)
+		return append(append(dst, first), rest...)
+	case len(rest) <= exponent:
+		return append(append(append(dst, first), rest...), zeros[:exponent-len(rest)]...)
+	}
+	dst = append(append(dst, first), rest[:exponent]...)
+	return append(append(dst, '.'), rest[exponent:]...)
+}
+
+// appendVector writes little-endian float32s as an array, each in the fewest digits
+// that read back as the same float32.
+func appendVector(dst, cell []byte) ([]byte, error) {
+	if len(cell)%4 != 0 {
+		return dst, errors.New("a VECTOR's length is not a multiple of 4 bytes")
+	}
+	start := len(dst)
+	dst = append(dst, '[')
+	for i := 0; i < len(cell); i += 4 {
+		f := float64(math.Float32frombits(uint32(littleEndian(cell[i : i+4]))))
+		if !finite(f) {
+			// A VECTOR takes any bytes, and JSON has no such numbers.
+			return appendHex(dst[:start], cell, true), nil
+		}
+		if i > 0 {
+			dst = append(dst, ", "...)
+		}
+		dst = strconv.AppendFloat(dst, f, 'g', -1, 32)
+	}
+	return append(dst, ']'), nil
+}
