@@ -1,0 +1,157 @@
+package row
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// Change steps through an event's rows. The zero Change is ready for Reset, and reusing
+// one avoids allocation. Its images last until the next call of Next or Reset, and no
+// longer than the event's bytes.
+type Change struct {
+	// Before exists for updates and deletes, After for inserts and updates.
+	Before, After Image
+	// Size is the bytes of both images, as logged.
+	Size int
+
+	event *Event
+	table *Table
+	at    int
+	// blank is set until the one row of an event without columns has been given.
+	blank bool
+	err   error
+	// was and is hold the texts of two JSON cells while they are compared.
+	was, is []byte
+}
+
+// Reset goes to before the first row of an event, which must not change meanwhile.
+func (c *Change) Reset(e *Event, t *Table) {
+	c.event, c.table, c.at, c.Size = e, t, 0, 0
+	c.err, c.blank = e.open(t), e.blank()
+	c.Before.reset(t, e.rows, e.Kind != Insert)
+	c.After.reset(t, e.rows, e.Kind != Delete)
+}
+
+// Next goes to the next row. It returns false at the end, and after an error.
+func (c *Change) Next() bool {
+	e, t, at := c.event, c.table, c.at
+	if c.err != nil || at == len(e.rows) && !c.blank {
+		return false
+	}
+	var partial []byte
+	if e.Kind == Insert {
+		at = t.locate(e.rows, at, &e.first, c.After.spans)
+	} else if at = t.locate(e.rows, at, &e.first, c.Before.spans); e.Kind == Update {
+		if e.partial {
+			partial, at = t.partialBits(e.rows, at)
+		}
+		if at <= len(e.rows) {
+			at = t.locate(e.rows, at, &e.second, c.After.spans)
+		}
+	}
+	if at > len(e.rows) {
+		c.err = errRow
+		return false
+	}
+	c.Size, c.at, c.blank = at-c.at, at, false
+	if partial != nil {
+		c.err = c.applyDiffs(partial)
+	}
+	return c.err == nil
+}
+
+// Err is what stopped Next, if not the end of the event.
+func (c *Change) Err() error { return c.err }
+
+func (c *Change) applyDiffs(partial []byte) (err error) {
+	after := &c.After
+	after.patched = after.patched[:0]
+	for n, i := range c.table.partial {
+		diffs, state := after.Cell(i)
+		if state != Present || !bit(partial, n) {
+			continue
+		}
+		switch document, state := c.Before.Cell(i); {
+		case state == Absent || state == Null && len(diffs) > 0:
+			after.spans[i].state = Diffs
+		case len(diffs) == 0:
+			after.spans[i] = c.Before.spans[i]
+		default:
+			start := len(after.patched)
+			if after.patched, err = value.ApplyDiffs(after.patched, document, diffs); err != nil {
+				return c.table.columnError(i, err)
+			}
+			after.spans[i] = span{uint32(start), uint32(len(after.patched)), patched}
+		}
+	}
+	return nil
+}
+
+// AppendPrimaryKey appends the row's key as a JSON array: the new key of an insert or
+// update, and the old one of a delete. It appends nothing if the key is unknown, or
+// if part of it was not logged, as when a MINIMAL insert leaves it to a default.
+func (c *Change) AppendPrimaryKey(dst []byte, zone *time.Location) (_ []byte, err error) {
+	start, separator := len(dst), "["
+	for _, i := range c.table.PrimaryKey {
+		image := &c.After
+		if _, state := image.Cell(i); state == Absent {
+			image = &c.Before
+		}
+		if _, state := image.Cell(i); state == Absent {
+			return dst[:start], nil
+		}
+		if dst, err = image.AppendCellJSON(append(dst, separator...), i, zone); err != nil {
+			return dst, err
+		}
+		separator = ", "
+	}
+	if len(dst) == start {
+		return dst, nil
+	}
+	return append(dst, ']'), nil
+}
+
+// AppendChangedColumns appends, as a JSON array, the names of the columns that an
+// update Changed. It appends nothing for an insert or a delete.
+func (c *Change) AppendChangedColumns(dst []byte) []byte {
+	if c.event.Kind != Update {
+		return dst
+	}
+	dst = append(dst, '[')
+	comma := len(", ")
+	for i, key := range c.table.keys {
+		if c.Changed(i) {
+			dst, comma = append(dst, key[comma:len(key)-len(": ")]...), 0
+		}
+	}
+	return append(dst, ']')
+}
+
+// Changed tells whether an update changed column i. A column that only the after
+// image holds was assigned to, and counts as changed.
+func (c *Change) Changed(i int) bool {
+	before, was := c.Before.Cell(i)
+	after, is := c.After.Cell(i)
+	switch {
+	case is == Absent:
+		return false
+	case is == Diffs:
+		return len(after) > 0
+	case was != is:
+		return true
+	case bytes.Equal(before, after):
+		return false
+	}
+	// One document has many encodings, and one string many compressed forms.
+	column := &c.table.Columns[i]
+	if column.Type != value.JSON && !column.Compressed {
+		return true
+	}
+	var errBefore, errAfter error
+	c.was, errBefore = column.AppendText(c.was[:0], before, nil)
+	c.is, errAfter = column.AppendText(c.is[:0], after, nil)
+	return errBefore != nil || errAfter != nil || !slices.Equal(c.was, c.is)
+}

@@ -1,0 +1,209 @@
+package row
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// Kind is what an event does to its rows.
+type Kind uint8
+
+// The kinds, in the order of their event types.
+const (
+	Insert Kind = iota
+	Update
+	Delete
+)
+
+// String gives INSERT, UPDATE or DELETE.
+func (k Kind) String() string { return [...]string{"INSERT", "UPDATE", "DELETE"}[k] }
+
+// format describes a type of rows event.
+type format struct {
+	kind                              Kind
+	known, extra, partial, compressed bool
+}
+
+var formats = [256]format{
+	23: {known: true, kind: Insert},
+	24: {known: true, kind: Update},
+	25: {known: true, kind: Delete},
+	30: {known: true, kind: Insert, extra: true},
+	31: {known: true, kind: Update, extra: true},
+	32: {known: true, kind: Delete, extra: true},
+	39: {known: true, kind: Update, extra: true, partial: true},
+
+	166: {known: true, kind: Insert, compressed: true},
+	167: {known: true, kind: Update, compressed: true},
+	168: {known: true, kind: Delete, compressed: true},
+	169: {known: true, kind: Insert, compressed: true, extra: true},
+	170: {known: true, kind: Update, compressed: true, extra: true},
+	171: {known: true, kind: Delete, compressed: true, extra: true},
+}
+
+// IsEvent tells whether events of this type hold rows.
+func IsEvent(eventType byte) bool { return formats[eventType].known }
+
+// ErrNeedsDefinition is the cause of the error for rows that cannot be told apart
+// without their table's definition.
+var ErrNeedsDefinition = errors.New("MariaDB's old temporal format has a size that is not logged: pass the table's definition with --schema")
+
+var (
+	errHeader = errors.New("the rows event's header is damaged")
+	errRow    = errors.New("a row does not fit its event: the event is damaged, or does not match its table map")
+)
+
+// Event is a rows event. It shares the bytes given to Parse. Reuse one, in one
+// goroutine: it keeps the buffer into which MariaDB's compressed rows are inflated.
+type Event struct {
+	TableID uint64
+	// Partition holds the rows; for an update it is the target, and Source is where
+	// they were. Each is -1 where none is logged.
+	Partition, Source int32
+	Kind              Kind
+	// EndsStatement marks a statement's last event, after which its table ids lapse.
+	EndsStatement bool
+
+	partial, compressed bool
+	columns             int
+	// second is for an update's after images; first is for all others.
+	first, second  selection
+	rows, inflated []byte
+}
+
+// Parse reads an event's body, from after the common header up to the checksum. It
+// does not look at the rows.
+//
+//	table id(6) flags(2) [length(2, counts itself) extra] columns(packed)
+//	included(bitmap) [included after an update(bitmap)] rows
+func (e *Event) Parse(eventType byte, body []byte) error {
+	f := &formats[eventType]
+	if !f.known || len(body) < 9 {
+		return errHeader
+	}
+	head := binary.LittleEndian.Uint64(body)
+	e.TableID, e.EndsStatement = head&(1<<48-1), head>>48&1 != 0
+	e.Kind, e.partial, e.compressed = f.kind, f.partial, f.compressed
+	e.Partition, e.Source = -1, -1
+	body = body[8:]
+	if f.extra {
+		if len(body) < 2 {
+			return errHeader
+		}
+		end := int(binary.LittleEndian.Uint16(body))
+		if end < 2 || end > len(body) || end > 2 && !e.readExtra(body[2:end]) {
+			return errHeader
+		}
+		body = body[end:]
+	}
+	columns, body, ok := value.CutPacked(body)
+	size := bitmapSize(int(columns))
+	if !ok || columns > maxColumns || size > len(body) {
+		return errHeader
+	}
+	e.columns = int(columns)
+	e.first, e.rows = newSelection(body[:size], e.columns), body[size:]
+	if e.Kind == Update {
+		if size > len(e.rows) {
+			return errHeader
+		}
+		e.second, e.rows = newSelection(e.rows[:size], e.columns), e.rows[size:]
+	}
+	return nil
+}
+
+// readExtra reads tagged chunks:
+//
+//	0 length(1, counts itself) format(1) data     NDB's
+//	1 partition(2) [source partition(2)]          the second in updates only
+func (e *Event) readExtra(extra []byte) bool {
+	for len(extra) > 0 {
+		switch {
+		case extra[0] > 1:
+			return true // An unknown chunk has no known length; servers stop here too.
+		case len(extra) < 3:
+			return false
+		case extra[0] == 0:
+			if extra[1] < 2 || int(extra[1]) >= len(extra) {
+				return false
+			}
+			extra = extra[1+int(extra[1]):]
+		case e.Kind != Update:
+			e.Partition, extra = int32(binary.LittleEndian.Uint16(extra[1:])), extra[3:]
+		case len(extra) < 5:
+			return false
+		default:
+			e.Partition, e.Source = int32(binary.LittleEndian.Uint16(extra[1:])), int32(binary.LittleEndian.Uint16(extra[3:]))
+			extra = extra[5:]
+		}
+	}
+	return true
+}
+
+// open makes e.rows ready to be walked as rows of t.
+func (e *Event) open(t *Table) error {
+	switch {
+	case e.columns != len(t.cells):
+		return fmt.Errorf("the event has %d columns, but the table map of %q.%q has %d", e.columns, t.Schema, t.Name, len(t.cells))
+	case t.unreadable != nil:
+		return t.unreadable
+	case e.compressed:
+		inflated, err := value.Inflate(e.inflated[:0], e.rows)
+		if err != nil {
+			return err
+		}
+		e.rows, e.inflated, e.compressed = inflated, inflated, false
+	}
+	if e.blank() && len(e.rows) > 0 {
+		return errRow
+	}
+	return nil
+}
+
+// blank is true of INSERT … VALUES () with MINIMAL images: one row, of no bytes.
+func (e *Event) blank() bool {
+	return e.first.count == 0 && (e.Kind != Update || e.second.count == 0 && !e.partial)
+}
+
+// Count returns how many rows the event changes, and the bytes of their images.
+func (e *Event) Count(t *Table) (rows, bytes int, err error) {
+	if e.columns != len(t.cells) || t.unreadable != nil || e.compressed || e.first.count == 0 {
+		if err := e.open(t); err != nil {
+			return 0, 0, err
+		}
+		if e.blank() {
+			return 1, 0, nil
+		}
+	}
+	data, at := e.rows, 0
+	for ; at < len(data); rows++ {
+		if at = t.skip(data, at, &e.first); e.Kind != Update {
+			continue
+		}
+		if e.partial {
+			_, at = t.partialBits(data, at)
+		}
+		if at <= len(data) {
+			at = t.skip(data, at, &e.second)
+		}
+	}
+	if at > len(data) {
+		return 0, 0, errRow
+	}
+	return rows, at, nil
+}
+
+// partialBits reads what precedes an after image in a partial update: options(packed)
+// and, if they are 1, a bit for each JSON column of the table, set where it holds diffs.
+func (t *Table) partialBits(data []byte, at int) (bitmap []byte, end int) {
+	if at >= len(data) || data[at] > 1 {
+		return nil, len(data) + 1
+	}
+	if data[at] == 0 {
+		return nil, at + 1
+	}
+	return data[at+1:], at + 1 + bitmapSize(len(t.partial))
+}

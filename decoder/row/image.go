@@ -1,0 +1,123 @@
+package row
+
+import (
+	"slices"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// State tells what an image holds for a column.
+type State uint8
+
+const (
+	// Absent is a column that was not logged, as in MINIMAL and NOBLOB images.
+	Absent State = iota
+	// Null is SQL NULL.
+	Null
+	// Present is a value, to be read with its value.Column.
+	Present
+	// Diffs is a partial JSON update with no before image to apply it to; value.AppendDiffs
+	// reads it. An empty one means that the document is unchanged.
+	Diffs
+	// patched is Present, in Image.patched.
+	patched
+)
+
+// Image is a row before or after a change.
+type Image struct {
+	table *Table
+	data  []byte
+	// spans is empty if the image does not exist.
+	spans []span
+	// patched holds the documents that result from partial JSON updates.
+	patched []byte
+}
+
+func (m *Image) reset(t *Table, data []byte, exists bool) {
+	m.table, m.data, m.spans = t, data, m.spans[:0]
+	if exists {
+		m.spans = slices.Grow(m.spans, len(t.cells))[:len(t.cells)]
+	}
+}
+
+// Exists is false before an insert and after a delete.
+func (m *Image) Exists() bool { return len(m.spans) > 0 }
+
+// Table describes the image's columns.
+func (m *Image) Table() *Table { return m.table }
+
+// Cell returns column i, in bytes that last as long as the image. Every column of an
+// image that does not exist is Absent.
+func (m *Image) Cell(i int) ([]byte, State) {
+	if i >= len(m.spans) {
+		return nil, Absent
+	}
+	s := &m.spans[i]
+	if s.state == patched {
+		return m.patched[s.start:s.end], Present
+	}
+	return m.data[s.start:s.end], s.state
+}
+
+// Clone returns a copy that owns its bytes.
+func (m *Image) Clone() *Image {
+	size := 0
+	for _, s := range m.spans {
+		size += int(s.end - s.start)
+	}
+	clone := &Image{table: m.table, data: make([]byte, 0, size), spans: make([]span, len(m.spans))}
+	for i := range m.spans {
+		cell, state := m.Cell(i)
+		start := len(clone.data)
+		clone.data = append(clone.data, cell...)
+		clone.spans[i] = span{uint32(start), uint32(len(clone.data)), state}
+	}
+	return clone
+}
+
+// AppendJSON appends the logged columns as an object, in the table's order, with
+// TIMESTAMPs in zone (nil for UTC).
+func (m *Image) AppendJSON(dst []byte, zone *time.Location) (_ []byte, err error) {
+	dst = append(dst, '{')
+	comma := len(", ")
+	for i := range m.spans {
+		if m.spans[i].state == Absent {
+			continue
+		}
+		if dst, err = m.AppendCellJSON(append(dst, m.table.keys[i][comma:]...), i, zone); err != nil {
+			return dst, err
+		}
+		comma = 0
+	}
+	return append(dst, '}'), nil
+}
+
+// AppendCellJSON appends column i as AppendJSON shows it, and nothing if it is Absent.
+func (m *Image) AppendCellJSON(dst []byte, i int, zone *time.Location) (_ []byte, err error) {
+	switch cell, state := m.Cell(i); state {
+	case Present:
+		dst, err = m.table.Columns[i].AppendJSON(dst, cell, zone)
+	case Null:
+		dst = append(dst, "null"...)
+	case Diffs:
+		dst, err = value.AppendDiffs(dst, cell)
+	}
+	if err != nil {
+		return dst, m.table.columnError(i, err)
+	}
+	return dst, nil
+}
+
+// Uncertain tells whether any cell depends on an unknown signedness or character set.
+func (m *Image) Uncertain() bool {
+	if !m.Exists() {
+		return false
+	}
+	for _, i := range m.table.doubtful {
+		if cell, state := m.Cell(i); state == Present && m.table.Columns[i].Uncertain(cell) {
+			return true
+		}
+	}
+	return false
+}
