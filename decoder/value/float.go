@@ -23,11 +23,27 @@ func (c *Column) appendFloat(dst, cell []byte) ([]byte, error) {
 	case !finite(f):
 		return dst, errNotFinite
 	case c.Precision > 0:
-		return strconv.AppendFloat(dst, f, 'f', int(c.Scale), 64), nil
+		return appendScaled(dst, f, int(c.Scale)), nil
 	case c.Type == Float:
 		return AppendFloat(dst, float32(f)), nil
 	}
 	return AppendDouble(dst, f), nil
+}
+
+// appendScaled pads the fewest digits that identify f with zeros, or else rounds.
+func appendScaled(dst []byte, f float64, scale int) []byte {
+	shortest := strconv.AppendFloat(dst, f, 'f', -1, 64)
+	_, fraction, hasPoint := bytes.Cut(shortest[len(dst):], []byte("."))
+	if len(fraction) > scale {
+		return strconv.AppendFloat(dst, f, 'f', scale, 64)
+	}
+	if dst = shortest; !hasPoint && scale > 0 {
+		dst = append(dst, '.')
+	}
+	for range scale - len(fraction) {
+		dst = append(dst, '0')
+	}
+	return dst
 }
 
 func finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
