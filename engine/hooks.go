@@ -1,0 +1,19 @@
+package engine
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+
+	"github.com/binlogsql/binlogsql/engine/session"
+)
+
+// newAnalyzer puts our planning and execution into go-mysql-server.
+func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
+	if options.NoHooks {
+		return session.NewAnalyzer(catalog, sql.DefaultMySQLParser, nil)
+	}
+	parser := sql.DefaultMySQLParser
+	var functions []sql.Function
+	a := session.NewAnalyzer(catalog, parser, functions)
+	return a
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// Options say which logs to open, and how. Only Sources is required.
+type Options struct {
+	// Sources are binary or relay logs, their .gz or .zst, directories, index
+	// files, and mysql://user@host:port addresses.
+	Sources []string
+	// From and To bound a half-open window of whole transactions. Each is a commit
+	// time or FILE:POSITION.
+	From, To string
+	// Schema and SchemaBefore are paths of mysqldump --no-data output, taken after
+	// and before the logs.
+	Schema, SchemaBefore string
+	// Attach adds tables to join with: [NAME=]FILE or NAME=mysql://user@host/database.
+	Attach []string
+	// Strict makes a query fail where it would warn.
+	Strict bool
+	// TimeZone is an offset such as +02:00 or a name such as Europe/Paris; UTC by default.
+	TimeZone string
+	// MaxMemory bounds, in bytes, what all queries and sessions hold together. Zero
+	// means a share of the machine's or the container's memory.
+	MaxMemory int64
+	// Threads is how many cores a query may use; zero means all.
+	Threads int
+	// Source says where to cache and how to reach servers.
+	Source source.Options
+	// Progress, if set, is told how many bytes of log a query has read, of how many.
+	// It may be called from any goroutine.
+	Progress func(done, total int64)
+	// NoHooks leaves planning and execution to go-mysql-server as it comes, which is
+	// slow and in places wrong. Tests use it as a second opinion.
+	NoHooks bool
+}
+
+// Open checks that the sources exist. It reads no log: queries do.
+func Open(ctx context.Context, options Options) (*Engine, error) {
+	options.TimeZone = cmp.Or(options.TimeZone, "+00:00")
+	if _, err := sqltype.ParseZone(options.TimeZone); err != nil {
+		return nil, err
+	}
+	e := new(Engine)
+	e.host = session.NewHost(session.Config{
+		Analyzer: newAnalyzer(noTables{}, options),
+		Begin: func(ctx context.Context) (context.Context, func() []string) {
+			return ctx, func() []string { return nil }
+		},
+		Budget:   budget.New(options.MaxMemory),
+		Database: "binlog",
+		TimeZone: options.TimeZone,
+		Strict:   options.Strict,
+	})
+	return e, ctx.Err()
+}
+
+type noTables struct{}
+
+func (noTables) Name() string { return "binlog" }
+func (noTables) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
+	return nil, false, nil
+}
+func (noTables) GetTableNames(*sql.Context) ([]string, error) { return nil, nil }
+func (n noTables) Database(ctx *sql.Context, name string) (sql.Database, error) {
+	return sql.NewDatabaseProvider(n).Database(ctx, name)
+}
+func (n noTables) HasDatabase(_ *sql.Context, name string) bool               { return name == n.Name() }
+func (n noTables) AllDatabases(*sql.Context) []sql.Database                   { return []sql.Database{n} }
+func (noTables) TableFunction(*sql.Context, string) (sql.TableFunction, bool) { return nil, false }
+func (n noTables) WithTableFunctions(...sql.TableFunction) (sql.TableFunctionProvider, error) {
+	return n, nil
+}

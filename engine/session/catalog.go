@@ -1,0 +1,101 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/information_schema"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/variables"
+)
+
+// Catalog is the databases and table functions that all sessions share.
+type Catalog interface {
+	sql.DatabaseProvider
+	sql.TableFunctionProvider
+}
+
+var setUpProcess = sync.OnceFunc(func() {
+	variables.InitStatusVariables()
+	// While this list is empty, a simple SELECT takes a short cut past the
+	// analyzer's own rules: ours would be skipped, and the removed ones run.
+	analyzer.AlwaysBeforeDefault = append(analyzer.AlwaysBeforeDefault, analyzer.Rule{
+		Id: -1,
+		Apply: func(_ *sql.Context, _ *analyzer.Analyzer, n sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+			return n, transform.SameTree, nil
+		},
+	})
+})
+
+// NewAnalyzer returns an analyzer over the catalog, in which each session also
+// finds its own views and temporary tables. The functions shadow built-in ones,
+// and a later one an earlier.
+func NewAnalyzer(catalog Catalog, parser sql.Parser, functions []sql.Function) *analyzer.Analyzer {
+	setUpProcess()
+	p := provider{catalog, map[string]sql.Function{}}
+	for _, function := range slices.Concat(functions, ownFunctions()) {
+		p.functions[strings.ToLower(function.FunctionName())] = function
+	}
+	a := analyzer.NewBuilder(p).AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: parser}}).Build()
+	for _, batch := range a.Batches {
+		// assignRoutines lists every database for every SELECT, which would read all
+		// the logs. trackProcess hides tables inside a wrapper.
+		batch.Rules = slices.DeleteFunc(slices.Clone(batch.Rules), func(rule analyzer.Rule) bool {
+			return rule.Id == analyzer.TrackProcessId || rule.Id.String() == "assignRoutines"
+		})
+	}
+	a.Catalog.InfoSchema = informationSchema{a.Catalog.InfoSchema}
+	a.Catalog.AuthHandler = sql.NoopAuthorizationHandler{}
+	return a
+}
+
+// informationSchema hands out new tables each time: the stock ones keep what a
+// query found, for the next query of any session to see.
+type informationSchema struct{ sql.Database }
+
+func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
+	return information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
+}
+
+// provider lays the session's objects over the shared catalog.
+type provider struct {
+	Catalog
+	functions map[string]sql.Function
+}
+
+func (p provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
+	switch strings.ToLower(name) {
+	case "mysql":
+		// go-mysql-server asks for it unprompted, and the catalog would read the logs to answer.
+		return nil, sql.ErrDatabaseNotFound.New(name)
+	case performanceSchemaName:
+		return performanceSchema{}, nil
+	}
+	shared, err := p.Catalog.Database(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return database{shared}, nil
+}
+
+func (p provider) HasDatabase(ctx *sql.Context, name string) bool {
+	_, err := p.Database(ctx, name)
+	return err == nil
+}
+
+func (p provider) AllDatabases(ctx *sql.Context) []sql.Database {
+	var all []sql.Database
+	for _, shared := range p.Catalog.AllDatabases(ctx) {
+		all = append(all, database{shared})
+	}
+	return all
+}
+
+func (p provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
+	function, ok := p.functions[strings.ToLower(name)]
+	return function, ok
+}

@@ -1,0 +1,143 @@
+package session
+
+import (
+	"errors"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// The parser and the planner recurse over a statement, and Go cannot recover
+// from running out of stack.
+const (
+	// MaxStatement is the longest statement, in bytes.
+	MaxStatement = 1 << 20
+	maxDepth     = 2000
+)
+
+// parsed is a statement that the guard has let through. Binding changes the
+// tree, so it serves for one run.
+type parsed struct {
+	tree       ast.Statement // nil if there were only comments
+	text, rest string
+	keyword    string // the first word, in lower case
+	parameters int
+	arguments  map[string]sql.Expression
+	full       bool  // it is SHOW FULL COLUMNS
+	reads      bool  // it has a SELECT
+	timeLimit  int64 // milliseconds, from a hint
+}
+
+// parse reads one statement, or with script the first of several.
+func (st *statement) parse(text string, script bool) (parsed, error) {
+	if len(text) > MaxStatement {
+		return parsed{}, newError(mysql.ER_NET_PACKET_TOO_LARGE,
+			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
+	}
+	var p parsed
+	var err error
+	text, p.keyword = respell(text)
+	p.tree, p.text, p.rest, err = st.session.host.config.Analyzer.Parser.Parse(st.ctx, text, script)
+	if strings.TrimSpace(p.rest) == "" {
+		p.rest = ""
+	}
+	if errors.Is(err, ast.ErrEmpty) {
+		return parsed{rest: p.rest}, nil
+	}
+	if err != nil {
+		return parsed{}, sql.ErrSyntaxError.New(err.Error())
+	}
+	if err := guardKind(p.tree); err != nil {
+		return parsed{}, err
+	}
+	p.askForFullColumns()
+	err = p.survey(reflect.ValueOf(p.tree), 0)
+	return p, err
+}
+
+// respell finds a statement's first word, and turns DO, which the parser lacks,
+// into a SELECT whose rows shape will drop.
+func respell(text string) (respelled, keyword string) {
+	tokens := ast.NewStringTokenizer(text)
+	kind, word := tokens.Scan()
+	for kind == ast.COMMENT {
+		kind, word = tokens.Scan()
+	}
+	keyword = strings.ToLower(string(word))
+	if end := tokens.Position - 1; keyword == "do" && end <= len(text) {
+		return "SELECT " + text[end:], keyword
+	}
+	return text, keyword
+}
+
+var timeHint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)^/\*\+.*\bMAX_EXECUTION_TIME\s*\(\s*(\d{1,10})\s*\)`)
+})
+
+// survey visits every node of the tree. It goes by reflection since the parser's
+// own Walk leaves branches out, and a guard must not.
+func (p *parsed) survey(v reflect.Value, depth int) error {
+	switch v.Kind() {
+	case reflect.Interface:
+		return p.survey(v.Elem(), depth)
+	case reflect.Pointer:
+		if v.IsNil() {
+			return nil
+		}
+		if depth > maxDepth {
+			return newError(mysql.ER_STACK_OVERRUN_NEED_MORE,
+				"the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", maxDepth)
+		}
+		if v.CanInterface() {
+			if err := p.note(v.Interface()); err != nil {
+				return err
+			}
+		}
+		return p.survey(v.Elem(), depth+1)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if err := p.survey(v.Field(i), depth); err != nil {
+				return err
+			}
+		}
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return nil
+		}
+		for i := range v.Len() {
+			if err := p.survey(v.Index(i), depth); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *parsed) note(node any) error {
+	switch n := node.(type) {
+	case *ast.Into:
+		if len(n.Variables) == 0 {
+			return refusal("INTO OUTFILE and INTO DUMPFILE are", "redirect the client's output instead")
+		}
+	case *ast.SQLVal:
+		if n.Type == ast.ValArg {
+			// The parser names the marks :v1, :v2 and so on.
+			number, _ := strconv.Atoi(strings.TrimPrefix(string(n.Val), ":v"))
+			p.parameters = max(p.parameters, number)
+		}
+	case *ast.Select:
+		p.reads = true
+		for _, comment := range n.Comments {
+			if match := timeHint().FindSubmatch(comment); match != nil && p.timeLimit == 0 {
+				p.timeLimit, _ = strconv.ParseInt(string(match[1]), 10, 64)
+			}
+		}
+	}
+	return nil
+}

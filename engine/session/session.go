@@ -1,0 +1,187 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// Client tells who is behind a session. The zero value is a Go caller.
+type Client struct {
+	// ID is what CONNECTION_ID() returns and KILL takes. Zero draws a new one.
+	ID            uint32
+	User, Address string
+	// HangUp closes the connection, for KILL CONNECTION.
+	HangUp func()
+}
+
+// Session keeps variables, views, temporary tables and prepared statements from
+// one statement to the next. It runs one statement at a time.
+type Session struct {
+	host   *Host
+	client Client
+	state  *state
+
+	mu      sync.Mutex
+	current *statement
+	process sql.Process
+	closed  bool
+}
+
+// Session starts a session, which the caller must close.
+func (h *Host) Session(client Client) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if client.ID == 0 {
+		h.lastID++
+		client.ID = h.lastID
+	}
+	s := &Session{host: h, client: client, state: newState(h, client)}
+	s.setCurrent(nil)
+	h.sessions[s] = struct{}{}
+	return s
+}
+
+// Query runs one statement in a session of its own, which ends with the rows.
+func (h *Host) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
+	s := h.Session(Client{})
+	rows, err := s.Query(ctx, text, args...)
+	s.retire()
+	return rows, err
+}
+
+// Query runs one statement, with args in place of its ? marks. An argument is
+// nil, a bool, a number, a string, a []byte, a time.Time or a driver.Valuer.
+// The rows must be read to the end, or closed, before the next statement.
+// Cancelling ctx stops the work and closes them.
+func (s *Session) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
+	return s.run(ctx, text, func(st *statement) (result, error) {
+		return st.execute(text, args)
+	})
+}
+
+// QueryFirst runs the first of several statements that semicolons separate, and
+// returns the text after it: "" after the last.
+func (s *Session) QueryFirst(ctx context.Context, script string) (rows *Rows, rest string, err error) {
+	rows, err = s.run(ctx, script, func(st *statement) (result, error) {
+		first, err := st.parse(script, true)
+		if err != nil {
+			return result{}, err
+		}
+		rest = first.rest
+		return st.dispatch(first, nil)
+	})
+	return rows, rest, err
+}
+
+// Exec runs one statement and discards its rows.
+func (s *Session) Exec(ctx context.Context, text string, args ...any) error {
+	rows, err := s.Query(ctx, text, args...)
+	if err != nil {
+		return err
+	}
+	for rows.Next() {
+	}
+	return rows.Err()
+}
+
+// Database is the session's current database.
+func (s *Session) Database() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.process.Database
+}
+
+// Status is the flags that tell a MySQL client how the session is set.
+func (s *Session) Status() (flags uint16) {
+	if on, _ := s.state.GetSessionVariable(nil, sql.AutoCommitSessionVar); on == int8(1) {
+		flags |= mysql.SERVER_STATUS_AUTOCOMMIT
+	}
+	return flags
+}
+
+// Close stops the running statement, if any, and drops all that the session kept.
+func (s *Session) Close() {
+	s.interrupt(context.Canceled)
+	s.retire()
+}
+
+// retire refuses further statements, and frees the session once it is idle.
+func (s *Session) retire() {
+	s.mu.Lock()
+	s.closed = true
+	idle := s.current == nil
+	s.mu.Unlock()
+	if idle {
+		s.free()
+	}
+}
+
+func (s *Session) free() {
+	s.host.mu.Lock()
+	_, live := s.host.sessions[s]
+	delete(s.host.sessions, s)
+	s.host.mu.Unlock()
+	if live {
+		s.state.free()
+	}
+}
+
+func (s *Session) interrupt(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current != nil {
+		s.current.cancel(cause)
+	}
+}
+
+// claim makes st the running statement.
+func (s *Session) claim(st *statement) error {
+	s.mu.Lock()
+	previous := s.current
+	s.mu.Unlock()
+	if previous != nil && previous.ctx.Err() != nil {
+		<-previous.ended // it is being closed on another goroutine
+	}
+	if err := s.host.admit(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed && s.current == nil {
+		s.setCurrent(st)
+		return nil
+	}
+	s.host.running.Done()
+	if s.closed {
+		return errors.New("the session is closed")
+	}
+	return errors.New("the session is busy: close the rows of its last query first")
+}
+
+// release undoes claim.
+func (s *Session) release() {
+	s.mu.Lock()
+	s.setCurrent(nil)
+	closed := s.closed
+	s.mu.Unlock()
+	if closed {
+		s.free()
+	}
+	s.host.running.Done()
+}
+
+func (s *Session) setCurrent(st *statement) {
+	s.current = st
+	s.process = sql.Process{
+		Connection: s.client.ID, User: s.client.User, Host: s.client.Address,
+		Database: s.state.GetCurrentDatabase(), Command: sql.ProcessCommandSleep, StartedAt: time.Now(),
+	}
+	if st != nil {
+		s.process.Command, s.process.Query = sql.ProcessCommandQuery, st.text
+	}
+}

@@ -1,0 +1,132 @@
+package session
+
+import (
+	"context"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/mysql_db"
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/sirupsen/logrus"
+
+	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// state is a session as go-mysql-server sees it. Scan workers may read variables
+// and warn; all else is for the goroutine that runs the statement.
+type state struct {
+	*sql.BaseSession
+	defaults map[string]any
+
+	// kept is the budget's query for all that outlives a statement; dropKept ends it.
+	kept     context.Context
+	dropKept func()
+
+	objects       map[objectName]*object
+	prepared      map[string]prepared
+	userVariables map[string]func() // each one's hold on the memory budget
+
+	warnings      warningList   // of the running statement
+	shownWarnings []sql.Warning // of the last one
+	expandedViews []objectName  // by the running statement
+}
+
+// silent takes go-mysql-server's log: errors reach the caller, and the engine never prints.
+var silent = sync.OnceValue(func() *logrus.Entry {
+	return logrus.NewEntry(&logrus.Logger{Out: io.Discard, Level: logrus.PanicLevel, Formatter: new(logrus.JSONFormatter)})
+})
+
+func newState(host *Host, client Client) *state {
+	address, _, _ := net.SplitHostPort(client.Address)
+	s := &state{
+		BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: client.User, Address: address}, client.ID),
+		defaults: map[string]any{
+			"version":            Version,
+			"version_comment":    "binlogsql",
+			"time_zone":          host.config.TimeZone,
+			"max_allowed_packet": int64(MaxValue),
+		},
+		objects:       map[objectName]*object{},
+		prepared:      map[string]prepared{},
+		userVariables: map[string]func(){},
+	}
+	s.kept, s.dropKept = host.config.Budget.Begin(context.Background())
+	s.SetLogger(silent())
+	s.SetCurrentDatabase(host.config.Database)
+	// information_schema lists only what the session may select from.
+	privileges := mysql_db.NewPrivilegeSet()
+	privileges.AddGlobalStatic(sql.PrivilegeType_Select)
+	s.SetPrivilegeSet(privileges, 1)
+	ctx := sql.NewContext(host.ctx, sql.WithSession(s))
+	for name, value := range s.defaults {
+		// This fails only for an unknown name or a value of the wrong type.
+		_ = s.InitSessionVariable(ctx, name, value)
+	}
+	return s
+}
+
+// MaxValue is max_allowed_packet: the most bytes that a client may send at once.
+const MaxValue = 64 << 20
+
+func (s *state) beginStatement() {
+	s.warnings.clear()
+	s.expandedViews = nil
+}
+
+func (s *state) free() {
+	s.dropKept()
+	s.objects, s.prepared, s.userVariables = nil, nil, nil
+}
+
+func (s *state) Warn(warning *sql.Warning) { s.warnings.add(*warning) }
+
+// GetCharacterSetResults is fixed, since text is always sent as UTF-8.
+func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
+
+func (s *state) GetSessionVariableDefault(ctx *sql.Context, name string) (any, error) {
+	if value, ok := s.defaults[strings.ToLower(name)]; ok {
+		return value, nil
+	}
+	return s.BaseSession.GetSessionVariableDefault(ctx, name)
+}
+
+// SetSessionVariable refuses values that later statements could not honour.
+func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) error {
+	switch name = strings.ToLower(name); name {
+	case "character_set_client", "character_set_connection", "character_set_results":
+		charset, _ := value.(string)
+		if value != nil && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "binary"}, strings.ToLower(charset)) {
+			return newError(mysql.ER_UNKNOWN_CHARACTER_SET, "binlogsql speaks only UTF-8, not %v: connect with the character set utf8mb4", value)
+		}
+	case "time_zone":
+		previous, _ := s.GetSessionVariable(ctx, name)
+		if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
+			return err
+		}
+		if _, err := sqltype.Zone(ctx); err != nil {
+			_ = s.BaseSession.SetSessionVariable(ctx, name, previous)
+			return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
+		}
+		return nil
+	}
+	return s.BaseSession.SetSessionVariable(ctx, name, value)
+}
+
+// SetUserVariable charges the value to the memory budget.
+func (s *state) SetUserVariable(ctx *sql.Context, name string, value any, typ sql.Type) error {
+	release, err := s.hold(int64(len(name)) + budget.ValueSize(ctx, value))
+	if err != nil {
+		return err
+	}
+	key := strings.ToLower(name)
+	if previous, ok := s.userVariables[key]; ok {
+		previous()
+	}
+	s.userVariables[key] = release
+	return s.BaseSession.SetUserVariable(ctx, name, value, typ)
+}

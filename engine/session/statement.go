@@ -1,0 +1,254 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/rowexec"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// statement is one statement, from its text to the end of its rows.
+type statement struct {
+	session *Session
+	text    string
+	ctx     *sql.Context
+	cancel  context.CancelCauseFunc
+	ended   chan struct{}
+
+	cleanups    []func() // run last to first at the end
+	logWarnings func() []string
+	// keepsWarnings is set by statements that show the warnings of the one before.
+	keepsWarnings bool
+	// countsRows is whether FOUND_ROWS() should afterwards be the number of rows.
+	countsRows bool
+}
+
+// result is a statement's outcome before any row is read. With no schema, it is
+// finished but for draining iter.
+type result struct {
+	schema   sql.Schema
+	iter     sql.RowIter
+	affected int64
+}
+
+// run starts a statement and leaves its end to the rows that it returns.
+func (s *Session) run(ctx context.Context, text string, work func(*statement) (result, error)) (*Rows, error) {
+	st, err := s.begin(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	var outcome result
+	func() {
+		defer catch(&err)
+		if err = st.ctx.Err(); err == nil {
+			outcome, err = work(st)
+		}
+	}()
+	return newRows(st, outcome, err)
+}
+
+func (s *Session) begin(ctx context.Context, text string) (*statement, error) {
+	st := &statement{session: s, text: text, ended: make(chan struct{})}
+	ctx, st.cancel = context.WithCancelCause(ctx)
+	ctx, release := s.host.config.Budget.Begin(ctx)
+	ctx, st.logWarnings = s.host.config.Begin(ctx)
+	st.ctx = sql.NewContext(ctx, sql.WithSession(s.state), sql.WithQuery(text), sql.WithProcessList(processList{viewer: s}))
+	if err := s.claim(st); err != nil {
+		st.cancel(err)
+		return nil, err
+	}
+	detach := context.AfterFunc(s.host.ctx, func() { st.cancel(context.Cause(s.host.ctx)) })
+	st.cleanups = append(st.cleanups, release, func() { detach() })
+	s.state.beginStatement()
+	return st, nil
+}
+
+// end frees the session for its next statement, and returns this one's warnings
+// and final error.
+func (st *statement) end(err error) ([]string, error) {
+	state := st.session.state
+	if err == nil {
+		err = st.strictError()
+	}
+	warnings := st.warnings()
+	messages := make([]string, len(warnings))
+	for i, warning := range warnings {
+		messages[i] = warning.Message
+	}
+	if err != nil {
+		failure := st.failure(err)
+		warnings = append(warnings, sql.Warning{Level: "Error", Code: int(failure.Code), Message: failure.Error()})
+		err = failure
+	}
+	if !st.keepsWarnings {
+		state.shownWarnings = warnings
+	}
+	st.cancel(nil)
+	for i := len(st.cleanups) - 1; i >= 0; i-- {
+		st.cleanups[i]()
+	}
+	st.session.release()
+	close(st.ended)
+	return messages, err
+}
+
+func (st *statement) warnings() []sql.Warning {
+	return st.session.state.warnings.after(st.logWarnings())
+}
+
+// strictError is the first warning so far, where warnings are errors.
+func (st *statement) strictError() error {
+	if !st.session.host.config.Strict {
+		return nil
+	}
+	if warnings := st.warnings(); len(warnings) > 0 {
+		return newError(mysql.ER_UNKNOWN_ERROR, "%s (a warning, which --strict makes an error)", warnings[0].Message)
+	}
+	return nil
+}
+
+func (st *statement) execute(text string, args []any) (result, error) {
+	p, err := st.parse(text, false)
+	if err != nil {
+		return result{}, err
+	}
+	return st.dispatch(p, args)
+}
+
+// dispatch runs a statement that parse has let through.
+func (st *statement) dispatch(p parsed, args []any) (result, error) {
+	if err := p.setArguments(st.ctx, args); err != nil {
+		return result{}, err
+	}
+	st.limitTime(p)
+	if run := st.builtIn(p); run != nil {
+		return run()
+	}
+	bound, flags, err := st.bind(p)
+	if err != nil {
+		return result{}, err
+	}
+	if kill, ok := bound.(*plan.Kill); ok {
+		return result{}, st.session.host.kill(st.session, kill.ConnID, kill.Kt == plan.KillType_Connection)
+	}
+	node, err := st.analyze(bound, flags)
+	if err != nil {
+		return result{}, err
+	}
+	outcome, err := st.build(node)
+	if err != nil {
+		return result{}, err
+	}
+	return p.shape(st.ctx, outcome)
+}
+
+// builtIn returns how to run a statement that is not left to go-mysql-server, or nil.
+func (st *statement) builtIn(p parsed) func() (result, error) {
+	switch n := p.tree.(type) {
+	case nil, *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.RollbackSavepoint, *ast.ReleaseSavepoint,
+		*ast.LockTables, *ast.UnlockTables:
+		// Nothing is written, so there is nothing to commit or to lock.
+		return func() (result, error) { return result{}, nil }
+	case *ast.Explain:
+		return func() (result, error) { return st.explain(p, n) }
+	case *ast.Prepare:
+		return func() (result, error) { return result{}, st.prepareNamed(n) }
+	case *ast.Execute:
+		return func() (result, error) { return st.executeNamed(n) }
+	case *ast.Deallocate:
+		return func() (result, error) { return result{}, st.deallocateNamed(n.Name) }
+	case *ast.DDL:
+		return func() (result, error) { return st.define(p, n) }
+	case *ast.ShowGrants:
+		return st.showGrants
+	case *ast.Show:
+		return st.builtInShow(n)
+	}
+	return nil
+}
+
+// bind resolves names, and makes the checks that need them resolved.
+func (st *statement) bind(p parsed) (sql.Node, *sql.QueryFlags, error) {
+	binder := planbuilder.New(st.ctx, st.session.host.config.Analyzer.Catalog, nil)
+	if p.arguments != nil {
+		binder.SetBindingsWithExpr(p.arguments)
+	}
+	node, flags, err := binder.BindOnly(p.tree, p.text, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return node, flags, guardAssignments(node)
+}
+
+func (st *statement) analyze(bound sql.Node, flags *sql.QueryFlags) (sql.Node, error) {
+	return st.session.host.config.Analyzer.Analyze(st.ctx, bound, nil, flags)
+}
+
+// plan binds and analyzes a query that is part of the statement p.
+func (st *statement) plan(p parsed, query ast.Statement) (sql.Node, error) {
+	p.tree = query
+	bound, flags, err := st.bind(p)
+	if err != nil {
+		return nil, err
+	}
+	return st.analyze(bound, flags)
+}
+
+func (st *statement) build(node sql.Node) (result, error) {
+	st.countsRows = true
+	transform.InspectWithOpaque(st.ctx, node, func(_ *sql.Context, n sql.Node) bool {
+		switch n := n.(type) {
+		case *plan.Limit:
+			st.countsRows = st.countsRows && !n.CalcFoundRows
+		case *plan.TopN:
+			st.countsRows = st.countsRows && !n.CalcFoundRows
+		}
+		return true
+	})
+	// Caches and compiled patterns hang on the plan. Closing these two wrappers
+	// frees them; they wrap nothing, so that they do not hide the real iterator.
+	disposer := rowexec.AddExpressionCloser(st.ctx, node, plan.NewTrackedRowIter(node, sql.RowsToRowIter(), nil, nil))
+	st.cleanups = append(st.cleanups, func() {
+		var ignored error
+		defer catch(&ignored)
+		_ = disposer.Close(st.ctx)
+	})
+	schema := resultSchema(st.ctx, node)
+	iter, err := st.session.host.config.Analyzer.ExecBuilder.Build(st.ctx, node, nil)
+	return result{schema: schema, iter: iter}, err
+}
+
+// resultSchema is nil for a statement that returns no rows.
+func resultSchema(ctx *sql.Context, node sql.Node) sql.Schema {
+	schema := node.Schema(ctx)
+	if _, into := node.(*plan.Into); into || len(schema) == 0 || types.IsOkResultSchema(schema) {
+		return nil
+	}
+	return schema
+}
+
+var errTimeout = errors.New("the query ran longer than max_execution_time allows")
+
+// limitTime applies the MAX_EXECUTION_TIME hint or else the variable.
+func (st *statement) limitTime(p parsed) {
+	milliseconds := p.timeLimit
+	if milliseconds == 0 && p.reads {
+		value, _ := st.ctx.GetSessionVariable(st.ctx, "max_execution_time")
+		milliseconds, _ = value.(int64)
+	}
+	if milliseconds <= 0 {
+		return
+	}
+	timer := time.AfterFunc(time.Duration(min(milliseconds, 1<<32))*time.Millisecond, func() {
+		st.cancel(&Error{Code: codeTimeout, Err: errTimeout})
+	})
+	st.cleanups = append(st.cleanups, func() { timer.Stop() })
+}
