@@ -1,0 +1,160 @@
+// Package attach turns reports (CSV, TSV, JSON Lines, xlsx and Parquet files)
+// into immutable tables that can be joined with the logs.
+//
+// Every format is read into the same shape, a grid of text cells held column
+// by column. A column's type is then declared by the format or inferred from
+// all of its cells, and a cell becomes an engine value only when a query
+// reads it.
+package attach
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+const (
+	// maxBytes bounds a file, what it unpacks to, and the table made of it.
+	maxBytes = 256 << 20
+	// maxColumns is MySQL's own limit.
+	maxColumns = 4096
+)
+
+var (
+	errTooLarge = fmt.Errorf("it holds more than %d MiB, the limit for an attached file; export fewer rows or columns, or load it into MySQL and attach NAME=mysql://user@host/db", maxBytes>>20)
+	errTooWide  = fmt.Errorf("it has more than %d columns, the limit for a table", maxColumns)
+	errEmpty    = errors.New("it is empty: there is not even a header")
+)
+
+// Load reads the file of one `[NAME=]FILE[?OPTION&...]` argument. It returns
+// one table, or one for each sheet of a workbook.
+func Load(argument string) ([]*Table, error) {
+	name, path, query := splitArgument(argument)
+	tables, err := load(name, path, query)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return tables, nil
+}
+
+func load(name, path, query string) ([]*Table, error) {
+	opts, err := parseOptions(query)
+	if err != nil {
+		return nil, err
+	}
+	extension := filepath.Ext(path)
+	if name == "" {
+		name = identifier(strings.TrimSuffix(filepath.Base(path), extension))
+	}
+	if opts.format == "" {
+		opts.format = strings.ToLower(strings.TrimPrefix(extension, "."))
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, errors.New("no table name can be made of this file name; write NAME= before it")
+	}
+	grids, err := readGrids(data, opts)
+	if err != nil {
+		return nil, err
+	}
+	tables := make([]*Table, len(grids))
+	for i, g := range grids {
+		tableName := name
+		if len(grids) > 1 {
+			tableName += "_" + identifier(g.sheet)
+		}
+		if tables[i], err = newTable(tableName, g, opts); err != nil {
+			if len(grids) > 1 {
+				err = fmt.Errorf("sheet %q: %w (?sheet=NAME attaches one sheet alone)", g.sheet, err)
+			}
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+func readGrids(data []byte, opts options) ([]*grid, error) {
+	var read func([]byte) (*grid, error)
+	switch opts.format {
+	case "xlsx", "xlsm":
+		return readWorkbook(data, opts.sheet)
+	case "csv", "tsv", "tab", "txt":
+		read = readDelimited
+	case "jsonl", "ndjson", "json":
+		read = readJSON
+	case "parquet":
+		read = readParquet
+	default:
+		return nil, errors.New("only csv, tsv, jsonl, xlsx and parquet files can be attached; save it as one of those or, if it is one, add ?format=csv or the like to its name")
+	}
+	if opts.sheet != "" {
+		return nil, errors.New("?sheet is only for xlsx files")
+	}
+	g, err := read(data)
+	return []*grid{g}, err
+}
+
+// splitArgument lets an existing file keep any `=` or `?` in its path.
+func splitArgument(argument string) (name, path, query string) {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	path = argument
+	if before, after, found := strings.Cut(path, "="); found && !strings.ContainsAny(before, `?/\`) && !exists(path) {
+		name, path = before, after
+	}
+	if !exists(path) {
+		path, query, _ = strings.Cut(path, "?")
+	}
+	return name, path, query
+}
+
+// identifier makes a name that needs no quoting: "Sales Q1" gives sales_q1.
+func identifier(text string) string {
+	words := strings.FieldsFunc(composed(text), func(r rune) bool {
+		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
+	return strings.ToLower(strings.Join(words, "_"))
+}
+
+// readFile also serves pipes, whose size is not known beforehand.
+func readFile(path string) (data []byte, err error) {
+	defer func() {
+		if withPath := (*fs.PathError)(nil); errors.As(err, &withPath) {
+			err = withPath.Err
+		}
+	}()
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxBytes {
+		return nil, errTooLarge
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := buffer.ReadFrom(io.LimitReader(file, maxBytes+1)); err != nil {
+		return nil, err
+	}
+	switch {
+	case buffer.Len() > maxBytes:
+		return nil, errTooLarge
+	case buffer.Len() == 0:
+		return nil, errEmpty
+	}
+	return buffer.Bytes(), nil
+}

@@ -1,0 +1,103 @@
+package attach
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// readDelimited reads CSV and TSV, whatever the separator.
+func readDelimited(data []byte) (*grid, error) {
+	text, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	separator, declared := declaredSeparator(text)
+	if !declared {
+		separator = likeliestSeparator(text)
+	}
+	g := &grid{widths: []uint16{}}
+	if separator == ',' {
+		g.mark = '.'
+	}
+	reader := newCSVReader(bytes.NewReader(text), separator, true)
+	recheck := bufio.NewReader(nil)
+	for {
+		start := reader.InputOffset()
+		fields, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return g, nil
+		} else if err != nil {
+			return nil, err
+		}
+		line, _ := reader.FieldPos(0)
+		if declared && line == 1 {
+			continue
+		}
+		// Lenient quoting lets in 5" disk, but also lets a stray quote swallow
+		// the lines after it: only a strictly quoted field may span lines.
+		if raw := text[start:reader.InputOffset()]; bytes.IndexByte(raw, '"') >= 0 && slices.ContainsFunc(fields, spansLines) {
+			recheck.Reset(bytes.NewReader(raw))
+			if _, err := newCSVReader(recheck, separator, false).Read(); err != nil {
+				return nil, fmt.Errorf(`row %d opens a quote that it does not close; put the whole value in quotes, and write each " inside it as ""`, line)
+			}
+		}
+		if added, err := g.addFields(line, fields); err != nil {
+			return nil, err
+		} else if added {
+			g.widths = append(g.widths, uint16(len(fields)))
+			if g.rows() == 10*sampleRows {
+				g.reserve(len(text) / int(reader.InputOffset()))
+			}
+		}
+	}
+}
+
+func spansLines(field string) bool { return strings.Contains(field, "\n") }
+
+func newCSVReader(text io.Reader, separator byte, lenient bool) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma = rune(separator)
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = lenient
+	reader.TrimLeadingSpace = separator != '\t' // it would take empty fields with it
+	reader.ReuseRecord = true
+	return reader
+}
+
+// declaredSeparator reads the first line that Excel understands, `sep=;`.
+func declaredSeparator(text []byte) (byte, bool) {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	rest, found := bytes.CutPrefix(bytes.TrimSuffix(line, []byte("\r")), []byte("sep="))
+	if !found || len(rest) != 1 {
+		return 0, false
+	}
+	return rest[0], true
+}
+
+// likeliestSeparator picks the one that splits most of the first rows into the
+// same number of fields. Commas lose ties: they also occur in numbers and names.
+func likeliestSeparator(text []byte) byte {
+	best, bestScore := byte(','), 0
+	for _, separator := range []byte("\t;,|") {
+		reader := newCSVReader(bytes.NewReader(text[:min(len(text), 1<<20)]), separator, true)
+		rowsOfWidth := map[int]int{}
+		for range sampleRows {
+			fields, err := reader.Read()
+			if err != nil {
+				break
+			}
+			if len(fields) > 1 {
+				if rowsOfWidth[len(fields)]++; rowsOfWidth[len(fields)] > bestScore {
+					best, bestScore = separator, rowsOfWidth[len(fields)]
+				}
+			}
+		}
+	}
+	return best
+}

@@ -1,0 +1,197 @@
+package attach
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// inference decides the types of a grid's columns. A file is written in one
+// locale, so a column that shows the decimal mark or the order of dates
+// settles it for those that do not.
+type inference struct {
+	grid   *grid
+	opts   options
+	marks  []byte
+	orders []dateOrder
+}
+
+// inferTypes gives a reading to each column whose format declares none.
+func (g *grid) inferTypes(opts options) error {
+	for _, name := range opts.text {
+		if name != "*" && !slices.ContainsFunc(g.columns, func(c *column) bool { return strings.EqualFold(c.name, name) }) {
+			return fmt.Errorf("?text=%s: there is no such column", name)
+		}
+	}
+	surveys := make([]*survey, len(g.columns))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range g.columns {
+		group.Go(func() error {
+			nulls := opts.nulls
+			if !g.named && !opts.keepsText(c.name) {
+				// What the mysql client and INTO OUTFILE write.
+				nulls = append([]string{"NULL", `\N`}, nulls...)
+			}
+			for _, null := range nulls {
+				if strings.Contains(c.text.String(), null) {
+					c.nullify(func(text string) bool { return text == null })
+				}
+			}
+			if opts.keepsText(c.name) && !c.binary() {
+				c.reading = textReading(&c.cells)
+			} else if c.typ == nil {
+				surveys[i] = surveyColumn(&c.cells, opts)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	in := inference{grid: g, opts: opts}
+	for _, s := range surveys {
+		if s != nil {
+			in.learn(s)
+		}
+	}
+	for i, c := range g.columns {
+		if surveys[i] == nil {
+			continue
+		}
+		if err := in.decide(c, surveys[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cells) nullify(isNull func(string) bool) {
+	for row, text := range c.all {
+		if isNull(text) {
+			c.setNull(row)
+		}
+	}
+}
+
+func (in *inference) learn(s *survey) {
+	if fits := s.bestNumbers(); len(fits) == 1 && fits[0].misfit < 0 && !fits[0].code && !slices.Contains(in.marks, fits[0].mark) {
+		in.marks = append(in.marks, fits[0].mark)
+	}
+	if fits := s.bestMoments(); len(fits) == 1 && fits[0].misfit < 0 && !slices.Contains(in.orders, fits[0].order) {
+		in.orders = append(in.orders, fits[0].order)
+	}
+}
+
+// decide leaves a column as text unless all of it reads as numbers or as
+// dates. If nearly all of it does, text would sum and sort wrongly without a
+// word, so the user is asked.
+func (in *inference) decide(c *column, s *survey) (err error) {
+	numbers, moments := s.bestNumbers(), s.bestMoments()
+	n, m := numbers[0], moments[0]
+	switch {
+	case s.values == 0 || n.code || m.tooFine:
+	case n.misfit < 0:
+		c.reading, err = in.numbers(c, numbers)
+	case m.misfit < 0:
+		c.reading, err = in.moments(c, moments)
+	case n.measure && n.count*2 > s.values || n.count*10 >= s.values*9:
+		err = in.misfit(c, n.misfit, "numbers", n.currency)
+	case m.count*2 > s.values:
+		err = in.misfit(c, m.misfit, "dates", "")
+	}
+	if c.typ == nil {
+		c.reading = textReading(&c.cells)
+	} else if s.placeholders {
+		c.nullify(isPlaceholder)
+	}
+	return err
+}
+
+func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
+	f := fits[0]
+	if len(fits) == 2 && f.marked >= 0 {
+		text, _ := c.at(f.marked)
+		switch {
+		case len(in.marks) == 1:
+			f = fits[strings.IndexByte(".,", in.marks[0])]
+		case in.grid.mark == '.' && !strings.Contains(text, ","):
+		default:
+			return reading{}, in.problem(c, f.marked, "may have a decimal mark or a thousands separator; add ?decimal=point or ?decimal=comma")
+		}
+	}
+	if f.whole != 5 || in.opts.dates == notSerial || !holdsSerialDays(c, f.mark) {
+		return numberReading(f), nil
+	}
+	if in.opts.dates != serialDays {
+		for row := range c.all {
+			return reading{}, in.problem(c, row, "may be a spreadsheet's serial number for a date; add ?dates=serial if so, or ?dates=number if not")
+		}
+	}
+	dates := newCells()
+	for row := range c.count() {
+		text, _ := c.at(row)
+		if days, ok := parseFloat(text, f.mark); ok {
+			dates.add(spreadsheetTime(serialTime(days, false)))
+		} else {
+			dates.addNull()
+		}
+	}
+	c.cells = dates
+	return in.moments(c, surveyColumn(&c.cells, options{}).bestMoments())
+}
+
+// holdsSerialDays tells whether a column is named like a date and holds only
+// numbers that a spreadsheet gives to the days of 1970 to 2099.
+func holdsSerialDays(c *column, mark byte) bool {
+	words := strings.Split(identifier(c.name), "_")
+	last := words[len(words)-1]
+	if !slices.Contains(words, "date") && last != "at" && last != "on" && !strings.HasSuffix(c.name, "Date") {
+		return false
+	}
+	for _, text := range c.all {
+		if days, ok := parseFloat(text, mark); ok && (days < 25569 || days > 73050) {
+			return false
+		}
+	}
+	return true
+}
+
+func parseFloat(text string, mark byte) (float64, bool) {
+	n, ok := parseNumber(text, mark)
+	value, err := strconv.ParseFloat(n.String(), 64)
+	return value, ok && err == nil
+}
+
+func (in *inference) moments(c *column, fits []momentFit) (reading, error) {
+	f := fits[0]
+	if f.shortYear >= 0 && in.opts.dates != f.order {
+		return reading{}, in.problem(c, f.shortYear, "does not show which part is the year; add ?dates=dmy, ?dates=mdy or ?dates=ymd, or ?text="+c.name+" if it is no date")
+	}
+	if len(fits) == 2 && f.ordered >= 0 {
+		if len(in.orders) != 1 {
+			return reading{}, in.problem(c, f.ordered, "may have the day or the month first; add ?dates=dmy or ?dates=mdy")
+		}
+		f.order = in.orders[0]
+	}
+	if f.zoned >= 0 && f.zoneless >= 0 {
+		return reading{}, in.problem(c, f.zoneless, fmt.Sprintf("has no time zone, but row %d has one; give it one, or add ?text=%s", in.grid.numbers[f.zoned], c.name))
+	}
+	return momentReading(f), nil
+}
+
+func (in *inference) misfit(c *column, row int, kind, currency string) error {
+	if currency != "" {
+		kind = "amounts in " + currency
+	}
+	return in.problem(c, row, fmt.Sprintf("is not like the column's other %s; correct it, or add ?null=VALUE to read it as NULL, ?rows=FIRST-LAST to leave out rows that are not data, or ?text=%s to read the column as text", kind, c.name))
+}
+
+func (in *inference) problem(c *column, row int, what string) error {
+	text, _ := c.at(row)
+	return fmt.Errorf("row %d, column %s: %s %s", in.grid.numbers[row], quoted(c.name), quoted(text), what)
+}

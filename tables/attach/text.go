@@ -1,0 +1,45 @@
+package attach
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+)
+
+// decodeText gives a file as UTF-8, with lines that end in LF or CRLF.
+func decodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(text, '\n') < 0 {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.IndexByte(first, 0) >= 0 {
+		return nil, notText(1)
+	}
+	if !utf8.Valid(text) {
+		number := 0
+		for line := range bytes.Lines(text) {
+			if number++; !utf8.Valid(line) {
+				return nil, notText(number)
+			}
+		}
+	}
+	return text, nil
+}
+
+func notText(line int) error {
+	return fmt.Errorf(`line %d is not UTF-8 text; save the file as UTF-8 (in Excel, "CSV UTF-8"), or convert it with iconv`, line)
+}
+
+// composed joins letters and their accents, as a keyboard types them. Names
+// need that; values do not, since the collation takes both spellings as equal.
+func composed(text string) string { return norm.NFC.String(text) }
+
+// quoted shows a cell in a message, safely and at a readable length.
+func quoted(text string) string { return fmt.Sprintf("%.60q", text) }

@@ -1,0 +1,195 @@
+package live
+
+import (
+	dbsql "database/sql"
+	"math/bits"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/tables/projection"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// column is a remote column, described as a logged one so that both get the same type.
+type column struct {
+	value.Column
+	typ sql.Type
+	// comparable is set if the server compares this column's values as the engine does.
+	comparable bool
+}
+
+// definition is a row of information_schema.COLUMNS.
+type definition struct {
+	name, dataType, columnType, comment string
+	nullable                            bool
+	collation                           dbsql.NullString
+	bytes, precision, scale             dbsql.NullInt64
+}
+
+// describe gives nil if there is no such table.
+func (d *Database) describe(ctx *sql.Context, name string) (*Table, error) {
+	var t *Table
+	var stored string
+	var rows, length dbsql.Null[uint64]
+	var collation dbsql.NullString
+	const where = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?"
+	args := []any{d.login.Database, name}
+	err := d.each(ctx, "SELECT TABLE_NAME, TABLE_ROWS, DATA_LENGTH, TABLE_COLLATION FROM information_schema.TABLES"+where,
+		args, []any{&stored, &rows, &length, &collation}, func() { t = &Table{database: d, rows: rows.V, length: length.V} })
+	if t == nil || err != nil {
+		return nil, err
+	}
+	var schema sql.Schema
+	var def definition
+	err = d.each(ctx, `SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLUMN_COMMENT, IS_NULLABLE = 'YES', COLLATION_NAME,
+		CHARACTER_OCTET_LENGTH, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION) + 0
+		FROM information_schema.COLUMNS`+where+" ORDER BY ORDINAL_POSITION", args,
+		[]any{&def.name, &def.dataType, &def.columnType, &def.comment, &def.nullable, &def.collation, &def.bytes, &def.precision, &def.scale}, func() {
+			c := def.column()
+			t.columns = append(t.columns, c)
+			schema = append(schema, &sql.Column{Name: c.Name, Type: c.typ, Nullable: def.nullable, Comment: def.comment})
+		})
+	if err != nil {
+		return nil, err
+	}
+	if schema == nil {
+		// A view whose tables are gone has no columns. Let the server say so.
+		return nil, d.each(ctx, "SELECT 1 FROM "+quote(stored)+" LIMIT 0", nil, nil, nil)
+	}
+	tableCollation, err := sql.ParseCollation("", collation.String, false)
+	if err != nil || !sqltype.Supported(tableCollation) {
+		tableCollation = sqltype.DefaultCollation
+	}
+	t.Table = projection.New(d.name, stored, tableCollation, schema)
+	return t, nil
+}
+
+func (def definition) column() column {
+	c := value.Column{Name: def.name, Type: typeNamed(def.dataType), Sign: value.Signed, Length: int(def.bytes.Int64), Collation: charset.Binary, Scale: uint8(def.scale.Int64)}
+	if def.collation.Valid {
+		c.Collation = charset.CollationID(def.collation.String)
+	}
+	if strings.Contains(def.columnType, " unsigned") {
+		c.Sign = value.Unsigned
+	}
+	known := true
+	switch c.Type {
+	case value.Decimal:
+		c.Precision = uint8(def.precision.Int64)
+	case value.Float, value.Double:
+		if def.scale.Valid {
+			c.Precision = uint8(def.precision.Int64)
+		}
+	case value.Bit:
+		c.Length = int(def.precision.Int64)
+	case value.Vector:
+		c.Length /= 4
+	case value.Blob:
+		// The length of a TEXT in a wide character set falls a little short of 256^n.
+		c.Width = uint8(min(max(bits.Len64(uint64(def.bytes.Int64))+7, 8)/8, 4))
+	case value.Enum, value.Set:
+		// information_schema shows ? for a character past U+FFFF.
+		if known = !strings.Contains(def.columnType, "?"); known {
+			c.Labels = labels(def.columnType)
+		}
+	case 0:
+		// Such as MariaDB's INET6 and UUID, which arrive as text.
+		known, c.Collation = false, uint16(sqltype.DefaultCollation)
+	}
+	if !known {
+		c.Type, c.Width = value.Blob, 2
+	}
+	typ := sqltype.Of(&c)
+	return column{c, typ, known && comparesAlike(&c, typ)}
+}
+
+// comparesAlike leaves out FLOAT and DOUBLE(M,D), which the server compares with a
+// tolerance, and text whose collation the engine only approximates.
+func comparesAlike(c *value.Column, typ sql.Type) bool {
+	switch sqltype.ClassOf(typ) {
+	case sqltype.Signed, sqltype.Unsigned:
+		return c.Type.IsInteger()
+	case sqltype.Decimal, sqltype.Datetime, sqltype.Enum:
+		return true
+	case sqltype.Double:
+		return c.Type == value.Double && c.Precision == 0
+	case sqltype.Bytes:
+		return c.Type.IsString()
+	case sqltype.Chars:
+		return c.Type.IsString() && uint16(typ.(sql.StringType).Collation()) == c.Collation
+	}
+	return false
+}
+
+// typeNamed gives 0 for a type that logs do not have.
+func typeNamed(name string) value.Type {
+	switch name {
+	case "tinyint":
+		return value.TinyInt
+	case "smallint":
+		return value.SmallInt
+	case "mediumint":
+		return value.MediumInt
+	case "int":
+		return value.Int
+	case "bigint":
+		return value.BigInt
+	case "float":
+		return value.Float
+	case "double":
+		return value.Double
+	case "decimal":
+		return value.Decimal
+	case "bit":
+		return value.Bit
+	case "year":
+		return value.Year
+	case "date":
+		return value.Date
+	case "datetime":
+		return value.DateTime
+	case "timestamp":
+		return value.Timestamp
+	case "time":
+		return value.Time
+	case "char", "binary":
+		return value.Char
+	case "varchar", "varbinary":
+		return value.VarChar
+	case "tinytext", "text", "mediumtext", "longtext", "tinyblob", "blob", "mediumblob", "longblob":
+		return value.Blob
+	case "enum":
+		return value.Enum
+	case "set":
+		return value.Set
+	case "json":
+		return value.JSON
+	case "vector":
+		return value.Vector
+	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
+		return value.Geometry
+	}
+	return 0
+}
+
+// labels reads the members of a COLUMN_TYPE, in which a quote is doubled and a
+// backslash escapes itself, NUL and line ends.
+func labels(columnType string) (members []string) {
+	unescape := strings.NewReplacer("''", "'", `\\`, `\`, `\0`, "\x00", `\n`, "\n", `\r`, "\r")
+	start := -1
+	for i := 0; i < len(columnType); i++ {
+		switch {
+		case columnType[i] != '\'':
+		case start < 0:
+			start = i + 1
+		case strings.HasPrefix(columnType[i:], "''"):
+			i++
+		default:
+			members, start = append(members, unescape.Replace(columnType[start:i])), -1
+		}
+	}
+	return members
+}

@@ -1,0 +1,144 @@
+// Package live shows a database on a running MySQL or MariaDB server as a
+// read-only database of the engine, so that changes join with today's rows.
+package live
+
+import (
+	"context"
+	dbsql "database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/binlogsql/binlogsql/decoder/remote"
+)
+
+const connectTimeout = 10 * time.Second
+
+// Database is one remote database. It keeps no definitions, so each statement
+// sees the tables as they are then.
+type Database struct {
+	name  string
+	login remote.Login
+	pool  *dbsql.DB
+	// stopping counts the KILL QUERY statements that are on their way.
+	stopping sync.WaitGroup
+}
+
+var _ sql.ReadOnlyDatabase = (*Database)(nil)
+
+// Open connects, and gives the login's database under the given name.
+func Open(ctx context.Context, name string, login remote.Login) (*Database, error) {
+	if login.Database == "" {
+		return nil, fmt.Errorf("%s names no database; write %[1]s/DATABASE", login)
+	}
+	config := mysql.NewConfig()
+	config.User, config.Passwd, config.DBName = login.User, login.Password, login.Database
+	config.Net, config.Addr = "tcp", login.Address
+	config.TLS, config.AllowFallbackToPlaintext = login.TLS, login.TLSOptional
+	config.Timeout = connectTimeout
+	config.Logger = &mysql.NopLogger{}
+	// The server's defaults must not change which rows come, or how they read.
+	config.Params = map[string]string{
+		"time_zone":        "'+00:00'",
+		"sql_mode":         "'ALLOW_INVALID_DATES'",
+		"sql_select_limit": "18446744073709551615",
+		"sql_auto_is_null": "0",
+		"autocommit":       "1",
+		// A join may stop reading this table for as long as it scans the logs.
+		"net_write_timeout": "3600",
+	}
+	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
+		return nil, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	d := &Database{name: name, login: login, pool: dbsql.OpenDB(connector)}
+	d.pool.SetConnMaxIdleTime(time.Minute)
+	greeting, cancel := context.WithTimeoutCause(ctx, connectTimeout, errors.New("no MySQL server answered in time"))
+	defer cancel()
+	if err := d.pool.PingContext(greeting); err != nil {
+		return nil, errors.Join(d.explain(greeting, err), d.Close())
+	}
+	return d, nil
+}
+
+// Close hangs up. The queries must have ended.
+func (d *Database) Close() error {
+	d.stopping.Wait()
+	return d.pool.Close()
+}
+
+func (d *Database) Name() string     { return d.name }
+func (d *Database) IsReadOnly() bool { return true }
+
+// GetTableNames lists the tables and views that the user may see.
+func (d *Database) GetTableNames(ctx *sql.Context) (names []string, err error) {
+	var name string
+	err = d.each(ctx, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? ORDER BY 1",
+		[]any{d.login.Database}, []any{&name}, func() { names = append(names, name) })
+	return names, err
+}
+
+// GetTableInsensitive prefers the exact spelling, as a server may hold both t and T.
+func (d *Database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
+	table, err := d.describe(ctx, name)
+	if table != nil || err != nil {
+		return table, err == nil, err
+	}
+	names, err := d.GetTableNames(ctx)
+	for _, other := range names {
+		if strings.EqualFold(other, name) {
+			table, err := d.describe(ctx, other)
+			return table, table != nil, err
+		}
+	}
+	return nil, false, err
+}
+
+// each runs a query, and calls visit with each row in into.
+func (d *Database) each(ctx context.Context, query string, args, into []any, visit func()) error {
+	rows, err := d.pool.QueryContext(ctx, query, args...)
+	if err != nil {
+		return d.explain(ctx, err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return d.explain(ctx, err)
+		}
+		visit()
+	}
+	return d.explain(ctx, rows.Err())
+}
+
+// explain says which server failed, and what to do about it.
+func (d *Database) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	advice := ""
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		const noDatabaseAccess, badLogin, noTableAccess, noColumnAccess = 1044, 1045, 1142, 1143
+		switch refusal.Number {
+		case badLogin:
+			advice = "; give the password in MYSQL_PWD or an option file"
+		case noDatabaseAccess, noTableAccess, noColumnAccess:
+			advice = fmt.Sprintf("; on the server, run GRANT SELECT ON %s.* TO %s, with the account's @host if it has one", quote(d.login.Database), quote(d.login.User))
+		}
+	} else if errors.Is(err, mysql.ErrInvalidConn) {
+		advice = ": the server hung up; run the query again"
+	}
+	return fmt.Errorf("%s: %w%s", d.login, err, advice)
+}
+
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

@@ -1,0 +1,62 @@
+package live
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/tables/projection"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// Table is a remote table or view, with the columns and the condition that a
+// query will send for it.
+type Table struct {
+	projection.Table
+	database *Database
+	columns  []column
+	// rows and length are the server's estimates.
+	rows, length uint64
+	where        condition
+}
+
+var (
+	_ sql.ProjectedTable  = (*Table)(nil)
+	_ sql.PrimaryKeyTable = (*Table)(nil)
+	_ sql.StatisticsTable = (*Table)(nil)
+)
+
+// WithProjections implements sql.ProjectedTable.
+func (t *Table) WithProjections(_ *sql.Context, names []string) (_ sql.Table, err error) {
+	narrowed := *t
+	narrowed.Table, err = t.Narrow(names)
+	return &narrowed, err
+}
+
+// RowCount implements sql.StatisticsTable.
+func (t *Table) RowCount(*sql.Context) (uint64, bool, error) { return t.rows, false, nil }
+
+// DataLength implements sql.StatisticsTable.
+func (t *Table) DataLength(*sql.Context) (uint64, error) { return t.length, nil }
+
+// Statement is what the server is sent.
+func (t *Table) Statement() string {
+	var list []string
+	for _, i := range t.Selected() {
+		list = append(list, t.columns[i].selected())
+	}
+	if list == nil {
+		list = []string{"1"}
+	}
+	statement := "SELECT " + strings.Join(list, ", ") + " FROM " + quote(t.Name())
+	if t.where.text != "" {
+		statement += " WHERE " + t.where.text
+	}
+	return statement
+}
+
+// PartitionRows sends nothing until the first row is asked for.
+func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
+	zone, err := sqltype.Zone(ctx)
+	return &scan{table: t, zone: zone}, err
+}
