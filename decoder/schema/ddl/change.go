@@ -1,0 +1,103 @@
+package ddl
+
+// Change is what one statement does to one table. CREATE TABLE is a change to a table
+// that has nothing. All its parts apply at once.
+type Change struct {
+	Columns []ColumnEdit
+	// ColumnsError is why the columns after this change cannot be known.
+	ColumnsError error
+
+	AddKeys []Key
+	// DropKeys holds names of indexes, PrimaryKey among them.
+	DropKeys   []string
+	RenameKeys []struct{ From, To string }
+
+	AddForeignKeys  []ForeignKey
+	DropForeignKeys []string
+	Triggers        []Trigger
+
+	// Default is the new default for text, and Convert what existing text becomes.
+	Default, Convert Charset
+	// AddsVersioning and DropsVersioning are MariaDB's SYSTEM VERSIONING.
+	AddsVersioning, DropsVersioning bool
+	// SwapsTablespace is DISCARD or IMPORT TABLESPACE.
+	SwapsTablespace bool
+
+	Partitions PartitionEdit
+}
+
+// Charset is a character set and a collation, either of which may be unsaid. The name
+// "default" stands for the database's.
+type Charset struct{ Name, Collation string }
+
+// ColumnEdit adds, drops, renames or redefines a column.
+type ColumnEdit struct {
+	// Old is empty when a column is added, and New when one is dropped.
+	Old, New string
+	// Definition is nil when a column is dropped or only renamed.
+	Definition *Column
+	First      bool
+	After      string
+	// Conditional is MariaDB's IF EXISTS or IF NOT EXISTS.
+	Conditional bool
+}
+
+// Moves tells whether the edit says where the column goes.
+func (e *ColumnEdit) Moves() bool { return e.First || e.After != "" }
+
+// Column is a column's definition, without its name. It is shared, and never changed.
+type Column struct {
+	// Type is in lower case, with synonyms resolved.
+	Type string
+	// Length and Scale are -1 where unsaid.
+	Length, Scale int
+	Unsigned      bool
+	Charset       Charset
+	// BinaryCollation is the BINARY attribute of a text column.
+	BinaryCollation bool
+	// Labels is nil where they are written in a way that depends on the character set.
+	Labels []string
+
+	// Null and NotNull are both false where the definition says neither.
+	Null, NotNull       bool
+	HasDefault          bool
+	Generated, OnUpdate bool
+	// RowEnd is MariaDB's AS ROW END.
+	RowEnd          bool
+	Primary, Unique bool
+}
+
+// PrimaryKey is the primary key's name.
+const PrimaryKey = "PRIMARY"
+
+// Key is an index.
+type Key struct {
+	// Name is empty where the server chooses it.
+	Name    string
+	Columns []string
+	// Expressions counts the functional key parts, each of which is a hidden column.
+	Expressions int
+	Unique      bool
+	// Prefixed tells that a part covers only the start of its column.
+	Prefixed bool
+	// Hashed is USING HASH.
+	Hashed bool
+}
+
+// ForeignKey is a reference to a parent table.
+type ForeignKey struct {
+	// Name is empty where the server chooses it.
+	Name    string
+	Columns []string
+	// Parent has no schema where it is the child's.
+	Parent Name
+	// OnDelete and OnUpdate are "CASCADE", "SET NULL", or empty where the child is left alone.
+	OnDelete, OnUpdate string
+}
+
+// Trigger is a trigger on a table.
+type Trigger struct {
+	Name string
+	// Timing is BEFORE or AFTER; Event is INSERT, UPDATE or DELETE.
+	Timing, Event string
+}

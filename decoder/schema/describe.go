@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"unsafe"
+
+	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
+)
+
+// Name is a table's name.
+type Name = ddl.Name
+
+// Statement is a logged statement, with what its event says of the session.
+type Statement struct {
+	// Schema is the default database.
+	Schema string
+	// Text is UTF-8.
+	Text            string
+	SQLMode         uint64
+	ServerCollation uint16
+	// ServerVersion is 80402 for 8.4.2.
+	ServerVersion int
+	MariaDB       bool
+	// HasXID tells that the event names the transaction of an atomic DDL statement,
+	// which a CREATE TABLE IF NOT EXISTS that did nothing lacks.
+	HasXID bool
+	// Gap marks a place where statements may be missing. The other fields are then unused.
+	Gap bool
+}
+
+// Bits of sql_mode, the same in MySQL and MariaDB.
+const (
+	modeRealAsFloat        = 1 << 0
+	modeANSIQuotes         = 1 << 2
+	modeNoBackslashEscapes = 1 << 20
+)
+
+func (s *Statement) context() ddl.Context {
+	return ddl.Context{
+		Schema: s.Schema, Version: s.ServerVersion, RealAsFloat: s.SQLMode&modeRealAsFloat != 0,
+		Dialect: token.Dialect{
+			ANSIQuotes:         s.SQLMode&modeANSIQuotes != 0,
+			NoBackslashEscapes: s.SQLMode&modeNoBackslashEscapes != 0,
+			MariaDB:            s.MariaDB,
+		},
+	}
+}
+
+// Effect is what a statement does.
+type Effect struct {
+	// Type is such as "CREATE TABLE", "INSERT" or "GRANT".
+	Type string
+	// Tables are those that it may change, the main one first. A Name with no Table is a
+	// whole database. A write with no Tables, such as a call of a function, may change any.
+	Tables []Name
+	// Partitions are those that it names: existing ones, then the ones that it defines.
+	Partitions []string
+	// Defines tells that it may change definitions.
+	Defines bool
+	// Writes tells that it is a write in statement format, whose rows are not logged.
+	Writes bool
+	// RemovesRows tells that rows left Tables without being logged.
+	RemovesRows bool
+}
+
+// Defines tells, from the first words of a statement, whether Build needs it.
+// It does not allocate.
+func Defines(text []byte) bool {
+	return ddl.Defines(unsafe.String(unsafe.SliceData(text), len(text))) // The string is not kept.
+}
+
+// Describe tells what a statement does. Of a write it reads only the start.
+func Describe(statement Statement) Effect {
+	s := ddl.Outline(statement.Text, statement.context())
+	edit := &s.Change.Partitions
+	effect := Effect{Type: s.Type, Tables: s.Tables, Partitions: edit.Names, Writes: s.Writes && !s.Temporary}
+	effect.Defines = !(s.Writes && s.Type != ddl.CreateTable) && ddl.Defines(statement.Text)
+	if len(edit.Partitions) > 0 {
+		named := make(map[string]bool, len(edit.Names))
+		for _, name := range edit.Names {
+			named[name] = true
+		}
+		for _, p := range edit.Partitions {
+			if !named[p.Name] {
+				effect.Partitions = append(effect.Partitions, p.Name)
+			}
+		}
+	}
+	switch s.Type {
+	case ddl.TruncateTable, ddl.DropDatabase, ddl.DropTable:
+		effect.RemovesRows = !s.Temporary
+	case ddl.CreateTable, ddl.CreateDatabase:
+		effect.RemovesRows = s.Replaces && !s.Temporary
+	case ddl.AlterTable:
+		effect.RemovesRows = edit.RemovesRows() || s.Change.SwapsTablespace
+	}
+	return effect
+}

@@ -1,0 +1,106 @@
+// Package token splits MySQL statements into tokens without allocating. Unlike a
+// parser it accepts any text, follows the session's quoting modes and keeps offsets.
+package token
+
+import "strings"
+
+// Kind is a class of token.
+type Kind uint8
+
+// The kinds of token.
+const (
+	End    Kind = iota
+	Word        // A keyword, a bare identifier or a run of digits.
+	Quoted      // A quoted identifier.
+	String
+	Symbol // Any other single byte.
+)
+
+// Dialect holds the settings that change how text splits.
+type Dialect struct {
+	ANSIQuotes         bool
+	NoBackslashEscapes bool
+	// MariaDB makes the content of /*M! comments count.
+	MariaDB bool
+}
+
+// Token is a piece of a statement.
+type Token struct {
+	Kind Kind
+	// Raw is the token as written, quotes included, and Start its offset.
+	Raw   string
+	Start int
+
+	backslashes bool
+}
+
+// Is tells whether the token is this symbol, or this keyword in any case.
+func (t Token) Is(word string) bool {
+	return len(t.Raw) == len(word) && strings.EqualFold(t.Raw, word)
+}
+
+// IsAny tells whether the token is one of these symbols or keywords.
+func (t Token) IsAny(words ...string) bool {
+	for _, word := range words {
+		if t.Is(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsName tells whether the token can be an identifier.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Quoted }
+
+// End is the offset just past the token.
+func (t Token) End() int { return t.Start + len(t.Raw) }
+
+// Value is the token without its quotes and escapes.
+func (t Token) Value() string {
+	if t.Kind != Quoted && t.Kind != String {
+		return t.Raw
+	}
+	quote := t.Raw[0]
+	inner := strings.TrimSuffix(t.Raw[1:], t.Raw[:1])
+	if strings.IndexByte(inner, quote) < 0 && strings.IndexByte(inner, '\\') < 0 {
+		return inner
+	}
+	out := make([]byte, 0, len(inner))
+	for i := 0; i < len(inner); i++ {
+		c := inner[i]
+		switch {
+		case i+1 == len(inner):
+		case c == quote:
+			i++
+		case c == '\\' && t.backslashes:
+			i++
+			c = inner[i]
+			if at := strings.IndexByte("0bnrtZ", c); at >= 0 {
+				c = "\x00\b\n\r\t\x1a"[at]
+			} else if c == '%' || c == '_' {
+				out = append(out, '\\')
+			}
+		}
+		out = append(out, c)
+	}
+	return string(out)
+}
+
+// Standard spells the token as the default SQL mode would read it.
+func (t Token) Standard() string {
+	switch t.Kind {
+	case Quoted:
+		return "`" + strings.ReplaceAll(t.Value(), "`", "``") + "`"
+	case String:
+		return "'" + strings.ReplaceAll(strings.ReplaceAll(t.Value(), `\`, `\\`), "'", "''") + "'"
+	default:
+		return t.Raw
+	}
+}
+
+// IsWordByte tells whether c can be part of a Word.
+func IsWordByte(c byte) bool {
+	return c|0x20 >= 'a' && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '$' || c >= 0x80
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
