@@ -26,6 +26,11 @@ type Change struct {
 	Partitions PartitionEdit
 }
 
+// ChangesColumns tells whether a column may differ after the change.
+func (c *Change) ChangesColumns() bool {
+	return len(c.Columns) > 0 || c.ColumnsError != nil || c.Convert != Charset{} || c.AddsVersioning || c.DropsVersioning
+}
+
 // Charset is a character set and a collation, either of which may be unsaid. The name
 // "default" stands for the database's.
 type Charset struct{ Name, Collation string }

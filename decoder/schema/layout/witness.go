@@ -205,13 +205,13 @@ func (l *Layout) unsettled() []*Part {
 	return slices.DeleteFunc(slices.Concat(l.loose, l.ordered), func(p *Part) bool { return placed[p] })
 }
 
-// At returns the partition behind an id and the number of the subpartition, or nil.
-func (l *Layout) At(id int) (*Part, int) {
+// At returns the partition behind an id, or nil.
+func (l *Layout) At(id int) *Part {
 	each := max(1, l.Subpartitions)
 	if id < 0 || id/each >= len(l.placed) {
-		return nil, 0
+		return nil
 	}
-	return l.placed[id/each], id % each
+	return l.placed[id/each]
 }
 
 // All yields each partition with its place, or with -1 where that is not known.

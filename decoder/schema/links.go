@@ -1,0 +1,127 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
+	"github.com/binlogsql/binlogsql/decoder/schema/shape"
+)
+
+// Trigger is a trigger on a table.
+type Trigger = ddl.Trigger
+
+// Cascade is a foreign key through which a change to a parent row changes child rows.
+type Cascade struct {
+	Name          string
+	Child, Parent Name
+	// Columns are the child's.
+	Columns []string
+	// OnDelete and OnUpdate are "CASCADE", "SET NULL", or empty where the child is left alone.
+	OnDelete, OnUpdate string
+}
+
+// Triggers lists the table's known triggers.
+func (r *Resolved) Triggers() []Trigger { return r.timeline.triggers(r.version, r.step) }
+
+// Cascades lists the known cascades of which the table is the child.
+func (r *Resolved) Cascades() []Cascade { return r.timeline.cascades(r.version, r.step) }
+
+// CascadesTo lists the known cascades of which the table is the parent.
+func (r *Resolved) CascadesTo() []Cascade { return r.timeline.cascadesTo(r.version.track.name, r.step) }
+
+func (v *version) allLinks() shape.Links { return v.links[forward].With(v.links[backward]) }
+
+func (t *Timeline) triggers(v *version, step int) []Trigger {
+	var live []Trigger
+	for _, trigger := range v.allLinks().Triggers {
+		drops := t.droppedTriggers[t.key(Name{Schema: v.track.name.Schema, Table: trigger.Name})]
+		if !slices.ContainsFunc(drops, func(drop int) bool { return trigger.Step < drop && drop <= step }) {
+			live = append(live, trigger.Trigger)
+		}
+	}
+	return live
+}
+
+func (t *Timeline) cascades(v *version, step int) []Cascade {
+	var all []Cascade
+	for _, k := range v.allLinks().ForeignKeys {
+		if k.OnDelete != "" || k.OnUpdate != "" {
+			all = append(all, Cascade{k.Name, v.track.name, t.follow(k.Parent, k.Step, step), k.Columns, k.OnDelete, k.OnUpdate})
+		}
+	}
+	return all
+}
+
+func (t *Timeline) cascadesTo(parent Name, step int) []Cascade {
+	tr := t.tracks[t.key(parent)]
+	if tr == nil {
+		return nil
+	}
+	var all []Cascade
+	for _, child := range t.children()[tr.family] {
+		if v := t.at(step, child.name); v != nil {
+			all = append(all, slices.DeleteFunc(t.cascades(v, step), func(c Cascade) bool { return t.key(c.Parent) != t.key(parent) })...)
+		}
+	}
+	return all
+}
+
+// findChildren lists, for each family, the tables that ever refer to one of its names.
+func (t *Timeline) findChildren() map[*family][]*track {
+	refers := map[*family]bool{}
+	for _, tr := range t.ordered {
+		refers[tr.family] = refers[tr.family] || tr.refers
+	}
+	children := map[*family][]*track{}
+	for _, tr := range t.ordered {
+		if !refers[tr.family] {
+			continue
+		}
+		t.solve(tr.family)
+		for _, v := range tr.versions {
+			for _, k := range v.allLinks().ForeignKeys {
+				if parent := t.tracks[t.key(k.Parent)]; parent != nil && last(children[parent.family]) != tr {
+					children[parent.family] = append(children[parent.family], tr)
+				}
+			}
+		}
+	}
+	return children
+}
+
+func mentionsReferences(text string) bool {
+	return strings.Contains(strings.ToUpper(text), "REFERENCES")
+}
+
+// rename is one of the renames that a name takes part in. Its order counts all of them.
+type rename struct {
+	from, to    Name
+	step, order int
+}
+
+func (b *builder) noteRename(from, to Name) {
+	r := rename{from, to, b.step, len(b.versions)}
+	b.renames[from], b.renames[to] = append(b.renames[from], r), append(b.renames[to], r)
+}
+
+// follow returns the name at one step of the table that had this name at another.
+func (t *Timeline) follow(name Name, from, to int) Name {
+	for order := -1; ; {
+		key := t.key(name)
+		renames := t.renames[key]
+		at := slices.IndexFunc(renames, func(r rename) bool { return r.from == key && r.step > from && r.step <= to && r.order > order })
+		for i := len(renames) - 1; to < from && at < 0 && i >= 0; i-- {
+			if r := renames[i]; r.to == key && r.step <= from && r.step > to && (order < 0 || r.order < order) {
+				at = i
+			}
+		}
+		if at < 0 {
+			return name
+		}
+		if name, order = renames[at].to, renames[at].order; to < from {
+			name = renames[at].from
+		}
+		name = t.tracks[name].name
+	}
+}

@@ -1,0 +1,99 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema/layout"
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+var errOlderRows = errors.New("the logged rows all lie well below its first partition's range, as if older partitions have been dropped since")
+
+// witness holds the first row of each partition id and epoch against the layouts that come from dumps.
+func (t *Timeline) witness(f *family) {
+	for way := range 2 {
+		type question struct {
+			layout *layout.Layout
+			id     int32
+		}
+		asked := map[question]bool{}
+		confirmed, doubted := map[*origin]bool{}, map[*origin]bool{}
+		for _, v := range f.versions {
+			b := v.layouts[way]
+			if way == backward && v.layouts[forward].get() != nil {
+				continue
+			}
+			for _, use := range v.uses {
+				l := b.get()
+				// A definition that is known to belong needs rows only to place dropped partitions.
+				if l == nil || b.origin.shown && l.Unplaced() == 0 || !l.Checkable() || use.Partition < 0 || asked[question{l, use.Partition}] {
+					continue
+				}
+				verdict, err := v.weigh(l, use)
+				asked[question{l, use.Partition}] = true
+				confirmed[b.origin] = confirmed[b.origin] || verdict == layout.Confirms
+				doubted[b.origin] = doubted[b.origin] || verdict == layout.Doubts && !b.origin.shown
+				if err != nil {
+					b.origin.refuted = b.origin.refute(err)
+				}
+			}
+		}
+		for o, doubt := range doubted {
+			if doubt && !confirmed[o] {
+				o.refuted = o.refute(errOlderRows)
+			}
+		}
+	}
+	for _, v := range f.versions {
+		for _, b := range v.layouts {
+			if l := b.get(); l != nil {
+				l.Settle()
+			}
+		}
+	}
+}
+
+func (v *version) weigh(l *layout.Layout, use Use) (layout.Verdict, error) {
+	table, from, _ := v.describe(use.Table)
+	if from == "" || use.FirstRow == nil {
+		return layout.Silent, nil
+	}
+	image, err := use.FirstRow()
+	if err != nil {
+		return layout.Silent, fmt.Errorf("a row to check it with cannot be read: %w", err)
+	}
+	verdict := l.Witness(int(use.Partition), func(column string) layout.Cell { return cell(table, image, column) })
+	if verdict == layout.Refutes {
+		return verdict, fmt.Errorf("by its bounds, a row logged with partition id %d belongs elsewhere", use.Partition)
+	}
+	return verdict, nil
+}
+
+func cell(table *row.Table, image *row.Image, name string) layout.Cell {
+	i := table.Index(name)
+	if i < 0 || image == nil {
+		return layout.Cell{}
+	}
+	bytes, state := image.Cell(i)
+	column := &table.Columns[i]
+	if state == row.Null {
+		return layout.Cell{Type: layout.NullCell}
+	}
+	if state != row.Present || column.Uncertain(bytes) {
+		return layout.Cell{}
+	}
+	text, err := column.AppendText(nil, bytes, nil)
+	c := layout.Cell{Text: string(text)}
+	switch {
+	case err != nil:
+	case column.Type.IsInteger(), column.Type == value.Year:
+		c.Type = layout.IntegerCell
+	case column.Type == value.Date, column.Type == value.DateTime, column.Type == value.Timestamp:
+		c.Type = layout.TimeCell
+	case column.Type.IsString():
+		c.Type = layout.TextCell
+	}
+	return c
+}
