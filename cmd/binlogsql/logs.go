@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/engine"
+)
+
+const sourceHelp = `SOURCE is a binary or relay log, a .gz or .zst of one, a directory (a datadir
+too), an index file, - for standard input, or mysql://user@host:port, whose
+password is in MYSQL_PWD or an option file.`
+
+// logFlags are the flags of every command that reads logs.
+type logFlags struct{ options engine.Options }
+
+func (l *logFlags) declare(flags *pflag.FlagSet) {
+	o := &l.options
+	flags.StringVar(&o.From, "from", "", "start at this `BOUND`: a commit time or FILE:POSITION")
+	flags.StringVar(&o.To, "to", "", "stop before this `BOUND`")
+	flags.StringVar(&o.Schema, "schema", "", "take names from this `FILE` of mysqldump --no-data output, made after the logs")
+	flags.StringVar(&o.SchemaBefore, "schema-before", "", "the same, for a `FILE` made before the logs")
+	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE or NAME=mysql://user@host/db; may be repeated")
+	flags.BoolVar(&o.Strict, "strict", false, "fail on any warning")
+	flags.StringVar(&o.TimeZone, "time-zone", "", "show and read times in this `ZONE`, such as +02:00 or Europe/Paris (default: UTC)")
+	flags.Var((*byteSize)(&o.MaxMemory), "max-memory", "fail a query that needs more than `SIZE`, such as 4G (default: a share of the machine)")
+	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` cores (default: all)")
+
+	r := &o.Source.Remote
+	modes := []string{"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}
+	flags.StringVar(&r.SSLMode, "ssl-mode", "", "TLS `MODE` for mysql://: "+strings.Join(modes, ", "))
+	_ = flags.SetAnnotation("ssl-mode", choicesKey, modes)
+	flags.StringVar(&r.SSLCA, "ssl-ca", "", "for mysql://, trust the authorities in this PEM `FILE`")
+	flags.StringVar(&r.SSLCert, "ssl-cert", "", "for mysql://, present the certificate in this `FILE`")
+	flags.StringVar(&r.SSLKey, "ssl-key", "", "the `FILE` with that certificate's key")
+	flags.StringVar(&r.DefaultsFile, "defaults-file", "", "for mysql://, read only this option `FILE`")
+	flags.StringVar(&r.DefaultsExtraFile, "defaults-extra-file", "", "for mysql://, read this option `FILE` as well")
+	flags.BoolVar(&r.NoDefaults, "no-defaults", false, "for mysql://, skip the usual option files")
+}
+
+// open returns an engine over the sources, which the caller must close. Its
+// queries move the progress bar between con.Working and that call's end.
+func (l *logFlags) open(ctx context.Context, con *console.Console, sources []string) (*engine.Engine, error) {
+	switch {
+	case len(sources) == 0:
+		return nil, usagef("no SOURCE: name a log, a directory of logs, or mysql://user@host:port")
+	case l.options.Threads < 0:
+		return nil, usagef("--threads cannot be negative")
+	case slices.Contains(sources, "-") && console.IsTerminal(os.Stdin):
+		return nil, usagef("the source - is a log on standard input, which is a terminal")
+	}
+	options := l.options
+	options.Sources, options.Progress = sources, con.Progress
+	defer con.Working()()
+	return engine.Open(ctx, options)
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/output"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/script"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/shell"
+)
+
+func init() {
+	register(command{
+		name: "query", rank: 10,
+		summary:   "Run SQL over the logs, or open a shell on them",
+		arguments: "[-e SQL] [--format FORMAT] SOURCE...",
+		about: `Runs SQL over the logs. Without -e it opens a shell on a terminal, and
+otherwise reads SQL from standard input. Statements end with ; or, for one
+column to a line, \G. The first that fails ends the run.`,
+		examples: []string{
+			`binlogsql query /var/lib/mysql`,
+			`binlogsql query -e 'SELECT * FROM partition_stats' binlog.000042`,
+			`binlogsql query -e 'SELECT type, row_after FROM changes' --format jsonl \`,
+			`  --from '2026-03-01 09:00' mysql://reader@db1:3306`,
+			`binlogsql query --attach payments.csv logs/ < reconcile.sql`,
+		},
+		declare: func(flags *pflag.FlagSet) action {
+			var q queryCommand
+			flags.StringArrayVarP(&q.sql, "execute", "e", nil, "run this `SQL` and exit; may be repeated")
+			flags.Var(&q.format, "format", "`FORMAT` of results: "+strings.Join(output.Formats(), ", ")+" (default: table on a terminal, else tsv)")
+			_ = flags.SetAnnotation("format", choicesKey, output.Formats())
+			q.logs.declare(flags)
+			return q.run
+		},
+	})
+}
+
+type queryCommand struct {
+	sql    []string
+	format output.Format
+	logs   logFlags
+}
+
+func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []string) error {
+	if q.sql == nil && slices.Contains(sources, "-") {
+		return usagef("standard input cannot hold both a log and SQL: give the SQL with -e")
+	}
+	logs, err := q.logs.open(ctx, con, sources)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	runner := script.Runner{Session: logs.Session(), Console: con, Format: q.format}
+	defer runner.Session.Close()
+
+	if q.sql == nil && console.IsTerminal(os.Stdin) {
+		if con.Width() > 0 {
+			return shell.Run(ctx, runner)
+		}
+		con.Notef("Reading SQL from the terminal; Ctrl-D ends it.")
+	}
+	if q.sql == nil {
+		return runScript(ctx, runner, os.Stdin)
+	}
+	for _, sql := range q.sql {
+		if err := runScript(ctx, runner, strings.NewReader(sql)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runScript runs each statement as soon as it has been read, so that another
+// program can hold a conversation through pipes.
+func runScript(ctx context.Context, runner script.Runner, from io.Reader) error {
+	var splitter script.Splitter
+	reader := bufio.NewReader(from)
+	for first, last := true, false; !last; first = false {
+		line, err := console.Await(ctx, func() (string, error) { return reader.ReadString('\n') })
+		if last = errors.Is(err, io.EOF); err != nil && !last {
+			return fmt.Errorf("reading SQL: %w", err)
+		}
+		if first {
+			line = strings.TrimPrefix(line, "\uFEFF") // As Windows editors start a file.
+		}
+		statements := splitter.Add(strings.TrimSuffix(line, "\n"))
+		if last {
+			statements = append(statements, splitter.Finish()...)
+		}
+		for _, statement := range statements {
+			if _, err := runner.Run(ctx, statement); err != nil {
+				if statement.Line > 1 {
+					err = fmt.Errorf("line %d: %w", statement.Line, err)
+				}
+				return err
+			}
+		}
+	}
+	return nil
+}
