@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binlogsql/binlogsql/engine/advice"
 	"github.com/binlogsql/binlogsql/engine/budget"
 )
 
@@ -21,6 +23,8 @@ type Error struct {
 	Code uint16
 	// Err is the cause.
 	Err error
+	// advice is what the statement most likely meant.
+	advice string
 }
 
 func newError(code uint16, format string, args ...any) *Error {
@@ -31,6 +35,11 @@ func (e *Error) Error() string {
 	// The text of an SQLError repeats its number and state.
 	if coded, ok := errors.AsType[*vitess.SQLError](e.Err); ok {
 		return coded.Message
+	}
+	if e.advice != "" {
+		// go-mysql-server's own guess would only compete.
+		message, _, _ := strings.Cut(e.Err.Error(), ", maybe you mean")
+		return message + "; " + e.advice
 	}
 	return e.Err.Error()
 }
@@ -56,9 +65,14 @@ func (st *statement) failure(err error) *Error {
 		return &Error{Code: uint16(coded.Num), Err: err}
 	}
 	if sql.ErrSyntaxError.Is(err) {
-		return &Error{Code: mysql.ER_PARSE_ERROR, Err: err}
+		return &Error{Code: mysql.ER_PARSE_ERROR, Err: err, advice: st.advise(err)}
 	}
-	return &Error{Code: uint16(sql.CastSQLError(err).Num), Err: err}
+	return &Error{Code: uint16(sql.CastSQLError(err).Num), Err: err, advice: st.advise(err)}
+}
+
+func (st *statement) advise(err error) string {
+	defer catch(new(error)) // The error stands without advice.
+	return advice.For(st.ctx, st.session.host.config.Analyzer.Catalog, st.text, err)
 }
 
 // catch, when deferred, turns a panic into an error.
