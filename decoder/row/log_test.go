@@ -15,7 +15,7 @@ import (
 type logged struct {
 	eventType      byte
 	body, tableMap []byte
-	mariaDB        bool
+	dialect        row.Dialect
 	table          *row.Table
 }
 
@@ -27,15 +27,16 @@ func readLog(t testing.TB, path string) (events []logged) {
 	head, err := event.ReadHead(file, file.Size())
 	check(t, err)
 	var reader event.Reader
+	dialect := row.DialectOf(head.MariaDB, head.Number)
 	maps := map[uint64]logged{}
 	for reader.Reset(file, event.FirstOffset, file.Size(), head.Format); reader.Next(); {
 		if reader.Type == event.TableMap {
 			id, body, err := event.ParseTableID(&reader.Event)
 			check(t, err)
 			if !bytes.Equal(maps[id].tableMap, body) {
-				table, err := row.ParseTableMap(body, head.MariaDB)
+				table, err := row.ParseTableMap(body, dialect)
 				check(t, err)
-				maps[id] = logged{tableMap: bytes.Clone(body), mariaDB: head.MariaDB, table: table}
+				maps[id] = logged{tableMap: bytes.Clone(body), dialect: dialect, table: table}
 			}
 		} else if row.IsEvent(byte(reader.Type)) {
 			var e row.Event

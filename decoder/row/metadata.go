@@ -21,7 +21,7 @@ const (
 )
 
 // readMetadata reports whether the optional metadata is sound.
-func (t *Table) readMetadata(r *reader, mariaDB bool) bool {
+func (t *Table) readMetadata(r *reader, dialect Dialect) bool {
 	var fields [tagDimensions + 1]reader
 	for r.more() {
 		if tag, content := r.byte(), r.counted(); int(tag) < len(fields) {
@@ -29,10 +29,10 @@ func (t *Table) readMetadata(r *reader, mariaDB bool) bool {
 		}
 	}
 	readSigns(&fields[tagSignedness], t.columnsOf(func(t value.Type) bool {
-		return t.IsInteger() || t == value.Decimal || t == value.Float || t == value.Double || t == value.Year
+		return t.IsInteger() || t == value.Decimal || t == value.Float || t == value.Double || t == value.Year && dialect != EarlyMySQL
 	}))
 	readCollations(&fields[tagDefaultCollation], &fields[tagCollations], t.columnsOf(func(t value.Type) bool {
-		return t.IsString() || t == value.Vector || mariaDB && t == value.Geometry
+		return t.IsString() || t == value.Vector || dialect == MariaDB && t == value.Geometry
 	}))
 	readCollations(&fields[tagDefaultLabelCollation], &fields[tagLabelCollations], t.columnsOf(func(t value.Type) bool {
 		return t == value.Enum || t == value.Set

@@ -55,7 +55,7 @@ func (t *Table) prepare() {
 		if c.MayBeUncertain() {
 			t.doubtful = append(t.doubtful, i)
 		}
-		if c.Type == value.JSON && !c.MultiValued {
+		if c.Type == value.JSON {
 			t.partial = append(t.partial, i)
 		}
 		if c.ScaleUnknown && t.unreadable == nil {

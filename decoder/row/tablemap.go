@@ -17,10 +17,32 @@ const (
 	codeLegacyTime        = 11
 	codeLegacyDateTime    = 12
 	codeNewDate           = 14
-	codeTypedArray        = 20
 	codeCompressedBlob    = 140
 	codeCompressedVarChar = 141
 )
+
+// Dialect is what a table map's reader must know of the server that wrote it.
+type Dialect uint8
+
+const (
+	// MySQL is MySQL 8.0.22 and later.
+	MySQL Dialect = iota
+	// EarlyMySQL leaves YEAR columns out of the bitmap of signs.
+	EarlyMySQL
+	// MariaDB lists a collation for GEOMETRY columns, and hides some temporal sizes.
+	MariaDB
+)
+
+// DialectOf takes a server's version as one number: 80402 for 8.4.2.
+func DialectOf(mariaDB bool, version int) Dialect {
+	switch {
+	case mariaDB:
+		return MariaDB
+	case version < 80022:
+		return EarlyMySQL
+	}
+	return MySQL
+}
 
 var errTableMap = errors.New("the table map is damaged")
 
@@ -29,7 +51,7 @@ var errTableMap = errors.New("the table map is damaged")
 //
 //	length(1) schema 0  length(1) table 0  count(packed) type(1)...
 //	length(packed) parameters...  nullable(bitmap)  optional metadata...
-func ParseTableMap(body []byte, mariaDB bool) (*Table, error) {
+func ParseTableMap(body []byte, dialect Dialect) (*Table, error) {
 	r := reader{rest: body}
 	t := &Table{Schema: r.name(), Name: r.name()}
 	types := r.counted()
@@ -47,9 +69,9 @@ func ParseTableMap(body []byte, mariaDB bool) (*Table, error) {
 		if err := readType(c, code, &parameters); err != nil {
 			return nil, fmt.Errorf("table map of %q.%q: column %d: %w", t.Schema, t.Name, i+1, err)
 		}
-		c.Nullable, c.ScaleUnknown = bit(nullable, i), mariaDB && c.Legacy
+		c.Nullable, c.ScaleUnknown = bit(nullable, i), dialect == MariaDB && c.Legacy
 	}
-	if parameters.failed || len(parameters.rest) > 0 || !t.readMetadata(&r, mariaDB) {
+	if parameters.failed || len(parameters.rest) > 0 || !t.readMetadata(&r, dialect) {
 		return nil, fmt.Errorf("%q.%q: %w", t.Schema, t.Name, errTableMap)
 	}
 	t.prepare()
@@ -72,10 +94,6 @@ func readType(c *value.Column, code byte, r *reader) error {
 		c.Type, c.Compressed = value.Blob, true
 	case codeCompressedVarChar:
 		c.Type, c.Compressed = value.VarChar, true
-	case codeTypedArray:
-		c.Type, c.Width, c.MultiValued = value.JSON, 4, true
-		skipElementType(r)
-		return nil
 	}
 	valid := true
 	switch c.Type {
@@ -121,18 +139,6 @@ func readCharType(c *value.Column, realType, length byte) bool {
 		return true
 	}
 	return false
-}
-
-// skipElementType passes over what a multi-valued index casts its elements to.
-func skipElementType(r *reader) {
-	switch value.Type(r.byte()) {
-	case value.VarChar:
-		r.take(3)
-	case value.Decimal:
-		r.take(2)
-	case value.Time, value.DateTime, value.Timestamp:
-		r.take(1)
-	}
 }
 
 // reader takes fields off the front of a buffer. After one that does not fit, it is

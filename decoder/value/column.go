@@ -84,8 +84,6 @@ type Column struct {
 	ScaleUnknown bool
 	// Compressed marks MariaDB's COMPRESSED columns.
 	Compressed bool
-	// MultiValued marks the hidden JSON column behind a multi-valued index.
-	MultiValued bool
 	// Generated and OnUpdate (ON UPDATE CURRENT_TIMESTAMP) come from the definition.
 	Generated, OnUpdate bool
 }
