@@ -27,6 +27,7 @@ const (
 	flagsAt      = 17
 
 	flagInUse     = 0x01
+	flagNoUse     = 0x08
 	flagRelay     = 0x40
 	flagIgnorable = 0x80
 )
@@ -49,6 +50,9 @@ type Event struct {
 
 // Ignorable tells whether a reader that does not know the event may skip it.
 func (e *Event) Ignorable() bool { return e.flags&flagIgnorable != 0 }
+
+// SuppressesUse tells whether a query event runs without its default database.
+func (e *Event) SuppressesUse() bool { return e.flags&flagNoUse != 0 }
 
 // frame reads the event at the start of b, which holds all of it.
 func (e *Event) frame(b []byte, trailer int) {

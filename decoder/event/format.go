@@ -20,6 +20,9 @@ type Format struct {
 	Relay bool
 }
 
+// LogsPartitions tells whether the server logs partition ids.
+func (f *Format) LogsPartitions() bool { return !f.MariaDB && f.Number >= 80016 }
+
 // Head is what a log's first event says of the file.
 type Head struct {
 	Format
@@ -27,6 +30,7 @@ type Head struct {
 	InUse bool
 	// AtStartup: the server made the file as it started.
 	AtStartup bool
+	Timestamp uint32
 }
 
 // ReadHead checks that a file is a binary log and reads its first event.
@@ -59,7 +63,7 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	default:
 		var format Format
 		if format, cause = parseFormat(b[:length]); cause == nil {
-			return Head{format, le.Uint16(b[flagsAt:])&flagInUse != 0, le.Uint32(b[createdAt:]) != 0}, nil
+			return Head{format, le.Uint16(b[flagsAt:])&flagInUse != 0, le.Uint32(b[createdAt:]) != 0, le.Uint32(b)}, nil
 		}
 	}
 	return Head{}, &Error{FirstOffset, cause}

@@ -23,7 +23,9 @@ type GTID struct {
 }
 
 // Append writes the GTID as its server prints it.
-func (g *GTID) Append(dst []byte) []byte { return strconv.AppendUint(g.appendPrefix(dst), g.Number, 10) }
+func (g *GTID) Append(dst []byte) []byte {
+	return strconv.AppendUint(g.appendPrefix(dst), g.Number, 10)
+}
 
 // appendPrefix writes all that comes before a number.
 func (o *Origin) appendPrefix(dst []byte) []byte {

@@ -10,10 +10,12 @@ type Statement struct {
 	ThreadID, ExecTime uint32
 	Schema             []byte
 	// Text is in the client's character set. In a CompressedQuery it is still compressed.
-	Text []byte
-
-	status []byte
+	Text    []byte
+	Session Session
 }
+
+// Session is a query event's status variables.
+type Session []byte
 
 // Parse reads an event whose type IsQuery:
 //
@@ -33,7 +35,7 @@ func (s *Statement) Parse(e *Event) error {
 		return malformed(e.Type)
 	}
 	s.ThreadID, s.ExecTime = le.Uint32(b), le.Uint32(b[4:])
-	s.status, s.Schema, s.Text = b[statusAt:schemaAt], b[schemaAt:textAt-1], b[textAt:]
+	s.Session, s.Schema, s.Text = b[statusAt:schemaAt], b[schemaAt:textAt-1], b[textAt:]
 	return nil
 }
 
@@ -50,11 +52,11 @@ var fixedStatus = [256]uint8{0: 4, 3: 4, 7: 2, 8: 2, 9: 8, 10: 4, 13: 3, 16: 1, 
 
 // Settings reads the status variables, each code(1) and a value whose width
 // depends on the code. As in the server, an unknown code ends the reading.
-func (s *Statement) Settings() Settings {
+func (s Session) Settings() Settings {
 	const sqlMode, charsets, timeZone, catalog, invoker, schemas, xid, mariaDBXID = 1, 4, 5, 6, 11, 12, 17, 129
 	const tooManySchemas = 254
 	var settings Settings
-	for f := (fields{rest: s.status}); len(f.rest) > 0; {
+	for f := (fields{rest: s}); len(f.rest) > 0; {
 		switch code := f.uint(1); code {
 		case sqlMode:
 			settings.SQLMode = f.uint(8)

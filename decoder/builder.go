@@ -1,0 +1,318 @@
+package decoder
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+)
+
+const (
+	// chunkSize counts events as they are after inflating.
+	chunkSize = 1 << 20
+	// A chunk with many streams grows, up to largestChunk, until it has
+	// bytesPerTally for each. That keeps summaries under 1% of their logs.
+	bytesPerTally = 2 << 10
+	largestChunk  = 32 << 20
+)
+
+// segment is the summary of a range of a file that starts between transactions.
+type segment struct {
+	chunks        []*chunk
+	end, whole    int64
+	format        event.Format
+	closed        bool
+	previousGTIDs event.GTIDSet
+	tail          *tail
+	err           error
+}
+
+// builder makes segments.
+type builder struct {
+	walker
+	segment
+	// number gives a table its number in the file's summary.
+	number   func(*loggedTable) uint32
+	advanced func(bytes int64)
+
+	chunk    *chunk
+	inflated int64
+	tallies  []streamTally
+	tallyAt  map[streamKey]int
+	omitted  map[omissionKey]int
+
+	// Of the open transaction: its first chunk, and what only its end can settle.
+	firstChunk int
+	savepoints []savepoint
+	undone     []undone
+	uncounted  bool
+}
+
+type streamTally struct {
+	key   streamKey
+	table *loggedTable
+	Tally
+}
+
+type omissionKey struct {
+	kind  NoticeKind
+	typ   string
+	table schema.Name
+}
+
+// build summarises the events from start to limit, or up to the first fault.
+func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int64, format event.Format, carried *tail) segment {
+	b.segment = segment{end: start, whole: start}
+	b.firstChunk, b.savepoints, b.undone, b.uncounted = 0, nil, nil, false
+	var resume *progress
+	if carried != nil {
+		taken := carried.Progress.clone()
+		taken.Transaction.Earlier++
+		taken.QueryEarlier++
+		resume = &taken
+		b.savepoints, b.undone = append(b.savepoints, carried.Savepoints...), append(b.undone, carried.Undone...)
+	}
+	b.reset(file, start, limit, format, resume)
+	b.openChunk()
+	for b.next() {
+		if err := b.note(b.Event); err != nil {
+			b.fail(err)
+			break
+		}
+		if b.inPayload && b.open || !b.chunkIsFull() {
+			continue
+		}
+		b.closeChunk()
+		b.openChunk()
+		if b.walker.err = ctx.Err(); b.walker.err != nil {
+			break
+		}
+	}
+	if b.open {
+		b.tail = &tail{b.save(), b.savepoints, b.undone}
+		b.finish(&b.Transaction, Incomplete, b.Transaction.CommitTime)
+	}
+	b.closeChunk()
+	for _, c := range b.chunks {
+		c.GTIDs = c.GTIDs.Compact()
+	}
+	if last := len(b.chunks) - 1; b.chunk.Start == b.chunk.End {
+		b.chunks = b.chunks[:last]
+	}
+	b.format, b.segment.err = b.file.Format, b.walker.err
+	return b.segment
+}
+
+func (b *builder) openChunk() {
+	b.chunk = &chunk{Start: b.segment.end, Format: b.file.Format, Resume: b.save(), Times: NoSpan, Commits: NoSpan}
+	b.chunks = append(b.chunks, b.chunk)
+	b.inflated, b.tallies = 0, b.tallies[:0]
+	clear(b.tallyAt)
+	clear(b.omitted)
+}
+
+func (b *builder) chunkIsFull() bool {
+	if b.chunk.Definition != nil {
+		return true
+	}
+	// A later chunk could not take up totals that are not known.
+	if b.inflated < chunkSize || b.open && b.uncounted {
+		return false
+	}
+	return b.inflated >= largestChunk || b.segment.end-b.chunk.Start >= int64(len(b.tallies))*bytesPerTally
+}
+
+func (b *builder) closeChunk() {
+	c := b.chunk
+	c.End = b.segment.end
+	for _, t := range b.tallies {
+		c.Tallies = appendTally(c.Tallies, t.key.withTable(b.number(t.table)), t.Tally, c.Times.Min)
+	}
+	b.advanced(c.End - c.Start)
+}
+
+func (b *builder) note(e *event.Event) error {
+	c, t := b.chunk, &b.Transaction
+	if b.abandoned != nil {
+		b.finish(b.abandoned, Incomplete, b.abandoned.CommitTime)
+	}
+	if b.began {
+		b.firstChunk, b.savepoints, b.undone, b.uncounted = len(b.chunks)-1, b.savepoints[:0], nil, false
+		if b.headless {
+			b.omit(Headless, "", schema.Name{})
+		}
+	}
+	if err := b.noteRole(); err != nil {
+		return err
+	}
+	c.Times.widen(Micros(e.Timestamp))
+	b.inflated += int64(e.Size)
+	if b.ended {
+		b.finish(t, b.ending, b.commitTime())
+	} else if !b.member {
+		c.Commits.widen(Micros(e.Timestamp))
+		if e.Type == event.PreviousGTIDs || e.Type == event.GTIDList {
+			b.previousGTIDs, _ = event.ParseGTIDSet(e) // The walker has checked it.
+		}
+	}
+	if !b.open {
+		b.whole = e.End
+	}
+	if !b.open || !b.inPayload {
+		b.segment.end, b.closed = e.End, e.Type == event.Rotate || e.Type == event.Stop
+	}
+	return nil
+}
+
+// commitTime is for the current event, which ends a transaction. Before MySQL
+// 8.0 and in MariaDB, its timestamp is the nearest that a log has.
+func (b *builder) commitTime() int64 {
+	if b.Transaction.OriginalCommitTime != 0 || !b.ended {
+		return b.Transaction.CommitTime
+	}
+	return Micros(b.Event.Timestamp)
+}
+
+func (b *builder) noteRole() error {
+	switch t := &b.Transaction; b.role {
+	case roleRows:
+		return b.noteRows()
+	case roleStatement:
+		return b.noteStatement()
+	case roleSavepoint:
+		b.savepoints = append(b.savepoints, savepoint{savepointName(b.argument), t.mark()})
+	case roleRollbackTo:
+		b.rollBackTo(savepointName(b.argument))
+	case roleXACommit:
+		b.noteXA(string(b.argument), Committed)
+	case roleXARollback:
+		b.noteXA(string(b.argument), RolledBack)
+	case roleIncident:
+		b.omit(Incident, "", schema.Name{})
+	}
+	if b.ended && b.ending == Prepared {
+		b.noteXA(b.xa, Prepared)
+	}
+	return nil
+}
+
+func (b *builder) noteRows() error {
+	rows, size, err := b.rows.Count(b.table.table)
+	if err != nil {
+		if !errors.Is(err, row.ErrNeedsDefinition) {
+			return err
+		}
+		b.chunk.Uncounted, b.uncounted = true, true
+	}
+	key := keyOf(b.table.serial, &b.rows)
+	i, found := b.tallyAt[key]
+	if !found {
+		i = len(b.tallies)
+		b.tallyAt[key], b.tallies = i, append(b.tallies, streamTally{key: key, table: b.table.loggedTable})
+	}
+	b.tallies[i].Add(b.tally(rows, size))
+	return nil
+}
+
+func (b *builder) noteStatement() error {
+	statement := b.readStatement()
+	b.chunk.HasStatements = true
+	effect := schema.Describe(statement)
+	if effect.Defines {
+		if b.inPayload {
+			return errors.New("DDL inside a compressed transaction, which no supported server writes")
+		}
+		b.chunk.Definition, b.chunk.DefinedAt = &statement, Micros(b.Event.Timestamp)
+	}
+	kind := RowsRemoved
+	if effect.Writes {
+		kind = StatementWrites
+	} else if !effect.RemovesRows {
+		return nil
+	}
+	for _, table := range effect.Tables {
+		b.omit(kind, effect.Type, table)
+	}
+	if len(effect.Tables) == 0 {
+		b.omit(kind, effect.Type, schema.Name{})
+	}
+	return nil
+}
+
+func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) {
+	c, e, key := b.chunk, b.Event, omissionKey{kind, typ, table}
+	i, found := b.omitted[key]
+	if !found {
+		i = len(c.Omissions)
+		b.omitted[key] = i
+		c.Omissions = append(c.Omissions, omission{kind, typ, table, 0, e.Offset, NoSpan, NoSpan, NoSpan})
+	}
+	o := &c.Omissions[i]
+	o.Count++
+	o.Times.widen(Micros(e.Timestamp))
+	if b.member {
+		o.Starts.widen(b.Transaction.Position)
+		o.Commits.widen(b.commitTime())
+	} else {
+		o.Starts.widen(e.Offset)
+		o.Commits.widen(Micros(e.Timestamp))
+	}
+}
+
+func (b *builder) noteXA(id string, status Status) {
+	t := &b.Transaction
+	b.chunk.XA = append(b.chunk.XA, xaStep{strings.ToLower(id), outcome{t.Position, status, b.commitTime(), b.undone}, t.Earlier})
+}
+
+// savepointName drops the quoting, which depends on the session, and the case.
+func savepointName(quoted []byte) string {
+	name := string(quoted)
+	if last := len(name) - 1; last > 0 && (name[0] == '`' || name[0] == '"') {
+		name = strings.ReplaceAll(name[1:last], name[:1]+name[:1], name[:1])
+	}
+	return strings.ToLower(name)
+}
+
+func (b *builder) rollBackTo(name string) {
+	// A savepoint set before the first logged change is not itself logged.
+	var target savepoint
+	for len(b.savepoints) > 0 && target.Name == "" {
+		if last := b.savepoints[len(b.savepoints)-1]; last.Name == name {
+			target = last
+		} else {
+			b.savepoints = b.savepoints[:len(b.savepoints)-1]
+		}
+	}
+	for len(b.undone) > 0 && b.undone[len(b.undone)-1].From.Events >= target.At.Events {
+		b.undone = b.undone[:len(b.undone)-1]
+	}
+	b.undone = append(b.undone, undone{target.At, b.Transaction.Events})
+	b.Transaction.forget(target.At)
+	b.maps.transaction++
+}
+
+// finish tells the chunks that a transaction lies in how it ended.
+func (b *builder) finish(t *Transaction, status Status, commitTime int64) {
+	result := outcome{t.Position, status, commitTime, b.undone}
+	uncommitted := status != Committed || len(b.undone) > 0
+	for i, c := range b.chunks[b.firstChunk:] {
+		c.Commits.widen(commitTime)
+		c.Uncommitted = c.Uncommitted || uncommitted
+		if i > 0 || t.Earlier > 0 {
+			resumed := &c.Resume.Transaction
+			resumed.settle(&result)
+			if part := resumed.undoneAt(); part != nil {
+				resumed.forget(part.From)
+			}
+		} else if uncommitted || commitTime != t.CommitTime {
+			c.Outcomes = append(c.Outcomes, result)
+		}
+	}
+	if status != Incomplete && t.GTID.Number != 0 {
+		b.chunks[b.firstChunk].GTIDs.Add(&t.GTID)
+	}
+}

@@ -1,0 +1,295 @@
+package decoder
+
+import (
+	"errors"
+	"os"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
+)
+
+// Cursor reads chunks of one snapshot, one at a time. Each worker has its own.
+// After Reset, move with one of the Next methods. What a cursor exposes is
+// valid until it moves.
+type Cursor struct {
+	Chunk *Chunk
+	// Stream is set at a rows event and at a tally.
+	Stream *Stream
+	// Tally is set at a tally, and with Needs.Counts at a rows event that was not undone.
+	Tally Tally
+
+	snapshot *Snapshot
+	needs    Needs
+	walker   walker
+	streams  streams
+	file     *os.File
+	opened   *File
+	// reading: the walk has begun. Until then the chunk's bytes are not touched.
+	reading bool
+	// whole: the window holds all of the chunk. inside: it holds the current transaction.
+	whole, inside bool
+	tallies       []byte
+	outcomes      []outcome
+	// rows is the count of the current rows event, or -1; rowBase, of those before it at its offset.
+	rows, size, rowBase int
+	// transaction is the one that NextTransaction stopped at, and pending one still to stop at.
+	transaction, pending *Transaction
+	query                lastQuery
+	err                  error
+}
+
+// Needs names what a cursor does only on request, because it costs time.
+type Needs struct {
+	// Counts keeps each Transaction's Counts and Tables.
+	Counts bool
+	// RowIndex makes RowBase right inside compressed transactions.
+	RowIndex bool
+	// Query makes Query work.
+	Query bool
+}
+
+// NewCursor returns a cursor to Reset, and in the end to Close.
+func (s *Snapshot) NewCursor(needs Needs) *Cursor {
+	return &Cursor{snapshot: s, needs: needs, walker: walker{maps: tableMaps{logged: s.logs.tables}, keepQuery: needs.Query}}
+}
+
+// Reset puts the cursor before a chunk's first event.
+func (c *Cursor) Reset(chunk *Chunk) {
+	c.Chunk, c.Stream, c.reading, c.err, c.pending = chunk, nil, false, nil, nil
+	c.tallies, c.outcomes = chunk.Tallies, chunk.Outcomes
+	_, c.whole = c.snapshot.reach(chunk)
+	c.streams.enter(chunk)
+}
+
+// Err tells why a Next method gave false, unless the chunk just ended.
+func (c *Cursor) Err() error { return c.err }
+
+// Close closes the file that the cursor has open.
+func (c *Cursor) Close() {
+	if c.file != nil {
+		_ = c.file.Close() // It was only read.
+	}
+	c.file, c.opened = nil, nil
+}
+
+func (c *Cursor) begin() bool {
+	chunk := c.Chunk
+	if c.opened != chunk.File {
+		c.Close()
+		if c.file, c.err = chunk.File.open(); c.err != nil {
+			return false
+		}
+		c.opened = chunk.File
+	}
+	c.reading = true
+	c.walker.reset(c.file, chunk.Start, chunk.End, chunk.Format, chunk.Resume)
+	if chunk.Resume != nil {
+		c.enterTransaction()
+	}
+	return true
+}
+
+// step moves to the next event, in the window or not.
+func (c *Cursor) step() bool {
+	w := &c.walker
+	if c.err != nil || !c.reading && !c.begin() {
+		return false
+	}
+	if w.role == roleRows && w.inPayload && c.needs.RowIndex {
+		rows, _ := c.count()
+		c.rowBase += rows
+	}
+	if !w.next() {
+		if w.err != nil {
+			c.err = c.Chunk.File.fault(w.err)
+		}
+		return false
+	}
+	if !w.inPayload || w.began {
+		c.rowBase = 0
+	}
+	if w.began {
+		if c.pending = nil; c.inside {
+			c.pending = w.abandoned
+		}
+		if len(c.outcomes) > 0 && c.outcomes[0].Position == w.Transaction.Position {
+			w.Transaction.settle(&c.outcomes[0])
+			c.outcomes = c.outcomes[1:]
+		}
+		c.enterTransaction()
+	}
+	if w.role == roleRows {
+		c.rows = -1
+		c.Stream = c.streams.find(w.table.loggedTable, keyOf(w.table.serial, &w.rows))
+		if c.needs.Counts && w.Transaction.undoneAt() == nil {
+			c.Tally = w.tally(c.count())
+		}
+	}
+	return c.err == nil
+}
+
+func (c *Cursor) enterTransaction() {
+	t := &c.walker.Transaction
+	file := c.Chunk.File.earlier(t.Earlier)
+	if t.Status >= Prepared {
+		if later := file.later[t.Position]; later != nil {
+			t.settle(later)
+		}
+	}
+	c.inside = c.whole || c.snapshot.holds(file, t.Position, t.CommitTime)
+}
+
+// NextEvent moves to the next event in the window.
+func (c *Cursor) NextEvent() bool {
+	for w := &c.walker; c.step(); {
+		if w.role != roleRows {
+			c.Stream = nil
+		}
+		if w.member && c.inside || !w.member && c.snapshot.holds(c.Chunk.File, w.Event.Offset, Micros(w.Event.Timestamp)) {
+			return true
+		}
+	}
+	return false
+}
+
+// NextRows moves to the next rows event in the window, whatever its Status.
+func (c *Cursor) NextRows() bool {
+	for len(c.Chunk.Tallies) > 0 && c.step() {
+		if c.walker.role == roleRows && c.inside {
+			return true
+		}
+	}
+	return false
+}
+
+// NextStatement moves to the next DDL, statement-format write or the like, in a
+// transaction that is whole.
+func (c *Cursor) NextStatement() bool {
+	for c.Chunk.HasStatements && c.step() {
+		if c.walker.role == roleStatement && c.inside && c.walker.Transaction.Status != Incomplete {
+			return true
+		}
+	}
+	return false
+}
+
+// NextTransaction moves to the next transaction whose last event is in the chunk.
+func (c *Cursor) NextTransaction() bool {
+	w := &c.walker
+	for c.step() {
+		if c.pending != nil {
+			c.transaction, c.pending = c.pending, nil
+			return true
+		}
+		if w.ended && c.inside {
+			c.transaction = &w.Transaction
+			return true
+		}
+	}
+	file := c.Chunk.File
+	continued := c.Chunk.End < file.summary.End || file.next != nil && file.next.summary.carried != nil && len(file.next.chunks) > 0
+	if c.err != nil || !w.open || !c.inside || continued {
+		return false
+	}
+	c.transaction, w.open = &w.Transaction, false
+	return true
+}
+
+// NextTally moves to the next part of the chunk's committed changes in the
+// window. A stream can have many parts. Where the summary has the answer, the
+// file is not read. It takes Needs.Counts.
+func (c *Cursor) NextTally() bool {
+	if c.whole && !c.Chunk.Uncommitted && !c.Chunk.Uncounted {
+		if len(c.tallies) == 0 {
+			return false
+		}
+		var key streamKey
+		key, c.Tally, c.tallies = nextTally(c.tallies, c.Chunk.Times.Min)
+		c.Stream = c.streams.stored(key)
+		return true
+	}
+	for c.NextRows() {
+		if c.Status() == Committed {
+			return true
+		}
+	}
+	return false
+}
+
+// AnyStream tells whether any stream with rows in the chunk matches, without
+// reading the file. It sets Stream for each call of matches.
+func (c *Cursor) AnyStream(matches func() bool) bool {
+	for rest := c.Chunk.Tallies; len(rest) > 0; {
+		var key streamKey
+		key, _, rest = nextTally(rest, 0)
+		if c.Stream = c.streams.stored(key); matches() {
+			return true
+		}
+	}
+	return false
+}
+
+// count walks the current rows event once. A fault ends the cursor.
+func (c *Cursor) count() (rows, size int) {
+	if c.rows < 0 {
+		w := &c.walker
+		var err error
+		if c.rows, c.size, err = w.rows.Count(w.table.table); errors.Is(err, row.ErrNeedsDefinition) {
+			c.rows, c.size, err = w.rows.Count(c.Stream.Definition().Table)
+		}
+		if err != nil {
+			c.rows, c.size, c.err = 0, 0, c.Fault(err)
+		}
+	}
+	return c.rows, c.size
+}
+
+// RowCount is the number of changes in the current rows event.
+func (c *Cursor) RowCount() int {
+	rows, _ := c.count()
+	return rows
+}
+
+// RowBase is the number of changes that share the current rows event's position
+// and come before it. It is 0 outside compressed transactions.
+func (c *Cursor) RowBase() int { return c.rowBase }
+
+// Changes starts change on the current rows event, with the columns as well
+// known as they can be.
+func (c *Cursor) Changes(change *row.Change) {
+	change.Reset(&c.walker.rows, c.Stream.Definition().Table)
+}
+
+// Fault adds the file and the current event's offset to an error.
+func (c *Cursor) Fault(cause error) error {
+	return c.Chunk.File.fault(&event.Error{Offset: c.walker.Event.Offset, Cause: cause})
+}
+
+// Event is the current event.
+func (c *Cursor) Event() *event.Event { return c.walker.Event }
+
+// Transaction is the current event's transaction, or nil if it has none.
+func (c *Cursor) Transaction() *Transaction {
+	if c.transaction != nil {
+		return c.transaction
+	}
+	if !c.walker.member {
+		return nil
+	}
+	return &c.walker.Transaction
+}
+
+// TransactionID is the place of the current transaction's first event.
+func (c *Cursor) TransactionID() Place {
+	t := c.Transaction()
+	return Place{c.Chunk.File.earlier(t.Earlier).Name, t.Position}
+}
+
+// Status is what became of the current event's changes.
+func (c *Cursor) Status() Status {
+	t := &c.walker.Transaction
+	if t.undoneAt() != nil {
+		return RolledBack
+	}
+	return t.Status
+}

@@ -1,0 +1,156 @@
+package decoder
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+)
+
+// definitions is a series' DDL, and the timeline that it gives.
+type definitions struct {
+	statements []schema.Statement
+	// steps has, for each statement, the moment from which it holds.
+	steps []Moment
+	// timeline is built on first use: many queries need no names.
+	timeline func() *schema.Timeline
+	// unreadable is why the server's own definitions could not be used.
+	unreadable error
+}
+
+// Moment is a point in the logs.
+type Moment struct {
+	Place
+	// Time is in Unix microseconds.
+	Time int64
+}
+
+// Timeline tells the definitions of the series' tables over time.
+func (s *Series) Timeline() *schema.Timeline { return s.timeline() }
+
+// StepStart is when a step of the Timeline begins. Step 0 began before the logs.
+func (s *Series) StepStart(step int) (Moment, bool) {
+	if step < 1 || step > len(s.steps) {
+		return Moment{}, false
+	}
+	return s.steps[step-1], true
+}
+
+// Advice is what to add to a warning about unknown names, or "".
+func (s *Series) Advice() string {
+	if s.Timeline(); s.unreadable != nil {
+		return s.unreadable.Error()
+	}
+	return s.listed.Advice
+}
+
+func (d *definitions) addStatement(statement schema.Statement, from Moment) {
+	d.statements, d.steps = append(d.statements, statement), append(d.steps, from)
+}
+
+// keepTimeline takes over the previous history's timeline if the logs have
+// brought no new DDL and no new stream, and otherwise prepares a new one.
+func (s *Series) keepTimeline(known map[string]*File) {
+	if first := known[s.files[0].Path]; first != nil {
+		old := first.Series
+		if s.sameDefinitionSource(old) && slices.Equal(s.statements, old.statements) && slices.Equal(s.steps, old.steps) &&
+			slices.EqualFunc(s.files, old.files, (*File).sameUses) {
+			s.definitions = old.definitions
+			return
+		}
+	}
+	s.timeline = sync.OnceValue(s.buildTimeline)
+}
+
+func (s *Series) sameDefinitionSource(other *Series) bool {
+	a, b := &s.listed, &other.listed
+	return a.Definitions == b.Definitions && a.DefinitionsAreCurrent == b.DefinitionsAreCurrent && a.Advice == b.Advice
+}
+
+func (f *File) sameUses(other *File) bool {
+	a, b := f.summary, other.summary
+	return slices.Equal(a.Uses, b.Uses) && slices.Equal(a.tables, b.tables)
+}
+
+func (s *Series) buildTimeline() *schema.Timeline {
+	input := schema.Input{Statements: s.statements, Before: s.history.logs.before, After: s.history.logs.after, Locate: s.locate}
+	if input.After == nil && s.listed.Definitions != "" {
+		var err error
+		if input.After, err = schema.ReadDump(strings.NewReader(s.listed.Definitions)); err != nil {
+			s.unreadable = fmt.Errorf("the server's definitions could not be read: %w", err)
+		}
+		input.AfterIsCurrent = err == nil && s.listed.DefinitionsAreCurrent
+	}
+	type useKey struct {
+		step      int
+		table     *loggedTable
+		partition int32
+	}
+	seen := map[useKey]bool{}
+	for _, f := range s.files {
+		for _, u := range f.summary.Uses {
+			c, table := &f.chunks[u.Chunk], f.summary.tables[u.Key.table()]
+			add := func(partition int32, before bool) {
+				if key := (useKey{c.step, table, partition}); !seen[key] {
+					seen[key] = true
+					input.Uses = append(input.Uses, schema.Use{
+						Step: c.step, Table: table.table, Partition: partition,
+						FirstRow: func() (*row.Image, error) { return s.history.firstRow(c, u.Key, before) },
+					})
+				}
+			}
+			add(u.Key.partition(), u.Key.kind() == row.Delete)
+			if source := u.Key.source(); source >= 0 {
+				add(source, true)
+			}
+		}
+	}
+	return schema.Build(input)
+}
+
+// locate finds the step at a position that a dump names.
+func (s *Series) locate(file string, position int64) (step int, found bool) {
+	for _, f := range s.files {
+		if filepath.Base(f.Name) != file || position > f.summary.End {
+			continue
+		}
+		for _, c := range f.chunks {
+			if step = c.step; position < c.End {
+				break
+			}
+			if c.Definition != nil {
+				step++
+			}
+		}
+		return step, len(f.chunks) > 0
+	}
+	return 0, false
+}
+
+// firstRow reads an image of a stream's first row in a chunk.
+func (h *history) firstRow(c *Chunk, key streamKey, before bool) (*row.Image, error) {
+	cursor := h.everything().NewCursor(Needs{})
+	defer cursor.Close()
+	cursor.Reset(c)
+	for wanted := cursor.streams.stored(key); cursor.NextRows(); {
+		if cursor.Stream != wanted {
+			continue
+		}
+		var change row.Change
+		if change.Reset(&cursor.walker.rows, wanted.Table); !change.Next() {
+			return nil, errors.Join(errNoRow, change.Err())
+		}
+		if before {
+			return change.Before.Clone(), nil
+		}
+		return change.After.Clone(), nil
+	}
+	return nil, errors.Join(errNoRow, cursor.Err())
+}
+
+var errNoRow = errors.New("the first row cannot be read")

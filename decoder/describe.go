@@ -1,0 +1,110 @@
+package decoder
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
+)
+
+// Statement returns the current query event, and how many seconds it ran. Only
+// its Masked text is fit to show.
+func (c *Cursor) Statement() (statement schema.Statement, seconds uint32) {
+	return c.walker.readStatement(), c.walker.statement.ExecTime
+}
+
+// readStatement copies the current query event, in UTF-8.
+func (w *walker) readStatement() schema.Statement {
+	s, format := &w.statement, &w.file.Format
+	settings := s.Session.Settings()
+	return schema.Statement{
+		Schema:  string(charset.AppendUTF8(nil, 0, s.Schema)),
+		Text:    string(charset.AppendUTF8(nil, settings.ClientCollation, s.Text)),
+		SQLMode: settings.SQLMode, ServerCollation: settings.ServerCollation, HasXID: settings.HasXID,
+		ServerVersion: format.Number, MariaDB: format.MariaDB,
+	}
+}
+
+// lastQuery keeps a statement's text for all the events that it caused.
+type lastQuery struct {
+	// statement is the walker's count, which also moves inside a compressed transaction.
+	statement uint64
+	at        int64
+	text      string
+}
+
+// Query returns the statement that caused the current rows event, with its
+// passwords masked, or "" if the server did not log it.
+func (c *Cursor) Query() (text string, err error) {
+	w := &c.walker
+	if w.QueryAt == 0 {
+		return "", nil
+	}
+	if key := (lastQuery{w.maps.statement, w.QueryAt, c.query.text}); key != c.query {
+		if len(w.query) == 0 {
+			if w.query, err = c.Chunk.File.earlier(w.QueryEarlier).readQuery(w.QueryAt, w.file.Format); err != nil {
+				return "", err
+			}
+		}
+		key.text = schema.Mask(string(charset.AppendUTF8(nil, w.Session.Settings().ClientCollation, w.query)))
+		c.query = key
+	}
+	return c.query.text, nil
+}
+
+// readQuery fetches a statement's text from before the chunk.
+func (f *File) readQuery(offset int64, format event.Format) ([]byte, error) {
+	file, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var r event.Reader
+	if r.Reset(file, offset, f.summary.End, format); !r.Next() {
+		return nil, f.fault(r.Err())
+	}
+	return event.OriginalText(&r.Event), nil
+}
+
+// EventTable is the table of the current table map or rows event, or nil.
+func (c *Cursor) EventTable() *row.Table {
+	w := &c.walker
+	if w.role == roleRows {
+		return w.table.table
+	}
+	if w.Event.Type == event.TableMap {
+		id, _, _ := event.ParseTableID(w.Event)
+		return w.maps.find(id).table
+	}
+	return nil
+}
+
+// Info is the current event's Info in SHOW BINLOG EVENTS, with passwords masked.
+func (c *Cursor) Info() (string, error) {
+	w := &c.walker
+	switch e := w.Event; {
+	case w.role == roleRows && w.rows.EndsStatement:
+		return fmt.Sprintf("table_id: %d flags: STMT_END_F", w.rows.TableID), nil
+	case w.role == roleRows:
+		return fmt.Sprintf("table_id: %d", w.rows.TableID), nil
+	case e.Type == event.TableMap:
+		id, _, _ := event.ParseTableID(e)
+		table := c.EventTable()
+		return fmt.Sprintf("table_id: %d (%s.%s)", id, table.Schema, table.Name), nil
+	case e.Type == event.RowsQuery:
+		text, err := c.Query()
+		return "# " + text, err
+	case e.Type == event.AnnotateRows:
+		return c.Query()
+	case e.Type.IsQuery():
+		statement, _ := c.Statement()
+		if statement.Schema != "" && !e.SuppressesUse() {
+			return "use `" + strings.ReplaceAll(statement.Schema, "`", "``") + "`; " + statement.Masked(), nil
+		}
+		return statement.Masked(), nil
+	}
+	return string(charset.AppendUTF8(nil, 0, []byte(event.Info(w.Event, &w.file.Format)))), nil
+}

@@ -1,0 +1,146 @@
+package decoder
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/source"
+)
+
+// File is one log, as far as a snapshot reaches.
+type File struct {
+	source.File
+	Series *Series
+
+	summary *summary
+	chunks  []Chunk
+	// index is the file's place among those of all series.
+	index          int
+	previous, next *File
+	// later has, by position, the outcomes that other chunks or files gave to
+	// transactions that start here.
+	later map[int64]*outcome
+	// unprepared are the XA COMMITs here whose rows are in no file.
+	unprepared []Notice
+}
+
+// follows tells whether no file is missing before this one.
+func (f *File) follows() bool { return f.previous != nil && f.Number == f.previous.Number+1 }
+
+// carried is the open transaction that this file takes up.
+func (f *File) carried() *tail {
+	if !f.follows() || !f.previous.summary.Head.Relay || f.previous.summary.damage != nil {
+		return nil
+	}
+	return f.previous.summary.Tail
+}
+
+func (f *File) earlier(files int) *File {
+	for range files {
+		f = f.previous
+	}
+	return f
+}
+
+// ServerVersion is that of the server that wrote the file.
+func (f *File) ServerVersion() string { return f.summary.Head.ServerVersion }
+
+// PreviousGTIDs is the set that the file says came before it.
+func (f *File) PreviousGTIDs() string { return f.summary.PreviousGTIDs.String() }
+
+// Size is the length that the snapshot pins.
+func (f *File) Size() int64 { return f.summary.Size }
+
+// Times spans the timestamps of the file's events.
+func (f *File) Times() Span {
+	times := NoSpan
+	for _, c := range f.summary.Chunks {
+		times = times.Union(c.Times)
+	}
+	return times
+}
+
+// FileStatus tells how a file ends.
+type FileStatus string
+
+const (
+	// Closed by its server.
+	Closed FileStatus = "CLOSED"
+	// InUse is a log that was still being written, when it was read or copied.
+	InUse FileStatus = "IN_USE"
+	// Unclosed is a log that its server left, with nothing lost, without closing it.
+	Unclosed FileStatus = "UNCLOSED"
+	// Truncated is a log that lacks its end.
+	Truncated FileStatus = "TRUNCATED"
+	// Damaged is a log that cannot be read to its end.
+	Damaged FileStatus = "DAMAGED"
+)
+
+// Status tells how the file ends.
+func (f *File) Status() FileStatus {
+	s := f.summary
+	switch whole := s.Whole == s.Size && s.Size > 0; {
+	case s.damage != nil && !errors.Is(s.damage, event.ErrTorn):
+		return Damaged
+	case s.Closed && s.End == s.Size:
+		return Closed
+	case f.next == nil && (s.Head.InUse || s.Head.Relay):
+		return InUse
+	case s.Head.Relay && f.next != nil && f.next.follows(), whole && f.restartedAfter():
+		return Unclosed
+	}
+	return Truncated
+}
+
+// restartedAfter tells whether the next file shows a restart that lost nothing.
+func (f *File) restartedAfter() bool {
+	if f.next == nil || !f.next.follows() {
+		return false
+	}
+	if head := f.next.summary.Head; head.MariaDB || !head.AtStartup {
+		return head.AtStartup
+	}
+	logged := append(event.GTIDSet(nil), f.summary.PreviousGTIDs...)
+	for _, c := range f.summary.Chunks {
+		logged = append(logged, c.GTIDs...)
+	}
+	logged = logged.Compact()
+	for _, before := range f.next.summary.PreviousGTIDs {
+		if !logged.Covers(before) {
+			return false
+		}
+	}
+	return true
+}
+
+// open opens the very file that was summarised.
+func (f *File) open() (*os.File, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, fmt.Errorf("%s can no longer be read; run the query again: %w", f.Name, err)
+	}
+	if info, err := file.Stat(); err != nil || !os.SameFile(info, f.Info) {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s was replaced during the query; run it again", f.Name)
+	}
+	return file, nil
+}
+
+// Place is an offset in a file, written FILE:POSITION.
+type Place struct {
+	File     string
+	Position int64
+}
+
+func (p Place) String() string { return p.File + ":" + strconv.FormatInt(p.Position, 10) }
+
+// ParsePlace reads FILE:POSITION.
+func ParsePlace(text string) (Place, bool) {
+	colon := strings.LastIndexByte(text, ':')
+	position, err := strconv.ParseUint(text[colon+1:], 10, 63)
+	return Place{text[:max(colon, 0)], int64(position)}, colon > 0 && err == nil
+}

@@ -1,0 +1,177 @@
+// Package decoder reads MySQL and MariaDB binary logs in two passes.
+//
+// The first pass, once for each file, verifies it and keeps a summary: chunk
+// boundaries with their times, GTIDs and tallies, DDL, and how unusual
+// transactions ended. Logs.Snapshot folds the summaries into an immutable view.
+// In the second pass any number of Cursors read the chunks of a Snapshot, each
+// chunk on its own.
+package decoder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/source"
+)
+
+// Options says which logs to read, and how.
+type Options struct {
+	// Sources are files, directories, index files, archives or servers.
+	Sources []string
+	// From and To bound a half-open window of whole transactions; see ParseWindow.
+	From, To string
+	// Schema and SchemaBefore are paths of dumps taken after, and before, the logs.
+	Schema, SchemaBefore string
+	// Threads is the most that work at once; 0 means one for each processor.
+	Threads int
+	// Zone is that of From and To; nil means UTC.
+	Zone   *time.Location
+	Source source.Options
+}
+
+// Logs is a set of logs that may grow, rotate and be purged. It is safe for
+// concurrent use.
+type Logs struct {
+	sources       *source.Set
+	window        Window
+	threads       int
+	before, after *schema.Dump
+	tables        *loggedTables
+
+	// turn is held while latest is renewed.
+	turn   chan struct{}
+	latest *Snapshot
+}
+
+// Open checks the options and the sources. It reads no log yet.
+func Open(ctx context.Context, options Options) (*Logs, error) {
+	l := &Logs{threads: options.Threads, tables: newLoggedTables(), turn: make(chan struct{}, 1)}
+	if l.threads <= 0 {
+		l.threads = runtime.GOMAXPROCS(0)
+	}
+	var err error
+	if l.window, err = ParseWindow(options.From, options.To, options.Zone); err != nil {
+		return nil, err
+	}
+	if l.before, err = readDump(options.SchemaBefore); err != nil {
+		return nil, err
+	}
+	if l.after, err = readDump(options.Schema); err != nil {
+		return nil, err
+	}
+	if l.sources, err = source.Open(ctx, options.Sources, options.Source); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func readDump(path string) (*schema.Dump, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	dump, err := schema.ReadDump(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return dump, nil
+}
+
+// Close releases the sources.
+func (l *Logs) Close() error { return l.sources.Close() }
+
+// Threads is how many cursors should work at once.
+func (l *Logs) Threads() int { return l.threads }
+
+// Snapshot returns the logs as they are now, summarising what is new. progress
+// may be nil.
+func (l *Logs) Snapshot(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	snapshot, err := l.renew(ctx, progress)
+	// A file can be purged between the listing and the reading.
+	for retries := 3; retries > 0 && errors.Is(err, fs.ErrNotExist); retries-- {
+		snapshot, err = l.renew(ctx, progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.latest = snapshot
+	return snapshot, snapshot.damage()
+}
+
+func (l *Logs) renew(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
+	listed, err := l.sources.List(ctx, l.window.need())
+	if err != nil {
+		return nil, err
+	}
+	h := &history{logs: l}
+	known := map[string]*File{}
+	if l.latest != nil {
+		for _, f := range l.latest.files {
+			known[f.Path] = f
+		}
+	}
+	bytes := &meter{report: progress}
+	for _, one := range listed {
+		for _, f := range h.addSeries(one).files {
+			bytes.total += f.Info.Size()
+		}
+	}
+	if err := l.newSummariser(bytes).summariseAll(ctx, h.files, known); err != nil {
+		return nil, err
+	}
+	if l.latest != nil && h.sameAs(l.latest.history) {
+		return l.latest, nil
+	}
+	for _, s := range h.series {
+		s.fold(known)
+	}
+	return h.everything().Within(l.window)
+}
+
+func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[string]*File) error {
+	errs := make([]error, len(files))
+	summarise := func(i int, carried *tail) {
+		f := files[i]
+		var old *summary
+		if before := known[f.Path]; before != nil && os.SameFile(before.Info, f.Info) {
+			old = before.summary
+		}
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			f.summary, errs[i] = s.summaryOf(ctx, f.File, old, carried)
+		}
+	}
+	// A relay log can take up the transaction that the one before it left open.
+	// That is rare, so it is read again once that is known.
+	each(len(files), s.logs.threads, func(i int) {
+		var carried *tail
+		if before := known[files[i].Path]; before != nil {
+			carried = before.summary.carried
+		}
+		summarise(i, carried)
+	})
+	for i, f := range files {
+		if carried := f.carried(); errs[i] == nil && carried != f.summary.carried {
+			summarise(i, carried)
+		}
+		if errs[i] != nil {
+			return errs[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package decoder
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+)
+
+// Snapshot is the logs at one moment, seen through a window. It never changes,
+// holds no open file, and is safe for concurrent use.
+type Snapshot struct {
+	*history
+	// A transaction is in the window if it commits within commits, and its
+	// position is within the starts of its file. An event outside any
+	// transaction counts with its own time and position.
+	commits Span
+	starts  []Span
+
+	chunks  func() []*Chunk
+	notices func() []Notice
+}
+
+func (h *history) everything() *Snapshot {
+	s := &Snapshot{history: h, commits: FullSpan, starts: make([]Span, len(h.files))}
+	for i := range s.starts {
+		s.starts[i] = FullSpan
+	}
+	s.chunks, s.notices = sync.OnceValue(s.findChunks), sync.OnceValue(s.findNotices)
+	return s
+}
+
+// Files returns all logs, in order, whether or not the window reaches them.
+func (s *Snapshot) Files() []*File { return s.files }
+
+// Series returns each server's run of logs.
+func (s *Snapshot) Series() []*Series { return s.series }
+
+// Chunks returns, in order, the chunks that the window may reach.
+func (s *Snapshot) Chunks() []*Chunk { return s.chunks() }
+
+func (s *Snapshot) findChunks() (chunks []*Chunk) {
+	for _, f := range s.files {
+		for i := range f.chunks {
+			if some, _ := s.reach(&f.chunks[i]); some {
+				chunks = append(chunks, &f.chunks[i])
+			}
+		}
+	}
+	return chunks
+}
+
+// reach tells whether the window may hold some of a chunk, and whether it
+// surely holds all.
+func (s *Snapshot) reach(c *Chunk) (some, all bool) {
+	starts, commits := s.starts[c.File.index], c.Commits()
+	some, all = starts.Meets(Span{c.Start, c.End - 1}), starts.Holds(c.Start) && starts.Holds(c.End-1)
+	if file, position, resumed := c.resumed(); resumed {
+		inside := s.starts[file.index].Holds(position)
+		some, all = some || inside, all && inside
+	}
+	return some && s.commits.Meets(commits), all && s.commits.Holds(commits.Min) && s.commits.Holds(commits.Max)
+}
+
+func (s *Snapshot) holds(file *File, position, commitTime int64) bool {
+	return s.starts[file.index].Holds(position) && s.commits.Holds(commitTime)
+}
+
+// damage reports the first fault that the window does not stop short of, or start after.
+func (s *Snapshot) damage() error {
+	for _, f := range s.files {
+		summary := f.summary
+		if summary.damage == nil || s.starts[f.index].Max < summary.Whole {
+			continue
+		}
+		switch {
+		case !errors.Is(summary.damage, event.ErrTorn):
+			return f.fault(summary.damage)
+		// A server that is rotating has a last file with nothing in it yet.
+		case f.next != nil || f.previous == nil:
+			return fmt.Errorf("%s: event at 0: the file has only %d bytes, too few for a binary log", f.Name, summary.Size)
+		}
+	}
+	return nil
+}
+
+// fault names the file, and the way to read what is intact.
+func (f *File) fault(err error) error {
+	if whole := f.summary.Whole; f.summary.damage != nil && whole > event.FirstOffset && !errors.Is(err, event.ErrEncrypted) {
+		return fmt.Errorf("%s: %w; --to %s reads the transactions before it", f.Name, err, Place{f.Name, whole})
+	}
+	return fmt.Errorf("%s: %w", f.Name, err)
+}

@@ -1,0 +1,79 @@
+package decoder
+
+import (
+	"bytes"
+	"encoding/gob"
+	"hash/crc64"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder/source"
+)
+
+const (
+	// summaryVersion must change with the stored fields, or with what they mean.
+	summaryVersion = "summary 1 "
+	// A smaller file is summarised faster than its summary is loaded.
+	smallestStored = 256 << 10
+	// settling is the coarsest clock of a file system in use. A file changed more
+	// recently could change again and keep its times.
+	settling = 2 * time.Second
+)
+
+// settledStamp identifies a file's present contents, or is empty if nothing can.
+func settledStamp(f source.File) string {
+	stamp, changed := source.Stamp(f.Info)
+	if time.Since(changed) < settling {
+		return ""
+	}
+	return stamp
+}
+
+// fingerprint hashes the bytes at both ends of a file's first size bytes. They
+// hold times, positions and checksums that no other log shares.
+func fingerprint(file io.ReaderAt, size int64) (uint64, error) {
+	n := min(size, 2<<10)
+	ends := make([]byte, 2*n)
+	_, err := io.ReadFull(io.MultiReader(io.NewSectionReader(file, 0, n), io.NewSectionReader(file, size-n, n)), ends)
+	return crc64.Checksum(ends, crc64.MakeTable(crc64.ECMA)), err
+}
+
+// summaryKey names the one entry that a path has, so a new summary replaces the old.
+func summaryKey(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return summaryVersion + path
+}
+
+// store writes the stamp, a zero byte and the summary as a gob.
+func (l *Logs) store(path string, s *summary) {
+	stored := *s
+	for _, table := range s.tables {
+		stored.Tables = append(stored.Tables, storedTable{table.definition, table.mariaDB})
+	}
+	blob := bytes.NewBufferString(s.stamp + "\x00")
+	if gob.NewEncoder(blob).Encode(&stored) == nil {
+		l.sources.Cache().Put(summaryKey(path), blob.Bytes())
+	}
+}
+
+// load returns nil unless a sound summary of just these contents is stored.
+func (l *Logs) load(path, stamp string) *summary {
+	blob, _ := l.sources.Cache().Get(summaryKey(path))
+	blob, current := bytes.CutPrefix(blob, []byte(stamp+"\x00"))
+	s := &summary{stamp: stamp}
+	if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(s) != nil {
+		return nil
+	}
+	for _, stored := range s.Tables {
+		table, err := l.tables.intern(stored.Definition, stored.MariaDB)
+		if err != nil {
+			return nil
+		}
+		s.tables = append(s.tables, table)
+	}
+	s.Tables = nil
+	return s
+}

@@ -1,0 +1,210 @@
+package decoder
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/source"
+)
+
+// A file is summarised in segments of about this size, at the same time.
+const (
+	smallestSegment = 2 << 20
+	largestSegment  = 64 << 20
+)
+
+// summariser runs the first pass for one snapshot.
+type summariser struct {
+	logs *Logs
+	// builders holds one builder for each thread, and so bounds the work.
+	builders chan *builder
+	progress *meter
+}
+
+func (l *Logs) newSummariser(progress *meter) *summariser {
+	s := &summariser{logs: l, builders: make(chan *builder, l.threads), progress: progress}
+	for range l.threads {
+		s.builders <- &builder{
+			walker: walker{maps: tableMaps{logged: l.tables}}, advanced: progress.add,
+			tallyAt: map[streamKey]int{}, omitted: map[omissionKey]int{},
+		}
+	}
+	return s
+}
+
+// summaryOf returns a file's summary, doing only the work that old, the one
+// from an earlier look, and the cache leave. Faults in the file's contents are
+// part of the summary; the error is for all else.
+func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary, carried *tail) (*summary, error) {
+	size, stamp := f.Info.Size(), settledStamp(f)
+	if old != nil && old.carried != carried {
+		old = nil
+	}
+	if old != nil && old.stamp == stamp && stamp != "" {
+		s.progress.add(size)
+		return old, nil
+	}
+	storable := stamp != "" && carried == nil && size >= smallestStored
+	if storable {
+		if stored := s.logs.load(f.Path, stamp); stored != nil {
+			s.progress.add(size)
+			return stored, nil
+		}
+	}
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	made := &summary{Size: size, stamp: stamp, carried: carried}
+	if made.Head, made.damage = event.ReadHead(file, size); made.damage != nil {
+		return made, nil
+	}
+	if old != nil && !old.leadsTo(file, size) {
+		old = nil
+	}
+	s.extend(ctx, made, file, old)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if made.Fingerprint, err = fingerprint(file, made.Whole); err != nil {
+		return nil, err
+	}
+	if storable && made.damage == nil && old == nil {
+		s.logs.store(f.Path, made)
+	}
+	return made, nil
+}
+
+// leadsTo tells whether a file has only grown since it was summarised.
+func (s *summary) leadsTo(file io.ReaderAt, size int64) bool {
+	if s.damage != nil || size < s.Size || size == s.Size && s.stamp != "" {
+		return false
+	}
+	now, err := fingerprint(file, s.Whole)
+	return err == nil && now == s.Fingerprint
+}
+
+// extend fills in made, keeping of old what its file's growth cannot change.
+func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt, old *summary) {
+	start, format, carried := int64(event.FirstOffset), made.Head.Format, made.carried
+	numbers := map[*loggedTable]uint32{}
+	if old != nil {
+		for keep := len(old.Chunks) - 1; keep > 0; keep-- {
+			if c := old.Chunks[keep]; c.Resume == nil {
+				start, format, carried = c.Start, c.Format, nil
+				made.Chunks, made.tables = slices.Clone(old.Chunks[:keep]), slices.Clone(old.tables)
+				made.PreviousGTIDs = old.PreviousGTIDs
+				break
+			}
+		}
+	}
+	for i, table := range made.tables {
+		numbers[table] = uint32(i)
+	}
+	s.progress.add(start)
+	var mu sync.Mutex
+	number := func(table *loggedTable) uint32 {
+		mu.Lock()
+		defer mu.Unlock()
+		n, found := numbers[table]
+		if !found {
+			n = uint32(len(made.tables))
+			numbers[table], made.tables = n, append(made.tables, table)
+		}
+		return n
+	}
+	build := func(start, limit int64, format event.Format, carried *tail) segment {
+		b := <-s.builders
+		defer func() { s.builders <- b }()
+		b.number = number
+		return b.build(ctx, file, start, limit, format, carried)
+	}
+
+	// Each segment but the first starts at a guess. The guess was right if the
+	// segment before it ends there cleanly; if not, the rest is read in one piece.
+	bounds := s.split(file, start, made.Size, format)
+	segments := make([]segment, len(bounds)-1)
+	each(len(segments), s.logs.threads, func(i int) {
+		if i == 0 {
+			segments[i] = build(start, bounds[1], format, carried)
+		} else {
+			segments[i] = build(bounds[i], bounds[i+1], guessFormat(file, made.Size, format), nil)
+		}
+	})
+	for i, part := range segments {
+		last := i == len(segments)-1
+		wrongFormat := i > 0 && len(part.chunks) > 0 && part.chunks[0].Format != format
+		if wrongFormat || (part.err != nil || part.tail != nil) && len(segments) > 1 && (!last || len(part.chunks) == 0) {
+			part, last = build(bounds[i], made.Size, format, carried), true
+		}
+		made.add(part)
+		if format, carried = part.format, nil; last {
+			break
+		}
+	}
+	made.Uses = findUses(made.Chunks)
+}
+
+// guessFormat is the description that a file's transactions most likely have.
+// In a relay log it is the source's, which follows the relay's own.
+func guessFormat(file io.ReaderAt, size int64, format event.Format) event.Format {
+	if !format.Relay {
+		return format
+	}
+	const openingEvents = 8
+	var r event.Reader
+	r.Reset(file, event.FirstOffset, size, format)
+	for i := 0; i < openingEvents && r.Next(); {
+		i++
+	}
+	return r.Format
+}
+
+// split returns start, likely starts of transactions after it, and size.
+func (s *summariser) split(file io.ReaderAt, start, size int64, format event.Format) []int64 {
+	const segmentsPerThread = 8
+	step := min(max((size-start)/int64(segmentsPerThread*s.logs.threads), smallestSegment), largestSegment)
+	if s.logs.threads == 1 {
+		step = size
+	}
+	bounds := make([]int64, max((size-start)/step, 1))
+	each(len(bounds)-1, s.logs.threads, func(i int) {
+		from := start + int64(i+1)*step
+		bounds[i+1], _ = event.FindTransaction(file, from, from+step, format)
+	})
+	bounds[0] = start
+	return append(slices.DeleteFunc(bounds, func(at int64) bool { return at == 0 }), size)
+}
+
+func (s *summary) add(part segment) {
+	s.Chunks = append(s.Chunks, part.chunks...)
+	s.End, s.Whole, s.Closed, s.Tail = part.end, part.whole, part.closed, part.tail
+	if s.PreviousGTIDs == nil {
+		s.PreviousGTIDs = part.previousGTIDs
+	}
+	if !errors.Is(part.err, event.ErrTorn) {
+		s.damage = part.err
+	}
+}
+
+func findUses(chunks []*chunk) (uses []use) {
+	seen := map[streamKey]bool{}
+	for i, c := range chunks {
+		for rest := c.Tallies; len(rest) > 0; {
+			var key streamKey
+			if key, _, rest = nextTally(rest, 0); !seen[key] {
+				seen[key], uses = true, append(uses, use{i, key})
+			}
+		}
+		if c.Definition != nil && len(seen) > 0 {
+			seen = map[streamKey]bool{}
+		}
+	}
+	return uses
+}

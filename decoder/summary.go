@@ -1,0 +1,105 @@
+package decoder
+
+import (
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+)
+
+// summary is what the first pass keeps of a file. It never changes once made,
+// and says nothing that depends on other files. Exported fields are stored.
+type summary struct {
+	Head event.Head
+	// Size is the file's length, End the end of its last sound event, and Whole
+	// the end of the last event that left no transaction open.
+	Size, End, Whole int64
+	// Closed: the last event is one that a server ends a log with.
+	Closed        bool
+	PreviousGTIDs event.GTIDSet
+	// Tables are the distinct table maps, as tallies number them.
+	Tables []storedTable
+	Chunks []*chunk
+	Uses   []use
+	// Tail is the transaction that is open at End.
+	Tail        *tail
+	Fingerprint uint64
+
+	tables []*loggedTable
+	// stamp identifies the state of the file that was read. It is empty if the file
+	// could have changed since without its stamp changing.
+	stamp string
+	// carried is the previous relay log's tail that this summary took up.
+	carried *tail
+	// damage is why the file cannot be read past End.
+	damage error
+}
+
+type storedTable struct {
+	Definition []byte
+	MariaDB    bool
+}
+
+// tail is an unfinished transaction, for the next relay log to take up.
+type tail struct {
+	Progress   *progress
+	Savepoints []savepoint
+	Undone     []undone
+}
+
+type savepoint struct {
+	Name string
+	At   mark
+}
+
+// use is the first chunk, between two definitions, with rows of one stream.
+type use struct {
+	Chunk int
+	Key   streamKey
+}
+
+// chunk is a run of events that a worker can read on its own. It ends after
+// about a megabyte, or after a statement that may change definitions.
+type chunk struct {
+	Start, End int64
+	Format     event.Format
+	// Resume is set if the chunk starts inside a transaction. It has the outcome already.
+	Resume *progress
+	// Times spans the events' timestamps, and Commits their transactions' commit times.
+	Times, Commits Span
+	// GTIDs are those of the whole transactions that start here.
+	GTIDs event.GTIDSet
+	// Tallies lists the streams that have rows here; see appendTally.
+	Tallies []byte
+	// Uncounted: some rows cannot be counted without their table's definition.
+	Uncounted bool
+	// Uncommitted: some rows may not have taken effect.
+	Uncommitted   bool
+	HasStatements bool
+	// Outcomes, of transactions that start here, are in order.
+	Outcomes  []outcome
+	XA        []xaStep
+	Omissions []omission
+	// Definition is the DDL that ends the chunk, and DefinedAt its timestamp.
+	Definition *schema.Statement
+	DefinedAt  int64
+}
+
+// xaStep is an XA PREPARE, COMMIT or ROLLBACK.
+type xaStep struct {
+	ID string
+	// Outcome.Position is that of the step's own transaction, Earlier files back.
+	Outcome outcome
+	Earlier int
+}
+
+// omission is a reason why some changes are not in the log as rows. Those of one
+// kind, type and table within a chunk are kept as one.
+type omission struct {
+	Kind NoticeKind
+	// Type is the statement's, such as TRUNCATE.
+	Type  string
+	Table schema.Name
+	Count int64
+	// Position is the first such event, and Starts spans the transactions' positions.
+	Position               int64
+	Starts, Times, Commits Span
+}

@@ -1,0 +1,114 @@
+package decoder
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/decoder/row"
+)
+
+// loggedTable is a distinct table map, parsed once for all files and workers.
+type loggedTable struct {
+	definition []byte
+	mariaDB    bool
+	table      *row.Table
+	serial     uint32
+}
+
+// loggedTables finds a loggedTable by its bytes.
+type loggedTables struct {
+	mu             sync.Mutex
+	mysql, mariaDB map[string]*loggedTable
+}
+
+func newLoggedTables() *loggedTables {
+	return &loggedTables{mysql: map[string]*loggedTable{}, mariaDB: map[string]*loggedTable{}}
+}
+
+func (l *loggedTables) intern(definition []byte, mariaDB bool) (*loggedTable, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known := l.mysql
+	if mariaDB {
+		known = l.mariaDB
+	}
+	if found := known[string(definition)]; found != nil {
+		return found, nil
+	}
+	table, err := row.ParseTableMap(definition, mariaDB)
+	if err != nil {
+		return nil, err
+	}
+	logged := &loggedTable{bytes.Clone(definition), mariaDB, table, uint32(len(l.mysql) + len(l.mariaDB))}
+	known[string(definition)] = logged
+	return logged, nil
+}
+
+// mapping is what a table id stands for.
+type mapping struct {
+	*loggedTable
+	id uint64
+	// statement is the last one that mapped the id, and counted the last
+	// transaction that listed the table.
+	statement, counted uint64
+}
+
+type savedMap struct {
+	ID         uint64
+	Definition []byte
+}
+
+// tableMaps holds one walker's table ids. A server repeats the map before each
+// statement, so the usual case is one comparison of bytes.
+type tableMaps struct {
+	logged                 *loggedTables
+	byID                   map[uint64]*mapping
+	current                []*mapping
+	statement, transaction uint64
+}
+
+func (t *tableMaps) add(id uint64, definition []byte, mariaDB bool) error {
+	m := t.byID[id]
+	if m == nil || m.mariaDB != mariaDB || !bytes.Equal(m.definition, definition) {
+		logged, err := t.logged.intern(definition, mariaDB)
+		if err != nil {
+			return err
+		}
+		// A busy table cache hands out ids without end.
+		const mostIDs = 1 << 16
+		if t.byID == nil || len(t.byID) > mostIDs && len(t.current) == 0 {
+			t.byID = map[uint64]*mapping{}
+		}
+		m = &mapping{loggedTable: logged, id: id}
+		t.byID[id] = m
+	}
+	if m.statement != t.statement {
+		m.statement = t.statement
+		t.current = append(t.current, m)
+	}
+	return nil
+}
+
+// find returns nil unless the current statement mapped the id.
+func (t *tableMaps) find(id uint64) *mapping {
+	if n := len(t.current); n > 0 && t.current[n-1].id == id {
+		return t.current[n-1]
+	}
+	if m := t.byID[id]; m != nil && m.statement == t.statement {
+		return m
+	}
+	return nil
+}
+
+func (t *tableMaps) endStatement() {
+	t.statement++
+	t.current = t.current[:0]
+}
+
+func (t *tableMaps) saved() []savedMap {
+	saved := make([]savedMap, len(t.current))
+	for i, m := range t.current {
+		saved[i] = savedMap{m.id, m.definition}
+	}
+	return saved
+}

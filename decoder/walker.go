@@ -1,0 +1,351 @@
+package decoder
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// role is what an event does, as far as the two passes care.
+type role uint8
+
+const (
+	roleOther role = iota
+	roleRows
+	// roleStatement is DDL, a statement-format write or the like: any query
+	// event that does not just steer the transaction.
+	roleStatement
+	roleSavepoint
+	roleRollbackTo
+	roleXACommit
+	roleXARollback
+	roleIncident
+)
+
+// progress is the state of a walk inside a transaction: all that is needed to
+// take it up at the next event.
+type progress struct {
+	Transaction Transaction
+	// Begun: BEGIN was seen, so a statement does not end the transaction.
+	Begun bool
+	// Session is that of the latest query event.
+	Session event.Session
+	// Maps are the table maps of the current statement.
+	Maps []savedMap
+	// QueryAt is the offset of the event with the statement's text, QueryEarlier
+	// files back, or 0.
+	QueryAt      int64
+	QueryEarlier int
+}
+
+// walker follows transactions and table maps through a range of a file, into
+// compressed transactions too. Both passes are built on it.
+type walker struct {
+	progress
+	// Event is the current event.
+	Event *event.Event
+
+	file      event.Reader
+	payload   event.Payload
+	inPayload bool
+	maps      tableMaps
+
+	role role
+	// member: the event belongs to Transaction. open: more of that is to come.
+	member, open bool
+	// began and ended: the event is its transaction's first, or last.
+	began, ended bool
+	// ending is the status that the last event gives, and xa the id that it prepares.
+	ending Status
+	xa     string
+	// abandoned is a transaction that this event interrupted by starting another.
+	abandoned *Transaction
+	// headless: the transaction that began has lost its first events.
+	headless bool
+
+	rows      row.Event
+	table     *mapping
+	statement event.Statement
+	// argument is the savepoint or XA id that a statement names.
+	argument []byte
+	// query is the statement's original text, if keepQuery is set.
+	query     []byte
+	keepQuery bool
+	err       error
+}
+
+// reset starts a walk, inside a transaction if resume is not nil.
+func (w *walker) reset(file io.ReaderAt, start, limit int64, format event.Format, resume *progress) {
+	w.file.Reset(file, start, limit, format)
+	w.inPayload, w.open, w.member, w.err = false, resume != nil, resume != nil, nil
+	w.endStatement()
+	if resume == nil {
+		return
+	}
+	w.progress = resume.clone()
+	w.maps.transaction++
+	for _, saved := range resume.Maps {
+		if err := w.maps.add(saved.ID, saved.Definition, format.MariaDB); err != nil {
+			w.err = &event.Error{Offset: start, Cause: err}
+		}
+	}
+}
+
+func (p *progress) clone() progress {
+	c := *p
+	c.Transaction.Tables = slices.Clone(p.Transaction.Tables)
+	c.Session = bytes.Clone(p.Session)
+	return c
+}
+
+// save returns the walk's progress, or nil between transactions.
+func (w *walker) save() *progress {
+	if !w.open {
+		return nil
+	}
+	saved := w.clone()
+	saved.Maps = w.maps.saved()
+	if w.role == roleRows && w.rows.EndsStatement {
+		saved.Maps, saved.QueryAt = nil, 0
+	}
+	return &saved
+}
+
+// next moves to the next event. After false, see w.err.
+func (w *walker) next() bool {
+	if w.err != nil {
+		return false
+	}
+	if w.role == roleRows && w.rows.EndsStatement {
+		w.endStatement()
+	}
+	w.role, w.began, w.ended, w.abandoned = roleOther, false, false, nil
+	switch {
+	case w.inPayload && w.payload.Next():
+		w.Event = &w.payload.Event
+	case w.inPayload && w.payload.Err() != nil:
+		return w.fail(w.payload.Err())
+	case w.inPayload && w.open:
+		return w.fail(errors.New("the compressed transaction has no end: the file is damaged"))
+	case w.file.Next():
+		w.Event, w.inPayload = &w.file.Event, false
+	default:
+		w.err, w.inPayload = w.file.Err(), false
+		return false
+	}
+	if err := w.follow(w.Event); err != nil {
+		return w.fail(err)
+	}
+	return true
+}
+
+func (w *walker) fail(cause error) bool {
+	w.err = &event.Error{Offset: w.Event.Offset, Cause: cause}
+	return false
+}
+
+func (w *walker) follow(e *event.Event) (err error) {
+	if w.inPayload && (!w.open || e.Type == event.TransactionPayload) {
+		return errors.New("stray event inside a compressed transaction: the file is damaged")
+	}
+	switch e.Type {
+	case event.MySQLGTID, event.AnonymousGTID, event.TaggedGTID, event.MariaDBGTID:
+		return w.followGTID(e)
+	case event.Query, event.ExecuteLoadQuery, event.CompressedQuery:
+		return w.followQuery(e)
+	case event.TableMap:
+		w.joinBegun(e)
+		id, definition, err := event.ParseTableID(e)
+		if err != nil {
+			return err
+		}
+		return w.maps.add(id, definition, w.file.Format.MariaDB)
+	case event.XID:
+		w.joinBegun(e)
+		w.Transaction.XID, err = event.ParseXID(e)
+		w.Transaction.HasXID = true
+		w.end(Committed)
+	case event.XAPrepare:
+		w.joinBegun(e)
+		var onePhase bool
+		if w.xa, onePhase, err = event.ParseXAPrepare(e); onePhase {
+			w.end(Committed)
+		} else {
+			w.end(Prepared)
+		}
+	case event.RowsQuery, event.AnnotateRows:
+		w.joinBegun(e)
+		w.noteQuery(e)
+	case event.TransactionPayload:
+		w.join(e)
+		err = w.payload.Reset(e)
+		w.inPayload, w.Transaction.Compressed = true, true
+	case event.Intvar, event.Rand, event.UserVar, event.BeginLoadQuery, event.AppendBlock, event.DeleteFile,
+		event.TransactionContext, event.ViewChange:
+		w.join(e)
+	case event.Incident:
+		w.role = roleIncident
+		if w.member = w.open; w.open {
+			w.join(e)
+			w.endUnlessBegun()
+		}
+	case event.PreviousGTIDs, event.GTIDList:
+		w.member = false
+		_, err = event.ParseGTIDSet(e)
+	case event.FormatDescription, event.Rotate, event.Stop, event.Heartbeat, event.HeartbeatV2, event.BinlogCheckpoint:
+		w.member = false
+	default:
+		return w.followOther(e)
+	}
+	return err
+}
+
+func (w *walker) followGTID(e *event.Event) error {
+	if w.open {
+		if w.inPayload {
+			return errors.New("stray GTID inside a compressed transaction: the file is damaged")
+		}
+		abandoned := w.clone().Transaction
+		w.abandoned, w.open = &abandoned, false
+	}
+	w.join(e)
+	t := &w.Transaction
+	err := t.Parse(e)
+	if w.Begun = t.Begins; t.CommitTime == 0 {
+		t.CommitTime = Micros(e.Timestamp)
+	}
+	return err
+}
+
+func (w *walker) followOther(e *event.Event) error {
+	switch {
+	case row.IsEvent(byte(e.Type)):
+		w.joinBegun(e)
+		if err := w.rows.Parse(byte(e.Type), e.Body); err != nil {
+			return err
+		}
+		if w.table = w.maps.find(w.rows.TableID); w.table == nil {
+			return errors.New("rows without a table map: the file is damaged, or begins inside a statement")
+		}
+		w.role = roleRows
+	case e.Ignorable():
+		if w.member = w.open; w.open {
+			w.join(e)
+		}
+	case e.Type == event.StartEncryption:
+		return event.ErrEncrypted
+	default:
+		return fmt.Errorf("unknown event type %d: the file is damaged, or from a server that is not supported", e.Type)
+	}
+	return nil
+}
+
+func (w *walker) followQuery(e *event.Event) (err error) {
+	s := &w.statement
+	if err = s.Parse(e); err == nil && e.Type == event.CompressedQuery {
+		s.Text, err = value.Inflate(nil, s.Text)
+	}
+	if err != nil {
+		return err
+	}
+	w.join(e)
+	w.Transaction.ThreadID, w.Transaction.HasThread = s.ThreadID, true
+	w.Session = append(w.Session[:0], s.Session...)
+	// The server writes these statements itself, always in this spelling.
+	switch {
+	case string(s.Text) == "BEGIN" || w.statementIs("XA START "):
+		w.Begun = true
+	case string(s.Text) == "COMMIT":
+		w.end(Committed)
+	case string(s.Text) == "ROLLBACK":
+		w.end(RolledBack)
+	case w.statementIs("XA END "):
+	case w.statementIs("SAVEPOINT "):
+		w.role = roleSavepoint
+	case w.statementIs("ROLLBACK TO "):
+		w.role = roleRollbackTo
+	case w.statementIs("XA COMMIT "):
+		w.role = roleXACommit
+		w.end(Committed)
+	case w.statementIs("XA ROLLBACK "):
+		w.role = roleXARollback
+		w.end(Committed)
+	default:
+		w.role = roleStatement
+		w.endUnlessBegun()
+	}
+	return nil
+}
+
+func (w *walker) statementIs(prefix string) (found bool) {
+	w.argument, found = bytes.CutPrefix(w.statement.Text, []byte(prefix))
+	return found
+}
+
+func (w *walker) noteQuery(e *event.Event) {
+	w.QueryAt, w.QueryEarlier = e.Offset, 0
+	if w.keepQuery {
+		w.query = append(w.query[:0], event.OriginalText(e)...)
+	}
+}
+
+// join adds the event to the open transaction, or to a new one.
+func (w *walker) join(e *event.Event) {
+	t := &w.Transaction
+	if !w.open {
+		*t = Transaction{Position: e.Offset, StartTime: e.Timestamp, Tables: t.Tables[:0]}
+		t.CommitTime = Micros(e.Timestamp)
+		w.open, w.began, w.Begun, w.headless = true, true, false, false
+		w.Session = w.Session[:0]
+		w.maps.transaction++
+		w.endStatement()
+	}
+	w.member = true
+	t.Events++
+	t.StartTime, t.End = min(t.StartTime, e.Timestamp), e.End
+	if !w.inPayload {
+		t.Size += int64(e.Size)
+	}
+}
+
+// joinBegun is join for an event that only ever follows BEGIN.
+func (w *walker) joinBegun(e *event.Event) {
+	w.join(e)
+	if w.began {
+		w.Begun, w.headless = true, true
+	}
+}
+
+func (w *walker) end(status Status) { w.open, w.ended, w.ending = false, true, status }
+
+func (w *walker) endUnlessBegun() {
+	if !w.Begun {
+		w.end(Committed)
+	}
+}
+
+func (w *walker) endStatement() {
+	w.maps.endStatement()
+	w.role, w.QueryAt, w.query = roleOther, 0, w.query[:0]
+}
+
+// tally adds the current rows event to its transaction's totals, and returns its own.
+func (w *walker) tally(rows, size int) Tally {
+	t, m, at := &w.Transaction, w.table, Micros(w.Event.Timestamp)
+	tally := Tally{Rows: int64(rows), Bytes: int64(size), Times: Span{at, at}}
+	t.Counts.Add(w.rows.Kind, tally.Rows)
+	if m.counted != w.maps.transaction {
+		m.counted = w.maps.transaction
+		if name := (schema.Name{Schema: m.table.Schema, Table: m.table.Name}); !slices.Contains(t.Tables, name) {
+			t.Tables, tally.Transactions = append(t.Tables, name), 1
+		}
+	}
+	return tally
+}

@@ -1,0 +1,39 @@
+package decoder
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// each calls do for 0 to n-1, in rising order, on up to threads goroutines.
+func each(n, threads int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(n, threads) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}
+
+// meter reports the bytes done by several goroutines, one report at a time.
+type meter struct {
+	mu          sync.Mutex
+	done, total int64
+	report      func(done, total int64)
+}
+
+func (m *meter) add(bytes int64) {
+	if m.report == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done = min(m.done+bytes, m.total)
+	m.report(m.done, m.total)
+}
