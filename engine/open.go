@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -47,36 +47,29 @@ type Options struct {
 // Open checks that the sources exist. It reads no log: queries do.
 func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.TimeZone = cmp.Or(options.TimeZone, "+00:00")
-	if _, err := sqltype.ParseZone(options.TimeZone); err != nil {
+	zone, err := sqltype.ParseZone(options.TimeZone)
+	if err != nil {
 		return nil, err
 	}
-	e := new(Engine)
+	logs, err := decoder.Open(ctx, decoder.Options{
+		Sources: options.Sources, From: options.From, To: options.To, Schema: options.Schema, SchemaBefore: options.SchemaBefore,
+		Threads: options.Threads, Zone: zone, Source: options.Source,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{closers: []func() error{logs.Close}}
+	catalog := tables.NewCatalog(logs, tables.Options{Strict: options.Strict, Progress: options.Progress})
 	e.host = session.NewHost(session.Config{
-		Analyzer: newAnalyzer(noTables{}, options),
+		Analyzer: newAnalyzer(catalog, options),
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
-			return ctx, func() []string { return nil }
+			ctx, statement := catalog.Begin(ctx)
+			return ctx, statement.Warnings
 		},
 		Budget:   budget.New(options.MaxMemory),
-		Database: "binlog",
+		Database: tables.Database,
 		TimeZone: options.TimeZone,
 		Strict:   options.Strict,
 	})
-	return e, ctx.Err()
-}
-
-type noTables struct{}
-
-func (noTables) Name() string { return "binlog" }
-func (noTables) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
-	return nil, false, nil
-}
-func (noTables) GetTableNames(*sql.Context) ([]string, error) { return nil, nil }
-func (n noTables) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	return sql.NewDatabaseProvider(n).Database(ctx, name)
-}
-func (n noTables) HasDatabase(_ *sql.Context, name string) bool               { return name == n.Name() }
-func (n noTables) AllDatabases(*sql.Context) []sql.Database                   { return []sql.Database{n} }
-func (noTables) TableFunction(*sql.Context, string) (sql.TableFunction, bool) { return nil, false }
-func (n noTables) WithTableFunctions(...sql.TableFunction) (sql.TableFunctionProvider, error) {
-	return n, nil
+	return e, nil
 }

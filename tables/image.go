@@ -1,0 +1,52 @@
+package tables
+
+import (
+	"bytes"
+
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+type imageFunc func(r *Reader) *row.Image
+
+func imageBefore(r *Reader) *row.Image { return &r.change.Before }
+func imageAfter(r *Reader) *row.Image  { return &r.change.After }
+
+var (
+	rowBefore = imageColumn("row_before", imageBefore, "The row before an update or delete, by column name; a column that was not logged is absent")
+	rowAfter  = imageColumn("row_after", imageAfter, "The row after an insert or update, by column name; a column that was not logged is absent")
+)
+
+func imageColumn(name string, image imageFunc, comment string) *Column {
+	return &Column{
+		Name: name, Type: types.JSON, Nullable: true, Comment: comment, Scope: PerRow, Named: true, image: image,
+		Value: func(r *Reader) any {
+			m := image(r)
+			if !m.Exists() {
+				return nil
+			}
+			if s := r.columns(); s.doubtful && m.Uncertain() {
+				r.doubt(s)
+			}
+			return r.json(m.AppendJSON(r.scratch[:0], r.scan.zone))
+		},
+	}
+}
+
+// json makes an engine value of text that was appended to r.scratch. No text is NULL.
+func (r *Reader) json(text []byte, err error) any {
+	if r.scratch = text; err != nil || len(text) == 0 {
+		r.fail(err)
+		return nil
+	}
+	return sqltype.JSON(bytes.Clone(text))
+}
+
+// checkCell raises the warning for a cell that reads as it does only by assumption.
+func (r *Reader) checkCell(s *shape, m *row.Image, i int) {
+	if cell, state := m.Cell(i); state == row.Present && s.Table.Columns[i].Uncertain(cell) {
+		r.doubt(s)
+	}
+}

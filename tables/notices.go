@@ -1,0 +1,72 @@
+package tables
+
+import (
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+)
+
+// raiseNotices warns of what the logs miss or repeat, where the query could have
+// kept such a row. Notices of one kind make one warning.
+func (s *Scan) raiseNotices(request Request) error {
+	type tally struct {
+		first *decoder.Notice
+		count int64
+	}
+	var tallies [decoder.NoticeKinds]tally
+	notices := s.snapshot.Notices()
+	for i := range notices {
+		if n := &notices[i]; s.table.concernedBy(n) && request.touchedBy(n) {
+			if tallies[n.Kind].first == nil {
+				tallies[n.Kind].first = n
+			}
+			tallies[n.Kind].count += n.Count
+		}
+	}
+	for _, t := range tallies {
+		if t.first == nil {
+			continue
+		}
+		if err := s.statement.Warn(t.first.Message(t.count)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) concernedBy(n *decoder.Notice) bool {
+	switch {
+	case t.ignoresNotices, t.onlyUpdates && n.OnlyDeletes():
+		return false
+	// These tables show the log as it is, statements included.
+	case t.kind >= uncommittedRows && t.kind <= statementRows:
+		return n.Kind <= decoder.Headless || n.Kind == decoder.Repeated
+	case t.only == schema.Name{} || n.Table.Schema == "":
+		return true
+	}
+	return n.Table.Schema == t.only.Schema && (n.Table.Table == "" || n.Table.Table == t.only.Table)
+}
+
+func (r *Request) touchedBy(n *decoder.Notice) bool {
+	outside := func(restriction Restriction) bool {
+		span := restriction.Column.missingSpan
+		return span != nil && restriction.Texts == nil && !restriction.Span.Meets(span(n))
+	}
+	if slices.ContainsFunc(r.Restrictions, outside) {
+		return false
+	}
+	if r.Admits == nil {
+		return true
+	}
+	values := map[*Column]string{}
+	for _, c := range r.Columns {
+		if c.missing == nil {
+			continue
+		}
+		if text, known := c.missing(n); known {
+			values[c] = text
+		}
+	}
+	return len(values) == 0 || r.Admits(values)
+}

@@ -1,0 +1,57 @@
+package tables
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+var partitionsTable = Table{
+	name: "partitions", comment: "One row for each known partition in each epoch",
+	kind: recordRows, ignoresNotices: true,
+	records: func(_ *sql.Context, s *Scan) ([]record, error) { return knownPartitions(s.snapshot), nil },
+	columns: []*Column{
+		recordSchema, recordTable,
+		recordEpoch(partitionEpoch.Comment),
+		recordID("partition_id", "Its id in that epoch; NULL where unknown", heldIn),
+		recordPartitionName, recordSubpartitionName,
+		boundsColumn("method", "Such as RANGE, LIST COLUMNS or LINEAR KEY", func(p *schema.Partition) string { return p.Method }),
+		boundsColumn("expression", "Expression or columns that the table is partitioned by", func(p *schema.Partition) string { return p.Expression }),
+		boundsColumn("bound", "Its VALUES LESS THAN or VALUES IN", func(p *schema.Partition) string { return p.Bound }),
+		validityColumn("valid_from", "Timestamp of the DDL that began the epoch; NULL if before the logs", func(p *schema.Partition) int { return p.From }),
+		validityColumn("valid_to", "Timestamp of the DDL that ended the epoch; NULL if it still holds", func(p *schema.Partition) int { return p.To }),
+		boundsColumn("names_from", "Where the name comes from", func(p *schema.Partition) string { return p.NamesFrom }),
+	},
+}
+
+func knownPartitions(snapshot *decoder.Snapshot) (records []record) {
+	for _, series := range snapshot.Series() {
+		known := series.Timeline().Partitions()
+		for i := range known {
+			p := &known[i]
+			records = append(records, record{
+				series: series, table: schema.Name{Schema: p.Schema, Table: p.Table}, bounds: p,
+				at: partition{p.ID, p.Epoch, p.Name, p.Subpartition},
+			})
+		}
+	}
+	return records
+}
+
+func boundsColumn(name, comment string, text func(*schema.Partition) string) *Column {
+	c := recordText(name, comment, func(r *record) string { return text(r.bounds) })
+	c.Type = sqltype.LongText
+	return c
+}
+
+func validityColumn(name, comment string, step func(*schema.Partition) int) *Column {
+	return instant(0, Column{
+		Name: name, Comment: comment, Nullable: true, Scope: PerRow,
+		Number: func(r *Reader) (int64, Presence) {
+			moment, found := r.record.series.StepStart(step(r.record.bounds))
+			return presentIf(found, moment.Time)
+		},
+	})
+}

@@ -1,0 +1,76 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/decoder"
+)
+
+// mostWarnings keeps thousands of tables without names from burying a result.
+const mostWarnings = 20
+
+// Statement is what the tables share during one SQL statement: its snapshot of
+// the logs, and its warnings. It is safe for concurrent use.
+type Statement struct {
+	catalog *Catalog
+
+	pin      sync.Once
+	snapshot *decoder.Snapshot
+	err      error
+
+	mu       sync.Mutex
+	seen     map[string]bool
+	warnings []string
+}
+
+type statementKey struct{}
+
+// Begin starts a statement. All tables that are read with the returned context
+// see the logs as they are when the first of them is.
+func (c *Catalog) Begin(ctx context.Context) (context.Context, *Statement) {
+	s := &Statement{catalog: c}
+	return context.WithValue(ctx, statementKey{}, s), s
+}
+
+func (c *Catalog) statementOf(ctx context.Context) *Statement {
+	if s, found := ctx.Value(statementKey{}).(*Statement); found {
+		return s
+	}
+	return &Statement{catalog: c}
+}
+
+// Snapshot is the logs as the statement sees them.
+func (s *Statement) Snapshot(ctx context.Context) (*decoder.Snapshot, error) {
+	s.pin.Do(func() { s.snapshot, s.err = s.catalog.logs.Snapshot(ctx, s.catalog.options.Progress) })
+	return s.snapshot, s.err
+}
+
+// Warn adds a warning, unless the statement has it. With Options.Strict it
+// returns the warning as an error instead.
+func (s *Statement) Warn(message string) error {
+	if s.catalog.options.Strict {
+		return fmt.Errorf("%s (an error because of --strict)", message)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen == nil {
+		s.seen = map[string]bool{}
+	}
+	if !s.seen[message] {
+		s.seen[message], s.warnings = true, append(s.warnings, message)
+	}
+	return nil
+}
+
+// Warnings returns the warnings so far.
+func (s *Statement) Warnings() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if more := len(s.warnings) - mostWarnings; more > 1 {
+		return append(slices.Clone(s.warnings[:mostWarnings]), fmt.Sprintf("and %d more warnings: narrow the query to see them", more))
+	}
+	return slices.Clone(s.warnings)
+}

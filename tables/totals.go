@@ -1,0 +1,74 @@
+package tables
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/tables/parallel"
+)
+
+// streamTotal sums up committed changes of a stream.
+type streamTotal struct {
+	*decoder.Stream
+	decoder.Tally
+	format *event.Format
+}
+
+// streamTotals sums up the window's changes, in the order of the files and of
+// the definitions. A stream can have more than one total.
+func (s *Scan) streamTotals(ctx context.Context) ([]streamTotal, error) {
+	var runs [][]*decoder.Chunk
+	// Most chunks are answered by their summary, too quickly to be a part each.
+	const chunksInRun = 32
+	for start := 0; start < len(s.chunks); start += chunksInRun {
+		runs = append(runs, s.chunks[start:min(start+chunksInRun, len(s.chunks))])
+	}
+	workers := make([]*totaller, min(s.table.catalog.logs.Threads(), len(runs)))
+	for i := range workers {
+		workers[i] = &totaller{s.snapshot, runs}
+	}
+	job := parallel.Start(ctx, len(runs), workers)
+	defer job.Close()
+	var all []streamTotal
+	for {
+		totals, err := job.Next()
+		if errors.Is(err, io.EOF) {
+			return all, nil
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, totals...)
+	}
+}
+
+type totaller struct {
+	snapshot *decoder.Snapshot
+	runs     [][]*decoder.Chunk
+}
+
+func (t *totaller) Do(ctx context.Context, run int, emit func([]streamTotal) error) error {
+	// A cursor of its own leaves the streams to whoever reads the totals.
+	cursor := t.snapshot.NewCursor(decoder.Needs{Counts: true})
+	defer cursor.Close()
+	var totals []streamTotal
+	at := map[*decoder.Stream]int{}
+	for _, chunk := range t.runs[run] {
+		for cursor.Reset(chunk); cursor.NextTally(); {
+			i, found := at[cursor.Stream]
+			if !found {
+				i = len(totals)
+				at[cursor.Stream], totals = i, append(totals, streamTotal{Stream: cursor.Stream, format: &chunk.Format})
+			}
+			totals[i].Add(cursor.Tally)
+		}
+		if err := errors.Join(cursor.Err(), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return emit(totals)
+}
+
+func (t *totaller) Close() {}
