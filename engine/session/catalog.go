@@ -21,6 +21,10 @@ type Catalog interface {
 
 var setUpProcess = sync.OnceFunc(func() {
 	variables.InitStatusVariables()
+	// This fails only for an unknown name or a value of the wrong type.
+	_ = sql.SystemVariables.AssignValues(map[string]any{
+		"version": Version, "version_comment": "binlogsql", "max_allowed_packet": int64(MaxValue), "secure_file_priv": "NULL",
+	})
 	// While this list is empty, a simple SELECT takes a short cut past the
 	// analyzer's own rules: ours would be skipped, and the removed ones run.
 	analyzer.AlwaysBeforeDefault = append(analyzer.AlwaysBeforeDefault, analyzer.Rule{

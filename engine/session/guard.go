@@ -18,7 +18,7 @@ func refusal(subject, advice string) error {
 // session. What is not listed is refused, so a newer parser opens no door.
 func guardKind(tree ast.Statement) error {
 	switch n := tree.(type) {
-	case ast.SelectStatement, *ast.Show, *ast.ShowGrants, *ast.Set, *ast.Use, *ast.Kill,
+	case ast.SelectStatement, *ast.Show, *ast.ShowGrants, *ast.ShowPrivileges, *ast.Set, *ast.Use, *ast.Kill,
 		*ast.Prepare, *ast.Execute, *ast.Deallocate,
 		*ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.RollbackSavepoint, *ast.ReleaseSavepoint,
 		*ast.LockTables, *ast.UnlockTables:

@@ -61,21 +61,6 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	return p, err
 }
 
-// respell finds a statement's first word, and turns DO, which the parser lacks,
-// into a SELECT whose rows shape will drop.
-func respell(text string) (respelled, keyword string) {
-	tokens := ast.NewStringTokenizer(text)
-	kind, word := tokens.Scan()
-	for kind == ast.COMMENT {
-		kind, word = tokens.Scan()
-	}
-	keyword = strings.ToLower(string(word))
-	if end := tokens.Position - 1; keyword == "do" && end <= len(text) {
-		return "SELECT " + text[end:], keyword
-	}
-	return text, keyword
-}
-
 var timeHint = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)^/\*\+.*\bMAX_EXECUTION_TIME\s*\(\s*(\d{1,10})\s*\)`)
 })

@@ -86,6 +86,10 @@ func (r Row) value(i int) any {
 		value, err = strconv.ParseUint(string(text), 10, 64)
 	case sqltypes.IsFloat(typ):
 		value, err = strconv.ParseFloat(string(text), 64)
+	case typ == sqltypes.Date:
+		value, err = time.ParseInLocation(time.DateOnly, string(text), r.layout.zone)
+	case typ == sqltypes.Datetime || typ == sqltypes.Timestamp:
+		value, err = time.ParseInLocation(time.DateTime, string(text), r.layout.zone)
 	}
 	if value == nil || err != nil {
 		return string(text)

@@ -24,17 +24,6 @@ func textColumns(names ...string) sql.Schema {
 	return schema
 }
 
-// builtInShow returns how to run a SHOW that go-mysql-server lacks or gets wrong, or nil.
-func (st *statement) builtInShow(n *ast.Show) func() (result, error) {
-	switch kind := strings.ToLower(n.Type); kind {
-	case "warnings", "errors":
-		return func() (result, error) { return st.showWarnings(n, kind) }
-	case "open tables":
-		return func() (result, error) { return listing(textColumns("Database", "Table", "In_use", "Name_locked")) }
-	}
-	return nil
-}
-
 func (st *statement) showWarnings(n *ast.Show, kind string) (result, error) {
 	st.keepsWarnings = true
 	var rows []sql.Row

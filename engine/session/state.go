@@ -46,10 +46,8 @@ func newState(host *Host, client Client) *state {
 	s := &state{
 		BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: client.User, Address: address}, client.ID),
 		defaults: map[string]any{
-			"version":            Version,
-			"version_comment":    "binlogsql",
-			"time_zone":          host.config.TimeZone,
-			"max_allowed_packet": int64(MaxValue),
+			"time_zone":            host.config.TimeZone,
+			"collation_connection": sql.Collation_utf8mb4_0900_ai_ci.String(),
 		},
 		objects:       map[objectName]*object{},
 		prepared:      map[string]prepared{},
@@ -58,14 +56,13 @@ func newState(host *Host, client Client) *state {
 	s.kept, s.dropKept = host.config.Budget.Begin(context.Background())
 	s.SetLogger(silent())
 	s.SetCurrentDatabase(host.config.Database)
-	// information_schema lists only what the session may select from.
+	// information_schema lists only what the session has a privilege for.
 	privileges := mysql_db.NewPrivilegeSet()
-	privileges.AddGlobalStatic(sql.PrivilegeType_Select)
+	privileges.AddGlobalStatic(sql.PrivilegeType_Select, sql.PrivilegeType_ShowView)
 	s.SetPrivilegeSet(privileges, 1)
 	ctx := sql.NewContext(host.ctx, sql.WithSession(s))
 	for name, value := range s.defaults {
-		// This fails only for an unknown name or a value of the wrong type.
-		_ = s.InitSessionVariable(ctx, name, value)
+		_ = s.BaseSession.SetSessionVariable(ctx, name, value) // both take any text
 	}
 	return s
 }
@@ -103,18 +100,31 @@ func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) err
 		if value != nil && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "binary"}, strings.ToLower(charset)) {
 			return newError(mysql.ER_UNKNOWN_CHARACTER_SET, "binlogsql speaks only UTF-8, not %v: connect with the character set utf8mb4", value)
 		}
-	case "time_zone":
-		previous, _ := s.GetSessionVariable(ctx, name)
-		if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
-			return err
-		}
-		if _, err := sqltype.Zone(ctx); err != nil {
-			_ = s.BaseSession.SetSessionVariable(ctx, name, previous)
-			return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
-		}
-		return nil
+	case "max_allowed_packet":
+		return sql.ErrSystemVariableReadOnly.New(name)
 	}
-	return s.BaseSession.SetSessionVariable(ctx, name, value)
+	previous, err := s.GetSessionVariable(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
+		return err
+	}
+	if err := checkSettings(ctx); err != nil {
+		_ = s.BaseSession.SetSessionVariable(ctx, name, previous)
+		return err
+	}
+	return nil
+}
+
+func checkSettings(ctx *sql.Context) error {
+	if _, err := sqltype.Zone(ctx); err != nil {
+		return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
+	}
+	if sql.LoadSqlMode(ctx).ModeEnabled("NO_BACKSLASH_ESCAPES") {
+		return newError(mysql.ER_NOT_SUPPORTED_YET, "the SQL mode NO_BACKSLASH_ESCAPES is not supported: double each backslash instead")
+	}
+	return nil
 }
 
 // SetUserVariable charges the value to the memory budget.

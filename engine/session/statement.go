@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -170,7 +171,9 @@ func (st *statement) builtIn(p parsed) func() (result, error) {
 	case *ast.ShowGrants:
 		return st.showGrants
 	case *ast.Show:
-		return st.builtInShow(n)
+		if kind := strings.ToLower(n.Type); kind == "warnings" || kind == "errors" {
+			return func() (result, error) { return st.showWarnings(n, kind) }
+		}
 	}
 	return nil
 }
