@@ -4,6 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 
+	"github.com/binlogsql/binlogsql/engine/operator"
 	"github.com/binlogsql/binlogsql/engine/session"
 )
 
@@ -12,8 +13,7 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 	if options.NoHooks {
 		return session.NewAnalyzer(catalog, sql.DefaultMySQLParser, nil)
 	}
-	parser := sql.DefaultMySQLParser
-	var functions []sql.Function
-	a := session.NewAnalyzer(catalog, parser, functions)
+	a := session.NewAnalyzer(catalog, operator.Parser{}, operator.Functions())
+	operator.Install(a)
 	return a
 }

@@ -32,3 +32,10 @@ func (a *Account) Release(ctx context.Context) {
 	}
 	*a = Account{}
 }
+
+// Take moves another account of the same query into this one.
+func (a *Account) Take(other *Account) {
+	a.charged += other.charged
+	a.pending += other.pending
+	*other = Account{}
+}

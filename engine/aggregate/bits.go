@@ -1,0 +1,64 @@
+package aggregate
+
+import (
+	"errors"
+	"math"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+)
+
+// bitwise is BIT_AND, BIT_OR or BIT_XOR.
+type bitwise struct {
+	value   uint64
+	combine func(a, b uint64) uint64
+}
+
+func startBits(empty uint64, combine func(a, b uint64) uint64) starter {
+	return func(ctx *sql.Context, f *Function) error {
+		if t := f.call.Args[0].Type(ctx); types.IsText(t) && types.IsBinaryType(t) {
+			return errors.New("BIT_AND, BIT_OR and BIT_XOR of binary strings are not supported: convert the argument to a number")
+		}
+		f.newState = func() State { return &bitwise{value: empty, combine: combine} }
+		return nil
+	}
+}
+
+func (b *bitwise) add(ctx *sql.Context, _ *Workspace, args []any, n int64) error {
+	v, err := toBits(ctx, args[0])
+	// A third equal row leaves the value as the first did.
+	for range 2 - n%2 {
+		b.value = b.combine(b.value, v)
+	}
+	return err
+}
+
+// toBits rounds to the nearest signed integer, unless v is an integer already.
+func toBits(ctx *sql.Context, v any) (uint64, error) {
+	if i, ok := tuple.Int(v); ok {
+		return uint64(i), nil
+	}
+	switch v := v.(type) {
+	case uint64:
+		return v, nil
+	case *apd.Decimal:
+		if i, err := divide(v, 1, 0).Int64(); err == nil {
+			return uint64(i), nil
+		}
+	}
+	f, err := float(ctx, v)
+	if f >= math.MaxInt64 {
+		return math.MaxInt64, err
+	}
+	return uint64(int64(math.RoundToEven(max(f, math.MinInt64)))), err
+}
+
+func (b *bitwise) Merge(_ *sql.Context, _ *Workspace, later State) error {
+	b.value = b.combine(b.value, later.(*bitwise).value)
+	return nil
+}
+
+func (b *bitwise) Result(*sql.Context) (any, error) { return b.value, nil }

@@ -1,0 +1,86 @@
+package aggregate
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+)
+
+// Signatures lists the aggregate functions.
+func Signatures() []*Signature {
+	unary := func(name string, typ typeRule, operand converter, start starter) *Signature {
+		return &Signature{Name: name, MinArgs: 1, MaxArgs: 1, Type: typ, operand: operand, start: start}
+	}
+	bitwise := func(name string, empty uint64, combine func(a, b uint64) uint64) *Signature {
+		s := unary(name, Always(types.Uint64), exact.Number, startBits(empty, combine))
+		s.NotNull = true
+		return s
+	}
+	spread := func(name string, lostFreedom int64, root bool) *Signature {
+		return unary(name, Always(types.Float64), exact.Number, startSpread(lostFreedom, root))
+	}
+	return []*Signature{
+		countSignature(),
+		unary("sum", sumType, exact.Number, startSum(false)),
+		unary("avg", averageType, exact.Number, startSum(true)),
+		unary("min", extremeType, labelled, startExtreme(-1)),
+		unary("max", extremeType, labelled, startExtreme(1)),
+		bitwise("bit_and", math.MaxUint64, func(a, b uint64) uint64 { return a & b }),
+		bitwise("bit_or", 0, func(a, b uint64) uint64 { return a | b }),
+		bitwise("bit_xor", 0, func(a, b uint64) uint64 { return a ^ b }),
+		spread("std", 0, true), spread("stddev", 0, true), spread("stddev_pop", 0, true), spread("stddev_samp", 1, true),
+		spread("variance", 0, false), spread("var_pop", 0, false), spread("var_samp", 1, false),
+		unary("json_arrayagg", Always(types.JSON), exact.JSON, startArray),
+		{Name: "json_objectagg", MinArgs: 2, MaxArgs: 2, Type: Always(types.JSON), start: startObject},
+		{Name: RollupKey, MinArgs: 2, MaxArgs: 2, Type: func(ctx *sql.Context, args []sql.Expression) sql.Type { return args[1].Type(ctx) }},
+		{Name: RollupGrouping, MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64)},
+	}
+}
+
+type (
+	typeRule  = func(*sql.Context, []sql.Expression) sql.Type
+	converter = func(*sql.Context, sql.Expression) sql.Expression
+	starter   = func(*sql.Context, *Function) error
+)
+
+// Always is the Signature.Type of a function whose arguments do not affect its type.
+func Always(t sql.Type) func(*sql.Context, []sql.Expression) sql.Type {
+	return func(*sql.Context, []sql.Expression) sql.Type { return t }
+}
+
+func countSignature() *Signature {
+	return &Signature{Name: "count", MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64), start: startCount}
+}
+
+// Adopt turns the aggregates that the planner makes without asking the catalog
+// into Calls. It returns any other expression as it is.
+func Adopt(ctx *sql.Context, e sql.Expression) sql.Expression {
+	var call *Call
+	switch e := e.(type) {
+	case *aggregation.Count:
+		call = &Call{signature: countSignature(), Args: []sql.Expression{e.Child}, window: e.Window(), id: e.Id()}
+	case *aggregation.CountDistinct:
+		call = &Call{signature: countSignature(), Args: e.ChildExpressions, distinct: true, id: e.Id()}
+	case *aggregation.GroupConcat:
+		// Its clauses have no accessors.
+		clauses := reflect.ValueOf(e).Elem()
+		call = &Call{
+			signature: &Signature{Name: "group_concat", Type: concatType, start: startConcat},
+			Args:      e.OutputExpressions(), id: e.Id(),
+			distinct: clauses.FieldByName("distinct").String() != "", separator: clauses.FieldByName("separator").String(),
+		}
+		order := clauses.FieldByName("sortConditions")
+		for i, key := range e.Children()[:order.Len()] {
+			call.order = append(call.order, sql.SortCondition{Expr: key, Order: sql.SortOrder(order.Index(i).FieldByName("Order").Uint())})
+		}
+	default:
+		return e
+	}
+	call.name, call.typ = e.String(), call.signature.Type(ctx, call.Args)
+	return call
+}
