@@ -2,7 +2,6 @@ package row
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
@@ -54,6 +53,8 @@ func (c *Change) Next() bool {
 	}
 	if at > len(e.rows) {
 		c.err = errRow
+		clear(c.Before.spans)
+		clear(c.After.spans)
 		return false
 	}
 	c.Size, c.at, c.blank = at-c.at, at, false
@@ -153,5 +154,5 @@ func (c *Change) Changed(i int) bool {
 	var errBefore, errAfter error
 	c.was, errBefore = column.AppendText(c.was[:0], before, nil)
 	c.is, errAfter = column.AppendText(c.is[:0], after, nil)
-	return errBefore != nil || errAfter != nil || !slices.Equal(c.was, c.is)
+	return errBefore != nil || errAfter != nil || !bytes.Equal(c.was, c.is)
 }

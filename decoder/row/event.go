@@ -57,7 +57,7 @@ var (
 )
 
 // Event is a rows event. It shares the bytes given to Parse. Reuse one, in one
-// goroutine: it keeps the buffer into which MariaDB's compressed rows are inflated.
+// goroutine: it keeps buffers, which a copy would share.
 type Event struct {
 	TableID uint64
 	// Partition holds the rows; for an update it is the target, and Source is where
@@ -105,13 +105,15 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 		return errHeader
 	}
 	e.columns = int(columns)
-	e.first, e.rows = newSelection(body[:size], e.columns), body[size:]
-	if e.Kind == Update {
-		if size > len(e.rows) {
+	e.first.set(body[:size], e.columns)
+	if body = body[size:]; e.Kind == Update {
+		if size > len(body) {
 			return errHeader
 		}
-		e.second, e.rows = newSelection(e.rows[:size], e.columns), e.rows[size:]
+		e.second.set(body[:size], e.columns)
+		body = body[size:]
 	}
+	e.rows = body
 	return nil
 }
 
@@ -160,6 +162,9 @@ func (e *Event) open(t *Table) error {
 	if e.blank() && len(e.rows) > 0 {
 		return errRow
 	}
+	if e.first.narrow(&t.layout); e.Kind == Update {
+		e.second.narrow(&t.layout)
+	}
 	return nil
 }
 
@@ -170,7 +175,8 @@ func (e *Event) blank() bool {
 
 // Count returns how many rows the event changes, and the bytes of their images.
 func (e *Event) Count(t *Table) (rows, bytes int, err error) {
-	if e.columns != len(t.cells) || t.unreadable != nil || e.compressed || e.first.count == 0 {
+	all := len(t.cells)
+	if e.columns != all || e.first.count != all || e.Kind == Update && e.second.count != all || e.compressed || t.unreadable != nil {
 		if err := e.open(t); err != nil {
 			return 0, 0, err
 		}

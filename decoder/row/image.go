@@ -38,6 +38,7 @@ func (m *Image) reset(t *Table, data []byte, exists bool) {
 	m.table, m.data, m.spans = t, data, m.spans[:0]
 	if exists {
 		m.spans = slices.Grow(m.spans, len(t.cells))[:len(t.cells)]
+		clear(m.spans)
 	}
 }
 
@@ -82,13 +83,18 @@ func (m *Image) AppendJSON(dst []byte, zone *time.Location) (_ []byte, err error
 	dst = append(dst, '{')
 	comma := len(", ")
 	for i := range m.spans {
-		if m.spans[i].state == Absent {
+		s := &m.spans[i]
+		if s.state == Absent {
 			continue
 		}
-		if dst, err = m.AppendCellJSON(append(dst, m.table.keys[i][comma:]...), i, zone); err != nil {
-			return dst, err
+		dst, comma = append(dst, m.table.keys[i][comma:]...), 0
+		if s.state != Present {
+			if dst, err = m.AppendCellJSON(dst, i, zone); err != nil {
+				return dst, err
+			}
+		} else if dst, err = m.table.Columns[i].AppendJSON(dst, m.data[s.start:s.end], zone); err != nil {
+			return dst, m.table.columnError(i, err)
 		}
-		comma = 0
 	}
 	return append(dst, '}'), nil
 }

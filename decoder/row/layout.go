@@ -20,14 +20,14 @@ type layout struct {
 
 // step passes size bytes and then, if prefix is not 0, a length of that many bytes
 // and as many more.
-type step struct{ size, prefix uint32 }
+type step struct{ size, prefix, column uint32 }
 
 func newLayout(columns []value.Column) layout {
 	l := layout{cells: make([]step, len(columns))}
 	run := step{size: uint32(bitmapSize(len(columns)))}
 	for i := range columns {
 		size, prefix := columns[i].Storage()
-		l.cells[i] = step{uint32(size), uint32(prefix)}
+		l.cells[i] = step{uint32(size), uint32(prefix), uint32(i)}
 		run.size += uint32(size)
 		if run.prefix = uint32(prefix); prefix != 0 {
 			l.runs, run = append(l.runs, run), step{}
@@ -43,17 +43,39 @@ func newLayout(columns []value.Column) layout {
 type selection struct {
 	bitmap []byte
 	count  int
+	// some holds the included columns' steps, once narrow has found that they are not all.
+	some []step
 }
 
-func newSelection(bitmap []byte, columns int) selection {
-	s := selection{bitmap: bitmap}
+func (s *selection) set(bitmap []byte, columns int) {
+	count := 0
 	for _, b := range bitmap {
-		s.count += bits.OnesCount8(b)
+		if columns < 8 {
+			b <<= uint(8-columns) & 7
+		}
+		count, columns = count+bits.OnesCount8(b), columns-8
 	}
-	if spare := columns % 8; spare != 0 {
-		s.count -= bits.OnesCount8(bitmap[len(bitmap)-1] >> spare)
+	s.bitmap, s.count = bitmap, count
+}
+
+// narrow is done once for each event, so that a row costs only the columns that it has.
+func (s *selection) narrow(l *layout) {
+	if s.count == len(l.cells) {
+		return
 	}
-	return s
+	s.some = s.some[:0]
+	for i, cell := range l.cells {
+		if bit(s.bitmap, i) {
+			s.some = append(s.some, cell)
+		}
+	}
+}
+
+func (s *selection) steps(l *layout) []step {
+	if s.count == len(l.cells) {
+		return l.cells
+	}
+	return s.some
 }
 
 // span is where a cell lies.
@@ -64,39 +86,48 @@ type span struct {
 
 // skip returns the end of the image at data[at:]: past len(data) if it does not fit.
 func (l *layout) skip(data []byte, at int, s *selection) int {
-	if s.count != len(l.cells) || !noneSet(data[at:], s.count) {
-		return l.locate(data, at, s, nil)
+	if s.count == len(l.cells) && noneSet(data[at:], s.count) {
+		for _, run := range l.runs {
+			if at += int(run.size); run.prefix != 0 {
+				at = pastCounted(data, at, run.prefix)
+			}
+		}
+		return at
 	}
-	for _, run := range l.runs {
-		if at += int(run.size); run.prefix != 0 {
-			at = pastCounted(data, at, run.prefix)
+	start, steps := at, s.steps(l)
+	if at += bitmapSize(s.count); at > len(data) {
+		return at
+	}
+	for n, nulls := range data[start:at] {
+		for values := ^nulls; values != 0; values &= values - 1 {
+			i := 8*n + bits.TrailingZeros8(values)
+			if i >= len(steps) {
+				break
+			}
+			if at += int(steps[i].size); steps[i].prefix != 0 {
+				at = pastCounted(data, at, steps[i].prefix)
+			}
 		}
 	}
 	return at
 }
 
-// locate is skip, column by column. It fills in spans unless that is nil.
+// locate is skip that also fills in the spans of the included columns.
 func (l *layout) locate(data []byte, at int, s *selection, spans []span) int {
 	nulls := data[at:]
 	if at += bitmapSize(s.count); at > len(data) {
 		return at
 	}
-	all, included := s.count == len(l.cells), 0
-	for i, cell := range l.cells {
-		var found span
-		if all || bit(s.bitmap, i) {
-			if found.state = Null; !bit(nulls, included) {
-				found.state, found.start = Present, uint32(at)+cell.prefix
-				if at += int(cell.size); cell.prefix != 0 {
-					at = pastCounted(data, at, cell.prefix)
-				}
-				found.end = uint32(at)
-			}
-			included++
+	for i, cell := range s.steps(l) {
+		if bit(nulls, i) {
+			spans[cell.column] = span{state: Null}
+			continue
 		}
-		if i < len(spans) {
-			spans[i] = found
+		start := uint32(at) + cell.prefix
+		if at += int(cell.size); cell.prefix != 0 {
+			at = pastCounted(data, at, cell.prefix)
 		}
+		spans[cell.column] = span{start, uint32(at), Present}
 	}
 	return at
 }

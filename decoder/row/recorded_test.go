@@ -121,7 +121,7 @@ func FuzzRows(f *testing.F) {
 		var change row.Change
 		for change.Reset(&e, table); change.Next(); rows-- {
 			for _, image := range []*row.Image{&change.Before, &change.After} {
-				if text, err := image.AppendJSON(nil, nil); err == nil && !(json.Valid(text) && utf8.Valid(text)) {
+				if text, err := image.AppendJSON(nil, nil); err == nil && (!json.Valid(text) || !utf8.Valid(text)) {
 					t.Fatalf("not JSON: %q", text)
 				}
 				image.Uncertain()

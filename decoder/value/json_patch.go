@@ -71,7 +71,7 @@ func (t *draft) apply(d diff) (shifted int, err error) {
 		}
 		i, found := t.find(step)
 		switch last := len(path) == 0; {
-		case last && d.operation == diffInsert && !(found && step.member):
+		case last && d.operation == diffInsert && (!found || !step.member):
 			t.children = slices.Insert(t.children, i, &draft{key: step.name, node: d.value})
 			return len(t.children) - i, nil
 		case !found:

@@ -2,6 +2,7 @@ package value
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
@@ -11,10 +12,21 @@ import (
 // that is not UTF-8 becomes the four characters \xNN.
 func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
-	if plainPrefix(text, highBits) == len(text) {
+	if isPlain(text) {
 		return append(append(dst, text...), '"')
 	}
 	return append(escapeTail(charset.AppendUTF8(dst, 0, text), len(dst)), '"')
+}
+
+// isPlain tells, in one pass, that text is valid UTF-8 with nothing to escape. It gives
+// up on characters of over two bytes, for which utf8.Valid is faster.
+func isPlain(text []byte) bool {
+	for {
+		if text = text[plainPrefix(text, highBits):]; len(text) < 2 || text[0] < 0xC2 || text[0] > 0xDF || text[1]&0xC0 != 0x80 {
+			return len(text) == 0
+		}
+		text = text[2:]
+	}
 }
 
 func appendQuoteIf(dst []byte, quoted bool) []byte {
@@ -37,8 +49,8 @@ func plainPrefix(text []byte, stop uint64) int {
 		// Subtracting borrows into the top bit of each byte that is too small.
 		w := binary.LittleEndian.Uint64(text[i:])
 		control, quote, backslash := w-lowBits*' ', (w^lowBits*'"')-lowBits, (w^lowBits*'\\')-lowBits
-		if (control|quote|backslash)&^w&highBits|w&stop != 0 {
-			break
+		if found := (control|quote|backslash)&^w&highBits | w&stop; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
 	}
 	for ; i < len(text); i++ {

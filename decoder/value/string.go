@@ -40,8 +40,11 @@ func (c *Column) appendString(dst, cell []byte, quoted bool) ([]byte, error) {
 		return dst, err
 	}
 	if c.Collation != charset.Binary {
-		opened := appendQuoteIf(dst, quoted)
-		if text, ok := charset.Of(c.Collation).Decode(opened, content); ok {
+		set, opened := charset.Of(c.Collation), appendQuoteIf(dst, quoted)
+		if quoted && set.IsUTF8() && isPlain(content) {
+			return append(append(opened, content...), '"'), nil
+		}
+		if text, ok := set.Decode(opened, content); ok {
 			if quoted {
 				text = append(escapeTail(text, len(opened)), '"')
 			}

@@ -67,15 +67,16 @@ func instantParts(micros int64, zone *time.Location) Parts {
 	if micros == 0 {
 		return Parts{}
 	}
-	if zone == nil {
-		zone = time.UTC
+	seconds := micros / 1e6
+	if zone != nil && zone != time.UTC {
+		_, offset := time.Unix(seconds, 0).In(zone).Zone()
+		seconds += int64(offset)
 	}
-	t := time.Unix(micros/1e6, 0).In(zone)
-	year, month, day := t.Date()
-	hour, minute, second := t.Clock()
+	year, month, day := time.Unix(seconds, 0).UTC().Date()
+	clock := int32(uint64(seconds+86400) % 86400) // West of Greenwich, seconds can be negative.
 	return Parts{
 		Year: int32(year), Month: int32(month), Day: int32(day),
-		Hour: int32(hour), Minute: int32(minute), Second: int32(second), Micro: int32(micros % 1e6),
+		Hour: clock / 3600, Minute: clock / 60 % 60, Second: clock % 60, Micro: int32(micros % 1e6),
 	}
 }
 
@@ -92,31 +93,46 @@ func unpackTime(n, micros uint64, negative bool) Parts {
 
 // Append appends the parts as MySQL prints type t with scale (at most 6) digits of a second.
 func (p Parts) Append(dst []byte, t Type, scale int) []byte {
+	const template = "0000-00-00 00:00:00.000000"
 	if t == Time {
 		if p.Negative {
 			dst = append(dst, '-')
 		}
-		dst = appendPadded(dst, uint64(p.Hour), 2)
-	} else {
-		dst = appendPair(appendPair(dst, p.Year/100), p.Year)
-		dst = appendPair(append(dst, '-'), p.Month)
-		dst = appendPair(append(dst, '-'), p.Day)
-		if t == Date {
-			return dst
+		if p.Hour >= 100 {
+			dst = appendPadded(dst, uint64(p.Hour/100), 1)
 		}
-		dst = appendPair(append(dst, ' '), p.Hour)
 	}
-	dst = appendPair(append(dst, ':'), p.Minute)
-	dst = appendPair(append(dst, ':'), p.Second)
-	if scale == 0 {
-		return dst
+	start := len(dst)
+	dst = append(dst, template...)
+	text := (*[len(template)]byte)(dst[start:])
+	putPair(text[0:], uint32(p.Year)/100)
+	putPair(text[2:], uint32(p.Year))
+	putPair(text[5:], uint32(p.Month))
+	putPair(text[8:], uint32(p.Day))
+	if t == Date {
+		return dst[:start+10]
 	}
-	dst = appendPair(appendPair(appendPair(append(dst, '.'), p.Micro/1e4), p.Micro/100), p.Micro)
-	return dst[:len(dst)-6+scale]
+	putPair(text[11:], uint32(p.Hour))
+	putPair(text[14:], uint32(p.Minute))
+	putPair(text[17:], uint32(p.Second))
+	end := 19
+	if scale > 0 {
+		putPair(text[20:], uint32(p.Micro)/1e4)
+		putPair(text[22:], uint32(p.Micro)/100)
+		putPair(text[24:], uint32(p.Micro))
+		end = 20 + scale
+	}
+	if t == Time {
+		return append(dst[:start], text[11:end]...)
+	}
+	return dst[:start+end]
 }
 
-// appendPair appends the last two digits of n.
-func appendPair(dst []byte, n int32) []byte {
-	pair := byte(uint32(n) % 100)
-	return append(dst, '0'+pair/10, '0'+pair%10)
+// putPair writes the last two digits of n.
+func putPair(dst []byte, n uint32) {
+	const pairs = "00010203040506070809101112131415161718192021222324252627282930313233343536373839" +
+		"40414243444546474849505152535455565758596061626364656667686970717273747576777879" +
+		"8081828384858687888990919293949596979899"
+	at := n % 100 * 2
+	dst[0], dst[1] = pairs[at], pairs[at+1]
 }

@@ -37,6 +37,9 @@ func newCharset(name string, maxBytes int) *Charset {
 	return c
 }
 
+// IsUTF8 tells whether Decode leaves valid text as it is.
+func (c *Charset) IsUTF8() bool { return c == nil || c.form == formUTF8 }
+
 // Decode appends text as UTF-8. It reports false, with only part appended, if some
 // bytes are no character. An unknown (nil) or binary character set is read as UTF-8.
 func (c *Charset) Decode(dst, text []byte) ([]byte, bool) {
@@ -67,7 +70,7 @@ func AppendUTF8(dst []byte, collation uint16, text []byte) []byte {
 // decodePrefix stops at the first bytes that are no character.
 func (c *Charset) decodePrefix(dst, text []byte) (out, rest []byte) {
 	switch {
-	case c == nil || c.form == formUTF8:
+	case c.IsUTF8():
 		valid := len(text)
 		if !utf8.Valid(text) {
 			for valid = 0; ; {
