@@ -64,7 +64,8 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func dispatch(ctx context.Context, con *console.Console, args []string) error {
 	if len(args) == 0 {
-		return usagef("no command given\n%s", overview())
+		con.Notef("%s\n", overview())
+		return usagef("no command given")
 	}
 	switch args[0] {
 	case "--version", "version":

@@ -36,7 +36,8 @@ func (c command) help(flags *pflag.FlagSet) string {
 	}
 	sections = append(sections, "Examples:\n  "+strings.Join(c.examples, "\n  "))
 	if flags.HasFlags() {
-		sections = append(sections, "Flags:\n"+strings.TrimRight(flags.FlagUsagesWrapped(80), "\n"))
+		usages := strings.ReplaceAll(flags.FlagUsagesWrapped(80), "[=true|false]", "             ")
+		sections = append(sections, "Flags:\n"+strings.TrimRight(usages, "\n"))
 	}
 	return strings.Join(sections, "\n\n")
 }
