@@ -17,7 +17,7 @@ func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {
 	scripts := map[string]string{
 		"bash": `eval "$(binlogsql completion bash)"; COMP_WORDS=($LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 			_binlogsql; echo "${COMPREPLY[@]:-files}"`,
-		"zsh": `compdef() { }; compadd() { print ${(P)2} }; _files() { print files }
+		"zsh": `compdef() { }; compadd() { print -- ${(P)2} }; _files() { print files }
 			eval "$(binlogsql completion zsh)"; words=(${=LINE}); CURRENT=$#words; _binlogsql`,
 		"fish": `binlogsql completion fish | source; complete -C $LINE | string replace -r '^completion_test.go$' files`,
 	}

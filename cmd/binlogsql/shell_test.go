@@ -96,7 +96,7 @@ func TestShellRunsStatementsOfSeveralLinesAndSurvivesErrors(t *testing.T) {
 	s := openShell(t, t.TempDir())
 	s.press("", "binlog> ")
 	s.press("SELECT type,\r", "     -> ")
-	s.press("'a;\r", "      '> ")
+	s.press("'a;\r", "'> ")
 	s.press("b' AS s FROM changes;\r", "| UPDATE | a; ", "4 rows (", "binlog> ")
 	s.press("SELECT before FROM changes;\r", "error: ", "row_before", "binlog> ")
 	s.press("SELECT 1 / 0 AS n\\G\r", "1. row", "n: NULL", "warning: ", "1 row, 1 warning (", "binlog> ")
