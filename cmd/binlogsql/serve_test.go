@@ -99,16 +99,17 @@ func TestServerBeyondLoopbackNeedsTLS(t *testing.T) {
 func TestFormatsMatchTheMySQLClient(t *testing.T) {
 	mysqltest.Require(t, "mysql 8.4", mysqltest.MySQL84.Installed())
 	_, _, port := startServer(t, "secret")
-	// The client makes room for bytes, not letters: the long names outweigh that.
+	// The client's tables make room for bytes, not letters, and for more hex than there is.
 	const (
 		plain = `SELECT position, type, source_partition AS s, size / 3 AS part, row_before, timestamp, '日本語' AS wide_letters, '' AS e FROM changes;
-			SELECT type FROM changes WHERE position = 0; SELECT X'00FF0A' AS bytes_in_hexadecimal, NULL AS n;`
+			SELECT type FROM changes WHERE position = 0; SELECT NULL AS n;`
+		binary  = `SELECT X'00FF0A' AS b;`
 		escaped = `SELECT 'a\tb\nc\\d\0e\rf\Z' AS text, JSON_OBJECT('k', '"\n') AS j;`
 	)
 	for format, c := range map[string]struct{ flags, sql string }{
-		"tsv":      {"--batch", plain + escaped},
-		"table":    {"--table --binary-as-hex", plain},
-		"vertical": {"--vertical --binary-as-hex", plain},
+		"tsv":      {"--batch", plain + binary + escaped},
+		"table":    {"--table", plain},
+		"vertical": {"--vertical --binary-as-hex", plain + binary},
 	} {
 		client := exec.Command(mysqltest.MySQL84.Program("mysql"), append(strings.Fields(
 			"--no-defaults -h 127.0.0.1 -u binlog --default-character-set=utf8mb4 -P "+port+" "+c.flags), "-e", c.sql, "binlog")...)
