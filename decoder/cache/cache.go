@@ -54,7 +54,7 @@ func New(dir string) (*Cache, error) {
 	c := &Cache{limit: defaultLimit}
 	if text := os.Getenv(sizeVariable); text != "" {
 		var ok bool
-		if c.limit, ok = parseSize(text); !ok {
+		if c.limit, ok = ParseSize(text); !ok {
 			return nil, fmt.Errorf("%s=%q is not a size such as 500M or 50G", sizeVariable, text)
 		}
 	}
@@ -70,7 +70,8 @@ func New(dir string) (*Cache, error) {
 	return c, nil
 }
 
-func parseSize(text string) (int64, bool) {
+// ParseSize reads a positive number of bytes, with K, M, G or T for powers of 1024.
+func ParseSize(text string) (int64, bool) {
 	digits := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), "B"), "I")
 	shift := 0
 	if i := strings.IndexAny(digits, "KMGT"); i >= 0 && i == len(digits)-1 {
@@ -88,10 +89,10 @@ func (c *Cache) Get(key string) ([]byte, bool) {
 	path := c.path(entryName(key))
 	data, err := os.ReadFile(path)
 	end := len(data) - crc32.Size
-	if err != nil || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+	if err != nil || end < 0 || checksum(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil, false
 	}
-	touch(path)
+	_ = touch(path)
 	return data[:end], true
 }
 
@@ -103,13 +104,16 @@ func (c *Cache) Put(key string, blob []byte) {
 		return
 	}
 	_, blobErr := f.Write(blob)
-	_, sumErr := f.Write(binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE(blob)))
+	_, sumErr := f.Write(binary.LittleEndian.AppendUint32(nil, checksum(blob)))
 	if errors.Join(blobErr, sumErr, f.Close()) != nil || os.Rename(f.Name(), c.path(entryName(key))) != nil {
 		_ = os.Remove(f.Name())
 		return
 	}
 	c.Grew(int64(len(blob)))
 }
+
+// checksum is inverted, so that a file of zeros, which a power cut can leave, does not pass.
+func checksum(blob []byte) uint32 { return ^crc32.ChecksumIEEE(blob) }
 
 // CheckSize refuses a single file that is larger than the whole cache.
 func (c *Cache) CheckSize(size int64) error {
@@ -158,8 +162,7 @@ func entryName(key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// touch marks a blob as recently used.
-func touch(path string) {
+func touch(path string) error {
 	now := time.Now()
-	_ = os.Chtimes(path, now, now)
+	return os.Chtimes(path, now, now)
 }

@@ -122,7 +122,9 @@ func (c *Cache) Close() {
 	}
 	for _, names := range ended.pinned {
 		for _, name := range names {
-			_ = os.WriteFile(c.path(name+usedSuffix), nil, 0o600)
+			if mark := c.path(name + usedSuffix); touch(mark) != nil {
+				_ = os.WriteFile(mark, nil, 0o600)
+			}
 		}
 	}
 	_ = ended.lock.Unlock()

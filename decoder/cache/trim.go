@@ -45,7 +45,7 @@ func (c *Cache) trim() {
 		return
 	}
 	defer func() { _ = lock.Unlock() }()
-	touch(lock.Path())
+	_ = touch(lock.Path())
 	c.written.Store(0)
 	entries, total := c.evictable(c.inUse())
 	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })

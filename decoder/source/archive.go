@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -53,18 +52,18 @@ func (s *Set) inflateAll(ctx context.Context, all []Series) error {
 // maxInflaters bounds the memory in windows; more would only wait for the disk.
 const maxInflaters = 8
 
-// archiveKey changes with the archive, even if its size and time are put back:
-// both formats end with a checksum of all their contents.
+// archiveKey changes with the archive. Where the stamp can be put back, or is too
+// coarse, the last bytes tell: gzip and zstd end with a checksum of all the contents.
 func archiveKey(file File) (string, error) {
 	f, err := os.Open(file.Path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	const sample = 4096
-	size, ends := file.Info.Size(), sha256.New()
-	_, err = io.CopyBuffer(ends, io.MultiReader(io.NewSectionReader(f, 0, sample), io.NewSectionReader(f, max(0, size-sample), sample)), make([]byte, sample))
-	return fmt.Sprintf("archive %q %d %d %x", file.Path, size, file.Info.ModTime().UnixNano(), ends.Sum(nil)), err
+	const tailSize = 32
+	tail, err := io.ReadAll(io.NewSectionReader(f, max(0, file.Info.Size()-tailSize), tailSize))
+	stamp, _ := Stamp(file.Info)
+	return fmt.Sprintf("archive %q %s %x", file.Path, stamp, tail), err
 }
 
 func (s *Set) inflate(ctx context.Context, path, key string) (os.FileInfo, error) {

@@ -3,6 +3,8 @@ package source
 import (
 	"cmp"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 )
@@ -12,6 +14,8 @@ type collection struct {
 	order  []*Series
 	byName map[string]*Series
 	paths  map[string]bool
+	// stamps finds the files that a hard link may lead to.
+	stamps map[string][]fs.FileInfo
 	// logs finds a file by directory and name, where the same log can lie both plain and compressed.
 	logs map[[2]string]place
 }
@@ -23,7 +27,8 @@ type place struct {
 
 func (c *collection) named(name string) *Series {
 	if c.byName == nil {
-		c.byName, c.paths, c.logs = map[string]*Series{}, map[string]bool{}, map[[2]string]place{}
+		c.byName, c.logs = map[string]*Series{}, map[[2]string]place{}
+		c.paths, c.stamps = map[string]bool{}, map[string][]fs.FileInfo{}
 	}
 	if c.byName[name] == nil {
 		c.byName[name] = &Series{Name: name}
@@ -34,10 +39,11 @@ func (c *collection) named(name string) *Series {
 
 func (c *collection) add(seriesName string, file File) {
 	series, log := c.named(seriesName), [2]string{file.origin, file.Name}
-	if c.paths[file.Path] {
+	stamp, _ := Stamp(file.Info)
+	if c.paths[file.Path] || slices.ContainsFunc(c.stamps[stamp], func(other fs.FileInfo) bool { return os.SameFile(other, file.Info) }) {
 		return
 	}
-	c.paths[file.Path] = true
+	c.paths[file.Path], c.stamps[stamp] = true, append(c.stamps[stamp], file.Info)
 	if at, present := c.logs[log]; present {
 		// The plain one costs nothing to read, and the archive may be half written.
 		if !file.archive {

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/remote"
 )
 
 // fileName is a name of the form BASE.NUMBER[.gz|.zst], taken apart.
@@ -46,13 +48,25 @@ func qualifyNames(all []Series) {
 	if len(all) < 2 {
 		return
 	}
+	// A server's logs are listed in part, and names must not depend on which
+	// part: any number with the same base is taken to clash.
+	partial := map[string]bool{}
+	for _, series := range all {
+		if remote.IsAddress(series.Name) {
+			partial[parseName(series.Files[0].Name).base] = true
+		}
+	}
 	owner, clashes := map[string]int{}, map[int]bool{}
 	for i, series := range all {
 		for _, file := range series.Files {
-			if other, taken := owner[file.Name]; taken {
+			name := file.Name
+			if base := parseName(name).base; partial[base] {
+				name = base
+			}
+			if other, taken := owner[name]; taken && other != i {
 				clashes[i], clashes[other] = true, true
 			}
-			owner[file.Name] = i
+			owner[name] = i
 		}
 	}
 	origins := map[string]bool{}

@@ -109,7 +109,7 @@ func (s *Set) List(ctx context.Context, need Need) ([]Series, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := s.collect(&found, spec); err != nil {
+		if err := s.collect(ctx, &found, spec, need); err != nil {
 			return nil, err
 		}
 	}

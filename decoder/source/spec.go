@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/remote"
 )
 
 type specKind int
@@ -18,15 +20,18 @@ const (
 	directorySpec
 	indexSpec
 	streamSpec
+	serverSpec
 )
 
 // spec is one SOURCE argument.
 type spec struct {
 	kind specKind
 	text string // As the user wrote it.
-	// path is absolute, with the links in its directory resolved. For a stream it is the copy.
+	// path is absolute, with the links in its directory resolved. For a stream it is
+	// the copy, and for a server host:port.
 	path    string
 	archive bool // A file that is compressed, whatever its name.
+	server  *remote.Server
 }
 
 func (s *Set) open(ctx context.Context, text string, options Options) (spec, error) {
@@ -36,7 +41,13 @@ func (s *Set) open(ctx context.Context, text string, options Options) (spec, err
 		}
 		return s.openStream(ctx, "stdin", func() (io.ReadCloser, error) { return io.NopCloser(options.Stdin), nil })
 	}
+	if remote.IsAddress(text) {
+		return s.openServer(ctx, text, options.Remote)
+	}
 	info, err := os.Stat(text)
+	if err != nil && mayHoldPassword(text) {
+		return spec{}, errNotAnAddress
+	}
 	if err != nil {
 		return spec{}, pathError(text, err)
 	}
@@ -60,7 +71,7 @@ func (s *Set) open(ctx context.Context, text string, options Options) (spec, err
 	if opened.kind == fileSpec {
 		return opened, nil
 	}
-	return opened, s.collect(&collection{}, opened)
+	return opened, s.collect(ctx, &collection{}, opened, Need{})
 }
 
 func (s *spec) classifyFile() error {
@@ -78,8 +89,10 @@ func (s *spec) classifyFile() error {
 }
 
 // collect adds the logs that a source has now.
-func (s *Set) collect(found *collection, spec spec) error {
+func (s *Set) collect(ctx context.Context, found *collection, spec spec, need Need) error {
 	switch spec.kind {
+	case serverSpec:
+		return collectServer(ctx, found, spec, need)
 	case directorySpec:
 		return s.collectDirectory(found, spec)
 	case indexSpec:

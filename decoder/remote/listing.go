@@ -1,0 +1,118 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// encryptionHeaderSize is in the listed size of a log that MySQL encrypts, and is not sent.
+const encryptionHeaderSize = 512
+
+// listedLog is a row of SHOW BINARY LOGS.
+type listedLog struct {
+	name string
+	size int64
+	// active: the server is still writing it.
+	active bool
+}
+
+// listing is a server's logs at one moment. There is at least one.
+type listing struct {
+	logs []listedLog
+	// missing are in the server's index, but not on its disk.
+	missing []string
+	session
+}
+
+// session is what a server says of itself and of us.
+type session struct {
+	// identity differs between two servers that take turns at one address.
+	identity string
+	// account is ours, as GRANT spells it.
+	account string
+	// now is the server's clock, in Unix seconds.
+	now int64
+	// hasCommitTimes: the server stamps each transaction with its own clock.
+	hasCommitTimes bool
+}
+
+func (c *connection) describe() (session, error) {
+	identity := "@@server_uuid"
+	if c.mariaDB {
+		identity = "CONCAT_WS(' ', @@server_id, @@hostname, @@datadir)"
+	}
+	rows, err := c.query("SELECT " + identity + ", CURRENT_USER(), UNIX_TIMESTAMP()")
+	if err != nil {
+		return session{}, err
+	}
+	if len(rows) != 1 || len(rows[0]) != 3 {
+		return session{}, mysql.ErrMalformPacket
+	}
+	at := strings.LastIndexByte(rows[0][1], '@')
+	now, err := strconv.ParseInt(rows[0][2], 10, 64)
+	return session{
+		identity: rows[0][0], now: now,
+		account:        quoteText(rows[0][1][:max(at, 0)]) + "@" + quoteText(rows[0][1][at+1:]),
+		hasCommitTimes: !c.mariaDB && !strings.HasPrefix(c.GetServerVersion(), "5."),
+	}, err
+}
+
+func (c *connection) list() (listing, error) {
+	rows, listErr := c.query("SHOW BINARY LOGS")
+	// Second, so that no listed log was made later than now.
+	session, err := c.describe()
+	switch code := errorCode(listErr); {
+	case code == mysql.ER_NO_BINARY_LOGGING:
+		return listing{}, errors.New("the server writes no binary log: start it with log_bin (on a managed service, turn on backups)")
+	case code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR && err == nil:
+		return listing{}, session.lacks("REPLICATION CLIENT", "list")
+	case listErr != nil:
+		return listing{}, listErr
+	case err != nil:
+		return listing{}, err
+	}
+	l := listing{session: session}
+	for i, row := range rows {
+		if len(row) < 2 {
+			return listing{}, mysql.ErrMalformPacket
+		}
+		size, err := strconv.ParseInt(row[1], 10, 64)
+		if err != nil {
+			return listing{}, err
+		}
+		if len(row) > 2 && row[2] == "Yes" {
+			size -= encryptionHeaderSize
+		}
+		if size <= int64(len(magic)) {
+			l.missing = append(l.missing, row[0])
+			continue
+		}
+		l.logs = append(l.logs, listedLog{name: row[0], size: size, active: i == len(rows)-1})
+	}
+	if len(l.logs) == 0 {
+		return listing{}, errors.New("the server lists no binary logs")
+	}
+	return l, nil
+}
+
+// index is the place of a log in l.logs, or -1.
+func (l *listing) index(name string) int {
+	return slices.IndexFunc(l.logs, func(log listedLog) bool { return log.name == name })
+}
+
+// lacks names both privileges in the GRANT, so that one attempt is enough.
+func (s session) lacks(privilege, action string) error {
+	return fmt.Errorf("it takes the %s privilege to %s the logs; have an administrator run: GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s",
+		privilege, action, s.account)
+}
+
+func quoteText(text string) string {
+	return "'" + strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(text) + "'"
+}
+
+func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

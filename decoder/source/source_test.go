@@ -1,0 +1,246 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// tree is files by their paths.
+type tree map[string][]byte
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+func realLog(t testing.TB) []byte { return readFile(t, "../../examples/employees/binlog.000001") }
+
+func asRelay(log []byte) []byte {
+	log = bytes.Clone(log)
+	log[flagsOffset] |= relayFlag
+	return log
+}
+
+func (files tree) write(t testing.TB) {
+	t.Helper()
+	for path, data := range files {
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, data, 0o600))
+	}
+}
+
+// enter makes a new working directory that holds the files.
+func (files tree) enter(t testing.TB) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	files.write(t)
+}
+
+func openSet(t testing.TB, options Options, specs ...string) *Set {
+	t.Helper()
+	if options.CacheDir == "" {
+		options.CacheDir = t.TempDir()
+	}
+	s, err := Open(t.Context(), specs, options)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func list(t testing.TB, s *Set) []Series {
+	t.Helper()
+	all, err := s.List(t.Context(), Need{})
+	must(t, err)
+	return all
+}
+
+// outline shows names, with | between series, and apart from them the warnings.
+func outline(all []Series) (names, warnings string) {
+	var series []string
+	for _, s := range all {
+		var files []string
+		for _, file := range s.Files {
+			files = append(files, file.Name)
+		}
+		series = append(series, strings.Join(files, " "))
+		warnings += strings.Join(s.Warnings, "\n")
+	}
+	return strings.Join(series, " | "), warnings
+}
+
+// failure is the error of opening and listing.
+func failure(t *testing.T, options Options, specs ...string) string {
+	t.Helper()
+	options.CacheDir = t.TempDir()
+	s, err := Open(t.Context(), specs, options)
+	if err == nil {
+		defer s.Close()
+		_, err = s.List(t.Context(), Need{})
+	}
+	if err == nil {
+		t.Fatalf("%q gave no error", specs)
+	}
+	return err.Error()
+}
+
+func TestSourcesListTheirLogs(t *testing.T) {
+	log, text := realLog(t), []byte("some text that is long enough to be a head\n")
+	relay, sealed := asRelay(log), append([]byte("\xfdbin"), text...)
+	datadir := tree{
+		"d/binlog.000001": log, "d/binlog.000002": log, "d/binlog.index": []byte("./binlog.000001\n./binlog.000002\n"),
+		"d/from-a.000007": relay, "d/from-a.index": []byte("./from-a.000007\n"), "d/ibdata1": text, "d/error.log.20240101": text,
+		"d/binlog.000002.bak": log, "d/shop.000001/t.ibd": text,
+	}
+	for name, c := range map[string]struct {
+		files         tree
+		specs         string
+		want, warning string
+	}{
+		"by number":            {files: tree{"d/b.1000000": log, "d/b.999999": log, "d/b.000002": log}, specs: "d", want: "b.000002 b.999999 b.1000000"},
+		"files in any order":   {files: tree{"b.1000000": log, "b.999999": log}, specs: "b.1000000 b.999999", want: "b.999999 b.1000000"},
+		"a datadir":            {files: datadir, specs: "d", want: "binlog.000001 binlog.000002"},
+		"and its relay logs":   {files: datadir, specs: "d d/from-a.index", want: "binlog.000001 binlog.000002 | from-a.000007"},
+		"named more than once": {files: datadir, specs: "d/binlog.000002 d ./d/../d/binlog.index d/binlog.000002", want: "binlog.000001 binlog.000002"},
+		"relay logs alone":     {files: tree{"r.000001": relay, "r-two.000001": relay}, specs: ".", want: "r.000001 | r-two.000001"},
+		"any name":             {files: tree{"x.bin": log, "y": text}, specs: "y x.bin", want: "y | x.bin"},
+		"faulty members":       {files: tree{"b.000001": nil, "b.000002": text, "b.000003": sealed, "b.000004": log}, specs: ".", want: "b.000001 b.000002 b.000003 b.000004"},
+		"a faulty series": {
+			files: tree{"a.000001": log, "b.000001": text, "b.index": nil, "c.000001": sealed, "mysql-bin.000001": nil, "h-relay-bin.000001": sealed},
+			specs: ".", want: "a.000001 | b.000001 | c.000001 | mysql-bin.000001",
+		},
+		"a member in another format": {files: tree{"b.000001": log, "b.000002.xz": text}, specs: ".", want: "b.000001", warning: "b.000002.xz is left out"},
+		"servers that share names": {
+			files: tree{"x/a/log/b.000001": log, "x/a/log/b.000002": log, "x/b/log/b.000002": log, "x/c/other.000001": log},
+			specs: "x/b/log x/a/log x/c", want: "b/log/b.000002 | a/log/b.000001 a/log/b.000002 | other.000001",
+		},
+		"a copied index": {
+			files: tree{"b.000001": log, "b.000002": log, "b.000003": log, "b.index": []byte("/var/lib/mysql/b.000001\n/var/lib/mysql/b.000002\n")},
+			specs: "b.index", want: "b.000001 b.000002",
+		},
+		"an index from Windows, renamed": {
+			files: tree{"b.000001": log, "b.000002": log, "list": []byte("\ufeffC:\\Program Data\\b.000001\r\n.\\b.000002\r\n\r\n")},
+			specs: "list", want: "b.000001 b.000002",
+		},
+		"an index across directories and names": {
+			files: tree{"old/a.000001": log, "d/b.000002": log, "d/b.index": []byte("../old/a.000001\n./b.000002")},
+			specs: "d/b.index", want: "a.000001 b.000002",
+		},
+		"a copied index whose paths hold other logs here": {
+			files: tree{"live/b.000001": log, "live/b.000002": log, "copy/b.000001": log, "copy/b.index": []byte("../live/b.000001\n../live/b.000002\n")},
+			specs: "copy/b.index", want: "b.000001", warning: "b.000002, which cannot be found",
+		},
+		"a datadir whose logs lie elsewhere": {
+			files: tree{"logs/b.000001": log, "d/b.index": []byte("../logs/b.000001\n"), "d/r.000001": relay, "d/r.index": []byte("./r.000001\n")},
+			specs: "d", want: "b.000001",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.files.enter(t)
+			// Plain files need no cache.
+			unusable := filepath.Join(os.DevNull, "cache")
+			got, warnings := outline(list(t, openSet(t, Options{CacheDir: unusable}, strings.Fields(c.specs)...)))
+			if got != c.want || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+				t.Errorf("got %q with warnings %q, want %q with %q", got, warnings, c.want, c.warning)
+			}
+		})
+	}
+}
+
+func TestLinkedLogIsReadOnce(t *testing.T) {
+	tree{"d/b.000001": realLog(t)}.enter(t)
+	if os.Symlink("d", "dir") != nil || os.Symlink("d/b.000001", "file") != nil || os.Symlink("nowhere", "d/b.000002") != nil || os.Link("d/b.000001", "hard") != nil {
+		t.Skip("no links here")
+	}
+	if got, warnings := outline(list(t, openSet(t, Options{}, "d", "dir", "file", "hard"))); got != "b.000001" || !strings.Contains(warnings, "link to a missing file") {
+		t.Errorf("got %q with warnings %q", got, warnings)
+	}
+}
+
+func TestEachListSeesGrowthRotationAndPurges(t *testing.T) {
+	log := realLog(t)
+	for _, spec := range []string{".", "b.index"} {
+		t.Run(spec, func(t *testing.T) {
+			tree{"b.000001": log, "b.000002": log[:200], "b.index": []byte("./b.000001\n./b.000002\n")}.enter(t)
+			s := openSet(t, Options{}, spec)
+			before := list(t, s)
+			tree{"b.000002": log, "b.000003": log, "b.index": []byte("./b.000002\n./b.000003\n")}.write(t)
+			must(t, os.Remove("b.000001"))
+			after := list(t, s)
+			if got, warnings := outline(after); got != "b.000002 b.000003" || warnings != "" || after[0].Name != before[0].Name {
+				t.Errorf("got %q with warnings %q", got, warnings)
+			}
+			if was, is := before[0].Files[1], after[0].Files[0]; was.Info.Size() != 200 || is.Info.Size() != int64(len(log)) || is.Number != 2 {
+				t.Errorf("got %+v, then %+v", was, is)
+			}
+		})
+	}
+}
+
+func TestNamedFileThatIsPurgedIsReported(t *testing.T) {
+	log := realLog(t)
+	tree{"b.000001": log, "b.000002": log}.enter(t)
+	s := openSet(t, Options{}, "b.000001", "b.000002")
+	must(t, os.Remove("b.000001"))
+	if got, warnings := outline(list(t, s)); got != "b.000002" || !strings.Contains(warnings, "b.000001 is gone") {
+		t.Errorf("got %q with warnings %q", got, warnings)
+	}
+	must(t, os.Remove("b.000002"))
+	if _, err := s.List(t.Context(), Need{}); err == nil {
+		t.Error("no logs gave no error")
+	}
+}
+
+func TestBadSourcesSayWhatIsWrong(t *testing.T) {
+	tree{"d/notes.txt": nil, "lost.index": []byte("./b.000001\n"), "empty.index": nil, "bad.index": []byte("./b.000001\nwords\n")}.enter(t)
+	for spec, want := range map[string]string{
+		"absent":                    "absent: ",
+		"d":                         "d holds no binary logs",
+		"lost.index":                "lost.index lists ./b.000001, found neither",
+		"empty.index":               "lists no logs",
+		"bad.index":                 "bad.index: line 2",
+		"mysql://ann:hunter2@db":    "must not hold a password",
+		"mariadb://ann:hunter2@db":  "mysql://user@host:port",
+		"ann:hunter2@tcp(db:3306)/": "mysql://user@host:port",
+	} {
+		if got := failure(t, Options{}, spec); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: got %q, want %q", spec, got, want)
+		}
+	}
+}
+
+func BenchmarkListOfThousands(b *testing.B) {
+	log, files := realLog(b), tree{}
+	for i := range 5000 {
+		files[fmt.Sprintf("binlog.%06d", i+1)] = log
+	}
+	files.enter(b)
+	s := openSet(b, Options{}, ".")
+	for b.Loop() {
+		list(b, s)
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	f.Add([]byte("./binlog.000001\r\nC:\\logs\\b.1000000.gz\n"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		entries, _ := parseIndex(bytes.NewReader(text))
+		for _, entry := range entries {
+			if name := parseName(entry.name); strings.ContainsAny(entry.name, `/\`) || !name.numbered || name.number < 0 {
+				t.Fatalf("got %+v", entry)
+			}
+		}
+	})
+}
