@@ -51,7 +51,7 @@ type Logs struct {
 
 // Open checks the options and the sources. It reads no log yet.
 func Open(ctx context.Context, options Options) (*Logs, error) {
-	l := &Logs{threads: options.Threads, tables: newLoggedTables(), turn: make(chan struct{}, 1)}
+	l := &Logs{threads: options.Threads, tables: &loggedTables{known: map[string]*loggedTable{}}, turn: make(chan struct{}, 1)}
 	if l.threads <= 0 {
 		l.threads = runtime.GOMAXPROCS(0)
 	}

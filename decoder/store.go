@@ -51,7 +51,7 @@ func summaryKey(path string) string {
 func (l *Logs) store(path string, s *summary) {
 	stored := *s
 	for _, table := range s.tables {
-		stored.Tables = append(stored.Tables, storedTable{table.definition, table.mariaDB})
+		stored.Tables = append(stored.Tables, table.tableMap)
 	}
 	blob := bytes.NewBufferString(s.stamp + "\x00")
 	if gob.NewEncoder(blob).Encode(&stored) == nil {
@@ -68,7 +68,7 @@ func (l *Logs) load(path, stamp string) *summary {
 		return nil
 	}
 	for _, stored := range s.Tables {
-		table, err := l.tables.intern(stored.Definition, stored.MariaDB)
+		table, err := l.tables.intern(stored)
 		if err != nil {
 			return nil
 		}

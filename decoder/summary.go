@@ -16,7 +16,7 @@ type summary struct {
 	Closed        bool
 	PreviousGTIDs event.GTIDSet
 	// Tables are the distinct table maps, as tallies number them.
-	Tables []storedTable
+	Tables []tableMap
 	Chunks []*chunk
 	Uses   []use
 	// Tail is the transaction that is open at End.
@@ -31,11 +31,6 @@ type summary struct {
 	carried *tail
 	// damage is why the file cannot be read past End.
 	damage error
-}
-
-type storedTable struct {
-	Definition []byte
-	MariaDB    bool
 }
 
 // tail is an unfinished transaction, for the next relay log to take up.

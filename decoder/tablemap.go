@@ -7,40 +7,39 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 )
 
+// tableMap is the bytes that define a table, and how to read them.
+type tableMap struct {
+	Definition []byte
+	Dialect    row.Dialect
+}
+
 // loggedTable is a distinct table map, parsed once for all files and workers.
 type loggedTable struct {
-	definition []byte
-	mariaDB    bool
-	table      *row.Table
-	serial     uint32
+	tableMap
+	table  *row.Table
+	serial uint32
 }
 
 // loggedTables finds a loggedTable by its bytes.
 type loggedTables struct {
-	mu             sync.Mutex
-	mysql, mariaDB map[string]*loggedTable
+	mu    sync.Mutex
+	known map[string]*loggedTable
+	key   []byte
 }
 
-func newLoggedTables() *loggedTables {
-	return &loggedTables{mysql: map[string]*loggedTable{}, mariaDB: map[string]*loggedTable{}}
-}
-
-func (l *loggedTables) intern(definition []byte, mariaDB bool) (*loggedTable, error) {
+func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	known := l.mysql
-	if mariaDB {
-		known = l.mariaDB
-	}
-	if found := known[string(definition)]; found != nil {
+	l.key = append(append(l.key[:0], byte(m.Dialect)), m.Definition...)
+	if found := l.known[string(l.key)]; found != nil {
 		return found, nil
 	}
-	table, err := row.ParseTableMap(definition, mariaDB)
+	table, err := row.ParseTableMap(m.Definition, m.Dialect)
 	if err != nil {
 		return nil, err
 	}
-	logged := &loggedTable{bytes.Clone(definition), mariaDB, table, uint32(len(l.mysql) + len(l.mariaDB))}
-	known[string(definition)] = logged
+	logged := &loggedTable{tableMap{bytes.Clone(m.Definition), m.Dialect}, table, uint32(len(l.known))}
+	l.known[string(l.key)] = logged
 	return logged, nil
 }
 
@@ -54,8 +53,8 @@ type mapping struct {
 }
 
 type savedMap struct {
-	ID         uint64
-	Definition []byte
+	ID  uint64
+	Map tableMap
 }
 
 // tableMaps holds one walker's table ids. A server repeats the map before each
@@ -67,10 +66,10 @@ type tableMaps struct {
 	statement, transaction uint64
 }
 
-func (t *tableMaps) add(id uint64, definition []byte, mariaDB bool) error {
+func (t *tableMaps) add(id uint64, given tableMap) error {
 	m := t.byID[id]
-	if m == nil || m.mariaDB != mariaDB || !bytes.Equal(m.definition, definition) {
-		logged, err := t.logged.intern(definition, mariaDB)
+	if m == nil || m.Dialect != given.Dialect || !bytes.Equal(m.Definition, given.Definition) {
+		logged, err := t.logged.intern(given)
 		if err != nil {
 			return err
 		}
@@ -108,7 +107,7 @@ func (t *tableMaps) endStatement() {
 func (t *tableMaps) saved() []savedMap {
 	saved := make([]savedMap, len(t.current))
 	for i, m := range t.current {
-		saved[i] = savedMap{m.id, m.definition}
+		saved[i] = savedMap{m.id, m.tableMap}
 	}
 	return saved
 }

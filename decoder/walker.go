@@ -92,7 +92,7 @@ func (w *walker) reset(file io.ReaderAt, start, limit int64, format event.Format
 	w.progress = resume.clone()
 	w.maps.transaction++
 	for _, saved := range resume.Maps {
-		if err := w.maps.add(saved.ID, saved.Definition, format.MariaDB); err != nil {
+		if err := w.maps.add(saved.ID, saved.Map); err != nil {
 			w.err = &event.Error{Offset: start, Cause: err}
 		}
 	}
@@ -166,7 +166,7 @@ func (w *walker) follow(e *event.Event) (err error) {
 		if err != nil {
 			return err
 		}
-		return w.maps.add(id, definition, w.file.Format.MariaDB)
+		return w.maps.add(id, tableMap{definition, row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)})
 	case event.XID:
 		w.joinBegun(e)
 		w.Transaction.XID, err = event.ParseXID(e)
