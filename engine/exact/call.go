@@ -1,0 +1,282 @@
+// Package exact makes scalar SQL give MySQL's values and types where the
+// engine's own expressions do not.
+//
+// Rewrite marks operators and functions in a parsed statement. As the engine
+// builds its plan it hands each mark its operands, with their types, and gets
+// back an expression that is typed by MySQL's rules. Doing this while the plan
+// is built, not in an analyzer rule, means that aliases, derived tables and
+// views carry the right types too.
+//
+// The expressions hold no changing state, so goroutines can share them.
+package exact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+
+	"github.com/binlogsql/binlogsql/tables/jsontext"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// An evaluator is given the arguments anew, since the analyzer replaces them.
+type evaluator func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error)
+
+// call is every operator and function of this package.
+type call struct {
+	// name is empty for an implicit conversion, which prints as its argument.
+	name         string
+	args         []sql.Expression
+	typ          sql.Type
+	coercibility byte
+	eval         evaluator
+	// scale is a DECIMAL result's, or -1 to leave the result alone. MySQL
+	// carries more digits of a quotient into the next operator than it shows.
+	scale int
+	// path is set for a JSON_EXTRACT of one constant path, list for an IN of constants.
+	path jsontext.Path
+	list []any
+	// spelling is printed last; see respelled.
+	spelling string
+}
+
+func (c *call) Eval(ctx *sql.Context, row sql.Row) (any, error) {
+	if c.eval == nil {
+		return c.args[0].Eval(ctx, row)
+	}
+	v, err := c.eval(ctx, c.args, row)
+	if d, ok := v.(*apd.Decimal); ok && c.scale >= 0 {
+		return sqltype.Round(d, c.scale, apd.RoundHalfUp), err
+	}
+	return v, err
+}
+
+func (c *call) Resolved() bool               { return expression.ExpressionsResolved(c.args...) }
+func (c *call) Type(*sql.Context) sql.Type   { return c.typ }
+func (c *call) IsNullable(*sql.Context) bool { return true }
+func (c *call) Children() []sql.Expression   { return c.args }
+
+func (c *call) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	if len(children) != len(c.args) {
+		return nil, sql.ErrInvalidChildrenNumber.New(c, len(children), len(c.args))
+	}
+	changed := *c
+	changed.args = slices.Clone(children)
+	return &changed, nil
+}
+
+func (c *call) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
+	collation, _ := c.typ.CollationCoercibility(ctx)
+	return collation, c.coercibility
+}
+
+// String must tell different computations apart: the engine matches GROUP BY
+// expressions, and shares aggregates, by their text.
+func (c *call) String() string { return c.text() + c.spelling }
+
+func (c *call) text() string {
+	args := make([]string, len(c.args))
+	for i, arg := range c.args {
+		args[i] = arg.String()
+	}
+	switch {
+	case c.name == "":
+		return args[0]
+	case c.name == "in":
+		return fmt.Sprintf("(%s IN (%s))", args[0], strings.Join(args[1:], ", "))
+	case len(args) == 2 && !unicode.IsLetter(rune(c.name[0])):
+		return fmt.Sprintf("(%s %s %s)", args[0], c.name, args[1])
+	}
+	return c.name + "(" + strings.Join(args, ", ") + ")"
+}
+
+// site is one place in a statement where an operator or function is used.
+type site struct {
+	ctx  *sql.Context
+	name string
+	args []sql.Expression
+	// err is the first refusal at this site or any made from it.
+	err *error
+	// session marks a result that depends on the clock or the time zone, which
+	// may differ when a view is next read.
+	session bool
+	// spelling comes from respelled literals among the operands.
+	spelling string
+}
+
+// bind runs build on operands that come from the engine.
+func bind(ctx *sql.Context, name string, args []sql.Expression, build func(site) sql.Expression) (sql.Expression, error) {
+	var err error
+	s := site{ctx: ctx, name: name, args: make([]sql.Expression, len(args)), err: &err}
+	for i, arg := range args {
+		s.args[i] = operand(arg)
+		if c, ok := s.args[i].(*call); ok && c.eval == nil {
+			s.args[i], s.spelling = c.args[0], s.spelling+c.spelling
+		}
+	}
+	e := build(s)
+	if _, ok := e.(*expression.Literal); ok && s.spelling != "" {
+		e = respelled(ctx, e, s.spelling)
+	}
+	return e, err
+}
+
+// respelled is a literal that prints with a suffix, as do the calls that take
+// it. The engine matches expressions by their lower-cased text, and would take
+// DATE_FORMAT(t, '%M') for DATE_FORMAT(t, '%m').
+func respelled(ctx *sql.Context, literal sql.Expression, suffix string) sql.Expression {
+	return &call{args: []sql.Expression{literal}, typ: literal.Type(ctx), coercibility: coercible, spelling: suffix}
+}
+
+// with is another use, from which this site's expression is made.
+func (s site) with(name string, args ...sql.Expression) site {
+	s.name, s.args = name, args
+	return s
+}
+
+func (s site) inSession() site {
+	s.session = true
+	return s
+}
+
+// refuse fails the statement. It returns a stand-in, so that callers need not check.
+func (s site) refuse(format string, args ...any) sql.Expression {
+	*s.err = cmp.Or(*s.err, fmt.Errorf(format, args...))
+	return null()
+}
+
+func (s site) typ(i int) sql.Type        { return s.args[i].Type(s.ctx) }
+func (s site) class(i int) sqltype.Class { return sqltype.ClassOf(s.typ(i)) }
+
+// constant is argument i's value, if it is known now.
+func (s site) constant(i int) (v any, ok bool) {
+	literal, ok := s.args[i].(*expression.Literal)
+	if !ok {
+		return nil, false
+	}
+	return literal.Val, true
+}
+
+// node makes the site's expression from a function that evaluates the arguments itself.
+func (s site) node(typ sql.Type, eval evaluator) *call {
+	c := &call{name: s.name, args: slices.Clone(s.args), typ: typ, coercibility: numeric, eval: eval, scale: -1}
+	if s.name != "" {
+		c.spelling = s.spelling
+	}
+	switch sqltype.ClassOf(typ) {
+	case sqltype.Decimal:
+		c.scale = sqltype.Fraction(typ)
+	case sqltype.Chars, sqltype.Bytes:
+		c.coercibility = coercible
+	}
+	for i, arg := range c.args {
+		c.args[i] = unrounded(arg)
+	}
+	return c
+}
+
+func unrounded(e sql.Expression) sql.Expression {
+	c, ok := e.(*call)
+	if !ok || c.scale < 0 {
+		return e
+	}
+	whole := *c
+	whole.scale = -1
+	return &whole
+}
+
+// fold evaluates a call on constants now, where a literal can stand for it.
+func (s site) fold(c *call) sql.Expression {
+	if s.session || *s.err != nil || c.coercibility < coercible {
+		return c
+	}
+	for _, arg := range c.args {
+		if _, ok := arg.(*expression.Literal); !ok {
+			return c
+		}
+	}
+	v, err := c.eval(s.ctx, c.args, nil)
+	if d, ok := v.(*apd.Decimal); err != nil || ok && int(d.Exponent) != -c.scale {
+		return c
+	}
+	return expression.NewLiteral(v, c.typ)
+}
+
+// strict is the evaluator of a function that is NULL when any argument is.
+func (s site) strict(compute func(values) (any, error)) evaluator {
+	types := make([]sql.Type, len(s.args))
+	for i := range types {
+		types[i] = s.typ(i)
+	}
+	return func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		v := values{ctx: ctx, types: types}
+		for i, arg := range args {
+			value, err := arg.Eval(ctx, row)
+			if value == nil || err != nil {
+				return nil, err
+			}
+			if i < len(v.first) {
+				v.first[i] = value
+			} else {
+				v.rest = append(v.rest, value)
+			}
+		}
+		return compute(v)
+	}
+}
+
+// checked makes a strict function that can fail.
+func (s site) checked(typ sql.Type, compute func(values) (any, error)) sql.Expression {
+	return s.fold(s.node(typ, s.strict(compute)))
+}
+
+// pure makes a strict function that cannot.
+func (s site) pure(typ sql.Type, compute func(values) any) sql.Expression {
+	return s.checked(typ, func(v values) (any, error) { return compute(v), nil })
+}
+
+// values are a call's arguments for one row, none of them NULL. Passed by
+// value, the usual few cost no allocation.
+type values struct {
+	ctx   *sql.Context
+	types []sql.Type
+	first [3]any
+	rest  []any
+}
+
+func (v *values) count() int { return len(v.types) }
+
+func (v *values) at(i int) any {
+	if i < len(v.first) {
+		return v.first[i]
+	}
+	return v.rest[i-len(v.first)]
+}
+
+func (v *values) text(i int) string             { return sqltype.String(v.types[i], v.at(i)) }
+func (v *values) double(i int) float64          { return toDouble(v.types[i], v.at(i)) }
+func (v *values) decimal(i int) *apd.Decimal    { return toDecimal(v.types[i], v.at(i)) }
+func (v *values) integer(i int) sqltype.Integer { return toInteger(v.types[i], v.at(i)) }
+
+// small reads a count or a position, held within a range where arithmetic on it is safe.
+func (v *values) small(i int) int {
+	n := v.integer(i)
+	n.Magnitude = min(n.Magnitude, 1<<30)
+	return int(int64(n.Bits()))
+}
+
+// smallOr is small for an optional argument.
+func (v *values) smallOr(i, absent int) int {
+	if i >= v.count() {
+		return absent
+	}
+	return v.small(i)
+}
+
+func (v *values) date(i int) (sqltype.Date, bool) { return toDate(v.ctx, v.types[i], v.at(i)) }

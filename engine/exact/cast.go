@@ -1,0 +1,245 @@
+package exact
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/tables/jsontext"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+func null() sql.Expression { return expression.NewLiteral(nil, types.Null) }
+
+// operand undoes what the engine does to literals and function arguments: it
+// types 200 as TINYINT UNSIGNED, gives a long integer 30 decimals, and names arguments.
+func operand(e sql.Expression) sql.Expression {
+	switch e := e.(type) {
+	case *expression.Alias:
+		if e.Id() == 0 {
+			return operand(e.Child)
+		}
+	case *expression.Literal:
+		switch v := e.Val.(type) {
+		case uint8, uint16, uint32:
+			if sqltype.ClassOf(e.Typ) == sqltype.Unsigned {
+				return expression.NewLiteral(int64(toInteger(e.Typ, v).Magnitude), types.Int64)
+			}
+		case *apd.Decimal:
+			if e.Typ == types.InternalDecimalType {
+				return expression.NewLiteral(v, sqltype.DecimalType(max(int(v.NumDigits())+int(v.Exponent), 1), max(int(-v.Exponent), 0)))
+			}
+		}
+	}
+	return e
+}
+
+// as converts an expression implicitly. It loses nothing that type to can hold, and does not round.
+func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
+	from := e.Type(s.ctx)
+	if sameType(from, to) || sqltype.ClassOf(from) == sqltype.Other {
+		return e
+	}
+	s = s.with("", e)
+	class := sqltype.ClassOf(to)
+	if class.Numeric() {
+		s = s.numeric()
+	}
+	s.session = class == sqltype.Datetime && sqltype.ClassOf(from) == sqltype.Time
+	node := s.node(to, s.strict(func(v values) (any, error) { return v.convert(0, to, class) }))
+	if class == sqltype.Chars || class == sqltype.Bytes {
+		// A column keeps its rank; a literal need not, and so it can be folded.
+		if _, literal := e.(*expression.Literal); !literal {
+			node.coercibility = min(s.collationOf(e).coercibility, coercible)
+		}
+	}
+	return s.fold(node)
+}
+
+// sameType is stricter than Equals, which overlooks collations and BOOLEAN.
+func sameType(a, b sql.Type) bool {
+	return a.Equals(b) && a.String() == b.String()
+}
+
+func (v *values) convert(i int, to sql.Type, class sqltype.Class) (any, error) {
+	switch class {
+	case sqltype.Signed, sqltype.Unsigned:
+		return integerValue(to, v.integer(i)), nil
+	case sqltype.Decimal:
+		return v.decimal(i), nil
+	case sqltype.Double:
+		if to.Type() == sqltypes.Float32 {
+			return float32(v.double(i)), nil
+		}
+		return v.double(i), nil
+	case sqltype.Bytes:
+		if bytes, ok := v.at(i).([]byte); ok {
+			return bytes, nil
+		}
+		encoding := sql.Collation_binary
+		if text, ok := v.types[i].(sql.TypeWithCollation); ok {
+			encoding = text.Collation()
+		}
+		return append([]byte{}, sqltype.CollationOf(encoding).Encode(v.text(i))...), nil
+	case sqltype.Chars:
+		if _, ok := v.at(i).(string); ok {
+			return v.at(i), nil
+		}
+		return strings.Clone(v.text(i)), nil
+	case sqltype.Datetime:
+		if _, ok := sqltype.DateOf(v.at(i)); ok {
+			return v.at(i), nil
+		}
+		return dateValue(v.date(i)), nil
+	case sqltype.Time:
+		return spanValue(v.span(i)), nil
+	case sqltype.Document:
+		return toJSON(v.types[i], v.at(i))
+	}
+	return v.at(i), nil
+}
+
+// cast is CAST and CONVERT.
+func cast(target *ast.ConvertType) func(site) sql.Expression {
+	number := func(v *ast.SQLVal, absent int) int {
+		if v == nil {
+			return absent
+		}
+		n, _ := strconv.ParseInt(string(v.Val), 10, 32)
+		return int(n)
+	}
+	length := number(target.Length, -1)
+	return func(s site) sql.Expression {
+		switch name := strings.ToLower(target.Type); name {
+		case "signed":
+			return s.numeric().pure(types.Int64, func(v values) any { return int64(v.signed(0).Bits()) })
+		case "unsigned":
+			return s.numeric().pure(types.Uint64, func(v values) any { return v.integer(0).Bits() })
+		case "double", "real":
+			return s.numeric().pure(types.Float64, func(v values) any { return v.double(0) })
+		case "float":
+			return s.numeric().checked(types.Float32, func(v values) (any, error) {
+				if math.Abs(v.double(0)) > math.MaxFloat32 {
+					return nil, s.outOfRange("FLOAT")
+				}
+				return float32(v.double(0)), nil
+			})
+		case "decimal":
+			return s.numeric().castDecimal(number(target.Length, 10), number(target.Scale, 0))
+		case "char", "nchar":
+			return s.castChars(target.Charset, length)
+		case "binary":
+			return s.castBytes(length)
+		case "date":
+			return dateOnly(s)
+		case "datetime", "time":
+			if length > 6 {
+				return s.refuse("Too-big precision %d specified for CAST: the maximum is 6", length)
+			}
+			if name == "time" {
+				return s.castTime(max(length, 0))
+			}
+			return s.castDatetime(max(length, 0))
+		case "json":
+			if s.class(0) == sqltype.Chars {
+				return s.checked(types.JSON, func(v values) (any, error) { return jsontext.Parse(v.text(0)) })
+			}
+			return s.checked(types.JSON, func(v values) (any, error) { return toJSON(v.types[0], v.at(0)) })
+		}
+		return s.refuse("CAST to %s is not supported", target.Type)
+	}
+}
+
+func (s site) castDecimal(precision, scale int) sql.Expression {
+	if precision == 0 && scale == 0 {
+		precision = 10
+	}
+	if precision > types.DecimalTypeMaxPrecision || scale > min(precision, types.DecimalTypeMaxScale) {
+		return s.refuse("DECIMAL(%d,%d) is not a type: it has at most 65 digits, of which at most 30 follow the point", precision, scale)
+	}
+	limit := sqltype.PowerOfTen(precision)
+	return s.pure(sqltype.DecimalType(precision-scale, scale), func(v values) any {
+		d := sqltype.Round(v.decimal(0), scale, apd.RoundHalfUp)
+		if d.Coeff.Cmp(limit) >= 0 {
+			d = &apd.Decimal{Negative: d.Negative, Exponent: d.Exponent}
+			d.Coeff.Sub(limit, apd.NewBigInt(1))
+		}
+		return d
+	})
+}
+
+// castChars converts to a character set, or to the connection's if none is named.
+func (s site) castChars(setName string, length int) sql.Expression {
+	id := s.connection()
+	if setName != "" {
+		set, err := sql.ParseCharacterSet(strings.ToLower(setName))
+		if err != nil || !sqltype.Supported(set.DefaultCollation()) {
+			return s.refuse("Unknown or unsupported character set: '%s'", setName)
+		}
+		if id = set.DefaultCollation(); id == sql.Collation_binary {
+			return s.castBytes(length)
+		}
+	}
+	encoding, set, fromBytes := sqltype.CollationOf(id), charset.Of(uint16(id)), s.collationOf(s.args[0]).id == sql.Collation_binary
+	return s.str(collated{id, implicit}, func(v values) any {
+		text := v.text(0)
+		if fromBytes || set.Name != "utf8mb4" || !utf8.ValidString(text) {
+			encoded := []byte(text)
+			if !fromBytes {
+				encoded = encoding.Encode(text)
+			}
+			decoded, ok := set.Decode(nil, encoded)
+			if !ok {
+				return nil
+			}
+			text = string(decoded)
+		}
+		if length >= 0 {
+			text = text[:characters.offset(text, length)]
+		}
+		return text
+	})
+}
+
+func (s site) castBytes(length int) sql.Expression {
+	encoding := s.encoding(0)
+	return s.str(collated{sql.Collation_binary, implicit}, func(v values) any {
+		bytes := string(encoding.Encode(v.text(0)))
+		switch {
+		case length > maxText:
+			return nil
+		case length > len(bytes):
+			return bytes + strings.Repeat("\x00", length-len(bytes))
+		case length >= 0:
+			return bytes[:length]
+		}
+		return bytes
+	})
+}
+
+// truth makes an expression fit to be the engine's condition, which reads only integers as MySQL does.
+func (s site) truth(e sql.Expression) sql.Expression {
+	if class := sqltype.ClassOf(e.Type(s.ctx)); class.Integral() || class == sqltype.Null || class == sqltype.Other {
+		return e
+	}
+	return s.with("", e).numeric().pure(types.Boolean, func(v values) any { return toTruth(v.types[0], v.at(0)) })
+}
+
+// not leaves the engine's NOT, which its join planner knows, unless the operand
+// has no columns: the engine takes the NOT of a constant NULL for true.
+func not(s site) sql.Expression {
+	e := s.truth(s.args[0])
+	if !columnless(s.ctx, e) {
+		return expression.NewNot(e)
+	}
+	return s.with("not", e).pure(types.Boolean, func(v values) any { return !toTruth(v.types[0], v.at(0)) })
+}

@@ -1,0 +1,340 @@
+package exact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// columnless tells whether an expression has the same value for every row.
+func columnless(ctx *sql.Context, e sql.Expression) bool {
+	return !transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		if varying, ok := e.(sql.NonDeterministicExpression); ok && varying.IsNonDeterministic() {
+			return true
+		}
+		switch e.(type) {
+		case *call, *expression.Literal, *expression.SystemVar, *expression.UserVar, sql.FunctionExpression:
+			return false
+		}
+		return len(e.Children()) == 0
+	})
+}
+
+// comparable converts two operands to the type in which MySQL compares them.
+// Where it can it converts only a constant, so that a column stays in view of
+// the planner.
+func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
+	if columnless(s.ctx, a) && !columnless(s.ctx, b) {
+		b, a = s.comparable(b, a)
+		return a, b
+	}
+	s = s.with(s.name, a, b)
+	if s.class(0).Numeric() || s.class(1).Numeric() {
+		s = s.numeric()
+	}
+	t := s.comparisonType()
+	if t == nil {
+		return a, b
+	}
+	a, b = s.as(s.args[0], t), s.as(s.args[1], t)
+	if sqltype.ClassOf(t) == sqltype.Datetime {
+		a, b = s.orZeroDate(a, 0), s.orZeroDate(b, 1)
+	}
+	return unrounded(a), unrounded(b)
+}
+
+// orZeroDate deals with text that is no date: MySQL refuses a constant, and
+// takes anything else for the zero date.
+func (s site) orZeroDate(converted sql.Expression, i int) sql.Expression {
+	if class := s.class(i); class == sqltype.Datetime || class == sqltype.Null {
+		return converted
+	}
+	if literal, ok := converted.(*expression.Literal); ok {
+		if v, _ := s.constant(i); v != nil && literal.Val == nil {
+			return s.refuse("Incorrect DATETIME value: '%s': write it as '2024-12-31' or '2024-12-31 23:59:59'", sqltype.String(s.typ(i), v))
+		}
+		return converted
+	}
+	return s.with("", s.args[i]).inSession().pure(converted.Type(s.ctx), func(v values) any {
+		date, _ := v.date(0)
+		return date.Value()
+	})
+}
+
+// comparisonType is for two arguments, with any constant on the right. It is
+// nil where there is nothing to convert.
+func (s site) comparisonType() sql.Type {
+	left, right := s.class(0), s.class(1)
+	either := func(class sqltype.Class) bool { return left == class || right == class }
+	stringy := func(class sqltype.Class) bool { return class >= sqltype.Chars && class <= sqltype.Set }
+	constant, known := s.constant(1)
+	switch {
+	case either(sqltype.Other):
+		return nil
+	case right == sqltype.Null:
+		return s.typ(0)
+	case left == sqltype.Null:
+		return s.typ(1)
+	case either(sqltype.Document):
+		return types.JSON
+	case stringy(left) && stringy(right):
+		c := s.collation(s.args...)
+		if t, ok := s.typ(0).(sql.StringType); ok && t.Collation() == c.id && (known || sameType(t, s.typ(1))) {
+			return t
+		}
+		return c.textType()
+	case left == sqltype.Datetime && !right.Numeric():
+		if s.typ(0).Type() != sqltypes.Date && columnless(s.ctx, s.args[1]) || sameType(s.typ(0), s.typ(1)) {
+			return s.typ(0)
+		}
+		return sqltype.DatetimeType(6)
+	case right == sqltype.Datetime && !left.Numeric():
+		return sqltype.DatetimeType(6)
+	case left == sqltype.Time && right == sqltype.Time:
+		return sqltype.TimeType(6)
+	case known && constant != nil && s.readsAsLeft(constant):
+		if left == sqltype.Datetime {
+			return sqltype.DatetimeType(6)
+		}
+		return s.typ(0)
+	case either(sqltype.Time) && (stringy(left) || stringy(right)):
+		return s.collation(s.args...).textType()
+	}
+	return s.numberComparisonType()
+}
+
+// readsAsLeft tells whether MySQL takes a constant for a value of the other side's type.
+func (s site) readsAsLeft(constant any) bool {
+	t := s.typ(1)
+	switch left := s.class(0); {
+	case left == sqltype.Datetime:
+		_, ok := toDate(s.ctx, t, constant)
+		return ok
+	case left == sqltype.Time:
+		_, ok := toSpan(s.ctx, t, constant)
+		return ok
+	case s.class(1) == sqltype.Double || s.class(1) >= sqltype.Bytes || types.IsYear(s.typ(0)):
+		return false
+	case left.Integral():
+		if _, column := s.args[0].(*expression.GetField); !column && s.class(1) == sqltype.Chars {
+			return false
+		}
+		held, _ := sqltype.IntegerOf(integerValue(s.typ(0), toInteger(t, constant)))
+		return held.Decimal().Cmp(toDecimal(t, constant)) == 0
+	case left == sqltype.Decimal:
+		d := toDecimal(t, constant)
+		return sqltype.Round(d, sqltype.Fraction(s.typ(0)), apd.RoundDown).Cmp(d) == 0
+	}
+	return false
+}
+
+func (s site) numberComparisonType() sql.Type {
+	a, b := numberType(s.typ(0)), numberType(s.typ(1))
+	if constant, known := s.constant(1); known && constant != nil {
+		if s.class(0) == sqltype.Decimal && s.class(1) == sqltype.Chars {
+			b = sqltype.DecimalType(35, 30)
+		}
+		if n := toInteger(s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude > 0 && n.Magnitude < 100 {
+			s.args[1], b = expression.NewLiteral(int64(fullYear(int(n.Magnitude))), types.Int64), types.Int64
+		}
+	}
+	switch left, right := sqltype.ClassOf(a), sqltype.ClassOf(b); {
+	case left == sqltype.Double || right == sqltype.Double:
+		return types.Float64
+	case sameType(s.typ(0), s.typ(1)):
+		return a
+	case left == right && left.Integral():
+		return bigint(left == sqltype.Unsigned)
+	case left.Integral() && right.Integral() && max(sqltype.Digits(a), sqltype.Digits(b)) < 20:
+		return types.Int64
+	}
+	return sqltype.DecimalType(max(sqltype.Digits(a), sqltype.Digits(b)), max(sqltype.Fraction(a), sqltype.Fraction(b)))
+}
+
+// comparison is =, <, <=, >, >= and <=>, as the engine's own nodes, which its planner knows.
+func comparison(s site) sql.Expression {
+	left, leftIsRow := s.args[0].(expression.Tuple)
+	right, rightIsRow := s.args[1].(expression.Tuple)
+	if leftIsRow && rightIsRow && len(left) == len(right) {
+		return s.compareRows(left, right)
+	}
+	a, b := s.comparable(s.args[0], s.args[1])
+	var e sql.Expression
+	switch s.name {
+	case "=":
+		e = expression.NewEquals(a, b)
+	case "<":
+		e = expression.NewLessThan(a, b)
+	case "<=":
+		e = expression.NewLessThanOrEqual(a, b)
+	case ">":
+		e = expression.NewGreaterThan(a, b)
+	case ">=":
+		e = expression.NewGreaterThanOrEqual(a, b)
+	default:
+		e = expression.NewNullSafeEquals(a, b)
+	}
+	if columnless(s.ctx, e) {
+		return s.compile(e) // The analyzer would evaluate it.
+	}
+	return e
+}
+
+func (s site) compare(operator string, a, b sql.Expression) sql.Expression {
+	return comparison(s.with(operator, operand(a), operand(b)))
+}
+
+func (s site) compareRows(left, right []sql.Expression) sql.Expression {
+	if len(left) == 1 {
+		return s.compare(s.name, left[0], right[0])
+	}
+	rest := s.compareRows(left[1:], right[1:])
+	if s.name == "=" || s.name == "<=>" {
+		return expression.NewAnd(s.compare(s.name, left[0], right[0]), rest)
+	}
+	return expression.NewOr(s.compare(s.name[:1], left[0], right[0]), expression.NewAnd(s.compare("=", left[0], right[0]), rest))
+}
+
+// compile replaces one of the engine's comparisons, which ignore PAD SPACE,
+// cannot read partly zero dates and take a stack trace for each NULL.
+func (s site) compile(e sql.Expression) sql.Expression {
+	var name string
+	switch e.(type) {
+	case *expression.Equals:
+		name = "="
+	case *expression.LessThan:
+		name = "<"
+	case *expression.LessThanOrEqual:
+		name = "<="
+	case *expression.GreaterThan:
+		name = ">"
+	case *expression.GreaterThanOrEqual:
+		name = ">="
+	case *expression.NullSafeEquals:
+		name = "<=>"
+	default:
+		return e
+	}
+	s = s.with(name, e.Children()...)
+	if s.class(0) == sqltype.Other || s.class(1) == sqltype.Other {
+		return e
+	}
+	if !sameType(s.typ(0), s.typ(1)) {
+		a, b := s.comparable(s.args[0], s.args[1])
+		s = s.with(name, a, b)
+	}
+	order, nullSafe := sqltype.Order(s.typ(0)), name == "<=>"
+	holds := [3]bool{strings.Contains(name, "<") && !nullSafe, strings.Contains(name, "="), strings.Contains(name, ">") && !nullSafe}
+	return s.fold(s.node(types.Boolean, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		a, err := args[0].Eval(ctx, row)
+		if err != nil || a == nil && !nullSafe {
+			return nil, err
+		}
+		b, err := args[1].Eval(ctx, row)
+		if err != nil || b == nil && !nullSafe {
+			return nil, err
+		}
+		sign, err := order(a, b)
+		return holds[min(max(sign, -1), 1)+1], err
+	}))
+}
+
+// compileAll compiles the comparisons under a condition's logical operators.
+// Those deeper down were compiled as they were bound.
+func (s site) compileAll(e sql.Expression) sql.Expression {
+	switch e := e.(type) {
+	case *expression.And:
+		return expression.NewAnd(s.compileAll(e.LeftChild), s.compileAll(e.RightChild))
+	case *expression.Or:
+		return expression.NewOr(s.compileAll(e.LeftChild), s.compileAll(e.RightChild))
+	case *expression.Not:
+		return expression.NewNot(s.compileAll(e.Child))
+	}
+	return s.compile(e)
+}
+
+// between compares all three in one type, as MySQL does; it reads JSON as a number or as text.
+func between(s site) sql.Expression {
+	var number, text bool
+	for i := range s.args {
+		number = number || s.class(i).Numeric()
+		text = text || s.class(i) >= sqltype.Chars && s.class(i) <= sqltype.Set || s.class(i) == sqltype.Document
+	}
+	for i, arg := range s.args {
+		switch class := s.class(i); {
+		case number && text && s.class(0) != sqltype.Datetime && s.class(0) != sqltype.Time && (i == 0 && !class.Numeric() || class == sqltype.Document):
+			s.args[i] = s.as(arg, types.Float64)
+		case class == sqltype.Document:
+			s.args[i] = s.as(arg, s.collationOf(arg).textType())
+		}
+	}
+	return expression.NewAnd(s.compare(">=", s.args[0], s.args[1]), s.compare("<=", s.args[0], s.args[2]))
+}
+
+// in looks constants of one type up in a set, and compares the rest one by one.
+func in(s site) sql.Expression {
+	var subject sql.Expression
+	var constants, others []sql.Expression
+	for _, item := range s.args[1:] {
+		a, b := s.comparable(s.args[0], item)
+		_, constant := b.(*expression.Literal)
+		if constant && len(s.args) > 2 && sqltype.ClassOf(a.Type(s.ctx)) != sqltype.Other && (subject == nil || sameType(subject.Type(s.ctx), a.Type(s.ctx))) {
+			subject, constants = a, append(constants, b)
+		} else {
+			others = append(others, s.compare("=", s.args[0], item))
+		}
+	}
+	if subject != nil {
+		others = append(others, s.with("in", slices.Insert(constants, 0, subject)...).lookup())
+	}
+	return anyOf(others)
+}
+
+// anyOf is a balanced OR, so that a long list is not a deep tree.
+func anyOf(conditions []sql.Expression) sql.Expression {
+	if half := len(conditions) / 2; half > 0 {
+		return expression.NewOr(anyOf(conditions[:half]), anyOf(conditions[half:]))
+	}
+	return conditions[0]
+}
+
+func (s site) lookup() sql.Expression {
+	key, members := sqltype.Key(s.typ(0)), map[string]bool{}
+	var missing any = false
+	var list []any
+	for i := 1; i < len(s.args); i++ {
+		v, _ := s.constant(i)
+		if v == nil {
+			missing = nil
+			continue
+		}
+		member, err := key(nil, v)
+		if err != nil {
+			return s.refuse("%w", err)
+		}
+		members[string(member)], list = true, append(list, v)
+	}
+	node := s.node(types.Boolean, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		v, err := args[0].Eval(ctx, row)
+		if v == nil || err != nil {
+			return nil, err
+		}
+		member, err := key(make([]byte, 0, 48), v)
+		if members[string(member)] {
+			return true, err
+		}
+		return missing, err
+	})
+	if missing != nil {
+		node.list = list
+	}
+	return s.fold(node)
+}

@@ -1,0 +1,331 @@
+package exact
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// mark stands in a statement for syntax that this package binds.
+type mark struct {
+	name  string
+	build func(site) sql.Expression
+	// original prints the syntax; subqueries are told apart by their text.
+	original ast.Expr
+}
+
+func (m *mark) String() string { return ast.String(m.original) }
+
+func (m *mark) WithResolvedChildren(ctx context.Context, children []any) (any, error) {
+	args := make([]sql.Expression, len(children))
+	for i, child := range children {
+		args[i] = child.(sql.Expression)
+		if _, ok := child.(*expression.Interval); ok {
+			return nil, fmt.Errorf("an INTERVAL can only be added to or subtracted from a date: %s", m)
+		}
+	}
+	return bind(ctx.(*sql.Context), m.name, args, m.build)
+}
+
+func marked(original ast.Expr, name string, build func(site) sql.Expression, children ...ast.Expr) ast.Expr {
+	checked := func(s site) sql.Expression {
+		for i := range s.args {
+			if types.IsTuple(s.typ(i)) && !strings.ContainsAny(name, "<=>") && name != "in" {
+				return s.refuse("Operand should contain 1 column(s) in %s", ast.String(original))
+			}
+		}
+		return build(s)
+	}
+	return ast.InjectedExpr{Expression: &mark{name, checked, original}, Children: children}
+}
+
+// Rewrite marks, in place, the operators and functions of a statement's
+// queries. Nothing may change the statement afterwards.
+func Rewrite(statement ast.Statement) {
+	r := rewriter{spellings: map[string][]string{}}
+	r.walk(reflect.ValueOf(statement), false)
+}
+
+type rewriter struct {
+	// spellings has the string literals so far, by their lower case.
+	spellings map[string][]string
+}
+
+// walk finds expressions by reflection, as the parser has no way to replace them.
+func (r *rewriter) walk(v reflect.Value, inQuery bool) {
+	switch v.Kind() {
+	case reflect.Interface, reflect.Pointer:
+		if v.IsNil() {
+			return
+		}
+		if v.Type() == reflect.TypeFor[ast.Expr]() && inQuery && v.CanSet() {
+			v.Set(reflect.ValueOf(r.expr(v.Interface().(ast.Expr), false)))
+			return
+		}
+		switch node := v.Interface().(type) {
+		case *ast.Limit, *ast.Frame:
+			return // The engine wants bare literals in these.
+		case *ast.Where:
+			if inQuery && node.Expr != nil {
+				node.Expr = r.condition(node.Expr, true)
+				return
+			}
+		case *ast.JoinTableExpr:
+			if inQuery && node.Condition.On != nil {
+				node.Condition.On = r.condition(node.Condition.On, true)
+			}
+		case *ast.AliasedExpr:
+			if literal, ok := node.Expr.(*ast.SQLVal); ok && inQuery && literal.Type == ast.IntVal && len(literal.Val) > 2 {
+				node.Expr = marked(literal, "", func(s site) sql.Expression { return s.args[0] }, literal)
+			}
+		case *ast.SetVarExpr:
+			inQuery = node.Scope == ast.SetScope_User
+		case ast.SelectStatement:
+			inQuery = true
+		}
+		r.walk(v.Elem(), inQuery)
+	case reflect.Slice:
+		if kind := v.Type().Elem().Kind(); kind != reflect.Uint8 && kind != reflect.String {
+			for i := range v.Len() {
+				r.walk(v.Index(i), inQuery)
+			}
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() {
+				r.walk(field, inQuery)
+			}
+		}
+	}
+}
+
+// condition rewrites an expression whose truth is wanted.
+func (r *rewriter) condition(e ast.Expr, planned bool) ast.Expr {
+	switch e.(type) {
+	case *ast.AndExpr, *ast.OrExpr, *ast.NotExpr, *ast.ComparisonExpr, *ast.ExistsExpr, *ast.IsExpr, ast.BoolVal:
+		return r.expr(e, planned)
+	}
+	e = r.expr(e, planned)
+	return marked(e, "", func(s site) sql.Expression { return s.truth(s.args[0]) }, e)
+}
+
+// expr rewrites one expression. planned is true in WHERE, ON and HAVING under
+// nothing but AND, OR and NOT, where the planner must see comparisons.
+func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
+	switch e := e.(type) {
+	case ast.InjectedExpr:
+		if _, done := e.Expression.(*mark); done {
+			return e
+		}
+	case *ast.ColName:
+		return e
+	case *ast.SQLVal:
+		return r.literal(e)
+	case *ast.ParenExpr:
+		return &ast.ParenExpr{Expr: r.expr(e.Expr, planned)}
+	case *ast.AndExpr:
+		return &ast.AndExpr{Left: r.condition(e.Left, planned), Right: r.condition(e.Right, planned)}
+	case *ast.OrExpr:
+		return &ast.OrExpr{Left: r.condition(e.Left, planned), Right: r.condition(e.Right, planned)}
+	case *ast.XorExpr:
+		return &ast.XorExpr{Left: r.condition(e.Left, false), Right: r.condition(e.Right, false)}
+	case *ast.NotExpr:
+		return negate(r.expr(e.Expr, planned))
+	case *ast.IsExpr:
+		if !strings.HasSuffix(e.Operator, "null") {
+			return &ast.IsExpr{Operator: e.Operator, Expr: r.condition(e.Expr, false)}
+		}
+	case *ast.UnaryExpr:
+		if strings.HasPrefix(strings.TrimSpace(e.Operator), "_") {
+			return e // The engine wants a bare literal after a character set's name.
+		}
+	}
+	r.walk(reflect.ValueOf(e), true)
+	switch e := e.(type) {
+	case *ast.ComparisonExpr:
+		return markComparison(e, planned)
+	case *ast.RangeCond:
+		return negateIf(e.Operator == ast.NotBetweenStr, marked(&ast.RangeCond{Operator: ast.BetweenStr, Left: e.Left, From: e.From, To: e.To},
+			"between", compiledUnless(planned, between), e.Left, e.From, e.To))
+	case *ast.FuncExpr:
+		return markFunction(e)
+	}
+	return markOperator(e)
+}
+
+// literal respells a string that differs from an earlier one only in case.
+func (r *rewriter) literal(e *ast.SQLVal) ast.Expr {
+	if e.Type != ast.StrVal {
+		return e
+	}
+	text, lower := string(e.Val), strings.ToLower(string(e.Val))
+	place := slices.Index(r.spellings[lower], text)
+	if place < 0 {
+		place, r.spellings[lower] = len(r.spellings[lower]), append(r.spellings[lower], text)
+	}
+	if place == 0 {
+		return e
+	}
+	return marked(e, "", func(s site) sql.Expression { return respelled(s.ctx, s.args[0], fmt.Sprint("#", place)) }, e)
+}
+
+func negate(e ast.Expr) ast.Expr {
+	return marked(&ast.NotExpr{Expr: &ast.ParenExpr{Expr: e}}, "not", not, e)
+}
+
+func negateIf(negated bool, e ast.Expr) ast.Expr {
+	if negated {
+		return negate(e)
+	}
+	return e
+}
+
+func compiledUnless(planned bool, build func(site) sql.Expression) func(site) sql.Expression {
+	if planned {
+		return build
+	}
+	return func(s site) sql.Expression { return s.compileAll(build(s)) }
+}
+
+func markComparison(e *ast.ComparisonExpr, planned bool) ast.Expr {
+	operator, negated := strings.CutPrefix(strings.ToLower(e.Operator), "not ")
+	if operator == ast.NotEqualStr {
+		operator, negated = ast.EqualStr, true
+	}
+	plain, build, children := *e, comparison, []ast.Expr{e.Left, e.Right}
+	switch plain.Operator = operator; operator {
+	case ast.InStr:
+		list, ok := e.Right.(ast.ValTuple)
+		if !ok {
+			return e
+		}
+		build, children = in, append(children[:1], list...)
+	case ast.LikeStr:
+		if build = like; e.Escape != nil {
+			children = append(children, e.Escape)
+		}
+	case ast.RegexpStr:
+		operator, build = "regexp_like", regexpLike
+	}
+	return negateIf(negated, marked(&plain, operator, compiledUnless(planned, build), children...))
+}
+
+func markOperator(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.BinaryExpr:
+		if amount, ok := e.Left.(*ast.IntervalExpr); ok && e.Operator == ast.PlusStr {
+			return markDateAdd(e, e.Right, amount, false)
+		}
+		if amount, ok := e.Right.(*ast.IntervalExpr); ok && (e.Operator == ast.PlusStr || e.Operator == ast.MinusStr) {
+			return markDateAdd(e, e.Left, amount, e.Operator == ast.MinusStr)
+		}
+		if f, ok := functions()[strings.ToLower(e.Operator)]; ok {
+			return marked(e, f.name, f.build, e.Left, e.Right)
+		}
+	case *ast.UnaryExpr:
+		switch e.Operator {
+		case ast.UMinusStr:
+			return marked(e, "-", negation, e.Expr)
+		case ast.TildaStr:
+			return marked(e, "~", functions()["~"].build, e.Expr)
+		case ast.BangStr:
+			return negate(e.Expr)
+		case ast.BinaryStr:
+			return marked(e, "binary", func(s site) sql.Expression { return s.castBytes(-1) }, e.Expr)
+		}
+	case *ast.CaseExpr:
+		return markCase(e)
+	case *ast.ConvertExpr:
+		return marked(e, "cast_as_"+strings.ToLower(ast.String(e.Type)), cast(e.Type), e.Expr)
+	case *ast.ConvertUsingExpr:
+		return marked(e, "convert_using_"+e.Type, func(s site) sql.Expression { return s.castChars(e.Type, -1) }, e.Expr)
+	case *ast.CollateExpr:
+		return marked(e, "collate_"+e.Collation, collate(e.Collation), e.Expr)
+	case *ast.ExtractFuncExpr:
+		return marked(e, "extract_"+strings.ToLower(e.Unit), extractUnit(e.Unit), e.Expr)
+	case *ast.TimestampFuncExpr:
+		if e.Name == "timestampadd" {
+			return markDateAdd(e, e.Expr2, &ast.IntervalExpr{Expr: e.Expr1, Unit: e.Unit}, false)
+		}
+		return marked(e, "timestampdiff_"+strings.ToLower(e.Unit), timestampDiff(e.Unit), e.Expr1, e.Expr2)
+	case *ast.TrimExpr:
+		name := map[string]string{ast.Leading: "ltrim", ast.Trailing: "rtrim", ast.Both: "trim"}[e.Dir]
+		return marked(e, name, trim(e.Dir != ast.Trailing, e.Dir != ast.Leading), e.Str, e.Pattern)
+	case *ast.SubstrExpr:
+		children := []ast.Expr{e.StrVal, e.From}
+		if e.Name != nil {
+			children[0] = e.Name
+		}
+		if e.To != nil {
+			children = append(children, e.To)
+		}
+		return marked(e, "substring", ofText(substring, 0), children...)
+	}
+	return e
+}
+
+func markDateAdd(original, date ast.Expr, amount *ast.IntervalExpr, subtract bool) ast.Expr {
+	name, sign := "date_add_", int64(1)
+	if subtract {
+		name, sign = "date_sub_", -1
+	}
+	return marked(original, name+strings.ToLower(amount.Unit), dateAdd(amount.Unit, sign), date, amount.Expr)
+}
+
+func markCase(e *ast.CaseExpr) ast.Expr {
+	var children []ast.Expr
+	build := searchedCase
+	if e.Expr != nil {
+		build, children = simpleCase, append(children, e.Expr)
+	}
+	for _, when := range e.Whens {
+		children = append(children, when.Cond, when.Val)
+	}
+	if children = append(children, e.Else); e.Else == nil {
+		children[len(children)-1] = &ast.NullVal{}
+	}
+	return marked(e, "case", build, children...)
+}
+
+func markFunction(e *ast.FuncExpr) ast.Expr {
+	name := e.Name.Lowered()
+	var args []ast.Expr
+	for _, arg := range e.Exprs {
+		aliased, ok := arg.(*ast.AliasedExpr)
+		if !ok {
+			return e
+		}
+		args = append(args, aliased.Expr)
+	}
+	aggregate, _ := planbuilder.IsAggregateFunc(nil, name)
+	if aggregate || e.Over != nil || e.Distinct || !e.Qualifier.IsEmpty() || name == "name_const" || name == "grouping" {
+		return e
+	}
+	if len(args) == 2 && slices.Contains([]string{"date_add", "adddate", "date_sub", "subdate"}, name) {
+		if amount, ok := args[1].(*ast.IntervalExpr); ok {
+			return markDateAdd(e, args[0], amount, strings.Contains(name, "sub"))
+		}
+	}
+	if f, ok := functions()[name]; ok {
+		return marked(e, f.name, func(s site) sql.Expression {
+			if len(args) < f.fewest || len(args) > f.most {
+				return s.refuse("Incorrect or unsupported parameter count in the call to native function '%s'", name)
+			}
+			return f.build(s)
+		}, args...)
+	}
+	stock := *e
+	stock.Exprs = make(ast.SelectExprs, len(args))
+	for i, arg := range args {
+		stock.Exprs[i] = &ast.AliasedExpr{Expr: marked(arg, name, stockArgument(name, i), arg)}
+	}
+	return marked(e, name, stockResult(name), &stock)
+}

@@ -1,0 +1,256 @@
+package exact
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+	"vitess.io/vitess/go/mysql/datetime"
+
+	"github.com/binlogsql/binlogsql/tables/jsontext"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+const (
+	second  = int64(time.Second / time.Microsecond)
+	day     = 86400 * second
+	maxSpan = types.Timespan((839*3600 - 1) * second)
+)
+
+// written is a date that was read from text.
+type written struct {
+	sqltype.Date
+	hasTime bool
+	// digits is how many decimals the seconds had.
+	digits int
+}
+
+// toDate reads a value as MySQL does where it wants a date; false is NULL.
+// Zero dates are allowed, since logs hold them.
+func toDate(ctx *sql.Context, t sql.Type, v any) (sqltype.Date, bool) {
+	if date, ok := sqltype.DateOf(v); ok {
+		return date, true
+	}
+	if span, ok := v.(types.Timespan); ok {
+		zone, err := sqltype.Zone(ctx)
+		today, _ := sqltype.DateOf(sqltype.Timestamp(ctx.QueryTime().UnixMicro(), zone))
+		date, ok := shift(midnight(today), interval{micros: int64(span)})
+		return date, ok && err == nil
+	}
+	w, ok := parseDate(ctx, temporalText(t, v))
+	return w.Date, ok
+}
+
+// temporalText is text as it is, JSON unquoted, and a number with the leading zeros that a date needs.
+func temporalText(t sql.Type, v any) string {
+	if document, ok := v.(jsontext.Document); ok {
+		return document.Unquote()
+	}
+	if !sqltype.ClassOf(t).Numeric() {
+		return sqltype.String(t, v)
+	}
+	text := toDecimal(t, v).Text('f')
+	whole, _, _ := strings.Cut(text, ".")
+	switch n := len(whole); {
+	case whole == "0":
+		return "00000000"
+	case n >= 3 && n < 6 && text[0] != '-':
+		return "000"[:6-n] + text
+	case n >= 9 && n < 12 && text[0] != '-':
+		return "000"[:12-n] + text
+	}
+	return text
+}
+
+// parseDate takes MySQL's loose forms: any punctuation between the fields or
+// none, two-digit years, a time cut short, an offset, and rubbish at the end.
+func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
+	text = strings.TrimSpace(text)
+	run := len(text) - len(strings.TrimLeft(text, "0123456789T"))
+	packed := run == len(text) || text[run] == '.' && run >= 12
+	width := 4
+	if packed && run != 4 && run != 8 && run < 14 {
+		width = 2
+	}
+	fields := []*int{&w.Year, &w.Month, &w.Day, &w.Hour, &w.Minute, &w.Second}
+	count, yearDigits := 0, 0
+	for ; count < len(fields); count++ {
+		digits := leadingDigits(text)
+		if packed {
+			digits, width = digits[:min(width, len(digits))], 2
+		}
+		if digits == "" || len(digits) > 6 {
+			break
+		}
+		*fields[count], _ = strconv.Atoi(digits)
+		if text = text[len(digits):]; count == 0 {
+			yearDigits = len(digits)
+		}
+		if count == 2 {
+			text = strings.TrimLeft(strings.TrimPrefix(text, "T"), " \t\n")
+		}
+		if count < 5 {
+			text = strings.TrimLeft(text, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~")
+		}
+	}
+	w.hasTime = count > 3
+	if yearDigits == 2 && w.Date != (sqltype.Date{}) {
+		w.Year = fullYear(w.Year)
+	}
+	if count < 3 || w.Year > 9999 || w.Month > 12 || w.Day > 31 || w.Hour > 23 || w.Minute > 59 || w.Second > 59 || w.Month > 0 && w.Day > 0 && !w.Real() {
+		return written{}, false
+	}
+	if count < len(fields) {
+		return w, true
+	}
+	return w.withTail(ctx, text)
+}
+
+// withTail reads what follows the seconds.
+func (w written) withTail(ctx *sql.Context, text string) (_ written, ok bool) {
+	if rest, ok := strings.CutPrefix(text, "."); ok {
+		digits := leadingDigits(rest)
+		tenths, _ := strconv.Atoi((digits + "0000000")[:7])
+		w.Micro, w.digits, text = (tenths+5)/10, min(len(digits), 6), rest[len(digits):]
+	}
+	if w.Micro == int(second) {
+		if w.Date, ok = shift(w.Date, interval{}); !ok {
+			return written{}, false
+		}
+	}
+	if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
+		offset, offsetErr := sqltype.ParseZone(text)
+		zone, zoneErr := sqltype.Zone(ctx)
+		if offsetErr != nil || zoneErr != nil || !w.Real() {
+			return written{}, false
+		}
+		w.Date, _ = sqltype.DateOf(sqltype.Timestamp(w.In(offset).UnixMicro(), zone))
+	}
+	return w, true
+}
+
+func leadingDigits(text string) string {
+	end := 0
+	for end < len(text) && text[end]-'0' < 10 {
+		end++
+	}
+	return text[:end]
+}
+
+func fullYear(twoDigits int) int {
+	if twoDigits < 70 {
+		return 2000 + twoDigits
+	}
+	return 1900 + twoDigits
+}
+
+// toSpan reads a value as MySQL does where it wants a TIME.
+func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
+	if span, ok := v.(types.Timespan); ok {
+		return span, true
+	}
+	if date, ok := sqltype.DateOf(v); ok {
+		return date.Span(), true
+	}
+	text := temporalText(t, v)
+	if w, ok := parseDate(ctx, text); ok && w.hasTime && len(text) >= 12 && !strings.Contains(text[:4], ":") {
+		return w.Span(), true
+	}
+	clock, _, state := datetime.ParseTime(text, 6)
+	span := min(sqltype.Date{Hour: clock.Hour(), Minute: clock.Minute(), Second: clock.Second(), Micro: clock.Nanosecond() / 1000}.Span(), maxSpan)
+	if clock.Neg() {
+		span = -span
+	}
+	return span, state != datetime.TimeInvalid
+}
+
+func (v *values) span(i int) (types.Timespan, bool) { return toSpan(v.ctx, v.types[i], v.at(i)) }
+
+func dateValue(date sqltype.Date, ok bool) any {
+	if !ok {
+		return nil
+	}
+	return date.Value()
+}
+
+func spanValue(span types.Timespan, ok bool) any {
+	if !ok {
+		return nil
+	}
+	return max(min(span, maxSpan), -maxSpan)
+}
+
+func midnight(d sqltype.Date) sqltype.Date {
+	return sqltype.Date{Year: d.Year, Month: d.Month, Day: d.Day}
+}
+
+// roundTemporal rounds a DATETIME's or a TIME's seconds.
+func roundTemporal(v any, digits int) any {
+	unit := sqltype.PowerOfTen(6 - digits).Int64()
+	if span, ok := v.(types.Timespan); ok {
+		return spanValue(types.Timespan(toInteger(nil, sqltype.Round(apd.New(int64(span), 0), digits-6, apd.RoundHalfUp)).Bits()), true)
+	}
+	date, ok := sqltype.DateOf(v)
+	if !ok || int64(date.Micro)%unit == 0 {
+		return v
+	}
+	if date.Micro = int((int64(date.Micro) + unit/2) / unit * unit); date.Micro == int(second) {
+		date, ok = shift(date, interval{})
+	}
+	return dateValue(date, ok)
+}
+
+// withFraction is a temporal type with another precision.
+func withFraction(t sql.Type, digits int) sql.Type {
+	switch t.Type() {
+	case sqltypes.Time:
+		return sqltype.TimeType(digits)
+	case sqltypes.Date:
+		return t
+	}
+	return sqltype.DatetimeType(digits)
+}
+
+// secondsDigits is the precision that argument i brings as a number of seconds.
+func (s site) secondsDigits(i int) int {
+	if class := s.class(i); class.Integral() || class == sqltype.Decimal || class == sqltype.Datetime || class == sqltype.Time {
+		return min(sqltype.Fraction(s.typ(i)), 6)
+	}
+	return 6
+}
+
+// clockDigits is the precision that argument i brings as a time: constant text is looked at.
+func (s site) clockDigits(i int) int {
+	if v, ok := s.constant(i); ok && v != nil && s.class(i) == sqltype.Chars {
+		text := sqltype.String(s.typ(i), v)
+		if w, ok := parseDate(s.ctx, text); ok && !strings.Contains(text[:min(len(text), 4)], ":") {
+			return w.digits
+		}
+		if _, ok := toSpan(s.ctx, s.typ(i), v); ok {
+			_, fraction, _ := strings.Cut(text, ".")
+			return min(len(leadingDigits(fraction)), 6)
+		}
+	}
+	return s.secondsDigits(i)
+}
+
+func (s site) castDatetime(digits int) sql.Expression {
+	s.session = s.class(0) == sqltype.Time
+	return s.pure(sqltype.DatetimeType(digits), func(v values) any { return roundTemporal(dateValue(v.date(0)), digits) })
+}
+
+func (s site) castTime(digits int) sql.Expression {
+	return s.pure(sqltype.TimeType(digits), func(v values) any { return roundTemporal(spanValue(v.span(0)), digits) })
+}
+
+func dateOnly(s site) sql.Expression {
+	s.session = s.class(0) == sqltype.Time
+	return s.pure(types.Date, func(v values) any {
+		date, ok := v.date(0)
+		return dateValue(midnight(date), ok)
+	})
+}
