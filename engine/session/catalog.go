@@ -62,7 +62,12 @@ func NewAnalyzer(catalog Catalog, parser sql.Parser, functions []sql.Function) *
 type informationSchema struct{ sql.Database }
 
 func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
-	return information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
+	table, found, err := information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
+	if name = strings.ToLower(name); found && (strings.HasSuffix(name, "_privileges") || name == "user_attributes") {
+		// These would read accounts, and there are none.
+		table = &memoryTable{name: table.Name(), schema: table.Schema(ctx)}
+	}
+	return table, found, err
 }
 
 // provider lays the session's objects over the shared catalog.
@@ -72,12 +77,8 @@ type provider struct {
 }
 
 func (p provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	switch strings.ToLower(name) {
-	case "mysql":
-		// go-mysql-server asks for it unprompted, and the catalog would read the logs to answer.
-		return nil, sql.ErrDatabaseNotFound.New(name)
-	case performanceSchemaName:
-		return performanceSchema{}, nil
+	if system, ok := findSystemDatabase(name); ok {
+		return system, nil
 	}
 	shared, err := p.Catalog.Database(ctx, name)
 	if err != nil {

@@ -53,6 +53,12 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	if err != nil {
 		return parsed{}, sql.ErrSyntaxError.New(err.Error())
 	}
+	if _, defines := p.tree.(*ast.DDL); defines && script {
+		// A view's body is cut from the text by offsets, which are off in a script.
+		alone, err := st.parse(p.text, false)
+		alone.rest = p.rest
+		return alone, err
+	}
 	if err := guardKind(p.tree); err != nil {
 		return parsed{}, err
 	}

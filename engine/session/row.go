@@ -29,7 +29,16 @@ func (r Row) AppendText(dst []byte, i int) (_ []byte, isNull bool) {
 	return sqltype.AppendText(dst, r.layout.columns[i].Definition.Type, r.values[i]), r.values[i] == nil
 }
 
-// Values returns the row as plain Go values:
+// Values returns the Value of each column.
+func (r Row) Values() []any {
+	values := make([]any, len(r.values))
+	for i := range values {
+		values[i] = r.Value(i)
+	}
+	return values
+}
+
+// Value returns column i as a plain Go value:
 //
 //	NULL                       nil
 //	integers                   int64, or uint64 if the type is unsigned
@@ -39,15 +48,7 @@ func (r Row) AppendText(dst []byte, i int) (_ []byte, isNull bool) {
 //	binary, BIT, geometry      []byte
 //	JSON                       json.RawMessage
 //	DATE, DATETIME, TIMESTAMP  time.Time in the session's zone; a string for dates such as 0000-00-00
-func (r Row) Values() []any {
-	values := make([]any, len(r.values))
-	for i := range values {
-		values[i] = r.value(i)
-	}
-	return values
-}
-
-func (r Row) value(i int) any {
+func (r Row) Value(i int) any {
 	column := &r.layout.columns[i]
 	typ := column.Definition.Type.Type()
 	switch v := r.values[i].(type) {
@@ -55,6 +56,12 @@ func (r Row) value(i int) any {
 		return nil
 	case string:
 		if column.Kind == Text {
+			return v
+		}
+	case float32:
+		return float64(v) // its text has only six digits
+	case float64:
+		if sqltypes.IsFloat(typ) {
 			return v
 		}
 	case time.Time:
@@ -119,7 +126,7 @@ func (r Row) Scan(targets ...any) error {
 func (r Row) scan(i int, target any) error {
 	switch t := target.(type) {
 	case *any:
-		*t = r.value(i)
+		*t = r.Value(i)
 		return nil
 	case *[]byte:
 		*t = r.bytes(i)
@@ -133,7 +140,7 @@ func (r Row) scan(i int, target any) error {
 			return nil
 		}
 	}
-	value := r.value(i)
+	value := r.Value(i)
 	switch v := value.(type) {
 	case json.Number:
 		value = string(v)

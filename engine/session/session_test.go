@@ -182,6 +182,21 @@ func TestStatementsThatClientsSendUnaskedSucceed(t *testing.T) {
 		"LOCK TABLES three READ", "UNLOCK TABLES", "COMMIT", "ROLLBACK", "-- nothing")
 }
 
+func TestEverySystemTableCanBeRead(t *testing.T) {
+	s := newFixture(t).session(t)
+	for _, database := range []string{"information_schema", "performance_schema", "mysql"} {
+		names, err := answer(s, "SHOW TABLES FROM "+database)
+		if err != nil || names == "" {
+			t.Fatalf("%s: got %q, %v", database, names, err)
+		}
+		for name := range strings.SplitSeq(names, "; ") {
+			if _, err := answer(s, "SELECT * FROM "+database+".`"+name+"`"); err != nil {
+				t.Errorf("%s.%s: %v", database, name, err)
+			}
+		}
+	}
+}
+
 func TestCommentsShowInDescribeAndInformationSchema(t *testing.T) {
 	s := newFixture(t).session(t)
 	expect(t, s, "DESCRIBE three", "n bigint NO  NULL  A number")

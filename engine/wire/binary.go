@@ -16,7 +16,7 @@ import (
 //
 //	0x00  NULL bitmap, whose first two bits are unused  the other values
 //
-// Numbers and times are read back from their text, so both formats show the same value.
+// Integers and times are read back from their text, whatever Go type the engine gave them.
 func appendBinaryRow(dst []byte, row session.Row, fields []*mysql.Field) ([]byte, error) {
 	bitmap := len(dst) + 1
 	dst = append(dst, make([]byte, 1+(len(fields)+2+7)/8)...)
@@ -29,9 +29,11 @@ func appendBinaryRow(dst []byte, row session.Row, fields []*mysql.Field) ([]byte
 		var err error
 		switch field.Type {
 		case mysql.MYSQL_TYPE_TINY, mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR, mysql.MYSQL_TYPE_INT24,
-			mysql.MYSQL_TYPE_LONG, mysql.MYSQL_TYPE_LONGLONG, mysql.MYSQL_TYPE_FLOAT, mysql.MYSQL_TYPE_DOUBLE:
+			mysql.MYSQL_TYPE_LONG, mysql.MYSQL_TYPE_LONGLONG:
 			dst, _ = row.AppendText(dst, i)
-			dst, err = appendNumber(dst[:start], string(dst[start:]), field)
+			dst, err = appendInteger(dst[:start], string(dst[start:]), field)
+		case mysql.MYSQL_TYPE_FLOAT, mysql.MYSQL_TYPE_DOUBLE:
+			dst, err = appendFloat(dst, row.Value(i), field)
 		case mysql.MYSQL_TYPE_DATE, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_TIMESTAMP:
 			dst, _ = row.AppendText(dst, i)
 			dst = appendDatetime(dst[:start], dst[start:])
@@ -48,15 +50,20 @@ func appendBinaryRow(dst []byte, row session.Row, fields []*mysql.Field) ([]byte
 	return dst, nil
 }
 
-func appendNumber(dst []byte, text string, field *mysql.Field) ([]byte, error) {
+func appendFloat(dst []byte, value any, field *mysql.Field) ([]byte, error) {
+	number, ok := value.(float64)
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("%v is not a floating-point number", value)
+	case field.Type == mysql.MYSQL_TYPE_FLOAT:
+		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(number))), nil
+	}
+	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(number)), nil
+}
+
+func appendInteger(dst []byte, text string, field *mysql.Field) ([]byte, error) {
 	size := 8
 	switch field.Type {
-	case mysql.MYSQL_TYPE_FLOAT:
-		value, err := strconv.ParseFloat(text, 32)
-		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(value))), err
-	case mysql.MYSQL_TYPE_DOUBLE:
-		value, err := strconv.ParseFloat(text, 64)
-		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(value)), err
 	case mysql.MYSQL_TYPE_TINY:
 		size = 1
 	case mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR:
@@ -101,13 +108,13 @@ func timeParts(text []byte) (parts [6]uint32, microseconds uint32) {
 //	length  year (2)  month  day  [hour  minute  second  [microseconds (4)]]
 func appendDatetime(dst, text []byte) []byte {
 	p, microseconds := timeParts(text)
+	if microseconds == 0 && p == [6]uint32{} {
+		return append(dst, 0)
+	}
 	start := len(dst)
 	dst = append(dst, 0, byte(p[0]), byte(p[0]>>8), byte(p[1]), byte(p[2]))
 	if microseconds != 0 || p[3]|p[4]|p[5] != 0 {
 		dst = append(dst, byte(p[3]), byte(p[4]), byte(p[5]))
-	}
-	if microseconds == 0 && p == [6]uint32{} {
-		dst = dst[:start+1]
 	}
 	return endTemporal(dst, start, microseconds)
 }
@@ -117,6 +124,9 @@ func appendDatetime(dst, text []byte) []byte {
 //	length  negative  days (4)  hour  minute  second  [microseconds (4)]
 func appendTime(dst, text []byte) []byte {
 	p, microseconds := timeParts(text)
+	if microseconds == 0 && p == [6]uint32{} {
+		return append(dst, 0)
+	}
 	var negative byte
 	if bytes.HasPrefix(text, []byte("-")) {
 		negative = 1

@@ -32,7 +32,7 @@ func fieldsOf(columns []session.Column) []*mysql.Field {
 func integerWidth(wireType byte, unsigned bool) uint32 {
 	widths := map[byte][2]uint32{
 		mysql.MYSQL_TYPE_TINY: {4, 3}, mysql.MYSQL_TYPE_SHORT: {6, 5}, mysql.MYSQL_TYPE_INT24: {9, 8},
-		mysql.MYSQL_TYPE_LONG: {11, 10}, mysql.MYSQL_TYPE_LONGLONG: {20, 20}, mysql.MYSQL_TYPE_YEAR: {4, 4},
+		mysql.MYSQL_TYPE_LONG: {11, 10}, mysql.MYSQL_TYPE_LONGLONG: {20, 20},
 	}
 	if unsigned {
 		return widths[wireType][1]
@@ -59,6 +59,9 @@ func fieldOf(column session.Column) *mysql.Field {
 		f.Flag |= mysql.BINARY_FLAG
 	}
 	switch {
+	case typ == sqltypes.Year:
+		f.ColumnLength = 4
+		f.Flag |= mysql.ZEROFILL_FLAG
 	case sqltypes.IsIntegral(typ):
 		f.ColumnLength = integerWidth(f.Type, sqltypes.IsUnsigned(typ))
 	case typ == sqltypes.Float32:
