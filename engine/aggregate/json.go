@@ -11,6 +11,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/engine/budget"
 	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -100,14 +101,17 @@ func (o *object) Merge(ctx *sql.Context, w *Workspace, later State) error {
 	return nil
 }
 
-func (o *object) Result(*sql.Context) (any, error) {
+func (o *object) Result(ctx *sql.Context) (any, error) {
 	if len(o.members) == 0 {
 		return nil, nil
 	}
 	// MySQL keeps shorter names first.
-	names := slices.SortedFunc(maps.Keys(o.members), func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	})
+	names := slices.Collect(maps.Keys(o.members))
+	if err := tuple.Sort(ctx, names, func(a, b string) (int, error) {
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)), nil
+	}); err != nil {
+		return nil, err
+	}
 	text := []byte("{")
 	for i, name := range names {
 		if i > 0 {

@@ -7,6 +7,7 @@ package budget
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -92,6 +93,14 @@ func Charge(ctx context.Context, bytes int64) error {
 	q.used += bytes
 	b.used += bytes
 	return nil
+}
+
+// Limit is the size of the budget of ctx's query, by which caches choose their own.
+func Limit(ctx context.Context) int64 {
+	if q, ok := ctx.Value(queryKey{}).(*query); ok {
+		return q.budget.limit()
+	}
+	return math.MaxInt64
 }
 
 // ExceededError ends a query that needs more memory than is left.

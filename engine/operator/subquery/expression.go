@@ -13,8 +13,11 @@ import (
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 )
 
-// memoLimit bounds the bytes of a correlated subquery's remembered answers.
-const memoLimit = 2 << 20
+// A correlated subquery's remembered answers take at most this many bytes, and this share of the budget.
+const (
+	memoBytes = 32 << 20
+	memoShare = 16
+)
 
 // Kind is what a subquery's rows are asked for.
 type Kind int8
@@ -39,11 +42,11 @@ type Query struct {
 
 	constant atomic.Pointer[answer] // set if there is only one answer
 
-	mu      sync.Mutex
-	memo    map[string]*answer
-	held    int64
-	account budget.Account
-	key     []byte
+	mu         sync.Mutex
+	memo       map[string]*answer
+	held, room int64
+	account    budget.Account
+	key        []byte
 }
 
 type answer struct {
@@ -136,8 +139,9 @@ func (e *Expression) answer(ctx *sql.Context, row sql.Row) (_ *answer, err error
 	if known, ok := q.memo[string(q.key)]; ok && !q.Volatile {
 		return known, nil
 	}
-	if q.memo == nil || q.held > memoLimit {
+	if q.memo == nil || q.held > q.room {
 		q.memo, q.held = map[string]*answer{}, 0
+		q.room = min(memoBytes, budget.Limit(ctx)/memoShare)
 		q.account.Release(ctx)
 	}
 	result, err := e.run(ctx)
