@@ -9,7 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/iters"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/aggregate"
@@ -46,7 +45,10 @@ func Batched(ctx *sql.Context, query sql.Node, outer Enclosing, large func(sql.N
 		if source == query && lookup.residual == nil && len(lookup.match.Keys) == 0 || !large(lookup.child) {
 			return query, false, nil
 		}
-		return &batch{unary: unary{query}, outer: outer, results: new(map[string][]sql.Row)}, true, nil
+		n := &batch{outer: outer, state: new(batchState)}
+		child, err := replaceLookup(ctx, query, &pairing{unary: lookup.unary, lookup: lookup, batch: n})
+		n.child = child
+		return n, true, err
 	}
 	switch query.(type) {
 	case *Recursive, *Lateral: // They have frames of their own.
@@ -67,17 +69,35 @@ func Batched(ctx *sql.Context, query sql.Node, outer Enclosing, large func(sql.N
 	return query, true, err
 }
 
+// replaceLookup puts a node in place of the Lookup at the end of a chain.
+func replaceLookup(ctx *sql.Context, chain, replacement sql.Node) (sql.Node, error) {
+	if _, ok := chain.(*Lookup); ok {
+		return replacement, nil
+	}
+	child, err := replaceLookup(ctx, chain.Children()[0], replacement)
+	if err != nil {
+		return nil, err
+	}
+	return chain.WithChildren(ctx, child)
+}
+
 func isProject(n sql.Node) bool {
 	_, ok := n.(*plan.Project)
 	return ok
 }
 
 // batch gives its child's rows for the current enclosing row. The child is a
-// Lookup, perhaps under projections and one GroupBy, TopN or Limit.
+// pairing, perhaps under projections and one GroupBy, TopN or Limit.
 type batch struct {
 	unary
-	outer   Enclosing
-	results *map[string][]sql.Row // by the identity of the enclosing row
+	outer Enclosing
+	state *batchState // shared by the node's copies
+}
+
+type batchState struct {
+	// outerRows differ in the columns read, and each has its number appended.
+	outerRows []sql.Row
+	results   map[string][]sql.Row // by the identity of the enclosing row
 }
 
 func (n *batch) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
@@ -89,19 +109,19 @@ func (n *batch) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, er
 func (n *batch) String() string { return tuple.Describe("OnePassForAllOuterRows", n.child) }
 
 func (n *batch) BuildRowIter(ctx *sql.Context, b sql.NodeExecBuilder, _ sql.Row) (sql.RowIter, error) {
-	if *n.results == nil {
+	if n.state.results == nil {
 		current := n.outer.Frame.row
 		results, err := n.run(ctx, b)
 		if n.outer.Frame.row = current; err != nil {
 			return nil, err
 		}
-		*n.results = results
+		n.state.results = results
 	}
 	identity, err := appendIdentity(ctx, nil, n.outer.Columns, n.outer.Frame.row)
 	if err != nil {
 		return nil, err
 	}
-	rows, ok := (*n.results)[string(identity)]
+	rows, ok := n.state.results[string(identity)]
 	if !ok {
 		return nil, errors.New("internal error: a subquery met an outer row that it was not prepared for")
 	}
@@ -135,8 +155,9 @@ func (n *batch) run(ctx *sql.Context, b sql.NodeExecBuilder) (map[string][]sql.R
 	if err != nil {
 		return nil, err
 	}
+	n.state.outerRows = outerRows
 	number := &Field{n.outer.Frame, expression.NewGetField(len(n.outer.Rows.Schema(ctx)), types.Int64, "number", false)}
-	source, ranking, err := n.pipeline(ctx, outerRows, number)
+	source, ranking, err := n.pipeline(ctx, number)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +182,7 @@ func (n *batch) run(ctx *sql.Context, b sql.NodeExecBuilder) (map[string][]sql.R
 
 // pipeline returns the plan that yields the child's rows for all enclosing rows
 // at once, and which of them to keep for each.
-func (n *batch) pipeline(ctx *sql.Context, outerRows []sql.Row, number sql.Expression) (sql.Node, *tuple.Ranking, error) {
+func (n *batch) pipeline(ctx *sql.Context, number sql.Expression) (sql.Node, *tuple.Ranking, error) {
 	source, order, limit := n.child, sql.SortConditions(nil), int64(math.MaxInt64)
 	var err error
 	switch top := n.child.(type) {
@@ -174,16 +195,5 @@ func (n *batch) pipeline(ctx *sql.Context, outerRows []sql.Row, number sql.Expre
 		source = top.Child
 		limit, err = iters.GetInt64Value(ctx, top.Limit)
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	source, _, err = transform.NodeWithCtx(ctx, source,
-		func(_ *sql.Context, c transform.Context) bool { _, below := c.Parent.(*Lookup); return !below },
-		func(_ *sql.Context, c transform.Context) (sql.Node, transform.TreeIdentity, error) {
-			if lookup, ok := c.Node.(*Lookup); ok {
-				return &pairing{Lookup: lookup, frame: n.outer.Frame, outerRows: outerRows}, transform.NewTree, nil
-			}
-			return c.Node, transform.SameTree, nil
-		})
 	return source, tuple.NewRanking(ctx, order, limit), err
 }

@@ -32,13 +32,13 @@ func (l *Lookup) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, e
 	return &changed, nil
 }
 
-func (l *Lookup) String() string { return l.describe("ReadOnce") }
+func (l *Lookup) String() string { return tuple.Describe(l.title("ReadOnce"), l.child) }
 
-func (l *Lookup) describe(name string) string {
+func (l *Lookup) title(name string) string {
 	if l.residual == nil {
-		return tuple.Describe(fmt.Sprintf("%s(%s)", name, l.match), l.child)
+		return fmt.Sprintf("%s(%s)", name, l.match)
 	}
-	return tuple.Describe(fmt.Sprintf("%s(%s; tests %s)", name, l.match, l.residual), l.child)
+	return fmt.Sprintf("%s(%s; tests %s)", name, l.match, l.residual)
 }
 
 func (l *Lookup) load(ctx *sql.Context, b sql.NodeExecBuilder) (*join.Table, error) {

@@ -13,18 +13,28 @@ import (
 // row once for every enclosing row that would look it up. While the nodes
 // above work on that row, the frame holds the enclosing one.
 type pairing struct {
-	*Lookup
-	frame     *Frame
-	outerRows []sql.Row
+	unary
+	lookup *Lookup
+	batch  *batch
+}
+
+func (p *pairing) String() string {
+	return tuple.Describe(p.lookup.title("PairWithOuterRows"), p.child)
+}
+
+func (p *pairing) WithChildren(_ *sql.Context, children ...sql.Node) (sql.Node, error) {
+	changed := *p
+	changed.child = children[0]
+	return &changed, nil
 }
 
 func (p *pairing) BuildRowIter(_ *sql.Context, b sql.NodeExecBuilder, _ sql.Row) (sql.RowIter, error) {
 	return tuple.Blocking(func(ctx *sql.Context, account *budget.Account) (sql.RowIter, error) {
-		match := p.match.Mirror().Map(func(pair join.Pair) join.Pair {
+		match := p.lookup.match.Mirror().Map(func(pair join.Pair) join.Pair {
 			pair.Built = overOuterRow(ctx, pair.Built)
 			return pair
 		})
-		table, err := join.NewTable(ctx, p.outerRows, match, account)
+		table, err := join.NewTable(ctx, p.batch.state.outerRows, match, account)
 		if err != nil {
 			return nil, err
 		}
@@ -61,8 +71,8 @@ func (p *pairs) Next(ctx *sql.Context) (sql.Row, error) {
 		switch {
 		case err != nil:
 		case i >= 0:
-			p.node.frame.row = p.table.Rows[i]
-			holds, err = tuple.Holds(ctx, p.node.residual, p.row)
+			p.node.batch.outer.Frame.row = p.table.Rows[i]
+			holds, err = tuple.Holds(ctx, p.node.lookup.residual, p.row)
 		default:
 			if p.row, err = p.RowIter.Next(ctx); err == nil {
 				err = p.cursor.Seek(ctx, p.row)
