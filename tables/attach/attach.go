@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -27,6 +28,9 @@ const (
 )
 
 var (
+	delimitedFormats = []string{"csv", "tsv", "tab", "txt"}
+	jsonFormats      = []string{"jsonl", "ndjson", "json"}
+
 	errTooLarge = fmt.Errorf("it holds more than %d MiB, the limit for an attached file; export fewer rows or columns, or load it into MySQL and attach NAME=mysql://user@host/db", maxBytes>>20)
 	errTooWide  = fmt.Errorf("it has more than %d columns, the limit for a table", maxColumns)
 	errEmpty    = errors.New("it is empty: there is not even a header")
@@ -55,7 +59,7 @@ func load(name, path, query string) ([]*Table, error) {
 	if opts.format == "" {
 		opts.format = strings.ToLower(strings.TrimPrefix(extension, "."))
 	}
-	data, err := readFile(path)
+	data, err := readFile(path, slices.Contains(delimitedFormats, opts.format) || slices.Contains(jsonFormats, opts.format))
 	if err != nil {
 		return nil, err
 	}
@@ -84,14 +88,14 @@ func load(name, path, query string) ([]*Table, error) {
 
 func readGrids(data []byte, opts options) ([]*grid, error) {
 	var read func([]byte) (*grid, error)
-	switch opts.format {
-	case "xlsx", "xlsm":
+	switch {
+	case opts.format == "xlsx" || opts.format == "xlsm":
 		return readWorkbook(data, opts.sheet)
-	case "csv", "tsv", "tab", "txt":
+	case slices.Contains(delimitedFormats, opts.format):
 		read = readDelimited
-	case "jsonl", "ndjson", "json":
+	case slices.Contains(jsonFormats, opts.format):
 		read = readJSON
-	case "parquet":
+	case opts.format == "parquet":
 		read = readParquet
 	default:
 		return nil, errors.New("only csv, tsv, jsonl, xlsx and parquet files can be attached; save it as one of those or, if it is one, add ?format=csv or the like to its name")
@@ -128,7 +132,7 @@ func identifier(text string) string {
 }
 
 // readFile also serves pipes, whose size is not known beforehand.
-func readFile(path string) (data []byte, err error) {
+func readFile(path string, isText bool) (data []byte, err error) {
 	defer func() {
 		if withPath := (*fs.PathError)(nil); errors.As(err, &withPath) {
 			err = withPath.Err
@@ -146,8 +150,12 @@ func readFile(path string) (data []byte, err error) {
 	if info.Size() > maxBytes {
 		return nil, errTooLarge
 	}
+	var content io.Reader = file
+	if isText {
+		content = decoded(file)
+	}
 	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(file, maxBytes+1)); err != nil {
+	if _, err := buffer.ReadFrom(io.LimitReader(content, maxBytes+1)); err != nil {
 		return nil, err
 	}
 	switch {

@@ -255,7 +255,7 @@ func TestACancelledScanStops(t *testing.T) {
 
 // FuzzText checks that whatever loads can be read to its end.
 func FuzzText(f *testing.F) {
-	for _, name := range []string{"german.csv", "american.csv", "unicode.txt", "lines.jsonl"} {
+	for _, name := range []string{"german.csv", "american.csv", "lines.jsonl"} {
 		data, err := os.ReadFile(filepath.Join("testdata", "sales", name))
 		if err != nil {
 			f.Fatal(err)

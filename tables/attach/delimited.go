@@ -13,7 +13,7 @@ import (
 
 // readDelimited reads CSV and TSV, whatever the separator.
 func readDelimited(data []byte) (*grid, error) {
-	text, err := decodeText(data)
+	text, err := checkText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +26,8 @@ func readDelimited(data []byte) (*grid, error) {
 		g.mark = '.'
 	}
 	reader := newCSVReader(bytes.NewReader(text), separator, true)
+	// Values are trimmed anyway: this slow option matters only before a quote.
+	reader.TrimLeadingSpace = reader.TrimLeadingSpace && bytes.Contains(text, []byte(` "`))
 	recheck := bufio.NewReader(nil)
 	for {
 		start := reader.InputOffset()

@@ -162,7 +162,8 @@ func holdsSerialDays(c *column, mark byte) bool {
 }
 
 func parseFloat(text string, mark byte) (float64, bool) {
-	n, ok := parseNumber(text, mark)
+	var n number
+	ok := n.parse(text, mark)
 	value, err := strconv.ParseFloat(n.String(), 64)
 	return value, ok && err == nil
 }

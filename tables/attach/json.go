@@ -14,7 +14,7 @@ import (
 // readJSON reads one object a line, or one array of objects. Each key is a
 // column, in order of appearance.
 func readJSON(data []byte) (*grid, error) {
-	text, err := decodeText(data)
+	text, err := checkText(data)
 	if err != nil {
 		return nil, err
 	}

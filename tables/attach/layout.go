@@ -105,11 +105,9 @@ func (g *grid) overlong(row int) bool {
 
 // isValue tells a number or a date from what could be a column's name.
 func isValue(text string) bool {
-	_, isNumber := parseNumber(text, '.')
-	_, isCommaNumber := parseNumber(text, ',')
-	_, isDate := parseMoment(text, dayFirst)
-	_, isUSDate := parseMoment(text, monthFirst)
-	return isNumber || isCommaNumber || isDate || isUSDate
+	var n number
+	var m moment
+	return n.parse(text, '.') || n.parse(text, ',') || m.parse(text, dayFirst) || m.parse(text, monthFirst)
 }
 
 // checkWidths refuses rows whose values may have slid into other columns.

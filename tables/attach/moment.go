@@ -36,15 +36,16 @@ type moment struct {
 	tooFine bool
 }
 
-func (m moment) time() time.Time {
+func (m *moment) time() time.Time {
 	return m.date.In(time.UTC).Add(time.Duration(m.clock) * time.Microsecond)
 }
 
-// parseMoment reads 2024-01-31, 2024/1/31, 31.01.2024, 31/01/2024, 1/31/24,
+// parse reads 2024-01-31, 2024/1/31, 31.01.2024, 31/01/2024, 1/31/24,
 // 31 Jan 2024, 31-Jan-24 and January 31, 2024, each with an optional time.
-func parseMoment(text string, order dateOrder) (m moment, ok bool) {
+func (m *moment) parse(text string, order dateOrder) bool {
+	*m = moment{}
 	if len(text) < 6 || len(text) > 64 {
-		return m, false
+		return false
 	}
 	var parts [3]string
 	var separator byte
@@ -55,25 +56,24 @@ func parseMoment(text string, order dateOrder) (m moment, ok bool) {
 				rest = rest[1:]
 			}
 			if len(rest) == len(text) || rest == "" {
-				return m, false
+				return false
 			}
 			if i == 2 && text[0] != separator && parts[0][0] <= '9' && parts[1][0] <= '9' {
-				return m, false
+				return false
 			}
 			separator, text = text[0], rest
 		}
 		if parts[i], text = leadingDigits(text); parts[i] == "" {
 			if parts[i], text = leadingLetters(text); i == 2 || monthNamed(parts[i]) == 0 {
-				return m, false
+				return false
 			}
 		}
 	}
 	year, month, day, ok := m.arrange(parts, separator, order)
 	if m.date = (sqltype.Date{Year: year, Month: month, Day: day}); !ok || year < 1 || !m.date.Real() {
-		return m, false
+		return false
 	}
-	ok = text == "" || m.scanTime(text)
-	return m, ok
+	return text == "" || m.scanTime(text)
 }
 
 // arrange decides which part of a date is which.
@@ -217,7 +217,7 @@ func serialTime(days float64, from1904 bool) time.Time {
 	return time.UnixMilli(epoch.UnixMilli() + int64(math.Round(days*86400e3))).UTC()
 }
 
-// dateTimeLayout writes a time in a form that parseMoment reads.
+// dateTimeLayout writes a time in a form that moment.parse reads.
 const dateTimeLayout = "2006-01-02 15:04:05.999999999"
 
 // spreadsheetTime writes a date alone at midnight, as a serial number does not tell.

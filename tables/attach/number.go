@@ -23,17 +23,15 @@ type number struct {
 
 var currencies = []string{"$", "€", "£", "¥", "₹", "₩", "₽", "USD", "EUR", "GBP", "CHF", "JPY"}
 
-// parseNumber reads a number as people and spreadsheets write it, given the
-// decimal mark: -1234.5, 1,234.50, 1 234,5, (20.00), 20.00-, $5, 1.2E+03.
-func parseNumber(text string, mark byte) (number, bool) {
-	var n number
-	if n.scan(text, mark) {
-		return n, true
-	}
-	if !decorated(text) {
-		return n, false
-	}
-	n = number{}
+// parse reads a number as people and spreadsheets write it, given the decimal
+// mark: -1234.5, 1,234.50, 1 234,5, (20.00), 20.00-, $5, 1.2E+03.
+func (n *number) parse(text string, mark byte) bool {
+	*n = number{}
+	return n.scan(text, mark) || decorated(text) && n.scanDecorated(text, mark)
+}
+
+func (n *number) scanDecorated(text string, mark byte) bool {
+	*n = number{}
 	text = strings.Replace(width.Fold.String(text), "−", "-", 1)
 	bracketed := len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')'
 	if bracketed {
@@ -53,14 +51,13 @@ func parseNumber(text string, mark byte) (number, bool) {
 		if found {
 			// Letters that touch the digits, as in EUR001, make an identifier.
 			if text = strings.TrimSpace(rest); text == rest && 'A' <= currency[0] && currency[0] <= 'Z' {
-				return n, false
+				return false
 			}
 			n.currency, n.measure = currency, true
 			break
 		}
 	}
-	ok := n.scan(sign+text, mark)
-	return n, ok
+	return n.scan(sign+text, mark)
 }
 
 // decorated is a quick test of whether text may have a currency, an unusual
@@ -148,12 +145,12 @@ func leadingDigits(text string) (digits, rest string) {
 }
 
 // digits gives the places needed before and after the decimal point.
-func (n number) digits() (whole, scale int) {
+func (n *number) digits() (whole, scale int) {
 	return max(len(n.whole)+n.exponent, 0), max(len(n.fraction)-n.exponent, 0)
 }
 
 // String gives the number as strconv and apd read it.
-func (n number) String() string {
+func (n *number) String() string {
 	text := "0" + n.whole
 	if n.negative {
 		text = "-" + text
@@ -168,7 +165,7 @@ func (n number) String() string {
 }
 
 // magnitude gives the absolute value of the whole part, if 64 bits hold it.
-func (n number) magnitude() (uint64, bool) {
+func (n *number) magnitude() (uint64, bool) {
 	if n.exponent != 0 {
 		return 0, false
 	}

@@ -85,7 +85,8 @@ func integerReading[T int64 | uint64](typ sql.Type, mark byte) reading {
 		if value, err := strconv.Atoi(text); err == nil {
 			return T(value), nil
 		}
-		n, _ := parseNumber(text, mark)
+		var n number
+		n.parse(text, mark)
 		magnitude, _ := n.magnitude()
 		if n.negative {
 			magnitude = -magnitude
@@ -98,7 +99,8 @@ func decimalReading(precision, scale int, mark byte) reading {
 	typ := sqltype.DecimalType(precision-scale, scale)
 	exact := apd.BaseContext.WithPrecision(maxPrecision + 1)
 	return reading{typ, func(text string, _ *time.Location) (any, error) {
-		n, _ := parseNumber(text, mark)
+		var n number
+		n.parse(text, mark)
 		value := new(apd.Decimal)
 		if n.exponent == 0 && len(n.whole)+scale <= 18 {
 			unscaled := int64(0)
@@ -125,7 +127,8 @@ func decimalReading(precision, scale int, mark byte) reading {
 func momentReading(f momentFit) reading {
 	if f.zoned >= 0 {
 		return reading{sqltype.TimestampType(f.precision), func(text string, zone *time.Location) (any, error) {
-			m, _ := parseMoment(text, f.order)
+			var m moment
+			m.parse(text, f.order)
 			return sqltype.Timestamp(m.time().UnixMicro(), zone), nil
 		}}
 	}
@@ -134,7 +137,8 @@ func momentReading(f momentFit) reading {
 		typ = sqltype.DatetimeType(f.precision)
 	}
 	return reading{typ, func(text string, _ *time.Location) (any, error) {
-		m, _ := parseMoment(text, f.order)
+		var m moment
+		m.parse(text, f.order)
 		return m.time(), nil
 	}}
 }

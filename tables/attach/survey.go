@@ -104,7 +104,7 @@ func (s *survey) add(row int, text string) bool {
 	for i := range s.numbers {
 		f := &s.numbers[i]
 		if i == 0 || marked {
-			n, isNumber = parseNumber(text, f.mark)
+			isNumber = n.parse(text, f.mark)
 		}
 		f.note(row, isNumber && f.add(row, &n, marked))
 		anyNumber = anyNumber || isNumber
@@ -114,7 +114,7 @@ func (s *survey) add(row int, text string) bool {
 	for i := range s.moments {
 		f := &s.moments[i]
 		if !anyNumber && (i == 0 || m.ordered) {
-			m, isMoment = parseMoment(text, f.order)
+			isMoment = m.parse(text, f.order)
 		}
 		if f.note(row, isMoment); isMoment {
 			f.add(row, &m)

@@ -1,8 +1,10 @@
 package attach
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -10,12 +12,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// decodeText gives a file as UTF-8, with lines that end in LF or CRLF.
-func decodeText(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
-	}
+// decoded reads a file as UTF-8, or as the UTF-16 that its byte order mark declares.
+func decoded(file io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(file, 256<<10), unicode.BOMOverride(transform.Nop))
+}
+
+// checkText refuses what is not UTF-8, and ends lines in LF or CRLF.
+func checkText(text []byte) ([]byte, error) {
 	if bytes.IndexByte(text, '\n') < 0 {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
