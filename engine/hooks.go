@@ -14,6 +14,7 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 		return session.NewAnalyzer(catalog, sql.DefaultMySQLParser, nil)
 	}
 	a := session.NewAnalyzer(catalog, operator.Parser{}, operator.Functions())
+	installLiveFilters(a)
 	operator.Install(a)
 	return a
 }

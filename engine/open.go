@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/source"
@@ -59,7 +60,11 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{closers: []func() error{logs.Close}}
-	catalog := tables.NewCatalog(logs, tables.Options{Strict: options.Strict, Progress: options.Progress})
+	contents := tables.Options{Strict: options.Strict, Progress: options.Progress}
+	if err := e.attach(ctx, options, &contents); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	catalog := tables.NewCatalog(logs, contents)
 	e.host = session.NewHost(session.Config{
 		Analyzer: newAnalyzer(catalog, options),
 		Begin: func(ctx context.Context) (context.Context, func() []string) {

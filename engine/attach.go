@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"github.com/binlogsql/binlogsql/decoder/remote"
+	"github.com/binlogsql/binlogsql/engine/exact"
+	"github.com/binlogsql/binlogsql/tables"
+	"github.com/binlogsql/binlogsql/tables/attach"
+	"github.com/binlogsql/binlogsql/tables/live"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
+)
+
+// attach adds Options.Attach to what the catalog will hold.
+func (e *Engine) attach(ctx context.Context, options Options, catalog *tables.Options) error {
+	for _, argument := range options.Attach {
+		var err error
+		switch name, address, _ := strings.Cut(argument, "="); {
+		case !strings.Contains(name, "://") && remote.IsAddress(address):
+			err = e.attachDatabase(ctx, name, address, options.Source.Remote, catalog)
+		case strings.Contains(argument, "://"):
+			// It may hold a password, so it is not repeated.
+			err = errors.New("a live database is attached as NAME=mysql://user@host/database, and no other URL can be")
+		default:
+			err = attachFile(argument, catalog)
+		}
+		if err != nil {
+			return fmt.Errorf("--attach: %w", err)
+		}
+	}
+	return nil
+}
+
+func attachFile(argument string, catalog *tables.Options) error {
+	loaded, err := attach.Load(argument)
+	for _, table := range loaded {
+		if tables.Reserved(table.Name()) {
+			return fmt.Errorf("%s: %s is one of the logs' own tables; write another NAME= before the file", argument, table.Name())
+		}
+		if named(catalog.Attached, table.Name()) {
+			return fmt.Errorf("%s: a table named %s is already attached; write another NAME= before the file, or pick a sheet with ?sheet=", argument, table.Name())
+		}
+		catalog.Attached = append(catalog.Attached, table)
+	}
+	return err
+}
+
+func (e *Engine) attachDatabase(ctx context.Context, name, address string, options remote.Options, catalog *tables.Options) error {
+	reserved := []string{"", tables.Database, "mysql", "information_schema", "performance_schema"}
+	if slices.Contains(reserved, strings.ToLower(name)) || named(catalog.Databases, name) {
+		return fmt.Errorf("the database name %q is taken; write another NAME= before the address", name)
+	}
+	login, err := remote.Resolve(address, options)
+	if err != nil {
+		return err
+	}
+	database, err := live.Open(ctx, name, login)
+	if err != nil {
+		return err
+	}
+	e.closers = append(e.closers, database.Close)
+	catalog.Databases = append(catalog.Databases, database)
+	return nil
+}
+
+func named[T sql.Nameable](all []T, name string) bool {
+	return slices.ContainsFunc(all, func(one T) bool { return strings.EqualFold(one.Name(), name) })
+}
+
+// installLiveFilters lets live tables see the filters above them, once those
+// are as far down as they go.
+func installLiveFilters(a *analyzer.Analyzer) {
+	for _, batch := range a.Batches {
+		if batch.Desc == "pre-validation" {
+			batch.Rules = append(batch.Rules, analyzer.Rule{Id: -1, Apply: sendFilters})
+		}
+	}
+}
+
+func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+	return transform.NodeWithOpaque(ctx, root, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		filter, ok := n.(*plan.Filter)
+		if !ok {
+			return n, transform.SameTree, nil
+		}
+		source := filter.Child
+		if alias, ok := source.(*plan.TableAlias); ok {
+			source = alias.Child
+		}
+		resolved, ok := source.(*plan.ResolvedTable)
+		if !ok {
+			return n, transform.SameTree, nil
+		}
+		table, ok := resolved.Table.(*live.Table)
+		if !ok {
+			return n, transform.SameTree, nil
+		}
+		zone, err := sqltype.Zone(ctx)
+		if err != nil {
+			return nil, transform.SameTree, err
+		}
+		id := filter.Child.(plan.TableIdNode).Id()
+		filtered, err := resolved.WithTable(ctx, table.Where(live.Filter{Condition: filter.Expression, Table: id, InList: exact.InList, Zone: zone}))
+		if err != nil {
+			return nil, transform.SameTree, err
+		}
+		return transform.Node(ctx, n, func(_ *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
+			if n == source {
+				return filtered, transform.NewTree, nil
+			}
+			return n, transform.SameTree, nil
+		})
+	})
+}
