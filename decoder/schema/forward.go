@@ -163,7 +163,7 @@ func (t *Timeline) load(v *version, way int, source origin) {
 	step := [...]int{forward: 0, backward: t.afterStep}[way]
 	for _, statement := range v.dumped[way] {
 		change := t.readDumped(statement)
-		columns, partitions = applyColumns(columns, change, shape.Server{}), applyPartitions(partitions, change)
+		columns, partitions = applyColumns(columns, change, shape.Server{Dumped: true}), applyPartitions(partitions, change)
 		links = links.Apply(change, v.track.name, step)
 	}
 	partitions.origin = &layoutOrigin

@@ -8,11 +8,11 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema/layout"
 )
 
-// PartitionKey tells partitions apart within one timeline. A named partition has the same
-// key in every epoch; one that is dropped and later made again under its name has another.
-// An id with no name has a key of its own in each epoch.
+// PartitionKey tells partitions apart within one timeline, or among timelines with the same history.
+// A named partition has the same key in every epoch; one that is dropped and later made again
+// under its name has another. An id with no name has a key of its own in each epoch.
 type PartitionKey struct {
-	table         *track
+	table         Name
 	name, subname string
 	// epoch is when a named partition began. number is its subpartition, or the unnamed id.
 	epoch  int
@@ -57,13 +57,13 @@ func (r *Resolved) Partition(id int32) (name, subpartition string) {
 func (r *Resolved) PartitionKey(id int32) PartitionKey {
 	name, subpartition := r.Partition(id)
 	if name == "" {
-		return PartitionKey{table: r.version.track, epoch: r.Epoch, number: id}
+		return PartitionKey{table: r.version.track.name, epoch: r.Epoch, number: id}
 	}
 	return r.version.partitionKey(name, subpartition, int(id)%max(1, r.layout.Subpartitions))
 }
 
 func (v *version) partitionKey(name, subpartition string, number int) PartitionKey {
-	key := PartitionKey{v.track, strings.ToLower(name), strings.ToLower(subpartition), v.epoch, int32(number)}
+	key := PartitionKey{v.track.name, strings.ToLower(name), strings.ToLower(subpartition), v.epoch, int32(number)}
 	births := v.track.births[key.name]
 	if after, _ := slices.BinarySearch(births, v.epoch+1); after > 0 {
 		key.epoch = births[after-1]

@@ -55,6 +55,8 @@ type Server struct {
 	Database uint16
 	// Modern is MySQL 8 or later.
 	Modern bool
+	// Dumped tells that the server printed the statement, so that nothing is implicit.
+	Dumped bool
 }
 
 const utf8mb4GeneralCI = 45
@@ -209,7 +211,7 @@ func (s *Shape) editColumns(old []Column, edits []ddl.ColumnEdit, server Server)
 // markFirstTimestamp follows explicit_defaults_for_timestamp=OFF, the default of older servers.
 func (s *Shape) markFirstTimestamp(edits []ddl.ColumnEdit, server Server) {
 	at := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Definition != nil && c.Definition.Type == "timestamp" })
-	if at < 0 || server.Modern {
+	if at < 0 || server.Modern || server.Dumped {
 		return
 	}
 	d := s.Columns[at].Definition

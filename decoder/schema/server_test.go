@@ -1,0 +1,313 @@
+package schema_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
+)
+
+// TestAgainstServers shares one server of each kind among the tests that need one.
+func TestAgainstServers(t *testing.T) {
+	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
+		t.Run(string(version), func(t *testing.T) {
+			t.Parallel()
+			server := mysqltest.Start(t, version, "--binlog-format=ROW", "--innodb-file-per-table=ON")
+			t.Run("HardDefinitionsAreFollowed", func(t *testing.T) { testHardDefinitions(t, server) })
+			t.Run("RandomDDL", func(t *testing.T) { testRandomDDL(t, server) })
+			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
+			if version == mysqltest.MySQL84 {
+				t.Run("RollingRange", func(t *testing.T) { testRollingRange(t, server) })
+			}
+		})
+	}
+}
+
+// recording is a database of its own on a server, with what information_schema said of it
+// at each place in the logs.
+type recording struct {
+	*mysqltest.Server
+	t        *testing.T
+	database string
+	// files are the logs since the recording began.
+	files  []string
+	truths []truth
+}
+
+type truth struct {
+	file     string
+	position int64
+	tables   map[string]*tableTruth
+}
+
+type tableTruth struct {
+	columns []columnTruth
+	// partitions holds "name/subpartition" by id.
+	partitions []string
+	primaryKey []string
+}
+
+type columnTruth struct{ name, typ, charset, extra string }
+
+func record(t *testing.T, server *mysqltest.Server, database string) *recording {
+	r := &recording{Server: server, t: t, database: database}
+	r.rotate()
+	r.Exec(t, "SET sql_mode = ''", "SET NAMES utf8mb4", "CREATE DATABASE "+database, "USE "+database)
+	return r
+}
+
+func (r *recording) place() (file string, position int64) {
+	logs := r.Rows(r.t, "SHOW BINARY LOGS")
+	newest := logs[len(logs)-1]
+	position, err := strconv.ParseInt(newest[1], 10, 64)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return newest[0], position
+}
+
+func (r *recording) rotate() {
+	r.Exec(r.t, "FLUSH BINARY LOGS")
+	file, _ := r.place()
+	r.files = append(r.files, filepath.Join(r.LogDir, file))
+}
+
+// define runs statements that change definitions, and notes the result.
+func (r *recording) define(statements ...string) error {
+	file, position := r.place()
+	var failed error
+	for _, statement := range statements {
+		if _, err := r.DB.Exec(statement); err != nil {
+			failed = fmt.Errorf("%s: %w", statement, err)
+			break
+		}
+	}
+	tables := map[string]*tableTruth{}
+	where := " WHERE table_schema = '" + r.database + "'"
+	for _, c := range r.Rows(r.t, "SELECT table_name, column_name, column_type, character_set_name, extra FROM information_schema.columns"+where+" ORDER BY ordinal_position") {
+		tables[c[0]] = cmp.Or(tables[c[0]], &tableTruth{})
+		tables[c[0]].columns = append(tables[c[0]].columns, columnTruth{c[1], c[2], c[3], strings.ToLower(c[4])})
+	}
+	for _, p := range r.Rows(r.t, "SELECT table_name, partition_name, IFNULL(subpartition_name, '') FROM information_schema.partitions"+where+
+		" AND partition_name IS NOT NULL ORDER BY partition_ordinal_position, subpartition_ordinal_position") {
+		tables[p[0]].partitions = append(tables[p[0]].partitions, p[1]+"/"+p[2])
+	}
+	for _, k := range r.Rows(r.t, "SELECT table_name, column_name FROM information_schema.statistics"+where+" AND index_name = 'PRIMARY' ORDER BY seq_in_index") {
+		tables[k[0]].primaryKey = append(tables[k[0]].primaryKey, k[1])
+	}
+	r.truths = append(r.truths, truth{file, position, tables})
+	return failed
+}
+
+func (r *recording) mustDefine(statements ...string) {
+	r.t.Helper()
+	if err := r.define(statements...); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *recording) now() map[string]*tableTruth { return r.truths[len(r.truths)-1].tables }
+
+// dump returns the path of a new dump of the database.
+func (r *recording) dump(options ...string) string {
+	r.t.Helper()
+	return r.save(r.output("mysqldump", append(options, "--no-data", r.database)...))
+}
+
+func (r *recording) output(program string, args ...string) string {
+	r.t.Helper()
+	out, err := r.Client(program, args...).Output()
+	if err != nil {
+		r.t.Fatalf("%s %v: %v", program, args, err)
+	}
+	return string(out)
+}
+
+func (r *recording) save(text string) string {
+	path := filepath.Join(r.t.TempDir(), "dump.sql")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		r.t.Fatal(err)
+	}
+	return path
+}
+
+// reading counts the rows events of the recording's database, by what was known of them.
+type reading struct {
+	// whole tells that the logs and dumps leave nothing about a column unsaid.
+	whole                                              bool
+	events, namedColumns, partitioned, namedPartitions int
+	// unnamed has the true names of the partitions that had none.
+	unnamed  map[string]bool
+	warnings map[string]bool
+	// keys has the true "table name/subpartition" behind each key, and named the keys of each name.
+	keys     map[schema.PartitionKey]string
+	named    map[string]map[schema.PartitionKey]bool
+	timeline *schema.Timeline
+}
+
+func (got reading) requireAll(t *testing.T) {
+	t.Helper()
+	if got.events == 0 || got.namedColumns != got.events || got.namedPartitions != got.partitioned {
+		t.Errorf("of %d events %d have column names; of %d with a partition id %d have its name: %v",
+			got.events, got.namedColumns, got.partitioned, got.namedPartitions, got.warnings)
+	}
+}
+
+// read fails the test for anything that we say and the server did not, and for any name
+// that is missing without a warning.
+func (r *recording) read(t *testing.T, options decoder.Options) reading {
+	t.Helper()
+	options.Source = source.Options{CacheDir: t.TempDir()}
+	logs, err := decoder.Open(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer logs.Close()
+	snapshot, err := logs.Snapshot(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := reading{
+		whole:   options.Schema == "" && (options.SchemaBefore != "" || options.Sources[0] == r.files[0]),
+		unnamed: map[string]bool{}, warnings: map[string]bool{}, timeline: snapshot.Series()[0].Timeline(),
+		keys: map[schema.PartitionKey]string{}, named: map[string]map[schema.PartitionKey]bool{},
+	}
+	cursor := snapshot.NewCursor(decoder.Needs{})
+	defer cursor.Close()
+	for _, chunk := range snapshot.Chunks() {
+		for cursor.Reset(chunk); cursor.NextRows(); {
+			if stream := cursor.Stream; stream.Table.Schema == r.database {
+				want := r.truthAt(chunk.File.Name, cursor.Event().Offset)[stream.Table.Name]
+				if problem := got.add(stream.Definition(), stream.Partition, want); problem != "" {
+					t.Fatalf("%s:%d: %s: %s", chunk.File.Name, cursor.Event().Offset, stream.Table.Name, problem)
+				}
+			}
+		}
+		if err := cursor.Err(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.checkListing(t, snapshot.Series()[0])
+	return got
+}
+
+func (r *recording) truthAt(file string, position int64) map[string]*tableTruth {
+	for _, truth := range slices.Backward(r.truths) {
+		if truth.file < file || truth.file == file && truth.position <= position {
+			return truth.tables
+		}
+	}
+	return nil
+}
+
+func (got *reading) add(known *schema.Resolved, id int32, want *tableTruth) (problem string) {
+	got.events++
+	for _, warning := range []string{known.ColumnWarning, known.PartitionWarning} {
+		if warning != "" {
+			got.warnings[warning] = true
+		}
+	}
+	if known.NamesFrom != "" {
+		got.namedColumns++
+		problem = want.disagreement(known, got.whole)
+	} else if known.ColumnWarning == "" || known.Table.Columns[0].Name != "col_1" {
+		return "column names are unknown, and that does not show"
+	}
+	if id < 0 || problem != "" {
+		return problem
+	}
+	got.partitioned++
+	name, subpartition := known.Partition(id)
+	key, real := known.PartitionKey(id), known.Table.Name+" "+want.partitions[id]
+	if other := got.keys[key]; other != "" && other != real {
+		return fmt.Sprintf("%s and %s share a key", other, real)
+	}
+	got.keys[key] = real
+	if name == "" {
+		if got.unnamed[real] = true; known.PartitionWarning == "" {
+			return "a partition name is unknown, with no warning"
+		}
+		return ""
+	}
+	got.namedPartitions++
+	if got.named[real] == nil {
+		got.named[real] = map[schema.PartitionKey]bool{}
+	}
+	got.named[real][key] = true
+	return want.partitionDisagreement(id, name, subpartition)
+}
+
+func (want *tableTruth) partitionDisagreement(id int32, name, subpartition string) string {
+	if int(id) >= len(want.partitions) || want.partitions[id] != name+"/"+subpartition && (subpartition != "" || !strings.HasPrefix(want.partitions[id], name+"/")) {
+		return fmt.Sprintf("partition %d is %s/%s, and the server had %v", id, name, subpartition, want.partitions)
+	}
+	return ""
+}
+
+func (want *tableTruth) disagreement(known *schema.Resolved, whole bool) string {
+	columns := slices.DeleteFunc(slices.Clone(known.Table.Columns), func(c value.Column) bool {
+		return c.Name == "row_start" || c.Name == "row_end" || strings.HasPrefix(c.Name, "DB_ROW_HASH_")
+	})
+	if len(columns) != len(want.columns) {
+		return fmt.Sprintf("%d columns, and the server had %v", len(columns), want.columns)
+	}
+	for i, c := range columns {
+		if !want.columns[i].allows(c, whole) {
+			return fmt.Sprintf("column %d is %+v from %s, and the server had %v", i+1, c, known.NamesFrom, want.columns)
+		}
+	}
+	var key []string
+	for _, i := range known.Table.PrimaryKey {
+		key = append(key, known.Table.Columns[i].Name)
+	}
+	if want.primaryKey != nil && known.HasPrimaryKey != schema.Unknown && !slices.Equal(key, want.primaryKey) {
+		return fmt.Sprintf("the key is %v, and the server had %v", key, want.primaryKey)
+	}
+	return ""
+}
+
+// allows tells whether all that is said of a column is true. With whole, nothing may be left unsaid.
+func (want columnTruth) allows(c value.Column, whole bool) bool {
+	generated := strings.Contains(want.extra, "virtual") || strings.Contains(want.extra, "stored")
+	onUpdate := strings.Contains(want.extra, "on update")
+	ok := c.Name == want.name && (c.Generated == generated || !whole && generated) && (c.OnUpdate == onUpdate || !whole && onUpdate)
+	if c.Type.IsInteger() && (whole || c.Sign != value.SignUnknown) {
+		ok = ok && c.Sign != value.SignUnknown && (c.Sign == value.Unsigned) == strings.Contains(want.typ, "unsigned")
+	}
+	if c.Type.IsString() && (whole || c.Collation != 0) {
+		ok = ok && c.Collation != 0 && charset.Of(c.Collation) == charset.Named(strings.Replace(want.charset, "NULL", "binary", 1))
+	}
+	if (c.Type == value.Enum || c.Type == value.Set) && (whole || c.Labels != nil) {
+		labels := strings.NewReplacer("'", "''", `\`, `\\`, "\x00", "','").Replace(strings.Join(c.Labels, "\x00"))
+		ok = ok && strings.HasSuffix(want.typ, "('"+labels+"')")
+	}
+	return ok
+}
+
+// checkListing holds each listed partition against the truth at the start of its epoch.
+func (r *recording) checkListing(t *testing.T, series *decoder.Series) {
+	t.Helper()
+	for _, p := range series.Timeline().Partitions() {
+		start, ok := series.StepStart(p.From)
+		if !ok || p.Schema != r.database || p.ID < 0 {
+			continue
+		}
+		// A table that came and went within one call of define has no truth.
+		if want := r.truthAt(start.File, start.Position-1)[p.Table]; want != nil {
+			if problem := want.partitionDisagreement(p.ID, p.Name, p.Subpartition); problem != "" {
+				t.Fatalf("%s: listing of %s: %s", start.Place, p.Table, problem)
+			}
+		}
+	}
+}
