@@ -18,7 +18,7 @@ var everywhere = []string{
 		h DEC, i NUMERIC(5), j FIXED(30,10) UNSIGNED, k FLOAT(24), l FLOAT(25), m FLOAT(7,3), n DOUBLE PRECISION(9,2), o REAL, p BIT, q BIT(33) DEFAULT b'101', r INT DEFAULT -1 NULL)`,
 	`CREATE TABLE texts (a CHAR, b CHAR(0), c NATIONAL CHARACTER VARYING(9), d NCHAR(255), e CHAR(3) BYTE, f VARCHAR(4) ASCII BINARY, g CHAR(2) BINARY UNICODE,
 		h LONG, i LONG VARBINARY, j TEXT(10), k BLOB(70000), l VARCHAR(70000), m VARCHAR(5) CHARACTER SET binary, n TINYTEXT CHARSET 'gbk', o BINARY,
-		p VARCHAR(3) NOT NULL DEFAULT 'a,b' COLLATE utf8_bin COMMENT 'it''s (not) closed)', q ENUM('a ', 'b\\c', "d'e", 0x66), r SET('1','2','3','4','5','6','7','8','9')) CHARSET latin1`,
+		p VARCHAR(3) NOT NULL DEFAULT 'a,b' COLLATE utf8_bin COMMENT 'it''s (not) closed)', q ENUM('a ', 'b\\c', "d'e", 0x66, 'é'), r SET('1','2','3','4','5','6','7','8','9')) CHARSET latin1`,
 	`CREATE TABLE times (a TIMESTAMP, b TIMESTAMP(3) NULL, c DATETIME(6) DEFAULT NOW(6) ON UPDATE NOW(6), d TIME(2), e YEAR(4), f DATE, g POINT, h JSON)`,
 	"CREATE TABLE `select` (`key` INT KEY, `a``b` INT, status INT, 1st INT, año INT, period INT, `partition` INT, comment TEXT, first INT, KEY USING BTREE (status), CONSTRAINT CHECK (1st > 0))",
 	"/* tool: 1.0 */ ALTER -- why\n TABLE `select` # more\n ADD /*!50100 later INT AFTER first, */ DROP comment, /*!99999 DROP status, */ ALGORITHM COPY, AUTO_INCREMENT 5, ORDER BY period, 1st",

@@ -124,7 +124,7 @@ func (g *generator) step() {
 
 func (g *generator) column(name string) string {
 	return name + " " + pick(g, "INT", "INT", "INT UNSIGNED", "BIGINT NOT NULL", "TINYINT UNSIGNED DEFAULT 200", "VARCHAR(20)", "VARCHAR(20)",
-		"VARCHAR(20) CHARACTER SET cp1251", "CHAR(3) BINARY NOT NULL", "TEXT", "BLOB", "DECIMAL(9,2)", "ENUM('a','é','it''s')", "SET('x','y')",
+		"VARCHAR(20) CHARACTER SET cp1251", "CHAR(3) BINARY NOT NULL", "TEXT", "BLOB", "DECIMAL(9,2)", "ENUM('a','b','it''s')", "SET('x','y')",
 		"DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3)", "BIGINT AS (k + 1) STORED", "DOUBLE", "JSON")
 }
 

@@ -117,6 +117,19 @@ func TestADroppedColumnWithTwoPlacesIsNotPlaced(t *testing.T) {
 	}
 }
 
+func TestLabelsThatTheServerMayHaveGarbledAreUnknown(t *testing.T) {
+	table := logged("t", value.Enum, value.Enum)
+	for _, in := range []schema.Input{
+		{Statements: statements("CREATE TABLE t (a ENUM('x'), b ENUM('é')) CHARSET latin1", "ALTER TABLE t CONVERT TO CHARSET utf8mb4")},
+		{After: readDump(t, "USE d; CREATE TABLE t (a ENUM('x'), b ENUM('?')) CHARSET utf8mb4;")},
+	} {
+		in.Uses = []schema.Use{{Step: len(in.Statements), Table: table, Partition: -1}}
+		if got := schema.Build(in).At(len(in.Statements), table).Table.Columns; len(got[0].Labels) != 1 || got[1].Labels != nil {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
 func TestAChangeThatWasNotLoggedStopsTheReplay(t *testing.T) {
 	before, after, later := logged("t", value.Int), logged("t", value.Int, value.Date), logged("t", value.Int)
 	timeline := schema.Build(schema.Input{

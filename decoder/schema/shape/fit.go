@@ -36,7 +36,7 @@ var kinds = sync.OnceValue(func() map[string]kind {
 		"float": {logged: value.Float}, "double": {logged: value.Double}, "decimal": {logged: value.Decimal},
 		"date": {logged: value.Date}, "time": {logged: value.Time}, "year": {logged: value.Year},
 		"datetime": {logged: value.DateTime}, "timestamp": {logged: value.Timestamp},
-		"json": {logged: value.JSON}, "geometry": {logged: value.Geometry}, "vector": {logged: value.Vector},
+		"json": {value.JSON, characters, 0}, "geometry": {logged: value.Geometry}, "vector": {value.Vector, bytes, 0},
 		"enum": {value.Enum, characters, 0}, "set": {value.Set, characters, 0},
 		"char": {value.Char, characters, 1}, "varchar": {value.VarChar, characters, 0},
 		"binary": {value.Char, bytes, 1}, "varbinary": {value.VarChar, bytes, 0},
@@ -47,8 +47,6 @@ var kinds = sync.OnceValue(func() map[string]kind {
 		"mediumblob": {value.Blob, bytes, 3}, "longblob": {value.Blob, bytes, 4},
 	}
 })
-
-const utf8mb4Bin = 46
 
 // fits tells whether a logged column can be this one.
 func (c *Column) fits(logged *value.Column) bool {
@@ -214,13 +212,8 @@ func (s *Shape) Merge(logged []value.Column, named bool) {
 				to.Precision, to.Scale = uint8(d.Length), uint8(d.Scale)
 			}
 		case value.Char, value.VarChar, value.Blob, value.Enum, value.Set:
-			if d.Type == "json" {
-				c.collation = utf8mb4Bin
-			} else if d.Type == "vector" {
-				c.collation = charset.Binary
-			}
 			if to.Collation = cmp.Or(to.Collation, c.collation); to.Labels == nil {
-				to.Labels = d.Labels
+				to.Labels = c.labels
 			}
 		case value.Time, value.DateTime, value.Timestamp:
 			if to.ScaleUnknown {

@@ -41,6 +41,8 @@ type Column struct {
 
 	// collation is 0 where it is not known.
 	collation uint16
+	// labels are the Definition's, or nil where those may not be the server's.
+	labels []string
 	// keyed tells that a primary key may have made the column NOT NULL.
 	keyed bool
 	// converted tells that a change of character set may have changed the size of its type.
@@ -59,7 +61,10 @@ type Server struct {
 	Dumped bool
 }
 
-const utf8mb4GeneralCI = 45
+const (
+	utf8mb4GeneralCI = 45
+	utf8mb4Bin       = 46
+)
 
 // Collation resolves a CHARACTER SET and COLLATE pair. It returns 0 for what is not known.
 func (s Server) Collation(c ddl.Charset, inherited uint16) uint16 {
@@ -86,17 +91,35 @@ func (s Server) Collation(c ddl.Charset, inherited uint16) uint16 {
 }
 
 func (s Server) column(name string, d *ddl.Column, table uint16) Column {
-	c := Column{Name: name, Definition: d, OnUpdate: d.OnUpdate}
+	c := Column{Name: name, Definition: d, OnUpdate: d.OnUpdate, labels: d.Labels}
 	switch kinds()[d.Type].content {
 	case bytes:
 		c.collation = charset.Binary
 	case characters:
-		c.collation = s.Collation(d.Charset, table)
+		if c.collation = s.Collation(d.Charset, table); d.Type == "json" { // MariaDB's is text.
+			c.collation = utf8mb4Bin
+		}
 		if set := charset.Of(c.collation); set != nil && d.BinaryCollation && d.Charset.Collation == "" {
 			c.collation = cmp.Or(charset.CollationID(set.Name+"_bin"), c.collation)
 		}
 	}
+	// SHOW CREATE TABLE prints a character of four bytes as "?".
+	if set := charset.Of(c.collation); s.Dumped && set != nil && set.MaxBytes == 4 && strings.Contains(strings.Join(c.labels, ""), "?") {
+		c.labels = nil
+	}
 	return c
+}
+
+// convert follows CONVERT TO CHARACTER SET, which garbles labels beyond ASCII: the servers
+// keep their bytes, and then show them as other letters, as "?" or as nothing.
+func (c *Column) convert(collation uint16) {
+	same := collation != 0 && charset.Of(collation) == charset.Of(c.collation)
+	if !same && slices.ContainsFunc(c.labels, func(label string) bool {
+		return !charset.IsASCII([]byte(label)) || collation == 0 && (label == "" || strings.Contains(label, "?"))
+	}) {
+		c.labels = nil
+	}
+	c.collation, c.converted = collation, true
 }
 
 func (c *Column) isText() bool {
@@ -144,7 +167,7 @@ func (s *Shape) Apply(change *ddl.Change, server Server) (*Shape, error) {
 	}
 	for i := range next.Columns {
 		if c := &next.Columns[i]; change.Convert != (ddl.Charset{}) && c.isText() && c.collation != charset.Binary {
-			c.collation, c.converted = converted, true
+			c.convert(converted)
 		}
 	}
 	next.editKeys(s.keys, change, edits, renamed)

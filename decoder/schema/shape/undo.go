@@ -37,7 +37,7 @@ func (s *Shape) Undo(change *ddl.Change) (*Shape, error) {
 		for i := range columns {
 			if c := &columns[i]; change.Convert != (ddl.Charset{}) && c.Definition != nil && kinds()[c.Definition.Type].content != neither {
 				if c.isText() || change.Convert.Name == "binary" {
-					c.collation, c.converted = 0, true
+					c.convert(0)
 				}
 			}
 		}
