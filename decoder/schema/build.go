@@ -1,11 +1,8 @@
 package schema
 
 import (
-	"cmp"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
@@ -72,128 +69,6 @@ func Build(in Input) *Timeline {
 }
 
 func nameOf(use Use) Name { return Name{Schema: use.Table.Schema, Table: use.Table.Name} }
-
-// placeDumps lets the position that a dump records overrule the flag that it came under.
-func (t *Timeline) placeDumps() {
-	in := &t.input
-	locate := func(d *Dump) (int, bool) {
-		if d == nil || d.File == "" || in.Locate == nil {
-			return 0, false
-		}
-		step, ok := in.Locate(d.File, d.Position)
-		return step, ok && step >= 0 && step <= len(in.Statements)
-	}
-	if step, ok := locate(in.Before); ok && step > 0 {
-		in.Before, in.After = nil, cmp.Or(in.After, in.Before)
-	}
-	t.afterStep, t.afterShown = len(in.Statements), in.AfterIsCurrent
-	if step, ok := locate(in.After); ok {
-		t.afterStep, t.afterShown = step, true
-	}
-}
-
-// showsCase tells whether the server minds the case of table names. One that does not
-// writes them in lower case in its table maps, and cannot hold two that differ only in case.
-func (t *Timeline) showsCase(outlines []ddl.Statement) bool {
-	lower := func(name Name) Name {
-		return Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
-	}
-	// Each table has the step from which it is known to exist, under some spelling.
-	type sighting struct {
-		name Name
-		step int
-	}
-	seen := map[Name]sighting{}
-	for _, d := range []*Dump{t.input.Before, t.input.After} {
-		spelt := map[Name]bool{}
-		for name := range tablesOf(d) {
-			if spelt[lower(name)] {
-				return true
-			}
-			spelt[lower(name)] = true
-		}
-	}
-	for _, use := range slices.Backward(t.input.Uses) {
-		name := nameOf(use)
-		if name != lower(name) {
-			return true
-		}
-		seen[name] = sighting{name, use.Step}
-	}
-	for i, s := range outlines {
-		for n, name := range s.Tables {
-			key := lower(name)
-			earlier, ok := seen[key]
-			makes := s.Type == ddl.CreateTable && !s.Conditional && !s.Replaces && !s.Temporary
-			switch {
-			case makes && ok && earlier.step <= i && earlier.name != name:
-				return true
-			case makes:
-				seen[key] = sighting{name, i}
-			case s.Type == ddl.DropTable, s.Type == ddl.RenameTable, len(s.Renames) > 0 && n == 0:
-				delete(seen, key)
-			case s.Type == ddl.DropDatabase:
-				maps.DeleteFunc(seen, func(table Name, _ sighting) bool { return table.Schema == key.Schema })
-			}
-		}
-	}
-	return false
-}
-
-// findSchemas prepares for dumps that do not say their database.
-func (b *builder) findSchemas(outlines []ddl.Statement) {
-	if b.input.Before == nil && b.input.After == nil {
-		return
-	}
-	b.schemas = map[string][]string{}
-	note := func(name Name) {
-		name = b.key(name)
-		if known := b.schemas[name.Table]; len(known) < 2 && !slices.Contains(known, name.Schema) {
-			b.schemas[name.Table] = append(known, name.Schema)
-		}
-	}
-	for _, use := range b.input.Uses {
-		note(nameOf(use))
-	}
-	for _, s := range outlines {
-		for _, name := range s.Tables {
-			note(name)
-		}
-	}
-}
-
-// attach puts a dump's definitions on the current versions.
-func (b *builder) attach(d *Dump, way int) {
-	if d == nil {
-		return
-	}
-	for database, charset := range d.Databases {
-		if key := b.key(Name{Schema: database}).Schema; b.databases[key] == 0 {
-			b.databases[key] = shape.Server{}.Collation(charset, 0)
-		}
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(d.Tables), compareNames) {
-		statements := d.Tables[name]
-		if name.Schema == "" {
-			schemas := b.schemas[b.key(name).Table]
-			if len(schemas) != 1 {
-				continue
-			}
-			name.Schema = schemas[0]
-		}
-		if v := b.current(name); v.exists != No && len(statements) > 0 {
-			v.dumped[way] = statements
-			v.exists = cmp.Or(v.exists, [...]Answer{forward: Yes, backward: Unknown}[way])
-			for _, s := range statements {
-				v.track.refers = v.track.refers || mentionsReferences(s.Text)
-			}
-		}
-	}
-}
-
-func compareNames(a, b Name) int {
-	return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.Table, b.Table))
-}
 
 // current returns the version that a name has now.
 func (b *builder) current(name Name) *version {

@@ -84,6 +84,7 @@ var secrets = []string{
 	`CREATE TABLE t (a INT) ENGINE=CONNECT CONNECTION=«'DSN=d;UID=r;PWD=x'»`,
 	`CREATE TABLE t (a INT) ENGINE=SPIDER COMMENT=«'wrapper "mysql", password "x"'»`,
 	`CREATE PROCEDURE p() BEGIN PREPARE s FROM «'CREATE USER a IDENTIFIED BY ''x'''»; END`,
+	`CREATE PROCEDURE p() UPDATE mysql.user SET authentication_string = «'x'»`,
 	`/*!80000 CREATE USER a IDENTIFIED /* why */ BY «'x'» */`,
 	`UPDATE mysql.user SET authentication_string = «'x'» WHERE user = «'a'»`,
 	"INSERT INTO `mysql`.`global_priv` VALUES («'%'», «x'7B7D'»)",

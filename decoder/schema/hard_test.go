@@ -85,7 +85,7 @@ func testDumpForms(t *testing.T, server *mysqltest.Server) {
 	r.rotate()
 	r.mustDefine()
 	r.Exec(t, "INSERT INTO a VALUES (2, '', 2), (3, '', 1)", "INSERT INTO b VALUES (1, 1)")
-	const show = "SHOW CREATE TABLE a; SHOW CREATE TABLE b"
+	const show = "SHOW CREATE TABLE a; SHOW CREATE TABLE v; SHOW CREATE TABLE b"
 	full := r.output("mysqldump", "--routines", "--databases", "forms")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(full)
 	if err != nil {

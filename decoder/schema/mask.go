@@ -117,7 +117,7 @@ func (m *masker) scan(text string, dialect token.Dialect) {
 		switch t := s.Next(); {
 		case t.Is(";"):
 			account = false
-		case t.Is("IDENTIFIED") && s.IsAny("BY", "WITH", "VIA"), t.Is("PASSWORD") && before.IsAny("SET", "FOR") && !m.data:
+		case t.Is("IDENTIFIED") && s.IsAny("BY", "WITH", "VIA"), t.Is("PASSWORD") && before.Is("SET") && !m.data:
 			account = true
 		case t.Is("(") && (arguments > 0 || before.IsAny("PASSWORD", "OLD_PASSWORD")):
 			arguments++
@@ -151,16 +151,23 @@ func literal(s *token.Scanner) (last token.Token, ok bool) {
 	return last, ok
 }
 
+// isHash knows the forms that account tables hold, in lower case.
+func isHash(content string) bool {
+	return len(content) == 41 && content[0] == '*' || strings.Contains(content, `"authentication_string"`) ||
+		strings.HasPrefix(content, "$a$") || strings.HasPrefix(content, "$5$") || strings.HasPrefix(strings.TrimPrefix(content, "0x"), "244124")
+}
+
 // isSecret judges a literal by the word that introduces it and by its content.
 func (m *masker) isSecret(label, literal token.Token) bool {
 	if m.data && !m.hashes {
 		return false
 	}
 	name, content := strings.ToLower(label.Value()), strings.ToLower(literal.Value())
+	if isHash(content) || name == "authentication_string" {
+		return true
+	}
 	if m.data {
-		return name == "authentication_string" || strings.Contains(content, "authentication_string") ||
-			len(content) == 41 && content[0] == '*' || strings.HasPrefix(content, "$a$") || strings.HasPrefix(content, "$5$") ||
-			strings.HasPrefix(strings.TrimPrefix(content, "0x"), "244124")
+		return false
 	}
 	if label.Kind == token.Word && strings.HasSuffix(name, "password") {
 		return true

@@ -23,7 +23,7 @@ func TestAgainstServers(t *testing.T) {
 	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
-			server := mysqltest.Start(t, version, "--binlog-format=ROW", "--innodb-file-per-table=ON")
+			server := mysqltest.Start(t, version, "--binlog-format=ROW", "--tmpdir="+t.TempDir())
 			t.Run("HardDefinitionsAreFollowed", func(t *testing.T) { testHardDefinitions(t, server) })
 			t.Run("RandomDDL", func(t *testing.T) { testRandomDDL(t, server) })
 			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
@@ -127,9 +127,12 @@ func (r *recording) dump(options ...string) string {
 
 func (r *recording) output(program string, args ...string) string {
 	r.t.Helper()
-	out, err := r.Client(program, args...).Output()
+	var problems strings.Builder
+	cmd := r.Client(program, args...)
+	cmd.Stderr = &problems
+	out, err := cmd.Output()
 	if err != nil {
-		r.t.Fatalf("%s %v: %v", program, args, err)
+		r.t.Fatalf("%s %v: %v: %s", program, args, err, &problems)
 	}
 	return string(out)
 }

@@ -11,10 +11,8 @@
 package schema
 
 import (
-	"io"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
@@ -23,19 +21,6 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema/layout"
 	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 )
-
-// Dump is a set of definitions at one moment. Timelines can share it.
-type Dump = dump.Dump
-
-// ReadDump reads the output of mysqldump, mariadb-dump or SHOW CREATE TABLE.
-func ReadDump(r io.Reader) (*Dump, error) { return dump.Read(r) }
-
-func tablesOf(d *Dump) map[Name][]dump.Statement {
-	if d == nil {
-		return nil
-	}
-	return d.Tables
-}
 
 // Input is what is known of one server's logs. The timeline keeps its slices.
 type Input struct {
@@ -171,13 +156,6 @@ const (
 	// detached is a partition that became a table.
 	detached
 )
-
-func (t *Timeline) key(name Name) Name {
-	if t.foldsCase {
-		return Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
-	}
-	return name
-}
 
 // at returns the version of a name at a step, worked out, or nil.
 func (t *Timeline) at(step int, name Name) *version {

@@ -21,7 +21,7 @@ var (
 		return regexp.MustCompile(`^(?:[^\t]+\t|\| .*? \| |\s*Create Table: )?(CREATE TABLE .*)`)
 	})
 	shownFrame = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\+-+\+-|\*{5,} \d+\. row \*|Table\tCreate Table|\d+ rows? in set|\s*Table: |(?:mysql|MariaDB \[.*\])> )`)
+		return regexp.MustCompile(`^(?:\+-+\+-|\*{5,} \d+\. row \*|Table\tCreate Table|[^\t]+\t(?i:Create View|CREATE ALGORITHM)|mysql: \[Warning\]|\d+ rows? in set|\s*Table: |(?:mysql|MariaDB \[.*\])> )`)
 	})
 )
 
@@ -52,7 +52,8 @@ func readShown(in io.Reader, add func(statement string)) error {
 		if match := shownStart().FindStringSubmatch(line); match != nil {
 			flush()
 			if line = match[1]; strings.Contains(line, `(\n`) {
-				line = unescape.Replace(line)
+				add(unescape.Replace(line))
+				continue
 			}
 		} else if frame := shownFrame().FindString(line); frame != "" || strings.HasPrefix(strings.ToUpper(line), "USE ") {
 			flush()

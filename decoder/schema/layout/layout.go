@@ -199,7 +199,9 @@ func Apply(before *Layout, edit *ddl.PartitionEdit) (*Layout, error) {
 		return nil, errors.New("the table has no partitions")
 	default:
 		l = before.next()
-		err = l.apply(edit)
+		if err = l.apply(edit); errors.Is(err, errLost) {
+			return nil, nil
+		}
 	}
 	if err == nil && (l.Len() == 0 || l.IDs() > ddl.MaxPartitions) {
 		err = fmt.Errorf("it leaves %d partitions", l.IDs())
@@ -226,7 +228,7 @@ func (l *Layout) apply(edit *ddl.PartitionEdit) error {
 	if edit.Action != ddl.Reorganize {
 		at = len(l.ordered)
 	} else if at < 0 || len(l.loose) != loose {
-		return errors.New("it reorganizes a partition whose place is not known")
+		return errLost
 	}
 	parts := l.define(edit, l.Len())
 	if name := l.clash(namesOf(parts)); name != "" {

@@ -57,7 +57,7 @@ func Rewind(last *Layout, edits []*ddl.PartitionEdit) ([]*Layout, error) {
 	return layouts, nil
 }
 
-var errLost = errors.New("the earlier layout cannot be known")
+var errLost = errors.New("the order of the partitions cannot be known")
 
 // calibrate checks the bounds that the logs give against l's. Where they differ by a time
 // zone, that fixes the zone of the other bounds in the logs, up to daylight saving.

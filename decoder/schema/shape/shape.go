@@ -157,6 +157,9 @@ func (s *Shape) Apply(change *ddl.Change, server Server) (*Shape, error) {
 	if !touches(change) {
 		return s, nil
 	}
+	if len(change.Columns) > 2*maxColumns {
+		return nil, fmt.Errorf("it changes %d columns", len(change.Columns))
+	}
 	next := &Shape{keysLost: s.keysLost, versioned: (s.versioned || change.AddsVersioning) && !change.DropsVersioning}
 	converted := server.Collation(change.Convert, s.collation)
 	next.collation = server.Collation(change.Default, converted)
@@ -192,9 +195,6 @@ func (s *Shape) effective(edits []ddl.ColumnEdit) []ddl.ColumnEdit {
 // added and moved in the statement's order, with AFTER naming a column by its new name.
 // It returns the new name of each column that is edited, by its old one in lower case.
 func (s *Shape) editColumns(old []Column, edits []ddl.ColumnEdit, server Server) (map[string]string, error) {
-	if len(edits) > 2*maxColumns {
-		return nil, fmt.Errorf("it changes %d columns", len(edits))
-	}
 	columns, renamed := slices.Clone(old), map[string]string{}
 	for _, e := range edits {
 		if e.Old == "" {
