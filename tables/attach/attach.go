@@ -70,18 +70,41 @@ func load(name, path, query string) ([]*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	tables := make([]*Table, len(grids))
-	for i, g := range grids {
-		tableName := name
-		if len(grids) > 1 {
-			tableName += "_" + identifier(g.sheet)
+	if grids[0].sheet != "" && opts.sheet == "" {
+		return sheetTables(name, grids, opts)
+	}
+	if err := grids[0].prepare(opts); err != nil {
+		return nil, err
+	}
+	return []*Table{newTable(name, grids[0])}, nil
+}
+
+// sheetTables names a table after each sheet. The workbook's own name goes to
+// its one sheet of data, if there is no doubt which that is: beside it, a sheet
+// with a single column is notes, and is left out if it makes no table.
+func sheetTables(name string, grids []*grid, opts options) ([]*Table, error) {
+	data := slices.DeleteFunc(slices.Clone(grids), (*grid).singleColumn)
+	if len(data) == 0 {
+		data = grids
+	}
+	var tables []*Table
+	for _, g := range grids {
+		isData := slices.Contains(data, g)
+		own := opts
+		if !isData {
+			own = options{}
 		}
-		if tables[i], err = newTable(tableName, g, opts); err != nil {
-			if len(grids) > 1 {
-				err = fmt.Errorf("sheet %q: %w (?sheet=NAME attaches one sheet alone)", g.sheet, err)
-			}
-			return nil, err
+		switch err := g.prepare(own); {
+		case err == nil:
+			tables = append(tables, newTable(name+"_"+identifier(g.sheet), g))
+		case isData && len(data) > 1:
+			return nil, fmt.Errorf("sheet %q: %w (with sheet=NAME, options apply to that sheet alone)", g.sheet, err)
+		case isData:
+			return nil, fmt.Errorf("sheet %q: %w", g.sheet, err)
 		}
+	}
+	if len(data) == 1 {
+		tables = slices.Insert(tables, 0, newTable(name, data[0]))
 	}
 	return tables, nil
 }

@@ -139,6 +139,7 @@ func TestLayouts(t *testing.T) {
 		{"empty tab fields", "a.tsv", "a\tb\tc\n\t\t3\n", "a text|b text|c bigint\nNULL|NULL|3"},
 		{"one locale a file", "a.csv", "a;b;c;d\n1.234;0,5;01/02/2024;13/02/2024\n", "a bigint|b decimal(2,1)|c date|d date\n1234|0.5|2024-02-01|2024-02-13"},
 		{"points among commas", "a.csv", "a,b\n1.234,x\n", "a decimal(4,3)|b text\n1.234|x"},
+		{"JSON numbers among decimal commas", "a.jsonl?decimal=comma", `{"a":1.234,"b":"1,234","c":"0,5"}`, "a decimal(4,3)|b decimal(4,3)|c decimal(2,1)\n1.234|1.234|0.5"},
 		{"documents", "a.jsonl", `{"d":{"z":1.50,"a":[1,"b:,"]},"ok":true,"s":""}` + "\n" + `{"d":"x","ok":false,"s":"NULL","n":1e3}`,
 			"d json|ok tinyint(1)|s text|n decimal(4,0)\n{\"z\": 1.50, \"a\": [1, \"b:,\"]}|1||NULL\n\"x\"|0|NULL|1000"},
 	} {
@@ -166,6 +167,8 @@ func TestAmbiguityNamesTheRowAndAWayOutThatWorks(t *testing.T) {
 		{"a,b\nx,1\nTotal,3\n", "row 3", "rows=-3", "a text|b bigint\nx|1\nTotal|3"},
 		{"a,b\nx,1\n\nPrinted today\n", "row 4", "rows=-3", "a text|b bigint\nx|1"},
 		{"Who,,What\na,b,c\n1,2,3\n", "row 1 or row 2", "header=2", "a bigint|b bigint|c bigint\n1|2|3"},
+		{"a,b\n1.234,\"1,2\"\n", "row 2", "decimal=point", "a decimal(4,3)|b decimal(2,1)\n1.234|1.2"},
+		{"Wanted\n\nid\n1\n", "row 1 or row 3", "header=3", "id bigint\n1"},
 		{"1,x\n2,y\n", "row 1", "header=none", "col_1 bigint|col_2 text\n1|x\n2|y"},
 		{"region,2024\nx,1\n", "row 1", "header=1", "region text|2024 bigint\nx|1"},
 	} {
@@ -264,10 +267,8 @@ func FuzzText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, read := range []func([]byte) (*grid, error){readDelimited, readJSON} {
-			if g, err := read(data); err == nil {
-				if table, err := newTable("t", g, options{}); err == nil {
-					render(t, table)
-				}
+			if g, err := read(data); err == nil && g.prepare(options{}) == nil {
+				render(t, newTable("t", g))
 			}
 		}
 	})

@@ -21,10 +21,7 @@ func readDelimited(data []byte) (*grid, error) {
 	if !declared {
 		separator = likeliestSeparator(text)
 	}
-	g := &grid{widths: []uint16{}}
-	if separator == ',' {
-		g.mark = '.'
-	}
+	g := &grid{widths: []uint16{}, commas: separator == ','}
 	reader := newCSVReader(bytes.NewReader(text), separator, true)
 	// Values are trimmed anyway: this slow option matters only before a quote.
 	reader.TrimLeadingSpace = reader.TrimLeadingSpace && bytes.Contains(text, []byte(` "`))

@@ -115,6 +115,15 @@ func TestEachSheetIsATable(t *testing.T) {
 	wantError(t, err, `"Q1 Sales" "Q2"`)
 }
 
+func TestNotesBesideTheDataLeaveItTheWorkbooksName(t *testing.T) {
+	tables, err := loadContent(t, "book.xlsx", workbook(t, false,
+		sheet{"Read me", [][]any{{"About"}, {"Made on Friday"}}}, sheet{"Data", [][]any{{"a", "b"}, {1.234, "0,5"}}}, sheet{"Version", [][]any{{7}}}))
+	wantTable(t, tables, err, "a decimal(4,3)|b decimal(2,1)\n1.234|0.5")
+	if got := fmt.Sprint(tables); got != "[book book_read_me book_data]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAWorkbookNeverLosesCellsQuietly(t *testing.T) {
 	book := workbook(t, false, sheet{"S", [][]any{{"a"}, {111}, {"=A2*2"}}})
 	_, err := loadContent(t, "a.xlsx", rewrite(t, book, ` t="str"`, ""))
@@ -169,16 +178,11 @@ func TestDamagedParquetGivesATableOrAnError(t *testing.T) {
 	for at := 0; at < len(data); at += 7 {
 		flipped := bytes.Clone(data)
 		flipped[at] ^= 0x55
-		g, err := readParquet(flipped)
-		var table *Table
-		if err == nil {
-			table, err = newTable("t", g, options{})
-		}
-		if err != nil {
+		if g, err := readParquet(flipped); err != nil || g.prepare(options{}) != nil {
 			refused++
-			continue
+		} else {
+			render(t, newTable("t", g))
 		}
-		render(t, table)
 	}
 	if refused == 0 {
 		t.Error("no damage was noticed")

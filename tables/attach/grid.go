@@ -66,9 +66,12 @@ type grid struct {
 	widths []uint16
 	// named is set if the format names its columns apart from the rows.
 	named bool
-	// mark is the decimal mark that the format implies, or 0.
-	mark byte
-	size int
+	// native is set if the format has numbers of its own. They come as text with
+	// a decimal point, which must never be taken for a thousands separator.
+	native bool
+	// commas is set if commas separate the fields, which speaks for decimal points.
+	commas bool
+	size   int
 }
 
 func (g *grid) rows() int { return len(g.numbers) }

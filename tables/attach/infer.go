@@ -45,7 +45,7 @@ func (g *grid) inferTypes(opts options) error {
 			if opts.keepsText(c.name) && !c.binary() {
 				c.reading = textReading(&c.cells)
 			} else if c.typ == nil {
-				surveys[i] = surveyColumn(&c.cells, opts)
+				surveys[i] = surveyColumn(&c.cells, opts.dates, g.native)
 			}
 			return nil
 		})
@@ -116,13 +116,16 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 	f := fits[0]
 	if len(fits) == 2 && f.marked >= 0 {
 		text, _ := c.at(f.marked)
-		switch {
-		case len(in.marks) == 1:
-			f = fits[strings.IndexByte(".,", in.marks[0])]
-		case in.grid.mark == '.' && !strings.Contains(text, ","):
-		default:
+		marks := in.marks
+		if in.opts.mark != 0 {
+			marks = []byte{in.opts.mark}
+		} else if in.grid.commas && !strings.Contains(text, ",") && !slices.Contains(marks, '.') {
+			marks = append([]byte{'.'}, marks...)
+		}
+		if len(marks) != 1 {
 			return reading{}, in.problem(c, f.marked, "may have a decimal mark or a thousands separator; add ?decimal=point or ?decimal=comma")
 		}
+		f = fits[strings.IndexByte(".,", marks[0])]
 	}
 	if f.whole != 5 || in.opts.dates == notSerial || !holdsSerialDays(c, f.mark) {
 		return numberReading(f), nil
@@ -142,7 +145,7 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 		}
 	}
 	c.cells = dates
-	return in.moments(c, surveyColumn(&c.cells, options{}).bestMoments())
+	return in.moments(c, surveyColumn(&c.cells, yearFirst, true).bestMoments())
 }
 
 // holdsSerialDays tells whether a column is named like a date and holds only

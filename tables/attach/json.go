@@ -18,7 +18,7 @@ func readJSON(data []byte) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &grid{named: true, mark: '.'}
+	g := &grid{named: true, native: true}
 	byKey := map[string]*column{}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	inArray := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))

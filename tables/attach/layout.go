@@ -68,6 +68,10 @@ func (g *grid) headerRow(given int) (int, error) {
 			header, most = row, n
 		}
 	}
+	// In a single column, only the blank row after it tells a title.
+	if most == 1 && g.rows() > 1 && g.numbers[1] > g.numbers[0]+1 && !isValue(g.filled(1)[0]) {
+		return 0, g.eitherHeader(0, 1)
+	}
 	if g.overlong(header) {
 		header = slices.Index(g.widths, g.widths[header-1])
 	}
@@ -84,10 +88,14 @@ func (g *grid) headerRow(given int) (int, error) {
 	for row := header - 1; row >= 0; row-- {
 		apart = apart || g.numbers[row+1] > g.numbers[row]+1
 		if above := g.filled(row); len(above) > 1 && !strings.HasPrefix(above[0], "#") && (!apart || len(above) > 2) {
-			return 0, fmt.Errorf("either row %d or row %d may name the columns; add ?header=%[1]d or ?header=%[2]d", g.numbers[row], number)
+			return 0, g.eitherHeader(row, header)
 		}
 	}
 	return header, nil
+}
+
+func (g *grid) eitherHeader(a, b int) error {
+	return fmt.Errorf("either row %d or row %d may name the columns; add ?header=%[1]d or ?header=%[2]d", g.numbers[a], g.numbers[b])
 }
 
 // overlong tells a row with a stray separator: it has more fields than the
@@ -136,6 +144,10 @@ func (g *grid) checkWidths(want int) error {
 		}
 	}
 	return nil
+}
+
+func (g *grid) singleColumn() bool {
+	return len(slices.DeleteFunc(slices.Clone(g.columns), (*column).unused)) == 1
 }
 
 func (c *column) unused() bool {

@@ -173,7 +173,7 @@ func decimalScalar(precision, scale int) scalar {
 func momentScalar(layout string, instant func(parquet.Value) time.Time) scalar {
 	text := func(v parquet.Value) string { return instant(v).UTC().Format(layout) }
 	return scalar{text: text, reading: func(c *cells) reading {
-		f := surveyColumn(c, options{dates: yearFirst}).moments[0]
+		f := surveyColumn(c, yearFirst, true).moments[0]
 		if f.misfit >= 0 || f.tooFine {
 			return textReading(c)
 		}

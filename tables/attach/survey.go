@@ -3,11 +3,13 @@ package attach
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // survey is what one pass over a column shows: how well it reads as numbers
 // under each decimal mark, and as dates in each order.
 type survey struct {
+	native bool // as in grid
 	// values counts the cells that are neither NULL nor a placeholder.
 	values       int
 	placeholders bool
@@ -62,16 +64,14 @@ func isPlaceholder(text string) bool {
 	return false
 }
 
-func surveyColumn(c *cells, opts options) *survey {
-	s := &survey{}
+func surveyColumn(c *cells, dates dateOrder, native bool) *survey {
+	s := &survey{native: native}
 	for _, mark := range []byte(".,") {
-		if opts.mark == 0 || opts.mark == mark {
-			s.numbers = append(s.numbers, numberFit{fit: fit{misfit: -1}, mark: mark, marked: -1})
-		}
+		s.numbers = append(s.numbers, numberFit{fit: fit{misfit: -1}, mark: mark, marked: -1})
 	}
 	orders := []dateOrder{dayFirst, monthFirst}
-	if slices.Contains(orders, opts.dates) || opts.dates == yearFirst {
-		orders = []dateOrder{opts.dates}
+	if slices.Contains(orders, dates) || dates == yearFirst {
+		orders = []dateOrder{dates}
 	}
 	for _, order := range orders {
 		s.moments = append(s.moments, momentFit{fit: fit{misfit: -1}, order: order, ordered: -1, shortYear: -1, zoned: -1, zoneless: -1})
@@ -105,6 +105,9 @@ func (s *survey) add(row int, text string) bool {
 		f := &s.numbers[i]
 		if i == 0 || marked {
 			isNumber = n.parse(text, f.mark)
+		}
+		if s.native && f.mark == ',' && n.currency == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
+			isNumber = false
 		}
 		f.note(row, isNumber && f.add(row, &n, marked))
 		anyNumber = anyNumber || isNumber

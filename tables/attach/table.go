@@ -23,18 +23,20 @@ var (
 	_ sql.StatisticsTable = (*Table)(nil)
 )
 
-func newTable(name string, g *grid, opts options) (*Table, error) {
+// prepare gives a grid its column names and types, after which it does not change.
+func (g *grid) prepare(opts options) error {
 	if err := g.layOut(opts); err != nil {
-		return nil, err
+		return err
 	}
-	if err := g.inferTypes(opts); err != nil {
-		return nil, err
-	}
+	return g.inferTypes(opts)
+}
+
+func newTable(name string, g *grid) *Table {
 	schema := make(sql.Schema, len(g.columns))
 	for i, c := range g.columns {
 		schema[i] = &sql.Column{Name: c.name, Type: c.typ, Nullable: true}
 	}
-	return &Table{projection.New("binlog", name, sqltype.DefaultCollation, schema), g}, nil
+	return &Table{projection.New("binlog", name, sqltype.DefaultCollation, schema), g}
 }
 
 // WithProjections implements sql.ProjectedTable.

@@ -51,7 +51,7 @@ func readWorkbook(data []byte, only string) (grids []*grid, err error) {
 	size := 0
 	for _, sheet := range sheets {
 		// The limit is on the sheets together.
-		g := &grid{sheet: sheet, mark: '.', size: size}
+		g := &grid{sheet: sheet, native: true, size: size}
 		if err := g.readSheet(book, properties.Date1904 != nil && *properties.Date1904); err != nil {
 			return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 		}
