@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	errFileEnded = errors.New("the server went on to its next log")
-	errPurged    = errors.New("the server purged it while it was being fetched")
+	errFileEnded     = errors.New("the server went on to its next log")
+	errPurged        = errors.New("the server purged it while it was being fetched")
+	errOtherGTIDMode = errors.New("the server will not send a log that it wrote under another gtid_mode: start after it with --from, or read the files")
 	// errCut is the end of a log that a crash left inside an event.
 	errCut = errors.New("the log ends inside an event")
 )
@@ -106,6 +107,8 @@ func (d *dump) explain(err error) error {
 		switch message := strings.ToLower(err.Error()); {
 		case strings.Contains(message, "could not find"):
 			return errPurged
+		case strings.Contains(message, "gtid_mode"):
+			return errOtherGTIDMode
 		case strings.Contains(message, "truncated in the middle of event"):
 			return fmt.Errorf("%w: %w", errCut, err)
 		}

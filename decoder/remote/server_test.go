@@ -29,6 +29,7 @@ func TestServers(t *testing.T) {
 		{"purged logs are reported", purgedLogsAreReported},
 		{"definitions follow DDL", definitionsFollowDDL},
 		{"the cache is closed to those who may not read", cacheIsClosedWithoutPrivileges},
+		{"a log of another GTID mode is named", logOfAnotherGTIDModeIsNamed},
 		{"TLS modes", tlsModes},
 		{"a crash under load", crashUnderLoad},
 		{"a log cut by a crash", logCutByCrash},
@@ -38,10 +39,6 @@ func TestServers(t *testing.T) {
 			t.Parallel()
 			db := mysqltest.Start(t, version, "--max-allowed-packet=64M", "--binlog-format=ROW")
 			db.Exec(t, "CREATE DATABASE shop", "CREATE TABLE shop.t (id INT AUTO_INCREMENT PRIMARY KEY, v LONGBLOB)")
-			if version == mysqltest.MariaDB {
-				// Or else each reset waits for the next flush.
-				db.Exec(t, "SET GLOBAL innodb_flush_log_at_trx_commit = 1")
-			}
 			for _, behaviour := range behaviours {
 				// Restarts are slow, and 9.6 recovers as 8.4 does.
 				if version == mysqltest.MySQL96 && strings.Contains(behaviour.name, "crash") {
@@ -74,7 +71,8 @@ func copiesAreTheServersFiles(t *testing.T, db *mysqltest.Server) {
 func topUpAppendsOnlyWhatIsNew(t *testing.T, db *mysqltest.Server) {
 	// A log made in this very second is compared whole, so these are dated back.
 	db.Exec(t, "SET timestamp = 1700000000", "FLUSH BINARY LOGS", insert(1<<20), "FLUSH BINARY LOGS", "SET timestamp = DEFAULT",
-		"PURGE BINARY LOGS TO 'binlog.000002'", insert(1<<20))
+		insert(1<<20))
+	purgeFirstLog(t, db)
 	p, dir := newProxy(t, db), t.TempDir()
 	before := wantServersFiles(t, db, open(t, p.address, dir))
 	db.Exec(t, insert(1))
@@ -203,11 +201,7 @@ func purgedLogsAreReported(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS")
 	s := open(t, addressOf(db), t.TempDir())
 	wantServersFiles(t, db, s)
-	// MariaDB keeps a log until its checkpoint.
-	for len(db.Rows(t, "SHOW BINARY LOGS")) > 3 {
-		db.Exec(t, "PURGE BINARY LOGS TO 'binlog.000002'")
-		time.Sleep(10 * time.Millisecond)
-	}
+	purgeFirstLog(t, db)
 	wantServersFiles(t, db, s)
 	_, err := s.Fetch(t.Context(), Window{FromFile: "binlog.000001"})
 	wantError(t, err, "binlog.000001 has been purged", "binlog.000002")
@@ -286,6 +280,20 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, "ALTER USER "+account+" IDENTIFIED BY 'changed'")
 	_, err = s.Fetch(t.Context(), Window{})
 	wantError(t, err, "ERROR 1045")
+}
+
+func logOfAnotherGTIDModeIsNamed(t *testing.T, db *mysqltest.Server) {
+	if db.Version == mysqltest.MariaDB {
+		t.Skip("MariaDB has no gtid_mode")
+	}
+	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = ON_PERMISSIVE", insert(1),
+		"SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = OFF", insert(1))
+	s := open(t, addressOf(db), t.TempDir())
+	_, err := s.Fetch(t.Context(), Window{})
+	wantError(t, err, "binlog.000003", "gtid_mode", "--from")
+	if got := names(fetch(t, s, Window{FromFile: "binlog.000004"})); got != "4 5" {
+		t.Errorf("got logs %s", got)
+	}
 }
 
 func tlsModes(t *testing.T, db *mysqltest.Server) {

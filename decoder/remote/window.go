@@ -86,7 +86,7 @@ func (m *mirror) firstLogFrom(ctx context.Context, t time.Time) (int, error) {
 }
 
 // firstCommit reads on from the start of a log to a transaction. It gives 0 if that
-// has no commit time, having been logged before an upgrade, and the largest time if there is none.
+// has no commit time or cannot be read, and the largest time if there is none.
 func (m *mirror) firstCommit(ctx context.Context, name string) (int64, error) {
 	if micros, known := m.FirstCommits[name]; known {
 		return micros, nil
@@ -104,7 +104,7 @@ func (m *mirror) firstCommit(ctx context.Context, name string) (int64, error) {
 		case errors.Is(err, errFileEnded):
 			i, d.offset = i+1, event.FirstOffset
 			continue
-		case errors.Is(err, errCut):
+		case errors.Is(err, errCut), errors.Is(err, errOtherGTIDMode):
 			return 0, nil
 		case err != nil:
 			return 0, fmt.Errorf("%s: %w", name, err)
