@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -47,7 +48,7 @@ type Cache struct {
 	run run
 }
 
-// New names a cache without touching the disk. An empty dir means
+// New names a cache, which is created when first written. An empty dir means
 // BINLOGSQL_CACHE_DIR, or else binlogsql under os.UserCacheDir. The only error
 // is a malformed BINLOGSQL_CACHE_SIZE.
 func New(dir string) (*Cache, error) {
@@ -67,6 +68,12 @@ func New(dir string) (*Cache, error) {
 	}
 	// A folder of our own, so that eviction never meets the user's files.
 	c.dir = filepath.Join(dir, "v1")
+	if c.unusable == nil {
+		// This fails on a folder that another user has put in a shared place.
+		if err := os.Chmod(c.dir, 0o700); !errors.Is(err, fs.ErrNotExist) {
+			c.unusable = err
+		}
+	}
 	return c, nil
 }
 

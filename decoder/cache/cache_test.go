@@ -71,6 +71,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 		t.Skip("Windows has no permission bits")
 	}
 	dir := filepath.Join(t.TempDir(), "cache")
+	must(t, os.MkdirAll(filepath.Join(dir, "v1"), 0o755))
 	t.Setenv(dirVariable, dir)
 	c := small(t, "")
 	c.Put("key", nil)
@@ -78,7 +79,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 	unlock, err := c.Lock(t.Context(), "key")
 	must(t, err)
 	defer unlock()
-	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	must(t, filepath.Walk(filepath.Join(dir, "v1"), func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}

@@ -3,6 +3,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +64,8 @@ func (c *connection) readDefinitions(l listing) (definitions, error) {
 		return d, err
 	}
 	statements := map[string][]string{}
-	withheld := len(tables) == 0
+	// Tables that an account may not see are not listed. One that sees the mysql database is likely to see all.
+	withheld := !slices.ContainsFunc(tables, func(table []string) bool { return table[0] == "mysql" })
 	for i, table := range tables {
 		if creates[i] == "" {
 			withheld = true
@@ -83,7 +85,7 @@ func (c *connection) readDefinitions(l listing) (definitions, error) {
 		}
 	}
 	if d.Text = text.String(); withheld {
-		d.Advice = "to take names from the server, have an administrator run: GRANT SELECT, TRIGGER ON your_database.* TO " + l.account
+		d.Advice = "if the server hides the table from this account, have an administrator run: GRANT SELECT, TRIGGER ON your_database.* TO " + l.account
 	}
 	return d, nil
 }

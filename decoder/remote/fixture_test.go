@@ -173,8 +173,7 @@ func resetLogs(t *testing.T, db *mysqltest.Server) {
 	if db.Version == mysqltest.MySQL84 || db.Version == mysqltest.MySQL96 {
 		db.Exec(t, "RESET BINARY LOGS AND GTIDS")
 	} else {
-		// MariaDB would otherwise wait for the next periodic flush.
-		db.Exec(t, "FLUSH NO_WRITE_TO_BINLOG ENGINE LOGS", "RESET MASTER")
+		db.Exec(t, "RESET MASTER")
 	}
 }
 
@@ -182,7 +181,7 @@ func purgeFirstLog(t *testing.T, db *mysqltest.Server) {
 	t.Helper()
 	// MariaDB keeps a log until its checkpoint, and while a dump has it open.
 	for start := time.Now(); db.Rows(t, "SHOW BINARY LOGS")[0][0] == "binlog.000001"; time.Sleep(5 * time.Millisecond) {
-		db.Exec(t, "FLUSH NO_WRITE_TO_BINLOG ENGINE LOGS", "PURGE BINARY LOGS TO 'binlog.000002'")
+		db.Exec(t, "PURGE BINARY LOGS TO 'binlog.000002'")
 		if time.Since(start) > time.Minute {
 			t.Fatal("the server keeps its first log")
 		}

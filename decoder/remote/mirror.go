@@ -170,8 +170,9 @@ func (m *mirror) startDump(ctx context.Context, name string, offset int64) (*dum
 func (m *mirror) compare(ctx context.Context, log listedLog) error {
 	c := m.Copies[log.name]
 	err := m.compareFromAnchor(ctx, log, c)
-	// In another log, the anchor is likely not to be the start of an event.
-	if errors.Is(err, errFileEnded) || errorCode(err) == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG {
+	// In another log, the anchor is likely not to be the start of an event. A copy
+	// that the server will not vouch for is given up too.
+	if errors.Is(err, errFileEnded) || errors.Is(err, errOtherGTIDMode) || errorCode(err) == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG {
 		return errStale
 	}
 	if err == nil {

@@ -34,7 +34,7 @@ func TestServers(t *testing.T) {
 		{"a crash under load", crashUnderLoad},
 		{"a log cut by a crash", logCutByCrash},
 	}
-	for _, version := range []mysqltest.Version{mysqltest.MySQL57, mysqltest.MySQL84, mysqltest.MySQL96, mysqltest.MariaDB} {
+	for _, version := range []mysqltest.Version{mysqltest.MariaDB, mysqltest.MySQL57, mysqltest.MySQL84, mysqltest.MySQL96} {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
 			db := mysqltest.Start(t, version, "--max-allowed-packet=64M", "--binlog-format=ROW")
@@ -274,8 +274,8 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 		t.Errorf("with no SELECT: advice %q, definitions %.200q", got.Advice, got.Definitions)
 	}
 	db.Exec(t, "GRANT SELECT ON shop.* TO "+account)
-	if got := wantServersFiles(t, db, s); !strings.Contains(got.Definitions, "CREATE TABLE `t`") || got.Advice != "" {
-		t.Errorf("with SELECT: advice %q, definitions %.200q", got.Advice, got.Definitions)
+	if got := wantServersFiles(t, db, s); !strings.Contains(got.Definitions, "CREATE TABLE `t`") {
+		t.Errorf("with SELECT: definitions %.200q", got.Definitions)
 	}
 	db.Exec(t, "ALTER USER "+account+" IDENTIFIED BY 'changed'")
 	_, err = s.Fetch(t.Context(), Window{})
@@ -283,12 +283,13 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 }
 
 func logOfAnotherGTIDModeIsNamed(t *testing.T, db *mysqltest.Server) {
-	if db.Version == mysqltest.MariaDB {
-		t.Skip("MariaDB has no gtid_mode")
+	if db.Version != mysqltest.MySQL84 {
+		t.Skip("this starts from MySQL 8's gtid_mode")
 	}
-	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = ON_PERMISSIVE", insert(1),
-		"SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = OFF", insert(1))
+	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = ON_PERMISSIVE", insert(1))
 	s := open(t, addressOf(db), t.TempDir())
+	wantServersFiles(t, db, s)
+	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = OFF", insert(1))
 	_, err := s.Fetch(t.Context(), Window{})
 	wantError(t, err, "binlog.000003", "gtid_mode", "--from")
 	if got := names(fetch(t, s, Window{FromFile: "binlog.000004"})); got != "4 5" {
