@@ -4,6 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
 
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator"
 	"github.com/binlogsql/binlogsql/engine/session"
 )
@@ -13,8 +14,9 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 	if options.NoHooks {
 		return session.NewAnalyzer(catalog, sql.DefaultMySQLParser, nil)
 	}
-	a := session.NewAnalyzer(catalog, operator.Parser{}, operator.Functions())
+	a := session.NewAnalyzer(catalog, exact.Parser(operator.Parser{}), operator.Functions())
 	installLiveFilters(a)
 	operator.Install(a)
+	exact.Install(a)
 	return a
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -87,7 +88,7 @@ func (s site) arithmetic(op operation) sql.Expression {
 		return s.checked(types.Float64, func(v values) (any, error) {
 			right := v.double(1)
 			if op.divides && right == 0 {
-				return nil, nil
+				return v.dividedByZero()
 			}
 			return s.finite(op.doubles(v.double(0), right))
 		})
@@ -97,7 +98,7 @@ func (s site) arithmetic(op operation) sql.Expression {
 		return s.checked(t, func(v values) (any, error) {
 			right := v.integer(1)
 			if op.divides && right.Magnitude == 0 {
-				return nil, nil
+				return v.dividedByZero()
 			}
 			n, fits := op.integers(v.integer(0), right)
 			return s.inRange(t, n, fits)
@@ -107,7 +108,7 @@ func (s site) arithmetic(op operation) sql.Expression {
 	return s.checked(t, func(v values) (any, error) {
 		right := v.decimal(1)
 		if op.divides && right.IsZero() {
-			return nil, nil
+			return v.dividedByZero()
 		}
 		d := op.decimals(v.decimal(0), right)
 		if d.Coeff.BitLen() > 200 && d.NumDigits()+int64(d.Exponent) > types.DecimalTypeMaxPrecision {
@@ -125,13 +126,13 @@ func integerDivision(s site) sql.Expression {
 		if integers {
 			a, b := v.integer(0), v.integer(1)
 			if b.Magnitude == 0 {
-				return nil, nil
+				return v.dividedByZero()
 			}
 			return s.inRange(t, signedAs(a.Magnitude/b.Magnitude, a.Negative != b.Negative), true)
 		}
 		divisor := v.decimal(1)
 		if divisor.IsZero() {
-			return nil, nil
+			return v.dividedByZero()
 		}
 		d := quotient(v.decimal(0), divisor, 0)
 		return s.inRange(t, signedAs(d.Coeff.Uint64(), d.Negative), d.Coeff.IsUint64())
@@ -142,7 +143,7 @@ func negation(s site) sql.Expression {
 	s = s.numeric()
 	t := signlessType(s.typ(0))
 	if v, ok := s.constant(0); ok && v != nil && s.class(0).Integral() {
-		if n := toInteger(t, v); n.Magnitude > 1<<63 || n.Negative {
+		if n := toInteger(nil, t, v); n.Magnitude > 1<<63 || n.Negative {
 			t = sqltype.DecimalType(20, 0)
 		}
 	}
@@ -200,6 +201,11 @@ func (v *values) signed(i int) sqltype.Integer {
 		n.Magnitude = min(n.Magnitude, math.MaxInt64)
 	}
 	return n
+}
+
+func (v *values) dividedByZero() (any, error) {
+	v.ctx.Warn(mysql.ER_DIVISION_BY_ZERO, "Division by 0")
+	return nil, nil
 }
 
 func bigint(unsigned bool) sql.Type {

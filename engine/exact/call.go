@@ -1,7 +1,7 @@
 // Package exact makes scalar SQL give MySQL's values and types where the
 // engine's own expressions do not.
 //
-// Rewrite marks operators and functions in a parsed statement. As the engine
+// Parser marks operators and functions in a parsed statement. As the engine
 // builds its plan it hands each mark its operands, with their types, and gets
 // back an expression that is typed by MySQL's rules. Doing this while the plan
 // is built, not in an analyzer rule, means that aliases, derived tables and
@@ -260,9 +260,9 @@ func (v *values) at(i int) any {
 }
 
 func (v *values) text(i int) string             { return sqltype.String(v.types[i], v.at(i)) }
-func (v *values) double(i int) float64          { return toDouble(v.types[i], v.at(i)) }
-func (v *values) decimal(i int) *apd.Decimal    { return toDecimal(v.types[i], v.at(i)) }
-func (v *values) integer(i int) sqltype.Integer { return toInteger(v.types[i], v.at(i)) }
+func (v *values) double(i int) float64          { return toDouble(v.ctx, v.types[i], v.at(i)) }
+func (v *values) decimal(i int) *apd.Decimal    { return toDecimal(v.ctx, v.types[i], v.at(i)) }
+func (v *values) integer(i int) sqltype.Integer { return toInteger(v.ctx, v.types[i], v.at(i)) }
 
 // small reads a count or a position, held within a range where arithmetic on it is safe.
 func (v *values) small(i int) int {
@@ -278,5 +278,3 @@ func (v *values) smallOr(i, absent int) int {
 	}
 	return v.small(i)
 }
-
-func (v *values) date(i int) (sqltype.Date, bool) { return toDate(v.ctx, v.types[i], v.at(i)) }

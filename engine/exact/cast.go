@@ -32,7 +32,7 @@ func operand(e sql.Expression) sql.Expression {
 		switch v := e.Val.(type) {
 		case uint8, uint16, uint32:
 			if sqltype.ClassOf(e.Typ) == sqltype.Unsigned {
-				return expression.NewLiteral(int64(toInteger(e.Typ, v).Magnitude), types.Int64)
+				return expression.NewLiteral(int64(toInteger(nil, e.Typ, v).Magnitude), types.Int64)
 			}
 		case *apd.Decimal:
 			if e.Typ == types.InternalDecimalType {
@@ -216,7 +216,7 @@ func (s site) castBytes(length int) sql.Expression {
 		bytes := string(encoding.Encode(v.text(0)))
 		switch {
 		case length > maxText:
-			return nil
+			return tooLong{}
 		case length > len(bytes):
 			return bytes + strings.Repeat("\x00", length-len(bytes))
 		case length >= 0:
@@ -231,7 +231,7 @@ func (s site) truth(e sql.Expression) sql.Expression {
 	if class := sqltype.ClassOf(e.Type(s.ctx)); class.Integral() || class == sqltype.Null || class == sqltype.Other {
 		return e
 	}
-	return s.with("", e).numeric().pure(types.Boolean, func(v values) any { return toTruth(v.types[0], v.at(0)) })
+	return s.with("", e).numeric().pure(types.Boolean, func(v values) any { return toTruth(v.ctx, v.types[0], v.at(0)) })
 }
 
 // not leaves the engine's NOT, which its join planner knows, unless the operand
@@ -241,5 +241,5 @@ func not(s site) sql.Expression {
 	if !columnless(s.ctx, e) {
 		return expression.NewNot(e)
 	}
-	return s.with("not", e).pure(types.Boolean, func(v values) any { return !toTruth(v.types[0], v.at(0)) })
+	return s.with("not", e).pure(types.Boolean, func(v values) any { return !toTruth(v.ctx, v.types[0], v.at(0)) })
 }

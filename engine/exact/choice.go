@@ -106,7 +106,7 @@ func searchedCase(s site) sql.Expression {
 			if err != nil {
 				return nil, err
 			}
-			if holds != nil && toTruth(types.Int64, holds) {
+			if holds != nil && toTruth(nil, types.Int64, holds) {
 				return args[i+1].Eval(ctx, row)
 			}
 		}

@@ -1,6 +1,8 @@
 package exact
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -120,16 +122,16 @@ func (s site) encoding(i int) sqltype.Collation {
 
 // stringNode is node for a result in a collation. eval returns a string even for bytes.
 func (s site) stringNode(c collated, eval evaluator) sql.Expression {
-	if text := eval; c.id == sql.Collation_binary {
-		eval = func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
-			v, err := text(ctx, args, row)
-			if text, ok := v.(string); ok {
-				return []byte(text), err
-			}
-			return v, err
+	node := s.node(c.textType(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		v, err := eval(ctx, args, row)
+		switch text, ok := v.(string); {
+		case v == tooLong{} || len(text) > maxText:
+			return nil, fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", cmp.Or(s.name, "a function"), maxText)
+		case ok && c.id == sql.Collation_binary:
+			return []byte(text), err
 		}
-	}
-	node := s.node(c.textType(), eval)
+		return v, err
+	})
 	if node.coercibility = c.coercibility; c.id == sql.Collation_Default {
 		return node // As a literal it would be taken for a bound parameter.
 	}

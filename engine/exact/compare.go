@@ -127,10 +127,10 @@ func (s site) readsAsLeft(constant any) bool {
 		if _, column := s.args[0].(*expression.GetField); !column && s.class(1) == sqltype.Chars {
 			return false
 		}
-		held, _ := sqltype.IntegerOf(integerValue(s.typ(0), toInteger(t, constant)))
-		return held.Decimal().Cmp(toDecimal(t, constant)) == 0
+		held, _ := sqltype.IntegerOf(integerValue(s.typ(0), toInteger(nil, t, constant)))
+		return held.Decimal().Cmp(toDecimal(nil, t, constant)) == 0
 	case left == sqltype.Decimal:
-		d := toDecimal(t, constant)
+		d := toDecimal(nil, t, constant)
 		return sqltype.Round(d, sqltype.Fraction(s.typ(0)), apd.RoundDown).Cmp(d) == 0
 	}
 	return false
@@ -142,7 +142,7 @@ func (s site) numberComparisonType() sql.Type {
 		if s.class(0) == sqltype.Decimal && s.class(1) == sqltype.Chars {
 			b = sqltype.DecimalType(35, 30)
 		}
-		if n := toInteger(s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude > 0 && n.Magnitude < 100 {
+		if n := toInteger(nil, s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude > 0 && n.Magnitude < 100 {
 			s.args[1], b = expression.NewLiteral(int64(fullYear(int(n.Magnitude))), types.Int64), types.Int64
 		}
 	}

@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -14,14 +15,14 @@ import (
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
-// Parser is inner followed by Rewrite.
+// Parser marks what inner parses. Nothing may change the statement afterwards.
 func Parser(inner sql.Parser) sql.Parser { return parser{inner} }
 
 type parser struct{ inner sql.Parser }
 
 func (p parser) ParseSimple(query string) (ast.Statement, error) {
 	statement, err := p.inner.ParseSimple(query)
-	Rewrite(statement)
+	err = cmp.Or(err, rewrite(statement))
 	return statement, err
 }
 
@@ -31,13 +32,13 @@ func (p parser) Parse(ctx *sql.Context, query string, multi bool) (ast.Statement
 
 func (p parser) ParseWithOptions(ctx context.Context, query string, delimiter rune, multi bool, options ast.ParserOptions) (ast.Statement, string, string, error) {
 	statement, parsed, rest, err := p.inner.ParseWithOptions(ctx, query, delimiter, multi, options)
-	Rewrite(statement)
+	err = cmp.Or(err, rewrite(statement))
 	return statement, parsed, rest, err
 }
 
 func (p parser) ParseOneWithOptions(ctx context.Context, query string, options ast.ParserOptions) (ast.Statement, int, error) {
 	statement, end, err := p.inner.ParseOneWithOptions(ctx, query, options)
-	Rewrite(statement)
+	err = cmp.Or(err, rewrite(statement))
 	return statement, end, err
 }
 
@@ -47,8 +48,12 @@ const compileConditionsID analyzer.RuleId = 2000
 // Install adds the rule that compiles whatever conditions are left in a
 // finished plan. The engine must also be given Parser, and must run custom
 // rules on simple queries.
-func Install(builder *analyzer.Builder) {
-	builder.AddPostValidationRule(compileConditionsID, compileConditions)
+func Install(a *analyzer.Analyzer) {
+	for _, batch := range a.Batches {
+		if batch.Desc == "post-validation" {
+			batch.Rules = append(batch.Rules, analyzer.Rule{Id: compileConditionsID, Apply: compileConditions})
+		}
+	}
 }
 
 func compileConditions(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
@@ -138,7 +143,7 @@ func InList(e sql.Expression) (subject sql.Expression, constants []any, ok bool)
 
 // Concurrent tells whether an expression depends on nothing but its row, and
 // can be evaluated by several goroutines at once. Many of the engine's own
-// functions keep state or raise warnings, which have no lock.
+// functions keep state. The session's Warn must be safe for concurrent use.
 func Concurrent(ctx *sql.Context, e sql.Expression) bool {
 	return !transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
 		switch e := e.(type) {

@@ -49,9 +49,9 @@ func toJSON(t sql.Type, v any) (jsontext.Document, error) {
 	case class == sqltype.Document:
 		return jsontext.Of(v)
 	case t == types.Boolean:
-		return jsontext.Document(fmt.Sprint(toTruth(t, v))), nil
+		return jsontext.Document(fmt.Sprint(toTruth(nil, t, v))), nil
 	case class == sqltype.Double:
-		return jsontext.OfDouble(toDouble(t, v)), nil
+		return jsontext.OfDouble(toDouble(nil, t, v)), nil
 	case class == sqltype.Bytes || types.IsBit(t):
 		code := 15
 		if types.IsBit(t) {

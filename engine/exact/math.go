@@ -27,7 +27,7 @@ func rounding(mode apd.Rounder, double func(float64) float64) func(site) sql.Exp
 			if len(s.args) > 1 {
 				scale = sqltype.Fraction(t)
 				if places, ok := s.constant(1); ok && places != nil {
-					scale = int(min(max(math.Round(toDouble(s.typ(1), places)), 0), float64(scale)))
+					scale = int(min(max(math.Round(toDouble(nil, s.typ(1), places)), 0), float64(scale)))
 				}
 			}
 			return s.pure(sqltype.DecimalType(sqltype.Digits(t)+1, scale), func(v values) any {
@@ -63,7 +63,7 @@ func whole(mode apd.Rounder, double func(float64) float64) func(site) sql.Expres
 		if sqltype.ClassOf(t) == sqltype.Decimal {
 			digits := sqltype.Digits(t) + min(sqltype.Fraction(t), 1)
 			if t = sqltype.DecimalType(digits, 0); digits < 18 {
-				return s.pure(types.Int64, func(v values) any { return int64(toInteger(t, round(v.decimal(0))).Bits()) })
+				return s.pure(types.Int64, func(v values) any { return int64(toInteger(nil, t, round(v.decimal(0))).Bits()) })
 			}
 		}
 		return s.byClass(t, func(n sqltype.Integer) sqltype.Integer { return n }, round, double)
@@ -119,7 +119,7 @@ func format(s site) sql.Expression {
 		places := min(max(v.small(1), 0), types.DecimalTypeMaxScale)
 		d := v.decimal(0)
 		if !exact {
-			d = toDecimal(types.Float64, roundDouble(v.double(0), places, math.RoundToEven))
+			d = toDecimal(nil, types.Float64, roundDouble(v.double(0), places, math.RoundToEven))
 		}
 		text := sqltype.Round(d, places, apd.RoundHalfUp).Text('f')
 		digits, _, _ := strings.Cut(text, ".")
@@ -136,11 +136,11 @@ func hexadecimal(s site) sql.Expression {
 		return s.pure(s.connectionText(), func(v values) any {
 			n := v.signed(0)
 			if f, ok := v.at(0).(float64); ok && math.Abs(f) < 1<<63 {
-				n = toInteger(types.Float64, math.Round(f))
+				n = toInteger(nil, types.Float64, math.Round(f))
 			}
 			return strings.ToUpper(strconv.FormatUint(n.Bits(), 16))
 		})
 	}
 	encoding := s.encoding(0)
-	return s.pure(s.connectionText(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })
+	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })
 }

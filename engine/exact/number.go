@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -48,9 +50,12 @@ func (s site) numeric() site {
 }
 
 // numberText is the start of a string or JSON value that reads as a number.
-func numberText(t sql.Type, v any, integer bool) string {
+// Here and below, ctx takes the warning about the rest; nil drops it.
+func numberText(ctx *sql.Context, t sql.Type, v any, integer bool) string {
 	if document, ok := v.(jsontext.Document); ok && document == "true" {
 		return "1"
+	} else if document == "false" {
+		return "0"
 	} else if ok {
 		v = document.Unquote()
 	}
@@ -67,17 +72,20 @@ func numberText(t sql.Type, v any, integer bool) string {
 		end = digits(end + 1)
 	}
 	if !strings.ContainsAny(text[:end], "0123456789") {
-		return "0"
+		end = 0
 	}
-	if !integer && end < len(text) && text[end]|0x20 == 'e' {
+	if !integer && end > 0 && end < len(text) && text[end]|0x20 == 'e' {
 		if start := signed(end + 1); digits(start) > start {
 			end = digits(start)
 		}
 	}
-	return text[:end]
+	if strings.TrimSpace(text[end:]) != "" {
+		ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Truncated incorrect number: %.60q", text)
+	}
+	return cmp.Or(text[:end], "0")
 }
 
-func toDouble(t sql.Type, v any) float64 {
+func toDouble(ctx *sql.Context, t sql.Type, v any) float64 {
 	switch v := v.(type) {
 	case float64:
 		return v
@@ -91,12 +99,12 @@ func toDouble(t sql.Type, v any) float64 {
 		f, _ := v.Float64()
 		return f
 	case time.Time, sqltype.Date, types.Timespan:
-		return toDouble(t, toDecimal(t, v))
+		return toDouble(ctx, t, toDecimal(ctx, t, v))
 	}
 	if n, ok := sqltype.IntegerOf(v); ok {
 		return withSign(float64(n.Magnitude), n.Negative)
 	}
-	f, _ := strconv.ParseFloat(numberText(t, v, false), 64)
+	f, _ := strconv.ParseFloat(numberText(ctx, t, v, false), 64)
 	return max(min(f, math.MaxFloat64), -math.MaxFloat64)
 }
 
@@ -108,13 +116,13 @@ func withSign(f float64, negative bool) float64 {
 }
 
 // toDecimal's result may be the value itself, and must not be changed.
-func toDecimal(t sql.Type, v any) *apd.Decimal {
+func toDecimal(ctx *sql.Context, t sql.Type, v any) *apd.Decimal {
 	var text string
 	switch v := v.(type) {
 	case *apd.Decimal:
 		return v
 	case float64, float32:
-		text = strconv.FormatFloat(toDouble(t, v), 'e', -1, 64)
+		text = strconv.FormatFloat(toDouble(ctx, t, v), 'e', -1, 64)
 	case time.Time, sqltype.Date, types.Timespan:
 		text = sqltype.String(t, v)
 		text = text[:1] + strings.Map(func(r rune) rune {
@@ -127,9 +135,9 @@ func toDecimal(t sql.Type, v any) *apd.Decimal {
 		if n, ok := sqltype.IntegerOf(v); ok {
 			return n.Decimal()
 		}
-		if text = numberText(t, v, false); len(text) > 200 || strings.ContainsAny(text, "eE") {
+		if text = numberText(ctx, t, v, false); len(text) > 200 || strings.ContainsAny(text, "eE") {
 			// Nothing is lost that a DECIMAL could hold, and the digits stay few.
-			return toDecimal(t, toDouble(t, v))
+			return toDecimal(ctx, t, toDouble(ctx, t, text))
 		}
 	}
 	d, _, err := apd.NewFromString(text)
@@ -141,11 +149,11 @@ func toDecimal(t sql.Type, v any) *apd.Decimal {
 
 // toInteger rounds numbers and cuts text at its first non-digit. What is too
 // large becomes the nearest of the 64-bit bounds.
-func toInteger(t sql.Type, v any) sqltype.Integer {
+func toInteger(ctx *sql.Context, t sql.Type, v any) sqltype.Integer {
 	var d *apd.Decimal
 	switch v := v.(type) {
 	case float64, float32:
-		f := math.RoundToEven(toDouble(t, v))
+		f := math.RoundToEven(toDouble(ctx, t, v))
 		if f >= 1<<63 {
 			return sqltype.SignedInteger(math.MaxInt64)
 		}
@@ -159,17 +167,17 @@ func toInteger(t sql.Type, v any) sqltype.Integer {
 		if v == nil {
 			return sqltype.Integer{}
 		}
-		d = toDecimal(t, v)
+		d = toDecimal(ctx, t, v)
 	case jsontext.Document:
 		if v.Kind() == jsontext.Number && v.IsDouble() {
-			return toInteger(t, toDouble(t, v))
+			return toInteger(ctx, t, toDouble(ctx, t, v))
 		}
-		d = toDecimal(t, numberText(t, v, v.Kind() != jsontext.Number))
+		d = toDecimal(ctx, t, numberText(ctx, t, v, v.Kind() != jsontext.Number))
 	default:
 		if n, ok := sqltype.IntegerOf(v); ok {
 			return n
 		}
-		d = toDecimal(t, numberText(t, v, true))
+		d = toDecimal(ctx, t, numberText(ctx, t, v, true))
 	}
 	d = sqltype.Round(d, 0, apd.RoundHalfUp)
 	n := sqltype.Integer{Magnitude: math.MaxUint64, Negative: d.Negative}
@@ -205,9 +213,9 @@ func integerValue(t sql.Type, n sqltype.Integer) any {
 }
 
 // toTruth is a value as a condition.
-func toTruth(t sql.Type, v any) bool {
+func toTruth(ctx *sql.Context, t sql.Type, v any) bool {
 	if truth, ok := v.(bool); ok {
 		return truth
 	}
-	return toDouble(t, v) != 0
+	return toDouble(ctx, t, v) != 0
 }

@@ -228,7 +228,7 @@ func regexpReplace(s site) sql.Expression {
 				return nil, err
 			}
 			if done = match[1]; len(out) > maxText {
-				return nil, errors.New("The result of regexp_replace is larger than 64 MiB")
+				return tooLong{}, nil
 			}
 		}
 		return string(append(out, f.text[done:]...)), nil
@@ -253,7 +253,7 @@ func (f search) withEmptyMatches(matches [][]int) (all [][]int) {
 // expand appends a replacement, in which $1 is a group and a backslash quotes.
 func (f search) expand(out []byte, replacement string, match []int) ([]byte, error) {
 	isDigit := func(i int) bool { return i < len(replacement) && replacement[i]-'0' < 10 }
-	for i := 0; i < len(replacement); i++ {
+	for i := 0; i < len(replacement) && len(out) <= maxText; i++ {
 		switch c := replacement[i]; c {
 		case '\\':
 			if i++; i < len(replacement) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
@@ -18,11 +19,12 @@ import (
 type mark struct {
 	name  string
 	build func(site) sql.Expression
-	// original prints the syntax; subqueries are told apart by their text.
-	original ast.Expr
+	// text prints the syntax. As a function it hides the original, which shares
+	// the mark's operands, from whatever walks the statement.
+	text func() string
 }
 
-func (m *mark) String() string { return ast.String(m.original) }
+func (m *mark) String() string { return m.text() }
 
 func (m *mark) WithResolvedChildren(ctx context.Context, children []any) (any, error) {
 	args := make([]sql.Expression, len(children))
@@ -42,21 +44,43 @@ func marked(original ast.Expr, name string, build func(site) sql.Expression, chi
 				return s.refuse("Operand should contain 1 column(s) in %s", ast.String(original))
 			}
 		}
-		return build(s)
+		e := build(s)
+		// These repeat their first operand, so nesting them doubles the expression each time.
+		if slices.Contains([]string{"between", "in", "case", "nullif", "field", "<", "<=", ">", ">="}, name) && tooLarge(s.ctx, e) {
+			return s.refuse("the expression is too large: it nests too many BETWEEN, IN, CASE or NULLIF")
+		}
+		return e
 	}
-	return ast.InjectedExpr{Expression: &mark{name, checked, original}, Children: children}
+	return ast.InjectedExpr{Expression: &mark{name, checked, func() string { return ast.String(original) }}, Children: children}
 }
 
-// Rewrite marks, in place, the operators and functions of a statement's
-// queries. Nothing may change the statement afterwards.
-func Rewrite(statement ast.Statement) {
+func tooLarge(ctx *sql.Context, e sql.Expression) bool {
+	nodes := 0
+	return transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		if _, constant := e.(*expression.Literal); !constant {
+			nodes++
+		}
+		return nodes > 50_000
+	})
+}
+
+// maxDepth bounds the recursion, here and in the engine.
+const maxDepth = 2000
+
+// rewrite marks, in place, the operators and functions of a statement's queries.
+func rewrite(statement ast.Statement) error {
 	r := rewriter{spellings: map[string][]string{}}
-	r.walk(reflect.ValueOf(statement), false)
+	if r.walk(reflect.ValueOf(statement), false); r.tooDeep {
+		return fmt.Errorf("the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", maxDepth)
+	}
+	return nil
 }
 
 type rewriter struct {
 	// spellings has the string literals so far, by their lower case.
 	spellings map[string][]string
+	depth     int
+	tooDeep   bool
 }
 
 // walk finds expressions by reflection, as the parser has no way to replace them.
@@ -120,6 +144,11 @@ func (r *rewriter) condition(e ast.Expr, planned bool) ast.Expr {
 // expr rewrites one expression. planned is true in WHERE, ON and HAVING under
 // nothing but AND, OR and NOT, where the planner must see comparisons.
 func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
+	if r.tooDeep = r.tooDeep || r.depth > maxDepth; r.tooDeep {
+		return e
+	}
+	r.depth++
+	defer func() { r.depth-- }()
 	switch e := e.(type) {
 	case ast.InjectedExpr:
 		if _, done := e.Expression.(*mark); done {

@@ -11,8 +11,11 @@ import (
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
-// maxText is MySQL's default max_allowed_packet: a longer result is NULL.
+// maxText is MySQL's default max_allowed_packet, which bounds a function's result.
 const maxText = 64 << 20
+
+// tooLong is what a string function returns in place of a result past maxText.
+type tooLong struct{}
 
 // units is what a string function counts.
 type units bool
@@ -70,7 +73,7 @@ func concat(s site) sql.Expression {
 		joined := room[:0]
 		for i := range v.count() {
 			if joined = append(joined, v.text(i)...); len(joined) > maxText {
-				return nil
+				return tooLong{}
 			}
 		}
 		return string(joined)
@@ -96,7 +99,7 @@ func concatSeparated(s site) sql.Expression {
 			}
 		}
 		if size > maxText {
-			return nil, nil
+			return tooLong{}, nil
 		}
 		return strings.Join(parts[1:], parts[0]), nil
 	})
@@ -185,8 +188,10 @@ func pad(before bool) func(site) sql.Expression {
 		text, width, filler := v.text(0), v.small(1), v.text(2)
 		missing := width - u.count(text)
 		switch {
-		case width < 0 || width > maxText/utf8.UTFMax:
+		case width < 0:
 			return nil
+		case width > maxText:
+			return tooLong{}
 		case missing <= 0:
 			return text[:u.offset(text, width)]
 		case filler == "":
@@ -206,7 +211,7 @@ func replace(v values, _ units) any {
 		return text
 	}
 	if len(text)+strings.Count(text, old)*(len(replacement)-len(old)) > maxText {
-		return nil
+		return tooLong{}
 	}
 	return strings.ReplaceAll(text, old, replacement)
 }
@@ -214,15 +219,15 @@ func replace(v values, _ units) any {
 func repeat(v values, _ units) any {
 	text, count := v.text(0), max(v.small(1), 0)
 	if int64(len(text))*int64(count) > maxText {
-		return nil
+		return tooLong{}
 	}
 	return strings.Repeat(text, count)
 }
 
 func space(s site) sql.Expression {
-	return s.pure(s.connectionText(), func(v values) any {
+	return s.str(s.collation(), func(v values) any {
 		if v.small(0) > maxText {
-			return nil
+			return tooLong{}
 		}
 		return strings.Repeat(" ", max(v.small(0), 0))
 	})

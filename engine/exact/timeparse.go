@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+	"github.com/go-mysql-org/go-mysql/mysql"
 	"vitess.io/vitess/go/mysql/datetime"
 
 	"github.com/binlogsql/binlogsql/tables/jsontext"
@@ -53,7 +54,7 @@ func temporalText(t sql.Type, v any) string {
 	if !sqltype.ClassOf(t).Numeric() {
 		return sqltype.String(t, v)
 	}
-	text := toDecimal(t, v).Text('f')
+	text := toDecimal(nil, t, v).Text('f')
 	whole, _, _ := strings.Cut(text, ".")
 	switch n := len(whole); {
 	case whole == "0":
@@ -168,7 +169,21 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 	return span, state != datetime.TimeInvalid
 }
 
-func (v *values) span(i int) (types.Timespan, bool) { return toSpan(v.ctx, v.types[i], v.at(i)) }
+func (v *values) date(i int) (sqltype.Date, bool) {
+	date, ok := toDate(v.ctx, v.types[i], v.at(i))
+	if !ok {
+		v.ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Incorrect datetime value: %.60q", v.text(i))
+	}
+	return date, ok
+}
+
+func (v *values) span(i int) (types.Timespan, bool) {
+	span, ok := toSpan(v.ctx, v.types[i], v.at(i))
+	if !ok {
+		v.ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Incorrect time value: %.60q", v.text(i))
+	}
+	return span, ok
+}
 
 func dateValue(date sqltype.Date, ok bool) any {
 	if !ok {
@@ -192,7 +207,7 @@ func midnight(d sqltype.Date) sqltype.Date {
 func roundTemporal(v any, digits int) any {
 	unit := sqltype.PowerOfTen(6 - digits).Int64()
 	if span, ok := v.(types.Timespan); ok {
-		return spanValue(types.Timespan(toInteger(nil, sqltype.Round(apd.New(int64(span), 0), digits-6, apd.RoundHalfUp)).Bits()), true)
+		return spanValue(types.Timespan(toInteger(nil, nil, sqltype.Round(apd.New(int64(span), 0), digits-6, apd.RoundHalfUp)).Bits()), true)
 	}
 	date, ok := sqltype.DateOf(v)
 	if !ok || int64(date.Micro)%unit == 0 {
