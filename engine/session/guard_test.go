@@ -90,8 +90,11 @@ func TestOversizedStatementsAreRefused(t *testing.T) {
 	s := newFixture(t).session(t)
 	expectError(t, s, "SELECT '"+strings.Repeat("x", MaxStatement)+"'", mysql.ER_NET_PACKET_TOO_LARGE)
 	for _, link := range []string{"+1", " OR 1", " UNION SELECT 1"} {
-		expectError(t, s, "SELECT 1"+strings.Repeat(link, 20_000), mysql.ER_STACK_OVERRUN_NEED_MORE)
+		for _, links := range []int{maxDepth, maxChain} {
+			expectError(t, s, "SELECT 1"+strings.Repeat(link, links), mysql.ER_STACK_OVERRUN_NEED_MORE)
+		}
 	}
+	expect(t, s, "SELECT n FROM three WHERE n IN (2"+strings.Repeat(", (0)", maxChain)+")", "2")
 	expect(t, s, "SELECT n FROM three WHERE n = 0"+strings.Repeat(" OR n = 2", 500), "2")
 }
 

@@ -19,6 +19,8 @@ const (
 	// MaxStatement is the longest statement, in bytes.
 	MaxStatement = 1 << 20
 	maxDepth     = 2000
+	// maxChain is far more tokens than any expression of maxDepth has in practice.
+	maxChain = 25 * maxDepth
 )
 
 // parsed is a statement that the guard has let through. Binding changes the
@@ -39,6 +41,9 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	if len(text) > MaxStatement {
 		return parsed{}, newError(mysql.ER_NET_PACKET_TOO_LARGE,
 			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
+	}
+	if len(text) > maxChain && longChain(text) {
+		return parsed{}, tooDeep()
 	}
 	var p parsed
 	var err error
@@ -67,6 +72,35 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	return p, err
 }
 
+func tooDeep() error {
+	return newError(mysql.ER_STACK_OVERRUN_NEED_MORE,
+		"the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", maxDepth)
+}
+
+// longChain spots a statement that is much too deep before the parser spends
+// hundreds of megabytes of stack on it. It counts the tokens since the last
+// comma, at each level of parentheses that is open.
+func longChain(text string) bool {
+	tokens := ast.NewStringTokenizer(text)
+	var opened []int // the count at each open parenthesis
+	for count := 0; count <= maxChain; count++ {
+		kind, _ := tokens.Scan()
+		switch last := len(opened) - 1; {
+		case kind == 0 || kind == ast.LEX_ERROR:
+			return false
+		case kind == '(':
+			opened = append(opened, count)
+		case kind == ')' && last >= 0:
+			count, opened = opened[last], opened[:last]
+		case kind == ',' && last >= 0:
+			count = opened[last]
+		case kind == ',' || kind == ';':
+			count = 0
+		}
+	}
+	return true
+}
+
 var timeHint = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)^/\*\+.*\bMAX_EXECUTION_TIME\s*\(\s*(\d{1,10})\s*\)`)
 })
@@ -82,8 +116,7 @@ func (p *parsed) survey(v reflect.Value, depth int) error {
 			return nil
 		}
 		if depth > maxDepth {
-			return newError(mysql.ER_STACK_OVERRUN_NEED_MORE,
-				"the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", maxDepth)
+			return tooDeep()
 		}
 		if v.CanInterface() {
 			if err := p.note(v.Interface()); err != nil {

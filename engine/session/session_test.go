@@ -182,6 +182,12 @@ func TestStatementsThatClientsSendUnaskedSucceed(t *testing.T) {
 		"LOCK TABLES three READ", "UNLOCK TABLES", "COMMIT", "ROLLBACK", "-- nothing")
 }
 
+func TestUptimeIsNeverZero(t *testing.T) {
+	if got, err := answer(newFixture(t).session(t), "SHOW GLOBAL STATUS LIKE 'Uptime'"); err != nil || got == "" || got == "Uptime 0" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestEverySystemTableCanBeRead(t *testing.T) {
 	s := newFixture(t).session(t)
 	for _, database := range []string{"information_schema", "performance_schema", "mysql"} {

@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/go-mysql-server/sql/variables"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
@@ -171,8 +172,12 @@ func (st *statement) builtIn(p parsed) func() (result, error) {
 	case *ast.ShowGrants:
 		return st.showGrants
 	case *ast.Show:
-		if kind := strings.ToLower(n.Type); kind == "warnings" || kind == "errors" {
+		switch kind := strings.ToLower(n.Type); kind {
+		case "warnings", "errors":
 			return func() (result, error) { return st.showWarnings(n, kind) }
+		case "status":
+			// Clients divide by it, and go-mysql-server leaves it at zero.
+			_ = sql.StatusVariables.SetGlobal("Uptime", 1+int64(time.Since(variables.ServerStartUpTime).Seconds()))
 		}
 	}
 	return nil
