@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/engine"
 )
 
@@ -28,7 +30,7 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE or NAME=mysql://user@host/db; may be repeated")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on any warning")
 	flags.StringVar(&o.TimeZone, "time-zone", "", "show and read times in this `ZONE`, such as +02:00 or Europe/Paris (default: UTC)")
-	flags.Var((*byteSize)(&o.MaxMemory), "max-memory", "fail a query that needs more than `SIZE`, such as 4G (default: a share of the machine)")
+	flags.Func("max-memory", "fail a query that needs more than `SIZE`, such as 4G (default: a share of the machine)", l.setMaxMemory)
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` cores (default: all)")
 
 	r := &o.Source.Remote
@@ -41,6 +43,15 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&r.DefaultsFile, "defaults-file", "", "for mysql://, read only this option `FILE`")
 	flags.StringVar(&r.DefaultsExtraFile, "defaults-extra-file", "", "for mysql://, read this option `FILE` as well")
 	flags.BoolVar(&r.NoDefaults, "no-defaults", false, "for mysql://, skip the usual option files")
+}
+
+func (l *logFlags) setMaxMemory(text string) error {
+	size, ok := cache.ParseSize(text)
+	if !ok {
+		return errors.New("give a size such as 512M or 4G")
+	}
+	l.options.MaxMemory = size
+	return nil
 }
 
 // open returns an engine over the sources, which the caller must close. Its

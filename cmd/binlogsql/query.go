@@ -1,11 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -69,41 +65,13 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 		con.Notef("Reading SQL from the terminal; Ctrl-D ends it.")
 	}
 	if q.sql == nil {
-		return runScript(ctx, runner, os.Stdin)
+		return runner.RunAll(ctx, os.Stdin)
 	}
 	for _, sql := range q.sql {
-		if err := runScript(ctx, runner, strings.NewReader(sql)); err != nil {
+		if err := runner.RunAll(ctx, strings.NewReader(sql)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// runScript runs each statement as soon as it has been read, so that another
-// program can hold a conversation through pipes.
-func runScript(ctx context.Context, runner script.Runner, from io.Reader) error {
-	var splitter script.Splitter
-	reader := bufio.NewReader(from)
-	for first, last := true, false; !last; first = false {
-		line, err := console.Await(ctx, func() (string, error) { return reader.ReadString('\n') })
-		if last = errors.Is(err, io.EOF); err != nil && !last {
-			return fmt.Errorf("reading SQL: %w", err)
-		}
-		if first {
-			line = strings.TrimPrefix(line, "\uFEFF") // As Windows editors start a file.
-		}
-		statements := splitter.Add(strings.TrimSuffix(line, "\n"))
-		if last {
-			statements = append(statements, splitter.Finish()...)
-		}
-		for _, statement := range statements {
-			if _, err := runner.Run(ctx, statement); err != nil {
-				if statement.Line > 1 {
-					err = fmt.Errorf("line %d: %w", statement.Line, err)
-				}
-				return err
-			}
-		}
-	}
-	return nil
-}

@@ -55,3 +55,11 @@ func TestWarningsGoToStandardErrorAndStrictFails(t *testing.T) {
 		t.Errorf("--strict: %+v", got)
 	}
 }
+
+func TestTextWithoutEndIsRefused(t *testing.T) {
+	cmd := program(t, "query", employees)
+	cmd.Stdin = strings.NewReader(strings.Repeat("x", 17<<20))
+	if got := finish(t, cmd); got.status != 1 || !strings.Contains(got.stderr, "longer than 16 MB") {
+		t.Errorf("%.200v", got)
+	}
+}
