@@ -74,4 +74,3 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 	}
 	return nil
 }
-

@@ -50,7 +50,7 @@ func TestErrorsSayWhatWasMeant(t *testing.T) {
 		"SELECT store_id FROM changes":                                           "write row_after->>'$.store_id'",
 		"SELECT store_id FROM files":                                             "DESCRIBE files lists the columns",
 		"SELECT row_after.id FROM changes":                                       "write row_after->>'$.name' for one of its values",
-		"SELECT * FROM chnages":                                                  "not found: chnages; did you mean changes?",
+		"SELECT * FROM cahnges":                                                  "not found: cahnges; did you mean changes?",
 		"DESCRIBE transaction_s":                                                 "did you mean transactions?",
 		"SELECT * FROM employees":                                                "did you mean hr.employees?",
 		"SELECT * FROM hr.employes":                                              "did you mean hr.employees?",
@@ -84,7 +84,7 @@ func TestOtherMistakesGetNoAdvice(t *testing.T) {
 
 func TestAdviceKeepsMySQLsErrorNumber(t *testing.T) {
 	session := employees(t)
-	for query, want := range map[string]uint16{"SELECT table FROM changes": 1064, "SELECT * FROM chnages": 1146} {
+	for query, want := range map[string]uint16{"SELECT table FROM changes": 1064, "SELECT * FROM cahnges": 1146} {
 		if got := failure(t, session, query).Code; got != want {
 			t.Errorf("%s: %d, want %d", query, got, want)
 		}

@@ -27,7 +27,7 @@ func Formats() []string {
 	return []string{string(Table), string(Vertical), string(TSV), string(CSV), string(JSONL)}
 }
 
-// Set, String and Type make a Format a flag's value.
+// Set makes a Format a flag's value, together with String and Type.
 func (f *Format) Set(name string) error {
 	if !slices.Contains(Formats(), strings.ToLower(name)) {
 		return fmt.Errorf("choose one of %s", strings.Join(Formats(), ", "))
