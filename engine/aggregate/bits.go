@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // bitwise is BIT_AND, BIT_OR or BIT_XOR.
@@ -45,7 +46,7 @@ func toBits(ctx *sql.Context, v any) (uint64, error) {
 	case uint64:
 		return v, nil
 	case *apd.Decimal:
-		if i, err := divide(v, 1, 0).Int64(); err == nil {
+		if i, err := sqltype.Round(v, 0, apd.RoundHalfUp).Int64(); err == nil {
 			return uint64(i), nil
 		}
 	}

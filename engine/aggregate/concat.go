@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
-	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )

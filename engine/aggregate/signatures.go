@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/exact"
 )
 
 // Signatures lists the aggregate functions.

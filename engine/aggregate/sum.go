@@ -9,7 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -50,7 +50,8 @@ func startSum(average bool) starter {
 			f.newState = func() State { return &floatSum{average: average} }
 			return nil
 		}
-		f.newState = func() State { return &exactSum{scale: int32(f.Scale), average: average} }
+		empty := exactSum{scale: int32(f.Scale), average: average, rounded: f.call.window != nil}
+		f.newState = func() State { return new(empty) }
 		return nil
 	}
 }
@@ -60,9 +61,10 @@ type exactSum struct {
 	high, low uint64 // two's complement, in units of the last digit
 	rows      int64
 	// rest holds the values that are too long for 64 bits or have another scale.
-	rest    *apd.Decimal
-	scale   int32
-	average bool
+	rest  *apd.Decimal
+	scale int32
+	// An average that is not rounded has the digits of a quotient, and a function around it rounds it.
+	average, rounded bool
 }
 
 func (s *exactSum) AddFixed(v, n int64) {
@@ -143,29 +145,23 @@ func (s *exactSum) Result(*sql.Context) (any, error) {
 			return nil, err
 		}
 	}
+	scale := int(s.scale)
 	if s.average {
-		return divide(total, s.rows, min(s.scale+averageDigits, types.DecimalTypeMaxScale)), nil
+		// MySQL works out whole groups of nine digits.
+		scale += averageDigits
+		total = truncatedQuotient(total, s.rows, (max(scale, averageDigits-int(total.Exponent))+8)/9*9)
+		if !s.rounded {
+			return total, nil
+		}
 	}
-	if total.Exponent != -s.scale {
-		return divide(total, 1, s.scale), nil
-	}
-	return total, nil
+	return sqltype.Round(total, min(scale, types.DecimalTypeMaxScale), apd.RoundHalfUp), nil
 }
 
-// divide rounds half away from zero.
-func divide(v *apd.Decimal, by int64, scale int32) *apd.Decimal {
-	var dividend, divisor, power apd.BigInt
-	dividend.Lsh(&v.Coeff, 1)
-	divisor.SetInt64(by)
-	shift := int64(v.Exponent + scale)
-	power.Exp(apd.NewBigInt(10), apd.NewBigInt(max(shift, -shift)), nil)
-	if shift > 0 {
-		dividend.Mul(&dividend, &power)
-	} else {
-		divisor.Mul(&divisor, &power)
-	}
-	quotient := &apd.Decimal{Exponent: -scale}
-	quotient.Coeff.Quo(dividend.Add(&dividend, &divisor), power.Lsh(&divisor, 1))
+// truncatedQuotient needs a scale that is at least v's.
+func truncatedQuotient(v *apd.Decimal, by int64, scale int) *apd.Decimal {
+	quotient := &apd.Decimal{Exponent: int32(-scale)}
+	quotient.Coeff.Mul(&v.Coeff, sqltype.PowerOfTen(scale+int(v.Exponent)))
+	quotient.Coeff.Quo(&quotient.Coeff, apd.NewBigInt(by))
 	quotient.Negative = v.Negative && quotient.Coeff.Sign() != 0
 	return quotient
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 
 	"github.com/binlogsql/binlogsql/engine/aggregate"
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/planner"
 	"github.com/binlogsql/binlogsql/engine/operator/rewrite"
 	"github.com/binlogsql/binlogsql/engine/operator/window"
@@ -37,7 +38,24 @@ func Functions() (functions []sql.Function) {
 func Install(a *analyzer.Analyzer) {
 	declareFunctions()
 	planner.Install(a)
+	a.Catalog.DbProvider = provider{a.Catalog.DbProvider.(catalog)}
 	a.ExecBuilder.PriorityBuilder = &builder{earlier: a.ExecBuilder.PriorityBuilder, children: a.ExecBuilder}
+}
+
+// catalog is what Install needs the analyzer's provider to be, and all that it leaves of it.
+type catalog interface {
+	sql.DatabaseProvider
+	sql.FunctionProvider
+	sql.TableFunctionProvider
+}
+
+type provider struct{ catalog }
+
+func (p provider) TableFunction(ctx *sql.Context, name string) (sql.TableFunction, bool) {
+	if name == rewrite.Combined {
+		return planner.Combined{}, true
+	}
+	return p.catalog.TableFunction(ctx, name)
 }
 
 // declareFunctions tells the engine which names are aggregates and window
@@ -67,6 +85,10 @@ func (b *builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.Row
 		}
 	}
 	switch n := node.(type) {
+	case *plan.Filter:
+		return b.filter(ctx, n.Expression, n.Child, outer)
+	case *plan.Having:
+		return b.filter(ctx, n.Cond, n.Child, outer)
 	case *plan.GroupBy:
 		return b.group(ctx, n, outer)
 	case *plan.Sort:
@@ -82,4 +104,13 @@ func (b *builder) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.Row
 		return window.Rows(b.children, n, outer), nil
 	}
 	return nil, nil
+}
+
+// filter compiles its condition only now, since planning reads the comparisons in it.
+func (b *builder) filter(ctx *sql.Context, condition sql.Expression, child sql.Node, outer sql.Row) (sql.RowIter, error) {
+	rows, err := b.children.Build(ctx, child, outer)
+	if err != nil {
+		return nil, err
+	}
+	return plan.NewFilterIter(exact.Compile(ctx, condition), rows), nil
 }

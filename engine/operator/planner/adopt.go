@@ -20,14 +20,17 @@ func adopt(ctx *sql.Context, query sql.Node) (sql.Node, error) {
 }
 
 func adoptNode(ctx *sql.Context, n sql.Node) (sql.Node, error) {
+	if standIn, ok := n.(*retyped); ok {
+		n = standIn.Node
+	}
 	_, isSet := n.(*plan.SetOp)
 	sameQuery := followsGrouping(n)
 	n, err := mapChildren(ctx, n, func(child sql.Node) (sql.Node, error) {
 		if sameQuery {
 			return adoptNode(ctx, child)
 		}
-		if project, ok := child.(*plan.Project); ok && isSet && slices.ContainsFunc(project.Projections, isUnionCast) {
-			child = project.Child
+		if isSet {
+			child = withoutUnionCasts(child)
 		}
 		return adopt(ctx, child)
 	})
@@ -53,13 +56,6 @@ func adoptNode(ctx *sql.Context, n sql.Node) (sql.Node, error) {
 		}
 		return child, nil
 	})
-}
-
-// isUnionCast tells the lossy casts that the engine puts over the sides of a
-// set operation, in whose place bind puts exact ones. An alias from the query's text has an id.
-func isUnionCast(e sql.Expression) bool {
-	alias, ok := e.(*expression.Alias)
-	return ok && alias.Id() == 0 && !alias.Unreferencable()
 }
 
 // reuseAlias reads a subquery or a random value from the node below that has

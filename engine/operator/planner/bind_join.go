@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/join"
 	"github.com/binlogsql/binlogsql/engine/operator/subquery"
 )

@@ -8,34 +8,30 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	exact "github.com/binlogsql/binlogsql/engine/operator/interim"
+	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/subquery"
+	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 )
 
 func (b *binder) setOperation(n *plan.SetOp) (sql.Node, error) {
-	sides, _, err := mapAll(n.Children(), func(side sql.Node) (sql.Node, error) {
-		bound, err := b.input(side)
-		return b.kept(bound, n), err
-	})
+	left, err := b.input(n.Left())
 	if err != nil {
 		return nil, err
 	}
-	left, right := positional(b.ctx, sides[0]), positional(b.ctx, sides[1])
-	for i := range left {
-		if !left[i].Type(b.ctx).Equals(right[i].Type(b.ctx)) {
-			unified := exact.Unify(b.ctx, left[i], right[i])
-			left[i], right[i] = unified[0], unified[1]
-		}
+	right, err := b.input(n.Right())
+	if err != nil {
+		return nil, err
 	}
-	return n.WithChildren(b.ctx, converted(b.ctx, sides[0], left), converted(b.ctx, sides[1], right))
+	to := tuple.Types(b.ctx, unified(b.ctx, left.node, right.node))
+	return n.WithChildren(b.ctx, converted(b.ctx, b.kept(left, n), to), converted(b.ctx, b.kept(right, n), to))
 }
 
-// converted projects a node's columns through conversions, if there are any, under the same names and ids.
-func converted(ctx *sql.Context, n sql.Node, exprs []sql.Expression) sql.Node {
-	changed := false
+// converted gives a node's columns these types, under the same names and ids.
+func converted(ctx *sql.Context, n sql.Node, to []sql.Type) sql.Node {
+	exprs, changed := positional(ctx, n), false
 	for i, c := range columnsOf(ctx, n) {
-		if field, ok := exprs[i].(*expression.GetField); !ok || !field.Type(ctx).Equals(c.Type) {
-			exprs[i], changed = expression.NewAlias(ctx, c.Name, exprs[i]).WithId(c.id), true
+		if !to[i].Equals(c.Type) {
+			exprs[i], changed = expression.NewAlias(ctx, c.Name, exact.Cast(ctx, exprs[i], to[i])).WithId(c.id), true
 		}
 	}
 	if !changed {
@@ -54,24 +50,20 @@ func (b *binder) recursive(n *plan.RecursiveCte) (sql.Node, error) {
 		return nil, err
 	}
 	working := &subquery.Working{Columns: n.Schema(b.ctx).Copy()}
+	var to []sql.Type
 	for _, c := range working.Columns {
-		c.Nullable = true
+		c.Nullable, to = true, append(to, c.Type)
 	}
 	step, err := b.within(&scope{working: working}, n.Right())
 	if err != nil {
 		return nil, err
 	}
-	stored := func(side sql.Node) sql.Node {
-		exprs := positional(b.ctx, side)
-		for i, c := range working.Columns {
-			exprs[i] = exact.Cast(b.ctx, exprs[i], c.Type)
-		}
-		return converted(b.ctx, side, exprs)
-	}
 	if len(step.Schema(b.ctx)) != len(working.Columns) {
 		return nil, sql.ErrColumnCountMismatch.New()
 	}
-	var result sql.Node = &subquery.Recursive{Seed: stored(b.kept(seed, n)), Step: stored(step), Working: working, Distinct: union.Distinct}
+	var result sql.Node = &subquery.Recursive{
+		Seed: converted(b.ctx, b.kept(seed, n), to), Step: converted(b.ctx, step, to), Working: working, Distinct: union.Distinct,
+	}
 	if union.Limit != nil {
 		result = plan.NewLimit(union.Limit, result)
 	}

@@ -145,7 +145,7 @@ func (g *grouped) spread(ctx *sql.Context, input columns, node sql.Node) (found 
 		}
 		operands := conjunct.Children()
 		for i, operand := range operands {
-			if field, ok := operand.(*expression.GetField); ok && constrained.find(field) >= 0 && g.vary(ctx, input, operands)[1-i] == "" {
+			if field := convertedField(operand); field != nil && constrained.find(field) >= 0 && g.vary(ctx, input, operands)[1-i] == "" {
 				settle(input.find(field))
 			}
 		}

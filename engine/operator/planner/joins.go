@@ -48,8 +48,8 @@ func rejectsPadding(padded columns, where conjuncts) bool {
 		switch e.(type) {
 		case *expression.Equals, *expression.LessThan, *expression.LessThanOrEqual, *expression.GreaterThan, *expression.GreaterThanOrEqual:
 			return slices.ContainsFunc(e.Children(), func(operand sql.Expression) bool {
-				field, ok := operand.(*expression.GetField)
-				return ok && padded.find(field) >= 0
+				field := convertedField(operand)
+				return field != nil && padded.find(field) >= 0
 			})
 		}
 		return false

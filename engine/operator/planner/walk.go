@@ -96,6 +96,15 @@ func isRandom(e sql.Expression) bool {
 	return ok && slices.Contains([]string{"rand", "random_bytes", "uuid", "uuid_short", "sleep", "sysdate"}, f.FunctionName())
 }
 
+// convertedField gives the field that an operand is, perhaps under an implicit conversion, or nil.
+func convertedField(e sql.Expression) *expression.GetField {
+	if children := e.Children(); len(children) == 1 && children[0].String() == e.String() {
+		return convertedField(children[0])
+	}
+	field, _ := e.(*expression.GetField)
+	return field
+}
+
 func unaliased(e sql.Expression) sql.Expression {
 	if alias, ok := e.(*expression.Alias); ok {
 		return unaliased(alias.Child)

@@ -113,10 +113,7 @@ func (sp *splitter) key(e ast.Expr) ast.Expr {
 
 func (sp *splitter) liftClauses(s *ast.Select) {
 	for _, item := range s.SelectExprs {
-		item := item.(*ast.AliasedExpr)
-		if column, ok := item.Expr.(*ast.ColName); ok && item.As.IsEmpty() {
-			item.As = column.Name
-		}
+		nameColumn(item.(*ast.AliasedExpr))
 		sp.lift(item, false)
 	}
 	sp.lift(s.Window, false)

@@ -13,54 +13,39 @@ import (
 )
 
 func rewriteAll(statement *ast.Statement) (err error) {
-	recursive := map[*ast.SetOp]bool{}
+	// The set operations that need no query around them, or have one already.
+	settled := map[*ast.SetOp]bool{}
 	visit(reflect.ValueOf(statement), func(place reflect.Value) bool {
 		switch node := place.Interface().(type) {
 		case *ast.AliasedExpr: // The text of a subquery can name a column.
 			node.InputExpression = strings.ReplaceAll(node.InputExpression, rollupText, "WITH ROLLUP")
 		case *ast.With:
-			noteRecursive(node, recursive)
+			for _, cte := range node.Ctes {
+				if union := recursiveUnion(cte); node.Recursive && union != nil && !settled[union] {
+					settled[union] = true
+					keepSeedTypes(union)
+				}
+			}
 		case *ast.SetOp:
-			if place.CanSet() && place.Kind() == reflect.Interface && !recursive[node] && (node.Limit != nil || len(node.OrderBy) > 0) {
+			for _, side := range []ast.SelectStatement{node.Left, node.Right} {
+				if side, ok := side.(*ast.SetOp); ok && side.Limit == nil && len(side.OrderBy) == 0 {
+					settled[side] = true
+				}
+			}
+			if place.CanSet() && place.Kind() == reflect.Interface && !settled[node] {
+				settled[node] = true
 				place.Set(reflect.ValueOf(selectFrom(node)))
 			}
 		case *ast.Select:
 			if place.Kind() == reflect.Pointer {
 				err = cmp.Or(err, checkCalls(node), splitGrouping(node))
-				tellCallsApart(node)
+				tellSeparatorsApart(node)
+				roundAverages(node)
 			}
 		}
 		return err == nil
 	})
 	return err
-}
-
-// noteRecursive marks the unions that must stay as they are to be recognised as recursive.
-func noteRecursive(with *ast.With, recursive map[*ast.SetOp]bool) {
-	for _, cte := range with.Ctes {
-		subquery, ok := cte.Expr.(*ast.Subquery)
-		if !ok || !with.Recursive {
-			continue
-		}
-		union, _ := subquery.Select.(*ast.SetOp)
-		visit(reflect.ValueOf(union), func(place reflect.Value) bool {
-			if table, ok := place.Interface().(ast.TableName); ok && strings.EqualFold(table.Name.String(), cte.As.String()) {
-				recursive[union] = true
-			}
-			return true
-		})
-	}
-}
-
-// selectFrom moves a set operation's ORDER BY and LIMIT to a query around it. Left
-// in place, the engine applies OFFSET before the sort, and moves an inner LIMIT outwards.
-func selectFrom(set *ast.SetOp) *ast.Select {
-	around := &ast.Select{
-		SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: derivedTable("combined", set),
-		With: set.With, OrderBy: set.OrderBy, Limit: set.Limit, Into: set.Into,
-	}
-	set.With, set.OrderBy, set.Limit, set.Into = nil, nil, nil, nil
-	return around
 }
 
 // afterGrouping lists the clauses that can have aggregates and window functions.
@@ -115,30 +100,35 @@ func checkCalls(s *ast.Select) (err error) {
 	return err
 }
 
-// tellCallsApart works round the engine, which takes two calls for one if their
-// text differs only in case, as that of SUM(a = 'x') and SUM(a = 'X') does.
-// A later spelling gets an argument wrapped in COALESCE with some NULLs.
-func tellCallsApart(s *ast.Select) {
+// tellSeparatorsApart works round the engine, which takes two GROUP_CONCATs for
+// one if their separators differ only in case. A later spelling also joins some empty strings.
+func tellSeparatorsApart(s *ast.Select) {
 	spellings := map[string][]string{}
 	eachExpr(afterGrouping(s), func(place *ast.Expr) bool {
-		if !isAggregateCall(*place) && !isWindowCall(*place) {
-			return true
-		}
-		spelling := literals(*place)
-		folded := strings.ToLower(spelling)
-		if !slices.Contains(spellings[folded], spelling) {
-			spellings[folded] = append(spellings[folded], spelling)
-		}
-		_, isConcat := (*place).(*ast.GroupConcatExpr)
-		nulls := slices.Index(spellings[folded], spelling)
-		eachExpr(*place, func(arg *ast.Expr) bool {
-			if nulls > 0 && (literals(*arg) != "" || isConcat) {
-				*arg = call("coalesce", append([]ast.Expr{*arg}, slices.Repeat([]ast.Expr{&ast.NullVal{}}, nulls)...)...)
-				nulls = 0
+		if concat, ok := (*place).(*ast.GroupConcatExpr); ok {
+			spelling := concat.Separator.SeparatorString
+			folded := strings.ToLower(spelling)
+			if !slices.Contains(spellings[folded], spelling) {
+				spellings[folded] = append(spellings[folded], spelling)
 			}
+			for range slices.Index(spellings[folded], spelling) {
+				concat.Exprs = append(concat.Exprs, &ast.AliasedExpr{Expr: ast.NewStrVal(nil)})
+			}
+		}
+		return true
+	})
+}
+
+// roundAverages puts each AVG in a function that changes nothing. As in MySQL,
+// a group's average has more digits than its type shows, and only the outermost
+// function of an expression rounds.
+func roundAverages(s *ast.Select) {
+	eachExpr(afterGrouping(s), func(place *ast.Expr) bool {
+		if f, ok := (*place).(*ast.FuncExpr); ok && f.Over == nil && f.Name.EqualString("avg") {
+			*place = call("coalesce", f)
 			return false
-		})
-		return false
+		}
+		return true
 	})
 }
 
@@ -146,16 +136,11 @@ func tellCallsApart(s *ast.Select) {
 func literals(e ast.Expr) string {
 	var text strings.Builder
 	visit(reflect.ValueOf(e), func(place reflect.Value) bool {
-		switch node := place.Interface().(type) {
-		case *ast.SQLVal:
-			if node.Type == ast.StrVal {
-				text.Write(node.Val)
-			}
-			return false
-		case *ast.GroupConcatExpr:
-			text.WriteString(node.Separator.SeparatorString)
+		literal, ok := place.Interface().(*ast.SQLVal)
+		if ok && literal.Type == ast.StrVal {
+			text.Write(literal.Val)
 		}
-		return true
+		return !ok
 	})
 	return text.String()
 }
