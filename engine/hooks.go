@@ -17,6 +17,5 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 	a := session.NewAnalyzer(catalog, exact.Parser(operator.Parser{}), operator.Functions())
 	installLiveFilters(a)
 	operator.Install(a)
-	exact.Install(a)
 	return a
 }

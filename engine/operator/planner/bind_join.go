@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/join"
@@ -63,12 +64,24 @@ func (b *binder) condition(e sql.Expression, sideOf func(sql.Expression) join.Si
 	match, residual := join.Split(split(b.ctx, e), sideOf)
 	match = match.Map(func(p join.Pair) join.Pair {
 		if p.Streamed, p.Built = bindTo(streamed, p.Streamed), bindTo(built, p.Built); err == nil {
-			p.Streamed, p.Built = exact.Comparable(b.ctx, p.Streamed, p.Built)
+			p.Streamed, p.Built = alike(b.ctx, p.Streamed, p.Built)
 		}
 		return p
 	})
 	bound := bindTo(joined, expression.JoinAnd(residual...))
 	return match, bound, err
+}
+
+// alike gives two expressions one type. Integer columns are left bare: their
+// keys agree whatever their widths, and a scan can read them without boxing.
+func alike(ctx *sql.Context, a, b sql.Expression) (sql.Expression, sql.Expression) {
+	x, y := convertedField(a), convertedField(b)
+	if x != nil && y != nil && !slices.ContainsFunc([]sql.Expression{a, b, x, y}, func(e sql.Expression) bool {
+		return !types.IsInteger(e.Type(ctx))
+	}) {
+		return x, y
+	}
+	return exact.Comparable(ctx, a, b)
 }
 
 func (b *binder) lateral(n *plan.JoinNode) (sql.Node, error) {

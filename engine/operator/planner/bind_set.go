@@ -30,7 +30,7 @@ func (b *binder) setOperation(n *plan.SetOp) (sql.Node, error) {
 func converted(ctx *sql.Context, n sql.Node, to []sql.Type) sql.Node {
 	exprs, changed := positional(ctx, n), false
 	for i, c := range columnsOf(ctx, n) {
-		if !to[i].Equals(c.Type) {
+		if !hasType(ctx, exprs[i], to[i]) {
 			exprs[i], changed = expression.NewAlias(ctx, c.Name, exact.Cast(ctx, exprs[i], to[i])).WithId(c.id), true
 		}
 	}

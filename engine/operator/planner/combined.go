@@ -54,7 +54,7 @@ func outputs(ctx *sql.Context, node sql.Node) (exprs []sql.Expression) {
 func unified(ctx *sql.Context, left, right sql.Node) []sql.Expression {
 	exprs := outputs(ctx, left)
 	for i, other := range outputs(ctx, right) {
-		if !exprs[i].Type(ctx).Equals(other.Type(ctx)) {
+		if !hasType(ctx, exprs[i], other.Type(ctx)) {
 			exprs[i] = exact.Unify(ctx, exprs[i], other)[0]
 		}
 	}

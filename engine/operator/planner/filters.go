@@ -109,7 +109,7 @@ func sink(ctx *sql.Context, n sql.Node, cs conjuncts) (stay conjuncts, below []c
 					return nil, nil
 				}
 				source := origin(ctx, n, child, own.find(field))
-				if source == nil || !source.Type(ctx).Equals(field.Type(ctx)) {
+				if source == nil || !hasType(ctx, source, field.Type(ctx)) {
 					passes, source = false, field
 				}
 				return source, nil

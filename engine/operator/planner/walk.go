@@ -105,6 +105,11 @@ func convertedField(e sql.Expression) *expression.GetField {
 	return field
 }
 
+// hasType also compares the types' text, since Equals overlooks collations.
+func hasType(ctx *sql.Context, e sql.Expression, t sql.Type) bool {
+	return e.Type(ctx).Equals(t) && e.Type(ctx).String() == t.String()
+}
+
 func unaliased(e sql.Expression) sql.Expression {
 	if alias, ok := e.(*expression.Alias); ok {
 		return unaliased(alias.Child)
