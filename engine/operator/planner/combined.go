@@ -6,6 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/exact"
 )
@@ -54,6 +55,9 @@ func outputs(ctx *sql.Context, node sql.Node) (exprs []sql.Expression) {
 func unified(ctx *sql.Context, left, right sql.Node) []sql.Expression {
 	exprs := outputs(ctx, left)
 	for i, other := range outputs(ctx, right) {
+		if t := other.Type(ctx); types.IsEnum(t) || types.IsSet(t) {
+			other = exact.Text(ctx, other) // Even one ENUM with itself gives text.
+		}
 		if !hasType(ctx, exprs[i], other.Type(ctx)) {
 			exprs[i] = exact.Unify(ctx, exprs[i], other)[0]
 		}
