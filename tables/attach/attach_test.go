@@ -197,6 +197,8 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{"a.csv", "a,b\nw,x\nv,y,z\n", "row 3 has 3 fields where 2 are expected"},
 		{"a.csv", "a,b,c\n1,2,3\n4,5", "row 3 has 2 of 3 fields"},
 		{"a.csv", strings.Repeat("a,", maxColumns+1), "more than 4096 columns"},
+		{"a.csv", "a\n" + strings.Repeat("x", 2*maxRowBytes), "row 2 is longer than 4 MiB"},
+		{"a.csv", "a\n1\n" + strings.Repeat("\n", 2*maxRowBytes) + "2\n", "row 3 is longer than 4 MiB"},
 		{"a.csv?text=z", "a\n1\n", "?text=z: there is no such column"},
 		{"a.csv?date=dmy", "a\n1\n", "expected one of header"},
 		{"a.csv?rows=9-3", "a\n1\n", "expected a range"},

@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// maxRowBytes bounds what the CSV reader holds before a row's fields can be counted.
+const maxRowBytes = 4 << 20
+
 // readDelimited reads CSV and TSV, whatever the separator.
 func readDelimited(data []byte) (*grid, error) {
 	text, err := checkText(data)
@@ -22,13 +25,19 @@ func readDelimited(data []byte) (*grid, error) {
 		separator = likeliestSeparator(text)
 	}
 	g := &grid{widths: []uint16{}, commas: separator == ','}
-	reader := newCSVReader(bytes.NewReader(text), separator, true)
+	input := &io.LimitedReader{R: bytes.NewReader(text)}
+	reader := newCSVReader(input, separator, true)
 	// Values are trimmed anyway: this slow option matters only before a quote.
 	reader.TrimLeadingSpace = reader.TrimLeadingSpace && bytes.Contains(text, []byte(` "`))
 	recheck := bufio.NewReader(nil)
 	for {
 		start := reader.InputOffset()
+		input.N = maxRowBytes
 		fields, err := reader.Read()
+		if input.N == 0 {
+			line := 1 + bytes.Count(text[:start], []byte("\n"))
+			return nil, fmt.Errorf("row %d is longer than %d MiB, the limit for a row; it may open a quote that it does not close", line, maxRowBytes>>20)
+		}
 		if errors.Is(err, io.EOF) {
 			return g, nil
 		} else if err != nil {

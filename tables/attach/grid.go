@@ -138,14 +138,16 @@ func (g *grid) addFields(number int, fields []string) (bool, error) {
 	if len(fields) > maxColumns {
 		return false, errTooWide
 	}
-	used := 0
+	used, dropped := 0, 0
 	for i, field := range fields {
 		if fields[i] = strings.TrimSpace(field); fields[i] != "" {
 			used = i + 1
 		}
+		dropped += len(field) - len(fields[i])
 	}
-	if used == 0 {
-		return false, nil
+	// What is passed over counts too: a small workbook can unpack to endless blanks.
+	if err := g.charge(dropped + (len(fields)-used)*cellCost); err != nil || used == 0 {
+		return false, err
 	}
 	for len(g.columns) < used {
 		if _, err := g.addColumn(""); err != nil {
