@@ -17,7 +17,6 @@ import (
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/attach"
 	"github.com/binlogsql/binlogsql/tables/live"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // attach adds Options.Attach to what the catalog will hold.
@@ -104,12 +103,12 @@ func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.
 		if !ok {
 			return n, transform.SameTree, nil
 		}
-		zone, err := sqltype.Zone(ctx)
+		id := filter.Child.(plan.TableIdNode).Id()
+		table, err := table.Where(ctx, live.Filter{Condition: filter.Expression, Table: id, InList: exact.InList, Converted: converted})
 		if err != nil {
 			return nil, transform.SameTree, err
 		}
-		id := filter.Child.(plan.TableIdNode).Id()
-		filtered, err := resolved.WithTable(ctx, table.Where(live.Filter{Condition: filter.Expression, Table: id, InList: exact.InList, Zone: zone}))
+		filtered, err := resolved.WithTable(ctx, table)
 		if err != nil {
 			return nil, transform.SameTree, err
 		}
@@ -120,4 +119,12 @@ func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.
 			return n, transform.SameTree, nil
 		})
 	})
+}
+
+// converted knows an implicit conversion by its printing as its one argument.
+func converted(e sql.Expression) (sql.Expression, bool) {
+	if arguments := e.Children(); len(arguments) == 1 && e.String() == arguments[0].String() {
+		return arguments[0], true
+	}
+	return nil, false
 }

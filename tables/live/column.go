@@ -107,7 +107,7 @@ func (def definition) column() column {
 }
 
 // comparesAlike leaves out FLOAT and DOUBLE(M,D), which the server compares with a
-// tolerance, and text whose collation the engine only approximates.
+// tolerance, and whatever the engine holds in another kind of type.
 func comparesAlike(c *value.Column, typ sql.Type) bool {
 	switch sqltype.ClassOf(typ) {
 	case sqltype.Signed, sqltype.Unsigned:
@@ -116,10 +116,8 @@ func comparesAlike(c *value.Column, typ sql.Type) bool {
 		return true
 	case sqltype.Double:
 		return c.Type == value.Double && c.Precision == 0
-	case sqltype.Bytes:
+	case sqltype.Bytes, sqltype.Chars:
 		return c.Type.IsString()
-	case sqltype.Chars:
-		return c.Type.IsString() && uint16(typ.(sql.StringType).Collation()) == c.Collation
 	}
 	return false
 }

@@ -52,19 +52,26 @@ type Filter struct {
 	Table sql.TableId
 	// InList takes apart `operand IN (constants)`.
 	InList func(sql.Expression) (operand sql.Expression, values []any, ok bool)
-	Zone   *time.Location
+	// Converted takes the engine's implicit conversion off an operand.
+	Converted func(sql.Expression) (operand sql.Expression, ok bool)
 }
 
 // Where gives the table that asks the server only for rows that may pass the
 // filter. The engine must still apply the filter.
-func (t *Table) Where(filter Filter) *Table {
+func (t *Table) Where(ctx *sql.Context, filter Filter) (*Table, error) {
+	zone, err := sqltype.Zone(ctx)
+	if err != nil {
+		return nil, err
+	}
 	filtered := *t
-	filtered.where = translation{filter, t}.of(filter.Condition, false)
-	return &filtered
+	filtered.where = translation{filter, ctx, zone, t}.of(filter.Condition, false)
+	return &filtered, nil
 }
 
 type translation struct {
 	Filter
+	ctx   *sql.Context
+	zone  *time.Location
 	table *Table
 }
 
@@ -99,7 +106,7 @@ func (t translation) of(e sql.Expression, negated bool) condition {
 		return t.comparison(operands, greater|equal, negated)
 	}
 	if operand, values, ok := t.InList(e); ok && !negated {
-		return t.in(t.column(operand), values)
+		return t.in(t.compared(operand), values)
 	}
 	return condition{}
 }
@@ -115,6 +122,34 @@ const (
 
 func (o operator) String() string {
 	return [...]string{less: "<", equal: "=", less | equal: "<=", greater: ">", less | greater: "<>", greater | equal: ">="}[o]
+}
+
+// compared gives the column that an operand is, if the server compares it as the
+// engine will. It may have been converted to a type that changes no value's rank.
+func (t translation) compared(e sql.Expression) *column {
+	to := e.Type(t.ctx)
+	if inner, ok := t.Converted(e); ok {
+		e = inner
+	}
+	c := t.column(e)
+	if c == nil || !c.comparable {
+		return nil
+	}
+	var kept bool
+	switch from, class := sqltype.ClassOf(c.typ), sqltype.ClassOf(to); class {
+	case sqltype.Signed, sqltype.Unsigned, sqltype.Decimal:
+		kept = from.Integral() || from == sqltype.Decimal && class == from && sqltype.Fraction(to) >= sqltype.Fraction(c.typ)
+	case sqltype.Datetime:
+		kept = to.Equals(c.typ) || from == class && to.Equals(sqltype.DatetimeType(6))
+	case sqltype.Chars:
+		kept = (from == class || from == sqltype.Enum) && uint16(to.(sql.StringType).Collation()) == c.Collation
+	case sqltype.Double, sqltype.Bytes:
+		kept = from == class
+	}
+	if !kept {
+		return nil
+	}
+	return c
 }
 
 func (t translation) column(e sql.Expression) *column {
@@ -138,9 +173,9 @@ func (t translation) comparison(operands []sql.Expression, op operator, negated 
 	if negated {
 		op ^= less | equal | greater
 	}
-	c := t.column(left)
+	c := t.compared(left)
 	constant, ok := right.(*expression.Literal)
-	if c == nil || !ok || !c.comparable {
+	if c == nil || !ok {
 		return condition{}
 	}
 	if c.Type == value.Timestamp {
@@ -154,7 +189,7 @@ func (t translation) comparison(operands []sql.Expression, op operator, negated 
 }
 
 func (t translation) in(c *column, values []any) condition {
-	if c == nil || !c.comparable || c.Type == value.Timestamp || len(values) == 0 || len(values) > maxParameters {
+	if c == nil || c.Type == value.Timestamp || len(values) == 0 || len(values) > maxParameters {
 		return condition{}
 	}
 	marks, args := make([]string, len(values)), make([]any, len(values))
@@ -201,7 +236,7 @@ func (c *column) parameter(constant any) (mark string, arg any) {
 	case string:
 		// The server refuses text that the column's character set cannot hold.
 		set := charset.Of(c.Collation)
-		if class == sqltype.Chars && set != nil && (set.Name == "utf8mb4" && utf8.ValidString(v) || charset.IsASCII([]byte(v)) && set.Name != "swe7") {
+		if (class == sqltype.Chars || class == sqltype.Enum) && set != nil && (set.Name == "utf8mb4" && utf8.ValidString(v) || charset.IsASCII([]byte(v)) && set.Name != "swe7") {
 			return "?", v
 		}
 	}
@@ -216,8 +251,8 @@ func (t translation) instants(c *column, op operator, constant any) condition {
 	if !ok || wall.Year() < 1971 || wall.Year() > 2037 {
 		return condition{}
 	}
-	_, before := wall.Add(-48 * time.Hour).In(t.Zone).Zone()
-	_, after := wall.Add(48 * time.Hour).In(t.Zone).Zone()
+	_, before := wall.Add(-48 * time.Hour).In(t.zone).Zone()
+	_, after := wall.Add(48 * time.Hour).In(t.zone).Zone()
 	bound := func(op operator, offset int) condition {
 		instant := wall.Add(-time.Duration(offset) * time.Second)
 		return condition{fmt.Sprintf("%s %s %s", quote(c.Name), op, datetimeMark), []any{instant.Format(datetimeLayout)}}

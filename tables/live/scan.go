@@ -67,7 +67,7 @@ func (s *scan) start(ctx context.Context) (err error) {
 	}
 	// Only a prepared statement's results hold every bit of a FLOAT, and the driver
 	// prepares only what has parameters. So there always is one.
-	s.rows, err = s.connection.QueryContext(ctx, s.table.Statement()+" LIMIT ?", append(slices.Clip(s.table.where.args), int64(math.MaxInt64))...)
+	s.rows, err = s.connection.QueryContext(ctx, s.table.statement()+" LIMIT ?", append(slices.Clip(s.table.where.args), int64(math.MaxInt64))...)
 	return err
 }
 

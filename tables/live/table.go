@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 
 	"github.com/binlogsql/binlogsql/tables/projection"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -23,6 +24,7 @@ type Table struct {
 var (
 	_ sql.ProjectedTable  = (*Table)(nil)
 	_ sql.PrimaryKeyTable = (*Table)(nil)
+	_ sql.FilteredTable   = (*Table)(nil)
 	_ sql.StatisticsTable = (*Table)(nil)
 )
 
@@ -39,8 +41,20 @@ func (t *Table) RowCount(*sql.Context) (uint64, bool, error) { return t.rows, fa
 // DataLength implements sql.StatisticsTable.
 func (t *Table) DataLength(*sql.Context) (uint64, error) { return t.length, nil }
 
-// Statement is what the server is sent.
-func (t *Table) Statement() string {
+// Filters is how EXPLAIN learns what is sent. The engine calls nothing else of
+// sql.FilteredTable; filters arrive through Where.
+func (t *Table) Filters() []sql.Expression {
+	if t.where.text == "" {
+		return nil
+	}
+	return []sql.Expression{expression.NewUnresolvedColumn("sent: " + t.where.text)}
+}
+
+func (t *Table) HandledFilters(*sql.Context, []sql.Expression) []sql.Expression { return nil }
+func (t *Table) WithFilters(*sql.Context, []sql.Expression) sql.Table           { return t }
+
+// statement is what the server is sent.
+func (t *Table) statement() string {
 	var list []string
 	for _, i := range t.Selected() {
 		list = append(list, t.columns[i].selected())
