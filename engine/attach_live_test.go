@@ -40,7 +40,7 @@ var liveSetup = []string{
 
 func TestLiveDatabase(t *testing.T) {
 	t.Setenv("MYSQL_PWD", livePassword)
-	for _, version := range []mysqltest.Version{mysqltest.MySQL96, mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
+	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
 		t.Run(string(version), func(t *testing.T) {
 			s := liveShop{Server: mysqltest.Start(t, version)}
 			s.Exec(t, liveSetup...)

@@ -188,3 +188,16 @@ func TestDamagedParquetGivesATableOrAnError(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+func FuzzParquet(f *testing.F) {
+	data, err := os.ReadFile("testdata/types.parquet")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if g, err := readParquet(data); err == nil && g.prepare(options{}) == nil {
+			render(t, newTable("t", g))
+		}
+	})
+}
