@@ -81,7 +81,8 @@ func tooDeep() error {
 // hundreds of megabytes of stack on it. It counts the tokens since the last
 // comma, at each level of parentheses that is open.
 func longChain(text string) bool {
-	tokens := ast.NewStringTokenizer(text)
+	// The tokenizer itself recurses over a run of NOT or FOR.
+	tokens := ast.NewStringTokenizer(strings.NewReplacer("not", "_", "for", "_").Replace(strings.ToLower(text)))
 	var opened []int // the count at each open parenthesis
 	for count := 0; count <= maxChain; count++ {
 		kind, _ := tokens.Scan()

@@ -22,6 +22,7 @@ type connection struct {
 	options Options
 	socket  *socket
 
+	slowLogin     *time.Timer
 	firstDatabase string // asked for in the handshake
 	conn          *server.Conn
 	session       *session.Session              // nil until the login succeeds
@@ -40,9 +41,9 @@ func serveConnection(ctx context.Context, host *session.Host, protocol *server.S
 		c.hangUp()
 	}()
 
-	slowLogin := time.AfterFunc(options.LoginTimeout, c.hangUp)
+	c.slowLogin = time.AfterFunc(options.LoginTimeout, c.hangUp)
 	conn, err := protocol.NewCustomizedConn(c.socket, c, c)
-	slowLogin.Stop()
+	c.slowLogin.Stop()
 	for err == nil && !conn.Closed() {
 		_ = accepted.SetReadDeadline(time.Now().Add(idleTimeout))
 		err = conn.HandleCommand()

@@ -66,6 +66,7 @@ func (c *connection) GetCredential(string) (server.Credential, bool, error) {
 
 // OnAuthSuccess starts the session, or after COM_CHANGE_USER a new one.
 func (c *connection) OnAuthSuccess(conn *server.Conn) error {
+	c.slowLogin.Stop() // finding the first database can take reading the logs
 	c.conn = conn
 	conn.MaxAllowedPacket = session.MaxValue
 	database := c.firstDatabase
