@@ -1,7 +1,6 @@
 package session
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -189,7 +188,7 @@ func (st *statement) each(node sql.Node, visit func(sql.Row) error) error {
 	defer outcome.iter.Close(st.ctx)
 	for st.ctx.Err() == nil {
 		row, err := outcome.iter.Next(st.ctx)
-		if err == io.EOF {
+		if exhausted(err) {
 			break
 		}
 		if err == nil {

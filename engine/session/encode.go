@@ -1,8 +1,6 @@
 package session
 
 import (
-	"io"
-
 	"github.com/dolthub/go-mysql-server/sql"
 )
 
@@ -65,7 +63,7 @@ func (r *Rows) encode(format func([]byte, Row) ([]byte, error), emit func([]byte
 			}
 			block = block[:0]
 		}
-		if err == io.EOF {
+		if exhausted(err) {
 			return nil
 		}
 		if err != nil {

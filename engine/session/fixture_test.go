@@ -123,8 +123,8 @@ func (b rootBuilder) Build(_ *sql.Context, n sql.Node, _ sql.Row) (sql.RowIter, 
 }
 
 // answer is a statement's rows on one line: "1 a; 2 NULL".
-func answer(s *Session, text string, args ...any) (string, error) {
-	rows, err := s.Query(context.Background(), text, args...)
+func answer(s *Session, text string) (string, error) {
+	rows, err := s.Query(context.Background(), text)
 	if err != nil {
 		return "", err
 	}
@@ -142,9 +142,9 @@ func answer(s *Session, text string, args ...any) (string, error) {
 	return strings.Join(lines, "; "), rows.Err()
 }
 
-func expect(t *testing.T, s *Session, text, want string, args ...any) {
+func expect(t *testing.T, s *Session, text, want string) {
 	t.Helper()
-	if got, err := answer(s, text, args...); err != nil || got != want {
+	if got, err := answer(s, text); err != nil || got != want {
 		t.Errorf("%.200s: got %q, %v; want %q", text, got, err, want)
 	}
 }

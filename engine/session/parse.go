@@ -48,7 +48,7 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	var p parsed
 	var err error
 	text, p.keyword = respell(text)
-	p.tree, p.text, p.rest, err = st.session.host.config.Analyzer.Parser.Parse(st.ctx, text, script)
+	p.tree, p.text, p.rest, err = st.parseText(text, script)
 	if strings.TrimSpace(p.rest) == "" {
 		p.rest = ""
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -46,4 +47,34 @@ func respell(text string) (respelled, keyword string) {
 		}
 	}
 	return text, keyword
+}
+
+// maxQuotings bounds how often one statement is parsed again.
+const maxQuotings = 16
+
+var stoppedAtName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^syntax error at position (\d+) near '(file|position)'`)
+})
+
+// parseText parses, quoting file and position where the parser takes them for
+// keywords, as it does in USING (...). MySQL does not, and they are our columns.
+func (st *statement) parseText(text string, script bool) (tree ast.Statement, own, rest string, err error) {
+	text = strings.TrimSpace(text) // as the parser does before it counts positions
+	for range maxQuotings {
+		if tree, own, rest, err = st.session.host.config.Analyzer.Parser.Parse(st.ctx, text, script); err == nil {
+			break
+		}
+		match := stoppedAtName().FindStringSubmatch(err.Error())
+		if match == nil {
+			break
+		}
+		position, _ := strconv.Atoi(match[1])
+		end := min(max(position-1, 0), len(text))
+		before, found := strings.CutSuffix(text[:end], match[2])
+		if !found {
+			break
+		}
+		text = before + "`" + match[2] + "`" + text[end:]
+	}
+	return tree, own, rest, err
 }

@@ -96,7 +96,7 @@ func (r *Rows) advance() bool {
 	}
 	row, err := r.fetch()
 	if err != nil {
-		if err == io.EOF {
+		if exhausted(err) {
 			// An operator that was cancelled may end as if its input had.
 			err = r.st.ctx.Err()
 		}
@@ -114,6 +114,12 @@ func (r *Rows) fetch() (row sql.Row, err error) {
 		return nil, err
 	}
 	return r.iter.Next(r.st.ctx)
+}
+
+// exhausted tells the end of the rows from a failure. A wrapped io.EOF is a
+// failure: a file or a connection that ended too soon.
+func exhausted(err error) bool {
+	return err == io.EOF //nolint:errorlint // See above.
 }
 
 // finish ends the statement, once.

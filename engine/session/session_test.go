@@ -182,6 +182,14 @@ func TestStatementsThatClientsSendUnaskedSucceed(t *testing.T) {
 		"LOCK TABLES three READ", "UNLOCK TABLES", "COMMIT", "ROLLBACK", "-- nothing")
 }
 
+func TestFileAndPositionNeedNoQuotesInListsOfNames(t *testing.T) {
+	s := newFixture(t).session(t)
+	run(t, s, "CREATE TEMPORARY TABLE t AS SELECT 'file' AS file, n AS position FROM three",
+		" CREATE VIEW v AS SELECT file, position FROM t a JOIN t b USING (FILE, position)")
+	expect(t, s, "SELECT * FROM v file JOIN (SELECT 2) two (position) USING (position)", "2 file")
+	expectError(t, s, "SELECT 1 a file", mysql.ER_PARSE_ERROR)
+}
+
 func TestUptimeIsNeverZero(t *testing.T) {
 	if got, err := answer(newFixture(t).session(t), "SHOW GLOBAL STATUS LIKE 'Uptime'"); err != nil || got == "" || got == "Uptime 0" {
 		t.Errorf("got %q, %v", got, err)
