@@ -96,16 +96,25 @@ func (l *Logs) Threads() int { return l.threads }
 // Snapshot returns the logs as they are now, summarising what is new. progress
 // may be nil.
 func (l *Logs) Snapshot(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
+	return l.snapshot(ctx, l.window.need(), progress)
+}
+
+// SnapshotToEnd is Snapshot, with the files past the window fetched too, for Onward.
+func (l *Logs) SnapshotToEnd(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
+	return l.snapshot(ctx, Window{from: l.window.from}.need(), progress)
+}
+
+func (l *Logs) snapshot(ctx context.Context, need source.Need, progress func(done, total int64)) (*Snapshot, error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	snapshot, err := l.renew(ctx, progress)
+	snapshot, err := l.renew(ctx, need, progress)
 	// A file can be purged between the listing and the reading.
 	for retries := 3; retries > 0 && errors.Is(err, fs.ErrNotExist); retries-- {
-		snapshot, err = l.renew(ctx, progress)
+		snapshot, err = l.renew(ctx, need, progress)
 	}
 	if err != nil {
 		return nil, err
@@ -114,8 +123,8 @@ func (l *Logs) Snapshot(ctx context.Context, progress func(done, total int64)) (
 	return snapshot, snapshot.damage()
 }
 
-func (l *Logs) renew(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
-	listed, err := l.sources.List(ctx, l.window.need())
+func (l *Logs) renew(ctx context.Context, need source.Need, progress func(done, total int64)) (*Snapshot, error) {
+	listed, err := l.sources.List(ctx, need)
 	if err != nil {
 		return nil, err
 	}

@@ -102,6 +102,18 @@ func (s *Snapshot) Within(w Window) (*Snapshot, error) {
 	return narrow, nil
 }
 
+// Onward returns one server's logs from a position in a file to their end, whatever the window.
+func (s *Snapshot) Onward(file *File, position int64) (*Snapshot, error) {
+	onward := s.history.everything()
+	for i, f := range s.files {
+		if f.Series != file.Series || i < file.index {
+			onward.starts[i] = NoSpan
+		}
+	}
+	onward.starts[file.index].Min = position
+	return onward, onward.damage()
+}
+
 // fileOf returns nil for the zero Place. A path to the file does as well as its name.
 func (h *history) fileOf(place Place) (*File, error) {
 	if place.File == "" {

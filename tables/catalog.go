@@ -18,7 +18,7 @@ const Database = "binlog"
 // builtIn lists the tables of Database.
 func builtIn() []Table {
 	return []Table{
-		changesTable, eventsTable, transactionsTable, statementsTable, uncommittedChangesTable, filesTable,
+		changesTable, eventsTable, transactionsTable, statementsTable, uncommittedChangesTable, filesTable, changesSQLTable,
 		partitionsTable, partitionChangesTable, partitionStatsTable, partitionMovesTable, tableStatsTable,
 	}
 }

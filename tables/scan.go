@@ -19,6 +19,8 @@ type Request struct {
 	Restrictions []Restriction
 	// Admits, if set, is false where the query would drop any row with these values.
 	Admits func(values map[*Column]string) bool
+	// Window, if set, leaves out the transactions that it does not hold.
+	Window *decoder.Window
 }
 
 // Restriction confines a column that Narrows: its Number to Span or, if Texts is
@@ -81,6 +83,11 @@ func (t *Table) plan(ctx *sql.Context, request Request) (s *Scan, err error) {
 	}
 	if s.snapshot, err = s.statement.Snapshot(ctx); err != nil {
 		return nil, err
+	}
+	if request.Window != nil {
+		if s.snapshot, err = s.snapshot.Within(*request.Window); err != nil {
+			return nil, err
+		}
 	}
 	for _, c := range request.Columns {
 		s.needs.Counts = s.needs.Counts || c.needs.Counts

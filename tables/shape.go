@@ -17,6 +17,8 @@ type shape struct {
 	// Where the query's typed columns, by their number, and its members lie in this definition.
 	cells   []*cell
 	members []member
+	// sql is nil until changes_sql needs it.
+	sql *sqlWriter
 	// The warnings that have been raised. doubtful: one about values is still possible.
 	columnsTold, partitionsTold, doubtful bool
 }

@@ -16,6 +16,8 @@ const mostWarnings = 20
 // the logs, and its warnings. It is safe for concurrent use.
 type Statement struct {
 	catalog *Catalog
+	// toEnd: the snapshot also has the files that lie past the window.
+	toEnd bool
 
 	pin      sync.Once
 	snapshot *decoder.Snapshot
@@ -29,14 +31,21 @@ type Statement struct {
 type statementKey struct{}
 
 // Begin starts a statement. All tables that are read with the returned context
-// see the logs as they are when the first of them is.
+// see the logs as they are when the first of them is. A statement that begins in
+// such a context is part of the first: it shares its snapshot and its warnings.
 func (c *Catalog) Begin(ctx context.Context) (context.Context, *Statement) {
-	s := &Statement{catalog: c}
+	s := c.statementOf(ctx)
+	return context.WithValue(ctx, statementKey{}, s), s
+}
+
+// BeginToEnd is Begin for a caller that will also read Snapshot.Onward.
+func (c *Catalog) BeginToEnd(ctx context.Context) (context.Context, *Statement) {
+	s := &Statement{catalog: c, toEnd: true}
 	return context.WithValue(ctx, statementKey{}, s), s
 }
 
 func (c *Catalog) statementOf(ctx context.Context) *Statement {
-	if s, found := ctx.Value(statementKey{}).(*Statement); found {
+	if s, found := ctx.Value(statementKey{}).(*Statement); found && s.catalog == c {
 		return s
 	}
 	return &Statement{catalog: c}
@@ -44,7 +53,13 @@ func (c *Catalog) statementOf(ctx context.Context) *Statement {
 
 // Snapshot is the logs as the statement sees them.
 func (s *Statement) Snapshot(ctx context.Context) (*decoder.Snapshot, error) {
-	s.pin.Do(func() { s.snapshot, s.err = s.catalog.logs.Snapshot(ctx, s.catalog.options.Progress) })
+	s.pin.Do(func() {
+		take := s.catalog.logs.Snapshot
+		if s.toEnd {
+			take = s.catalog.logs.SnapshotToEnd
+		}
+		s.snapshot, s.err = take(ctx, s.catalog.options.Progress)
+	})
 	return s.snapshot, s.err
 }
 

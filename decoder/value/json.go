@@ -203,7 +203,7 @@ func (n Node) Member(name string) (Node, error) {
 	}
 	for low, high := 0, n.Len(); low < high; {
 		middle := (low + high) / 2
-		key, err := n.key(middle)
+		key, err := n.Key(middle)
 		switch {
 		case err != nil:
 			return Node{}, err
@@ -218,7 +218,8 @@ func (n Node) Member(name string) (Node, error) {
 	return Node{}, nil
 }
 
-func (n Node) key(i int) ([]byte, error) {
+// Key is the name of an object's member i, which must exist.
+func (n Node) Key(i int) ([]byte, error) {
 	word := n.word()
 	entry := 2*word + i*(word+2)
 	start := n.wordAt(entry)
@@ -234,7 +235,7 @@ func (n Node) key(i int) ([]byte, error) {
 // bytes stand for a huge document; they run out of room instead.
 func (n Node) child(i int, room *int) (key []byte, child Node, err error) {
 	if n.isObject() {
-		if key, err = n.key(i); err != nil {
+		if key, err = n.Key(i); err != nil {
 			return nil, Node{}, err
 		}
 	}
