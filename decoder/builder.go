@@ -92,7 +92,9 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 			break
 		}
 	}
-	if b.open {
+	if fault := (*event.Error)(nil); errors.As(b.walker.err, &fault) && !errors.Is(fault, event.ErrTorn) {
+		b.stopAt(fault.Offset)
+	} else if b.open {
 		b.tail = &tail{b.save(), b.savepoints, b.undone}
 		b.finish(&b.Transaction, Incomplete, b.Transaction.CommitTime)
 	}
@@ -105,6 +107,20 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 	}
 	b.format, b.segment.err = b.file.Format, b.walker.err
 	return b.segment
+}
+
+// stopAt ends the segment before a damaged event. The walk may have taken in part
+// of that, so the last chunks' tallies are not to be trusted. No window that
+// reaches the open transaction can be read, so it needs no outcome.
+func (b *builder) stopAt(offset int64) {
+	if b.whole > offset {
+		b.whole = b.Transaction.Position
+	}
+	b.segment.end = max(min(b.segment.end, offset), b.chunk.Start)
+	for _, c := range b.chunks[b.firstChunk:] {
+		c.Uncommitted = true
+	}
+	b.chunk.Uncommitted = true
 }
 
 func (b *builder) openChunk() {

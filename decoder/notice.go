@@ -132,7 +132,7 @@ func (s *Snapshot) repetition(gtids event.GTIDSet) string {
 	}
 	seen := map[uint64]*File{}
 	for _, f := range s.files {
-		if len(f.summary.Uses) == 0 {
+		if len(f.summary.Uses) == 0 || f.summary.Tail != nil {
 			continue
 		}
 		if twin := seen[f.summary.Fingerprint]; twin != nil {

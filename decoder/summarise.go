@@ -3,6 +3,7 @@ package decoder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -119,9 +120,15 @@ func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt
 		}
 		return n
 	}
-	build := func(start, limit int64, format event.Format, carried *tail) segment {
+	build := func(start, limit int64, format event.Format, carried *tail) (part segment) {
 		b := <-s.builders
-		defer func() { s.builders <- b }()
+		defer func() {
+			// On a goroutine of its own, a panic would end the whole server.
+			if fault := recover(); fault != nil {
+				part = segment{end: start, whole: start, err: fmt.Errorf("internal error: %v", fault)}
+			}
+			s.builders <- b
+		}()
 		b.number = number
 		return b.build(ctx, file, start, limit, format, carried)
 	}

@@ -1,0 +1,139 @@
+package tables_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
+)
+
+const sequence = `CREATE TABLE seq (n INT PRIMARY KEY) ;
+	INSERT INTO seq SELECT a.n * 10 + b.n FROM (SELECT x.n * 10 + y.n AS n FROM digit x, digit y) a, digit b`
+
+func withSequence(t *testing.T, s *mysqltest.Server) {
+	t.Helper()
+	s.Exec(t, "CREATE DATABASE d", "USE d", "SET sql_log_bin = 0",
+		"CREATE TABLE digit (n INT); INSERT INTO digit VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)", sequence, "SET sql_log_bin = 1")
+}
+
+// Each way of reading must agree with the server, where transactions span chunks
+// and segments, and BLOBs hold what looks like the start of a transaction.
+func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
+	s := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-rows-query-log-events=ON", "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
+	withSequence(t, s)
+	decoy, err := os.ReadFile("testdata/small/binlog.000001")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, v BLOB) PARTITION BY HASH (id DIV 100) PARTITIONS 3", fmt.Sprintf("SET @decoy = X'%x'", decoy))
+	for batch := range 40 {
+		s.Exec(t, fmt.Sprintf("INSERT INTO t SELECT %d + n, REPEAT('x', 150) FROM seq", batch*1000))
+	}
+	const update = "UPDATE t SET v = @decoy WHERE id < 4000"
+	s.Exec(t, update, "SET binlog_transaction_compression = ON", "DELETE FROM t WHERE id < 3000", "SET binlog_transaction_compression = OFF",
+		"XA START 'undone'", "DELETE FROM t", "XA END 'undone'", "XA PREPARE 'undone'", "XA ROLLBACK 'undone'", "FLUSH BINARY LOGS")
+	kept := enginetest.Text(s.Rows(t, "SELECT COUNT(*), SUM(id) FROM t"))
+	time.Sleep(2100 * time.Millisecond) // Until then no summary is stored.
+
+	cache := source.Options{CacheDir: t.TempDir()}
+	for _, options := range []engine.Options{{Threads: 1}, {Threads: 4, Source: cache}, {Threads: 3, Source: cache}} {
+		options.Sources = []string{s.LogDir}
+		e := enginetest.Open(t, options)
+		enginetest.Expect(t, e, "SELECT COUNT(new_id) - COUNT(old_id), SUM(new_id) - SUM(old_id) FROM d.t", kept)
+		enginetest.Expect(t, e, "SELECT type, COUNT(*) FROM changes GROUP BY 1", "INSERT | 40000\nUPDATE | 4000\nDELETE | 3000")
+		enginetest.Expect(t, e, "SELECT transactions FROM table_stats", "42")
+		enginetest.Expect(t, e, "SELECT COUNT(*), COUNT(DISTINCT transaction_id, gtid, commit_time) FROM changes WHERE query = '"+update+"'", "4000 | 1")
+		enginetest.Expect(t, e, "SELECT status, updates, deletes, compressed, tables FROM transactions WHERE updates + deletes > 0",
+			"COMMITTED | 4000 | 0 | 0 | [\"d.t\"]\nCOMMITTED | 0 | 3000 | 1 | [\"d.t\"]\nROLLED_BACK | 0 | 37000 | 0 | [\"d.t\"]")
+		enginetest.Expect(t, e, "SELECT COUNT(DISTINCT position), MAX(row_index) FROM changes WHERE type = 'DELETE'", "1 | 2999")
+		enginetest.Expect(t, e, "SELECT COUNT(*) FROM uncommitted_changes", "37000")
+
+		ids := enginetest.Query(t, e, "SELECT transaction_id, gtid, commit_time FROM transactions WHERE updates > 0").Rows[0]
+		for i, column := range []string{"transaction_id", "gtid", "commit_time"} {
+			enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes WHERE "+column+" = '"+ids[i]+"'", "4000")
+		}
+		for _, bound := range []string{ids[0], ids[2]} {
+			options.From, options.To = bound, ""
+			enginetest.Expect(t, enginetest.Open(t, options), "SELECT COUNT(*) FROM changes", "7000")
+			options.From, options.To = "", bound
+			enginetest.Expect(t, enginetest.Open(t, options), "SELECT COUNT(*) FROM changes", "40000")
+		}
+	}
+	checkStoredSummary(t, filepath.Join(s.LogDir, "binlog.000001"), cache)
+}
+
+func checkStoredSummary(t *testing.T, log string, cache source.Options) {
+	t.Helper()
+	count := func() (enginetest.Result, error) {
+		return enginetest.Try(t.Context(), enginetest.Open(t, engine.Options{Sources: []string{log}, Source: cache}), "SELECT COUNT(*) FROM changes")
+	}
+	info, err := os.Stat(log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	entries, _ := filepath.Glob(filepath.Join(cache.CacheDir, "*", "entries", "*"))
+	if len(entries) != 1 {
+		t.Fatalf("stored summaries: %v", entries)
+	}
+	stored, err := os.ReadFile(entries[0])
+	if err != nil || int64(len(stored)) > info.Size()/100 {
+		t.Fatalf("a summary of %d bytes for a log of %d: %v", len(stored), info.Size(), err)
+	}
+	stored[len(stored)/2] ^= 1
+	if err := os.WriteFile(entries[0], stored, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if result, err := count(); err != nil || result.Rows[0][0] != "47000" || len(result.Warnings) > 0 {
+		t.Errorf("with a damaged summary: %v, %v", result, err)
+	}
+
+	// A change that keeps the size, both ends and the modification time.
+	file, err := os.OpenFile(log, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.WriteAt([]byte("rewritten"), info.Size()/2); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Chtimes(log, info.ModTime(), info.ModTime()); err != nil {
+		t.Fatal(err)
+	}
+	if result, err := count(); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("after rewriting the log: %v, %v", result, err)
+	}
+}
+
+// MariaDB's replica starts a new relay log wherever the last one is full.
+func TestATransactionSplitBetweenRelayLogsIsWhole(t *testing.T) {
+	s := mysqltest.Start(t, mysqltest.MariaDB)
+	withSequence(t, s)
+	s.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(99))")
+	for batch := range 3 {
+		s.Exec(t, fmt.Sprintf("INSERT INTO t SELECT %d + n, REPEAT('x', 30) FROM seq", batch*1000))
+	}
+	relays := t.TempDir()
+	replica := mysqltest.Start(t, mysqltest.MariaDB, "--server-id=2", "--max-relay-log-size=4096", "--log-slave-updates",
+		"--relay-log="+filepath.Join(relays, "relay"))
+	replica.Exec(t, fmt.Sprintf("CHANGE MASTER TO master_host = '127.0.0.1', master_port = %d, master_user = 'root'", s.Port), "START SLAVE IO_THREAD")
+
+	e := enginetest.Logs(t, relays)
+	for deadline := time.Now().Add(time.Minute); enginetest.Query(t, e, "SELECT COUNT(*) FROM changes").Rows[0][0] != "3000"; {
+		if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
+			t.Fatal("the relay logs never showed all rows")
+		}
+	}
+	const query = "SELECT gtid, commit_time, query, COUNT(*), SUM(new_id) FROM d.t GROUP BY 1, 2, 3"
+	enginetest.Expect(t, e, query, enginetest.Text(enginetest.Query(t, enginetest.Logs(t, s.LogDir), query).Rows))
+	enginetest.Expect(t, e, "SELECT SUM(new_id) FROM d.t", s.Rows(t, "SELECT SUM(id) FROM t")[0][0])
+	enginetest.Expect(t, e, "SELECT COUNT(DISTINCT file) > 6, COUNT(DISTINCT transaction_id) FROM changes", "1 | 3")
+	enginetest.Expect(t, e, "SELECT status, COUNT(*) FROM transactions WHERE inserts = 1000 OR status <> 'COMMITTED' GROUP BY 1", "COMMITTED | 3")
+	expectWarnings(t, e, "SELECT COUNT(*) FROM changes")
+}

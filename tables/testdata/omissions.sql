@@ -1,0 +1,25 @@
+-- Changes that a log does not hold as rows, each on its own table and day.
+SET timestamp = UNIX_TIMESTAMP('2026-01-01 12:00:00');
+CREATE DATABASE d;
+USE d;
+CREATE TABLE clean (id INT PRIMARY KEY);
+CREATE TABLE written (id INT PRIMARY KEY);
+CREATE TABLE emptied (id INT PRIMARY KEY);
+CREATE TABLE parent (id INT PRIMARY KEY);
+CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE);
+CREATE TABLE grandchild (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES child (id) ON DELETE CASCADE);
+INSERT INTO clean VALUES (1);
+INSERT INTO emptied VALUES (1);
+INSERT INTO parent VALUES (1);
+INSERT INTO child VALUES (1);
+INSERT INTO grandchild VALUES (1);
+CREATE USER reader IDENTIFIED WITH caching_sha2_password BY 'not-to-be-shown';
+FLUSH BINARY LOGS;
+SET timestamp = UNIX_TIMESTAMP('2026-01-02 12:00:00'), binlog_format = STATEMENT;
+INSERT INTO written VALUES (1), (2);
+SET timestamp = UNIX_TIMESTAMP('2026-01-03 12:00:00'), binlog_format = ROW;
+TRUNCATE emptied;
+FLUSH BINARY LOGS;
+SET timestamp = UNIX_TIMESTAMP('2026-01-04 12:00:00');
+DELETE FROM parent;
+INSERT INTO clean VALUES (2);
