@@ -74,7 +74,7 @@ func (s *Server) DSN(database string) string {
 func (s *Server) Restart() error {
 	errorLog := filepath.Join(s.dir, "error.log")
 	args := []string{
-		"--no-defaults", userOption(), "--datadir=" + s.DataDir, "--log-error=" + errorLog,
+		"--no-defaults", userOption(), "--datadir=" + s.DataDir, "--log-error=" + errorLog, "--tmpdir=" + s.dir,
 		// Relative to the data directory: a socket's path is limited to about 100 bytes.
 		"--socket=mysql.sock", "--bind-address=127.0.0.1", "--port=" + strconv.Itoa(s.Port),
 		"--log-bin=" + filepath.Join(s.LogDir, "binlog"), "--server-id=1", "--performance-schema=OFF",

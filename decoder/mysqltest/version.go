@@ -88,7 +88,7 @@ func (v Version) emptyDataDir() (string, error) {
 	}
 	defer os.RemoveAll(scratch)
 	data := filepath.Join(scratch, "data")
-	args := []string{"--no-defaults", userOption(), "--datadir=" + data}
+	args := []string{"--no-defaults", userOption(), "--datadir=" + data, "--tmpdir=" + scratch}
 	cmd := exec.Command(v.Program("mysqld"), append(args, "--initialize-insecure")...)
 	if v == MariaDB {
 		cmd = exec.Command(v.Program("mysql_install_db"),
