@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// chunkSize counts events as they are after inflating.
-	chunkSize = 1 << 20
+	// ChunkSize is a chunk's usual size. It counts events as they are after inflating.
+	ChunkSize = 1 << 20
 	// A chunk with many streams grows, up to largestChunk, until it has
 	// bytesPerTally for each. That keeps summaries under 1% of their logs.
 	bytesPerTally = 2 << 10
@@ -136,7 +136,7 @@ func (b *builder) chunkIsFull() bool {
 		return true
 	}
 	// A later chunk could not take up totals that are not known.
-	if b.inflated < chunkSize || b.open && b.uncounted {
+	if b.inflated < ChunkSize || b.open && b.uncounted {
 		return false
 	}
 	return b.inflated >= largestChunk || b.segment.end-b.chunk.Start >= int64(len(b.tallies))*bytesPerTally

@@ -6,6 +6,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator"
+	"github.com/binlogsql/binlogsql/engine/pushdown"
 	"github.com/binlogsql/binlogsql/engine/session"
 )
 
@@ -17,5 +18,14 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 	a := session.NewAnalyzer(catalog, exact.Parser(operator.Parser{}), operator.Functions())
 	installLiveFilters(a)
 	operator.Install(a)
+	pushdown.Install(a)
 	return a
+}
+
+// explainer gives what EXPLAIN needs to show the work that is pushed into scans.
+func explainer(options Options) func(*sql.Context, sql.Node) (sql.Node, error) {
+	if options.NoHooks {
+		return nil
+	}
+	return pushdown.Explain
 }

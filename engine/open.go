@@ -71,6 +71,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 			ctx, statement := catalog.Begin(ctx)
 			return ctx, statement.Warnings
 		},
+		Explain:  explainer(options),
 		Budget:   budget.New(options.MaxMemory),
 		Database: tables.Database,
 		TimeZone: options.TimeZone,

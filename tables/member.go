@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -31,9 +32,9 @@ func (s *shape) memberIndex(name string) int {
 
 // Member returns a column for the value at a JSON path within this one, which
 // reads a single cell instead of the whole image. convert makes the engine
-// value, of type typ. It returns nil unless this column is a row image and the
+// value, of type typ, from JSON text that it may keep. It returns nil unless this column is a row image and the
 // path starts with a name.
-func (c *Column) Member(path []jsontext.Step, typ sql.Type, convert func(jsontext.Document) any) *Column {
+func (c *Column) Member(path []jsontext.Step, typ sql.Type, convert func(text []byte) any) *Column {
 	if c.image == nil || len(path) == 0 || path[0].Index >= 0 {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (c *Column) Member(path []jsontext.Step, typ sql.Type, convert func(jsontex
 			if r.scratch = appendText(r, r.scratch[:0]); len(r.scratch) == 0 {
 				return nil
 			}
-			return convert(jsontext.Document(r.scratch))
+			return convert(bytes.Clone(r.scratch))
 		},
 		Identity: func(r *Reader, dst []byte) []byte {
 			if len(rest) > 0 {

@@ -14,6 +14,7 @@ import (
 var fileName = &Column{
 	Name: "file", Type: sqltype.Text, Comment: "Name of the log; with its directory where two servers' logs share a name",
 	Value:    func(r *Reader) any { return r.cursor.Chunk.File.Name },
+	Identity: func(r *Reader, dst []byte) []byte { return appendCounted(dst, r.cursor.Chunk.File.Name) },
 	mayEqual: func(c *decoder.Chunk, name string) bool { return c.File.Name == name },
 	missing:  func(n *decoder.Notice) (string, bool) { return n.Place.File, n.Place.File != "" },
 }

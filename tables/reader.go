@@ -225,14 +225,3 @@ func (r *Reader) step() bool {
 	r.fail(r.change.Err())
 	return false
 }
-
-// Weight is about how many bytes of the log the current row stands for.
-func (r *Reader) Weight() int {
-	switch kind := r.scan.table.kind; {
-	case kind <= uncommittedRows && r.depth == PerRow:
-		return r.change.Size
-	case kind == eventRows || kind == statementRows:
-		return int(r.cursor.Event().Size)
-	}
-	return 0
-}

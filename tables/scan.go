@@ -67,15 +67,6 @@ func (t *Table) Scan(ctx *sql.Context, request Request) (*Scan, error) {
 	return s, err
 }
 
-// Reach tells how many chunks a request leaves to look at, of how many.
-func (t *Table) Reach(ctx *sql.Context, request Request) (chunks, of int, err error) {
-	s, err := t.plan(ctx, request)
-	if err != nil {
-		return 0, 0, err
-	}
-	return len(s.chunks), len(s.snapshot.Chunks()), nil
-}
-
 func (t *Table) plan(ctx *sql.Context, request Request) (s *Scan, err error) {
 	s = &Scan{table: t, statement: t.catalog.statementOf(ctx)}
 	if s.zone, err = sqltype.Zone(ctx); err != nil {
@@ -123,14 +114,15 @@ func (s *Scan) Parts() int {
 	return len(s.chunks)
 }
 
-// Threads is how many readers should work at once.
-func (s *Scan) Threads() int { return max(1, min(s.table.catalog.logs.Threads(), s.Parts())) }
+// Chunks is the number of chunks in the window, before any is ruled out.
+func (s *Scan) Chunks() int { return len(s.snapshot.Chunks()) }
 
-// Report tells the catalog's Progress that this many parts are done.
-func (s *Scan) Report(parts int) {
+// Threads is the most readers that should work at once.
+func (s *Scan) Threads() int { return s.table.catalog.logs.Threads() }
+
+// Report tells the catalog's Progress how many of the parts to read are done.
+func (s *Scan) Report(done, parts int) {
 	if report := s.table.catalog.options.Progress; report != nil && s.table.Streamed() {
-		// Chunks are of about one size.
-		const nominalSize = 1 << 20
-		report(int64(parts)*nominalSize, int64(len(s.chunks))*nominalSize)
+		report(int64(done)*decoder.ChunkSize, int64(parts)*decoder.ChunkSize)
 	}
 }

@@ -30,6 +30,8 @@ type Config struct {
 	Analyzer *analyzer.Analyzer
 	// Begin starts a statement on the logs. Its function lists the warnings so far.
 	Begin func(context.Context) (context.Context, func() []string)
+	// Explain, if set, turns a plan into the one that EXPLAIN shows.
+	Explain func(*sql.Context, sql.Node) (sql.Node, error)
 	// Budget bounds what statements and sessions hold.
 	Budget *budget.Budget
 	// Database and TimeZone are those of a new session.

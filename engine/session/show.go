@@ -71,6 +71,11 @@ func (st *statement) explain(p parsed, n *ast.Explain) (result, error) {
 			return result{}, err
 		}
 	}
+	if explain := st.session.host.config.Explain; explain != nil {
+		if node, err = explain(st.ctx, node); err != nil {
+			return result{}, err
+		}
+	}
 	var rows []sql.Row
 	for line := range strings.Lines(sql.Describe(st.ctx, node, sql.DescribeOptions{Plan: true, Analyze: n.Analyze})) {
 		rows = append(rows, sql.Row{strings.TrimRight(line, "\r\n")})

@@ -1,0 +1,61 @@
+package pushdown
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/engine/exact"
+)
+
+// term is one worker's way to the value of an expression.
+type term struct {
+	w *worker
+	// input is set, and cache is not, for a plain column that is cheap to read again.
+	input int
+	cache *cache[any]
+}
+
+func (w *worker) terms(exprs []sql.Expression) []*term {
+	terms := make([]*term, len(exprs))
+	for i, e := range exprs {
+		terms[i] = w.term(e)
+	}
+	return terms
+}
+
+func (w *worker) term(e sql.Expression) *term {
+	if field, ok := e.(*expression.GetField); ok && w.inputs[field.Index()].level > 0 {
+		return &term{w: w, input: field.Index()}
+	}
+	inputs, own := reads(w.ctx, e), w.own(e)
+	compute := func() any {
+		for _, i := range inputs {
+			w.load(i)
+		}
+		v, err := own.Eval(w.ctx, w.row)
+		w.fail(err)
+		return v
+	}
+	return &term{w: w, cache: newCache(w, inputs, compute, func(v any) int64 { return budget.ValueSize(w.ctx, v) })}
+}
+
+// own copies an expression for the worker, since some keep state between rows.
+func (w *worker) own(e sql.Expression) sql.Expression {
+	own, _, err := transform.Expr(w.ctx, e, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+		return e, transform.NewTree, nil
+	})
+	if err != nil {
+		w.fail(err)
+		return expression.NewLiteral(nil, e.Type(w.ctx))
+	}
+	return exact.Compile(w.ctx, own)
+}
+
+func (t *term) value() any {
+	if t.cache == nil {
+		return t.w.load(t.input)
+	}
+	return t.cache.get()
+}

@@ -1,0 +1,188 @@
+package pushdown
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/engine/operator/join"
+	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/tables"
+)
+
+// worker passes the rows of parts through the chain, on one goroutine. A fault
+// sticks: what is computed after it is dropped.
+type worker struct {
+	*run
+	ctx    *sql.Context
+	reader *tables.Reader
+	err    error
+	watch  tuple.Watch
+	// stop ends with the query, or sooner if its rows are no longer wanted.
+	stop context.Context
+
+	// row has the inputs, each valid while its stamp is that of its level.
+	row    sql.Row
+	loaded []int64
+	stamps []int64
+	// slot and serial name the current stream; see tables.Reader.Stream.
+	slot, serial int
+
+	// The table's filters, by the scope at which they can be decided.
+	filters [tables.PerRow + 1]test
+	joins   []*prober
+	// sink takes the current row, count times over.
+	sink func(count int64)
+}
+
+// prober is a worker's side of a join.
+type prober struct {
+	level             level
+	table             *join.Table
+	cursor            *join.Cursor
+	keepsAll          bool
+	probes            []*term
+	probe             sql.Row
+	residual, filters test
+	// built is the current match, at index, or nil beside a row that has none.
+	built sql.Row
+	index int
+}
+
+func (r *run) newWorker(ctx *sql.Context) *worker {
+	w := &worker{
+		run: r, ctx: ctx, stop: ctx, reader: r.scan.NewReader(r.depth),
+		row: make(sql.Row, len(r.inputs)), loaded: make([]int64, len(r.inputs)), stamps: make([]int64, int(perRow)+len(r.stages)),
+	}
+	// A filter that needs no names goes first, so that tables which it drops raise no warning about theirs.
+	var byScope [len(w.filters)][2][]sql.Expression
+	for _, filter := range r.stages[0].filters {
+		inputs, named := reads(ctx, filter), 0
+		if slices.ContainsFunc(inputs, func(i int) bool { return r.inputs[i].column.Named }) {
+			named = 1
+		}
+		list := &byScope[r.levelOf(inputs)][named]
+		*list = append(*list, filter)
+	}
+	for scope, filters := range byScope {
+		w.filters[scope] = w.allOf(slices.Concat(filters[:]...))
+	}
+	for i, s := range r.stages {
+		if table := r.built[i]; table != nil {
+			w.joins = append(w.joins, &prober{
+				level: perRow + level(i), table: table, cursor: table.NewCursor(), keepsAll: s.join.KeepStreamed,
+				probes: w.terms(s.probes), probe: make(sql.Row, len(s.probes)), residual: w.allOf(s.residual), filters: w.allOf(s.filters),
+			})
+		}
+	}
+	return w
+}
+
+func (w *worker) Close() { w.reader.Close() }
+
+func (w *worker) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// fault prefers the reader's error: a value that it could not read can fail an expression too.
+func (w *worker) fault() error {
+	if err := w.reader.Err(); err != nil {
+		return err
+	}
+	return w.err
+}
+
+// check is fault, and now and then also notices the end of the query.
+func (w *worker) check() error {
+	w.fail(w.watch.Check(w.stop))
+	return w.fault()
+}
+
+// enterBatch notes the reader's move, and tells whether the stream's filters hold.
+func (w *worker) enterBatch() bool {
+	if slot, serial := w.reader.Stream(); slot != w.slot || serial != w.serial || w.stamps[tables.PerStream] == 0 {
+		w.slot, w.serial = slot, serial
+		w.stamps[tables.PerStream]++
+	}
+	w.stamps[tables.PerEvent]++
+	return w.filters[tables.PerStream].holds()
+}
+
+// mayMatch is false for a part in which no stream passes the filters.
+func (w *worker) mayMatch(part int) bool {
+	w.reader.Reset(part)
+	return w.reader.AnyStream(w.enterBatch)
+}
+
+// read passes the rows of one of the run's parts to the sink.
+func (w *worker) read(part int) error {
+	r := w.reader
+	for r.Reset(w.parts[part]); w.check() == nil && r.NextBatch(); {
+		if !w.enterBatch() || !w.filters[tables.PerEvent].holds() {
+			continue
+		}
+		if w.depth != tables.PerRow {
+			if count := r.Count(); count > 0 {
+				w.joinFrom(0, count)
+			}
+			continue
+		}
+		for filter := w.filters[tables.PerRow]; w.err == nil && r.NextRow(); {
+			if w.stamps[perRow]++; filter.holds() {
+				w.joinFrom(0, 1)
+			}
+		}
+	}
+	w.fail(w.stop.Err())
+	return w.fault()
+}
+
+// joinFrom passes the current row through the joins from the given one on.
+func (w *worker) joinFrom(next int, count int64) {
+	if next == len(w.joins) {
+		w.sink(count)
+		return
+	}
+	p, matched := w.joins[next], false
+	for i, probe := range p.probes {
+		p.probe[i] = probe.value()
+	}
+	if w.fail(p.cursor.Seek(w.ctx, p.probe)); w.err != nil {
+		return
+	}
+	for w.check() == nil {
+		i, err := p.cursor.Next()
+		if w.fail(err); i < 0 {
+			break
+		}
+		p.built, p.index = p.table.Rows[i], i
+		if w.stamps[p.level]++; p.residual.holds() {
+			if matched = true; p.filters.holds() {
+				w.joinFrom(next+1, count)
+			}
+		}
+	}
+	if p.keepsAll && !matched {
+		p.built = nil
+		if w.stamps[p.level]++; p.filters.holds() {
+			w.joinFrom(next+1, count)
+		}
+	}
+}
+
+// load returns an input, and leaves it in w.row.
+func (w *worker) load(i int) any {
+	in := &w.inputs[i]
+	if stamp := w.stamps[in.level]; w.loaded[i] != stamp {
+		w.loaded[i], w.row[i] = stamp, nil
+		if in.column != nil {
+			w.row[i] = in.column.Value(w.reader)
+		} else if built := w.joins[in.level-perRow-1].built; built != nil {
+			w.row[i] = built[in.builtColumn]
+		}
+	}
+	return w.row[i]
+}
