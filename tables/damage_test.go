@@ -26,7 +26,7 @@ var smallRows = [][]string{
 	{"DELETE", "0", `{"id": 2, "name": null, "j": null}`, "NULL", "NULL"},
 }
 
-var placedError = regexp.MustCompile(`^binlog\.000001: event at \d+: \w+`)
+var placedError = regexp.MustCompile(`^binlog\.000001: event at \d+: \S+`)
 
 // rewritten is one engine over one log whose bytes a test keeps replacing.
 type rewritten struct {

@@ -47,7 +47,7 @@ func TestUnloggedRowsWarnOnlyTheQueriesThatTheyTouch(t *testing.T) {
 		"SELECT * FROM d.clean":                                               nil,
 		"SELECT * FROM statements":                                            nil,
 		"SELECT * FROM files":                                                 nil,
-		"SELECT * FROM changes c JOIN changes USING (file) WHERE c.size = -1": {written, truncated, cascaded},
+		"SELECT * FROM changes c JOIN changes USING (gtid) WHERE c.size = -1": {written, truncated, cascaded},
 	} {
 		expectWarnings(t, e, query, want...)
 	}
