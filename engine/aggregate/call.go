@@ -55,7 +55,12 @@ func (s *Signature) Function() sql.Function {
 				args, call.distinct = []sql.Expression{distinct.Child}, true
 			}
 		}
-		call.Args, call.typ = args, s.Type(ctx, args)
+		if call.Args = args; s.Name == "group_concat" {
+			if err := call.readClauses(ctx); err != nil {
+				return call, err
+			}
+		}
+		call.typ = s.Type(ctx, call.Args)
 		return call, nil
 	}}
 }
@@ -119,6 +124,9 @@ func (c *Call) String() string {
 	}
 	if len(c.order) > 0 {
 		fmt.Fprintf(&text, " ORDER BY %v", c.order)
+	}
+	if c.signature.Name == "group_concat" {
+		fmt.Fprintf(&text, " SEPARATOR x'%x'", c.separator)
 	}
 	text.WriteString(")")
 	if c.window != nil {

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -15,22 +17,52 @@ import (
 
 const warningCutByGroupConcat = 1260
 
-func concatType(ctx *sql.Context, args []sql.Expression) sql.Type {
-	var result sql.Type
-	for _, arg := range slices.Backward(args) {
-		t, ok := exact.Text(ctx, arg).Type(ctx).(sql.StringType)
-		switch {
-		case !ok:
-		case t.Collation() == sql.Collation_binary:
-			return types.LongBlob
-		case result == nil || types.IsText(arg.Type(ctx)):
-			result = types.CreateLongText(t.Collation())
+// ConcatClauses are the parts of a GROUP_CONCAT that are not expressions. The
+// catalog's group_concat takes their String, then the values, then the sort keys.
+type ConcatClauses struct {
+	Distinct bool
+	// Directions has an 'a' or a 'd' for each sort key.
+	Directions string
+	Separator  string
+}
+
+const clausesFormat = "%t %q %q"
+
+func (c ConcatClauses) String() string {
+	return fmt.Sprintf(clausesFormat, c.Distinct, c.Directions, c.Separator)
+}
+
+func (c *Call) readClauses(ctx *sql.Context) error {
+	v, err := c.Args[0].Eval(ctx, nil)
+	text, _ := v.(string)
+	var directions string
+	if err == nil {
+		_, err = fmt.Sscanf(text, clausesFormat, &c.distinct, &directions, &c.separator)
+	}
+	keys := len(c.Args) - len(directions)
+	if err != nil || keys < 2 {
+		return errors.New("write GROUP_CONCAT without quotes or a database before it")
+	}
+	for i, key := range c.Args[keys:] {
+		order := sql.Ascending
+		if directions[i] == 'd' {
+			order = sql.Descending
 		}
+		c.order = append(c.order, sql.SortCondition{Expr: key, Order: order})
 	}
-	if result == nil {
-		return types.LongBlob
+	c.Args = c.Args[1:keys:keys]
+	return nil
+}
+
+func concatType(ctx *sql.Context, args []sql.Expression) sql.Type {
+	texts := make([]sql.Expression, len(args))
+	for i, arg := range args {
+		texts[i] = exact.Text(ctx, arg)
 	}
-	return result
+	if t, ok := exact.Unify(ctx, texts...)[0].Type(ctx).(sql.StringType); ok && t.Collation() != sql.Collation_binary {
+		return types.CreateLongText(t.Collation())
+	}
+	return types.LongBlob
 }
 
 // concat is GROUP_CONCAT.

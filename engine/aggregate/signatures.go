@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"math"
-	"reflect"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
@@ -35,6 +34,7 @@ func Signatures() []*Signature {
 		bitwise("bit_xor", 0, func(a, b uint64) uint64 { return a ^ b }),
 		spread("std", 0, true), spread("stddev", 0, true), spread("stddev_pop", 0, true), spread("stddev_samp", 1, true),
 		spread("variance", 0, false), spread("var_pop", 0, false), spread("var_samp", 1, false),
+		{Name: "group_concat", MinArgs: 2, MaxArgs: math.MaxInt, Type: concatType, start: startConcat},
 		unary("json_arrayagg", Always(types.JSON), exact.JSON, startArray),
 		{Name: "json_objectagg", MinArgs: 2, MaxArgs: 2, Type: Always(types.JSON), start: startObject},
 		{Name: RollupKey, MinArgs: 2, MaxArgs: 2, Type: func(ctx *sql.Context, args []sql.Expression) sql.Type { return args[1].Type(ctx) }},
@@ -57,7 +57,7 @@ func countSignature() *Signature {
 	return &Signature{Name: "count", MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64), start: startCount}
 }
 
-// Adopt turns the aggregates that the planner makes without asking the catalog
+// Adopt turns the counts that the planner makes without asking the catalog
 // into Calls. It returns any other expression as it is.
 func Adopt(ctx *sql.Context, e sql.Expression) sql.Expression {
 	var call *Call
@@ -66,18 +66,6 @@ func Adopt(ctx *sql.Context, e sql.Expression) sql.Expression {
 		call = &Call{signature: countSignature(), Args: []sql.Expression{e.Child}, window: e.Window(), id: e.Id()}
 	case *aggregation.CountDistinct:
 		call = &Call{signature: countSignature(), Args: e.ChildExpressions, distinct: true, id: e.Id()}
-	case *aggregation.GroupConcat:
-		// Its clauses have no accessors.
-		clauses := reflect.ValueOf(e).Elem()
-		call = &Call{
-			signature: &Signature{Name: "group_concat", Type: concatType, start: startConcat},
-			Args:      e.OutputExpressions(), id: e.Id(),
-			distinct: clauses.FieldByName("distinct").String() != "", separator: clauses.FieldByName("separator").String(),
-		}
-		order := clauses.FieldByName("sortConditions")
-		for i, key := range e.Children()[:order.Len()] {
-			call.order = append(call.order, sql.SortCondition{Expr: key, Order: sql.SortOrder(order.Index(i).FieldByName("Order").Uint())})
-		}
 	default:
 		return e
 	}

@@ -38,7 +38,7 @@ func adoptNode(ctx *sql.Context, n sql.Node) (sql.Node, error) {
 		return nil, err
 	}
 	n, err = mapExpressions(ctx, n, func(e sql.Expression) (sql.Expression, error) {
-		return aggregate.Adopt(ctx, reuseAlias(ctx, n, e)), nil
+		return aggregate.Adopt(ctx, reuseAlias(ctx, n, sortKey(ctx, n, e))), nil
 	})
 	if err != nil {
 		return nil, err
@@ -56,6 +56,19 @@ func adoptNode(ctx *sql.Context, n sql.Node) (sql.Node, error) {
 		}
 		return child, nil
 	})
+}
+
+// sortKey mends a key of a sort that the engine has moved above DISTINCT, where
+// the key is a column and what it was computed from is gone.
+func sortKey(ctx *sql.Context, n sql.Node, key sql.Expression) sql.Expression {
+	if sort, ok := n.(*plan.Sort); ok {
+		if distinct, ok := sort.Child.(*plan.Distinct); ok {
+			if at := slices.IndexFunc(expressionsOf(distinct.Child), func(e sql.Expression) bool { return e.String() == key.String() }); at >= 0 {
+				return columnsOf(ctx, distinct).field(at)
+			}
+		}
+	}
+	return key
 }
 
 // reuseAlias reads a subquery or a random value from the node below that has

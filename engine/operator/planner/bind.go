@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -96,6 +97,9 @@ func (b *binder) node(node sql.Node) (sql.Node, error) {
 		if project := onlyAnyValues(b.ctx, n); project != nil {
 			return b.unary(project)
 		}
+		if err := checkOwnAggregates(b.ctx, n); err != nil {
+			return nil, err
+		}
 		return b.unary(n)
 	case *plan.Project, *plan.Filter, *plan.Having, *plan.Window, *plan.Sort, *plan.TopN:
 		return b.unary(n)
@@ -133,6 +137,18 @@ func (b *binder) unary(n sql.Node) (sql.Node, error) {
 		return bound.WithChildren(b.ctx, at.rows)
 	}
 	return bound.WithChildren(b.ctx, b.kept(child, n))
+}
+
+// checkOwnAggregates refuses an aggregate that reads only outer columns. In SQL
+// it belongs to the outer query, and the engine has given it to the subquery.
+func checkOwnAggregates(ctx *sql.Context, n *plan.GroupBy) error {
+	own := columnsOf(ctx, n.Child)
+	for _, e := range n.SelectDeps {
+		if call, ok := e.(*aggregate.Call); ok && call.FunctionName() != aggregate.RollupKey && !own.cover(ctx, e) && !own.touch(ctx, e) {
+			return fmt.Errorf("%s reads only columns of an outer query, which is not supported: compute it there, in a derived table", e)
+		}
+	}
+	return nil
 }
 
 // onlyAnyValues turns a GROUP BY that is there only for ANY_VALUE, which in MySQL does not group, into a projection.

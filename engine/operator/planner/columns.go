@@ -87,15 +87,18 @@ func (cs columns) find(field *expression.GetField) int {
 		score := 0
 		switch {
 		case sameID && sameName:
-			score = 5
+			score = 10
 		case sameName && sameTable && c.Source != "":
-			score = 4
+			score = 8
 		case sameID:
-			score = 3
+			score = 6
 		case sameName && sameTable:
-			score = 2
+			score = 4
 		case sameName && field.Table() == "":
-			score = 1
+			score = 2
+		}
+		if score > 0 && c.Name == field.Name() {
+			score++
 		}
 		if score > 0 && score >= bestScore {
 			best, bestScore = i, score

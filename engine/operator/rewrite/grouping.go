@@ -26,34 +26,35 @@ const maxParts = 10_000
 //	SELECT `#1` + 1, SUM(`#2`) OVER ()
 //	FROM (SELECT a `#1`, COUNT(*) `#2`, MIN(b) `#3` FROM t GROUP BY a) grouped WHERE `#3` > 0
 type splitter struct {
-	items  []*ast.AliasedExpr // the select list as it was written
+	// The select list as it was written.
+	items   []ast.Expr
+	aliases []ast.ColIdent
+
 	inner  *ast.Select
 	rollup bool
 	err    error
 }
 
-func splitGrouping(s *ast.Select) error {
+// splitGrouping returns the query of the derived table, if it makes one.
+func splitGrouping(s *ast.Select) (*ast.Select, error) {
 	last := len(s.GroupBy) - 1
 	rollup := last > 0 && isColumn(s.GroupBy[last], rollupMark)
-	groups := len(s.GroupBy) > 0 || has(afterGrouping(s), isAggregateCall)
 	if !rollup && has(afterGrouping(s), isGroupingCall) {
-		return errors.New("GROUPING() needs GROUP BY ... WITH ROLLUP")
+		return nil, errors.New("GROUPING() needs GROUP BY ... WITH ROLLUP")
 	}
-	if !rollup && (!groups || !has(afterGrouping(s), isWindowCall)) {
-		return nil
+	if len(s.GroupBy) == 0 && !has(afterGrouping(s), isAggregateCall) {
+		return nil, nil
 	}
-	parts := 0
-	visit(reflect.ValueOf(append(afterGrouping(s), s.GroupBy)), func(reflect.Value) bool { parts++; return true })
-	if parts > maxParts {
-		return errors.New("the expressions are too long for a query WITH ROLLUP, or with both GROUP BY and a window function: group in a derived table")
+	// HAVING alone is worth it, since the engine mistakes the names in it.
+	required := rollup || has(afterGrouping(s), isWindowCall)
+	if !required && (s.Having == nil || has(afterGrouping(s), isSubqueryExpr)) {
+		return nil, nil
 	}
-	sp := &splitter{inner: &ast.Select{From: s.From, Where: s.Where}, rollup: rollup}
-	for _, item := range s.SelectExprs {
-		named, ok := item.(*ast.AliasedExpr)
-		if !ok {
-			return errors.New("SELECT * is not supported WITH ROLLUP, or with both GROUP BY and a window function: name the columns")
-		}
-		sp.items = append(sp.items, &ast.AliasedExpr{Expr: clone(named.Expr), As: named.As})
+	sp, err := newSplitter(s, rollup)
+	if err != nil && !required {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	if rollup {
 		s.GroupBy = s.GroupBy[:last]
@@ -70,7 +71,25 @@ func splitGrouping(s *ast.Select) error {
 	if s.Where != nil {
 		s.Where.Type = ast.WhereStr
 	}
-	return sp.err
+	return sp.inner, sp.err
+}
+
+func newSplitter(s *ast.Select, rollup bool) (*splitter, error) {
+	const kinds = "WITH ROLLUP, or with both GROUP BY and a window function"
+	parts := 0
+	visit(reflect.ValueOf(append(afterGrouping(s), s.GroupBy)), func(reflect.Value) bool { parts++; return true })
+	if parts > maxParts {
+		return nil, errors.New("the expressions are too long for a query " + kinds + ": group in a derived table")
+	}
+	sp := &splitter{inner: &ast.Select{From: s.From, Where: s.Where}, rollup: rollup}
+	for _, item := range s.SelectExprs {
+		named, ok := item.(*ast.AliasedExpr)
+		if !ok {
+			return nil, errors.New("SELECT * is not supported " + kinds + ": name the columns")
+		}
+		sp.items, sp.aliases = append(sp.items, clone(named.Expr)), append(sp.aliases, named.As)
+	}
+	return sp, nil
 }
 
 func number(n int) ast.Expr { return ast.NewIntVal([]byte(strconv.Itoa(n))) }
@@ -82,9 +101,9 @@ func isColumn(e ast.Expr, name string) bool {
 
 // aliased gives the expression of the select item that e names, or nil.
 func (sp *splitter) aliased(e ast.Expr) ast.Expr {
-	for _, item := range sp.items {
-		if !item.As.IsEmpty() && isColumn(e, item.As.String()) {
-			return clone(item.Expr)
+	for i, alias := range sp.aliases {
+		if !alias.IsEmpty() && isColumn(e, alias.String()) {
+			return clone(sp.items[i])
 		}
 	}
 	return nil
@@ -92,18 +111,14 @@ func (sp *splitter) aliased(e ast.Expr) ast.Expr {
 
 // key resolves a key of GROUP BY that is the number or the alias of a select item.
 func (sp *splitter) key(e ast.Expr) ast.Expr {
-	if literal, ok := e.(*ast.SQLVal); ok && literal.Type == ast.IntVal {
-		n, err := strconv.Atoi(string(literal.Val))
-		if err != nil || n < 1 || n > len(sp.items) {
-			sp.err = fmt.Errorf("GROUP BY %s: the query has %d columns", literal.Val, len(sp.items))
-			return e
-		}
-		e = clone(sp.items[n-1].Expr)
-	} else if item := sp.aliased(e); item != nil {
-		// A column of the same name comes first. The item's mention of it shows that there is one.
-		if !has(&item, func(part ast.Expr) bool { return equal(part, e) }) {
-			e = item
-		}
+	// A column of the same name comes before an alias. The item's mention of it
+	// shows that there is one, and so does an item that cannot be a key.
+	if item := sp.aliased(e); item == nil {
+		var err error
+		e, err = byNumber(e, sp.items)
+		sp.err = cmp.Or(sp.err, err)
+	} else if !has(&item, func(part ast.Expr) bool { return equal(part, e) || isAggregateCall(part) || isWindowCall(part) }) {
+		e = item
 	}
 	if _, ok := e.(*ast.SQLVal); ok {
 		return &ast.ParenExpr{Expr: e} // Not a number of an item.
@@ -130,8 +145,6 @@ func (sp *splitter) lift(root any, aliases bool) {
 	eachExpr(root, func(place *ast.Expr) bool {
 		e := *place
 		column, isColumn := e.(*ast.ColName)
-		_, isSubquery := e.(*ast.Subquery)
-		_, isExists := e.(*ast.ExistsExpr)
 		comparison, _ := e.(*ast.ComparisonExpr)
 		switch key := sp.keyNumber(e); {
 		case key >= 0 && sp.rollup:
@@ -144,7 +157,7 @@ func (sp *splitter) lift(root any, aliases bool) {
 			*place = &ast.ParenExpr{Expr: sp.aliased(e)}
 			sp.lift(*place, false)
 		case isColumn && strings.HasPrefix(column.Name.String(), "@"):
-		case isAggregateCall(e) || isColumn || isSubquery || isExists:
+		case isAggregateCall(e) || isColumn || isSubqueryExpr(e):
 			*place = sp.hoist(e)
 		case comparison != nil && (comparison.Operator == ast.InStr || comparison.Operator == ast.NotInStr):
 			// The rows of IN's subquery cannot be a column of the derived table.
@@ -159,8 +172,11 @@ func (sp *splitter) lift(root any, aliases bool) {
 }
 
 func isSubqueryExpr(e ast.Expr) bool {
-	_, ok := e.(*ast.Subquery)
-	return ok
+	switch e.(type) {
+	case *ast.Subquery, *ast.ExistsExpr:
+		return true
+	}
+	return false
 }
 
 func (sp *splitter) keyNumber(e ast.Expr) int {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
@@ -15,6 +14,7 @@ import (
 func rewriteAll(statement *ast.Statement) (err error) {
 	// The set operations that need no query around them, or have one already.
 	settled := map[*ast.SetOp]bool{}
+	made := map[*ast.Select]bool{} // of parts that are rewritten already
 	visit(reflect.ValueOf(statement), func(place reflect.Value) bool {
 		switch node := place.Interface().(type) {
 		case *ast.AliasedExpr: // The text of a subquery can name a column.
@@ -37,14 +37,22 @@ func rewriteAll(statement *ast.Statement) (err error) {
 				place.Set(reflect.ValueOf(selectFrom(node)))
 			}
 		case *ast.Select:
-			if place.Kind() == reflect.Pointer {
-				err = cmp.Or(err, checkCalls(node), splitGrouping(node))
-				tellSeparatorsApart(node)
-				roundAverages(node)
+			if place.Kind() == reflect.Pointer && !made[node] && err == nil {
+				err = rewriteSelect(node, made)
 			}
 		}
 		return err == nil
 	})
+	return err
+}
+
+func rewriteSelect(s *ast.Select, made map[*ast.Select]bool) error {
+	inlineWindows(s)
+	if err := cmp.Or(rewriteAggregates(s), checkCalls(s)); err != nil {
+		return err
+	}
+	inner, err := splitGrouping(s)
+	made[inner] = true
 	return err
 }
 
@@ -59,8 +67,7 @@ func isWindowCall(e ast.Expr) bool {
 func isAggregateCall(e ast.Expr) bool {
 	f, ok := e.(*ast.FuncExpr)
 	if !ok {
-		_, ok = e.(*ast.GroupConcatExpr)
-		return ok
+		return false
 	}
 	is, _ := planbuilder.IsAggregateFunc(nil, f.Name.Lowered()) // It has no errors to give.
 	return is && f.Over == nil
@@ -98,38 +105,6 @@ func checkCalls(s *ast.Select) (err error) {
 		return err == nil
 	})
 	return err
-}
-
-// tellSeparatorsApart works round the engine, which takes two GROUP_CONCATs for
-// one if their separators differ only in case. A later spelling also joins some empty strings.
-func tellSeparatorsApart(s *ast.Select) {
-	spellings := map[string][]string{}
-	eachExpr(afterGrouping(s), func(place *ast.Expr) bool {
-		if concat, ok := (*place).(*ast.GroupConcatExpr); ok {
-			spelling := concat.Separator.SeparatorString
-			folded := strings.ToLower(spelling)
-			if !slices.Contains(spellings[folded], spelling) {
-				spellings[folded] = append(spellings[folded], spelling)
-			}
-			for range slices.Index(spellings[folded], spelling) {
-				concat.Exprs = append(concat.Exprs, &ast.AliasedExpr{Expr: ast.NewStrVal(nil)})
-			}
-		}
-		return true
-	})
-}
-
-// roundAverages puts each AVG in a function that changes nothing. As in MySQL,
-// a group's average has more digits than its type shows, and only the outermost
-// function of an expression rounds.
-func roundAverages(s *ast.Select) {
-	eachExpr(afterGrouping(s), func(place *ast.Expr) bool {
-		if f, ok := (*place).(*ast.FuncExpr); ok && f.Over == nil && f.Name.EqualString("avg") {
-			*place = call("coalesce", f)
-			return false
-		}
-		return true
-	})
 }
 
 // literals joins the quoted strings of an expression.

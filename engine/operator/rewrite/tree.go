@@ -42,8 +42,8 @@ func eachExpr(root any, enter func(place *ast.Expr) (descend bool)) {
 	})
 }
 
-// clone copies an expression deeply, since later steps change trees in place.
-func clone(e ast.Expr) ast.Expr {
+// clone copies a node deeply, since later steps change trees in place.
+func clone[Node any](e Node) Node {
 	copyOf(reflect.ValueOf(&e).Elem())
 	return e
 }

@@ -1,6 +1,7 @@
 package tuple
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -18,6 +19,9 @@ type Ranking struct {
 
 // NewRanking compiles the conditions, of which there may be none.
 func NewRanking(ctx *sql.Context, conditions sql.SortConditions, limit int64) *Ranking {
+	if limit < 0 { // The engine's sum of a huge LIMIT and an OFFSET has wrapped.
+		limit = math.MaxInt64
+	}
 	r := &Ranking{order: NewOrder(ctx, conditions), limit: limit}
 	for _, condition := range conditions {
 		r.keys = append(r.keys, exact.Compile(ctx, condition.Expr))
