@@ -1,0 +1,155 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	countQuery = "SELECT table_name, partition_id, type, COUNT(*) FROM changes GROUP BY 1, 2, 3"
+	dumpQuery  = "SELECT position, type, partition_id, row_before, row_after FROM changes"
+)
+
+// targets are mysqlbinlog's time over ours, by the class of the workload.
+type targets map[string]float64
+
+type trial struct {
+	name    string
+	targets targets
+	// megabytes is the most memory that it may take.
+	megabytes int64
+	job
+}
+
+// factsOf reads a workload with go-mysql, once.
+func (b *bench) factsOf(w workload, dir string) (f facts, _ error) {
+	kept, err := b.made(w.name+".facts", func(into string) error {
+		about, _ := json.Marshal(w.subject) // It holds only text and numbers.
+		var out strings.Builder
+		if _, err := b.once(job{args: []string{b.self, "as-go-mysql", dir, string(about)}}, &out); err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(into, "facts.json"), []byte(out.String()), 0o644)
+	})
+	if err != nil {
+		return f, err
+	}
+	text, err := os.ReadFile(filepath.Join(kept, "facts.json"))
+	if err != nil {
+		return f, err
+	}
+	return f, json.Unmarshal(text, &f)
+}
+
+// compare prints one workload's table.
+func (b *bench) compare(w workload) error {
+	dir, err := b.record(w)
+	if err != nil {
+		return err
+	}
+	f, err := b.factsOf(w, dir)
+	if err != nil {
+		return err
+	}
+	trials, err := b.trials(w, dir, f)
+	if err != nil {
+		return err
+	}
+	files := logsIn(dir)
+	reference := job{args: append([]string{w.version.Program("mysqlbinlog"), "--no-defaults", "-v", "--base64-output=decode-rows"}, files...)}
+	peer := trial{name: "go-mysql loop, counting by partition", job: job{args: []string{b.self, "as-go-mysql", dir}}}
+	floor := trial{name: "The floor: read and CRC-32 only", job: job{args: []string{b.self, "as-floor", dir}}}
+	base, err := b.time(reference)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\n### %s: %d MB in %d files, %d changes\n\n", w.name, sizeOf(files)/1e6, len(files), f.Changes)
+	fmt.Printf("| | Seconds | Times mysqlbinlog | Target | MB |\n|---|--:|--:|--:|--:|\n")
+	fmt.Printf("| mysqlbinlog | %.2f | 1.0 | | %d |\n", base.seconds, base.megabytes)
+	for _, t := range append([]trial{peer, floor}, trials...) {
+		if !b.only.MatchString(t.name) {
+			continue
+		}
+		ours, err := b.time(t.job)
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.name, err)
+		}
+		ratio, memory := base.seconds/ours.seconds, fmt.Sprint(ours.megabytes)
+		if t.megabytes > 0 && ours.megabytes > t.megabytes {
+			memory += ", over " + b.verdict(float64(t.megabytes), false)
+		}
+		target := t.targets[w.class]
+		fmt.Printf("| %s | %.3f | %.1f | %s | %s |\n", t.name, ours.seconds, ratio, b.verdict(target, ratio >= target), memory)
+	}
+	return nil
+}
+
+func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
+	const small, large = 200, 500
+	fill := strings.NewReplacer("{typed}", w.Schema+"."+w.Table, "{table}", w.Table, "{key}", w.Key, "{group}", w.Group, "{wanted}", fmt.Sprint(wantedKey))
+	ask := func(name string, t targets, sql string, c check, flags ...string) trial {
+		return trial{name, t, small, job{args: b.query(fill.Replace(sql), append(flags, dir)...), check: c}}
+	}
+	all, sums := float64(f.Changes), totals(map[string]float64{"n": float64(f.Images), "total": f.Amount})
+	counted := func(rows float64) check { return totals(map[string]float64{"rows": rows}) }
+	trials := []trial{
+		ask("COUNT(*) by table, partition and type", targets{"bulk": 50, "oltp": 30, "zstd": 10, "other": 30}, countQuery, groups(f.Groups)),
+		ask("`partition_stats`", targets{"bulk": 40, "oltp": 25}, "SELECT * FROM partition_stats",
+			totals(map[string]float64{"inserts+updates+deletes+moves_in": all})),
+		ask("One value in a typed table", targets{"bulk": 25, "oltp": 25}, "SELECT 1 AS n, position, new_amount FROM {typed} WHERE new_{key} = {wanted}",
+			totals(map[string]float64{"n": float64(f.WithKey)})),
+		ask("GROUP BY and SUM, typed columns", targets{"bulk": 12, "oltp": 12, "other": 12},
+			"SELECT new_{group}, COUNT(new_amount) AS n, SUM(new_amount) AS total FROM {typed} GROUP BY 1", sums),
+		ask("GROUP BY and SUM, JSON paths", targets{"bulk": 12, "oltp": 12, "other": 12},
+			`SELECT row_after->>'$.{group}', COUNT(*) AS n, SUM(row_after->>'$.amount') AS total
+			FROM changes WHERE table_name = '{table}' AND type <> 'DELETE' GROUP BY 1`, sums),
+		ask("Both images of every change, as jsonl", targets{"bulk": 4, "oltp": 6, "other": 4}, dumpQuery, linesStarting(f.Changes, "{"), "--format=jsonl"),
+	}
+	if w.class == "other" {
+		return trials, nil
+	}
+	largest := 0.0
+	for _, size := range f.Largest {
+		largest += float64(size)
+	}
+	trials = append(trials,
+		trial{"The same, over the wire", targets{"bulk": 2, "oltp": 3}, small, job{args: []string{b.self, "as-client", b.binary, dumpQuery, dir}, check: counted(all)}},
+		trial{"The same, through the Go API", nil, small, job{args: []string{b.self, "as-go-caller", dumpQuery, dir}, check: counted(all)}},
+		trial{"The count, over the wire", nil, small, job{args: []string{b.self, "as-client", b.binary, countQuery, dir}, check: counted(float64(len(f.Groups)))}},
+		trial{"The count, through the Go API", nil, small, job{args: []string{b.self, "as-go-caller", countQuery, dir}, check: counted(float64(len(f.Groups)))}},
+		ask("The five largest transactions", targets{"oltp": 20}, "SELECT * FROM transactions ORDER BY size DESC LIMIT 5", totals(map[string]float64{"size": largest})),
+		ask("`table_stats`", nil, "SELECT * FROM table_stats", totals(map[string]float64{"inserts+updates+deletes": all})),
+		ask("`events`, by type", nil, "SELECT type, COUNT(*), SUM(row_count) AS n FROM events GROUP BY 1", totals(map[string]float64{"n": all})),
+		ask("`partition_changes`, by partition and hour", nil,
+			"SELECT partition_name, DATE_FORMAT(timestamp, '%Y-%m-%d %H'), SUM(type <> 'MOVE_OUT') AS n FROM partition_changes GROUP BY 1, 2",
+			totals(map[string]float64{"n": all})),
+	)
+	if w.name != bulk.name {
+		return trials, nil
+	}
+	customers, err := b.made("customers", writeCustomers)
+	out := filepath.Join(b.scratch, "out")
+	return append(trials,
+		ask("Joined to a CSV of 200,000 rows, and grouped", targets{"bulk": 8},
+			"SELECT c.country, COUNT(*) AS n, SUM(o.new_amount) AS total FROM {typed} o JOIN customers c ON c.id = o.new_customer_id GROUP BY 1",
+			sums, "--attach", filepath.Join(customers, "customers.csv")),
+		trial{"`undo` of everything", targets{"bulk": 2}, large,
+			job{args: []string{b.binary, "undo", "--where", "TRUE", dir}, check: linesStarting(1, "COMMIT")}},
+		trial{"`export`", targets{"bulk": 2}, large, job{args: []string{b.binary, "export", "--out", out, dir}}},
+		trial{"`report`", targets{"bulk": 2}, small, job{args: []string{b.binary, "report", "--out", out + ".html", dir}}},
+	), err
+}
+
+func writeCustomers(dir string) error {
+	var csv strings.Builder
+	csv.WriteString("id,name,country,since\n")
+	for id := range 200_000 {
+		fmt.Fprintf(&csv, "%d,customer %d,country %d,20%02d-%02d-01\n", id, id, id%40, id%26, 1+id%12)
+	}
+	return os.WriteFile(filepath.Join(dir, "customers.csv"), []byte(csv.String()), 0o644)
+}
