@@ -43,6 +43,7 @@ type Cache struct {
 	unusable error // Why there is no dir.
 	limit    int64
 	written  atomic.Int64 // Bytes added since the last trim.
+	overfull atomic.Bool  // Files in use kept the last trim from reaching the limit.
 
 	mu  sync.Mutex
 	run run

@@ -126,6 +126,7 @@ func TestCloseBringsTheCacheWithinItsSize(t *testing.T) {
 	c := small(t, t.TempDir())
 	must(t, c.Pin("test", []string{"log"}))
 	must(t, os.WriteFile(c.Path("log"), make([]byte, 4*blobSize), 0o600))
+	c.Grew(4 * blobSize)
 	if c.Close(); exists(c.Path("log")) {
 		t.Error("the cache stays too large")
 	}

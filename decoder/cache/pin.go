@@ -130,7 +130,7 @@ func (c *Cache) Close() {
 	_ = ended.lock.Unlock()
 	_ = os.Remove(c.runPath(ended.name))
 	_ = os.Remove(ended.lock.Path())
-	if len(ended.pinned) > 0 || c.trimIsDue() {
+	if c.trimIsDue() {
 		c.trim()
 	}
 }

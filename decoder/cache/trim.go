@@ -28,7 +28,7 @@ func (c *Cache) Grew(bytes int64) {
 
 func (c *Cache) trimIsDue() bool {
 	info, err := os.Stat(c.trimLock().Path())
-	return err != nil || c.written.Load() > c.limit/trimsPerLimit || time.Since(info.ModTime()) > trimInterval
+	return err != nil || c.overfull.Load() || c.written.Load() > c.limit/trimsPerLimit || time.Since(info.ModTime()) > trimInterval
 }
 
 type entry struct {
@@ -58,6 +58,7 @@ func (c *Cache) trim() {
 			total -= e.size
 		}
 	}
+	c.overfull.Store(total > c.limit)
 }
 
 // inUse returns the names of live runs and of their entries, and clears away dead runs.
