@@ -120,12 +120,13 @@ func (m *moment) scanTime(text string) bool {
 	if hours == "" || len(hours) > 2 {
 		return false
 	}
-	hour, second, micros := digitsValue(hours), 0, 0
+	hour, micros := digitsValue(hours), 0
 	minute, rest, ok := sixtieths(rest)
 	if !ok {
 		return false
 	}
-	if second, rest, ok = sixtieths(rest); ok && rest != "" && (rest[0] == '.' || rest[0] == ',') {
+	second, rest, ok := sixtieths(rest)
+	if ok && rest != "" && (rest[0] == '.' || rest[0] == ',') {
 		var fraction string
 		fraction, rest = leadingDigits(rest[1:])
 		m.precision = min(len(fraction), 6)

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -131,6 +132,11 @@ func (n *number) scanGroups(text string) (rest string) {
 	}
 	if len(group) != 3 {
 		return text
+	}
+	if separator == '.' && rest == "" && len(whole) > 9 {
+		if _, err := netip.ParseAddr(n.whole + text); err == nil {
+			return text
+		}
 	}
 	n.whole, n.measure = whole, true
 	return rest

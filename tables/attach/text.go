@@ -19,7 +19,7 @@ func decoded(file io.Reader) io.Reader {
 
 // checkText refuses what is not UTF-8, and ends lines in LF or CRLF.
 func checkText(text []byte) ([]byte, error) {
-	if bytes.IndexByte(text, '\n') < 0 {
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 && text[end] == '\r' && !bytes.HasPrefix(text[end:], []byte("\r\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.IndexByte(first, 0) >= 0 {
