@@ -153,7 +153,7 @@ func answer(query string, heads []string, rows [][]string) string {
 	const shown = 6
 	var lines []string
 	for _, row := range rows {
-		lines = append(lines, "\t"+strings.ReplaceAll(strings.Join(row, " | "), "\x00", `\0`)+" |\n")
+		lines = append(lines, "\t"+strings.NewReplacer("\x00", `\0`, "\n", `\n`).Replace(strings.Join(row, " | "))+" |\n")
 	}
 	tail := query[max(strings.LastIndex(query, "ORDER BY"), 0):]
 	if !strings.HasPrefix(tail, "ORDER BY") || strings.Count(tail, ")") > strings.Count(tail, "(") {
