@@ -74,7 +74,7 @@ func Describe(statement Statement) Effect {
 	s := ddl.Outline(statement.Text, statement.context())
 	edit := &s.Change.Partitions
 	effect := Effect{Type: s.Type, Tables: s.Tables, Partitions: edit.Names, Writes: s.Writes && !s.Temporary}
-	effect.Defines = !(s.Writes && s.Type != ddl.CreateTable) && ddl.Defines(statement.Text)
+	effect.Defines = (!s.Writes || s.Type == ddl.CreateTable) && ddl.Defines(statement.Text)
 	if len(edit.Partitions) > 0 {
 		named := make(map[string]bool, len(edit.Names))
 		for _, name := range edit.Names {

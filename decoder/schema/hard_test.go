@@ -36,6 +36,7 @@ var everywhere = []string{
 }
 
 var byVersion = map[mysqltest.Version][]string{
+	mysqltest.MySQL57: nil,
 	mysqltest.MySQL84: {
 		`CREATE TABLE functional (a INT CHECK (a > 0) NOT ENFORCED, j JSON DEFAULT (JSON_ARRAY()), h INT INVISIBLE, INDEX ((a + 1)), INDEX m ((CAST(j->'$.z' AS UNSIGNED ARRAY))))`,
 		`ALTER TABLE functional ADD z INT, ALTER h SET VISIBLE`,
@@ -60,12 +61,21 @@ func testHardDefinitions(t *testing.T, server *mysqltest.Server) {
 			r.Exec(t, "INSERT IGNORE INTO `"+table+"` VALUES ()", "DELETE FROM `"+table+"`")
 		}
 	}
-	for _, statement := range slices.Concat(everywhere, byVersion[server.Version]) {
+	own, ok := byVersion[server.Version]
+	if !ok {
+		own = byVersion[mysqltest.MySQL84]
+	}
+	for _, statement := range slices.Concat(everywhere, own) {
 		r.mustDefine(statement)
 		fill()
 	}
 	r.rotate()
 	fill()
+	if server.Version != mysqltest.MySQL57 { // Table maps with names still gain from the definitions.
+		r.Exec(t, "SET GLOBAL binlog_row_metadata = FULL", "FLUSH LOCAL TABLES")
+		fill()
+		r.Exec(t, "SET GLOBAL binlog_row_metadata = DEFAULT", "FLUSH LOCAL TABLES")
+	}
 	r.read(t, decoder.Options{Sources: r.files}).requireAll(t)
 	r.read(t, decoder.Options{Sources: r.files[1:], SchemaBefore: r.dump()}).requireAll(t)
 }

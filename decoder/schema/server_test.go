@@ -2,6 +2,7 @@ package schema_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,16 +19,22 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
+var allServers = flag.Bool("all-servers", false, "also test against MySQL 8.0 and 9")
+
 // TestAgainstServers shares one server of each kind among the tests that need one.
 func TestAgainstServers(t *testing.T) {
-	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
+	versions := []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB}
+	if *allServers {
+		versions = append(versions, mysqltest.MySQL80, mysqltest.MySQL96)
+	}
+	for _, version := range versions {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
 			server := mysqltest.Start(t, version, "--binlog-format=ROW", "--tmpdir="+t.TempDir())
 			t.Run("HardDefinitionsAreFollowed", func(t *testing.T) { testHardDefinitions(t, server) })
 			t.Run("RandomDDL", func(t *testing.T) { testRandomDDL(t, server) })
 			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
-			if version == mysqltest.MySQL84 {
+			if version != mysqltest.MySQL57 && version != mysqltest.MariaDB { // Those log no partition ids.
 				t.Run("RollingRange", func(t *testing.T) { testRollingRange(t, server) })
 			}
 		})

@@ -34,7 +34,7 @@ func (t *Timeline) witness(f *family) {
 				verdict, err := v.weigh(l, use)
 				asked[question{l, use.Partition}] = true
 				confirmed[b.origin] = confirmed[b.origin] || verdict == layout.Confirms
-				doubted[b.origin] = doubted[b.origin] || verdict == layout.Doubts && !b.origin.shown
+				doubted[b.origin] = doubted[b.origin] || verdict == layout.Doubts && way == backward && !b.origin.shown
 				if err != nil {
 					b.origin.refuted = b.origin.refute(err)
 				}
