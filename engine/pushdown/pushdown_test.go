@@ -25,7 +25,7 @@ func TestScansAgreeWithTheServerOverManyChunks(t *testing.T) {
 		// These hours cross the night in which Paris puts its clocks back.
 		s.Exec(t, fmt.Sprintf("SET timestamp = UNIX_TIMESTAMP('2026-10-24 20:00:00') + %d * 900", batch), fmt.Sprintf(`INSERT INTO t
 			WITH RECURSIVE s(n) AS (SELECT %d UNION ALL SELECT n + 1 FROM s WHERE n %% 2000 < 1999)
-			SELECT n, IF(n %% 5 = 0, ~n, n %% 9), IF(n %% 11 = 0, NULL, IF(n %% 997 = 0, 1e19, CRC32(n) %% 500 - 250) + 0.25), ELT(1 + n %% 5, 'x', 'X', 'é', 'e'),
+			SELECT n, IF(n %% 5 = 0, ~n, n %% 9), IF(n %% 11 = 0, NULL, IF(n %% 997 = 0, 9999999999999999999, CAST(CRC32(n) %% 500 AS SIGNED) - 250) + 0.25), ELT(1 + n %% 5, 'x', 'X', 'é', 'e'),
 			ELT(1 + n %% 2, 'a', 'b'), JSON_OBJECT('k', JSON_ARRAY(n %% 3, 'z')), NOW(), REPEAT('p', 80) FROM s`, batch*2000))
 	}
 	e := enginetest.Open(t, engine.Options{Sources: []string{s.LogDir}, Threads: 4})
