@@ -30,7 +30,7 @@ func TestAgainstServers(t *testing.T) {
 	for _, version := range versions {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
-			server := mysqltest.Start(t, version, "--binlog-format=ROW", "--tmpdir="+t.TempDir())
+			server := mysqltest.Start(t, version, "--binlog-format=ROW")
 			t.Run("HardDefinitionsAreFollowed", func(t *testing.T) { testHardDefinitions(t, server) })
 			t.Run("RandomDDL", func(t *testing.T) { testRandomDDL(t, server) })
 			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
