@@ -58,7 +58,7 @@ func TestBarAppearsAfterASecondAndMakesWayForResults(t *testing.T) {
 
 	reader := bufio.NewReader(screen)
 	bar, _ := reader.ReadString('s')
-	if !strings.HasPrefix(bar, "\r[=======>    ") || !strings.Contains(bar, "25% of 4.0 GB") || time.Since(began) < time.Second {
+	if !strings.HasPrefix(bar, "\r[=======>    ") || !strings.Contains(bar, "25%, ") || time.Since(began) < time.Second {
 		t.Errorf("after %v: %q", time.Since(began), bar)
 	}
 	_, _ = c.Write([]byte("row"))

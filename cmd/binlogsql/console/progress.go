@@ -32,7 +32,7 @@ func (c *Console) Working() (end func()) {
 	return c.endBar
 }
 
-// Progress records how many bytes of the work are done.
+// Progress records how much of the work is done.
 func (c *Console) Progress(done, total int64) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -60,8 +60,8 @@ func barLine(done, total int64, elapsed time.Duration) string {
 		return fmt.Sprintf("working, %.1f s", elapsed.Seconds())
 	}
 	share := max(float64(done)/float64(total), 0)
-	return fmt.Sprintf("[%-*s] %2d%% of %s, %.1f s",
-		barCells, strings.Repeat("=", int(share*barCells))+">", int(share*100), Size(total), elapsed.Seconds())
+	return fmt.Sprintf("[%-*s] %2d%%, %.1f s",
+		barCells, strings.Repeat("=", int(share*barCells))+">", int(share*100), elapsed.Seconds())
 }
 
 func (c *Console) endBar() {
@@ -80,16 +80,4 @@ func (c *Console) eraseBar() {
 		fmt.Fprintf(c.err, "\r%*s\r", c.bar.drawn, "")
 		c.bar.drawn = 0
 	}
-}
-
-// Size spells a number of bytes for people.
-func Size(bytes int64) string {
-	size, unit := float64(bytes), -1
-	for ; size >= 1000; size /= 1000 {
-		unit++
-	}
-	if unit < 0 {
-		return fmt.Sprintf("%d bytes", bytes)
-	}
-	return fmt.Sprintf("%.1f %cB", size, "kMGTPE"[unit])
 }
