@@ -9,6 +9,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 )
 
 const livePassword = "s3cret word"
@@ -74,11 +75,8 @@ func (s liveShop) open(t *testing.T, options engine.Options) *engine.Engine {
 // agree runs a query on the server and on the attached database.
 func (s liveShop) agree(t *testing.T, query string) {
 	t.Helper()
-	var lines []string
-	for _, row := range s.Rows(t, strings.ReplaceAll(query, "'today'", "'shop'")) {
-		lines = append(lines, strings.Join(row, "|"))
-	}
-	wantPrinted(t, s.engine, strings.ReplaceAll(query, "FROM kinds", "FROM today.kinds"), strings.Join(lines, "\n"))
+	want := enginetest.Text(s.Rows(t, strings.ReplaceAll(query, "'today'", "'shop'")))
+	enginetest.Expect(t, s.engine, strings.ReplaceAll(query, "FROM kinds", "FROM today.kinds"), want)
 }
 
 func (s liveShop) valuesAndTypes(t *testing.T) {
@@ -89,12 +87,12 @@ func (s liveShop) valuesAndTypes(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, shown)
 	}
-	wantPrinted(t, s.engine, "SELECT * FROM today.kinds ORDER BY id", strings.ReplaceAll(strings.TrimSuffix(string(shown), "\n"), "\t", "|"))
+	enginetest.Expect(t, s.engine, "SELECT * FROM today.kinds ORDER BY id", strings.ReplaceAll(strings.TrimSuffix(string(shown), "\n"), "\t", " | "))
 	s.agree(t, "SELECT COUNT(*) FROM kinds")
 	s.agree(t, "SELECT id, CAST(f * 10000000 AS SIGNED) FROM kinds ORDER BY id")
 	s.agree(t, `SELECT column_name, data_type, collation_name, column_comment FROM information_schema.columns WHERE table_schema = 'today'
 		AND table_name = 'kinds' AND column_name NOT IN ('mood', 'place', 'doc') ORDER BY ordinal_position`)
-	wantPrinted(t, s.engine, "SHOW TABLES FROM today LIKE 'C%s'", "Customers")
+	enginetest.Expect(t, s.engine, "SHOW TABLES FROM today LIKE 'C%s'", "Customers")
 }
 
 func (s liveShop) filtersAgree(t *testing.T) {
@@ -113,15 +111,17 @@ func (s liveShop) filtersAgree(t *testing.T) {
 		s.agree(t, "SELECT id FROM kinds WHERE "+filter+" ORDER BY id")
 	}
 	s.agree(t, "SELECT a.id, b.id FROM kinds a LEFT JOIN (SELECT * FROM kinds) b ON a.id = b.id AND b.tiny = 0 AND a.id > 1 WHERE b.id IS NULL OR a.id = 2 ORDER BY 1")
-	wantPrinted(t, s.engine, "SELECT id FROM today.kinds WHERE latin = '🙂'", "")
+	enginetest.Expect(t, s.engine, "SELECT id FROM today.kinds WHERE latin = '🙂'", "")
+	session := s.engine.Session()
+	defer session.Close()
+	enginetest.Query(t, session, "PREPARE named FROM 'SELECT name FROM today.customers WHERE id = ?'")
 	for id, want := range []string{"", "Anna", "Bo"} {
-		if got, err := printed(s.engine.Query(t.Context(), "SELECT name FROM today.customers WHERE id = ?", id)); err != nil || got != want {
-			t.Errorf("id %d: got %q, %v", id, got, err)
-		}
+		enginetest.Query(t, session, fmt.Sprint("SET @id = ", id))
+		enginetest.Expect(t, session, "EXECUTE named USING @id", want)
 	}
-	plan, err := printed(s.engine.Query(t.Context(), "EXPLAIN SELECT name FROM today.customers WHERE id = 2"))
-	if err != nil || !strings.Contains(plan, "sent: `id` = ?") {
-		t.Errorf("EXPLAIN gave %v\n%s", err, plan)
+	plan := enginetest.Text(enginetest.Query(t, s.engine, "EXPLAIN SELECT name FROM today.customers WHERE id = 2").Rows)
+	if !strings.Contains(plan, "sent: `id` = ?") {
+		t.Errorf("EXPLAIN gave\n%s", plan)
 	}
 }
 
@@ -139,9 +139,7 @@ func (s liveShop) statementsSent(t *testing.T) {
 		{"SELECT 1 FROM today.kinds WHERE size = 's' AND bytes = x'61'", "SELECT `bytes`, CAST(`size` AS UNSIGNED) FROM `kinds` WHERE `size` = ? AND `bytes` = UNHEX(?)"},
 	} {
 		s.Exec(t, "TRUNCATE mysql.general_log")
-		if _, err := printed(s.engine.Query(t.Context(), c.query)); err != nil {
-			t.Fatal(err)
-		}
+		enginetest.Query(t, s.engine, c.query)
 		sent := s.Rows(t, "SELECT argument FROM mysql.general_log WHERE command_type = 'Prepare' AND argument LIKE '%FROM `%'")
 		if len(sent) != 1 || sent[0][0] != c.sent+" LIMIT ?" {
 			t.Errorf("%s\nsent %q\nwant %s", c.query, sent, c.sent)
@@ -152,25 +150,23 @@ func (s liveShop) statementsSent(t *testing.T) {
 // zones uses the hour that Paris lives through twice: rows 1 and 3 are an hour apart.
 func (s liveShop) zones(t *testing.T) {
 	e := s.open(t, engine.Options{TimeZone: "Europe/Paris"})
-	wantPrinted(t, e, "SELECT instant, wall FROM today.kinds WHERE id <= 3 ORDER BY id",
-		"2024-10-27 02:30:00.000001|9999-12-31 23:59:59.999\n0000-00-00 00:00:00.000000|2020-00-15 01:02:03.000\n2024-10-27 02:30:00.000000|2024-01-01 00:00:00.000")
-	wantPrinted(t, e, "SELECT id FROM today.kinds WHERE instant BETWEEN '2024-10-27 02:15:00' AND '2024-10-27 02:45:00' ORDER BY id", "1\n3")
-	wantPrinted(t, s.open(t, engine.Options{TimeZone: "-05:00"}), "SELECT id FROM today.kinds WHERE instant = '2024-10-26 20:30:00'", "3")
+	enginetest.Expect(t, e, "SELECT instant, wall FROM today.kinds WHERE id <= 3 ORDER BY id",
+		"2024-10-27 02:30:00.000001 | 9999-12-31 23:59:59.999\n0000-00-00 00:00:00.000000 | 2020-00-15 01:02:03.000\n2024-10-27 02:30:00.000000 | 2024-01-01 00:00:00.000")
+	enginetest.Expect(t, e, "SELECT id FROM today.kinds WHERE instant BETWEEN '2024-10-27 02:15:00' AND '2024-10-27 02:45:00' ORDER BY id", "1\n3")
+	enginetest.Expect(t, s.open(t, engine.Options{TimeZone: "-05:00"}), "SELECT id FROM today.kinds WHERE instant = '2024-10-26 20:30:00'", "3")
 }
 
 func (s liveShop) join(t *testing.T) {
 	e := s.open(t, engine.Options{Attach: []string{writeReport(t, "paid.csv", "order_id,amount\n10,5.25\n11,7.50\n12,1.1\n")}})
-	wantPrinted(t, e, `SELECT n.name, COUNT(*), SUM(p.amount), SUM(p.amount <> c.row_after->>'$.amount') FROM changes c
+	enginetest.Expect(t, e, `SELECT n.name, COUNT(*), SUM(p.amount), SUM(p.amount <> c.row_after->>'$.amount') FROM changes c
 		JOIN paid p ON p.order_id = c.row_after->>'$.id'
 		JOIN today.customers n ON n.id = c.row_after->>'$.customer_id'
-		WHERE c.table_name = 'orders' GROUP BY 1 ORDER BY 1`, "Anna|2|6.35|0\nBo|1|7.50|1")
-	wantPrinted(t, e, "SELECT c.old_name FROM shop.Customers c JOIN today.customers n ON n.name = c.new_name WHERE c.type = 'UPDATE'", "Ann")
+		WHERE c.table_name = 'orders' GROUP BY 1 ORDER BY 1`, "Anna | 2 | 6.35 | 0\nBo | 1 | 7.50 | 1")
+	enginetest.Expect(t, e, "SELECT c.old_name FROM shop.Customers c JOIN today.customers n ON n.name = c.new_name WHERE c.type = 'UPDATE'", "Ann")
 }
 
 func (s liveShop) abandon(t *testing.T) {
-	if rows, err := printed(s.engine.Query(t.Context(), "SELECT 1 FROM today.endless LIMIT 2")); err != nil || rows != "1\n1" {
-		t.Errorf("got %q, %v", rows, err)
-	}
+	enginetest.Expect(t, s.engine, "SELECT 1 FROM today.endless LIMIT 2", "1\n1")
 	running := func() bool {
 		return s.Rows(t, "SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'reader' AND info LIKE '%LIMIT%'")[0][0] != "0"
 	}
@@ -186,7 +182,7 @@ func (s liveShop) abandon(t *testing.T) {
 	defer cancel()
 	failed := make(chan error, 1)
 	go func() {
-		_, err := printed(s.engine.Query(ctx, "SELECT n FROM today.silent"))
+		_, err := enginetest.Try(ctx, s.engine, "SELECT n FROM today.silent")
 		failed <- err
 	}()
 	await(true)
@@ -195,26 +191,19 @@ func (s liveShop) abandon(t *testing.T) {
 		t.Error("a cancelled query succeeded")
 	}
 	await(false)
-	wantPrinted(t, s.engine, "SELECT COUNT(*) FROM today.digits", "10")
+	enginetest.Expect(t, s.engine, "SELECT COUNT(*) FROM today.digits", "10")
 }
 
 func (s liveShop) refusals(t *testing.T) {
 	for _, statement := range []string{"DELETE FROM today.digits", "INSERT INTO today.digits VALUES (1)", "DROP TABLE today.digits", "SELECT * FROM today.missing"} {
-		if _, err := printed(s.engine.Query(t.Context(), statement)); err == nil {
+		if _, err := enginetest.Try(t.Context(), s.engine, statement); err == nil {
 			t.Errorf("%s succeeded", statement)
 		}
 	}
-	refused := func(want string, attach ...string) {
-		options := engine.Options{Sources: []string{s.LogDir}, Attach: attach}
-		options.Source.CacheDir, options.Source.Remote.NoDefaults = t.TempDir(), true
-		if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-	refused("GRANT SELECT ON `closed`.* TO `reader`", s.address("closed"))
-	refused(`"today" is taken`, s.address("shop"), s.address("shop"))
+	wantAttachRefused(t, "GRANT SELECT ON `closed`.* TO `reader`", s.address("closed"))
+	wantAttachRefused(t, `"today" is taken`, s.address("shop"), s.address("shop"))
 	t.Setenv("MYSQL_PWD", "s3cret but wrong")
-	refused("MYSQL_PWD", s.address("shop"))
+	wantAttachRefused(t, "MYSQL_PWD", s.address("shop"))
 }
 
 func (s liveShop) lostConnection(t *testing.T) {
@@ -222,8 +211,10 @@ func (s liveShop) lostConnection(t *testing.T) {
 	if err != nil || !rows.Next() {
 		t.Fatal(err)
 	}
-	s.Kill()
-	if _, err := printed(rows, nil); err == nil || !strings.Contains(err.Error(), "hung up") {
+	defer rows.Close()
+	for s.Kill(); rows.Next(); {
+	}
+	if err := rows.Err(); err == nil || !strings.Contains(err.Error(), "hung up") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 )
 
 const employeesLog = "../examples/employees"
@@ -26,39 +27,17 @@ func openAttached(t *testing.T, options engine.Options) *engine.Engine {
 	if options.Sources == nil {
 		options.Sources = []string{employeesLog}
 	}
-	options.Source.CacheDir, options.Source.Remote.NoDefaults = t.TempDir(), true
-	e, err := engine.Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { e.Close() })
-	return e
+	options.Source.Remote.NoDefaults = true
+	return enginetest.Open(t, options)
 }
 
-// printed gives a result with | between its values and a line for each row.
-func printed(rows *engine.Rows, err error) (string, error) {
-	if err != nil {
-		return "", err
-	}
-	defer rows.Close()
-	var lines []string
-	for rows.Next() {
-		values := make([]string, len(rows.Columns()))
-		for i := range values {
-			text, isNull := rows.AppendText(nil, i)
-			if values[i] = string(text); isNull {
-				values[i] = "NULL"
-			}
-		}
-		lines = append(lines, strings.Join(values, "|"))
-	}
-	return strings.Join(lines, "\n"), rows.Err()
-}
-
-func wantPrinted(t *testing.T, e *engine.Engine, query, want string) {
+// wantAttachRefused also checks that the message has no password, all of which hold "s3cret".
+func wantAttachRefused(t *testing.T, want string, attach ...string) {
 	t.Helper()
-	if got, err := printed(e.Query(t.Context(), query)); err != nil || got != want {
-		t.Errorf("%s\ngot %v\n%s\nwant\n%s", query, err, got, want)
+	options := engine.Options{Sources: []string{employeesLog}, Attach: attach}
+	options.Source.CacheDir, options.Source.Remote.NoDefaults = t.TempDir(), true
+	if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("%q: got %v, want %q", attach, err, want)
 	}
 }
 
@@ -66,20 +45,24 @@ func TestChangesJoinWithAReport(t *testing.T) {
 	report := writeReport(t, "Store List.csv", "Stores;;;\n\nStore;City;Rent;Opened\n2;Köln;1.200,50;31.01.2024\n7;PARIS;900,25;01.02.2024\n8;paris;0,10;02.02.2024\n99;Rome;5;03.02.2024\n")
 	e := openAttached(t, engine.Options{Attach: []string{report}})
 	queries := map[string]string{
-		"SELECT c.type, s.city FROM changes c JOIN store_list s ON s.store = c.row_after->>'$.store_id' ORDER BY s.store":   "INSERT|Köln\nINSERT|PARIS\nUPDATE|paris",
+		"SELECT c.type, s.city FROM changes c JOIN store_list s ON s.store = c.row_after->>'$.store_id' ORDER BY s.store":   "INSERT | Köln\nINSERT | PARIS\nUPDATE | paris",
 		"SELECT s.store FROM store_list s LEFT JOIN changes c ON s.store = c.row_after->>'$.store_id' WHERE c.type IS NULL": "99",
-		"SELECT COUNT(*), SUM(rent) FROM store_list WHERE city = 'Paris' AND opened >= '2024-02-01'":                        "2|900.35",
+		"SELECT COUNT(*), SUM(rent) FROM store_list WHERE city = 'Paris' AND opened >= '2024-02-01'":                        "2 | 900.35",
 		"SELECT COUNT(DISTINCT city) FROM store_list":                                                                       "3",
 		"SELECT COUNT(*) FROM store_list":                                       "4",
 		"SELECT COUNT(*) FROM store_list a, store_list b WHERE a.rent > b.rent": "6",
-		"SELECT * FROM store_list WHERE city = 'Ko\u0308ln'":                    "2|Köln|1200.50|2024-01-31",
+		"SELECT * FROM store_list WHERE city = 'Ko\u0308ln'":                    "2 | Köln | 1200.50 | 2024-01-31",
 	}
 	var all sync.WaitGroup
 	for query, want := range queries {
-		all.Go(func() { wantPrinted(t, e, query, want) })
+		all.Go(func() {
+			if result, err := enginetest.Try(t.Context(), e, query); err != nil || enginetest.Text(result.Rows) != want {
+				t.Errorf("%s: got %q, %v, want %q", query, result.Rows, err, want)
+			}
+		})
 	}
 	all.Wait()
-	if _, err := printed(e.Query(t.Context(), "DELETE FROM store_list")); err == nil {
+	if _, err := enginetest.Try(t.Context(), e, "DELETE FROM store_list"); err == nil {
 		t.Error("a report could be changed")
 	}
 }
@@ -87,7 +70,7 @@ func TestChangesJoinWithAReport(t *testing.T) {
 func TestAReportsInstantsFollowTheSessionZone(t *testing.T) {
 	report := writeReport(t, "r.csv", "instant,wall\n2024-07-01T10:00:00Z,2024-07-01 10:00:00\n")
 	e := openAttached(t, engine.Options{Attach: []string{report}, TimeZone: "Europe/Paris"})
-	wantPrinted(t, e, "SELECT * FROM r", "2024-07-01 12:00:00|2024-07-01 10:00:00")
+	enginetest.Expect(t, e, "SELECT * FROM r", "2024-07-01 12:00:00 | 2024-07-01 10:00:00")
 }
 
 func TestBadAttachmentsAreRefusedWithoutTheirPasswords(t *testing.T) {
@@ -101,14 +84,10 @@ func TestBadAttachmentsAreRefusedWithoutTheirPasswords(t *testing.T) {
 		{[]string{report + ".csv"}, "Changes.csv.csv: "},
 		{[]string{"Binlog=mysql://u@127.0.0.1/d"}, `"Binlog" is taken`},
 		{[]string{"now=mysql://u@127.0.0.1"}, "names no database"},
-		{[]string{"now=mysql://u:secret@127.0.0.1/d"}, "must not hold a password"},
-		{[]string{"mysql://u:secret=@127.0.0.1/d"}, "NAME=mysql://"},
-		{[]string{"now=mariadb://u:secret@127.0.0.1/d"}, "NAME=mysql://"},
+		{[]string{"now=mysql://u:s3cret@127.0.0.1/d"}, "must not hold a password"},
+		{[]string{"mysql://u:s3cret=@127.0.0.1/d"}, "NAME=mysql://"},
+		{[]string{"now=mariadb://u:s3cret@127.0.0.1/d"}, "NAME=mysql://"},
 	} {
-		options := engine.Options{Sources: []string{employeesLog}, Attach: c.attach}
-		options.Source.CacheDir, options.Source.Remote.NoDefaults = t.TempDir(), true
-		if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%q: got %v, want %q", c.attach, err, c.want)
-		}
+		wantAttachRefused(t, c.want, c.attach...)
 	}
 }
