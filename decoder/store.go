@@ -3,17 +3,18 @@ package decoder
 import (
 	"bytes"
 	"encoding/gob"
+	"fmt"
 	"hash/crc64"
 	"io"
+	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/source"
 )
 
 const (
-	// summaryVersion must change with the stored fields, or with what they mean.
-	summaryVersion = "summary 1 "
 	// A smaller file is summarised faster than its summary is loaded.
 	smallestStored = 256 << 10
 	// settling is the coarsest clock of a file system in use. A file changed more
@@ -44,16 +45,28 @@ func summaryKey(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	return summaryVersion + path
+	return "summary " + path
 }
 
-// store writes the stamp, a zero byte and the summary as a gob.
+// program identifies this build. Another may store other fields, or mean them otherwise.
+var program = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Now().String()
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+})
+
+// label opens a stored summary, which follows it as a gob.
+func label(stamp string) string { return program() + " " + stamp + "\x00" }
+
 func (l *Logs) store(path string, s *summary) {
 	stored := *s
 	for _, table := range s.tables {
 		stored.Tables = append(stored.Tables, table.tableMap)
 	}
-	blob := bytes.NewBufferString(s.stamp + "\x00")
+	blob := bytes.NewBufferString(label(s.stamp))
 	if gob.NewEncoder(blob).Encode(&stored) == nil {
 		l.sources.Cache().Put(summaryKey(path), blob.Bytes())
 	}
@@ -62,7 +75,7 @@ func (l *Logs) store(path string, s *summary) {
 // load returns nil unless a sound summary of just these contents is stored.
 func (l *Logs) load(path, stamp string) *summary {
 	blob, _ := l.sources.Cache().Get(summaryKey(path))
-	blob, current := bytes.CutPrefix(blob, []byte(stamp+"\x00"))
+	blob, current := bytes.CutPrefix(blob, []byte(label(stamp)))
 	s := &summary{stamp: stamp}
 	if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(s) != nil {
 		return nil
