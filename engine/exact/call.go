@@ -31,11 +31,10 @@ type evaluator func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, 
 // call is every operator and function of this package.
 type call struct {
 	// name is empty for an implicit conversion, which prints as its argument.
-	name         string
-	args         []sql.Expression
-	typ          sql.Type
-	coercibility byte
-	eval         evaluator
+	name string
+	args []sql.Expression
+	typ  sql.Type
+	eval evaluator
 	// scale is a DECIMAL result's, or -1 to leave the result alone. MySQL
 	// carries more digits of a quotient into the next operator than it shows.
 	scale int
@@ -72,8 +71,7 @@ func (c *call) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Exp
 }
 
 func (c *call) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
-	collation, _ := c.typ.CollationCoercibility(ctx)
-	return collation, c.coercibility
+	return c.typ.CollationCoercibility(ctx)
 }
 
 // String must tell different computations apart: the engine matches GROUP BY
@@ -131,7 +129,7 @@ func bind(ctx *sql.Context, name string, args []sql.Expression, build func(site)
 // it. The engine matches expressions by their lower-cased text, and would take
 // DATE_FORMAT(t, '%M') for DATE_FORMAT(t, '%m').
 func respelled(ctx *sql.Context, literal sql.Expression, suffix string) sql.Expression {
-	return &call{args: []sql.Expression{literal}, typ: literal.Type(ctx), coercibility: coercible, spelling: suffix}
+	return &call{args: []sql.Expression{literal}, typ: ranked(ctx, literal), spelling: suffix}
 }
 
 // with is another use, from which this site's expression is made.
@@ -165,15 +163,12 @@ func (s site) constant(i int) (v any, ok bool) {
 
 // node makes the site's expression from a function that evaluates the arguments itself.
 func (s site) node(typ sql.Type, eval evaluator) *call {
-	c := &call{name: s.name, args: slices.Clone(s.args), typ: typ, coercibility: numeric, eval: eval, scale: -1}
+	c := &call{name: s.name, args: slices.Clone(s.args), typ: typ, eval: eval, scale: -1}
 	if s.name != "" {
 		c.spelling = s.spelling
 	}
-	switch sqltype.ClassOf(typ) {
-	case sqltype.Decimal:
+	if sqltype.ClassOf(typ) == sqltype.Decimal {
 		c.scale = sqltype.Fraction(typ)
-	case sqltype.Chars, sqltype.Bytes:
-		c.coercibility = coercible
 	}
 	for i, arg := range c.args {
 		c.args[i] = unrounded(arg)
@@ -193,7 +188,7 @@ func unrounded(e sql.Expression) sql.Expression {
 
 // fold evaluates a call on constants now, where a literal can stand for it.
 func (s site) fold(c *call) sql.Expression {
-	if s.session || *s.err != nil || c.coercibility < coercible {
+	if s.session || *s.err != nil {
 		return c
 	}
 	for _, arg := range c.args {

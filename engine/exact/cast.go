@@ -55,14 +55,7 @@ func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
 		s = s.numeric()
 	}
 	s.session = class == sqltype.Datetime && sqltype.ClassOf(from) == sqltype.Time
-	node := s.node(to, s.strict(func(v values) (any, error) { return v.convert(0, to, class) }))
-	if class == sqltype.Chars || class == sqltype.Bytes {
-		// A column keeps its rank; a literal need not, and so it can be folded.
-		if _, literal := e.(*expression.Literal); !literal {
-			node.coercibility = min(s.collationOf(e).coercibility, coercible)
-		}
-	}
-	return s.fold(node)
+	return s.checked(to, func(v values) (any, error) { return v.convert(0, to, class) })
 }
 
 // sameType is stricter than Equals, which overlooks collations and BOOLEAN.
@@ -228,8 +221,12 @@ func (s site) castBytes(length int) sql.Expression {
 
 // truth makes an expression fit to be the engine's condition, which reads only integers as MySQL does.
 func (s site) truth(e sql.Expression) sql.Expression {
-	if class := sqltype.ClassOf(e.Type(s.ctx)); class.Integral() || class == sqltype.Null || class == sqltype.Other {
+	switch class := sqltype.ClassOf(e.Type(s.ctx)); {
+	case class.Integral() || class == sqltype.Null || class == sqltype.Other:
 		return e
+	case class == sqltype.Document:
+		// To MySQL all JSON but the number 0 is true, false included.
+		return s.with("", e).pure(types.Boolean, func(v values) any { return jsontext.Compare(jsontext.Document(v.text(0)), "0") != 0 })
 	}
 	return s.with("", e).numeric().pure(types.Boolean, func(v values) any { return toTruth(v.ctx, v.types[0], v.at(0)) })
 }

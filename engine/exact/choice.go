@@ -31,12 +31,12 @@ func (s site) resultType(exprs []sql.Expression) sql.Type {
 	switch {
 	case len(known) == 0:
 		return types.Null
-	case slices.ContainsFunc(known, of(sqltype.Chars, sqltype.Enum, sqltype.Set)):
+	case slices.ContainsFunc(known, of(sqltype.Chars, sqltype.Enum, sqltype.Set)), slices.Contains(known, sql.Type(types.LongBlob)):
 	case all(func(t sql.Type) bool { return sameType(t, known[0]) }):
 		return known[0]
 	case all(of(sqltype.Unsigned)):
 		return types.Uint64
-	case all(of(sqltype.Signed, sqltype.Unsigned)) && whole < 20:
+	case all(of(sqltype.Signed, sqltype.Unsigned)) && whole < 20 && !slices.ContainsFunc(known, types.IsBit):
 		return types.Int64
 	case all(of(sqltype.Signed, sqltype.Unsigned, sqltype.Decimal)):
 		return sqltype.DecimalType(whole, fraction)
@@ -67,11 +67,7 @@ func (s site) choose(places []int, eval evaluator) sql.Expression {
 	for i, place := range places {
 		s.args[place] = s.as(results[i], t)
 	}
-	node := s.node(t, eval)
-	if class := sqltype.ClassOf(t); class == sqltype.Chars || class == sqltype.Bytes {
-		node.coercibility = s.collation(results...).coercibility
-	}
-	return s.fold(node)
+	return s.fold(s.node(t, eval))
 }
 
 func (s site) everyPlace() []int {
@@ -98,6 +94,9 @@ func searchedCase(s site) sql.Expression {
 	last := len(s.args) - 1
 	places := []int{last}
 	for i := 0; i < last; i += 2 {
+		if s.name == "if" && s.class(i) == sqltype.Document {
+			s.args[i] = s.as(s.args[i], types.Float64)
+		}
 		s.args[i], places = s.truth(s.args[i]), append(places, i+1)
 	}
 	return s.choose(places, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
@@ -179,12 +178,12 @@ func (s site) extremeDate(wanted int) sql.Expression {
 		case s.class(i).Numeric():
 			return s.refuse("%s of a date and a number is not supported: CAST the number AS DATETIME", s.name)
 		case s.class(i) == sqltype.Datetime && s.typ(i).Type() != sqltypes.Date:
-			t = sqltype.DatetimeType(6)
+			t = sqltype.DatetimeType(max(sqltype.Fraction(t), sqltype.Fraction(s.typ(i))))
 		}
 	}
 	dates := make([]sql.Expression, len(s.args))
 	for i, arg := range s.args {
-		dates[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i)
+		dates[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false)
 	}
 	return s.as(s.as(extreme(wanted)(s.with(s.name, dates...)), t), s.collation(s.args...).textType())
 }

@@ -26,12 +26,29 @@ type collated struct {
 	coercibility byte
 }
 
+// rankedText is the type of a computed string. Holding the coercibility in the
+// type carries it through aggregates, subqueries and derived tables, as in MySQL.
+type rankedText struct {
+	types.StringType
+	coercibility byte
+}
+
+func (t rankedText) Equals(other sql.Type) bool { return other == sql.Type(t) }
+
+func (t rankedText) CollationCoercibility(*sql.Context) (sql.CollationID, byte) {
+	return t.Collation(), t.coercibility
+}
+
 func (c collated) textType() sql.Type {
-	if c.id == sql.Collation_binary {
-		// Not LongBlob itself, which marks a hexadecimal literal.
-		return types.MustCreateBinary(sqltypes.VarBinary, maxText)
+	return rankedText{types.MustCreateString(sqltypes.Text, types.LongTextBlobMax, c.id).(types.StringType), c.coercibility}
+}
+
+// ranked is a literal's type, fit to be that of a derived table's column.
+func ranked(ctx *sql.Context, literal sql.Expression) sql.Type {
+	if t := literal.Type(ctx); sqltype.ClassOf(t) != sqltype.Chars {
+		return t
 	}
-	return types.MustCreateString(sqltypes.Text, types.LongTextBlobMax, c.id)
+	return site{ctx: ctx}.collationOf(literal).textType()
 }
 
 // connection is the collation of literals. The engine's default, which is
@@ -43,12 +60,15 @@ func (s site) connection() sql.CollationID {
 	return sqltype.DefaultCollation
 }
 
-func (s site) connectionText() sql.Type { return collated{id: s.connection()}.textType() }
+func (s site) connectionText() sql.Type { return s.collation().textType() }
 
 // collationOf is the collation that an expression has when read as a string.
 func (s site) collationOf(e sql.Expression) collated {
 	t := e.Type(s.ctx)
 	c := collated{sql.Collation_binary, implicit}
+	if t, ok := t.(rankedText); ok {
+		return collated{t.Collation(), t.coercibility}
+	}
 	switch class := sqltype.ClassOf(t); {
 	case class == sqltype.Document:
 		return collated{sql.Collation_utf8mb4_bin, implicit}
@@ -59,9 +79,7 @@ func (s site) collationOf(e sql.Expression) collated {
 	case class != sqltype.Bytes && !types.IsBit(t):
 		return collated{s.connection(), numeric}
 	}
-	switch e := e.(type) {
-	case *call:
-		c.coercibility = e.coercibility
+	switch e.(type) {
 	case *expression.Literal, *expression.SystemVar:
 		// Bound parameters and variables come with the engine's default.
 		if c.coercibility = coercible; c.id == sql.Collation_Default {
@@ -122,7 +140,7 @@ func (s site) encoding(i int) sqltype.Collation {
 
 // stringNode is node for a result in a collation. eval returns a string even for bytes.
 func (s site) stringNode(c collated, eval evaluator) sql.Expression {
-	node := s.node(c.textType(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+	return s.fold(s.node(c.textType(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		v, err := eval(ctx, args, row)
 		switch text, ok := v.(string); {
 		case v == tooLong{} || len(text) > maxText:
@@ -131,11 +149,7 @@ func (s site) stringNode(c collated, eval evaluator) sql.Expression {
 			return []byte(text), err
 		}
 		return v, err
-	})
-	if node.coercibility = c.coercibility; c.id == sql.Collation_Default {
-		return node // As a literal it would be taken for a bound parameter.
-	}
-	return s.fold(node)
+	}))
 }
 
 // str makes a strict function whose result is a string in a collation.

@@ -46,14 +46,14 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 	}
 	a, b = s.as(s.args[0], t), s.as(s.args[1], t)
 	if sqltype.ClassOf(t) == sqltype.Datetime {
-		a, b = s.orZeroDate(a, 0), s.orZeroDate(b, 1)
+		a, b = s.orZeroDate(a, 0, types.IsDateType(s.typ(1))), s.orZeroDate(b, 1, types.IsDateType(s.typ(0)))
 	}
 	return unrounded(a), unrounded(b)
 }
 
 // orZeroDate deals with text that is no date: MySQL refuses a constant, and
-// takes anything else for the zero date.
-func (s site) orZeroDate(converted sql.Expression, i int) sql.Expression {
+// takes anything else for the zero date. Beside a DATE, a column of text loses its time.
+func (s site) orZeroDate(converted sql.Expression, i int, dayOnly bool) sql.Expression {
 	if class := s.class(i); class == sqltype.Datetime || class == sqltype.Null {
 		return converted
 	}
@@ -63,8 +63,12 @@ func (s site) orZeroDate(converted sql.Expression, i int) sql.Expression {
 		}
 		return converted
 	}
+	dayOnly = dayOnly && !columnless(s.ctx, s.args[i]) && s.class(i) != sqltype.Time
 	return s.with("", s.args[i]).inSession().pure(converted.Type(s.ctx), func(v values) any {
 		date, _ := v.date(0)
+		if dayOnly {
+			date = midnight(date)
+		}
 		return date.Value()
 	})
 }
@@ -83,6 +87,9 @@ func (s site) comparisonType() sql.Type {
 		return s.typ(0)
 	case left == sqltype.Null:
 		return s.typ(1)
+	case either(sqltype.Document) && (either(sqltype.Datetime) || either(sqltype.Time) || either(sqltype.Bytes)):
+		s.refuse("comparing JSON with a date, a time or a binary string is not supported: use ->> in place of ->")
+		return nil
 	case either(sqltype.Document):
 		return types.JSON
 	case stringy(left) && stringy(right):
@@ -263,13 +270,22 @@ func (s site) compileAll(e sql.Expression) sql.Expression {
 
 // between compares all three in one type, as MySQL does; it reads JSON as a number or as text.
 func between(s site) sql.Expression {
-	var number, text bool
+	var number, text, date bool
 	for i := range s.args {
-		number = number || s.class(i).Numeric()
+		number, date = number || s.class(i).Numeric(), date || s.class(i) == sqltype.Datetime
 		text = text || s.class(i) >= sqltype.Chars && s.class(i) <= sqltype.Set || s.class(i) == sqltype.Document
+	}
+	allText := text && !number && !date && s.class(0) != sqltype.Time
+	var common sql.Type
+	if allText {
+		common = s.collation(s.args...).textType()
 	}
 	for i, arg := range s.args {
 		switch class := s.class(i); {
+		case allText && (i > 0 || class != sqltype.Chars || s.collationOf(arg).id != common.(rankedText).Collation()):
+			s.args[i] = s.as(arg, common)
+		case date && !number && i == 0 && class == sqltype.Chars:
+			s.args[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false)
 		case number && text && s.class(0) != sqltype.Datetime && s.class(0) != sqltype.Time && (i == 0 && !class.Numeric() || class == sqltype.Document):
 			s.args[i] = s.as(arg, types.Float64)
 		case class == sqltype.Document:

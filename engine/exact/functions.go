@@ -82,6 +82,7 @@ func addTextFunctions(add adder) {
 	add("concat", 1, many, concat)
 	add("concat_ws", 2, many, concatSeparated)
 	add("length octet_length", 1, 1, byteLength)
+	add("crc32", 1, 1, checksum)
 	add("char_length character_length", 1, 1, charLength)
 	add("lower lcase", 1, 1, recased(strings.ToLower))
 	add("upper ucase", 1, 1, recased(strings.ToUpper))
@@ -167,6 +168,7 @@ func addJSONFunctions(add adder) {
 	add("json_contains", 2, 3, ofTwoDocuments(jsontext.Document.Contains))
 	add("json_overlaps", 2, 2, ofTwoDocuments(jsontext.Document.Overlaps))
 	add("json_contains_path", 3, many, jsonContainsPath)
+	add("json_merge_patch", 2, many, jsonMergePatch)
 	add("json_array", 0, many, jsonConstructor)
 	add("json_object", 0, many, jsonConstructor)
 }

@@ -21,7 +21,7 @@ func Parser(inner sql.Parser) sql.Parser { return parser{inner} }
 type parser struct{ inner sql.Parser }
 
 func (p parser) ParseSimple(query string) (ast.Statement, error) {
-	statement, err := p.inner.ParseSimple(query)
+	statement, err := p.inner.ParseSimple(forParser(query))
 	err = cmp.Or(err, rewrite(statement))
 	return statement, err
 }
@@ -31,15 +31,14 @@ func (p parser) Parse(ctx *sql.Context, query string, multi bool) (ast.Statement
 }
 
 func (p parser) ParseWithOptions(ctx context.Context, query string, delimiter rune, multi bool, options ast.ParserOptions) (ast.Statement, string, string, error) {
-	statement, parsed, rest, err := p.inner.ParseWithOptions(ctx, query, delimiter, multi, options)
+	statement, parsed, rest, err := p.inner.ParseWithOptions(ctx, forParser(query), delimiter, multi, options)
 	err = cmp.Or(err, rewrite(statement))
 	return statement, parsed, rest, err
 }
 
 func (p parser) ParseOneWithOptions(ctx context.Context, query string, options ast.ParserOptions) (ast.Statement, int, error) {
-	statement, end, err := p.inner.ParseOneWithOptions(ctx, query, options)
-	err = cmp.Or(err, rewrite(statement))
-	return statement, end, err
+	statement, _, rest, err := p.ParseWithOptions(ctx, query, ';', true, options)
+	return statement, max(len(query)-len(rest), 0), err
 }
 
 // compileConditionsID is clear of the engine's own rule ids.
@@ -154,7 +153,7 @@ func Concurrent(ctx *sql.Context, e sql.Expression) bool {
 			return sqltype.ClassOf(e.Left().Type(ctx)) == sqltype.Other || !sameType(e.Left().Type(ctx), e.Right().Type(ctx))
 		case sql.FunctionExpression:
 			name := e.FunctionName()
-			return name != "md5" && name != "sha1" && name != "crc32" && name != "isnull"
+			return name != "md5" && name != "sha1" && name != "isnull"
 		}
 		return true
 	})

@@ -218,15 +218,24 @@ func (v *values) clockOrDate(i int) any {
 }
 
 func timeDiff(s site) sql.Expression {
-	mixed := s.class(0) == sqltype.Datetime && s.class(1) == sqltype.Datetime && types.IsDateType(s.typ(0)) != types.IsDateType(s.typ(1))
+	dated := s.class(0) == sqltype.Datetime || s.class(1) == sqltype.Datetime
+	// Both sides must be dates, or dates with times, or times.
+	read := func(v values, i int) (value any, dayOnly bool) {
+		if class := sqltype.ClassOf(v.types[i]); dated && class != sqltype.Datetime && class != sqltype.Time {
+			w, ok := parseDate(v.ctx, temporalText(v.types[i], v.at(i)))
+			return dateValue(w.Date, ok), !w.hasTime
+		}
+		return v.clockOrDate(i), types.IsDateType(v.types[i])
+	}
 	return s.pure(sqltype.TimeType(max(s.clockDigits(0), s.clockDigits(1))), func(v values) any {
-		a, b := v.clockOrDate(0), v.clockOrDate(1)
+		a, dayA := read(v, 0)
+		b, dayB := read(v, 1)
 		if first, ok := a.(types.Timespan); ok {
 			other, ok := b.(types.Timespan)
 			return spanValue(first-other, ok)
 		}
 		to, okA := sqltype.DateOf(a)
 		from, okB := sqltype.DateOf(b)
-		return spanValue(types.Timespan(microsBetween(from, to)), okA && okB && !mixed)
+		return spanValue(types.Timespan(microsBetween(from, to)), okA && okB && dayA == dayB)
 	})
 }

@@ -58,7 +58,7 @@ func toJSON(t sql.Type, v any) (jsontext.Document, error) {
 			code = 16
 		} else if t.Type() == sqltypes.Binary {
 			code = 254
-		} else if t.Type() == sqltypes.Blob && t != types.LongBlob {
+		} else if _, computed := t.(rankedText); !computed && t.Type() == sqltypes.Blob && t != types.LongBlob {
 			code = 252
 		}
 		return jsontext.Quote(fmt.Sprintf("base64:type%d:%s", code, base64.StdEncoding.EncodeToString([]byte(sqltype.String(t, v))))), nil
@@ -169,7 +169,7 @@ func jsonExtract(s site) sql.Expression {
 	return s.fold(node)
 }
 
-func jsonText() sql.Type { return collated{id: sql.Collation_utf8mb4_bin}.textType() }
+func jsonText() sql.Type { return collated{sql.Collation_utf8mb4_bin, coercible}.textType() }
 
 func jsonUnquote(s site) sql.Expression {
 	isJSON := s.class(0) == sqltype.Document
@@ -271,6 +271,30 @@ func jsonValid(s site) sql.Expression {
 	return s.pure(types.Boolean, func(v values) any {
 		return class == sqltype.Document || class == sqltype.Chars && json.Valid([]byte(v.text(0)))
 	})
+}
+
+// jsonMergePatch lets a patch that is no object replace even NULL.
+func jsonMergePatch(s site) sql.Expression {
+	return s.fold(s.documents(s.everyPlace()...).node(types.JSON, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (merged any, err error) {
+		for i, arg := range args {
+			v, err := arg.Eval(ctx, row)
+			if err != nil {
+				return nil, err
+			}
+			patch := jsontext.Document(sqltype.String(types.JSON, v))
+			switch target, known := merged.(jsontext.Document); {
+			case v == nil:
+				merged = nil
+			case i == 0 || patch.Kind() != jsontext.Object:
+				merged = patch
+			case known:
+				if merged, err = target.Patched(patch); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return merged, nil
+	}))
 }
 
 // jsonConstructor is JSON_ARRAY and JSON_OBJECT.

@@ -154,6 +154,9 @@ func toInteger(ctx *sql.Context, t sql.Type, v any) sqltype.Integer {
 	switch v := v.(type) {
 	case float64, float32:
 		f := math.RoundToEven(toDouble(ctx, t, v))
+		if math.Abs(f) > 1<<63 {
+			ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Truncated incorrect INTEGER value: %g", f)
+		}
 		if f >= 1<<63 {
 			return sqltype.SignedInteger(math.MaxInt64)
 		}
@@ -183,6 +186,8 @@ func toInteger(ctx *sql.Context, t sql.Type, v any) sqltype.Integer {
 	n := sqltype.Integer{Magnitude: math.MaxUint64, Negative: d.Negative}
 	if d.Coeff.IsUint64() {
 		n.Magnitude = d.Coeff.Uint64()
+	} else {
+		ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Truncated incorrect INTEGER value: %s", d)
 	}
 	if n.Negative {
 		n.Magnitude = min(n.Magnitude, 1<<63)

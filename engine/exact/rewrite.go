@@ -107,8 +107,8 @@ func (r *rewriter) walk(v reflect.Value, inQuery bool) {
 				node.Condition.On = r.condition(node.Condition.On, true)
 			}
 		case *ast.AliasedExpr:
-			if literal, ok := node.Expr.(*ast.SQLVal); ok && inQuery && literal.Type == ast.IntVal && len(literal.Val) > 2 {
-				node.Expr = marked(literal, "", func(s site) sql.Expression { return s.args[0] }, literal)
+			if literal, ok := node.Expr.(*ast.SQLVal); ok && inQuery && (literal.Type == ast.IntVal && len(literal.Val) > 2 || literal.Type == ast.StrVal) {
+				node.Expr = retyped(r.literal(literal))
 			}
 		case *ast.SetVarExpr:
 			inQuery = node.Scope == ast.SetScope_User
@@ -192,6 +192,9 @@ func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
 
 // literal respells a string that differs from an earlier one only in case.
 func (r *rewriter) literal(e *ast.SQLVal) ast.Expr {
+	if e.Type == ast.IntVal && len(e.Val) > 18 {
+		return retyped(e)
+	}
 	if e.Type != ast.StrVal {
 		return e
 	}
@@ -204,6 +207,16 @@ func (r *rewriter) literal(e *ast.SQLVal) ast.Expr {
 		return e
 	}
 	return marked(e, "", func(s site) sql.Expression { return respelled(s.ctx, s.args[0], fmt.Sprint("#", place)) }, e)
+}
+
+// retyped gives a literal that is no operand the type that it would have as one.
+func retyped(e ast.Expr) ast.Expr {
+	return marked(e, "", func(s site) sql.Expression {
+		if v, ok := s.constant(0); ok {
+			return expression.NewLiteral(v, ranked(s.ctx, s.args[0]))
+		}
+		return s.args[0]
+	}, e)
 }
 
 func negate(e ast.Expr) ast.Expr {

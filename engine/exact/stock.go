@@ -26,22 +26,26 @@ func stockArgument(function string, place int) func(site) sql.Expression {
 			fallthrough
 		case "json_remove", "json_search", "json_depth", "json_pretty":
 			if place > 0 {
-				return arg
+				break
 			}
 			fallthrough
-		case "json_merge", "json_merge_patch", "json_merge_preserve":
+		case "json_merge", "json_merge_preserve":
 			return s.with(function, arg).documents(0).args[0]
 		case "sin", "cos", "tan", "cot", "asin", "acos", "atan", "atan2", "degrees", "radians":
 			return s.as(arg, types.Float64)
+		case "md5", "sha", "sha1", "sha2", "to_base64", "ascii", "bit_length", "compress":
+			if place == 0 {
+				return s.as(arg, types.LongBlob)
+			}
 		case "isnull", "collation", "charset", "coercibility", "sleep", "rand", "bit_count", "bin", "oct":
 			return arg
 		}
-		switch {
+		switch _, computed := s.typ(0).(rankedText); {
 		case s.typ(0).Type() == sqltypes.Geometry && strings.HasPrefix(function, "st_"):
 			return s.with("", arg).checked(s.typ(0), func(v values) (any, error) { return toGeometry(v.ctx, v.at(0)) })
-		case class >= sqltype.Enum && class != sqltype.Document || class == sqltype.Document && !strings.Contains(function, "json") && !strings.Contains(function, "vec"),
+		case computed || class >= sqltype.Enum && class != sqltype.Document || class == sqltype.Document && !strings.Contains(function, "json") && !strings.Contains(function, "vec"),
 			class == sqltype.Double && !strings.HasPrefix(function, "st_") && function != "point":
-			return s.as(arg, s.collation(arg).textType())
+			return s.as(arg, s.collation(arg).textType().(rankedText).StringType)
 		}
 		return arg
 	}

@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"hash/crc32"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
@@ -108,6 +109,11 @@ func concatSeparated(s site) sql.Expression {
 func byteLength(s site) sql.Expression {
 	encoding := s.encoding(0)
 	return s.pure(types.Int64, func(v values) any { return int64(len(encoding.Encode(v.text(0)))) })
+}
+
+func checksum(s site) sql.Expression {
+	encoding := s.encoding(0)
+	return s.pure(types.Uint64, func(v values) any { return uint64(crc32.ChecksumIEEE(encoding.Encode(v.text(0)))) })
 }
 
 func charLength(s site) sql.Expression {
@@ -283,12 +289,13 @@ func compareStrings(s site) sql.Expression {
 	return s.pure(types.Int64, func(v values) any { return int64(collation.Compare(v.text(0), v.text(1))) })
 }
 
+// findInSet keeps each comma, so that trailing spaces count.
 func findInSet(s site) sql.Expression {
 	collation := sqltype.CollationOf(s.collation(s.args...).id)
 	return s.pure(types.Int64, func(v values) any {
 		place := int64(0)
 		for member := range strings.SplitSeq(v.text(1), ",") {
-			if place++; v.text(1) != "" && collation.Compare(member, v.text(0)) == 0 {
+			if place++; v.text(1) != "" && collation.Compare(member+",", v.text(0)+",") == 0 {
 				return place
 			}
 		}

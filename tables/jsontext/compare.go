@@ -141,7 +141,7 @@ func (d Document) Contains(candidate Document) bool {
 		elements := d.Elements()
 		for _, wanted := range candidate.Elements() {
 			if !slices.ContainsFunc(elements, func(held Document) bool {
-				return held.Kind() == wanted.Kind() && held.Contains(wanted)
+				return (wanted.Kind() != Array || held.Kind() == Array) && held.Contains(wanted)
 			}) {
 				return false
 			}

@@ -1,0 +1,149 @@
+package differential
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/go-mysql-org/go-mysql/client"
+
+	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/tables/jsontext"
+)
+
+// Zero dates are allowed, as binlogsql always allows them.
+const sqlMode = "--sql-mode=ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,ERROR_FOR_DIVISION_BY_ZERO"
+
+const namedZone = "Europe/Paris"
+
+// arena is the three engines, over the same rows.
+type arena struct {
+	mysql       *client.Conn
+	ours, stock *engine.Session
+}
+
+func newArena(t *testing.T, seed uint64) arena {
+	server := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-row-metadata=FULL", "--default-time-zone=+00:00", sqlMode)
+	server.Exec(t, workload(rand.New(rand.NewPCG(seed, 0)))...)
+	server.Exec(t, zoneTables(t)...)
+	reportPath := filepath.Join(t.TempDir(), "report.csv")
+	must(t, os.WriteFile(reportPath, []byte(report), 0o600))
+	open := func(noHooks bool) *engine.Session {
+		options := engine.Options{Sources: []string{server.LogDir}, Attach: []string{reportPath}, NoHooks: noHooks}
+		options.Source.CacheDir = t.TempDir()
+		e, err := engine.Open(t.Context(), options)
+		must(t, err)
+		session := e.Session()
+		t.Cleanup(func() {
+			session.Close()
+			must(t, e.Close())
+		})
+		return session
+	}
+	a := arena{ours: open(false), stock: open(true)}
+	server.Exec(t, "CREATE DATABASE binlog", "CREATE DATABASE shop")
+	for _, table := range tables()[1:] {
+		server.Exec(t, a.mirror(t, table.name)...)
+	}
+	var err error
+	a.mysql, err = client.Connect(fmt.Sprint("127.0.0.1:", server.Port), "root", "", "binlog")
+	must(t, err)
+	t.Cleanup(func() { _ = a.mysql.Close() })
+	_, err = a.mysql.Execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci")
+	must(t, err)
+	return a
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// mirror is the SQL that makes a copy of one of our tables, with its types and collations.
+func (a arena) mirror(t *testing.T, name string) []string {
+	rows, err := a.stock.Query(t.Context(), "SELECT * FROM "+name)
+	must(t, err)
+	defer rows.Close()
+	var definitions, tuples []string
+	for _, c := range rows.Columns() {
+		definition := c.Definition.Type.String()
+		if text, ok := c.Definition.Type.(sql.TypeWithCollation); ok && c.Kind == engine.Text {
+			definition = text.StringWithTableCollation(text.Collation()) + " COLLATE " + text.Collation().Name()
+		}
+		// A row of many long VARCHARs would not fit.
+		definitions = append(definitions, "`"+c.Name+"` "+strings.Replace(definition, "(1024)", "(100)", 1)+" NULL")
+	}
+	for rows.Next() {
+		var literals []string
+		for i, c := range rows.Columns() {
+			switch value, null := rows.AppendText(nil, i); {
+			case null:
+				literals = append(literals, "NULL")
+			case c.Kind == engine.JSON:
+				literals = append(literals, jsonLiteral(jsontext.Document(value)))
+			case c.Kind == engine.Binary:
+				literals = append(literals, fmt.Sprintf("X'%x'", value))
+			case c.Type == "float":
+				literals = append(literals, fmt.Sprint(rows.Values()[i]))
+			default:
+				literals = append(literals, textLiteral(string(value)))
+			}
+		}
+		tuples = append(tuples, "("+strings.Join(literals, ", ")+")")
+	}
+	must(t, rows.Err())
+	return []string{
+		fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(definitions, ", ")),
+		fmt.Sprintf("INSERT INTO %s VALUES %s", name, strings.Join(tuples, ", ")),
+	}
+}
+
+func textLiteral(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }
+
+// jsonLiteral builds a document piece by piece: parsed as a whole, its DECIMALs would become DOUBLEs.
+func jsonLiteral(d jsontext.Document) string {
+	var items []string
+	for key, value := range d.Items() {
+		if key != "" {
+			items = append(items, textLiteral(key.Unquote()))
+		}
+		items = append(items, jsonLiteral(value))
+	}
+	switch kind := d.Kind(); {
+	case kind == jsontext.Object:
+		return "JSON_OBJECT(" + strings.Join(items, ", ") + ")"
+	case kind == jsontext.Array:
+		return "JSON_ARRAY(" + strings.Join(items, ", ") + ")"
+	case kind == jsontext.Number && strings.Contains(string(d), ".") && !d.IsDouble():
+		return "CAST(" + string(d) + " AS JSON)"
+	}
+	return "CAST(" + textLiteral(string(d)) + " AS JSON)"
+}
+
+// zoneTables teaches MySQL one named zone, since a new server knows none.
+func zoneTables(t *testing.T) []string {
+	zone, err := time.LoadLocation(namedZone)
+	must(t, err)
+	var changes []string
+	summer := false
+	for at := time.Unix(0, 0); at.Year() < 2100; at = at.Add(time.Hour) {
+		if at.In(zone).IsDST() != summer {
+			summer = !summer
+			changes = append(changes, fmt.Sprintf("(1, %d, %t)", at.Unix(), summer))
+		}
+	}
+	return []string{
+		"INSERT INTO mysql.time_zone VALUES (1, 'N')",
+		"INSERT INTO mysql.time_zone_name VALUES ('" + namedZone + "', 1)",
+		"INSERT INTO mysql.time_zone_transition_type VALUES (1, 0, 3600, 0, 'CET'), (1, 1, 7200, 1, 'CEST')",
+		"INSERT INTO mysql.time_zone_transition VALUES " + strings.Join(changes, ", "),
+	}
+}
