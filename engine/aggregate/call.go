@@ -79,10 +79,11 @@ func (c *Call) Name() string {
 func (c *Call) Resolved() bool                { return expression.ExpressionsResolved(c.Children()...) }
 func (c *Call) Type(*sql.Context) sql.Type    { return c.typ }
 func (c *Call) IsNullable(*sql.Context) bool  { return !c.signature.NotNull }
-func (c *Call) Id() sql.ColumnId              { return c.id }
 func (c *Call) Window() *sql.WindowDefinition { return c.window }
 
-func (c *Call) WithId(id sql.ColumnId) sql.IdExpression {
+func (c *Call) Id() sql.ColumnId { return c.id } //nolint:staticcheck // The engine names it.
+
+func (c *Call) WithId(id sql.ColumnId) sql.IdExpression { //nolint:staticcheck // The engine names it.
 	changed := *c
 	changed.id = id
 	return &changed

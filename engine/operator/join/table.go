@@ -83,7 +83,11 @@ func (t *Table) hash(ctx *sql.Context, rows []sql.Row, account *budget.Account) 
 		spans[i], end = Span{end, end}, end+span.End
 	}
 	t.Rows = make([]sql.Row, end, len(rows))
+	var watch tuple.Watch
 	for i, number := range numbers {
+		if err := watch.Check(ctx); err != nil {
+			return nil, err
+		}
 		if number == unmatchable {
 			t.Rows = append(t.Rows, rows[i])
 			continue

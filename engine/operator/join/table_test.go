@@ -35,7 +35,8 @@ func periods(t *testing.T, count int) *Table {
 
 func matches(ctx *sql.Context, t *testing.T, c *Cursor, found []int, streamed sql.Row) []int {
 	err := c.Seek(ctx, streamed)
-	for i := 0; err == nil; {
+	for err == nil {
+		var i int
 		if i, err = c.Next(); i < 0 {
 			break
 		}

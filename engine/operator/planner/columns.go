@@ -65,6 +65,9 @@ func idsOf(ctx *sql.Context, node sql.Node) (ids []sql.ColumnId) {
 	case plan.TableIdNode:
 		return listed(n.Columns())
 	}
+	if len(children) == 1 {
+		return idsOf(ctx, children[0])
+	}
 	for _, c := range columnsOf(ctx, children...) {
 		ids = append(ids, c.id)
 	}

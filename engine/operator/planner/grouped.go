@@ -119,7 +119,8 @@ func (g *grouped) spread(ctx *sql.Context, input columns, node sql.Node) (found 
 		}
 	}
 	// An outer join's condition says nothing of the side that is kept whole.
-	condition, constrained := sql.Expression(nil), input
+	var condition sql.Expression
+	constrained := input
 	switch n := node.(type) {
 	case *plan.Filter:
 		condition = n.Expression

@@ -29,6 +29,10 @@ func mapAll[T any](items []T, change func(T) (T, error)) (_ []T, changed bool, e
 }
 
 func mapChildren(ctx *sql.Context, n sql.Node, change func(sql.Node) (sql.Node, error)) (sql.Node, error) {
+	// Common table expressions that each read the one before twice make a plan of any size.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	children, changed, err := mapAll(n.Children(), change)
 	if !changed {
 		return n, err

@@ -56,7 +56,7 @@ func newEdge(ctx *sql.Context, window *sql.WindowDefinition, preceding, followin
 		}
 		return func(_ *partition, row int) (int, error) { return row + offset, nil }, err
 	}
-	current := func(p *partition, row int) (int, error) {
+	var current edge = func(p *partition, row int) (int, error) {
 		if isEnd {
 			return p.peers[row].end, nil
 		}

@@ -63,9 +63,10 @@ func Rows(b sql.NodeExecBuilder, node *plan.Window, outer sql.Row) sql.RowIter {
 				err = computeWindow(ctx, entries, calls, calls[column].Window(), account)
 			}
 		}
-		rows := make([]sql.Row, len(entries))
-		for i, e := range entries {
-			rows[i] = e.out
+		var rows []sql.Row
+		var watch tuple.Watch
+		for i := 0; i < len(entries) && err == nil; i++ {
+			rows, err = append(rows, entries[i].out), watch.Check(ctx)
 		}
 		return tuple.Over(rows), err
 	})
