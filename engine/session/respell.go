@@ -52,26 +52,31 @@ func respell(text string) (respelled, keyword string) {
 // maxQuotings bounds how often one statement is parsed again.
 const maxQuotings = 16
 
-var stoppedAtName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^syntax error at position (\d+) near '(file|position)'`)
+var stoppedAtWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^syntax error at position (\d+) near '(\w+)'`)
 })
 
-// parseText parses, quoting file and position where the parser takes them for
-// keywords, as it does in USING (...). MySQL does not, and they are our columns.
+// endsInName matches text whose last word is a name whatever the parser says:
+// file, position, or any in a USING list.
+var endsInName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?i)(\\b(file|position)|\\bUSING\\s*\\((\\s*[\\w`]+\\s*,)*\\s*\\w+)$")
+})
+
+// parseText parses, quoting names that the parser takes for keywords where MySQL does not.
 func (st *statement) parseText(text string, script bool) (tree ast.Statement, own, rest string, err error) {
 	text = strings.TrimSpace(text) // as the parser does before it counts positions
 	for range maxQuotings {
 		if tree, own, rest, err = st.session.host.config.Analyzer.Parser.Parse(st.ctx, text, script); err == nil {
 			break
 		}
-		match := stoppedAtName().FindStringSubmatch(err.Error())
+		match := stoppedAtWord().FindStringSubmatch(err.Error())
 		if match == nil {
 			break
 		}
 		position, _ := strconv.Atoi(match[1])
 		end := min(max(position-1, 0), len(text))
 		before, found := strings.CutSuffix(text[:end], match[2])
-		if !found {
+		if !found || !endsInName().MatchString(text[:end]) {
 			break
 		}
 		text = before + "`" + match[2] + "`" + text[end:]

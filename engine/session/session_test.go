@@ -182,11 +182,12 @@ func TestStatementsThatClientsSendUnaskedSucceed(t *testing.T) {
 		"LOCK TABLES three READ", "UNLOCK TABLES", "COMMIT", "ROLLBACK", "-- nothing")
 }
 
-func TestFileAndPositionNeedNoQuotesInListsOfNames(t *testing.T) {
+func TestWordsThatMySQLDoesNotReserveNeedNoQuotes(t *testing.T) {
 	s := newFixture(t).session(t)
 	run(t, s, "CREATE TEMPORARY TABLE t AS SELECT 'file' AS file, n AS position FROM three",
 		" CREATE VIEW v AS SELECT file, position FROM t a JOIN t b USING (FILE, position)")
 	expect(t, s, "SELECT * FROM v file JOIN (SELECT 2) two (position) USING (position)", "2 file")
+	expect(t, s, "SELECT * FROM (SELECT 1 AS count, 2 AS max) a JOIN (SELECT 1 AS count, 2 AS max) b USING (count, max)", "1 2")
 	expectError(t, s, "SELECT 1 a file", mysql.ER_PARSE_ERROR)
 }
 

@@ -16,8 +16,8 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 )
 
 const (
@@ -33,17 +33,6 @@ type served struct {
 	stop func()
 }
 
-func open(t testing.TB, options engine.Options) *engine.Engine {
-	t.Helper()
-	options.Source = source.Options{CacheDir: t.TempDir()}
-	e, err := engine.Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { e.Close() })
-	return e
-}
-
 func listen(t testing.TB) net.Listener {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -54,7 +43,7 @@ func listen(t testing.TB) net.Listener {
 }
 
 func serve(t testing.TB, logs string, options engine.ServeOptions) served {
-	return serveOn(t, open(t, engine.Options{Sources: []string{logs}}), listen(t), options)
+	return serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{logs}}), listen(t), options)
 }
 
 func serveOn(t testing.TB, e *engine.Engine, listener net.Listener, options engine.ServeOptions) served {

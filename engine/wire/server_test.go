@@ -20,6 +20,7 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 )
 
 func TestLoginNeedsTheUserAndThePasswordWithAndWithoutTLS(t *testing.T) {
@@ -58,7 +59,7 @@ func (e exposed) Addr() net.Addr {
 }
 
 func TestServeRefusesToStartUnprotected(t *testing.T) {
-	e := open(t, engine.Options{Sources: []string{employees}})
+	e := enginetest.Open(t, engine.Options{Sources: []string{employees}})
 	if err := e.Serve(t.Context(), listen(t), engine.ServeOptions{}); err == nil || !strings.Contains(err.Error(), "password") {
 		t.Errorf("with no password: got %v", err)
 	}
@@ -70,7 +71,7 @@ func TestServeRefusesToStartUnprotected(t *testing.T) {
 
 func TestBeyondLoopbackEveryClientMustUseTLS(t *testing.T) {
 	serverTLS, clientTLS := certificates()
-	s := serveOn(t, open(t, engine.Options{Sources: []string{employees}}), exposed{listen(t)}, engine.ServeOptions{TLS: serverTLS})
+	s := serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{employees}}), exposed{listen(t)}, engine.ServeOptions{TLS: serverTLS})
 	if err := s.connect(t).Ping(); codeOf(err) != 3159 {
 		t.Errorf("in the clear: got %v", err)
 	}
@@ -234,7 +235,7 @@ func TestShutdownEndsQueriesEvenOfClientsThatDoNotRead(t *testing.T) {
 }
 
 func TestQueryPastTheMemoryLimitFailsAlone(t *testing.T) {
-	s := serveOn(t, open(t, engine.Options{Sources: []string{employees}, MaxMemory: 1 << 20}), listen(t), engine.ServeOptions{})
+	s := serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{employees}, MaxMemory: 1 << 20}), listen(t), engine.ServeOptions{})
 	db := s.connect(t)
 	_, err := db.Exec("CREATE TEMPORARY TABLE t AS SELECT a.* FROM events a, events b, events c, events d, events e")
 	if codeOf(err) != mysql.ER_OUT_OF_RESOURCES || !strings.Contains(err.Error(), "--max-memory") {
