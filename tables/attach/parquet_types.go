@@ -42,7 +42,7 @@ func scalarOf(t parquet.Type) scalar {
 		return bareScalar(jsonReading(), documentText)
 	case *format.UUIDType:
 		return scalar{reading: textReading, text: func(v parquet.Value) string {
-			b := v.ByteArray()
+			b := v.Bytes()
 			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 		}}
 	case *format.DecimalType:
@@ -95,7 +95,9 @@ func binaryScalar() scalar {
 	return scalar{text: bytesText, reading: func(*cells) reading { return binaryReading() }, binary: true}
 }
 
-func bytesText(v parquet.Value) string { return string(v.ByteArray()) }
+// bytesText avoids ByteArray, which takes a number for a length if a damaged
+// schema declares it a string.
+func bytesText(v parquet.Value) string { return string(v.Bytes()) }
 
 func integer(v parquet.Value) int64 {
 	if v.Kind() == parquet.Int32 {
@@ -126,7 +128,7 @@ func stringReading(c *cells) reading {
 
 // documentText makes a JSON string of a value that is not the JSON it claims to be.
 func documentText(v parquet.Value) string {
-	if text := bytesText(v); json.Valid(v.ByteArray()) {
+	if text := bytesText(v); json.Valid(v.Bytes()) {
 		if spaced, err := nextValue(jsonlite.Tokenize(text)); err == nil {
 			return spaced
 		}
@@ -152,7 +154,7 @@ func decimalScalar(precision, scale int) scalar {
 			return apd.New(integer(v), int32(-scale)).Text('f')
 		}
 		// Big-endian two's complement.
-		b := v.ByteArray()
+		b := v.Bytes()
 		unscaled := new(big.Int).SetBytes(b)
 		if len(b) > 0 && b[0] >= 0x80 {
 			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(len(b))*8))

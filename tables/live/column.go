@@ -2,11 +2,11 @@ package live
 
 import (
 	dbsql "database/sql"
-	"math/bits"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/tables/projection"
@@ -68,7 +68,8 @@ func (d *Database) describe(ctx *sql.Context, name string) (*Table, error) {
 }
 
 func (def definition) column() column {
-	c := value.Column{Name: def.name, Type: typeNamed(def.dataType), Sign: value.Signed, Length: int(def.bytes.Int64), Collation: charset.Binary, Scale: uint8(def.scale.Int64)}
+	logged, prefix := typeNamed(def.dataType)
+	c := value.Column{Name: def.name, Type: logged, Width: uint8(prefix), Sign: value.Signed, Length: int(def.bytes.Int64), Collation: charset.Binary, Scale: uint8(def.scale.Int64)}
 	if def.collation.Valid {
 		c.Collation = charset.CollationID(def.collation.String)
 	}
@@ -87,16 +88,12 @@ func (def definition) column() column {
 		c.Length = int(def.precision.Int64)
 	case value.Vector:
 		c.Length /= 4
-	case value.Blob:
-		// The length of a TEXT in a wide character set falls a little short of 256^n.
-		c.Width = uint8(min(max(bits.Len64(uint64(def.bytes.Int64))+7, 8)/8, 4))
 	case value.Enum, value.Set:
 		// information_schema shows ? for a character past U+FFFF.
 		if known = !strings.Contains(def.columnType, "?"); known {
 			c.Labels = labels(def.columnType)
 		}
 	case 0:
-		// Such as MariaDB's INET6 and UUID, which arrive as text.
 		known, c.Collation = false, uint16(sqltype.DefaultCollation)
 	}
 	if !known {
@@ -122,55 +119,15 @@ func comparesAlike(c *value.Column, typ sql.Type) bool {
 	return false
 }
 
-// typeNamed gives 0 for a type that logs do not have.
-func typeNamed(name string) value.Type {
+// typeNamed gives 0 for a type that the server sends as text of its own making.
+func typeNamed(name string) (_ value.Type, prefix int) {
 	switch name {
-	case "tinyint":
-		return value.TinyInt
-	case "smallint":
-		return value.SmallInt
-	case "mediumint":
-		return value.MediumInt
-	case "int":
-		return value.Int
-	case "bigint":
-		return value.BigInt
-	case "float":
-		return value.Float
-	case "double":
-		return value.Double
-	case "decimal":
-		return value.Decimal
-	case "bit":
-		return value.Bit
-	case "year":
-		return value.Year
-	case "date":
-		return value.Date
-	case "datetime":
-		return value.DateTime
-	case "timestamp":
-		return value.Timestamp
-	case "time":
-		return value.Time
-	case "char", "binary":
-		return value.Char
-	case "varchar", "varbinary":
-		return value.VarChar
-	case "tinytext", "text", "mediumtext", "longtext", "tinyblob", "blob", "mediumblob", "longblob":
-		return value.Blob
-	case "enum":
-		return value.Enum
-	case "set":
-		return value.Set
-	case "json":
-		return value.JSON
-	case "vector":
-		return value.Vector
-	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
-		return value.Geometry
+	case "uuid", "inet4", "inet6":
+		return 0, 0
+	case "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
+		return value.Geometry, 0
 	}
-	return 0
+	return shape.LoggedType(name)
 }
 
 // labels reads the members of a COLUMN_TYPE, in which a quote is doubled and a

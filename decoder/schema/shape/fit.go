@@ -48,6 +48,16 @@ var kinds = sync.OnceValue(func() map[string]kind {
 	}
 })
 
+// LoggedType tells how a declared type, such as "mediumtext", is logged, and the
+// size of a Blob's length prefix. The type is 0 for a name that it does not know.
+func LoggedType(declared string) (logged value.Type, prefix int) {
+	kind := kinds()[declared]
+	if kind.logged != value.Blob {
+		return kind.logged, 0
+	}
+	return value.Blob, kind.size
+}
+
 // fits tells whether a logged column can be this one.
 func (c *Column) fits(logged *value.Column) bool {
 	d := c.Definition
