@@ -6,7 +6,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -20,7 +19,7 @@ type bitwise struct {
 
 func startBits(empty uint64, combine func(a, b uint64) uint64) starter {
 	return func(ctx *sql.Context, f *Function) error {
-		if t := f.call.Args[0].Type(ctx); types.IsText(t) && types.IsBinaryType(t) {
+		if sqltype.ClassOf(f.call.Args[0].Type(ctx)) == sqltype.Bytes {
 			return errors.New("BIT_AND, BIT_OR and BIT_XOR of binary strings are not supported: convert the argument to a number")
 		}
 		f.newState = func() State { return &bitwise{value: empty, combine: combine} }
