@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/engine/undo"
 	"github.com/binlogsql/binlogsql/engine/wire"
 )
 
@@ -47,6 +48,7 @@ const (
 // the logs as they are when it starts.
 type Engine struct {
 	host *session.Host
+	undo undo.Logs
 	// closers release what Open acquired, last to first.
 	closers []func() error
 	close   sync.Once

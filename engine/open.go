@@ -8,7 +8,9 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/engine/netchanges"
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/engine/undo"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -65,6 +67,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	catalog := tables.NewCatalog(logs, contents)
+	if _, err := catalog.WithTableFunctions(netchanges.New(catalog)); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	e.host = session.NewHost(session.Config{
 		Analyzer: newAnalyzer(catalog, options),
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
@@ -77,5 +82,6 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		TimeZone: options.TimeZone,
 		Strict:   options.Strict,
 	})
+	e.undo = undo.Logs{Host: e.host, Catalog: catalog, Threads: logs.Threads(), MaxMemory: options.MaxMemory, Progress: options.Progress}
 	return e, nil
 }

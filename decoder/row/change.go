@@ -131,6 +131,15 @@ func (c *Change) AppendChangedColumns(dst []byte) []byte {
 	return append(dst, ']')
 }
 
+// Left is column i as an insert or update left it. What an update did not log, it left alone.
+func (c *Change) Left(i int) ([]byte, State) {
+	cell, state := c.After.Cell(i)
+	if state == Absent || state == Diffs && len(cell) == 0 {
+		return c.Before.Cell(i)
+	}
+	return cell, state
+}
+
 // Changed tells whether an update changed column i. A column that only the after
 // image holds was assigned to, and counts as changed.
 func (c *Change) Changed(i int) bool {

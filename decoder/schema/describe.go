@@ -69,6 +69,11 @@ func Defines(text []byte) bool {
 	return ddl.Defines(unsafe.String(unsafe.SliceData(text), len(text))) // The string is not kept.
 }
 
+// Read is all that a statement does, with its columns' definitions.
+func (t *Timeline) Read(statement *Statement) ddl.Statement {
+	return t.parser.Read(statement.Text, statement.context())
+}
+
 // Describe tells what a statement does. Of a write it reads only the start.
 func Describe(statement Statement) Effect {
 	s := ddl.Outline(statement.Text, statement.context())

@@ -15,8 +15,8 @@ type Trigger = ddl.Trigger
 type Cascade struct {
 	Name          string
 	Child, Parent Name
-	// Columns are the child's.
-	Columns []string
+	// Columns are the child's. ParentColumns are as the key's definition names them, if it does.
+	Columns, ParentColumns []string
 	// OnDelete and OnUpdate are "CASCADE", "SET NULL", or empty where the child is left alone.
 	OnDelete, OnUpdate string
 }
@@ -47,7 +47,7 @@ func (t *Timeline) cascades(v *version, step int) []Cascade {
 	var all []Cascade
 	for _, k := range v.allLinks().ForeignKeys {
 		if k.OnDelete != "" || k.OnUpdate != "" {
-			all = append(all, Cascade{k.Name, v.track.name, t.follow(k.Parent, k.Step, step), k.Columns, k.OnDelete, k.OnUpdate})
+			all = append(all, Cascade{k.Name, v.track.name, t.follow(k.Parent, k.Step, step), k.Columns, k.ParentColumns, k.OnDelete, k.OnUpdate})
 		}
 	}
 	return all

@@ -183,7 +183,7 @@ func TestCascadesAndTriggersFollowRenamesAndDrops(t *testing.T) {
 		t.Errorf("before the rename: %v, %v", got.CascadesTo(), got.Triggers())
 	}
 	parentName, childName := schema.Name{Schema: "d", Table: "parent"}, schema.Name{Schema: "d", Table: "child"}
-	want := []schema.Cascade{{Name: "c_ibfk_1", Child: childName, Parent: parentName, Columns: []string{"parent_id"}, OnDelete: "CASCADE"}}
+	want := []schema.Cascade{{Name: "c_ibfk_1", Child: childName, Parent: parentName, Columns: []string{"parent_id"}, ParentColumns: []string{"id"}, OnDelete: "CASCADE"}}
 	final := timeline.Final(parentName)
 	if !reflect.DeepEqual(final.CascadesTo, want) || !reflect.DeepEqual(timeline.Final(childName).Cascades, want) {
 		t.Errorf("got %+v, want %+v", final.CascadesTo, want)

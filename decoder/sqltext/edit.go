@@ -23,7 +23,7 @@ const Mode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES"
 
 var (
 	errImage = errors.New("the log lacks this value: it takes binlog_row_image=FULL")
-	errSign = errors.New("a value depends on whether the column is UNSIGNED, which this server does not log: pass the table's definition with --schema")
+	errSign  = errors.New("a value depends on whether the column is UNSIGNED, which this server does not log: pass the table's definition with --schema")
 )
 
 // Table is one definition of a table, made ready for writing. It never changes.
@@ -98,21 +98,12 @@ func (e *Edit) Redo(t *Table, change *row.Change) error { return e.plan(t, chang
 // Empty tells that the change altered nothing that SQL can set.
 func (e *Edit) Empty() bool { return e.Kind == row.Update && len(e.Sets) == 0 }
 
-// After is a column after a change. What an update did not log, it left alone.
-func After(change *row.Change, i int) ([]byte, row.State) {
-	cell, state := change.After.Cell(i)
-	if state == row.Absent || state == row.Diffs && len(cell) == 0 {
-		return change.Before.Cell(i)
-	}
-	return cell, state
-}
-
 // cell is a column as the statement finds it, or as it leaves it.
 func (e *Edit) cell(i int, left bool) ([]byte, row.State) {
 	if left == e.undo {
 		return e.change.Before.Cell(i)
 	}
-	return After(e.change, i)
+	return e.change.Left(i)
 }
 
 func (e *Edit) logged(i int, left bool) bool {

@@ -95,7 +95,8 @@ type ForeignKey struct {
 	Name    string
 	Columns []string
 	// Parent has no schema where it is the child's.
-	Parent Name
+	Parent        Name
+	ParentColumns []string
 	// OnDelete and OnUpdate are "CASCADE", "SET NULL", or empty where the child is left alone.
 	OnDelete, OnUpdate string
 }

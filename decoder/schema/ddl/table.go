@@ -162,7 +162,9 @@ func (r *reader) references(s *token.Scanner, key ForeignKey) {
 		r.unreadable(s)
 		return
 	}
-	s.Group()
+	if list, listed := s.Group(); listed {
+		key.ParentColumns = names(&list)
+	}
 	if s.Take("MATCH") {
 		s.Next()
 	}

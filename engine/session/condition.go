@@ -1,0 +1,27 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Condition returns a user's condition in parentheses, fit to stand in a query. It
+// fails unless the text is one expression, with no ? marks, over the table.
+func (h *Host) Condition(ctx context.Context, table, text string) (string, error) {
+	s := h.Session(Client{})
+	defer s.Close()
+	// Bare, its parentheses must balance. Enclosed, it cannot go on with a clause
+	// or a statement. The line break ends a comment.
+	enclosed := "(" + text + "\n)"
+	for _, form := range []string{text, enclosed} {
+		parameters, _, err := s.Describe(ctx, "SELECT 1 FROM "+table+" WHERE "+form)
+		if err == nil && parameters > 0 {
+			err = errors.New("it has a ? mark")
+		}
+		if err != nil {
+			return "", fmt.Errorf("the condition must be one SQL expression over the table %s: %w", table, err)
+		}
+	}
+	return enclosed, nil
+}

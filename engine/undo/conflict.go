@@ -1,0 +1,294 @@
+package undo
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+)
+
+// Conflicts are found by going backwards from the end of the logs. A change that
+// stays marks its row and its cells. A selected change that meets a mark in its way
+// is a conflict, and then it stays too. A selected change of key carries the row's
+// marks back to its old key.
+
+// mostListed is how many conflicts an error lists.
+const mostListed = 50
+
+// ConflictError is the refusal to revert changes that later ones overwrote.
+type ConflictError struct {
+	Count int64
+	// Conflicts describes up to 50 of them, the latest ones.
+	Conflicts []string
+}
+
+func (e *ConflictError) Error() string {
+	list := strings.Join(e.Conflicts, "\n") + andMore(e.Count-int64(len(e.Conflicts)))
+	return fmt.Sprintf("later changes overwrote %d of the selected ones:\n%s\n"+
+		"select the later changes too, or pass --skip-conflicts to leave these out and list them all in the script", e.Count, list)
+}
+
+// place is an event: the index of its file(22 bits) and its position(41). It is never 0.
+type place uint64
+
+const positionBits = 41
+
+func (j *job) placeOf(p place) decoder.Place {
+	return decoder.Place{File: j.onward.Files()[p>>positionBits].Name, Position: int64(p & (1<<positionBits - 1))}
+}
+
+// touch is what a change did to a row. As a record it is
+//
+//	before(16) after(16) position(8) index(4) flags(2) guarded(2) changed(2) count(2) cells(8 each)
+type touch struct {
+	before, after id
+	position      int64
+	index         uint32
+	flags         uint16
+	// cells has hashes of columns' names: first the guarded ones, which the undo must find
+	// unchanged, then the other changed ones and, for a change of key, all the rest.
+	cells            []byte
+	guarded, changed int
+}
+
+const (
+	isSelected = 1 << iota
+	isKeyless
+	// replaces: it is an insert, a delete or a change of key.
+	replaces
+
+	touchHeader = 52
+	cellSize    = 8
+)
+
+func cutTouch(b []byte) (t touch, rest []byte) {
+	order := binary.LittleEndian
+	end := touchHeader + cellSize*int(order.Uint16(b[50:]))
+	return touch{
+		before: id{order.Uint64(b), order.Uint64(b[8:])}, after: id{order.Uint64(b[16:]), order.Uint64(b[24:])},
+		position: int64(order.Uint64(b[32:])), index: order.Uint32(b[40:]), flags: order.Uint16(b[44:]),
+		guarded: int(order.Uint16(b[46:])), changed: int(order.Uint16(b[48:])), cells: b[touchHeader:end],
+	}, b[end:]
+}
+
+func (t *touch) cell(of id, n int) id {
+	return of.cell(binary.LittleEndian.Uint64(t.cells[n*cellSize:]))
+}
+
+func (w *walker) appendTouch(dst []byte, before, after id, selected bool) []byte {
+	var flags uint16
+	if selected {
+		flags |= isSelected
+	}
+	update := w.cursor.Stream.Kind == row.Update
+	if len(w.table.PrimaryKey) == 0 {
+		flags, update = flags|isKeyless, false
+	}
+	if !update || slices.ContainsFunc(w.table.PrimaryKey, w.change.Changed) {
+		flags |= replaces
+	}
+	order, columns := binary.LittleEndian, w.columns[:0]
+	var guarded, changed int
+	switch {
+	case update && selected:
+		columns = append(append(columns, w.edit.Sets...), w.edit.Stamps...)
+		guarded, changed = len(w.edit.Sets), len(columns)
+		for i := 0; flags&replaces != 0 && i < len(w.table.cells); i++ {
+			columns = append(columns, i)
+		}
+	case update:
+		for i := range w.table.cells {
+			if w.change.Changed(i) {
+				columns, changed = append(columns, i), changed+1
+			}
+		}
+	}
+	for _, n := range [...]uint64{before.a, before.b, after.a, after.b, uint64(w.position)} {
+		dst = order.AppendUint64(dst, n)
+	}
+	dst = order.AppendUint32(dst, w.index)
+	for _, n := range [...]int{int(flags), guarded, changed, len(columns)} {
+		dst = order.AppendUint16(dst, uint16(n))
+	}
+	for _, i := range columns {
+		dst = order.AppendUint64(dst, w.table.cells[i])
+	}
+	w.columns = columns
+	return dst
+}
+
+func (w *walker) target() *target {
+	logged := w.cursor.Stream.Table
+	return w.job.byName[schema.Name{Schema: logged.Schema, Table: logged.Name}]
+}
+
+// touches emits, the last first, the chunk's changes that may be to the rows of selected ones.
+func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block) error) error {
+	if w.cursor.Reset(c); !w.cursor.AnyStream(func() bool { return w.target() != nil }) {
+		return nil
+	}
+	var t *target
+	var unfollowed *target
+	err := w.walk(ctx, c, func(bool) bool {
+		t = w.target()
+		return t != nil
+	}, func(selected bool) error {
+		if selected {
+			if err := w.edit.Undo(w.table.Table, &w.change); err != nil || w.edit.Empty() {
+				return err
+			}
+		}
+		before, after, err := w.rows()
+		if before == (id{}) && after == (id{}) || w.table.key.Signature != t.last.key.Signature {
+			unfollowed = t
+			return err
+		}
+		if err != nil || !w.job.rows.mayHold(before) && !w.job.rows.mayHold(after) {
+			return err
+		}
+		w.records.data = w.appendTouch(w.records.data, before, after, selected)
+		return w.records.end()
+	})
+	if err == nil && unfollowed != nil {
+		err = w.job.statement.Warn(fmt.Sprintf("%ssome changes to %s lack the key that the selected ones have", unchecked, unfollowed.name))
+	}
+	if err != nil {
+		return err
+	}
+	return w.records.drain(emit)
+}
+
+// history is the marks of the changes that stay. A cell's is the place of one that wrote
+// it. A row's is such a place, shifted left, plus 1 if that change replaced the row.
+type history struct{ marks }
+
+// obstacle is the later change that keeps a selected one from being undone, or 0.
+func (h *history) obstacle(t *touch) place {
+	if mark := h.mark(t.before); mark&1 != 0 && t.flags&(replaces|isKeyless) == replaces {
+		return place(mark >> 1) // Its key has been used again.
+	}
+	mark := h.mark(t.after)
+	if mark == 0 || mark&1 != 0 || t.before == (id{}) {
+		return place(mark >> 1)
+	}
+	for n := range t.guarded {
+		if later := h.get(t.cell(t.after, n)); later != 0 {
+			return place(later)
+		}
+	}
+	return 0
+}
+
+func (h *history) mark(of id) uint64 {
+	if of == (id{}) {
+		return 0
+	}
+	return h.get(of)
+}
+
+func (h *history) revert(t *touch) {
+	if t.before == t.after || t.before == (id{}) || h.mark(t.after) == 0 {
+		return
+	}
+	h.move(t.after, t.before)
+	for n := range len(t.cells) / cellSize {
+		h.move(t.cell(t.after, n), t.cell(t.before, n))
+	}
+}
+
+func (h *history) keep(t *touch, at place) {
+	if t.flags&replaces == 0 {
+		if h.get(t.after)&1 == 0 {
+			h.set(t.after, uint64(at)<<1)
+		}
+		for n := range t.changed {
+			h.set(t.cell(t.after, n), uint64(at))
+		}
+		return
+	}
+	if t.before != (id{}) {
+		h.set(t.before, uint64(at)<<1|1)
+	}
+	// Without a key, one more equal row is in nobody's way.
+	if t.after != (id{}) && t.flags&isKeyless == 0 {
+		h.set(t.after, uint64(at)<<1|1)
+	}
+}
+
+func (j *job) findConflicts(ctx context.Context) error {
+	if j.rows == nil {
+		return nil
+	}
+	h := &history{marks{store: scratch{limit: j.memory}}}
+	defer h.store.clear()
+	files := map[*decoder.File]place{}
+	for i, f := range j.onward.Files() {
+		files[f] = place(i) << positionBits
+	}
+	chunks := j.newestFirst(func(c *decoder.Chunk) bool { return len(c.Tallies) > 0 })
+	err := spread(ctx, j, j.onward, chunks, (*walker).touches, func(c *decoder.Chunk, b *block) error {
+		defer blocks.Put(b)
+		file, p := files[c.File], j.parts[c]
+		for records := b.data; len(records) > 0 && h.err == nil; {
+			var t touch
+			if t, records = cutTouch(records); t.flags&isSelected != 0 {
+				later := h.obstacle(&t)
+				if later == 0 {
+					h.revert(&t)
+					continue
+				}
+				j.Skipped, j.Reverted, p.statements = j.Skipped+1, j.Reverted-1, p.statements-1
+				if err := j.skipped.add(&p.skipped, run{t.position, t.index, 1, later}); err != nil {
+					return err
+				}
+			}
+			h.keep(&t, file|place(t.position))
+		}
+		return h.err
+	})
+	if err = errors.Join(err, j.skipped.flush()); err != nil || j.Skipped == 0 || j.SkipConflicts {
+		return err
+	}
+	return j.refuse(ctx)
+}
+
+func (j *job) refuse(ctx context.Context) error {
+	refusal := &ConflictError{Count: j.Skipped}
+	w := j.newWalker(j.onward)
+	defer w.Close()
+	for _, c := range j.newestFirst(func(c *decoder.Chunk) bool { return j.parts[c] != nil }) {
+		// The chunk's part of the list has its latest conflicts first.
+		latest := j.parts[c].skipped
+		if latest.count = min(latest.count, int64(mostListed-len(refusal.Conflicts))); latest.count == 0 {
+			continue
+		}
+		var lines []string
+		w.skipped.reset(latest)
+		err := w.walk(ctx, c, func(hasSelected bool) bool { return hasSelected }, func(bool) error {
+			if w.skipped.holds(w.position, w.index) {
+				lines = append(lines, w.describeConflict())
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		refusal.Conflicts = append(lines, refusal.Conflicts...)
+	}
+	return refusal
+}
+
+func (w *walker) describeConflict() string {
+	key, err := w.change.AppendPrimaryKey([]byte(" "), nil)
+	if err != nil || len(key) == 1 {
+		key = nil
+	}
+	return fmt.Sprintf("%s of %s%s at %s (row_index %d), overwritten at %s", w.cursor.Stream.Kind, w.table.FullName(), key,
+		decoder.Place{File: w.cursor.Chunk.File.Name, Position: w.position}, w.index, w.job.placeOf(w.skipped.current.later))
+}

@@ -1,0 +1,108 @@
+package undo
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"sync/atomic"
+)
+
+// id stands for a row, or for one of its cells. It is a hash, wide enough never to collide.
+type id struct{ a, b uint64 }
+
+func (i id) cell(column uint64) id { return id{i.a ^ column, i.b + column} }
+
+// marks maps ids to numbers, in a hash table of any size. The first fault is kept in err.
+//
+//	slot  a(8) b(8) number(8), all zeros if it is free
+type marks struct {
+	store       scratch
+	slots, used uint64
+	slot        [slotSize]byte
+	err         error
+}
+
+const slotSize = 24
+
+// find gives the offset of an id's slot, or of the free one where it would go.
+func (m *marks) find(key id) (at int64, number uint64, found bool) {
+	order := binary.LittleEndian
+	// The high bits choose, so that growing reads and writes in order.
+	for i, _ := bits.Mul64(key.a, m.slots); m.err == nil; i = (i + 1) % m.slots {
+		at = int64(i * slotSize)
+		m.err = m.store.read(m.slot[:], at)
+		if held := (id{order.Uint64(m.slot[:]), order.Uint64(m.slot[8:])}); held == key || held == (id{}) {
+			return at, order.Uint64(m.slot[16:]), held == key
+		}
+	}
+	return 0, 0, false
+}
+
+// get is 0 for an id that was never set.
+func (m *marks) get(key id) uint64 {
+	if m.used == 0 {
+		return 0
+	}
+	_, number, _ := m.find(key)
+	return number
+}
+
+func (m *marks) set(key id, number uint64) {
+	if 2*m.used >= m.slots {
+		m.grow()
+	}
+	at, _, found := m.find(key)
+	if m.err != nil {
+		return
+	}
+	if !found {
+		m.used++
+	}
+	order := binary.LittleEndian
+	m.err = m.store.write(order.AppendUint64(order.AppendUint64(order.AppendUint64(m.slot[:0], key.a), key.b), number), at)
+}
+
+// move gives one id's number, if it has one, to another.
+func (m *marks) move(from, to id) {
+	if number := m.get(from); number != 0 {
+		m.set(from, 0)
+		m.set(to, number)
+	}
+}
+
+func (m *marks) grow() {
+	if m.err != nil {
+		return
+	}
+	const fewest = 256
+	old, order := m.store, binary.LittleEndian
+	defer old.clear()
+	*m = marks{store: scratch{limit: old.limit}, slots: max(2*m.slots, fewest)}
+	m.err = m.store.grow(int64(m.slots * slotSize))
+	page := make([]byte, fewest*slotSize)
+	for at := int64(0); at < old.size && m.err == nil; at += int64(len(page)) {
+		m.err = old.read(page, at)
+		for slot := page; len(slot) > 0; slot = slot[slotSize:] {
+			if number := order.Uint64(slot[16:]); number != 0 {
+				m.set(id{order.Uint64(slot), order.Uint64(slot[8:])}, number)
+			}
+		}
+	}
+}
+
+// filter is a Bloom filter of rows. It is safe for concurrent use.
+type filter []atomic.Uint64
+
+func (f filter) locate(key id) (*atomic.Uint64, uint64) {
+	word, _ := bits.Mul64(key.a, uint64(len(f)))
+	return &f[word], 1<<(key.b&63) | 1<<(key.b>>6&63) | 1<<(key.b>>12&63) | 1<<(key.b>>18&63)
+}
+
+func (f filter) add(key id) {
+	word, mask := f.locate(key)
+	word.Or(mask)
+}
+
+func (f filter) mayHold(key id) bool {
+	word, mask := f.locate(key)
+	return word.Load()&mask == mask
+}

@@ -1,0 +1,207 @@
+package undo
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// target is a table that the script writes to.
+type target struct {
+	name schema.Name
+	// chunk and position are those of its first selected change.
+	chunk    *decoder.Chunk
+	position int64
+	// last is the definition of its latest selected change.
+	last *table
+	// columns are those that its statements name, by their names in lower case.
+	columns map[string]*value.Column
+	// does tells which kinds of statement it gets.
+	does map[row.Kind]bool
+	// triggers and cascades are as the logs end.
+	triggers []schema.Trigger
+	cascades []schema.Cascade
+}
+
+// findings is what the survey learns of a chunk.
+type findings struct {
+	statements int64
+	uses       []*use
+	segments   []segment
+}
+
+// use is what the statements for one stream's changes need of its table.
+type use struct {
+	stream   *decoder.Stream
+	table    *table
+	kind     row.Kind
+	position int64
+	columns  []bool
+}
+
+// segment is the changes of one transaction, or some of them.
+type segment struct {
+	transaction    decoder.Place
+	selected, kept bool
+}
+
+// surveyor takes in the findings in log order.
+type surveyor struct {
+	*job
+	// ahead are the onward chunks whose DDL has yet to be checked.
+	ahead []*decoder.Chunk
+	open  segment
+	// split is the first of the transactions that are selected only in part.
+	split  decoder.Place
+	splits int64
+}
+
+func (j *job) survey(ctx context.Context) error {
+	var chunks []*decoder.Chunk
+	all := j.window.Chunks()
+	for i, c := range all {
+		// A neighbour can have the rest of a selected transaction.
+		if j.parts[c] != nil || i > 0 && c.Resume != nil && j.parts[all[i-1]] != nil ||
+			i+1 < len(all) && all[i+1].Resume != nil && j.parts[all[i+1]] != nil {
+			chunks = append(chunks, c)
+		}
+	}
+	s := &surveyor{job: j}
+	if err := spread(ctx, j, j.window, chunks, (*walker).survey, s.take); err != nil {
+		return err
+	}
+	if err := s.checkDefinitions(nil); err != nil {
+		return err
+	}
+	if s.add(segment{}); s.splits == 0 {
+		return nil
+	}
+	return j.statement.Warn(fmt.Sprintf("transaction %s%s is selected only in part, and its other changes stay: "+
+		"to undo all of it, select by transaction_id", s.split, andMore(s.splits-1)))
+}
+
+func andMore(n int64) string {
+	if n <= 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (and %d more)", n)
+}
+
+func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findings) error) error {
+	found, uses := new(findings), map[*decoder.Stream]*use{}
+	var current *segment
+	var u *use
+	err := w.walk(ctx, c, func(hasSelected bool) bool {
+		if transaction := w.cursor.TransactionID(); current == nil || current.transaction != transaction {
+			found.segments = append(found.segments, segment{transaction: transaction})
+			current = &found.segments[len(found.segments)-1]
+		}
+		current.kept, u = current.kept || !hasSelected, uses[w.cursor.Stream]
+		return hasSelected
+	}, func(selected bool) error {
+		if !selected {
+			current.kept = true
+			return nil
+		}
+		current.selected = true
+		if err := w.edit.Undo(w.table.Table, &w.change); err != nil {
+			return fmt.Errorf("this %s cannot be undone: %w", w.cursor.Stream.Kind, err)
+		}
+		if w.edit.Empty() {
+			return nil
+		}
+		if found.statements++; u == nil {
+			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns))}
+			uses[u.stream], found.uses = u, append(found.uses, u)
+		}
+		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps} {
+			for _, i := range columns {
+				u.columns[i] = true
+			}
+		}
+		if w.job.rows == nil {
+			return nil
+		}
+		before, after, err := w.rows()
+		w.job.rows.add(before)
+		w.job.rows.add(after)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return emit(found)
+}
+
+func (s *surveyor) take(c *decoder.Chunk, found *findings) (err error) {
+	for _, next := range found.segments {
+		if s.add(next); next.selected && s.onward == nil {
+			files, start := s.window.Files(), next.transaction
+			file := files[slices.IndexFunc(files, func(f *decoder.File) bool { return f.Name == start.File })]
+			if s.onward, err = s.window.Onward(file, start.Position); err != nil {
+				return err
+			}
+			s.ahead = s.onward.Chunks()
+		}
+	}
+	if s.parts[c] == nil {
+		return nil
+	}
+	s.parts[c].statements = found.statements
+	s.Reverted += found.statements
+	if err := s.checkDefinitions(c); err != nil {
+		return err
+	}
+	for _, u := range found.uses {
+		if err := s.note(c, u); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *surveyor) add(next segment) {
+	if next.transaction == s.open.transaction {
+		s.open.selected, s.open.kept = s.open.selected || next.selected, s.open.kept || next.kept
+		return
+	}
+	if s.open.selected && s.open.kept {
+		if s.splits++; s.splits == 1 {
+			s.split = s.open.transaction
+		}
+	}
+	s.open = next
+}
+
+func (s *surveyor) note(chunk *decoder.Chunk, u *use) error {
+	name := u.table.FullName()
+	t := s.byName[name]
+	if t == nil {
+		final := u.stream.File.Series.Timeline().At(math.MaxInt, u.stream.Table)
+		t = &target{
+			name: name, chunk: chunk, position: u.position, last: u.table, columns: map[string]*value.Column{}, does: map[row.Kind]bool{},
+			triggers: final.Triggers(), cascades: final.CascadesTo(),
+		}
+		s.byName[name], s.targets = t, append(s.targets, t)
+	}
+	if t.last.key.Signature != u.table.key.Signature {
+		return fmt.Errorf("the selected changes to %s do not all have the same key, so their rows cannot be followed: undo the later ones first", name)
+	}
+	t.last, t.does[u.kind] = u.table, true
+	for i, used := range u.columns {
+		if c := &u.table.Columns[i]; used {
+			t.columns[strings.ToLower(c.Name)] = c
+		}
+	}
+	if u.table.Warning != "" {
+		return s.statement.Warn(u.table.Warning)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package undo
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
+)
+
+const unchecked = "conflicts cannot all be checked, though each statement still tests its row: "
+
+// warn tells what the script may set off, and what the check for conflicts could not see.
+func (j *job) warn() error {
+	warnings := j.blindSpots()
+	if j.Skipped > 0 {
+		warnings = append(warnings, fmt.Sprintf("later changes overwrote %d of the selected ones, which are left out: the script's comments list them", j.Skipped))
+	}
+	for _, t := range j.targets {
+		warnings = append(warnings, t.sideEffects()...)
+	}
+	for _, warning := range warnings {
+		if err := j.statement.Warn(warning); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) blindSpots() (warnings []string) {
+	if len(j.window.Series()) > 1 {
+		warnings = append(warnings, unchecked+"only the logs of the server that made the selected changes are searched")
+	}
+	var first [decoder.NoticeKinds]*decoder.Notice
+	var counts [decoder.NoticeKinds]int64
+	notices := j.onward.Notices()
+	for i := range notices {
+		n := &notices[i]
+		if n.Kind == decoder.Repeated || n.Table.Schema != "" && !slices.ContainsFunc(j.targets, func(t *target) bool { return covers(n.Table, t.name) }) {
+			continue
+		}
+		if counts[n.Kind] += n.Count; first[n.Kind] == nil {
+			first[n.Kind] = n
+		}
+	}
+	for kind, n := range first {
+		if n != nil {
+			warnings = append(warnings, unchecked+n.Message(counts[kind]))
+		}
+	}
+	return warnings
+}
+
+func (t *target) sideEffects() (warnings []string) {
+	for _, trigger := range t.triggers {
+		for kind := range t.does {
+			if trigger.Event == kind.String() {
+				warnings = append(warnings, fmt.Sprintf("the script's %ss on %s will fire its trigger %s", kind, t.name, trigger.Name))
+			}
+		}
+	}
+	for _, c := range t.cascades {
+		key := fmt.Sprintf("the foreign key %s cascades from %s to %s", c.Name, t.name, c.Child)
+		if c.OnDelete != "" && t.does[row.Insert] {
+			warnings = append(warnings, key+": the script brings back what that deleted or cleared only if it was logged (from MySQL 9.6) and is selected")
+		}
+		if c.OnDelete != "" && t.does[row.Delete] && referenced(t.last, c) == nil {
+			warnings = append(warnings, key+": the script's DELETEs will change the rows that refer to theirs")
+		}
+		if c.OnUpdate != "" && t.does[row.Update] {
+			warnings = append(warnings, key+": an UPDATE in the script that restores a key will change the rows that refer to it, "+
+				"so leave their own logged updates out of the condition")
+		}
+	}
+	return warnings
+}
