@@ -20,9 +20,12 @@ type Table struct {
 	// IntKeyed tells that the only key is an integer, for FindInt.
 	IntKeyed bool
 
-	match  Match
-	key    tuple.Key
-	ints   map[int64]Span
+	match Match
+	key   tuple.Key
+	ints  map[int64]Span
+	// dense takes the place of ints when the keys lie close together, as ids do. It starts at least.
+	dense  []Span
+	least  int64
 	others map[string]Span
 	ranges *ranges // nil without Low and High
 }
@@ -31,7 +34,15 @@ type Table struct {
 type Span struct{ Start, End int32 }
 
 // FindInt gives the rows of an IntKeyed table that have this key, whatever their range.
-func (t *Table) FindInt(key int64) Span { return t.ints[key] }
+func (t *Table) FindInt(key int64) Span {
+	if t.dense == nil {
+		return t.ints[key]
+	}
+	if at := uint64(key - t.least); at < uint64(len(t.dense)) {
+		return t.dense[at]
+	}
+	return Span{}
+}
 
 // NewTable indexes rows, at the account's cost.
 func NewTable(ctx *sql.Context, rows []sql.Row, m Match, account *budget.Account) (*Table, error) {
@@ -56,7 +67,7 @@ func NewTable(ctx *sql.Context, rows []sql.Row, m Match, account *budget.Account
 // hash fills Rows and the maps, and returns each key's span.
 func (t *Table) hash(ctx *sql.Context, rows []sql.Row, account *budget.Account) ([]Span, error) {
 	const unmatchable = -1
-	// At first the maps hold a key's number in Start, and spans its count in End.
+	// At first the maps hold a key's place in spans, which counts its rows in End.
 	var spans []Span
 	numbers := make([]int32, len(rows))
 	var key probeKey
@@ -66,9 +77,9 @@ func (t *Table) hash(ctx *sql.Context, rows []sql.Row, account *budget.Account) 
 		}
 		size := int64(32) // The row's second place, in Rows.
 		if numbers[i] = unmatchable; !key.null {
-			entry, known := t.find(&key)
-			if !known {
-				entry, spans = Span{Start: int32(len(spans))}, append(spans, Span{})
+			entry := t.find(&key)
+			if entry == (Span{}) {
+				entry, spans = Span{int32(len(spans)), int32(len(spans) + 1)}, append(spans, Span{})
 				size += t.insert(&key, entry)
 			}
 			numbers[i] = entry.Start
@@ -98,7 +109,33 @@ func (t *Table) hash(ctx *sql.Context, rows []sql.Row, account *budget.Account) 
 	if err := renumber(ctx, t.ints, spans); err != nil {
 		return nil, err
 	}
+	if err := t.makeDense(ctx); err != nil {
+		return nil, err
+	}
 	return spans, renumber(ctx, t.others, spans)
+}
+
+// maxSlotsPerKey keeps the array no larger than the map that it replaces.
+const maxSlotsPerKey = 4
+
+func (t *Table) makeDense(ctx *sql.Context) error {
+	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
+	for key := range t.ints {
+		least, greatest = min(least, key), max(greatest, key)
+	}
+	if uint64(greatest-least) >= uint64(maxSlotsPerKey*len(t.ints)) {
+		return nil
+	}
+	t.dense, t.least = make([]Span, greatest-least+1), least
+	var watch tuple.Watch
+	for key, span := range t.ints {
+		if err := watch.Check(ctx); err != nil {
+			return err
+		}
+		t.dense[key-least] = span
+	}
+	t.ints = nil
+	return nil
 }
 
 func renumber[K comparable](ctx *sql.Context, entries map[K]Span, spans []Span) error {
@@ -142,13 +179,14 @@ func (k *probeKey) read(ctx *sql.Context, t *Table, side Side, row sql.Row) erro
 	return nil
 }
 
-func (t *Table) find(key *probeKey) (span Span, ok bool) {
-	if key.isInt {
-		span, ok = t.ints[key.number]
-	} else if !key.null {
-		span, ok = t.others[string(key.bytes)]
+func (t *Table) find(key *probeKey) Span {
+	switch {
+	case key.isInt:
+		return t.FindInt(key.number)
+	case key.null:
+		return Span{}
 	}
-	return span, ok
+	return t.others[string(key.bytes)]
 }
 
 func (t *Table) insert(key *probeKey, span Span) (size int64) {
@@ -179,7 +217,7 @@ func (c *Cursor) Seek(ctx *sql.Context, streamed sql.Row) error {
 	if err := c.key.read(ctx, c.table, StreamedSide, streamed); err != nil {
 		return err
 	}
-	c.span, _ = c.table.find(&c.key)
+	c.span = c.table.find(&c.key)
 	c.next, c.end = c.span.Start, c.span.End
 	if c.table.ranges == nil || c.next == c.end {
 		return nil

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -84,5 +85,26 @@ func TestProbingDoesNotAllocate(t *testing.T) {
 	})
 	if allocations > 0 {
 		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestIntegerKeysAreFoundHoweverTheyAreSpread(t *testing.T) {
+	for _, keys := range [][]int64{{}, {-1, 0, 2, 2}, {math.MaxInt64, math.MaxInt64 - 2}, {math.MinInt64, math.MaxInt64}, {5, 1 << 40, 5}} {
+		var rows []sql.Row
+		counts := map[int64]int32{}
+		for _, key := range keys {
+			rows = append(rows, sql.Row{key})
+			counts[key]++
+		}
+		table, err := NewTable(sql.NewEmptyContext(), rows, Match{Keys: []Pair{*pair(0, 0)}}, new(budget.Account))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, key := range append(keys, -2, 1, 3, math.MinInt64, math.MaxInt64-1) {
+			span := table.FindInt(key)
+			if span.End-span.Start != counts[key] || counts[key] > 0 && table.Rows[span.Start][0] != key {
+				t.Errorf("%d among %v: %v", key, keys, span)
+			}
+		}
 	}
 }
