@@ -196,51 +196,51 @@ SELECT 'order_id', 'paid_on', 'amount' UNION ALL (SELECT id, '2026-03-04', amoun
 
 CREATE VIEW loads AS SELECT table_name, part, COUNT(n) AS changes FROM parts LEFT JOIN writes USING (table_name, part) GROUP BY 1, 2;
 
-SELECT 'hot_partitions' AS recipe;
+SELECT 'hot_partitions' AS answer;
 SELECT 'shop' AS schema_name, table_name, part AS partition_name, changes,
   ROUND(100 * changes / (SELECT COUNT(*) FROM writes w WHERE w.table_name = loads.table_name), 1) AS percent_of_table
 FROM loads ORDER BY changes DESC, 2, 3 LIMIT 10;
 
-SELECT 'skewed_tables' AS recipe;
+SELECT 'skewed_tables' AS answer;
 SELECT 'shop' AS schema_name, table_name, COUNT(*) AS partitions, SUM(changes = 0) AS quiet, MAX(changes) AS busiest,
   ROUND(MAX(changes) / AVG(changes), 2) AS times_average
 FROM loads GROUP BY table_name ORDER BY times_average DESC;
 
-SELECT 'writes_per_hour' AS recipe;
+SELECT 'writes_per_hour' AS answer;
 SELECT DATE_FORMAT(at, '%Y-%m-%d %H:00') AS hour, part AS partition_name,
   SUM(type = 'INSERT') AS inserts, SUM(type = 'UPDATE') AS updates, SUM(type = 'DELETE') AS deletes
 FROM writes WHERE table_name = 'orders' AND DATE(at) = '2026-03-06' GROUP BY 1, 2 ORDER BY 1, 2;
 
-SELECT 'move_matrix' AS recipe;
+SELECT 'move_matrix' AS answer;
 SELECT source, SUM(part = 'central') AS central, SUM(part = 'north') AS north, SUM(part = 'east') AS east,
   SUM(part = 'south') AS south, SUM(part = 'west') AS west, COUNT(*) AS total
 FROM writes WHERE table_name = 'shipments' AND source <> part GROUP BY 1 ORDER BY total DESC, 1;
 
-SELECT 'late_writes' AS recipe;
+SELECT 'late_writes' AS answer;
 SELECT part AS partition_name, thread_id, COUNT(*) AS changes, MAX(DATEDIFF(at, placed_on)) AS most_days_late, MAX(at) AS latest
 FROM writes WHERE DATEDIFF(at, placed_on) > 2 GROUP BY 1, 2 ORDER BY 1, 2;
 
-SELECT 'who_deleted' AS recipe;
+SELECT 'who_deleted' AS answer;
 SELECT at AS timestamp, thread_id, transaction_id, query, old_status, old_amount FROM writes WHERE table_name = 'orders' AND type = 'DELETE' AND id = 600;
 
-SELECT 'row_history' AS recipe;
+SELECT 'row_history' AS answer;
 SELECT at AS timestamp, type, thread_id, part AS partition_name, new_status, new_amount FROM writes WHERE table_name = 'orders' AND id = 436 ORDER BY n;
 
-SELECT 'largest_transactions' AS recipe;
+SELECT 'largest_transactions' AS answer;
 SELECT transaction_id, MIN(at) AS start_time, thread_id, SUM(type = 'INSERT') AS inserts, SUM(type = 'UPDATE') AS updates, SUM(type = 'DELETE') AS deletes,
   (SELECT MIN(position) FROM starts WHERE file = LEFT(transaction_id, 13) AND position > 0 + MID(transaction_id, 15)) - MID(transaction_id, 15) AS size
 FROM writes GROUP BY transaction_id, thread_id ORDER BY COUNT(*) DESC, start_time LIMIT 5;
 
-SELECT 'recovery_point' AS recipe;
+SELECT 'recovery_point' AS answer;
 SELECT LEFT(transaction_id, 13) AS file, MID(transaction_id, 15) AS stop_position, MIN(at) AS start_time, COUNT(*) AS damaged_rows
 FROM writes WHERE thread_id = 77 GROUP BY transaction_id;
 
-SELECT 'reconcile' AS recipe;
+SELECT 'reconcile' AS answer;
 SELECT id AS order_id, paid.amount AS logged, payments.amount AS reported FROM paid LEFT JOIN payments USING (id) WHERE NOT paid.amount <=> payments.amount
 UNION ALL SELECT id, NULL, amount FROM payments WHERE id NOT IN (SELECT id FROM paid) ORDER BY 1;
 
 -- For the tests of the HTML report.
-SELECT 'hot_rows' AS recipe;
+SELECT 'hot_rows' AS answer;
 SELECT table_name, id, COUNT(*) AS updates FROM writes WHERE type = 'UPDATE' AND table_name = 'stock' GROUP BY 1, 2 ORDER BY 3 DESC, 2 LIMIT 5;
-SELECT 'totals' AS recipe;
+SELECT 'totals' AS answer;
 SELECT table_name, COUNT(*) AS changes FROM writes GROUP BY 1 ORDER BY 2 DESC;
