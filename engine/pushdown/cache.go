@@ -2,10 +2,11 @@ package pushdown
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/binlogsql/binlogsql/tables"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // cache spares computing a function of some inputs again while they are the
@@ -21,12 +22,12 @@ type cache[V any] struct {
 	// For a function of streams, byStream has its values by slot.
 	byStream []streamValue[V]
 
-	// For any other, memo has them by the identity of its inputs: a number for
-	// those that are constant for a stream, then the bytes of the others.
-	memo   *memo[V]
-	common *cache[uint32]
-	others []int
-	key    []byte
+	// For any other, memo has them by the identity of its inputs: a number for those
+	// of the stream, one for those of each join, and the bytes of the rest.
+	memo    *memo[V]
+	numbers []func() uint32
+	columns []*tables.Column
+	key     []byte
 }
 
 type streamValue[V any] struct {
@@ -42,27 +43,30 @@ func newCache[V any](w *worker, inputs []int, compute func() V, size func(V) int
 	if c.level == 0 {
 		return c
 	}
-	var common []int
-	named := false
+	byLevel, named := make([][]int, c.level+1), false
 	for _, i := range inputs {
 		switch in := w.inputs[i]; {
-		case in.level == 0:
-			common = append(common, i)
-		case in.column != nil && in.column.Identity == nil:
+		case in.level == 0 || in.column == nil:
+			byLevel[in.level] = append(byLevel[in.level], i)
+		case in.column.Identity == nil:
 			return c
 		default:
-			c.others, named = append(c.others, i), named || in.column != nil && in.column.Named
+			c.columns, named = append(c.columns, in.column), named || in.column.Named
 		}
 	}
-	if len(common) > 0 || named {
-		c.common = &cache[uint32]{w: w, compute: w.numberer(common, named)}
+	for l, numbered := range byLevel {
+		if l == 0 && (named || len(numbered) > 0) {
+			c.numbers = append(c.numbers, (&cache[uint32]{w: w, compute: w.numberer(numbered, named)}).get)
+		} else if len(numbered) > 0 {
+			c.numbers = append(c.numbers, w.joins[level(l)-perRow-1].byMatch(w.numberer(numbered, false)))
+		}
 	}
-	c.memo = newMemo(size)
+	c.memo, c.key = newMemo(size), make([]byte, 0, 64)
 	return c
 }
 
-// numberer numbers the distinct values of inputs that are constant for a stream,
-// together with the table's definition if that matters.
+// numberer numbers, from 1, the distinct values of some inputs, together with the
+// table's definition if that matters.
 func (w *worker) numberer(inputs []int, named bool) func() uint32 {
 	numbers := map[string]uint32{}
 	var key []byte
@@ -71,18 +75,29 @@ func (w *worker) numberer(inputs []int, named bool) func() uint32 {
 			key = binary.AppendUvarint(key, uint64(w.reader.Shape()))
 		}
 		for _, i := range inputs {
-			if v := w.load(i); v != nil {
-				key = sqltype.AppendText(append(key, 1), w.inputs[i].column.Type, v)
-			}
-			key = append(key, 0)
+			key = appendIdentity(key, w.load(i))
 		}
-		n, known := numbers[string(key)]
-		if !known {
-			n = uint32(len(numbers))
+		n := numbers[string(key)]
+		if n == 0 {
+			n = uint32(len(numbers) + 1)
 			numbers[string(key)] = n
 		}
 		return n
 	}
+}
+
+// appendIdentity tells apart even values that print alike in SQL, such as two FLOATs.
+func appendIdentity(dst []byte, v any) []byte {
+	start := len(dst)
+	switch v := v.(type) {
+	case string:
+		dst = append(append(dst, '"'), v...)
+	case int64:
+		dst = strconv.AppendInt(dst, v, 10)
+	default:
+		dst = fmt.Append(dst, v)
+	}
+	return binary.LittleEndian.AppendUint32(dst, uint32(len(dst)-start))
 }
 
 func (c *cache[V]) get() V {
@@ -108,15 +123,11 @@ func (c *cache[V]) find() V {
 		return c.compute()
 	}
 	key := c.key[:0]
-	if c.common != nil {
-		key = binary.AppendUvarint(key, uint64(c.common.get()))
+	for _, number := range c.numbers {
+		key = binary.AppendUvarint(key, uint64(number()))
 	}
-	for _, i := range c.others {
-		if column := w.inputs[i].column; column != nil {
-			key = column.Identity(w.reader, key)
-		} else {
-			key = w.appendBuiltIdentity(key, i)
-		}
+	for _, column := range c.columns {
+		key = column.Identity(w.reader, key)
 	}
 	c.key = key
 	v, known := c.memo.find(key)
@@ -126,18 +137,4 @@ func (c *cache[V]) find() V {
 		}
 	}
 	return v
-}
-
-// appendBuiltIdentity is Column.Identity for a column of a join's built side.
-func (w *worker) appendBuiltIdentity(dst []byte, i int) []byte {
-	const null, text, number, other = 0, 1, 2, 3
-	switch v := w.load(i).(type) {
-	case nil:
-		return append(dst, null)
-	case string:
-		return append(binary.AppendUvarint(append(dst, text), uint64(len(v))), v...)
-	case int64:
-		return binary.AppendVarint(append(dst, number), v)
-	}
-	return binary.AppendUvarint(append(dst, other), uint64(w.joins[w.inputs[i].level-perRow-1].index))
 }

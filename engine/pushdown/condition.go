@@ -80,18 +80,16 @@ func (w *worker) test(condition sql.Expression) test {
 }
 
 func (w *worker) evaluated(condition sql.Expression) test {
-	inputs, own := reads(w.ctx, condition), w.own(condition)
-	compute := func() truth {
-		for _, i := range inputs {
-			w.load(i)
-		}
-		v, err := sql.EvaluateCondition(w.ctx, own, w.row)
-		if w.fail(err); v == nil {
+	evaluate := w.evaluator(condition)
+	return newCache(w, reads(w.ctx, condition), func() truth {
+		v := evaluate()[0]
+		if v == nil {
 			return unknown
 		}
-		return truthOf(v == true)
-	}
-	return newCache(w, inputs, compute, nil).get
+		holds, err := sql.ConvertToBool(w.ctx, v)
+		w.fail(err)
+		return truthOf(holds)
+	}, nil).get
 }
 
 // numberIn compares a column with constants without boxing it. Where

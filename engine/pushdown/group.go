@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/binlogsql/binlogsql/engine/aggregate"
-	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -79,19 +78,10 @@ func (r *run) newGrouper(ctx *sql.Context, groups *aggregate.Groups) *grouper {
 
 // finder gives the slow way to the current row's group, which is nil after a fault.
 func (g *grouper) finder() func() *aggregate.Group {
-	plain := reads(g.ctx, g.grouping.Plain...)
-	exprs, keys := make([]sql.Expression, len(g.grouping.Keys)), make([]any, len(g.grouping.Keys))
-	for i, key := range g.grouping.Keys {
-		exprs[i] = g.own(key)
-	}
-	inputs := reads(g.ctx, exprs...)
+	plain, evaluate := reads(g.ctx, g.grouping.Plain...), g.evaluator(g.grouping.Keys...)
 	return func() *aggregate.Group {
-		for _, i := range inputs {
-			g.load(i)
-		}
-		var err error
-		if keys, err = tuple.Evaluate(g.ctx, keys[:0], exprs, g.row); err != nil {
-			g.fail(err)
+		keys := evaluate()
+		if g.err != nil {
 			return nil
 		}
 		g.rank.Sequence++

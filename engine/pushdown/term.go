@@ -29,16 +29,27 @@ func (w *worker) term(e sql.Expression) *term {
 	if field, ok := e.(*expression.GetField); ok && w.inputs[field.Index()].level > 0 {
 		return &term{w: w, input: field.Index()}
 	}
-	inputs, own := reads(w.ctx, e), w.own(e)
-	compute := func() any {
+	evaluate, size := w.evaluator(e), func(v any) int64 { return budget.ValueSize(w.ctx, v) }
+	return &term{w: w, cache: newCache(w, reads(w.ctx, e), func() any { return evaluate()[0] }, size)}
+}
+
+// evaluator gives the plain way to the values of expressions, in a slice that it reuses.
+func (w *worker) evaluator(exprs ...sql.Expression) func() []any {
+	inputs, own, values := reads(w.ctx, exprs...), make([]sql.Expression, len(exprs)), make([]any, len(exprs))
+	for i, e := range exprs {
+		own[i] = w.own(e)
+	}
+	return func() []any {
 		for _, i := range inputs {
 			w.load(i)
 		}
-		v, err := own.Eval(w.ctx, w.row)
-		w.fail(err)
-		return v
+		for i, e := range own {
+			var err error
+			values[i], err = e.Eval(w.ctx, w.row)
+			w.fail(err)
+		}
+		return values
 	}
-	return &term{w: w, cache: newCache(w, inputs, compute, func(v any) int64 { return budget.ValueSize(w.ctx, v) })}
 }
 
 // own copies an expression for the worker, since some keep state between rows.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/binlogsql/binlogsql/engine/operator/join"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables"
 )
@@ -36,20 +35,6 @@ type worker struct {
 	sink func(count int64)
 }
 
-// prober is a worker's side of a join.
-type prober struct {
-	level             level
-	table             *join.Table
-	cursor            *join.Cursor
-	keepsAll          bool
-	probes            []*term
-	probe             sql.Row
-	residual, filters test
-	// built is the current match, at index, or nil beside a row that has none.
-	built sql.Row
-	index int
-}
-
 func (r *run) newWorker(ctx *sql.Context) *worker {
 	w := &worker{
 		run: r, ctx: ctx, stop: ctx, reader: r.scan.NewReader(r.depth),
@@ -68,12 +53,9 @@ func (r *run) newWorker(ctx *sql.Context) *worker {
 	for scope, filters := range byScope {
 		w.filters[scope] = w.allOf(slices.Concat(filters[:]...))
 	}
-	for i, s := range r.stages {
-		if table := r.built[i]; table != nil {
-			w.joins = append(w.joins, &prober{
-				level: perRow + level(i), table: table, cursor: table.NewCursor(), keepsAll: s.join.KeepStreamed,
-				probes: w.terms(s.probes), probe: make(sql.Row, len(s.probes)), residual: w.allOf(s.residual), filters: w.allOf(s.filters),
-			})
+	for i, table := range r.built {
+		if table != nil {
+			w.addProber(&r.stages[i], table)
 		}
 	}
 	return w
@@ -140,39 +122,6 @@ func (w *worker) read(part int) error {
 	return w.fault()
 }
 
-// joinFrom passes the current row through the joins from the given one on.
-func (w *worker) joinFrom(next int, count int64) {
-	if next == len(w.joins) {
-		w.sink(count)
-		return
-	}
-	p, matched := w.joins[next], false
-	for i, probe := range p.probes {
-		p.probe[i] = probe.value()
-	}
-	if w.fail(p.cursor.Seek(w.ctx, p.probe)); w.err != nil {
-		return
-	}
-	for w.check() == nil {
-		i, err := p.cursor.Next()
-		if w.fail(err); i < 0 {
-			break
-		}
-		p.built, p.index = p.table.Rows[i], i
-		if w.stamps[p.level]++; p.residual.holds() {
-			if matched = true; p.filters.holds() {
-				w.joinFrom(next+1, count)
-			}
-		}
-	}
-	if p.keepsAll && !matched {
-		p.built = nil
-		if w.stamps[p.level]++; p.filters.holds() {
-			w.joinFrom(next+1, count)
-		}
-	}
-}
-
 // load returns an input, and leaves it in w.row.
 func (w *worker) load(i int) any {
 	in := &w.inputs[i]
@@ -180,8 +129,8 @@ func (w *worker) load(i int) any {
 		w.loaded[i], w.row[i] = stamp, nil
 		if in.column != nil {
 			w.row[i] = in.column.Value(w.reader)
-		} else if built := w.joins[in.level-perRow-1].built; built != nil {
-			w.row[i] = built[in.builtColumn]
+		} else if p := w.joins[in.level-perRow-1]; p.match != noMatch {
+			w.row[i] = p.table.Rows[p.match][in.builtColumn]
 		}
 	}
 	return w.row[i]

@@ -238,3 +238,6 @@ func (c *Cursor) Next() (_ int, err error) {
 	c.next++
 	return int(c.next - 1), nil
 }
+
+// Span is all the matches, just after Seek in a table without a range.
+func (c *Cursor) Span() Span { return c.span }
