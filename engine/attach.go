@@ -104,7 +104,10 @@ func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.
 			return n, transform.SameTree, nil
 		}
 		id := filter.Child.(plan.TableIdNode).Id()
-		table, err := table.Where(ctx, live.Filter{Condition: filter.Expression, Table: id, InList: exact.InList, Converted: converted})
+		condition, err := exact.Folded(ctx, filter.Expression)
+		if err == nil {
+			table, err = table.Where(ctx, live.Filter{Condition: condition, Table: id, InList: exact.InList, Converted: exact.Converted})
+		}
 		if err != nil {
 			return nil, transform.SameTree, err
 		}
@@ -119,12 +122,4 @@ func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.
 			return n, transform.SameTree, nil
 		})
 	})
-}
-
-// converted knows an implicit conversion by its printing as its one argument.
-func converted(e sql.Expression) (sql.Expression, bool) {
-	if arguments := e.Children(); len(arguments) == 1 && e.String() == arguments[0].String() {
-		return arguments[0], true
-	}
-	return nil, false
 }

@@ -81,3 +81,11 @@ func TestAVolatileExpressionIsEvaluatedForEachRow(t *testing.T) {
 	e := enginetest.Logs(t, "../../examples/employees")
 	enginetest.Expect(t, e, "SELECT COUNT(DISTINCT UUID()), COUNT(DISTINCT CONCAT(type, RAND())) FROM changes", "4 | 4")
 }
+
+func TestARandomConditionSamplesRows(t *testing.T) {
+	e := enginetest.Logs(t, "../../examples/employees")
+	// 361 pairs: all or none would pass once in 2^360 runs.
+	for _, from := range []string{"events a, events b WHERE RAND() < 0.5", "events a JOIN events b ON RAND() < 0.5"} {
+		enginetest.Expect(t, e, "SELECT COUNT(*) BETWEEN 1 AND 360 FROM "+from, "1")
+	}
+}

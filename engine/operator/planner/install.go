@@ -20,6 +20,8 @@ var superseded = []string{
 	"hoistOutOfScopeFilters", "replaceSubqueries", "pushdownSubqueryAliasFilters", "pruneTables", "unnestInSubqueries",
 	"replaceCrossJoins", "unnestExistsSubqueries", "pushFilters", "optimizeJoins", "applyIndexesFromOuterScope", "applyHashIn",
 	"validateGroupBy", "validateUnionSchemasMatch", "cacheSubqueryAliasesInJoins", "inlineSubqueryAliasRefs",
+	// It evaluates a condition without columns once, even RAND() < 0.5.
+	"simplifyFilters",
 }
 
 // Install changes an analyzer's rules.
