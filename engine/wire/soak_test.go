@@ -150,7 +150,7 @@ func currentUsage() usage {
 
 func TestManyClientsOnAGrowingLogGetRightAnswersAndLeakNothing(t *testing.T) {
 	duration := 3 * time.Second
-	if os.Getenv("BINLOGSQL_TEST_ALL") != "" {
+	if os.Getenv("BINLOGSQL_TEST_SOAK") != "" {
 		duration = time.Minute
 	}
 	dir, started, fed := t.TempDir(), make(chan struct{}), make(chan error, 1)
