@@ -3,6 +3,7 @@ package decoder
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -17,6 +18,9 @@ type Snapshot struct {
 	// transaction counts with its own time and position.
 	commits Span
 	starts  []Span
+	// flipped has the positions for which starts is wrong: XA transactions that an
+	// Increment takes late, or leaves for a later one.
+	flipped map[*File][]int64
 
 	chunks  func() []*Chunk
 	notices func() []Notice
@@ -60,11 +64,14 @@ func (s *Snapshot) reach(c *Chunk) (some, all bool) {
 		inside := s.starts[file.index].Holds(position)
 		some, all = some || inside, all && inside
 	}
+	if len(s.flipped) > 0 && s.flips(c) {
+		some, all = true, false
+	}
 	return some && s.commits.Meets(commits), all && s.commits.Holds(commits.Min) && s.commits.Holds(commits.Max)
 }
 
 func (s *Snapshot) holds(file *File, position, commitTime int64) bool {
-	return s.starts[file.index].Holds(position) && s.commits.Holds(commitTime)
+	return s.starts[file.index].Holds(position) != slices.Contains(s.flipped[file], position) && s.commits.Holds(commitTime)
 }
 
 // damage reports the first fault that the window does not stop short of, or start after.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/source"
 )
 
@@ -32,11 +33,14 @@ func settledStamp(f source.File) string {
 }
 
 // fingerprint hashes the bytes at both ends of a file's first size bytes. They
-// hold times, positions and checksums that no other log shares.
+// hold times, positions and checksums that no other log shares. Checkpoints store
+// it, so it must never change.
 func fingerprint(file io.ReaderAt, size int64) (uint64, error) {
 	n := min(size, 2<<10)
 	ends := make([]byte, 2*n)
 	_, err := io.ReadFull(io.MultiReader(io.NewSectionReader(file, 0, n), io.NewSectionReader(file, size-n, n)), ends)
+	event.ClearInUse(ends[:n], 0)
+	event.ClearInUse(ends[n:], size-n)
 	return crc64.Checksum(ends, crc64.MakeTable(crc64.ECMA)), err
 }
 

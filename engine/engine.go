@@ -16,6 +16,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/session"
 	"github.com/binlogsql/binlogsql/engine/undo"
 	"github.com/binlogsql/binlogsql/engine/wire"
+	"github.com/binlogsql/binlogsql/tables"
 )
 
 type (
@@ -47,8 +48,11 @@ const (
 // Engine is a set of open logs. It is safe for concurrent use. Each query sees
 // the logs as they are when it starts.
 type Engine struct {
-	host *session.Host
-	undo undo.Logs
+	host    *session.Host
+	undo    undo.Logs
+	catalog *tables.Catalog
+	// options are those of Open, with their defaults.
+	options Options
 	// closers release what Open acquired, last to first.
 	closers []func() error
 	close   sync.Once

@@ -82,6 +82,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		TimeZone: options.TimeZone,
 		Strict:   options.Strict,
 	})
+	e.catalog, e.options = catalog, options
 	e.undo = undo.Logs{Host: e.host, Catalog: catalog, Threads: logs.Threads(), MaxMemory: options.MaxMemory, Progress: options.Progress}
 	return e, nil
 }

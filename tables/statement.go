@@ -44,6 +44,13 @@ func (c *Catalog) BeginToEnd(ctx context.Context) (context.Context, *Statement) 
 	return context.WithValue(ctx, statementKey{}, s), s
 }
 
+// BeginAt is Begin for a statement that sees a given snapshot, such as an increment.
+func (c *Catalog) BeginAt(ctx context.Context, snapshot *decoder.Snapshot) (context.Context, *Statement) {
+	s := &Statement{catalog: c}
+	s.pin.Do(func() { s.snapshot = snapshot })
+	return context.WithValue(ctx, statementKey{}, s), s
+}
+
 func (c *Catalog) statementOf(ctx context.Context) *Statement {
 	if s, found := ctx.Value(statementKey{}).(*Statement); found && s.catalog == c {
 		return s

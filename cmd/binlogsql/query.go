@@ -18,7 +18,7 @@ func init() {
 	register(command{
 		name: "query", rank: 10,
 		summary:   "Run SQL over the logs, or open a shell on them",
-		arguments: "[-e SQL] [--format FORMAT] SOURCE...",
+		arguments: "[-e SQL] [--format FORMAT] [--follow] SOURCE...",
 		about: `Runs SQL over the logs. Without -e it opens a shell on a terminal, and
 otherwise reads SQL from standard input. Statements end with ; or, for one
 column to a line, \G. The first that fails ends the run.`,
@@ -27,6 +27,7 @@ column to a line, \G. The first that fails ends the run.`,
 			`binlogsql query -e 'SELECT * FROM partition_stats' binlog.000042`,
 			`binlogsql query -e 'SELECT type, row_after FROM changes' --format jsonl \`,
 			`  --from '2026-03-01 09:00' mysql://reader@db1:3306`,
+			`binlogsql query --follow -e 'SELECT * FROM shop.orders' /var/lib/mysql`,
 			`binlogsql query --attach payments.csv logs/ < reconcile.sql`,
 		},
 		declare: func(flags *pflag.FlagSet) action {
@@ -34,6 +35,7 @@ column to a line, \G. The first that fails ends the run.`,
 			flags.StringArrayVarP(&q.sql, "execute", "e", nil, "run this `SQL` and exit; may be repeated")
 			flags.Var(&q.format, "format", "`FORMAT` of results: "+strings.Join(output.Formats(), ", ")+" (default: table on a terminal, else tsv)")
 			_ = flags.SetAnnotation("format", choicesKey, output.Formats())
+			flags.BoolVar(&q.follow, "follow", false, "keep printing the query's rows as they commit")
 			q.logs.declare(flags)
 			return q.run
 		},
@@ -43,10 +45,14 @@ column to a line, \G. The first that fails ends the run.`,
 type queryCommand struct {
 	sql    []string
 	format output.Format
+	follow bool
 	logs   logFlags
 }
 
 func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []string) error {
+	if q.follow {
+		return q.runFollowing(ctx, con, sources)
+	}
 	if q.sql == nil && slices.Contains(sources, "-") {
 		return usagef("standard input cannot hold both a log and SQL: give the SQL with -e")
 	}

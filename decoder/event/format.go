@@ -129,3 +129,11 @@ func (f *Format) trailer() int {
 	}
 	return 0
 }
+
+// ClearInUse clears the one bit of a log that its server changes in place, if it
+// is among these bytes, which were read at offset.
+func ClearInUse(b []byte, offset int64) {
+	if at := FirstOffset + flagsAt - offset; at >= 0 && at < int64(len(b)) {
+		b[at] &^= flagInUse
+	}
+}

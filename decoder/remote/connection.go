@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -22,6 +23,16 @@ const (
 
 // errDropped marks what another attempt may get past.
 var errDropped = errors.New("the connection was lost")
+
+// Unreachable tells whether an error is that of a server that is down or
+// restarting, rather than a refusal.
+func Unreachable(err error) bool {
+	if refusal, ok := errors.AsType[*mysql.MyError](err); ok {
+		return refusal.Code == mysql.ER_SERVER_SHUTDOWN || refusal.Code == mysql.ER_CON_COUNT_ERROR
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, errDropped) || errors.Is(err, io.EOF)
+}
 
 // connection is one session, which ends when its context does.
 type connection struct {

@@ -46,6 +46,10 @@ type Printer struct {
 	Format Format
 	// Width is the terminal's, or 0 if To is not one.
 	Width int
+	// Continues says that the rows are part of a result with no end, of which
+	// Printed have been written. Its header comes with its first row.
+	Continues bool
+	Printed   int64
 }
 
 // Print writes all of rows and returns their number. When it fails, what it has
@@ -71,7 +75,7 @@ func (p Printer) print(out io.Writer, rows *engine.Rows) (count int64, err error
 	case p.Format == Table, p.Format == "" && p.Width > 0:
 		return printTable(out, rows, p.Width)
 	case p.Format == Vertical:
-		return printVertical(out, rows)
+		return printVertical(out, rows, p.Printed)
 	case p.Format == CSV:
 		return p.printLines(out, rows, csvLines(columns))
 	case p.Format == JSONL:

@@ -28,6 +28,9 @@ func (p Printer) printLines(out io.Writer, rows *engine.Rows, format lines) (int
 	// The header waits for a row: alone, it would make a failed query look like one
 	// that found nothing.
 	header := format.header
+	if p.Printed > 0 {
+		header = nil
+	}
 	count, err := rows.Encode(
 		func(dst []byte, row engine.Row) ([]byte, error) { return encode(dst, row), nil },
 		func(block []byte) error {
@@ -37,7 +40,7 @@ func (p Printer) printLines(out io.Writer, rows *engine.Rows, format lines) (int
 			_, err := out.Write(block)
 			return err
 		})
-	if err == nil && format.headsNothing {
+	if err == nil && format.headsNothing && !p.Continues {
 		_, err = out.Write(header)
 	}
 	return count, err

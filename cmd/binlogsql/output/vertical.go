@@ -38,13 +38,13 @@ func shownNames(columns []engine.Column) []string {
 	return names
 }
 
-func printVertical(out io.Writer, rows *engine.Rows) (count int64, err error) {
+func printVertical(out io.Writer, rows *engine.Rows, printed int64) (count int64, err error) {
 	columns := rows.Columns()
 	labels := newLabels(columns)
 	var record []byte
 	for rows.Next() {
 		count++
-		record = labels.appendRecord(record[:0], count, shown(rows, columns))
+		record = labels.appendRecord(record[:0], printed+count, shown(rows, columns))
 		if _, err := out.Write(record); err != nil {
 			return count, err
 		}

@@ -1,0 +1,27 @@
+package session
+
+import (
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// Inspect shows look a query's plan, with its names resolved, and does not run it.
+// The plan is nil for a statement that is not a query.
+func (h *Host) Inspect(ctx context.Context, text string, look func(*sql.Context, sql.Node) error) error {
+	s := h.Session(Client{})
+	defer s.Close()
+	_, err := s.run(ctx, text, func(st *statement) (result, error) {
+		p, err := st.parse(text, false)
+		var bound sql.Node
+		if _, query := p.tree.(ast.SelectStatement); err == nil && query && p.keyword != "do" {
+			bound, _, err = st.bind(p)
+		}
+		if err != nil {
+			return result{}, err
+		}
+		return result{}, look(st.ctx, bound)
+	})
+	return err
+}
