@@ -3,6 +3,7 @@ package netchanges_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,17 +44,13 @@ func rebuildsRandomTables(t *testing.T, server *mysqltest.Server) {
 		server.Exec(t, table.Create(), table.Insert(40))
 		columns := func(prefix string) (list string) {
 			for _, c := range table.Columns {
-				name := mysqltest.QuoteName(prefix + c.Name)
-				if prefix == "" && (strings.HasPrefix(c.Type, "FLOAT") || strings.HasPrefix(c.Type, "DOUBLE") || c.Type == "YEAR") {
-					name = "CONCAT(" + name + ")" // The driver would respell a number.
-				}
-				list += name + ", "
+				list += mysqltest.QuoteName(prefix+c.Name) + ", "
 			}
 			return list + prefix + "stored_twice"
 		}
 		current := func() (rows []string) {
 			for _, cells := range server.Rows(t, "SELECT "+columns("")+" FROM "+table.Quoted()) {
-				rows = append(rows, fmt.Sprintf("%q", cells))
+				rows = append(rows, spell(table, cells))
 			}
 			return slices.Sorted(slices.Values(rows))
 		}
@@ -64,7 +61,7 @@ func rebuildsRandomTables(t *testing.T, server *mysqltest.Server) {
 		query := fmt.Sprintf("SELECT type, %s, %s FROM net_changes('d.%s', '%s')", columns("old_"), columns("new_"), table.Name, from)
 		for _, cells := range enginetest.Query(t, enginetest.Logs(t, server.LogDir), query).Rows {
 			middle := 1 + len(cells)/2
-			was, is := fmt.Sprintf("%q", cells[1:middle]), fmt.Sprintf("%q", cells[middle:])
+			was, is := spell(table, cells[1:middle]), spell(table, cells[middle:])
 			if at := slices.Index(rows, was); at >= 0 {
 				rows = slices.Delete(rows, at, at+1)
 			} else if cells[0] != "INSERT" {
@@ -78,6 +75,17 @@ func rebuildsRandomTables(t *testing.T, server *mysqltest.Server) {
 			t.Errorf("rebuilt:\n%.3000s\nthe server's:\n%.3000s", strings.Join(rows, "\n"), strings.Join(current(), "\n"))
 		}
 	}
+}
+
+// spell writes a row. The driver respells some numbers, so those are brought to one form.
+func spell(table *mysqltest.RandomTable, cells []string) string {
+	for i, c := range table.Columns {
+		respelled := strings.HasPrefix(c.Type, "FLOAT") || strings.HasPrefix(c.Type, "DOUBLE") || c.Type == "YEAR"
+		if n, err := strconv.ParseFloat(cells[i], 64); err == nil && respelled {
+			cells[i] = fmt.Sprint(n)
+		}
+	}
+	return fmt.Sprintf("%q", cells)
 }
 
 func oneRowPerKey(t *testing.T, server *mysqltest.Server) {

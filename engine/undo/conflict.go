@@ -81,7 +81,7 @@ func (t *touch) cell(of id, n int) id {
 	return of.cell(binary.LittleEndian.Uint64(t.cells[n*cellSize:]))
 }
 
-func (w *walker) appendTouch(dst []byte, before, after id, selected bool) []byte {
+func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected bool) []byte {
 	var flags uint16
 	if selected {
 		flags |= isSelected
@@ -102,7 +102,7 @@ func (w *walker) appendTouch(dst []byte, before, after id, selected bool) []byte
 		for i := 0; flags&replaces != 0 && i < len(w.table.cells); i++ {
 			columns = append(columns, i)
 		}
-	case update:
+	case update && t.does[row.Update]: // Other statements depend on whole rows.
 		for i := range w.table.cells {
 			if w.change.Changed(i) {
 				columns, changed = append(columns, i), changed+1
@@ -133,8 +133,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 	if w.cursor.Reset(c); !w.cursor.AnyStream(func() bool { return w.target() != nil }) {
 		return nil
 	}
-	var t *target
-	var unfollowed *target
+	var t, unfollowed *target
 	err := w.walk(ctx, c, func(bool) bool {
 		t = w.target()
 		return t != nil
@@ -152,7 +151,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 		if err != nil || !w.job.rows.mayHold(before) && !w.job.rows.mayHold(after) {
 			return err
 		}
-		w.records.data = w.appendTouch(w.records.data, before, after, selected)
+		w.records.data = w.appendTouch(w.records.data, t, before, after, selected)
 		return w.records.end()
 	})
 	if err == nil && unfollowed != nil {

@@ -144,7 +144,7 @@ func (b *bench) checksum(t *testing.T, tables string) string {
 	if b.Version != mysqltest.MySQL57 {
 		return enginetest.Text(b.Rows(t, "CHECKSUM TABLE "+tables))
 	}
-	// In 5.7, the checksum of a JSON column depends on more than its values.
+	// 5.7's checksum does not follow the values of a JSON column.
 	var rows []string
 	for table := range strings.SplitSeq(tables, ", ") {
 		for _, cells := range b.Rows(t, "SELECT * FROM "+table) {

@@ -47,6 +47,8 @@ func (j *job) opening() []byte {
 	checks := []string{
 		// In these, a client can take the backtick after a name for part of a character.
 		step("@undo_client NOT IN ('big5', 'cp932', 'gb18030', 'gbk', 'sjis')", "run the client with --default-character-set=utf8mb4"),
+		// A terminal or an editor that drops or recodes these would do the same to values.
+		step("HEX('é€') = 'C3A9E282AC'", "the script did not arrive as UTF-8"),
 	}
 	for _, t := range j.targets {
 		checks = append(checks, step(fmt.Sprintf("(SELECT MIN(e.transactions) FROM information_schema.tables t "+
@@ -73,7 +75,7 @@ func (j *job) closing() []byte {
 	whole := fmt.Sprintf("%s = %d", counter, j.Reverted)
 	return fmt.Appendf(nil, `-- The end: keep the work only if all of it was done.
 SET %[3]s;
-SET @undo_end = IF(%[2]s, 'COMMIT', 'ROLLBACK'); PREPARE one_row FROM @undo_end; EXECUTE one_row; SET %[1]s = IF(ROW_COUNT() = 0, %[1]s, NULL);
+SET @undo_end = IF(%[2]s, 'COMMIT', 'ROLLBACK'); PREPARE one_row FROM @undo_end; EXECUTE one_row; SET %[1]s = IF(ROW_COUNT() = 0, %[1]s, NULL); DEALLOCATE PREPARE one_row;
 ROLLBACK; SET sql_mode = @undo_mode, time_zone = @undo_zone, sql_safe_updates = @undo_safe, autocommit = @undo_auto;
 SELECT IF(%[2]s, CONCAT('changes undone: ', %[1]s), 'NOT undone: see the first error') AS result;
 `, counter, whole, require(whole, "some statements failed or are missing"))

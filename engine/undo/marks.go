@@ -17,8 +17,10 @@ func (i id) cell(column uint64) id { return id{i.a ^ column, i.b + column} }
 type marks struct {
 	store       scratch
 	slots, used uint64
-	slot        [slotSize]byte
-	err         error
+	// present spares reading the store, which may be a file, for most ids that are not there.
+	present filter
+	slot    [slotSize]byte
+	err     error
 }
 
 const slotSize = 24
@@ -39,7 +41,7 @@ func (m *marks) find(key id) (at int64, number uint64, found bool) {
 
 // get is 0 for an id that was never set.
 func (m *marks) get(key id) uint64 {
-	if m.used == 0 {
+	if m.used == 0 || !m.present.mayHold(key) {
 		return 0
 	}
 	_, number, _ := m.find(key)
@@ -47,7 +49,7 @@ func (m *marks) get(key id) uint64 {
 }
 
 func (m *marks) set(key id, number uint64) {
-	if 2*m.used >= m.slots {
+	if 4*m.used >= 3*m.slots {
 		m.grow()
 	}
 	at, _, found := m.find(key)
@@ -56,6 +58,7 @@ func (m *marks) set(key id, number uint64) {
 	}
 	if !found {
 		m.used++
+		m.present.add(key)
 	}
 	order := binary.LittleEndian
 	m.err = m.store.write(order.AppendUint64(order.AppendUint64(order.AppendUint64(m.slot[:0], key.a), key.b), number), at)
@@ -77,6 +80,7 @@ func (m *marks) grow() {
 	old, order := m.store, binary.LittleEndian
 	defer old.clear()
 	*m = marks{store: scratch{limit: old.limit}, slots: max(2*m.slots, fewest)}
+	m.present = make(filter, min(int64(m.slots)/4, old.limit/16))
 	m.err = m.store.grow(int64(m.slots * slotSize))
 	page := make([]byte, fewest*slotSize)
 	for at := int64(0); at < old.size && m.err == nil; at += int64(len(page)) {
@@ -89,7 +93,7 @@ func (m *marks) grow() {
 	}
 }
 
-// filter is a Bloom filter of rows. It is safe for concurrent use.
+// filter is a Bloom filter of ids. It is safe for concurrent use.
 type filter []atomic.Uint64
 
 func (f filter) locate(key id) (*atomic.Uint64, uint64) {

@@ -40,6 +40,7 @@ func missChangesNothing(t *testing.T, b *bench) {
 	b.fails(t, script, "accounts", "Duplicate entry")
 	b.Exec(t, "DELETE FROM accounts WHERE id = 3")
 
+	b.fails(t, strings.ReplaceAll(script, "é", ""), "accounts", "did not arrive as UTF-8")
 	lines := strings.SplitAfter(script, "\n")
 	for i, line := range lines {
 		if strings.HasSuffix(line, "LIMIT 1; EXECUTE one_row;\n") {

@@ -142,6 +142,16 @@ func richCondition(t *testing.T, b *bench) {
 	b.holds(t, balances, "1 | a | 100 | 1\n3 | c | 300 | 1")
 }
 
+func TestAScriptIsForOneServer(t *testing.T) {
+	b, copied := new(bench), filepath.Join(t.TempDir(), "other")
+	if err := os.CopyFS(copied, os.DirFS("../../examples/employees")); err != nil {
+		t.Fatal(err)
+	}
+	b.options.Sources = []string{"../../examples/employees", copied}
+	b.refuses(t, "TRUE", "two servers")
+	contains(t, b.script(t, "file LIKE '%other%'").warnings, "only the logs of the server that made")
+}
+
 func TestAConditionIsOneExpression(t *testing.T) {
 	b := &bench{options: engine.Options{Sources: []string{"../../examples/employees"}}}
 	for _, where := range []string{

@@ -151,8 +151,7 @@ func spread[B any](ctx context.Context, j *job, snapshot *decoder.Snapshot, chun
 			return err
 		}
 		if j.Progress != nil {
-			const nominalSize = 1 << 20
-			j.Progress(int64(running.Finished()+1)*nominalSize, int64(len(chunks))*nominalSize)
+			j.Progress(int64(running.Finished()+1)*decoder.ChunkSize, int64(len(chunks))*decoder.ChunkSize)
 		}
 	}
 }
