@@ -56,9 +56,10 @@ func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", 
 func NewRandomTable(seed uint64, version Version, options TableOptions) *RandomTable {
 	t := &RandomTable{TableOptions: options, random: rand.New(rand.NewPCG(seed, 0)), lastID: -1}
 	t.Columns = []RandomColumn{{Name: "id", Type: "INT NOT NULL"}}
-	if options.Key == TextKey {
+	switch options.Key {
+	case TextKey:
 		t.Columns = append(t.Columns, RandomColumn{"code", "VARCHAR(9) CHARACTER SET utf8mb4 NOT NULL", oneOf("'a'", "'A'", "'b'", "'é''s'")})
-	} else if options.Key == IntegerKey {
+	case IntegerKey:
 		t.Columns[0].Type += " AUTO_INCREMENT"
 	}
 	columns := everyType(version, options.Partitions == 0)

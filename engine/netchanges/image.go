@@ -87,12 +87,12 @@ func (o *opened) cell(n int) []byte {
 // equal compares values rather than bytes: a JSON document has many encodings, and DDL changes others.
 func (o *opened) equal(other *opened) bool {
 	for n := range o.layout {
-		a, b := o.cell(n), other.cell(n)
-		if a == nil || b == nil {
-			if a != nil || b != nil {
-				return false
-			}
-		} else if (o.layout[n].column != other.layout[n].column || !bytes.Equal(a, b)) && !(o.print(n) && other.print(n) && bytes.Equal(o.printed, other.printed)) {
+		switch a, b := o.cell(n), other.cell(n); {
+		case a == nil && b == nil:
+		case a == nil || b == nil:
+			return false
+		case o.layout[n].column == other.layout[n].column && bytes.Equal(a, b):
+		case !o.print(n) || !other.print(n) || !bytes.Equal(o.printed, other.printed):
 			return false
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,13 +19,12 @@ import (
 )
 
 // net is a key's row before its first change and after its last.
-type net struct {
-	first, last image
-	// rank orders keys by their first changes.
-	rank int64
-}
+type net struct{ first, last image }
 
-// netSize is a net and its place in the map, without the key's and the images' bytes.
+// void is a row that came and went.
+func (n *net) void() bool { return n.first.table == nil && n.last.table == nil }
+
+// netSize is a net and its places in the map and the list, without the key's and the images' bytes.
 const netSize = 64 + budget.MapEntry
 
 // rows does its work at the first Next, since the engine opens iterators that it never reads.
@@ -34,7 +32,8 @@ type rows struct {
 	*function
 	account budget.Account
 	// zone is nil until then.
-	zone    *time.Location
+	zone *time.Location
+	// pending is in the order of the keys' first changes.
 	pending []*net
 
 	layouts     map[*row.Table]layout
@@ -53,6 +52,7 @@ func (r *rows) Next(ctx *sql.Context) (_ sql.Row, err error) {
 		r.first.open(n.first, r.layoutOf(n.first.table))
 		r.last.open(n.last, r.layoutOf(n.last.table))
 		switch {
+		case n.void():
 		case n.first.table == nil:
 			return r.row(row.Insert)
 		case n.last.table == nil:
@@ -100,17 +100,15 @@ func (r *rows) load(ctx *sql.Context) error {
 	if err != nil {
 		return err
 	}
-	byKey, err := r.fold(ctx, scan)
-	if err != nil {
+	if err := r.fold(ctx, scan); err != nil {
 		return err
 	}
-	r.pending = slices.SortedFunc(maps.Values(byKey), func(a, b *net) int { return cmp.Compare(a.rank, b.rank) })
 	r.layouts = map[*row.Table]layout{}
 	r.zone, err = sqltype.Zone(ctx)
 	return err
 }
 
-func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) (map[string]*net, error) {
+func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) error {
 	workers := make([]*worker, scan.Threads())
 	for i := range workers {
 		workers[i] = &worker{reader: scan.NewReader(tables.PerRow), keys: map[*row.Table]*rowkey.Key{}}
@@ -118,42 +116,45 @@ func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) (map[string]*net, error
 	job := parallel.Start(ctx, scan.Parts(), workers)
 	defer job.Close()
 	byKey, first := map[string]*net{}, new(batch)
-	for rank := int64(0); ; {
+	for {
 		b, err := job.Next()
 		switch {
-		case err == io.EOF:
-			return byKey, nil
+		case errors.Is(err, io.EOF):
+			return nil
 		case err != nil:
-			return nil, err
+			return err
 		case len(b.steps) == 0:
 		case first.series == nil:
 			first = b
 		case b.series != first.series:
-			return nil, errors.New("the table is changed in two servers' logs, which have no common order: read one server's")
+			return errors.New("the table is changed in two servers' logs, which have no common order: read one server's")
 		case b.signature != first.signature:
-			return nil, errors.New("the table's primary key was changed: give bounds that lie on one side of that DDL")
+			return errors.New("the table's primary key was changed: give bounds that lie on one side of that DDL")
 		}
 		grown := 0
 		for i := range b.steps {
-			rank++
-			grown += apply(byKey, &b.steps[i], rank)
+			grown += r.apply(byKey, &b.steps[i])
+		}
+		if len(r.pending) > 2*len(byKey) {
+			r.pending = slices.DeleteFunc(r.pending, (*net).void)
 		}
 		if err := r.account.Add(ctx, int64(grown)); err != nil {
-			return nil, err
+			return err
 		}
 		scan.Report(job.Finished(), scan.Parts())
 	}
 }
 
 // apply returns how many more bytes are held.
-func apply(byKey map[string]*net, s *step, rank int64) (grown int) {
+func (r *rows) apply(byKey map[string]*net, s *step) (grown int) {
 	n := byKey[s.key]
 	if n == nil {
-		n = &net{first: s.before, rank: rank}
+		n = &net{first: s.before}
+		r.pending = append(r.pending, n)
 		byKey[s.key], grown = n, netSize+len(s.key)+len(s.before.cells)
 	}
 	grown += len(s.after.cells) - len(n.last.cells)
-	if n.last = s.after; n.first.table == nil && n.last.table == nil {
+	if n.last = s.after; n.void() {
 		delete(byKey, s.key)
 		grown -= netSize + len(s.key)
 	}

@@ -141,7 +141,7 @@ func spread[B any](ctx context.Context, j *job, snapshot *decoder.Snapshot, chun
 	defer running.Close()
 	for {
 		batch, err := running.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {
