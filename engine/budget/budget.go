@@ -2,6 +2,7 @@
 //
 // Operators that keep rows charge an estimate of their size to the query in
 // their context. The query whose charge passes the limit fails; others go on.
+// Long values that no operator keeps, those of the row at hand, go through Track.
 package budget
 
 import (
@@ -31,6 +32,8 @@ type Budget struct {
 
 	mu   sync.Mutex
 	used int64
+
+	loose loose
 }
 
 // New returns a budget of limit bytes. Zero means a quarter of the memory of
@@ -87,13 +90,15 @@ func Charge(ctx context.Context, bytes int64) error {
 	if q.ended {
 		return nil
 	}
-	if limit := b.limit(); bytes > 0 && b.used+bytes > limit && q.used+bytes > min(limit/smallShare, smallQuery) {
+	if limit := b.limit(); bytes > 0 && b.used+bytes > limit && q.used+bytes > allowance(limit) {
 		return &ExceededError{Limit: limit, Others: b.used - q.used}
 	}
 	q.used += bytes
 	b.used += bytes
 	return nil
 }
+
+func allowance(limit int64) int64 { return min(limit/smallShare, smallQuery) }
 
 // Limit is the size of the budget of ctx's query, by which caches choose their own.
 func Limit(ctx context.Context) int64 {
