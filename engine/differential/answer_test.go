@@ -124,14 +124,18 @@ func engineType(c engine.Column) string {
 // lines has a line for each row, with what the query leaves open made uniform.
 func (a answer) lines(q query) (lines []string) {
 	fold := strings.NewReplacer("ä", "a", "ß", "ss", "é", "e")
+	// MySQL prints the chosen branch with its own decimals in some plans.
+	unpadded := strings.Contains(q.sql, "IF(") || strings.Contains(q.sql, "CASE ")
 	for _, row := range a.rows {
 		row = slices.Clone(row)
 		for i, value := range row {
 			f, err := strconv.ParseFloat(value, 64)
 			switch {
+			case strings.HasPrefix(a.types[i], "decimal") && strings.Contains(value, ".") && unpadded:
+				row[i] = strings.TrimSuffix(strings.TrimRight(value, "0"), ".")
 			case !q.grouped || value == null:
 			case a.types[i] == "double" && err == nil:
-				row[i] = strconv.FormatFloat(f, 'g', 10, 64)
+				row[i] = strings.Replace(strconv.FormatFloat(f, 'e', 11, 64), "-0.0", "0.0", 1)
 			case a.types[i] == "integer" && value == "0000":
 				row[i] = "0" // MySQL pads a YEAR in some plans and not in others.
 			case a.types[i] == "text":

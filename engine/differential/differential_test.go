@@ -56,7 +56,7 @@ func TestGeneratedQueriesGiveMySQLsAnswers(t *testing.T) {
 // simplest finds the smallest part of a query that is wrong by itself.
 func (a arena) simplest(q query, whole string) (statement, wrong string) {
 	for _, part := range q.simpler {
-		if d := difference(query{}, askMySQL(a.mysql, part), askEngine(a.ours, part)); d != "" {
+		if d := difference(query{sql: part}, askMySQL(a.mysql, part), askEngine(a.ours, part)); d != "" {
 			return part, d
 		}
 	}

@@ -9,21 +9,48 @@ type known struct {
 	statement, difference string
 }
 
+const (
+	weRefuse    = `error: <nil>; ours: .*`
+	mysqlFails  = `.*; ours: <nil>`
+	otherValues = `only MySQL has`
+)
+
 var knownDifferences = []known{
-	{"we refuse a constant that is no date", ``, `<nil>; ours: .*Incorrect DATETIME value`},
-	{"we refuse to compare JSON with a time or bytes", ``, `<nil>; ours: .*comparing JSON with`},
-	{"we refuse an aggregate selected twice without an alias", ``, `<nil>; ours: .*Aliases cannot be used in the same projection`},
-	{"we compare two binary collations that MySQL refuses to", ``, `Illegal mix of collations \(\w+_bin,\w+\)(,| and) .*_bin,.*ours: <nil>`},
-	{"MySQL makes up weeks and weekdays for zero dates", `DATE_FORMAT\(.*'%[Wx]`, `only we have .*\\N`},
-	{"MySQL wraps a TIME in JSON at 32 hours", `JSON_(ARRAY|OBJECT)\(`, `only we have .*\\"-?(\d{3}|[3-9]\d):\d\d:\d\d`},
-	{"JSON text does not tell 1.1 the DECIMAL from 1.1 the DOUBLE", `JSON_TYPE\(`, `"DECIMAL".*only we have .*"DOUBLE"`},
-	{"we keep the digits of a JSON number that MySQL parses as a DOUBLE", ``, `1\.234567890123457e16|only we have .*12345678901234567\.89`},
-	{"a FLOAT or DOUBLE too large for BIGINT becomes the nearest BIGINT", `AS (UN)?SIGNED|[&|]|>> `, `"1e20"|BIGINT value is out of range.*ours: <nil>`},
-	{"MySQL's UNION of a FLOAT or a remainder with another type prints other digits", `(_f\b|%).* UNION | UNION .*(_f\b|%)`, `only MySQL has`},
-	{"MySQL reads constants beside a YEAR in several ways", `_yr\b.*[<=>]|[<=>].*_yr\b|_yr +(NOT )?(IN|BETWEEN)`, `only MySQL has`},
-	{"MySQL takes -1 for 18446744073709551615 in some IN lists", `IN \(.*18446744073709551615`, `only MySQL has .*"-1"`},
-	{"MySQL reads DAYNAME and MONTHNAME as numbers", `[-+*/%<=>&|,(] ?(DAY|MONTH)NAME\(`, `only MySQL has`},
-	{"MySQL compares a subquery's JSON as text", `\(SELECT MAX\(.*(->'|_doc|JSON_|b.primary_key|b.changed_columns)`, `only MySQL has`},
+	// Errors on one side.
+	{"we refuse a constant that is no date", ``, weRefuse + `Incorrect DATETIME value`},
+	{"we refuse some mixtures of JSON, times, numbers and bytes", ``, weRefuse + `(comparing JSON with|of a date and a number|'binary' cannot be used)`},
+	{"we refuse an aggregate selected twice without an alias", ``, weRefuse + `Aliases cannot be used in the same projection`},
+	{"we compare two binary collations", ``, `Illegal mix of collations .*_bin,.*_bin,` + mysqlFails},
+	{"an overflow is met in a row that the other side never evaluates", ` (WHERE|ON) `, `value is out of range`},
+	{"YEAR() is signed", `YEAR\(`, `BIGINT UNSIGNED value is out of range` + mysqlFails},
+	{"a FLOAT or DOUBLE too large for BIGINT becomes the nearest BIGINT", `AS (UN)?SIGNED|BIT_OR|[&|]|>> `, `"1e20"|BIGINT value is out of range` + mysqlFails},
+
+	// The same value, printed otherwise.
+	{"FLOAT mixed with another type", `(UNION|COALESCE|IFNULL|IF|CASE|GREATEST|LEAST)\b.*_f\b|_f\b.* UNION `, otherValues},
+	{"a DECIMAL made text or JSON by a UNION or a division", ` UNION |JSON_(ARRAY|OBJECT)\(`, `only we have .*\d\.0+[\\"},\]]`},
+	{"BIT from a window function", `(VALUE|LAG|LEAD)\(a\.\w+_bits`, otherValues},
+	{"LEAST and GREATEST of a time and a date in text", `(LEAST|GREATEST)\(.*'0000-00-00'`, `only we have .*0000-00-00 00:00:00`},
+
+	// JSON is held as text.
+	{"1.1 the DECIMAL is not told from 1.1 the DOUBLE", `JSON_TYPE\(`, `"DECIMAL".*only we have .*"DOUBLE"`},
+	{"we keep digits that MySQL's JSON parser drops", ``, `1\.234567890123457e16`},
+	{"MySQL tags binary strings in JSON by their length, and takes STRCMP for a boolean", `JSON_(ARRAY|OBJECT|SET)\(.*(AS BINARY|STRCMP|_raw)|STRCMP.* AS JSON`, otherValues},
+
+	// MySQL contradicts itself or its manual.
+	{"weeks and weekdays of zero dates", `DATE_FORMAT\(.*'%[Wx]|EXTRACT\(WEEK|WEEK\w*\(LAST_DAY`, `0000-00-00|-00[" -]|only we have .*\\N`},
+	{"a TIME in JSON wraps at 32 hours", `JSON_(ARRAY|OBJECT)\(`, `only we have .*\\"-?(\d{3}|[3-9]\d):\d\d:\d\d`},
+	{"a literal's offset is applied in some places only", `\+02:00'`, otherValues},
+	{"constants beside a YEAR", `_yr\b.*[<=>]|[<=>].*_yr\b|_yr +(NOT )?(IN|BETWEEN)`, otherValues},
+	{"-1 is found in a list with 18446744073709551615", `IN \(.*18446744073709551615`, `only MySQL has .*"-1"`},
+	{"DAYNAME and MONTHNAME are read as numbers", `(DAY|MONTH)NAME\(.*\) [-+*/%<=>&|D]|[-+*/%<=>&|V] (DAY|MONTH)NAME\(|(ABS|SIGN|ROUND|FLOOR|CEIL|SQRT|SUM|AVG|CAST)\((DAY|MONTH)NAME`, otherValues},
+	{"a subquery's JSON or text is compared in another way than a column's", `\(SELECT MAX\(.*(->'|_doc|JSON_|primary_key|changed_columns|'2024-)`, otherValues},
+	{"windows sort arrays and objects by their length", `OVER \(.*BY [^ ]*(_doc|primary_key|changed_columns|JSON_)`, otherValues},
+	{"an outer join is made inner under a test that NULLs can pass", `(LEFT|RIGHT) JOIN .* WHERE .*(\) (<|<=|>|>=|<>) \(|JSON_MERGE_PATCH)`, `only MySQL has \[\];`},
+	{"a hash join matches an integer with the largest DECIMAL", `JOIN .* ON (\S*_price=\S*_(n|un|big|ubig)|\S*_(n|un|big|ubig)=\S*_price)\b`, otherValues},
+	{"NULLIF or CASE of a time loses its fraction or is read as a number", `\((NULLIF|CASE|IF|COALESCE|IFNULL).*(_span|TIME)|, NULLIF\(.*(_span|TIME)|LAST_DAY\(NULLIF`, otherValues},
+	{"a DATE passes through CONVERT_TZ and EXTRACT as if it had no time, or no day", `TIMEDIFF\(.*CONVERT_TZ\(|EXTRACT\(DAY_MINUTE FROM .*(DATE|DAY)`, otherValues},
+	{"a date cast to an integer is rounded to second 60", `AS (UN)?SIGNED`, `only MySQL has .*"\d{12}60"`},
+	{"FIND_IN_SET needs equal lengths", `FIND_IN_SET\(`, `only we have .*"1"\]`},
 }
 
 func knownReason(statement, difference string) string {

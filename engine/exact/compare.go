@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
@@ -73,12 +72,13 @@ func (s site) orZeroDate(converted sql.Expression, i int, dayOnly bool) sql.Expr
 	})
 }
 
+func stringy(class sqltype.Class) bool { return class >= sqltype.Chars && class <= sqltype.Set }
+
 // comparisonType is for two arguments, with any constant on the right. It is
 // nil where there is nothing to convert.
 func (s site) comparisonType() sql.Type {
 	left, right := s.class(0), s.class(1)
 	either := func(class sqltype.Class) bool { return left == class || right == class }
-	stringy := func(class sqltype.Class) bool { return class >= sqltype.Chars && class <= sqltype.Set }
 	constant, known := s.constant(1)
 	switch {
 	case either(sqltype.Other):
@@ -121,17 +121,18 @@ func (s site) comparisonType() sql.Type {
 // readsAsLeft tells whether MySQL takes a constant for a value of the other side's type.
 func (s site) readsAsLeft(constant any) bool {
 	t := s.typ(1)
+	_, column := s.args[0].(*expression.GetField)
 	switch left := s.class(0); {
 	case left == sqltype.Datetime:
 		_, ok := toDate(s.ctx, t, constant)
 		return ok
 	case left == sqltype.Time:
-		_, ok := toSpan(s.ctx, t, constant)
-		return ok
+		span, ok := toSpan(s.ctx, t, constant)
+		return ok && column && s.class(1) != sqltype.Double && (s.class(1) == sqltype.Chars || max(span, -span) < maxSpan)
 	case s.class(1) == sqltype.Double || s.class(1) >= sqltype.Bytes || types.IsYear(s.typ(0)):
 		return false
 	case left.Integral():
-		if _, column := s.args[0].(*expression.GetField); !column && s.class(1) == sqltype.Chars {
+		if !column && s.class(1) == sqltype.Chars {
 			return false
 		}
 		held, _ := sqltype.IntegerOf(integerValue(s.typ(0), toInteger(nil, t, constant)))
@@ -266,91 +267,4 @@ func (s site) compileAll(e sql.Expression) sql.Expression {
 		return expression.NewNot(s.compileAll(e.Child))
 	}
 	return s.compile(e)
-}
-
-// between compares all three in one type, as MySQL does; it reads JSON as a number or as text.
-func between(s site) sql.Expression {
-	var number, text, date bool
-	for i := range s.args {
-		number, date = number || s.class(i).Numeric(), date || s.class(i) == sqltype.Datetime
-		text = text || s.class(i) >= sqltype.Chars && s.class(i) <= sqltype.Set || s.class(i) == sqltype.Document
-	}
-	allText := text && !number && !date && s.class(0) != sqltype.Time
-	var common sql.Type
-	if allText {
-		common = s.collation(s.args...).textType()
-	}
-	for i, arg := range s.args {
-		switch class := s.class(i); {
-		case allText && (i > 0 || class != sqltype.Chars || s.collationOf(arg).id != common.(rankedText).Collation()):
-			s.args[i] = s.as(arg, common)
-		case date && !number && i == 0 && class == sqltype.Chars:
-			s.args[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false)
-		case number && text && s.class(0) != sqltype.Datetime && s.class(0) != sqltype.Time && (i == 0 && !class.Numeric() || class == sqltype.Document):
-			s.args[i] = s.as(arg, types.Float64)
-		case class == sqltype.Document:
-			s.args[i] = s.as(arg, s.collationOf(arg).textType())
-		}
-	}
-	return expression.NewAnd(s.compare(">=", s.args[0], s.args[1]), s.compare("<=", s.args[0], s.args[2]))
-}
-
-// in looks constants of one type up in a set, and compares the rest one by one.
-func in(s site) sql.Expression {
-	var subject sql.Expression
-	var constants, others []sql.Expression
-	for _, item := range s.args[1:] {
-		a, b := s.comparable(s.args[0], item)
-		_, constant := b.(*expression.Literal)
-		if constant && len(s.args) > 2 && sqltype.ClassOf(a.Type(s.ctx)) != sqltype.Other && (subject == nil || sameType(subject.Type(s.ctx), a.Type(s.ctx))) {
-			subject, constants = a, append(constants, b)
-		} else {
-			others = append(others, s.compare("=", s.args[0], item))
-		}
-	}
-	if subject != nil {
-		others = append(others, s.with("in", slices.Insert(constants, 0, subject)...).lookup())
-	}
-	return anyOf(others)
-}
-
-// anyOf is a balanced OR, so that a long list is not a deep tree.
-func anyOf(conditions []sql.Expression) sql.Expression {
-	if half := len(conditions) / 2; half > 0 {
-		return expression.NewOr(anyOf(conditions[:half]), anyOf(conditions[half:]))
-	}
-	return conditions[0]
-}
-
-func (s site) lookup() sql.Expression {
-	key, members := sqltype.Key(s.typ(0)), map[string]bool{}
-	var missing any = false
-	var list []any
-	for i := 1; i < len(s.args); i++ {
-		v, _ := s.constant(i)
-		if v == nil {
-			missing = nil
-			continue
-		}
-		member, err := key(nil, v)
-		if err != nil {
-			return s.refuse("%w", err)
-		}
-		members[string(member)], list = true, append(list, v)
-	}
-	node := s.node(types.Boolean, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
-		v, err := args[0].Eval(ctx, row)
-		if v == nil || err != nil {
-			return nil, err
-		}
-		member, err := key(make([]byte, 0, 48), v)
-		if members[string(member)] {
-			return true, err
-		}
-		return missing, err
-	})
-	if missing != nil {
-		node.list = list
-	}
-	return s.fold(node)
 }

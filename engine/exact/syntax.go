@@ -1,0 +1,122 @@
+package exact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+func markOperator(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.BinaryExpr:
+		if amount, ok := e.Left.(*ast.IntervalExpr); ok && e.Operator == ast.PlusStr {
+			return markDateAdd(e, e.Right, amount, false)
+		}
+		if amount, ok := e.Right.(*ast.IntervalExpr); ok && (e.Operator == ast.PlusStr || e.Operator == ast.MinusStr) {
+			return markDateAdd(e, e.Left, amount, e.Operator == ast.MinusStr)
+		}
+		if f, ok := functions()[strings.ToLower(e.Operator)]; ok {
+			return marked(e, f.name, f.build, e.Left, e.Right)
+		}
+	case *ast.UnaryExpr:
+		switch e.Operator {
+		case ast.UMinusStr:
+			return marked(e, "-", negation, e.Expr)
+		case ast.TildaStr:
+			return marked(e, "~", functions()["~"].build, e.Expr)
+		case ast.BangStr:
+			return negate(e.Expr)
+		case ast.BinaryStr:
+			return marked(e, "binary", func(s site) sql.Expression { return s.castBytes(-1) }, e.Expr)
+		}
+	case *ast.CaseExpr:
+		return markCase(e)
+	case *ast.ConvertExpr:
+		return marked(e, "cast_as_"+strings.ToLower(ast.String(e.Type)), cast(e.Type), e.Expr)
+	case *ast.ConvertUsingExpr:
+		return marked(e, "convert_using_"+e.Type, func(s site) sql.Expression { return s.castChars(e.Type, -1) }, e.Expr)
+	case *ast.CollateExpr:
+		return marked(e, "collate_"+e.Collation, collate(e.Collation), e.Expr)
+	case *ast.ExtractFuncExpr:
+		return marked(e, "extract_"+strings.ToLower(e.Unit), extractUnit(e.Unit), e.Expr)
+	case *ast.TimestampFuncExpr:
+		if e.Name == "timestampadd" {
+			return markDateAdd(e, e.Expr2, &ast.IntervalExpr{Expr: e.Expr1, Unit: e.Unit}, false)
+		}
+		return marked(e, "timestampdiff_"+strings.ToLower(e.Unit), timestampDiff(e.Unit), e.Expr1, e.Expr2)
+	case *ast.TrimExpr:
+		name := map[string]string{ast.Leading: "ltrim", ast.Trailing: "rtrim", ast.Both: "trim"}[e.Dir]
+		return marked(e, name, trim(e.Dir != ast.Trailing, e.Dir != ast.Leading), e.Str, e.Pattern)
+	case *ast.SubstrExpr:
+		children := []ast.Expr{e.StrVal, e.From}
+		if e.Name != nil {
+			children[0] = e.Name
+		}
+		if e.To != nil {
+			children = append(children, e.To)
+		}
+		return marked(e, "substring", ofText(substring, 0), children...)
+	}
+	return e
+}
+
+func markDateAdd(original, date ast.Expr, amount *ast.IntervalExpr, subtract bool) ast.Expr {
+	name, sign := "date_add_", int64(1)
+	if subtract {
+		name, sign = "date_sub_", -1
+	}
+	return marked(original, name+strings.ToLower(amount.Unit), dateAdd(amount.Unit, sign), date, amount.Expr)
+}
+
+func markCase(e *ast.CaseExpr) ast.Expr {
+	var children []ast.Expr
+	build := searchedCase
+	if e.Expr != nil {
+		build, children = simpleCase, append(children, e.Expr)
+	}
+	for _, when := range e.Whens {
+		children = append(children, when.Cond, when.Val)
+	}
+	if children = append(children, e.Else); e.Else == nil {
+		children[len(children)-1] = &ast.NullVal{}
+	}
+	return marked(e, "case", build, children...)
+}
+
+func markFunction(e *ast.FuncExpr) ast.Expr {
+	name := e.Name.Lowered()
+	var args []ast.Expr
+	for _, arg := range e.Exprs {
+		aliased, ok := arg.(*ast.AliasedExpr)
+		if !ok {
+			return e
+		}
+		args = append(args, aliased.Expr)
+	}
+	aggregate, _ := planbuilder.IsAggregateFunc(nil, name)
+	if aggregate || e.Over != nil || e.Distinct || !e.Qualifier.IsEmpty() || name == "name_const" || name == "grouping" {
+		return e
+	}
+	if len(args) == 2 && slices.Contains([]string{"date_add", "adddate", "date_sub", "subdate"}, name) {
+		if amount, ok := args[1].(*ast.IntervalExpr); ok {
+			return markDateAdd(e, args[0], amount, strings.Contains(name, "sub"))
+		}
+	}
+	if f, ok := functions()[name]; ok {
+		return marked(e, f.name, func(s site) sql.Expression {
+			if len(args) < f.fewest || len(args) > f.most {
+				return s.refuse("Incorrect or unsupported parameter count in the call to native function '%s'", name)
+			}
+			return f.build(s)
+		}, args...)
+	}
+	stock := *e
+	stock.Exprs = make(ast.SelectExprs, len(args))
+	for i, arg := range args {
+		stock.Exprs[i] = &ast.AliasedExpr{Expr: marked(arg, name, stockArgument(name, i), arg)}
+	}
+	return marked(e, name, stockResult(name), &stock)
+}
