@@ -2,12 +2,9 @@ package aggregate
 
 import (
 	"errors"
-	"math"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -27,33 +24,13 @@ func startBits(empty uint64, combine func(a, b uint64) uint64) starter {
 	}
 }
 
-func (b *bitwise) add(ctx *sql.Context, _ *Workspace, args []any, n int64) error {
-	v, err := toBits(ctx, args[0])
+func (b *bitwise) add(_ *sql.Context, _ *Workspace, args []any, n int64) error {
+	v, _ := sqltype.IntegerOf(args[0])
 	// A third equal row leaves the value as the first did.
 	for range 2 - n%2 {
-		b.value = b.combine(b.value, v)
+		b.value = b.combine(b.value, v.Bits())
 	}
-	return err
-}
-
-// toBits rounds to the nearest signed integer, unless v is an integer already.
-func toBits(ctx *sql.Context, v any) (uint64, error) {
-	if i, ok := tuple.Int(v); ok {
-		return uint64(i), nil
-	}
-	switch v := v.(type) {
-	case uint64:
-		return v, nil
-	case *apd.Decimal:
-		if i, err := sqltype.Round(v, 0, apd.RoundHalfUp).Int64(); err == nil {
-			return uint64(i), nil
-		}
-	}
-	f, err := float(ctx, v)
-	if f >= math.MaxInt64 {
-		return math.MaxInt64, err
-	}
-	return uint64(int64(math.RoundToEven(max(f, math.MinInt64)))), err
+	return nil
 }
 
 func (b *bitwise) Merge(_ *sql.Context, _ *Workspace, later State) error {

@@ -16,7 +16,7 @@ func Signatures() []*Signature {
 		return &Signature{Name: name, MinArgs: 1, MaxArgs: 1, Type: typ, operand: operand, start: start}
 	}
 	bitwise := func(name string, empty uint64, combine func(a, b uint64) uint64) *Signature {
-		s := unary(name, Always(types.Uint64), exact.Number, startBits(empty, combine))
+		s := unary(name, Always(types.Uint64), exact.Bits, startBits(empty, combine))
 		s.NotNull = true
 		return s
 	}

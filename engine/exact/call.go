@@ -50,8 +50,23 @@ func (c *call) Eval(ctx *sql.Context, row sql.Row) (any, error) {
 		return c.args[0].Eval(ctx, row)
 	}
 	v, err := c.eval(ctx, c.args, row)
-	if d, ok := v.(*apd.Decimal); ok && c.scale >= 0 {
-		return sqltype.Round(d, c.scale, apd.RoundHalfUp), err
+	size := 0
+	switch v := v.(type) {
+	case *apd.Decimal:
+		if c.scale >= 0 {
+			return sqltype.Round(v, c.scale, apd.RoundHalfUp), err
+		}
+	case string:
+		size = len(v)
+	case []byte:
+		size = len(v)
+	case jsontext.Document:
+		size = len(v)
+	case tooLong:
+		size = maxText + 1
+	}
+	if size > maxText && c.name != "" {
+		return nil, fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", c.name, maxText)
 	}
 	return v, err
 }
@@ -84,7 +99,7 @@ func (c *call) text() string {
 		args[i] = arg.String()
 	}
 	switch {
-	case c.name == "":
+	case c.name == "" || c.name == stockName:
 		return args[0]
 	case c.name == "in":
 		return fmt.Sprintf("(%s IN (%s))", args[0], strings.Join(args[1:], ", "))
@@ -171,12 +186,13 @@ func (s site) node(typ sql.Type, eval evaluator) *call {
 		c.scale = sqltype.Fraction(typ)
 	}
 	for i, arg := range c.args {
-		c.args[i] = unrounded(arg)
+		c.args[i] = Unrounded(arg)
 	}
 	return c
 }
 
-func unrounded(e sql.Expression) sql.Expression {
+// Unrounded is e with all the decimals that were worked out, as MySQL hands it to the next operator.
+func Unrounded(e sql.Expression) sql.Expression {
 	c, ok := e.(*call)
 	if !ok || c.scale < 0 {
 		return e
@@ -185,6 +201,9 @@ func unrounded(e sql.Expression) sql.Expression {
 	whole.scale = -1
 	return &whole
 }
+
+// maxFolded keeps a plan from holding many long strings.
+const maxFolded = 1 << 20
 
 // fold evaluates a call on constants now, where a literal can stand for it.
 func (s site) fold(c *call) sql.Expression {
@@ -196,8 +215,8 @@ func (s site) fold(c *call) sql.Expression {
 			return c
 		}
 	}
-	v, err := c.eval(s.ctx, c.args, nil)
-	if d, ok := v.(*apd.Decimal); err != nil || ok && int(d.Exponent) != -c.scale {
+	v, err := Unrounded(c).Eval(s.ctx, nil)
+	if d, ok := v.(*apd.Decimal); err != nil || ok && int(d.Exponent) != -c.scale || len(sqltype.String(c.typ, v)) > maxFolded {
 		return c
 	}
 	return expression.NewLiteral(v, c.typ)
@@ -210,7 +229,7 @@ func (s site) strict(compute func(values) (any, error)) evaluator {
 		types[i] = s.typ(i)
 	}
 	return func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
-		v := values{ctx: ctx, types: types}
+		v, size := values{ctx: ctx, types: types}, 0
 		for i, arg := range args {
 			value, err := arg.Eval(ctx, row)
 			if value == nil || err != nil {
@@ -218,6 +237,8 @@ func (s site) strict(compute func(values) (any, error)) evaluator {
 			}
 			if i < len(v.first) {
 				v.first[i] = value
+			} else if size += len(sqltype.String(types[i], value)); size > maxText {
+				return tooLong{}, nil
 			} else {
 				v.rest = append(v.rest, value)
 			}

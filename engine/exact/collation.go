@@ -1,8 +1,6 @@
 package exact
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -142,10 +140,7 @@ func (s site) encoding(i int) sqltype.Collation {
 func (s site) stringNode(c collated, eval evaluator) sql.Expression {
 	return s.fold(s.node(c.textType(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		v, err := eval(ctx, args, row)
-		switch text, ok := v.(string); {
-		case v == tooLong{} || len(text) > maxText:
-			return nil, fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", cmp.Or(s.name, "a function"), maxText)
-		case ok && c.id == sql.Collation_binary:
+		if text, ok := v.(string); ok && c.id == sql.Collation_binary {
 			return []byte(text), err
 		}
 		return v, err
@@ -171,4 +166,19 @@ func collate(name string) func(site) sql.Expression {
 		}
 		return s.str(collated{id, explicit}, firstText)
 	}
+}
+
+// describeCollation makes COLLATION, CHARSET and COERCIBILITY.
+func describeCollation(s site) sql.Expression {
+	c := s.collationOf(s.args[0])
+	if c.coercibility == numeric {
+		c.id = sql.Collation_binary
+	}
+	switch s.name {
+	case "collation":
+		return expression.NewLiteral(c.id.Name(), s.connectionText())
+	case "charset":
+		return expression.NewLiteral(c.id.CharacterSet().Name(), s.connectionText())
+	}
+	return integerLiteral(int(c.coercibility))
 }

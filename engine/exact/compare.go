@@ -47,7 +47,7 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 	if sqltype.ClassOf(t) == sqltype.Datetime {
 		a, b = s.orZeroDate(a, 0, types.IsDateType(s.typ(1))), s.orZeroDate(b, 1, types.IsDateType(s.typ(0)))
 	}
-	return unrounded(a), unrounded(b)
+	return Unrounded(a), Unrounded(b)
 }
 
 // orZeroDate deals with text that is no date: MySQL refuses a constant, and

@@ -5,9 +5,7 @@ import (
 	"context"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -41,32 +39,6 @@ func (p parser) ParseOneWithOptions(ctx context.Context, query string, options a
 	return statement, max(len(query)-len(rest), 0), err
 }
 
-// compileConditionsID is clear of the engine's own rule ids.
-const compileConditionsID analyzer.RuleId = 2000
-
-// Install adds the rule that compiles whatever conditions are left in a
-// finished plan. The engine must also be given Parser, and must run custom
-// rules on simple queries.
-func Install(a *analyzer.Analyzer) {
-	for _, batch := range a.Batches {
-		if batch.Desc == "post-validation" {
-			batch.Rules = append(batch.Rules, analyzer.Rule{Id: compileConditionsID, Apply: compileConditions})
-		}
-	}
-}
-
-func compileConditions(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-	return transform.Node(ctx, root, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		switch node.(type) {
-		case *plan.Filter, *plan.Having:
-			conditional := node.(sql.Expressioner)
-			compiled, err := conditional.WithExpressions(ctx, Compile(ctx, conditional.Expressions()[0]))
-			return compiled, transform.NewTree, err
-		}
-		return node, transform.SameTree, nil
-	})
-}
-
 // rebind is bind for callers outside plan building: a refusal becomes an expression that fails.
 func rebind(ctx *sql.Context, name string, exprs []sql.Expression, build func(site) []sql.Expression) (results []sql.Expression) {
 	_, err := bind(ctx, name, exprs, func(s site) sql.Expression {
@@ -93,6 +65,16 @@ func Compile(ctx *sql.Context, e sql.Expression) sql.Expression {
 // Number is e as arithmetic reads it: an integer, a DECIMAL or a DOUBLE.
 func Number(ctx *sql.Context, e sql.Expression) sql.Expression {
 	return rebindOne(ctx, e, func(s site) sql.Expression { return s.as(s.numeric().args[0], numberType(s.numeric().typ(0))) })
+}
+
+// Bits is e as a bit operator reads it. A binary string is left as it is.
+func Bits(ctx *sql.Context, e sql.Expression) sql.Expression {
+	return rebindOne(ctx, e, func(s site) sql.Expression {
+		if s = s.numeric(); s.class(0) == sqltype.Bytes {
+			return e
+		}
+		return bitwise(func(a, _ uint64) uint64 { return a })(s)
+	})
 }
 
 // Text is e as a string function reads it.

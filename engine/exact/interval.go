@@ -239,3 +239,39 @@ func timeDiff(s site) sql.Expression {
 		return spanValue(types.Timespan(microsBetween(from, to)), okA && okB && dayA == dayB)
 	})
 }
+
+// addTime makes ADDTIME (1) and SUBTIME (-1).
+func addTime(sign int64) func(site) sql.Expression {
+	return func(s site) sql.Expression {
+		class, digits := s.class(0), max(s.clockDigits(0), s.clockDigits(1))
+		t := s.connectionText()
+		if class == sqltype.Datetime {
+			t = sqltype.DatetimeType(digits)
+		} else if class == sqltype.Time {
+			t = sqltype.TimeType(digits)
+		}
+		return s.pure(t, func(v values) (sum any) {
+			added, ok := v.clockOrDate(1).(types.Timespan)
+			base := v.clockOrDate(0)
+			if span, isSpan := base.(types.Timespan); isSpan {
+				sum = spanValue(span+added*types.Timespan(sign), ok)
+			} else if date, isDate := sqltype.DateOf(base); isDate && ok {
+				sum = dateValue(shift(date, interval{micros: int64(added) * sign}))
+			}
+			if _, isSpan := sum.(types.Timespan); class == sqltype.Datetime || class == sqltype.Time {
+				return sum
+			} else if isSpan {
+				return sqltype.String(types.Time, sum)
+			}
+			return dateText(sum, true)
+		})
+	}
+}
+
+func makeTime(s site) sql.Expression {
+	return s.pure(sqltype.TimeType(s.secondsDigits(2)), func(v values) any {
+		hours, minutes, micros := int64(v.small(0)), int64(v.small(1)), v.micros(2)
+		span := signedAs(uint64((max(hours, -hours)*60+minutes)*60*second+micros), hours < 0)
+		return spanValue(types.Timespan(span.Bits()), minutes >= 0 && minutes < 60 && micros >= 0 && micros < 60*second)
+	})
+}

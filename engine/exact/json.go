@@ -3,7 +3,6 @@ package exact
 import (
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"unsafe"
@@ -136,6 +135,13 @@ func extract(document jsontext.Document, paths []jsontext.Path) jsontext.Documen
 	for _, path := range paths {
 		found = path.Find(found, document)
 	}
+	size := 0
+	for i, value := range found {
+		if size += len(value); size > maxText {
+			found = found[:i+1] // Enough for the call to be refused.
+			break
+		}
+	}
 	switch {
 	case len(found) == 0:
 		return ""
@@ -252,9 +258,9 @@ func ofTwoDocuments(test func(a, b jsontext.Document) bool) func(site) sql.Expre
 
 func jsonContainsPath(s site) sql.Expression {
 	s, eval := s.ofDocument(2, func(v values, d jsontext.Document, paths []jsontext.Path) (any, error) {
-		all := strings.EqualFold(v.text(1), "all")
-		if !all && !strings.EqualFold(v.text(1), "one") {
-			return nil, errors.New("The second argument of json_contains_path is 'one' or 'all'")
+		all, err := wantsAll(v.text(1))
+		if err != nil {
+			return nil, err
 		}
 		for _, path := range paths {
 			if found := len(path.Find(nil, d)) > 0; found != all {
@@ -271,59 +277,4 @@ func jsonValid(s site) sql.Expression {
 	return s.pure(types.Boolean, func(v values) any {
 		return class == sqltype.Document || class == sqltype.Chars && json.Valid([]byte(v.text(0)))
 	})
-}
-
-// jsonMergePatch lets a patch that is no object replace even NULL.
-func jsonMergePatch(s site) sql.Expression {
-	return s.fold(s.documents(s.everyPlace()...).node(types.JSON, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (merged any, err error) {
-		for i, arg := range args {
-			v, err := arg.Eval(ctx, row)
-			if err != nil {
-				return nil, err
-			}
-			patch := jsontext.Document(sqltype.String(types.JSON, v))
-			switch target, known := merged.(jsontext.Document); {
-			case v == nil:
-				merged = nil
-			case i == 0 || patch.Kind() != jsontext.Object:
-				merged = patch
-			case known:
-				if merged, err = target.Patched(patch); err != nil {
-					return nil, err
-				}
-			}
-		}
-		return merged, nil
-	}))
-}
-
-// jsonConstructor is JSON_ARRAY and JSON_OBJECT.
-func jsonConstructor(s site) sql.Expression {
-	object := s.name == "json_object"
-	if object && len(s.args)%2 == 1 {
-		return s.refuse("json_object takes pairs of a key and a value")
-	}
-	return s.fold(s.node(types.JSON, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
-		elements, members, key := []any{}, map[string]any{}, ""
-		for i, arg := range args {
-			v, err := arg.Eval(ctx, row)
-			switch {
-			case err != nil:
-				return nil, err
-			case object && i%2 == 0 && v == nil:
-				return nil, errors.New("JSON documents may not contain NULL member names")
-			case object && i%2 == 0:
-				key = sqltype.String(s.typ(i), v)
-				continue
-			}
-			if v, err = toJSON(s.typ(i), v); err != nil {
-				return nil, err
-			}
-			elements, members[key] = append(elements, v), v
-		}
-		if object {
-			return jsontext.Of(members)
-		}
-		return jsontext.Of(elements)
-	}))
 }

@@ -24,20 +24,17 @@ func stockArgument(function string, place int) func(site) sql.Expression {
 				return s.as(arg, types.JSON)
 			}
 			fallthrough
-		case "json_remove", "json_search", "json_depth", "json_pretty":
-			if place > 0 {
-				break
+		case "json_remove", "json_depth":
+			if place == 0 {
+				return s.with(function, arg).documents(0).args[0]
 			}
-			fallthrough
-		case "json_merge", "json_merge_preserve":
-			return s.with(function, arg).documents(0).args[0]
 		case "sin", "cos", "tan", "cot", "asin", "acos", "atan", "atan2", "degrees", "radians":
 			return s.as(arg, types.Float64)
 		case "md5", "sha", "sha1", "sha2", "to_base64", "ascii", "bit_length", "compress":
 			if place == 0 {
 				return s.as(arg, types.LongBlob)
 			}
-		case "isnull", "collation", "charset", "coercibility", "sleep", "rand", "bit_count", "bin", "oct":
+		case "isnull", "sleep", "rand", "bin", "oct":
 			return arg
 		}
 		switch _, computed := s.typ(0).(rankedText); {
@@ -93,47 +90,24 @@ func skipShape(wkb []byte, depth int) (rest []byte, ok bool) {
 	return rest, ok
 }
 
+// stockName is the name of the call around one of the engine's functions, which prints as that function.
+const stockName = "a function"
+
 // stockResult gives the result of one of the engine's functions MySQL's collation, or makes it JSON text.
 func stockResult(function string) func(site) sql.Expression {
 	return func(s site) sql.Expression {
 		inner := s.args[0]
-		s = s.with("", inner)
+		s = s.with(stockName, inner)
 		switch {
-		case function == "str_to_date":
-			return s.parsedDate()
 		case s.class(0) == sqltype.Document:
 			return s.checked(types.JSON, func(v values) (any, error) { return jsontext.Of(v.at(0)) })
 		case s.class(0) != sqltype.Chars:
 			return inner
 		}
 		c := collated{s.connection(), coercible}
-		switch function {
-		case "elt", "quote", "make_set", "export_set", "soundex":
+		if function == "elt" || function == "quote" || function == "soundex" {
 			c = s.collation(inner.Children()...)
-		case "json_pretty":
-			c.id = sql.Collation_utf8mb4_bin
 		}
 		return s.str(c, firstText)
 	}
-}
-
-// parsedDate types the engine's STR_TO_DATE by its layout, as MySQL does.
-func (s site) parsedDate() sql.Expression {
-	layout, known := s.with("", s.args[0].Children()...).constant(1)
-	text, _ := layout.(string)
-	has := func(codes string) bool {
-		return strings.ContainsFunc(codes, func(code rune) bool { return strings.Contains(text, "%"+string(code)) })
-	}
-	digits := 0
-	if !known || has("f") {
-		digits = 6
-	}
-	s = s.with("", s.as(s.args[0], sqltype.DatetimeType(6)))
-	switch clock, date := has("HhIiklprSsTf"), has("abcDdejMmUuVvWwXxYy"); {
-	case known && !clock:
-		return dateOnly(s)
-	case known && !date:
-		return s.castTime(digits)
-	}
-	return s.castDatetime(digits)
 }

@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"hash/crc32"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
@@ -98,9 +97,9 @@ func concatSeparated(s site) sql.Expression {
 				parts = append(parts, sqltype.String(types.LongText, v))
 				size += len(parts[0]) + len(parts[len(parts)-1])
 			}
-		}
-		if size > maxText {
-			return tooLong{}, nil
+			if size > maxText {
+				return tooLong{}, nil
+			}
 		}
 		return strings.Join(parts[1:], parts[0]), nil
 	})
@@ -109,11 +108,6 @@ func concatSeparated(s site) sql.Expression {
 func byteLength(s site) sql.Expression {
 	encoding := s.encoding(0)
 	return s.pure(types.Int64, func(v values) any { return int64(len(encoding.Encode(v.text(0)))) })
-}
-
-func checksum(s site) sql.Expression {
-	encoding := s.encoding(0)
-	return s.pure(types.Uint64, func(v values) any { return uint64(crc32.ChecksumIEEE(encoding.Encode(v.text(0)))) })
 }
 
 func charLength(s site) sql.Expression {

@@ -102,13 +102,18 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 	if yearDigits == 2 && w.Date != (sqltype.Date{}) {
 		w.Year = fullYear(w.Year)
 	}
-	if count < 3 || w.Year > 9999 || w.Month > 12 || w.Day > 31 || w.Hour > 23 || w.Minute > 59 || w.Second > 59 || w.Month > 0 && w.Day > 0 && !w.Real() {
+	if count < 3 || !possible(w.Date) {
 		return written{}, false
 	}
 	if count < len(fields) {
 		return w, true
 	}
 	return w.withTail(ctx, text)
+}
+
+// possible tells whether a date is real, or would be but for a zero month or day.
+func possible(d sqltype.Date) bool {
+	return d.Year <= 9999 && d.Month <= 12 && d.Day <= 31 && d.Hour <= 23 && d.Minute <= 59 && d.Second <= 59 && (d.Month == 0 || d.Day == 0 || d.Real())
 }
 
 // withTail reads what follows the seconds.

@@ -79,28 +79,6 @@ func ArrayOf(elements []Document) Document {
 	return Document(append(text, ']'))
 }
 
-// Patched is JSON_MERGE_PATCH.
-func (d Document) Patched(patch Document) (_ Document, err error) {
-	if patch.Kind() != Object {
-		return patch, nil
-	}
-	members := map[string]any{}
-	for key, member := range d.Items() {
-		if key != "" {
-			members[key.Unquote()] = member
-		}
-	}
-	for key, change := range patch.Items() {
-		held, _ := members[key.Unquote()].(Document)
-		if change.Kind() == Null {
-			delete(members, key.Unquote())
-		} else if members[key.Unquote()], err = held.Patched(change); err != nil {
-			return "", err
-		}
-	}
-	return Of(members)
-}
-
 func appendTree(dst []byte, tree any, depth int) (_ []byte, err error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("The JSON document exceeds the maximum depth of %d", maxDepth)
