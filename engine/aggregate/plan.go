@@ -69,6 +69,10 @@ func (p *Plan) addOutput(ctx *sql.Context, e sql.Expression) (output, error) {
 			return p.rollupOutput(ctx, call)
 		}
 		f, err := Compile(ctx, call)
+		if err == nil && len(p.Keys) == 0 && f.Fixed && !call.distinct {
+			// Without GROUP BY, MySQL adds quotients before it rounds them.
+			f.Args[0] = exact.Unrounded(f.Args[0])
+		}
 		p.Aggregates = append(p.Aggregates, f)
 		return output{fromAggregate, len(p.Aggregates) - 1}, err
 	case *aggregation.AnyValue:

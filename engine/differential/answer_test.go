@@ -12,6 +12,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -77,7 +78,7 @@ func wireType(field *mysql.Field) string {
 	return "text"
 }
 
-func askEngine(session *engine.Session, statement string) (a answer) {
+func askEngine(session enginetest.Querier, statement string) (a answer) {
 	rows, err := session.Query(context.Background(), statement)
 	if err != nil {
 		return answer{err: err}

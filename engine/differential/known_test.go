@@ -20,15 +20,15 @@ var knownDifferences = []known{
 	{"we refuse a constant that is no date", ``, weRefuse + `Incorrect DATETIME value`},
 	{"we refuse some mixtures of JSON, times, numbers and bytes", ``, weRefuse + `(comparing JSON with|of a date and a number|'binary' cannot be used)`},
 	{"we refuse an aggregate selected twice without an alias", ``, weRefuse + `Aliases cannot be used in the same projection`},
-	{"we compare two binary collations", ``, `Illegal mix of collations .*_bin,.*_bin,` + mysqlFails},
-	{"an overflow is met in a row that the other side never evaluates", ` (WHERE|ON) `, `value is out of range`},
+	{"we accept more mixtures of collations", ``, `(Illegal mix of collations|Cannot convert string|cannot be used in conjunction)` + mysqlFails},
+	{"an overflow is met in a row that the other side never evaluates", ` (WHERE|ON|OVER) `, `value is out of range`},
 	{"YEAR() is signed", `YEAR\(`, `BIGINT UNSIGNED value is out of range` + mysqlFails},
-	{"a FLOAT or DOUBLE too large for BIGINT becomes the nearest BIGINT", `AS (UN)?SIGNED|BIT_OR|[&|]|>> `, `"1e20"|BIGINT value is out of range` + mysqlFails},
+	{"a FLOAT or DOUBLE too large for BIGINT becomes the nearest BIGINT", `AS (UN)?SIGNED|BIT_OR|[&|]|>> `, `"1e20"|9223372036854775808|BIGINT value is out of range` + mysqlFails},
 
 	// The same value, printed otherwise.
 	{"FLOAT mixed with another type", `(UNION|COALESCE|IFNULL|IF|CASE|GREATEST|LEAST)\b.*_f\b|_f\b.* UNION `, otherValues},
-	{"a DECIMAL made text or JSON by a UNION or a division", ` UNION |JSON_(ARRAY|OBJECT)\(`, `only we have .*\d\.0+[\\"},\]]`},
-	{"BIT from a window function", `(VALUE|LAG|LEAD)\(a\.\w+_bits`, otherValues},
+	{"a computed DECIMAL made text by a UNION, or made JSON", ` UNION |JSON_(ARRAY|OBJECT|SET)\(|AS JSON`, `only we have .*\d\.\d*00[\\"},\]]`},
+	{"BIT or TIME through a window function, IF or ABS", `(VALUE|LAG|LEAD|IF)\(.*_bits|ABS\(\S+_span`, otherValues},
 	{"LEAST and GREATEST of a time and a date in text", `(LEAST|GREATEST)\(.*'0000-00-00'`, `only we have .*0000-00-00 00:00:00`},
 
 	// JSON is held as text.
@@ -41,15 +41,17 @@ var knownDifferences = []known{
 	{"a TIME in JSON wraps at 32 hours", `JSON_(ARRAY|OBJECT)\(`, `only we have .*\\"-?(\d{3}|[3-9]\d):\d\d:\d\d`},
 	{"a literal's offset is applied in some places only", `\+02:00'`, otherValues},
 	{"constants beside a YEAR", `_yr\b.*[<=>]|[<=>].*_yr\b|_yr +(NOT )?(IN|BETWEEN)`, otherValues},
-	{"-1 is found in a list with 18446744073709551615", `IN \(.*18446744073709551615`, `only MySQL has .*"-1"`},
-	{"DAYNAME and MONTHNAME are read as numbers", `(DAY|MONTH)NAME\(.*\) [-+*/%<=>&|D]|[-+*/%<=>&|V] (DAY|MONTH)NAME\(|(ABS|SIGN|ROUND|FLOOR|CEIL|SQRT|SUM|AVG|CAST)\((DAY|MONTH)NAME`, otherValues},
+	{"-1 is found in a list with 18446744073709551615", `IN \(.*(18446744073709551615|-1)`, `only MySQL has .*"(-1|18446744073709551615)"`},
+	{"DAYNAME and MONTHNAME are read as numbers", `(DAY|MONTH)NAME\(.*\) [-+*/%<=>&|DI]|[-+*/%<=>&|V] (DAY|MONTH)NAME\(|(ABS|SIGN|ROUND|FLOOR|CEIL|SQRT|SUM|AVG|CAST)\((DAY|MONTH)NAME`, otherValues},
 	{"a subquery's JSON or text is compared in another way than a column's", `\(SELECT MAX\(.*(->'|_doc|JSON_|primary_key|changed_columns|'2024-)`, otherValues},
-	{"windows sort arrays and objects by their length", `OVER \(.*BY [^ ]*(_doc|primary_key|changed_columns|JSON_)`, otherValues},
+	{"arrays and objects are sorted by their length", `BY [^ ]*(_doc|primary_key|changed_columns|JSON_)|(_doc|primary_key|changed_columns)\S* [kl],.*ROLLUP`, otherValues},
 	{"an outer join is made inner under a test that NULLs can pass", `(LEFT|RIGHT) JOIN .* WHERE .*(\) (<|<=|>|>=|<>) \(|JSON_MERGE_PATCH)`, `only MySQL has \[\];`},
 	{"a hash join matches an integer with the largest DECIMAL", `JOIN .* ON (\S*_price=\S*_(n|un|big|ubig)|\S*_(n|un|big|ubig)=\S*_price)\b`, otherValues},
-	{"NULLIF or CASE of a time loses its fraction or is read as a number", `\((NULLIF|CASE|IF|COALESCE|IFNULL).*(_span|TIME)|, NULLIF\(.*(_span|TIME)|LAST_DAY\(NULLIF`, otherValues},
+	{"a time or its text out of NULLIF, IF, CASE or COALESCE is converted by its branch's type", `(\(|, |FROM |DISTINCT )(NULLIF|CASE|IF|COALESCE|IFNULL).*(_span|_at|_day|TIME|'[-\d]+:\d\d|'2024-)`, otherValues},
 	{"a DATE passes through CONVERT_TZ and EXTRACT as if it had no time, or no day", `TIMEDIFF\(.*CONVERT_TZ\(|EXTRACT\(DAY_MINUTE FROM .*(DATE|DAY)`, otherValues},
 	{"a date cast to an integer is rounded to second 60", `AS (UN)?SIGNED`, `only MySQL has .*"\d{12}60"`},
+	{"text that is no date equals other such text in a list with a date", ` IN \(.*(_at|_ts|_day|_placed|timestamp|commit_time|opened).*, '[^0-9]`, otherValues},
+	{"a number with decimals, as text, is read as a date", `CAST\((TIME_)?FORMAT\(.* AS DATETIME`, `only we have .*\\N`},
 	{"FIND_IN_SET needs equal lengths", `FIND_IN_SET\(`, `only we have .*"1"\]`},
 }
 

@@ -51,13 +51,18 @@ func newArena(t *testing.T, seed uint64) arena {
 	for _, table := range tables()[1:] {
 		server.Exec(t, a.mirror(t, table.name)...)
 	}
-	var err error
-	a.mysql, err = client.Connect(fmt.Sprint("127.0.0.1:", server.Port), "root", "", "binlog")
-	must(t, err)
-	t.Cleanup(func() { _ = a.mysql.Close() })
-	_, err = a.mysql.Execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci")
-	must(t, err)
+	a.mysql = connect(t, server, "binlog")
 	return a
+}
+
+// connect uses a client that leaves numbers as the server prints them.
+func connect(t *testing.T, server *mysqltest.Server, database string) *client.Conn {
+	conn, err := client.Connect(fmt.Sprint("127.0.0.1:", server.Port), "root", "", database)
+	must(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	_, err = conn.Execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci")
+	must(t, err)
+	return conn
 }
 
 func must(t *testing.T, err error) {
