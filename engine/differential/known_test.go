@@ -29,6 +29,8 @@ var knownDifferences = []known{
 	{"FLOAT mixed with another type", `(UNION|COALESCE|IFNULL|IF|CASE|GREATEST|LEAST)\b.*_f\b|_f\b.* UNION `, otherValues},
 	{"a computed DECIMAL made text by a UNION, or made JSON", ` UNION |JSON_(ARRAY|OBJECT|SET)\(|AS JSON`, `only we have .*\d\.\d*00[\\"},\]]`},
 	{"BIT or TIME through a window function, IF or ABS", `(VALUE|LAG|LEAD|IF)\(.*_bits|ABS\(\S+_span`, otherValues},
+	{"a DOUBLE of -0, or a small one of many digits made text", ``, `only MySQL has .*("-0"|\d{16}e-\d).*only we have`},
+	{"the year 0 out of COALESCE and the like", `\(.*_yr`, `only MySQL has .*"0"\].*only we have .*"0000"\]`},
 	{"LEAST and GREATEST of a time and a date in text", `(LEAST|GREATEST)\(.*'0000-00-00'`, `only we have .*0000-00-00 00:00:00`},
 
 	// JSON is held as text.
@@ -37,11 +39,11 @@ var knownDifferences = []known{
 	{"MySQL tags binary strings in JSON by their length, and takes STRCMP for a boolean", `JSON_(ARRAY|OBJECT|SET)\(.*(AS BINARY|STRCMP|_raw)|STRCMP.* AS JSON`, otherValues},
 
 	// MySQL contradicts itself or its manual.
-	{"weeks and weekdays of zero dates", `DATE_FORMAT\(.*'%[Wx]|EXTRACT\(WEEK|WEEK\w*\(LAST_DAY`, `0000-00-00|-00[" -]|only we have .*\\N`},
+	{"weeks and weekdays of zero dates", `DATE_FORMAT\(.*'%[Wx]|EXTRACT\(WEEK|\w\(.*LAST_DAY\(\S+_(day|at)\)`, `0000-00-00|-00[" -]|only we have .*\\N`},
 	{"a TIME in JSON wraps at 32 hours", `JSON_(ARRAY|OBJECT)\(`, `only we have .*\\"-?(\d{3}|[3-9]\d):\d\d:\d\d`},
 	{"a literal's offset is applied in some places only", `\+02:00'`, otherValues},
 	{"constants beside a YEAR", `_yr\b.*[<=>]|[<=>].*_yr\b|_yr +(NOT )?(IN|BETWEEN)`, otherValues},
-	{"-1 is found in a list with 18446744073709551615", `IN \(.*(18446744073709551615|-1)`, `only MySQL has .*"(-1|18446744073709551615)"`},
+	{"-1 is found in a list with 18446744073709551615", `IN \(.*(18446744073709551615|-1|_ubig)`, `only MySQL has .*"(-1|18446744073709551615)"|of \d+ rows only MySQL has \[\["[01]"\]\]`},
 	{"DAYNAME and MONTHNAME are read as numbers", `(DAY|MONTH)NAME\(.*\) [-+*/%<=>&|DI]|[-+*/%<=>&|V] (DAY|MONTH)NAME\(|(ABS|SIGN|ROUND|FLOOR|CEIL|SQRT|SUM|AVG|CAST)\((DAY|MONTH)NAME`, otherValues},
 	{"a subquery's JSON or text is compared in another way than a column's", `\(SELECT MAX\(.*(->'|_doc|JSON_|primary_key|changed_columns|'2024-)`, otherValues},
 	{"arrays and objects are sorted by their length", `BY [^ ]*(_doc|primary_key|changed_columns|JSON_)|(_doc|primary_key|changed_columns)\S* [kl],.*ROLLUP`, otherValues},
@@ -52,6 +54,8 @@ var knownDifferences = []known{
 	{"a date cast to an integer is rounded to second 60", `AS (UN)?SIGNED`, `only MySQL has .*"\d{12}60"`},
 	{"text that is no date equals other such text in a list with a date", ` IN \(.*(_at|_ts|_day|_placed|timestamp|commit_time|opened).*, '[^0-9]`, otherValues},
 	{"a number with decimals, as text, is read as a date", `CAST\((TIME_)?FORMAT\(.* AS DATETIME`, `only we have .*\\N`},
+	{"some functions are cut, not rounded, under a bit operator", `([&|]|>>|BIT_OR).*(UNIX_TIMESTAMP|AS DOUBLE)|(UNIX_TIMESTAMP|AS DOUBLE).*([&|]|>>)`, otherValues},
+	{"SUM(DISTINCT) reads a computed time as text", `SUM\(DISTINCT (CAST|CONVERT_TZ|DATE|TIME|FROM_|LAST_DAY)`, otherValues},
 	{"FIND_IN_SET needs equal lengths", `FIND_IN_SET\(`, `only we have .*"1"\]`},
 }
 

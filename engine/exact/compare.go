@@ -87,7 +87,7 @@ func (s site) comparisonType() sql.Type {
 		return s.typ(0)
 	case left == sqltype.Null:
 		return s.typ(1)
-	case either(sqltype.Document) && (either(sqltype.Datetime) || either(sqltype.Time) || either(sqltype.Bytes)):
+	case either(sqltype.Document) && (either(sqltype.Datetime) || either(sqltype.Time) || either(sqltype.Bytes) || types.IsBit(s.typ(0)) || types.IsBit(s.typ(1))):
 		s.refuse("comparing JSON with a date, a time or a binary string is not supported: use ->> in place of ->")
 		return nil
 	case either(sqltype.Document):

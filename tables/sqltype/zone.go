@@ -101,7 +101,7 @@ func Instant(wall time.Time, zone *time.Location) int64 {
 		return instant.UnixMicro()
 	}
 	_, after := change.Zone()
-	return max(change.UnixMicro(), wall.UnixMicro()-int64(after)*1e6)
+	return max(change.UnixMicro()+int64(wall.Nanosecond()/1000), wall.UnixMicro()-int64(after)*1e6)
 }
 
 func markedOffset(wall time.Time) (int64, bool) {
