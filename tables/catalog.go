@@ -134,7 +134,8 @@ func (c *Catalog) taken(name string) bool {
 
 type loggedDatabases struct {
 	snapshot *decoder.Snapshot
-	byName   map[string]*database
+	// byName has the names that queries use, which can have a suffix.
+	byName, byLoggedName map[string]*database
 }
 
 func (c *Catalog) loggedDatabases(ctx *sql.Context) (*loggedDatabases, error) {
@@ -152,7 +153,7 @@ func (c *Catalog) loggedDatabases(ctx *sql.Context) (*loggedDatabases, error) {
 		name := nameOf(s)
 		streams[name], schemas[name.Schema] = append(streams[name], s), true
 	}
-	c.logged = &loggedDatabases{snapshot, map[string]*database{}}
+	c.logged = &loggedDatabases{snapshot, map[string]*database{}, map[string]*database{}}
 	for name, own := range streams {
 		shown := name.Schema
 		for c.taken(shown) || shown != name.Schema && schemas[shown] {
@@ -161,7 +162,7 @@ func (c *Catalog) loggedDatabases(ctx *sql.Context) (*loggedDatabases, error) {
 		db := c.logged.byName[shown]
 		if db == nil {
 			db = &database{name: shown, tables: map[string]func() sql.Table{}}
-			c.logged.byName[shown] = db
+			c.logged.byName[shown], c.logged.byLoggedName[name.Schema] = db, db
 		}
 		db.tables[name.Table] = sync.OnceValue(func() sql.Table { return c.typedTable(shown, name, own) })
 	}

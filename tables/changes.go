@@ -68,18 +68,21 @@ var rowStatus = &Column{
 var primaryKey = &Column{
 	Name: "primary_key", Type: types.JSON, Nullable: true, Scope: PerRow, Named: true,
 	Comment: "Array of the key's values, after the change unless the row is gone; NULL where the key is unknown",
-	Value: func(r *Reader) any {
-		s, change := r.columns(), &r.change
-		if r.half == moveOut {
-			left := r.change
-			left.After, change = row.Image{}, &left
-		}
-		for i := 0; s.doubtful && i < len(s.Table.PrimaryKey); i++ {
-			r.checkCell(s, &change.Before, s.Table.PrimaryKey[i])
-			r.checkCell(s, &change.After, s.Table.PrimaryKey[i])
-		}
-		return r.json(change.AppendPrimaryKey(r.scratch[:0], r.scan.zone))
-	},
+	Value:   func(r *Reader) any { return r.json(r.AppendPrimaryKey(r.scratch[:0])) },
+}
+
+// AppendPrimaryKey appends the text of primary_key, and nothing for NULL.
+func (r *Reader) AppendPrimaryKey(dst []byte) ([]byte, error) {
+	s, change := r.columns(), &r.change
+	if r.half == moveOut {
+		left := r.change
+		left.After, change = row.Image{}, &left
+	}
+	for i := 0; s.doubtful && i < len(s.Table.PrimaryKey); i++ {
+		r.checkCell(s, &change.Before, s.Table.PrimaryKey[i])
+		r.checkCell(s, &change.After, s.Table.PrimaryKey[i])
+	}
+	return change.AppendPrimaryKey(dst, r.scan.zone)
 }
 
 var changedColumns = &Column{

@@ -74,7 +74,8 @@ func (d Date) parts() value.Parts {
 	}
 }
 
-func dateOfParts(p value.Parts) Date {
+// DateOfParts reads the parts of a cell.
+func DateOfParts(p value.Parts) Date {
 	return Date{int(p.Year), int(p.Month), int(p.Day), int(p.Hour), int(p.Minute), int(p.Second), int(p.Micro)}
 }
 

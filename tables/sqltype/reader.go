@@ -37,9 +37,9 @@ func Reader(c *value.Column, to sql.Type) func(cell []byte, zone *time.Location)
 		return func(cell []byte, _ *time.Location) (any, error) {
 			parts := c.Parts(cell, nil)
 			if parts.Negative {
-				return -dateOfParts(parts).Span(), nil
+				return -DateOfParts(parts).Span(), nil
 			}
-			return dateOfParts(parts).Span(), nil
+			return DateOfParts(parts).Span(), nil
 		}
 	case Document:
 		return func(cell []byte, zone *time.Location) (any, error) {
@@ -51,19 +51,18 @@ func Reader(c *value.Column, to sql.Type) func(cell []byte, zone *time.Location)
 			if c.Type.IsString() {
 				return c.AppendBytes(make([]byte, 0, len(cell)), cell)
 			}
-			return losslessText(c, cell, zone)
+			return AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
 		}
 	}
 	return func(cell []byte, zone *time.Location) (any, error) {
-		text, err := losslessText(c, cell, zone)
+		text, err := AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
 		return unsafe.String(unsafe.SliceData(text), len(text)), err
 	}
 }
 
-// losslessText is the cell as SELECT shows it, but a BIT as a number and a
+// AppendLossless appends the cell as SELECT shows it, but a BIT as a number and a
 // FLOAT with all its digits.
-func losslessText(c *value.Column, cell []byte, zone *time.Location) ([]byte, error) {
-	dst := make([]byte, 0, len(cell))
+func AppendLossless(dst []byte, c *value.Column, cell []byte, zone *time.Location) ([]byte, error) {
 	switch c.Type {
 	case value.Bit:
 		return c.AppendJSON(dst, cell, zone)
@@ -134,7 +133,7 @@ func floatReader(c *value.Column, to sql.Type) reader {
 
 func dateReader(c *value.Column) reader {
 	if c.Type != value.Timestamp {
-		return func(cell []byte, _ *time.Location) (any, error) { return dateOfParts(c.Parts(cell, nil)).Value(), nil }
+		return func(cell []byte, _ *time.Location) (any, error) { return DateOfParts(c.Parts(cell, nil)).Value(), nil }
 	}
 	return func(cell []byte, zone *time.Location) (any, error) {
 		if micros := c.Micros(cell); micros != 0 {
