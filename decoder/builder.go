@@ -245,9 +245,15 @@ func (b *builder) noteStatement() error {
 		b.chunk.Definition, b.chunk.DefinedAt = &statement, Micros(b.Event.Timestamp)
 	}
 	kind := RowsRemoved
-	if effect.Writes {
+	switch {
+	case effect.Type == "CREATE VIEW":
+		b.chunk.Views = append(b.chunk.Views, effect.Tables...)
+		return nil
+	case effect.Writes:
 		kind = StatementWrites
-	} else if !effect.RemovesRows {
+	case effect.ReplacesRows:
+		kind = RowsReplaced
+	case !effect.RemovesRows:
 		return nil
 	}
 	for _, table := range effect.Tables {
@@ -282,33 +288,6 @@ func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) {
 func (b *builder) noteXA(id string, status Status) {
 	t := &b.Transaction
 	b.chunk.XA = append(b.chunk.XA, xaStep{strings.ToLower(id), outcome{t.Position, status, b.commitTime(), b.undone}, t.Earlier})
-}
-
-// savepointName drops the quoting, which depends on the session, and the case.
-func savepointName(quoted []byte) string {
-	name := string(quoted)
-	if last := len(name) - 1; last > 0 && (name[0] == '`' || name[0] == '"') {
-		name = strings.ReplaceAll(name[1:last], name[:1]+name[:1], name[:1])
-	}
-	return strings.ToLower(name)
-}
-
-func (b *builder) rollBackTo(name string) {
-	// A savepoint set before the first logged change is not itself logged.
-	var target savepoint
-	for len(b.savepoints) > 0 && target.Name == "" {
-		if last := b.savepoints[len(b.savepoints)-1]; last.Name == name {
-			target = last
-		} else {
-			b.savepoints = b.savepoints[:len(b.savepoints)-1]
-		}
-	}
-	for len(b.undone) > 0 && b.undone[len(b.undone)-1].From.Events >= target.At.Events {
-		b.undone = b.undone[:len(b.undone)-1]
-	}
-	b.undone = append(b.undone, undone{target.At, b.Transaction.Events})
-	b.Transaction.forget(target.At)
-	b.maps.transaction++
 }
 
 // finish tells the chunks that a transaction lies in how it ended.

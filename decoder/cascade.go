@@ -17,29 +17,27 @@ func (s *Snapshot) appendCascades(notices []Notice) []Notice {
 	if !slices.ContainsFunc(s.series, (*Series).mayHaveForeignKeys) {
 		return notices
 	}
-	var streams streams
+	cursor := s.NewCursor(Needs{Counts: true})
+	defer cursor.Close()
 	reached := map[*Stream][]schema.Cascade{}
+	cascades := func() []schema.Cascade {
+		stream := cursor.Stream
+		if _, known := reached[stream]; !known && stream.Kind == row.Delete {
+			reached[stream] = stream.cascades()
+		}
+		return reached[stream]
+	}
 	for _, c := range s.Chunks() {
-		if !c.Format.MariaDB && c.Format.Number >= firstLoggingCascades {
+		cursor.Reset(c)
+		if !c.Format.MariaDB && c.Format.Number >= firstLoggingCascades || !cursor.AnyStream(func() bool { return len(cascades()) > 0 }) {
 			continue
 		}
-		streams.enter(c)
-		for rest := c.Tallies; len(rest) > 0; {
-			var key streamKey
-			var tally Tally
-			if key, tally, rest = nextTally(rest, c.Times.Min); key.kind() != row.Delete {
-				continue
-			}
-			stream := streams.stored(key)
-			cascades, known := reached[stream]
-			if !known {
-				cascades = stream.cascades()
-				reached[stream] = cascades
-			}
-			for _, cascade := range cascades {
+		// A fault in the chunk is for the query that reads it to report.
+		for cursor.NextTally() {
+			for _, cascade := range cascades() {
 				notices = append(notices, Notice{
-					Kind: Cascade, Table: cascade.Child, Place: Place{File: c.File.Name}, Times: tally.Times, Commits: c.Commits(),
-					text: stream.Table.Schema + "." + stream.Table.Name, setsNull: cascade.OnDelete != "CASCADE",
+					Kind: Cascade, Table: cascade.Child, Place: Place{File: c.File.Name}, Times: cursor.Tally.Times, Commits: c.Commits(),
+					text: cursor.Stream.Name().String(), setsNull: cascade.OnDelete != "CASCADE",
 				})
 			}
 		}
@@ -58,18 +56,18 @@ func (s *Series) mayHaveForeignKeys() bool {
 
 // cascades lists the foreign keys that a delete in the stream can set off, directly or not.
 func (s *Stream) cascades() (all []schema.Cascade) {
-	add := func(parent *schema.Resolved) {
-		for _, c := range parent.CascadesTo() {
+	add := func(parent schema.Name) {
+		for _, c := range s.File.Series.Timeline().CascadesTo(s.step, parent) {
 			known := func(other schema.Cascade) bool { return other.Child == c.Child && other.OnDelete == c.OnDelete }
 			if c.OnDelete != "" && !slices.ContainsFunc(all, known) {
 				all = append(all, c)
 			}
 		}
 	}
-	add(s.Definition())
+	add(s.Name())
 	for i := 0; i < len(all); i++ {
-		if child := all[i].Child; all[i].OnDelete == "CASCADE" {
-			add(s.File.Series.Timeline().At(s.step, &row.Table{Schema: child.Schema, Name: child.Table}))
+		if all[i].OnDelete == "CASCADE" {
+			add(all[i].Child)
 		}
 	}
 	return all

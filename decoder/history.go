@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/schema"
@@ -22,6 +23,7 @@ type Series struct {
 	history *history
 	files   []*File
 	*definitions
+	names func() *names
 }
 
 // Chunk is a part of a file that a Cursor can read on its own.
@@ -34,6 +36,7 @@ type Chunk struct {
 
 func (h *history) addSeries(listed source.Series) *Series {
 	s := &Series{listed: listed, history: h}
+	s.names = sync.OnceValue(s.findNames)
 	for i, one := range listed.Files {
 		f := &File{File: one, Series: s, index: len(h.files)}
 		if i > 0 {

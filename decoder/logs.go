@@ -154,23 +154,24 @@ func (l *Logs) renew(ctx context.Context, need source.Need, progress func(done, 
 }
 
 func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[string]*File) error {
-	errs := make([]error, len(files))
-	summarise := func(i int, carried *tail) {
-		f := files[i]
-		var old *summary
-		if before := known[f.Path]; before != nil && os.SameFile(before.Info, f.Info) {
-			old = before.summary
+	for _, f := range files {
+		if earlier := known[f.Path]; earlier != nil && os.SameFile(earlier.Info, f.Info) {
+			f.summary = earlier.summary
 		}
+	}
+	s.logs.load(files)
+	before, errs := make([]*summary, len(files)), make([]error, len(files))
+	summarise := func(i int, carried *tail) {
 		if errs[i] = ctx.Err(); errs[i] == nil {
-			f.summary, errs[i] = s.summaryOf(ctx, f.File, old, carried)
+			files[i].summary, errs[i] = s.summaryOf(ctx, files[i].File, before[i], carried)
 		}
 	}
 	// A relay log can take up the transaction that the one before it left open.
 	// That is rare, so it is read again once that is known.
 	each(len(files), s.logs.threads, func(i int) {
 		var carried *tail
-		if before := known[files[i].Path]; before != nil {
-			carried = before.summary.carried
+		if before[i] = files[i].summary; before[i] != nil {
+			carried = before[i].carried
 		}
 		summarise(i, carried)
 	})
@@ -182,5 +183,6 @@ func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[
 			return errs[i]
 		}
 	}
+	s.logs.store(files, before)
 	return nil
 }

@@ -29,6 +29,8 @@ const (
 	StatementWrites
 	// RowsRemoved: DDL removed rows, which it does not log.
 	RowsRemoved
+	// RowsReplaced: DDL swapped rows for others.
+	RowsReplaced
 	// Cascade: a foreign key may have changed rows, which the server does not log.
 	Cascade
 
@@ -44,14 +46,12 @@ type Notice struct {
 	Table schema.Name
 	// Place has no File if the notice is not about one place.
 	Place Place
-	// Transaction is the one transaction that the notice is about, if it has a File.
-	Transaction Place
 	// Count is how many statements or events the notice stands for.
 	Count int64
 	// Times and Commits span the changes that are missing or double.
 	Times, Commits Span
 
-	// text is the whole message, the type of the statement, or a cascade's parent.
+	// text is the whole message, the statement with its table, or a cascade's parent.
 	text     string
 	setsNull bool
 }
@@ -65,12 +65,6 @@ func (n *Notice) Message(count int64) string {
 	if count > 1 {
 		more = fmt.Sprintf(" (and %d more)", count-1)
 	}
-	subject := n.text
-	if n.Table.Table != "" {
-		subject += " on " + n.Table.Schema + "." + n.Table.Table
-	} else if n.Table.Schema != "" {
-		subject += " " + n.Table.Schema
-	}
 	switch n.Kind {
 	case Headless:
 		return fmt.Sprintf("%s%s is inside a transaction that began before these logs: its earlier rows are missing", n.Place, more)
@@ -80,9 +74,11 @@ func (n *Notice) Message(count int64) string {
 		return fmt.Sprintf("the XA COMMIT at %s%s commits rows that were prepared before these logs: add the earlier files", n.Place, more)
 	case StatementWrites:
 		return fmt.Sprintf("%s at %s%s is logged in statement format, without its rows: "+
-			"see the table statements; binlog_format=ROW logs rows", subject, n.Place, more)
+			"see the table statements; binlog_format=ROW logs rows", n.text, n.Place, more)
 	case RowsRemoved:
-		return fmt.Sprintf("%s at %s%s removed rows that are not logged: see the table statements", subject, n.Place, more)
+		return fmt.Sprintf("%s at %s%s removed rows that are not logged: see the table statements", n.text, n.Place, more)
+	case RowsReplaced:
+		return fmt.Sprintf("%s at %s%s swapped rows that are not logged: see the table statements", n.text, n.Place, more)
 	case Cascade:
 		return fmt.Sprintf("deletes from %s in %s may have changed %s.%s through a foreign key, which this server does not log",
 			n.text, n.Place.File, n.Table.Schema, n.Table.Table)
@@ -110,15 +106,7 @@ func (s *Snapshot) findNotices() (notices []Notice) {
 	var gtids event.GTIDSet
 	for _, c := range s.Chunks() {
 		gtids = append(gtids, c.GTIDs...)
-		for _, o := range c.Omissions {
-			if s.starts[c.File.index].Meets(o.Starts) && s.commits.Meets(o.Commits) {
-				n := Notice{Kind: o.Kind, Table: o.Table, Place: Place{c.File.Name, o.Position}, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
-				if o.Starts.Min == o.Starts.Max {
-					n.Transaction = Place{c.File.Name, o.Starts.Min}
-				}
-				notices = append(notices, n)
-			}
-		}
+		notices = s.appendOmissions(notices, c)
 	}
 	if text := s.repetition(gtids); text != "" {
 		notices = append(notices, Notice{Kind: Repeated, Count: 1, Times: FullSpan, Commits: FullSpan, text: text})

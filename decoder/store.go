@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"hash/crc64"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +18,9 @@ import (
 )
 
 const (
-	// A smaller file is summarised faster than its summary is loaded.
+	// Fewer bytes are summarised faster than their summary is loaded.
 	smallestStored = 256 << 10
+	largeFile      = 16 << 20
 	// settling is the coarsest clock of a file system in use. A file changed more
 	// recently could change again and keep its times.
 	settling = 2 * time.Second
@@ -29,7 +32,7 @@ func settledStamp(f source.File) string {
 	if time.Since(changed) < settling {
 		return ""
 	}
-	return stamp
+	return filepath.Base(f.Path) + " " + stamp
 }
 
 // fingerprint hashes the bytes at both ends of a file's first size bytes. They
@@ -44,12 +47,14 @@ func fingerprint(file io.ReaderAt, size int64) (uint64, error) {
 	return crc64.Checksum(ends, crc64.MakeTable(crc64.ECMA)), err
 }
 
-// summaryKey names the one entry that a path has, so a new summary replaces the old.
-func summaryKey(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
+// bundleKey names the entry with a file's summary, so a new summary replaces the
+// old. Small files share an entry with up to 99 others.
+func bundleKey(f *File) string {
+	path, _ := filepath.Abs(f.Path) // It fails only where no relative path opens.
+	if f.Info.Size() < largeFile && f.Number > 0 {
+		path = path[:len(path)-2]
 	}
-	return "summary " + path
+	return "summaries " + path
 }
 
 // program identifies this build. Another may store other fields, or mean them otherwise.
@@ -59,38 +64,74 @@ var program = sync.OnceValue(func() string {
 	if err != nil {
 		return time.Now().String()
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 })
 
-// label opens a stored summary, which follows it as a gob.
-func label(stamp string) string { return program() + " " + stamp + "\x00" }
+// bundle is an entry's contents, as a gob after the program: summaries by their file's stamp.
+type bundle map[string]*summary
 
-func (l *Logs) store(path string, s *summary) {
-	stored := *s
-	for _, table := range s.tables {
-		stored.Tables = append(stored.Tables, table.tableMap)
+// eachBundle works on the groups of files that share an entry, and are worth one.
+func (l *Logs) eachBundle(files []*File, do func(key string, files []*File)) {
+	groups, sizes := map[string][]*File{}, map[string]int64{}
+	for _, f := range files {
+		key := bundleKey(f)
+		groups[key], sizes[key] = append(groups[key], f), sizes[key]+f.Info.Size()
 	}
-	blob := bytes.NewBufferString(label(s.stamp))
-	if gob.NewEncoder(blob).Encode(&stored) == nil {
-		l.sources.Cache().Put(summaryKey(path), blob.Bytes())
-	}
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(groups)), func(key string) bool { return sizes[key] < smallestStored })
+	each(len(keys), l.threads, func(i int) { do(keys[i], groups[keys[i]]) })
 }
 
-// load returns nil unless a sound summary of just these contents is stored.
-func (l *Logs) load(path, stamp string) *summary {
-	blob, _ := l.sources.Cache().Get(summaryKey(path))
-	blob, current := bytes.CutPrefix(blob, []byte(label(stamp)))
-	s := &summary{stamp: stamp}
-	if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(s) != nil {
-		return nil
-	}
-	for _, stored := range s.Tables {
-		table, err := l.tables.intern(stored)
+// load gives files that have no summary the stored one of just their contents, if there is one.
+func (l *Logs) load(files []*File) {
+	l.eachBundle(files, func(key string, files []*File) {
+		if !slices.ContainsFunc(files, func(f *File) bool { return f.summary == nil }) {
+			return
+		}
+		blob, _ := l.sources.Cache().Get(key)
+		blob, current := bytes.CutPrefix(blob, []byte(program()))
+		var stored bundle
+		if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(&stored) != nil {
+			return
+		}
+		for _, f := range files {
+			if stamp := settledStamp(f.File); f.summary == nil && stored[stamp] != nil {
+				f.summary = l.revive(stored[stamp], stamp)
+			}
+		}
+	})
+}
+
+func (l *Logs) revive(stored *summary, stamp string) *summary {
+	s := *stored
+	for _, m := range s.Tables {
+		table, err := l.tables.intern(m)
 		if err != nil {
 			return nil
 		}
 		s.tables = append(s.tables, table)
 	}
-	s.Tables = nil
-	return s
+	s.Tables, s.stamp, s.storable = nil, stamp, true
+	return &s
+}
+
+// store writes the entries in which a file has a summary that it did not have before.
+func (l *Logs) store(files []*File, before []*summary) {
+	l.eachBundle(files, func(key string, files []*File) {
+		if !slices.ContainsFunc(files, func(f *File) bool { return f.summary.storable && f.summary != before[f.index] }) {
+			return
+		}
+		all := bundle{}
+		for _, f := range files {
+			if stored := *f.summary; stored.storable {
+				for _, table := range stored.tables {
+					stored.Tables = append(stored.Tables, table.tableMap)
+				}
+				all[stored.stamp] = &stored
+			}
+		}
+		blob := bytes.NewBufferString(program())
+		if gob.NewEncoder(blob).Encode(all) == nil {
+			l.sources.Cache().Put(key, blob.Bytes())
+		}
+	})
 }

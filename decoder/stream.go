@@ -33,6 +33,9 @@ func (s *Stream) Definition() *schema.Resolved {
 	return s.definition
 }
 
+// Name is the table's.
+func (s *Stream) Name() schema.Name { return schema.Name{Schema: s.Table.Schema, Table: s.Table.Name} }
+
 // Moves tells whether the stream's rows change partition.
 func (s *Stream) Moves() bool { return s.Source >= 0 && s.Source != s.Partition }
 

@@ -39,7 +39,7 @@ func (l *Logs) newSummariser(progress *meter) *summariser {
 }
 
 // summaryOf returns a file's summary, doing only the work that old, the one
-// from an earlier look, and the cache leave. Faults in the file's contents are
+// from an earlier look, leaves. Faults in the file's contents are
 // part of the summary; the error is for all else.
 func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary, carried *tail) (*summary, error) {
 	size, stamp := f.Info.Size(), settledStamp(f)
@@ -49,13 +49,6 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 	if old != nil && old.stamp == stamp && stamp != "" {
 		s.progress.add(size)
 		return old, nil
-	}
-	storable := stamp != "" && carried == nil && size >= smallestStored
-	if storable {
-		if stored := s.logs.load(f.Path, stamp); stored != nil {
-			s.progress.add(size)
-			return stored, nil
-		}
 	}
 	file, err := os.Open(f.Path)
 	if err != nil {
@@ -76,9 +69,7 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 	if made.Fingerprint, err = fingerprint(file, made.Whole); err != nil {
 		return nil, err
 	}
-	if storable && made.damage == nil && old == nil {
-		s.logs.store(f.Path, made)
-	}
+	made.storable = stamp != "" && carried == nil && made.damage == nil && old == nil
 	return made, nil
 }
 

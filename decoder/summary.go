@@ -27,6 +27,8 @@ type summary struct {
 	// stamp identifies the state of the file that was read. It is empty if the file
 	// could have changed since without its stamp changing.
 	stamp string
+	// storable: it was made from all of the file in that state, and from nothing else.
+	storable bool
 	// carried is the previous relay log's tail that this summary took up.
 	carried *tail
 	// damage is why the file cannot be read past End.
@@ -38,11 +40,6 @@ type tail struct {
 	Progress   *progress
 	Savepoints []savepoint
 	Undone     []undone
-}
-
-type savepoint struct {
-	Name string
-	At   mark
 }
 
 // use is the first chunk, between two definitions, with rows of one stream.
@@ -72,6 +69,7 @@ type chunk struct {
 	// Outcomes, of transactions that start here, are in order.
 	Outcomes  []outcome
 	XA        []xaStep
+	Views     []schema.Name
 	Omissions []omission
 	// Definition is the DDL that ends the chunk, and DefinedAt its timestamp.
 	Definition *schema.Statement

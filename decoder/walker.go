@@ -277,6 +277,8 @@ func (w *walker) followQuery(e *event.Event) (err error) {
 	case w.statementIs("XA ROLLBACK "):
 		w.role = roleXARollback
 		w.end(Committed)
+	case w.file.Format.MariaDB && s.Session.Settings().Tentative:
+		w.endUnlessBegun()
 	default:
 		w.role = roleStatement
 		w.endUnlessBegun()

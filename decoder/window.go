@@ -130,3 +130,19 @@ func (h *history) fileOf(place Place) (*File, error) {
 	return nil, fmt.Errorf("%s: there is no such file among the logs, which run from %s to %s",
 		place, h.files[0].Name, h.files[len(h.files)-1].Name)
 }
+
+// Only returns the part of the snapshot that is the transactions that start at
+// these places, and perhaps others of them that the window leaves out.
+func (s *Snapshot) Only(starts []Place) *Snapshot {
+	narrow := s.everything()
+	narrow.commits, narrow.flipped = s.commits, map[*File][]int64{}
+	for i, f := range s.files {
+		narrow.starts[i] = NoSpan
+		for _, start := range starts {
+			if start.File == f.Name {
+				narrow.flipped[f] = append(narrow.flipped[f], start.Position)
+			}
+		}
+	}
+	return narrow
+}

@@ -150,7 +150,7 @@ func (c *Catalog) loggedDatabases(ctx *sql.Context) (*loggedDatabases, error) {
 	}
 	streams, schemas := map[schema.Name][]*decoder.Stream{}, map[string]bool{}
 	for _, s := range snapshot.Streams() {
-		name := nameOf(s)
+		name := s.Name()
 		streams[name], schemas[name.Schema] = append(streams[name], s), true
 	}
 	c.logged = &loggedDatabases{snapshot, map[string]*database{}, map[string]*database{}}

@@ -15,7 +15,7 @@ func (s *Scan) raiseNotices(request Request) error {
 		count int64
 	}
 	var tallies [decoder.NoticeKinds]tally
-	notices := s.snapshot.Notices()
+	notices := request.narrow(s.snapshot).Notices()
 	for i := range notices {
 		if n := &notices[i]; s.table.concernedBy(n) && request.touchedBy(n) {
 			if tallies[n.Kind].first == nil {
@@ -46,6 +46,21 @@ func (t *Table) concernedBy(n *decoder.Notice) bool {
 		return true
 	}
 	return n.Table.Schema == t.only.Schema && (n.Table.Table == "" || n.Table.Table == t.only.Table)
+}
+
+// narrow leaves of a snapshot the transactions that the request names, if it names any.
+func (r *Request) narrow(snapshot *decoder.Snapshot) *decoder.Snapshot {
+	for _, restriction := range r.Restrictions {
+		if !restriction.Column.isPlace {
+			continue
+		}
+		starts := make([]decoder.Place, len(restriction.Texts))
+		for i, text := range restriction.Texts {
+			starts[i], _ = decoder.ParsePlace(text) // Other text names no file.
+		}
+		return snapshot.Only(starts)
+	}
+	return snapshot
 }
 
 func (r *Request) touchedBy(n *decoder.Notice) bool {

@@ -102,3 +102,27 @@ func TestPasswordsInStatementsAreMasked(t *testing.T) {
 	enginetest.Expect(t, e, `SELECT COUNT(*), SUM(text LIKE '%$A$%' OR text LIKE '%not-to-be%') FROM (
 		SELECT query AS text FROM statements UNION ALL SELECT info FROM events) AS shown WHERE text LIKE '%CREATE USER%'`, "2 | 0")
 }
+
+func TestWarningsFollowAWriteToTheTablesThatItReaches(t *testing.T) {
+	e := enginetest.Logs(t, "testdata/indirect")
+	const first = " AND file = 'binlog.000001'"
+	for query, want := range map[string][]string{
+		"SELECT new_id FROM d.swapped WHERE TRUE" + first:          nil,
+		"SELECT new_id FROM d.orders WHERE TRUE" + first:           {"TRUNCATE TABLE on d.orders"},
+		"SELECT new_id FROM d.parts WHERE type = 'INSERT'" + first: {"swapped rows"},
+		"SELECT new_id FROM d.audit WHERE file = 'binlog.000002'":  {"INSERT on d.spare"},
+		"SELECT new_id FROM d.audit WHERE file = 'binlog.000003'":  {"INSERT on d.seen"},
+	} {
+		expectWarnings(t, e, query, want...)
+	}
+	enginetest.Expect(t, e, "SELECT table_name FROM statements WHERE type = 'TRUNCATE TABLE'", "orders")
+}
+
+func TestACascadeWarnsOnlyWhereItsDeleteIsSelected(t *testing.T) {
+	e := enginetest.Logs(t, "testdata/omissions")
+	ids := enginetest.Query(t, e, "SELECT transaction_id FROM changes WHERE file = 'binlog.000003'").Rows
+	remove, insert := ids[0][0], ids[1][0]
+	expectWarnings(t, e, "SELECT 1 FROM changes WHERE transaction_id = '"+remove+"'", cascaded)
+	expectWarnings(t, e, "SELECT 1 FROM changes WHERE transaction_id = '"+insert+"'")
+	expectWarnings(t, enginetest.Open(t, engine.Options{Sources: []string{"testdata/omissions"}, From: insert}), "SELECT 1 FROM changes")
+}

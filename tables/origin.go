@@ -72,7 +72,7 @@ var transactionID = &Column{
 		start, ok := decoder.ParsePlace(text)
 		return ok && c.MayHoldTransaction(start)
 	},
-	missing: noTransaction,
+	isPlace: true,
 }
 
 var gtid = &Column{
@@ -98,9 +98,4 @@ func transactionIdentity(r *Reader, dst []byte) []byte {
 		id = r.cursor.TransactionID()
 	}
 	return append(append(binary.LittleEndian.AppendUint64(dst, uint64(id.Position)), id.File...), 0)
-}
-
-// noTransaction gives the one transaction that a notice is about, if it is.
-func noTransaction(n *decoder.Notice) (string, bool) {
-	return n.Transaction.String(), n.Transaction.File != ""
 }

@@ -47,3 +47,13 @@ func TestATaggedGTIDKeepsAllItsDigits(t *testing.T) {
 	enginetest.Expect(t, e, "SELECT gtid FROM changes WHERE type = 'delete'", id)
 	enginetest.Expect(t, e, "SELECT old_id FROM d.t WHERE gtid = '"+id+"'", "2")
 }
+
+func TestATwoPhaseAlterCountsOnce(t *testing.T) {
+	e := enginetest.Logs(t, "testdata/indirect")
+	enginetest.Expect(t, e, "SELECT new_id, new_a, new_b FROM d.swapped", "2 | 111 | 222")
+	enginetest.Expect(t, e, "SELECT COUNT(*) FROM statements WHERE query LIKE '%CHANGE a b%'", "1")
+}
+
+func TestSavepointNamesIgnoreCaseAndAccents(t *testing.T) {
+	enginetest.Expect(t, enginetest.Logs(t, "testdata/indirect"), "SELECT GROUP_CONCAT(new_id) FROM d.saved", "3,6")
+}

@@ -64,7 +64,7 @@ func (r *Reader) loggedStatement() *loggedStatement {
 		s.statement, s.seconds = r.cursor.Statement()
 		s.Effect, s.subject.Schema = schema.Describe(s.statement), s.statement.Schema
 		if len(s.Tables) > 0 {
-			s.subject = s.Tables[0]
+			s.subject = r.cursor.Chunk.File.Series.Spelled(s.Tables[0])
 		}
 		r.statement = s
 	}

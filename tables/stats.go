@@ -116,12 +116,8 @@ type partitionKey struct {
 	series *decoder.Series
 }
 
-func nameOf(s *decoder.Stream) schema.Name {
-	return schema.Name{Schema: s.Table.Schema, Table: s.Table.Name}
-}
-
 func partitionOf(s *decoder.Stream, id int32) (partitionKey, partition) {
-	key, p := partitionKey{table: nameOf(s)}, partition{id: id}
+	key, p := partitionKey{table: s.Name()}, partition{id: id}
 	if id >= 0 {
 		d := s.Definition()
 		key.key, p.epoch = d.PartitionKey(id), d.Epoch
@@ -213,7 +209,7 @@ func tableStats(ctx *sql.Context, s *Scan) ([]record, error) {
 	}
 	var l ledger[schema.Name]
 	for _, t := range totals {
-		r := l.open(nameOf(t.Stream), nameOf(t.Stream))
+		r := l.open(t.Name(), t.Name())
 		r.last = t.Stream
 		r.counts.Add(t.Kind, t.Rows)
 		r.total.Add(t.Tally)

@@ -59,7 +59,7 @@ func (c *Catalog) typedTable(database string, name schema.Name, streams []*decod
 }
 
 func (t *Table) shows(s *decoder.Stream) bool {
-	return t.only == schema.Name{} || t.only == nameOf(s)
+	return t.only == schema.Name{} || t.only == s.Name()
 }
 
 // cell is where a shape has a sourceColumn, and how to read it there.

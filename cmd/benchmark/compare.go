@@ -91,7 +91,7 @@ func (b *bench) compare(w workload) error {
 
 func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 	const small, large = 200, 500
-	fill := strings.NewReplacer("{typed}", w.Schema+"."+w.Table, "{table}", w.Table, "{key}", w.Key, "{group}", w.Group, "{wanted}", fmt.Sprint(wantedKey))
+	fill := strings.NewReplacer("{typed}", w.Schema+"."+w.Table, "{table}", w.Table, "{key}", w.Key, "{group}", w.Group, "{wanted}", fmt.Sprint(w.Wanted))
 	ask := func(name string, t targets, sql string, c check, flags ...string) trial {
 		return trial{name, t, small, job{args: b.query(fill.Replace(sql), append(flags, dir)...), check: c}}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/go-mysql-org/go-mysql/replication"
 )
 
-// wantedKey is the value that the lookup asks for.
-const wantedKey = 4711
-
 // facts are the answers, as go-mysql reads the logs.
 type facts struct {
 	Changes int64
@@ -58,7 +55,7 @@ func goMySQLLoop(args []string) error {
 			}
 			counts[group{string(e.Table.Table), e.PartitionId, e.Type()}] += int64(len(e.Rows) / step)
 			for i := step - 1; i < len(e.Rows) && string(e.Table.Table) == about.Table && e.Type() != replication.EnumRowsEventTypeDelete; i += step {
-				f.noteImage(fmt.Sprint(e.Rows[i][about.KeyAt]), fmt.Sprint(e.Rows[i][about.AmountAt]))
+				f.noteImage(fmt.Sprint(e.Rows[i][about.KeyAt]) == strconv.Itoa(about.Wanted), fmt.Sprint(e.Rows[i][about.AmountAt]))
 			}
 		}
 		return nil
@@ -85,10 +82,10 @@ func (f *facts) noteTransaction(size int64) {
 	}
 }
 
-func (f *facts) noteImage(key, amount string) {
+func (f *facts) noteImage(wanted bool, amount string) {
 	number, _ := strconv.ParseFloat(amount, 64) // A wrong sum fails the checks.
 	f.Images, f.Amount = f.Images+1, f.Amount+number
-	if key == strconv.Itoa(wantedKey) {
+	if wanted {
 		f.WithKey++
 	}
 }

@@ -25,17 +25,18 @@ type workload struct {
 	subject
 }
 
-// subject names a table's columns, and gives the places of two for the go-mysql loop.
+// subject names a table's columns, and gives the places of two for the go-mysql
+// loop. Wanted is the key that the lookup asks for.
 type subject struct {
 	Schema, Table, Key, Group string
-	KeyAt, AmountAt           int
+	KeyAt, AmountAt, Wanted   int
 }
 
 var (
 	gtids    = []string{"--gtid-mode=ON", "--enforce-gtid-consistency=ON"}
-	orders   = subject{"shop", "orders", "customer_id", "status", 2, 4}
-	shaped   = subject{"shop", "orders", "customer_id", "status", 1, 3}
-	payments = subject{"bank", "payments", "payer", "region", 2, 4}
+	orders   = subject{"shop", "orders", "customer_id", "status", 2, 4, 4711}
+	shaped   = subject{"shop", "orders", "customer_id", "status", 1, 3, 4711}
+	payments = subject{"bank", "payments", "payer", "region", 2, 4, 4711}
 
 	bulk      = workload{"bulk", "bulk", mysqltest.MySQL84, gtids, "bulk", orders}
 	oltp      = workload{"oltp", "oltp", mysqltest.MySQL84, gtids, "oltp", payments}
@@ -45,7 +46,7 @@ var (
 		{"wide", "wide", mysqltest.MySQL84, gtids, "other", shaped},
 		{"blobs", "blobs", mysqltest.MySQL84, gtids, "other", shaped},
 		{"tables", "tables", mysqltest.MySQL84, []string{"--table-open-cache=6000", "--table-open-cache-instances=1", "--table-definition-cache=6000"}, "other",
-			subject{"shop", "t7", "customer_id", "status", 1, 3}},
+			subject{"shop", "t7", "customer_id", "status", 1, 3, 136073}},
 		{"files", "oltp", mysqltest.MySQL84, slices.Concat(gtids, []string{"--max-binlog-size=262144"}), "other", payments},
 		{"huge", "huge", mysqltest.MySQL84, gtids, "other", shaped},
 		{"mariadb", "bulk", mysqltest.MariaDB, nil, "other", orders},

@@ -45,6 +45,9 @@ type Settings struct {
 	ClientCollation, ServerCollation uint16
 	// HasXID: the statement is DDL that the server committed atomically.
 	HasXID bool
+	// Tentative: the event only starts, or takes back, one of MariaDB's two-phase
+	// ALTERs. Another with the same text commits it.
+	Tentative bool
 }
 
 // fixedStatus gives the width of status variables that are of no interest here.
@@ -54,7 +57,7 @@ var fixedStatus = [256]uint8{0: 4, 3: 4, 7: 2, 8: 2, 9: 8, 10: 4, 13: 3, 16: 1, 
 // depends on the code. As in the server, an unknown code ends the reading.
 func (s Session) Settings() Settings {
 	const sqlMode, charsets, timeZone, catalog, invoker, schemas, xid, mariaDBXID = 1, 4, 5, 6, 11, 12, 17, 129
-	const tooManySchemas = 254
+	const mariaDBFlags, startAlter, rollBackAlter, tooManySchemas = 130, 2, 8, 254
 	var settings Settings
 	for f := (fields{rest: s}); len(f.rest) > 0; {
 		switch code := f.uint(1); code {
@@ -74,6 +77,9 @@ func (s Session) Settings() Settings {
 			}
 		case xid, mariaDBXID:
 			settings.HasXID = f.uint(8) != 0
+		case mariaDBFlags:
+			settings.Tentative = f.uint(1)&(startAlter|rollBackAlter) != 0
+			return settings
 		default:
 			if fixedStatus[code] == 0 {
 				return settings

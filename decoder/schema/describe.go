@@ -61,6 +61,8 @@ type Effect struct {
 	Writes bool
 	// RemovesRows tells that rows left Tables without being logged.
 	RemovesRows bool
+	// ReplacesRows tells that others came in their place, as in EXCHANGE PARTITION.
+	ReplacesRows bool
 }
 
 // Defines tells, from the first words of a statement, whether Build needs it.
@@ -98,6 +100,7 @@ func Describe(statement Statement) Effect {
 		effect.RemovesRows = s.Replaces && !s.Temporary
 	case ddl.AlterTable:
 		effect.RemovesRows = edit.RemovesRows() || s.Change.SwapsTablespace
+		effect.ReplacesRows = effect.RemovesRows && len(s.Tables) > 1 || s.Change.SwapsTablespace
 	}
 	return effect
 }
