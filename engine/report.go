@@ -1,0 +1,19 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"github.com/binlogsql/binlogsql/engine/report"
+)
+
+// ReportOptions adjust Report.
+type ReportOptions = report.Options
+
+// Report writes one self-contained HTML page about the logs, and returns the warnings
+// that it shows. All its figures see the logs as they are when it starts.
+func (e *Engine) Report(ctx context.Context, out io.Writer, options ReportOptions) (warnings []string, _ error) {
+	ctx, statement := e.catalog.Begin(ctx)
+	err := report.Write(ctx, report.Logs{Query: e.Query, Warnings: statement.Warnings}, out, options)
+	return statement.Warnings(), err
+}
