@@ -19,7 +19,10 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
+	if role := os.Getenv(asProgram); role != "" {
+		if role == inManual {
+			standIn()
+		}
 		main()
 		return
 	}

@@ -12,12 +12,14 @@ const (
 	// fewestSlots keeps one second's writes from being drawn as wide as the page.
 	fewestSlots = 20
 	mostTicks   = 8
+	week        = 7 * day
 )
 
 // roundSteps are the lengths, in seconds, that a slot or the gap between two ticks may have.
 var roundSteps = [...]int64{
 	1, 2, 5, 10, 15, 30, minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute,
-	hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day, 28 * day, 91 * day, 364 * day, 1820 * day, 7280 * day,
+	hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour,
+	day, 2 * day, week, 2 * week, 4 * week, 8 * week, 24 * week, 48 * week, 192 * week, 384 * week, 1152 * week,
 }
 
 // axis cuts time into equal slots, which all figures share. It keeps the zone
@@ -57,7 +59,7 @@ func newAxis(first, last time.Time) axis {
 
 func tickLayout(at time.Time, gap int64) string {
 	switch {
-	case gap >= 28*day:
+	case gap >= 4*week:
 		return time.DateOnly
 	case at.Hour()+at.Minute()+at.Second() == 0:
 		return "Mon 2 Jan"

@@ -176,7 +176,7 @@ func TestWithoutNamesPartitionsAreToldApartByEpoch(t *testing.T) {
 }
 
 func TestLogsWithoutPartitionIDsSaySo(t *testing.T) {
-	expectPhrases(t, draw(t, logs("testdata/mysql57"), 0), "No change has a partition id:", "hr.employees 3 1 0")
+	expectPhrases(t, draw(t, logs("testdata/mysql57"), 0), "No change has a partition id:", "hr.employees no primary key 3 1 0")
 }
 
 func TestAnEmptyWindowSaysSo(t *testing.T) {
