@@ -14,6 +14,7 @@ type ReportOptions = report.Options
 // that it shows. All its figures see the logs as they are when it starts.
 func (e *Engine) Report(ctx context.Context, out io.Writer, options ReportOptions) (warnings []string, _ error) {
 	ctx, statement := e.catalog.Begin(ctx)
-	err := report.Write(ctx, report.Logs{Query: e.Query, Warnings: statement.Warnings}, out, options)
+	logs := report.Logs{Query: e.Query, Warnings: statement.Warnings, From: e.options.From, To: e.options.To}
+	err := report.Write(ctx, logs, out, options)
 	return statement.Warnings(), err
 }

@@ -51,10 +51,10 @@ func (h *heatMap) draw() {
 	if filled = slices.DeleteFunc(filled, func(n int64) bool { return n == 0 }); len(filled) == 0 {
 		return
 	}
-	// A scale spans a factor of ten if it can, or the noise in an even load would look like hot spots.
-	h.Most = slices.Max(filled)
-	h.Least = max(min(slices.Min(filled), h.Most/10), 1)
-	span := math.Log(float64(max(h.Most, 2)) / float64(h.Least))
+	// A scale spans at least a factor of ten, or the noise in an even load would look like hot spots.
+	h.Most = max(slices.Max(filled), 10)
+	h.Least = min(slices.Min(filled), h.Most/10)
+	span := math.Log(float64(h.Most) / float64(h.Least))
 	for i := range h.Lines {
 		line := &h.Lines[i]
 		for slot, n := range line.cells {

@@ -36,6 +36,8 @@ type Logs struct {
 	Query func(ctx context.Context, sql string, args ...any) (*session.Rows, error)
 	// Warnings lists those of all queries so far.
 	Warnings func() []string
+	// From and To are the bounds that the logs were opened with, if any.
+	From, To string
 }
 
 // Options adjust a report.
@@ -48,6 +50,7 @@ type page struct {
 	Style     template.CSS
 	StyleHash string
 	Warnings  []string
+	From, To  string
 
 	Overview overview
 	Axis     axis
@@ -64,7 +67,7 @@ type page struct {
 func Write(ctx context.Context, logs Logs, out io.Writer, options Options) error {
 	r := &reader{ctx: ctx, logs: logs}
 	limit := cmp.Or(max(options.Tables, 0), DefaultTables)
-	p := page{Overview: r.overview()}
+	p := page{From: logs.From, To: logs.To, Overview: r.overview()}
 	if p.Overview.Changes() > 0 {
 		p.Axis = newAxis(p.Overview.First.V, p.Overview.Last.V)
 		p.Writes = r.writes(p.Axis)

@@ -136,8 +136,8 @@ func TestThePageShowsExactlyTheSQLThatRan(t *testing.T) {
 
 // See testdata/awkward/record.sql: a row in each partition, 600 more in p777, and 30 moves by 500.
 func TestAThousandPartitionsAreDrawnInBands(t *testing.T) {
-	expectPhrases(t, draw(t, logs(awkward), 0), "A line is a band of 25 partitions.", "p0 – p24 25 p25 – p49 25", "p500 – p524 50 p525 – p549 30",
-		"p775 – p799 625", "p777 601", "Updates moved 30 rows", "leaves out 18.")
+	expectPhrases(t, draw(t, logs(awkward), 0), "in each band of 25 partitions.", "p0 – p24 25 p25 – p49 25", "p500 – p524 50 p525 – p549 30",
+		"p775 – p799 625", "p777 601", "Updates moved 30 rows", "18 lie outside")
 }
 
 func TestTheSieveFindsHotRowsAmongManyUpdates(t *testing.T) {
@@ -180,7 +180,7 @@ func TestLogsWithoutPartitionIDsSaySo(t *testing.T) {
 }
 
 func TestAnEmptyWindowSaysSo(t *testing.T) {
-	expectPhrases(t, draw(t, engine.Options{Sources: []string{shop}, To: "2000-01-01"}, 0), "No row changes", "None was committed.")
+	expectPhrases(t, draw(t, engine.Options{Sources: []string{shop}, To: "2000-01-01"}, 0), "No row changes", "--to 2000-01-01", "None was committed.")
 }
 
 func TestAllFiguresSeeTheSameLogs(t *testing.T) {

@@ -5,5 +5,5 @@ FROM shop.orders AS o
 JOIN transactions AS t USING (transaction_id)
 WHERE o.new_amount < o.old_amount / 10
 GROUP BY t.file, t.position, t.start_time
-ORDER BY t.start_time, t.position
+ORDER BY t.file, t.position
 LIMIT 1;
