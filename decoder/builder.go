@@ -124,7 +124,7 @@ func (b *builder) stopAt(offset int64) {
 }
 
 func (b *builder) openChunk() {
-	b.chunk = &chunk{Start: b.segment.end, Format: b.file.Format, Resume: b.save(), Times: NoSpan, Commits: NoSpan}
+	b.chunk = &chunk{Start: b.segment.end, Format: b.file.Format, Resume: b.save(), Times: NoSpan, Commits: NoSpan, Loose: NoSpan}
 	b.chunks = append(b.chunks, b.chunk)
 	b.inflated, b.tallies = 0, b.tallies[:0]
 	clear(b.tallyAt)
@@ -158,19 +158,21 @@ func (b *builder) note(e *event.Event) error {
 	}
 	if b.began {
 		b.firstChunk, b.savepoints, b.undone, b.uncounted = len(b.chunks)-1, b.savepoints[:0], nil, false
-		if b.headless {
+		if b.Headless {
 			b.omit(Headless, "", schema.Name{})
 		}
 	}
 	if err := b.noteRole(); err != nil {
 		return err
 	}
-	c.Times.widen(Micros(e.Timestamp))
+	if b.member || e.Timestamp != 0 {
+		c.Times.widen(Micros(e.Timestamp))
+	}
 	b.inflated += int64(e.Size)
 	if b.ended {
 		b.finish(t, b.ending, b.commitTime())
 	} else if !b.member {
-		c.Commits.widen(Micros(e.Timestamp))
+		c.Loose.widen(Micros(e.Timestamp))
 		if e.Type == event.PreviousGTIDs || e.Type == event.GTIDList {
 			b.previousGTIDs, _ = event.ParseGTIDSet(e) // The walker has checked it.
 		}
@@ -257,7 +259,7 @@ func (b *builder) noteStatement() error {
 		return nil
 	}
 	for _, table := range effect.Tables {
-		b.omit(kind, effect.Type, table)
+		b.omit(kind, effect.Type, table).Dropped = effect.Dropped
 	}
 	if len(effect.Tables) == 0 {
 		b.omit(kind, effect.Type, schema.Name{})
@@ -265,13 +267,13 @@ func (b *builder) noteStatement() error {
 	return nil
 }
 
-func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) {
+func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) *omission {
 	c, e, key := b.chunk, b.Event, omissionKey{kind, typ, table}
 	i, found := b.omitted[key]
 	if !found {
 		i = len(c.Omissions)
 		b.omitted[key] = i
-		c.Omissions = append(c.Omissions, omission{kind, typ, table, 0, e.Offset, NoSpan, NoSpan, NoSpan})
+		c.Omissions = append(c.Omissions, omission{Kind: kind, Type: typ, Table: table, Position: e.Offset, Starts: NoSpan, Times: NoSpan, Commits: NoSpan})
 	}
 	o := &c.Omissions[i]
 	o.Count++
@@ -283,6 +285,7 @@ func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) {
 		o.Starts.widen(e.Offset)
 		o.Commits.widen(Micros(e.Timestamp))
 	}
+	return o
 }
 
 func (b *builder) noteXA(id string, status Status) {

@@ -36,7 +36,7 @@ func (s *Snapshot) appendCascades(notices []Notice) []Notice {
 		for cursor.NextTally() {
 			for _, cascade := range cascades() {
 				notices = append(notices, Notice{
-					Kind: Cascade, Table: cascade.Child, Place: Place{File: c.File.Name}, Times: cursor.Tally.Times, Commits: c.Commits(),
+					Kind: Cascade, Table: cascade.Child, Place: Place{File: c.File.Name}, Times: cursor.Tally().Times, Commits: c.Commits(),
 					text: cursor.Stream.Name().String(), setsNull: cascade.OnDelete != "CASCADE",
 				})
 			}

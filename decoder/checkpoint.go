@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 )
@@ -125,7 +124,6 @@ func (h *history) marked(m Mark, taken map[*Series]point) (*File, error) {
 // successor returns the file after one that was read to its end and then purged,
 // or else says what became of the marked file.
 func (h *history) successor(m Mark, taken map[*Series]point) (*File, error) {
-	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
 	problem := "which is not among these logs: they are older, another server's, or were reset"
 	for _, s := range h.series {
 		first := s.files[0]

@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"cmp"
 	"errors"
 	"os"
 
@@ -15,8 +16,6 @@ type Cursor struct {
 	Chunk *Chunk
 	// Stream is set at a rows event and at a tally.
 	Stream *Stream
-	// Tally is set at a tally, and with Needs.Counts at a rows event that was not undone.
-	Tally Tally
 
 	snapshot *Snapshot
 	needs    Needs
@@ -32,6 +31,9 @@ type Cursor struct {
 	outcomes      []outcome
 	// rows is the count of the current rows event, or -1; rowBase, of those before it at its offset.
 	rows, size, rowBase int
+	tally               Tally
+	// uncountable is why the current rows event has no count. It is an error only if that is asked for.
+	uncountable error
 	// transaction is the one that NextTransaction stopped at, and pending one still to stop at.
 	transaction, pending *Transaction
 	query                lastQuery
@@ -55,7 +57,7 @@ func (s *Snapshot) NewCursor(needs Needs) *Cursor {
 
 // Reset puts the cursor before a chunk's first event.
 func (c *Cursor) Reset(chunk *Chunk) {
-	c.Chunk, c.Stream, c.reading, c.err, c.pending = chunk, nil, false, nil, nil
+	c.Chunk, c.Stream, c.reading, c.err, c.uncountable, c.pending = chunk, nil, false, nil, nil, nil
 	c.tallies, c.outcomes = chunk.Tallies, chunk.Outcomes
 	_, c.whole = c.snapshot.reach(chunk)
 	c.streams.enter(chunk)
@@ -96,8 +98,7 @@ func (c *Cursor) step() bool {
 		return false
 	}
 	if w.role == roleRows && w.inPayload && c.needs.RowIndex {
-		rows, _ := c.count()
-		c.rowBase += rows
+		c.rowBase += c.RowCount()
 	}
 	if !w.next() {
 		if w.err != nil {
@@ -119,10 +120,10 @@ func (c *Cursor) step() bool {
 		c.enterTransaction()
 	}
 	if w.role == roleRows {
-		c.rows = -1
+		c.rows, c.uncountable = -1, nil
 		c.Stream = c.streams.find(w.table.loggedTable, keyOf(w.table.serial, &w.rows))
 		if c.needs.Counts && w.Transaction.undoneAt() == nil {
-			c.Tally = w.tally(c.count())
+			c.tally = w.tally(c.count())
 		}
 	}
 	return c.err == nil
@@ -177,6 +178,9 @@ func (c *Cursor) NextStatement() bool {
 func (c *Cursor) NextTransaction() bool {
 	w := &c.walker
 	for c.step() {
+		if w.role == roleRows && c.inside {
+			c.err = c.uncountable
+		}
 		if c.pending != nil {
 			c.transaction, c.pending = c.pending, nil
 			return true
@@ -204,7 +208,8 @@ func (c *Cursor) NextTally() bool {
 			return false
 		}
 		var key streamKey
-		key, c.Tally, c.tallies = nextTally(c.tallies, c.Chunk.Times.Min)
+		c.uncountable = nil
+		key, c.tally, c.tallies = nextTally(c.tallies, c.Chunk.Times.Min)
 		c.Stream = c.streams.stored(key)
 		return true
 	}
@@ -229,7 +234,7 @@ func (c *Cursor) AnyStream(matches func() bool) bool {
 	return false
 }
 
-// count walks the current rows event once. A fault ends the cursor.
+// count walks the current rows event once.
 func (c *Cursor) count() (rows, size int) {
 	if c.rows < 0 {
 		w := &c.walker
@@ -238,7 +243,7 @@ func (c *Cursor) count() (rows, size int) {
 			c.rows, c.size, err = w.rows.Count(c.Stream.Definition().Table)
 		}
 		if err != nil {
-			c.rows, c.size, c.err = 0, 0, c.Fault(err)
+			c.rows, c.size, c.uncountable = 0, 0, c.Fault(err)
 		}
 	}
 	return c.rows, c.size
@@ -247,7 +252,14 @@ func (c *Cursor) count() (rows, size int) {
 // RowCount is the number of changes in the current rows event.
 func (c *Cursor) RowCount() int {
 	rows, _ := c.count()
+	c.err = cmp.Or(c.err, c.uncountable)
 	return rows
+}
+
+// Tally is the one that NextTally moved to.
+func (c *Cursor) Tally() Tally {
+	c.err = cmp.Or(c.err, c.uncountable)
+	return c.tally
 }
 
 // RowBase is the number of changes that share the current rows event's position

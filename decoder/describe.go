@@ -10,10 +10,10 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
-// Statement returns the current query event, and how many seconds it ran. Only
+// Statement returns the current query event, its connection and how many seconds it ran. Only
 // its Masked text is fit to show.
-func (c *Cursor) Statement() (statement schema.Statement, seconds uint32) {
-	return c.walker.readStatement(), c.walker.statement.ExecTime
+func (c *Cursor) Statement() (statement schema.Statement, thread, seconds uint32) {
+	return c.walker.readStatement(), c.walker.statement.ThreadID, c.walker.statement.ExecTime
 }
 
 // readStatement copies the current query event, in UTF-8.
@@ -100,7 +100,7 @@ func (c *Cursor) Info() (string, error) {
 	case e.Type == event.AnnotateRows:
 		return c.Query()
 	case e.Type.IsQuery():
-		statement, _ := c.Statement()
+		statement := w.readStatement()
 		if statement.Schema != "" && !e.SuppressesUse() {
 			return "use `" + strings.ReplaceAll(statement.Schema, "`", "``") + "`; " + statement.Masked(), nil
 		}

@@ -28,8 +28,10 @@ type File struct {
 	unprepared []Notice
 }
 
-// follows tells whether no file is missing before this one.
-func (f *File) follows() bool { return f.previous != nil && f.Number == f.previous.Number+1 }
+// follows tells whether nothing is missing before this one.
+func (f *File) follows() bool {
+	return f.previous != nil && f.Number == f.previous.Number+1 && !f.summary.Head.Partial
+}
 
 // carried is the open transaction that this file takes up.
 func (f *File) carried() *tail {
@@ -62,6 +64,31 @@ func (f *File) Times() Span {
 		times = times.Union(c.Times)
 	}
 	return times
+}
+
+// transactionTimes spans the commit times of the file's transactions.
+func (f *File) transactionTimes() Span {
+	times := NoSpan
+	for _, c := range f.summary.Chunks {
+		times = times.Union(c.Commits)
+	}
+	return times
+}
+
+// unread bounds the commit times of whatever lies between the last that can be
+// read of this file and the next file. Only a server's own clock can.
+func (f *File) unread() Span {
+	between := FullSpan
+	if head := &f.summary.Head; head.Relay || !head.LogsCommitTimes() {
+		return between
+	}
+	if times := f.transactionTimes(); !times.Empty() {
+		between.Min = times.Max
+	}
+	if f.next != nil && !f.next.transactionTimes().Empty() {
+		between.Max = max(between.Min, f.next.transactionTimes().Min)
+	}
+	return between
 }
 
 // FileStatus tells how a file ends.

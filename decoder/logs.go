@@ -136,7 +136,7 @@ func (l *Logs) renew(ctx context.Context, need source.Need, progress func(done, 
 		}
 	}
 	bytes := &meter{report: progress}
-	for _, one := range listed {
+	for _, one := range joinSeries(listed) {
 		for _, f := range h.addSeries(one).files {
 			bytes.total += f.Info.Size()
 		}

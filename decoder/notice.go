@@ -17,6 +17,8 @@ const (
 	Gap NoticeKind = iota
 	// Cut: a file lacks its end.
 	Cut
+	// Partial: a file lacks its start.
+	Partial
 	// Headless: a file starts inside a transaction.
 	Headless
 	// Incident: the server says that it lost changes.
@@ -44,6 +46,8 @@ type Notice struct {
 	Kind NoticeKind
 	// Table has no Table if a whole database is meant, and no Schema if any table may be.
 	Table schema.Name
+	// Partitions, if there are any, are the only ones of the table that are meant.
+	Partitions []string
 	// Place has no File if the notice is not about one place.
 	Place Place
 	// Count is how many statements or events the notice stands for.
@@ -118,42 +122,56 @@ func (s *Snapshot) repetition(gtids event.GTIDSet) string {
 	if g, repeated := gtids.Compact().Repeated(); repeated {
 		return fmt.Sprintf("GTID %s is in these logs more than once, so changes count double: read one server's logs, not also its replica's", g.Append(nil))
 	}
-	seen := map[uint64]*File{}
+	// Copies of a log, whenever they were made, start alike.
+	byHead := map[[2]uint32][]*File{}
 	for _, f := range s.files {
-		if len(f.summary.Uses) == 0 || f.summary.Tail != nil {
+		if len(f.summary.Uses) == 0 {
 			continue
 		}
-		if twin := seen[f.summary.Fingerprint]; twin != nil {
-			return fmt.Sprintf("%s and %s are copies of one log, so its changes count double", twin.Name, f.Name)
+		head := [2]uint32{f.summary.Head.ServerID, f.summary.Head.Timestamp}
+		for _, other := range byHead[head] {
+			if other.Series != f.Series && f.overlaps(other) {
+				return fmt.Sprintf("%s and %s are copies of one log, so its changes count double", other.Name, f.Name)
+			}
 		}
-		seen[f.summary.Fingerprint] = f
+		if earlier := byHead[head]; len(s.series) > 1 {
+			byHead[head] = append(earlier, f)
+		}
 	}
 	return ""
 }
 
-// appendBreaks adds what is missing between the end of f and the next file.
+// overlaps tells whether the whole transactions of one file are how the other starts.
+func (f *File) overlaps(other *File) bool {
+	common := min(f.summary.Whole, other.summary.Whole)
+	ours, err := f.fingerprintAt(common)
+	theirs, _ := other.fingerprintAt(common) // It is empty after an error.
+	return err == nil && ours == theirs
+}
+
+// appendBreaks adds what is missing at the start of f, and between its end and the next file.
 func (s *Snapshot) appendBreaks(notices []Notice, f *File) []Notice {
-	summary := f.summary
-	missing := FullSpan
-	if n := len(summary.Chunks); n > 0 && !summary.Chunks[n-1].Commits.Empty() {
-		missing.Min = summary.Chunks[n-1].Commits.Max
+	summary, starts := f.summary, s.starts[f.index]
+	add := func(kind NoticeKind, place Place, commits Span, text string) {
+		if s.commits.Meets(commits) {
+			notices = append(notices, Notice{Kind: kind, Place: place, Count: 1, Times: FullSpan, Commits: commits, text: text})
+		}
 	}
-	if f.next != nil && len(f.next.chunks) > 0 {
-		// A file's first event has its time in whole seconds.
-		missing.Max = max(missing.Min, Micros(f.next.summary.Head.Timestamp+1))
+	if summary.Head.Partial && !starts.Empty() {
+		add(Partial, Place{}, FullSpan, f.Name+
+			" was copied from the middle of its server's log: what came before is missing, and its positions are not the server's")
 	}
-	if !s.commits.Meets(missing) || !s.starts[f.index].Holds(summary.Size+1) {
+	if !starts.Holds(summary.Size + 1) {
 		return notices
 	}
-	add := func(kind NoticeKind, place Place, text string) {
-		notices = append(notices, Notice{Kind: kind, Place: place, Count: 1, Times: FullSpan, Commits: missing, text: text})
+	switch status, end := f.Status(), (Place{f.Name, summary.Whole}); {
+	case status == Truncated && summary.Whole == summary.Size:
+		add(Cut, end, f.unread(), f.Name+" has no closing event: it is cut short, or was copied while in use")
+	case status == Truncated || status == InUse && summary.Whole < summary.Size && !f.growing():
+		add(Cut, end, f.unread(), fmt.Sprintf("%s is cut short: it was read up to its last whole transaction, which ends at %d", f.Name, summary.Whole))
 	}
-	if status := f.Status(); status == Truncated || status == InUse && summary.Whole < summary.Size && !f.growing() {
-		add(Cut, Place{f.Name, summary.Whole},
-			fmt.Sprintf("%s is cut short: it was read up to its last whole transaction, which ends at %d", f.Name, summary.Whole))
-	}
-	if f.next != nil && !f.next.follows() {
-		add(Gap, Place{}, fmt.Sprintf("the files between %s and %s are missing, and so are their changes", f.Name, f.next.Name))
+	if f.next != nil && f.next.Number != f.Number+1 {
+		add(Gap, Place{}, f.unread(), fmt.Sprintf("the files between %s and %s are missing, and so are their changes", f.Name, f.next.Name))
 	}
 	return notices
 }

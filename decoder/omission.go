@@ -14,7 +14,7 @@ func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 		if !s.commits.Meets(o.Commits) || !s.starts[c.File.index].Meets(o.Starts) && !slices.ContainsFunc(s.flipped[c.File], o.Starts.Holds) {
 			continue
 		}
-		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
+		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Partitions: o.Dropped, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
 		if n.Table = series.Spelled(o.Table); n.Table.Table != "" {
 			n.text += " on " + n.Table.Schema + "." + n.Table.Table
 		} else if n.Table.Schema != "" {
@@ -25,12 +25,17 @@ func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 		// DROP TABLE IF EXISTS and CREATE OR REPLACE are logged even where there was no table.
 		case o.Kind == RowsRemoved && (o.Type == "DROP TABLE" || o.Type == "CREATE TABLE") && series.Timeline().Absent(c.step, o.Table):
 			continue
-		case o.Kind == StatementWrites && (series.names().views[folded(o.Table)] || len(series.Timeline().Triggers(c.step, o.Table)) > 0):
+		case o.Kind == StatementWrites && series.passesOn(c.step, o.Table):
 			n.Table = schema.Name{}
 		}
 		notices = append(notices, n)
 	}
 	return notices
+}
+
+// passesOn tells whether a write to a name is known to reach other tables.
+func (s *Series) passesOn(step int, name schema.Name) bool {
+	return s.names().views[folded(name)] || len(s.Timeline().Triggers(step, name)) > 0 || len(s.Timeline().CascadesTo(step, name)) > 0
 }
 
 // names are those that a series' logs hold.

@@ -55,10 +55,25 @@ func (s *Snapshot) findChunks() (chunks []*Chunk) {
 	return chunks
 }
 
+// Steps spans the steps of a series' Timeline that hold somewhere in the window.
+func (s *Snapshot) Steps(series *Series) Span {
+	steps := NoSpan
+	for _, c := range s.Chunks() {
+		if c.File.Series != series {
+			continue
+		}
+		steps.widen(int64(c.step))
+		if c.Definition != nil && s.starts[c.File.index].Holds(c.End-1) && s.commits.Holds(c.chunk.Commits.Max) {
+			steps.widen(int64(c.step + 1))
+		}
+	}
+	return steps
+}
+
 // reach tells whether the window may hold some of a chunk, and whether it
 // surely holds all.
 func (s *Snapshot) reach(c *Chunk) (some, all bool) {
-	starts, commits := s.starts[c.File.index], c.Commits()
+	starts, commits := s.starts[c.File.index], c.Commits().Union(c.Loose)
 	some, all = starts.Meets(Span{c.Start, c.End - 1}), starts.Holds(c.Start) && starts.Holds(c.End-1)
 	if file, position, resumed := c.resumed(); resumed {
 		inside := s.starts[file.index].Holds(position)
@@ -78,7 +93,7 @@ func (s *Snapshot) holds(file *File, position, commitTime int64) bool {
 func (s *Snapshot) damage() error {
 	for _, f := range s.files {
 		summary := f.summary
-		if summary.damage == nil || s.starts[f.index].Max < summary.Whole {
+		if summary.damage == nil || s.starts[f.index].Max < summary.Whole || !s.commits.Meets(f.unread()) {
 			continue
 		}
 		switch {
@@ -95,7 +110,11 @@ func (s *Snapshot) damage() error {
 // fault names the file, and the way to read what is intact.
 func (f *File) fault(err error) error {
 	if whole := f.summary.Whole; f.summary.damage != nil && whole > event.FirstOffset && !errors.Is(err, event.ErrEncrypted) {
-		return fmt.Errorf("%s: %w; --to %s reads the transactions before it", f.Name, err, Place{f.Name, whole})
+		alone := ""
+		if len(f.Series.history.series) > 1 {
+			alone = ", on this server's logs alone,"
+		}
+		return fmt.Errorf("%s: %w; --to %s%s reads the transactions before it", f.Name, err, Place{f.baseName(), whole}, alone)
 	}
 	return fmt.Errorf("%s: %w", f.Name, err)
 }

@@ -56,7 +56,8 @@ type chunk struct {
 	// Resume is set if the chunk starts inside a transaction. It has the outcome already.
 	Resume *progress
 	// Times spans the events' timestamps, and Commits their transactions' commit times.
-	Times, Commits Span
+	// Loose spans the timestamps of events outside transactions.
+	Times, Commits, Loose Span
 	// GTIDs are those of the whole transactions that start here.
 	GTIDs event.GTIDSet
 	// Tallies lists the streams that have rows here; see appendTally.
@@ -91,7 +92,9 @@ type omission struct {
 	// Type is the statement's, such as TRUNCATE.
 	Type  string
 	Table schema.Name
-	Count int64
+	// Dropped are the partitions whose rows are meant, if not the whole table's.
+	Dropped []string
+	Count   int64
 	// Position is the first such event, and Starts spans the transactions' positions.
 	Position               int64
 	Starts, Times, Commits Span

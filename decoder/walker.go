@@ -35,6 +35,8 @@ type progress struct {
 	Transaction Transaction
 	// Begun: BEGIN was seen, so a statement does not end the transaction.
 	Begun bool
+	// Headless: the transaction's first events are not in the logs.
+	Headless bool
 	// Session is that of the latest query event.
 	Session event.Session
 	// Maps are the table maps of the current statement.
@@ -67,8 +69,6 @@ type walker struct {
 	xa     string
 	// abandoned is a transaction that this event interrupted by starting another.
 	abandoned *Transaction
-	// headless: the transaction that began has lost its first events.
-	headless bool
 
 	rows      row.Event
 	table     *mapping
@@ -231,10 +231,11 @@ func (w *walker) followOther(e *event.Event) error {
 		if err := w.rows.Parse(byte(e.Type), e.Body); err != nil {
 			return err
 		}
-		if w.table = w.maps.find(w.rows.TableID); w.table == nil {
-			return errors.New("rows without a table map: the file is damaged, or begins inside a statement")
+		if w.table = w.maps.find(w.rows.TableID); w.table != nil {
+			w.role = roleRows
+		} else if !w.Headless {
+			return errors.New("rows without a table map: the file is damaged")
 		}
-		w.role = roleRows
 	case e.Ignorable():
 		if w.member = w.open; w.open {
 			w.join(e)
@@ -256,7 +257,10 @@ func (w *walker) followQuery(e *event.Event) (err error) {
 		return err
 	}
 	w.join(e)
-	w.Transaction.ThreadID, w.Transaction.HasThread = s.ThreadID, true
+	// MariaDB logs no BEGIN, and an id from a later statement would cover only some rows.
+	if !w.Begun {
+		w.Transaction.ThreadID, w.Transaction.HasThread = s.ThreadID, true
+	}
 	w.Session = append(w.Session[:0], s.Session...)
 	// The server writes these statements itself, always in this spelling.
 	switch {
@@ -304,7 +308,7 @@ func (w *walker) join(e *event.Event) {
 	if !w.open {
 		*t = Transaction{Position: e.Offset, StartTime: e.Timestamp, Tables: t.Tables[:0]}
 		t.CommitTime = Micros(e.Timestamp)
-		w.open, w.began, w.Begun, w.headless = true, true, false, false
+		w.open, w.began, w.Begun, w.Headless = true, true, false, false
 		w.Session = w.Session[:0]
 		w.maps.transaction++
 		w.endStatement()
@@ -321,7 +325,7 @@ func (w *walker) join(e *event.Event) {
 func (w *walker) joinBegun(e *event.Event) {
 	w.join(e)
 	if w.began {
-		w.Begun, w.headless = true, true
+		w.Begun, w.Headless = true, true
 	}
 }
 

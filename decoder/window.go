@@ -123,7 +123,7 @@ func (h *history) fileOf(place Place) (*File, error) {
 		return nil, fmt.Errorf("%s says nothing of the other servers' logs: bound the window by time, or read one server's logs", place)
 	}
 	for _, f := range h.files {
-		if f.Name == place.File || f.Name == filepath.Base(place.File) {
+		if f.Name == place.File || f.baseName() == filepath.Base(place.File) {
 			return f, nil
 		}
 	}

@@ -52,6 +52,8 @@ type Column struct {
 	mayEqual func(c *decoder.Chunk, text string) bool
 	// missing is the value that changes would have which a notice says are missing.
 	missing func(n *decoder.Notice) (text string, known bool)
+	// isPartition: the value is the name of the partition that holds the row.
+	isPartition bool
 	// isPlace: the value is where a transaction starts.
 	isPlace bool
 	// missingSpan is the same, for Number.

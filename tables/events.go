@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -14,7 +15,14 @@ var eventsTable = Table{
 			Name: "end_position", Comment: "Byte offset of the event's end",
 			Number: func(r *Reader) (int64, Presence) { return present(r.cursor.Event().End) },
 		}),
-		timestamp.like("timestamp", "Time in the event's header"),
+		instant(0, Column{
+			Name: "timestamp", Comment: "Time in the event's header; NULL in some events of relay logs", Nullable: true,
+			Number: func(r *Reader) (int64, Presence) {
+				seconds := r.cursor.Event().Timestamp
+				return presentIf(seconds != 0, decoder.Micros(seconds))
+			},
+			span: timestamp.span, missingSpan: timestamp.missingSpan,
+		}),
 		&Column{
 			Name: "type", Type: sqltype.Word, Comment: "Type of the event, such as Query or Write_rows",
 			Value:    func(r *Reader) any { return r.cursor.Event().Type.String() },

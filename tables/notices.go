@@ -83,5 +83,12 @@ func (r *Request) touchedBy(n *decoder.Notice) bool {
 			values[c] = text
 		}
 	}
-	return len(values) == 0 || r.Admits(values)
+	at := slices.IndexFunc(r.Columns, func(c *Column) bool { return c.isPartition })
+	if at < 0 || len(n.Partitions) == 0 {
+		return len(values) == 0 || r.Admits(values)
+	}
+	return slices.ContainsFunc(n.Partitions, func(name string) bool {
+		values[r.Columns[at]] = name
+		return r.Admits(values)
+	})
 }

@@ -33,7 +33,7 @@ var timestamp = instant(0, Column{
 })
 
 var commitTime = instant(6, Column{
-	Name: "commit_time", Comment: "When this server committed the transaction; whole seconds before MySQL 8.0 and in MariaDB",
+	Name: "commit_time", Comment: "When this server committed the transaction; before MySQL 8.0 and in MariaDB, the second in which its last statement began",
 	Scope: PerEvent, Nullable: true,
 	Number: func(r *Reader) (int64, Presence) {
 		t := r.cursor.Transaction()
@@ -49,7 +49,7 @@ var serverID = integer(Column{
 })
 
 var threadID = integer(Column{
-	Name: "thread_id", Comment: "Id of the connection; NULL where it is not logged", Scope: PerEvent, Nullable: true,
+	Name: "thread_id", Comment: "Id of the connection; NULL in MariaDB, which does not log it for rows", Scope: PerEvent, Nullable: true,
 	Number: func(r *Reader) (int64, Presence) {
 		t := r.cursor.Transaction()
 		return presentIf(t.HasThread, t.ThreadID)

@@ -57,3 +57,8 @@ func TestATwoPhaseAlterCountsOnce(t *testing.T) {
 func TestSavepointNamesIgnoreCaseAndAccents(t *testing.T) {
 	enginetest.Expect(t, enginetest.Logs(t, "testdata/indirect"), "SELECT GROUP_CONCAT(new_id) FROM d.saved", "3,6")
 }
+
+func TestAllRowsOfATransactionHaveOneThread(t *testing.T) {
+	e := enginetest.Logs(t, "testdata/indirect")
+	enginetest.Expect(t, e, "SELECT thread_id, COUNT(*) FROM d.saved GROUP BY 1", "NULL | 2")
+}

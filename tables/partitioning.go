@@ -59,7 +59,7 @@ func idColumn(name string, id func(*Reader) int32, comment string) *Column {
 
 func nameColumn(name string, id func(*Reader) int32, sub bool, comment string) *Column {
 	return &Column{
-		Name: name, Type: sqltype.Word, Comment: comment, Nullable: true, Named: true,
+		Name: name, Type: sqltype.Word, Comment: comment, Nullable: true, Named: true, isPartition: name == "partition_name",
 		Value: func(r *Reader) any {
 			if r.stream.Partition >= 0 && id(r) < 0 {
 				return nil

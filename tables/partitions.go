@@ -9,7 +9,7 @@ import (
 )
 
 var partitionsTable = Table{
-	name: "partitions", comment: "One row for each known partition in each epoch",
+	name: "partitions", comment: "One row for each known partition in each epoch that the window reaches",
 	kind: recordRows, ignoresNotices: true,
 	records: func(_ *sql.Context, s *Scan) ([]record, error) { return knownPartitions(s.snapshot), nil },
 	columns: []*Column{
@@ -28,9 +28,12 @@ var partitionsTable = Table{
 
 func knownPartitions(snapshot *decoder.Snapshot) (records []record) {
 	for _, series := range snapshot.Series() {
-		known := series.Timeline().Partitions()
+		known, steps := series.Timeline().Partitions(), snapshot.Steps(series)
 		for i := range known {
 			p := &known[i]
+			if int64(p.From) > steps.Max || p.To >= 0 && int64(p.To) <= steps.Min {
+				continue
+			}
 			records = append(records, record{
 				series: series, table: schema.Name{Schema: p.Schema, Table: p.Table}, bounds: p,
 				at: partition{p.ID, p.Epoch, p.Name, p.Subpartition},

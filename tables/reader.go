@@ -199,7 +199,7 @@ func (r *Reader) Count() int64 {
 	case r.scan.table.kind > uncommittedRows:
 		return 1
 	case r.depth == PerStream:
-		return r.cursor.Tally.Rows
+		return r.cursor.Tally().Rows
 	}
 	return int64(r.cursor.RowCount())
 }

@@ -103,6 +103,7 @@ func recordNames(prefix string, which func(*record) *partition) (name, sub *Colu
 	column := func(name, comment string, pick func(*partition) string) *Column {
 		return &Column{
 			Name: prefix + name, Type: sqltype.Word, Comment: comment, Nullable: true, Scope: PerRow, Named: true,
+			isPartition: prefix+name == "partition_name",
 			Value: func(r *Reader) any {
 				r.warn(r.record.warning)
 				return nullIfEmpty(pick(which(r.record)))

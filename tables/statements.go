@@ -46,22 +46,26 @@ var statementsTable = Table{
 			Name: "exec_time", Comment: "Seconds that it ran",
 			Number: func(r *Reader) (int64, Presence) { return present(r.loggedStatement().seconds) },
 		}),
-		transactionID, threadID,
+		transactionID,
+		integer(Column{
+			Name: "thread_id", Comment: "Id of the connection",
+			Number: func(r *Reader) (int64, Presence) { return present(r.loggedStatement().thread) },
+		}),
 	),
 }
 
 // loggedStatement is the current statement, read once for all its columns.
 type loggedStatement struct {
 	schema.Effect
-	statement schema.Statement
-	subject   schema.Name
-	seconds   uint32
+	statement       schema.Statement
+	subject         schema.Name
+	thread, seconds uint32
 }
 
 func (r *Reader) loggedStatement() *loggedStatement {
 	if r.statement == nil {
 		s := &loggedStatement{}
-		s.statement, s.seconds = r.cursor.Statement()
+		s.statement, s.thread, s.seconds = r.cursor.Statement()
 		s.Effect, s.subject.Schema = schema.Describe(s.statement), s.statement.Schema
 		if len(s.Tables) > 0 {
 			s.subject = r.cursor.Chunk.File.Series.Spelled(s.Tables[0])

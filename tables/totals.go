@@ -62,7 +62,7 @@ func (t *totaller) Do(ctx context.Context, run int, emit func([]streamTotal) err
 				i = len(totals)
 				at[cursor.Stream], totals = i, append(totals, streamTotal{Stream: cursor.Stream, format: &chunk.Format})
 			}
-			totals[i].Add(cursor.Tally)
+			totals[i].Add(cursor.Tally())
 		}
 		if err := errors.Join(cursor.Err(), ctx.Err()); err != nil {
 			return err

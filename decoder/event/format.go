@@ -23,6 +23,9 @@ type Format struct {
 // LogsPartitions tells whether the server logs partition ids.
 func (f *Format) LogsPartitions() bool { return !f.MariaDB && f.Number >= 80016 }
 
+// LogsCommitTimes tells whether the server logs when it committed each transaction.
+func (f *Format) LogsCommitTimes() bool { return !f.MariaDB && f.Number >= 80001 }
+
 // Head is what a log's first event says of the file.
 type Head struct {
 	Format
@@ -30,7 +33,9 @@ type Head struct {
 	InUse bool
 	// AtStartup: the server made the file as it started.
 	AtStartup bool
-	Timestamp uint32
+	// Partial: the file was copied from a server from some later position on.
+	Partial             bool
+	Timestamp, ServerID uint32
 }
 
 // ReadHead checks that a file is a binary log and reads its first event.
@@ -63,7 +68,12 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	default:
 		var format Format
 		if format, cause = parseFormat(b[:length]); cause == nil {
-			return Head{format, le.Uint16(b[flagsAt:])&flagInUse != 0, le.Uint32(b[createdAt:]) != 0, le.Uint32(b)}, nil
+			var e Event
+			e.frame(b, 0)
+			return Head{
+				Format: format, InUse: e.flags&flagInUse != 0, AtStartup: le.Uint32(b[createdAt:]) != 0,
+				Partial: le.Uint32(b[logPosAt:]) == 0 && !format.Relay, Timestamp: e.Timestamp, ServerID: e.ServerID,
+			}, nil
 		}
 	}
 	return Head{}, &Error{FirstOffset, cause}

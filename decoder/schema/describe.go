@@ -61,6 +61,8 @@ type Effect struct {
 	Writes bool
 	// RemovesRows tells that rows left Tables without being logged.
 	RemovesRows bool
+	// Dropped are the partitions of a DROP PARTITION.
+	Dropped []string
 	// ReplacesRows tells that others came in their place, as in EXCHANGE PARTITION.
 	ReplacesRows bool
 }
@@ -100,6 +102,9 @@ func Describe(statement Statement) Effect {
 		effect.RemovesRows = s.Replaces && !s.Temporary
 	case ddl.AlterTable:
 		effect.RemovesRows = edit.RemovesRows() || s.Change.SwapsTablespace
+		if edit.Action == ddl.Drop {
+			effect.Dropped = edit.Names
+		}
 		effect.ReplacesRows = effect.RemovesRows && len(s.Tables) > 1 || s.Change.SwapsTablespace
 	}
 	return effect

@@ -129,7 +129,7 @@ func (s *selection) mayHaveOthers(selected int64) (bool, error) {
 	defer cursor.Close()
 	for _, c := range onward.Chunks() {
 		for cursor.Reset(c); cursor.NextTally(); {
-			selected -= cursor.Tally.Rows
+			selected -= cursor.Tally().Rows
 		}
 		if err := cursor.Err(); err != nil || selected < 0 {
 			return true, err
