@@ -69,7 +69,7 @@ func (s *Series) keepTimeline(known map[string]*File) {
 
 func (s *Series) sameDefinitionSource(other *Series) bool {
 	a, b := &s.listed, &other.listed
-	return a.Definitions == b.Definitions && a.DefinitionsAreCurrent == b.DefinitionsAreCurrent && a.Advice == b.Advice
+	return a.Definitions == b.Definitions && a.Advice == b.Advice
 }
 
 func (f *File) sameUses(other *File) bool {
@@ -84,7 +84,7 @@ func (s *Series) buildTimeline() *schema.Timeline {
 		if input.After, err = schema.ReadDump(strings.NewReader(s.listed.Definitions)); err != nil {
 			s.unreadable = fmt.Errorf("the server's definitions could not be read: %w", err)
 		}
-		input.AfterIsCurrent = err == nil && s.listed.DefinitionsAreCurrent
+		input.AfterIsCurrent = err == nil
 	}
 	type useKey struct {
 		step      int

@@ -39,9 +39,8 @@ type Server struct {
 // Snapshot is a run of a server's logs, and its tables.
 type Snapshot struct {
 	Logs []Log
-	// Definitions is dump text. Current says that no DDL lies between the end of Logs and it.
+	// Definitions is dump text. It is empty unless Logs reach it, with no DDL in between.
 	Definitions string
-	Current     bool
 	// Advice says what would give definitions that are missing.
 	Advice   string
 	Warnings []string
@@ -166,7 +165,11 @@ func (s *Server) attempt(ctx context.Context, w Window) (result outcome, err err
 			s.cache.Put(s.definitionsKey, text)
 		}
 	}
-	result.Definitions, result.Advice, result.Current = s.definitions.Text, s.definitions.Advice, last == len(m.logs)-1
+	result.Definitions, result.Advice = s.definitions.Text, s.definitions.Advice
+	if last < len(m.logs)-1 {
+		result.Definitions, result.Advice = "", fmt.Sprintf("the server's own definitions cannot be used, since the logs after %s were not fetched "+
+			"and may have changed them: to fetch those too, filter on commit_time in place of --to", m.logs[last].name)
+	}
 	return result, nil
 }
 

@@ -63,8 +63,8 @@ func copiesAreTheServersFiles(t *testing.T, db *mysqltest.Server) {
 	s := open(t, addressOf(db), t.TempDir())
 	wantServersFiles(t, db, s)
 	db.Exec(t, insert(4), "FLUSH BINARY LOGS")
-	if snapshot := wantServersFiles(t, db, s); len(snapshot.Warnings) > 0 || !snapshot.Current {
-		t.Errorf("warnings %q, current %v", snapshot.Warnings, snapshot.Current)
+	if snapshot := wantServersFiles(t, db, s); len(snapshot.Warnings) > 0 || snapshot.Definitions == "" {
+		t.Errorf("warnings %q, advice %q", snapshot.Warnings, snapshot.Advice)
 	}
 }
 
@@ -173,8 +173,12 @@ func windowFetchesOnlyItsLogs(t *testing.T, db *mysqltest.Server) {
 			snapshot := fetch(t, s, c.window)
 			got := names(snapshot)
 			// Later logs that are already here cost nothing, and are given too.
-			if got != c.want && (dir != shared || !strings.HasPrefix(got, c.want)) || snapshot.Current != strings.HasSuffix(got, "7") {
-				t.Errorf("%+v: got logs %s, current %v; want %s", c.window, got, snapshot.Current, c.want)
+			if got != c.want && (dir != shared || !strings.HasPrefix(got, c.want)) {
+				t.Errorf("%+v: got logs %s; want %s", c.window, got, c.want)
+			}
+			// Logs that are left out may hold DDL.
+			if reached := strings.HasSuffix(got, "7"); reached == (snapshot.Definitions == "") || reached == strings.Contains(snapshot.Advice, "in place of --to") {
+				t.Errorf("%+v: logs %s come with %d bytes of definitions and the advice %q", c.window, got, len(snapshot.Definitions), snapshot.Advice)
 			}
 		}
 	}
@@ -230,8 +234,8 @@ func definitionsFollowDDL(t *testing.T, db *mysqltest.Server) {
 		create := db.Rows(t, "SHOW CREATE TABLE `a``;é`.`o; 'r`")[0][1]
 		want := "CREATE DATABASE `a``;é` DEFAULT CHARACTER SET latin1 COLLATE latin1_bin;\nUSE `a``;é`;\n" + create +
 			";\nCREATE TRIGGER `stamp` BEFORE INSERT ON `o; 'r` FOR EACH ROW BEGIN END;\n"
-		if got := fetch(t, open(t, addressOf(db), dir), Window{}); !strings.Contains(got.Definitions, want) || !got.Current || got.Advice != "" {
-			t.Fatalf("current %v, advice %q, and no\n%s\nin\n%.1000s", got.Current, got.Advice, want, got.Definitions)
+		if got := fetch(t, open(t, addressOf(db), dir), Window{}); !strings.Contains(got.Definitions, want) || got.Advice != "" {
+			t.Fatalf("advice %q, and no\n%s\nin\n%.1000s", got.Advice, want, got.Definitions)
 		}
 	}
 	check()

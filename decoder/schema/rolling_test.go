@@ -144,3 +144,20 @@ func testRollingRange(t *testing.T, server *mysqltest.Server) {
 		}
 	})
 }
+
+// The first partition holds everything below its bound, so rows far below it say nothing alone.
+func testArchivePartition(t *testing.T, server *mysqltest.Server) {
+	r := record(t, server, "archive")
+	r.mustDefine(`CREATE TABLE t (k INT) PARTITION BY RANGE (k) (PARTITION p_old VALUES LESS THAN (2020),
+		PARTITION p2020 VALUES LESS THAN (2021), PARTITION p2021 VALUES LESS THAN (2022))`)
+	r.rotate()
+	r.Exec(t, "INSERT INTO t VALUES (1999), (2005)")
+	logs, right := []string{r.files[1]}, r.dump()
+	r.rotate()
+	r.mustDefine("ALTER TABLE t DROP PARTITION p_old")
+
+	r.read(t, decoder.Options{Sources: logs, Schema: right}).requireAll(t)
+	if late := r.read(t, decoder.Options{Sources: logs, Schema: r.dump("--source-data=2")}); late.namedPartitions > 0 {
+		t.Errorf("a dump from past these logs names %v", late.named)
+	}
+}

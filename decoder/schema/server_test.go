@@ -36,6 +36,7 @@ func TestAgainstServers(t *testing.T) {
 			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
 			if version != mysqltest.MySQL57 && version != mysqltest.MariaDB { // Those log no partition ids.
 				t.Run("RollingRange", func(t *testing.T) { testRollingRange(t, server) })
+				t.Run("ArchivePartition", func(t *testing.T) { testArchivePartition(t, server) })
 			}
 		})
 	}

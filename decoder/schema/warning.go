@@ -65,16 +65,23 @@ func explain[T any](beliefs [2]belief[T], vague error) error {
 	return cmp.Or(early, errNotCreated)
 }
 
+const dumpBefore = "pass --schema-before with a dump (mysqldump --no-data) taken where these logs begin, or add the logs back to its CREATE TABLE"
+
 func (t *Timeline) advise(name Name, what string, why error) string {
 	advice := "pass --schema with a dump (mysqldump --no-data) taken where these logs end, or --schema-before with one taken where they begin"
+	if t.input.AfterIsCurrent {
+		advice = dumpBefore // A later dump would only repeat the server.
+	}
 	switch {
 	case errors.Is(why, errColumnsChanged), errors.Is(why, errPartitionsChanged), errors.Is(why, errUnplaced):
-		advice = "pass --schema-before with a dump (mysqldump --no-data) taken where these logs begin, or add the logs back to its CREATE TABLE"
+		advice = dumpBefore
 	case errors.Is(why, errGap):
 		advice = "add the missing logs, or " + advice
 	case t.inDumpOfNoDatabase(name):
 		why = fmt.Errorf("%w, and the dump does not say which database's %s it defines", why, name.Table)
 		advice = "put a USE line before each database's tables, as mysqldump --databases does"
+	case t.input.AfterIsCurrent && (errors.Is(why, errNotCreated) || errors.Is(why, errMayHaveBeen)):
+		why = fmt.Errorf("%w, and the server does not show the table as it was then", why)
 	case (t.input.Before != nil || t.input.After != nil) && (errors.Is(why, errNotCreated) || errors.Is(why, errMayHaveBeen)):
 		why = fmt.Errorf("%w, and the dump does not define the table as it was then", why)
 	}

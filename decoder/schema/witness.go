@@ -9,10 +9,14 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
-var errOlderRows = errors.New("the logged rows all lie well below its first partition's range, as if older partitions have been dropped since")
+var errOlderRows = errors.New("the place that the dump records is outside these logs, and their rows all lie well below its first bound, " +
+	"as if older partitions have been dropped since")
 
 // witness holds the first row of each partition id and epoch against the layouts that come from dumps.
 func (t *Timeline) witness(f *family) {
+	// Rows far below the first bound are what an archive partition holds, too. They tell
+	// against a dump only if logs are known to be missing before it.
+	logsMissing := t.input.After != nil && t.input.After.File != "" && !t.afterShown
 	for way := range 2 {
 		type question struct {
 			layout *layout.Layout
@@ -34,7 +38,7 @@ func (t *Timeline) witness(f *family) {
 				verdict, err := v.weigh(l, use)
 				asked[question{l, use.Partition}] = true
 				confirmed[b.origin] = confirmed[b.origin] || verdict == layout.Confirms
-				doubted[b.origin] = doubted[b.origin] || verdict == layout.Doubts && way == backward && !b.origin.shown
+				doubted[b.origin] = doubted[b.origin] || verdict == layout.Doubts && way == backward && logsMissing
 				if err != nil {
 					b.origin.refuted = b.origin.refute(err)
 				}

@@ -47,8 +47,7 @@ func collectServer(ctx context.Context, found *collection, spec spec, need Need)
 	if len(series.Files) > 0 {
 		return nil // The same server, under another login.
 	}
-	series.Definitions, series.DefinitionsAreCurrent = snapshot.Definitions, snapshot.Current
-	series.Advice, series.Warnings = snapshot.Advice, snapshot.Warnings
+	series.Definitions, series.Advice, series.Warnings = snapshot.Definitions, snapshot.Advice, snapshot.Warnings
 	for _, log := range snapshot.Logs {
 		found.add(name, File{Name: log.Name, Number: parseName(log.Name).number, Path: log.Path, Info: log.Info, origin: spec.path})
 	}

@@ -40,11 +40,10 @@ type Series struct {
 	Name string
 	// Files is in order of Number, and never empty.
 	Files []File
-	// Definitions holds the server's tables as dump text; it is empty for files.
+	// Definitions holds the server's tables as dump text, as they are where Files end. It is
+	// empty for files, and where later logs were left on the server.
 	Definitions string
-	// DefinitionsAreCurrent says that no DDL lies between the end of Files and Definitions.
-	DefinitionsAreCurrent bool
-	// Advice says what would let the server show definitions that it withheld.
+	// Advice says what would give the server's definitions that are missing.
 	Advice string
 	// Warnings tells of logs that should be here and are not.
 	Warnings []string
