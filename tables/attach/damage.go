@@ -2,7 +2,6 @@ package attach
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
@@ -10,9 +9,6 @@ import (
 	"io"
 	"path"
 	"strings"
-
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
 )
 
 // The checks here come before the libraries read a file, which would take its
@@ -102,44 +98,4 @@ func uncalculatedCell(part *zip.File) (string, error) {
 			}
 		}
 	}
-}
-
-// checkPages bounds what a Parquet file unpacks to by its page headers, since
-// those are what the reader allocates by.
-func checkPages(data []byte, metadata *format.FileMetaData) error {
-	var bytesSeen, valuesSeen, pages int64
-	buffered := bufio.NewReader(nil)
-	for _, group := range metadata.RowGroups {
-		for _, chunk := range group.Columns {
-			start, length := chunk.MetaData.DataPageOffset, chunk.MetaData.TotalCompressedSize
-			if dictionary := chunk.MetaData.DictionaryPageOffset; dictionary != 0 {
-				start = dictionary
-			}
-			if start < 0 || length < 0 || length > int64(len(data))-start {
-				return damaged("Parquet", errors.New("a column lies outside the file"))
-			}
-			rest := bytes.NewReader(data[start : start+length])
-			buffered.Reset(rest)
-			decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered))
-			for rest.Len()+buffered.Buffered() > 0 {
-				var page format.PageHeader
-				if err := decoder.Decode(&page); err != nil {
-					return damaged("Parquet", err)
-				}
-				if _, err := buffered.Discard(int(page.CompressedPageSize)); err != nil {
-					return damaged("Parquet", errors.New("a page lies outside its column"))
-				}
-				// Columns that overlap could otherwise make this walk quadratic.
-				if pages += int64(page.CompressedPageSize) + 1; pages > int64(len(data)) {
-					return damaged("Parquet", errors.New("columns overlap"))
-				}
-				bytesSeen += int64(max(page.UncompressedPageSize, 0))
-				valuesSeen += int64(max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues, 0))
-				if bytesSeen > maxBytes || max(valuesSeen, int64(page.DictionaryPageHeader.V.NumValues))*cellCost > maxBytes {
-					return errTooLarge
-				}
-			}
-		}
-	}
-	return nil
 }

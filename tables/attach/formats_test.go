@@ -26,7 +26,7 @@ type sheet struct {
 	rows [][]any
 }
 
-func workbook(t *testing.T, from1904 bool, sheets ...sheet) string {
+func workbook(t testing.TB, from1904 bool, sheets ...sheet) string {
 	t.Helper()
 	book := excelize.NewFile()
 	err := book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904})
@@ -198,6 +198,26 @@ func FuzzParquet(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if g, err := readParquet(data); err == nil && g.prepare(options{}) == nil {
 			render(t, newTable("t", g))
+		}
+	})
+}
+
+func FuzzWorkbook(f *testing.F) {
+	book := workbook(f, false, sheet{"Data", [][]any{{"id", "day", "note"}, {1, styled{value: 45366, id: 14}, "x"}, {2.5, nil, true}}})
+	// The archive's checksums would stop nearly every change to its bytes, so the XML is changed.
+	f.Add(`<row r="2">`, `<row r="9">`)
+	f.Add(`r="C3"`, `r="XFD1048576"`)
+	f.Add(`t="s"><v>0`, `t="s"><v>-1`)
+	f.Add(`s="1"`, `s="99"`)
+	f.Add(`<sheetData>`, `<sheetData><row r="2000000000"><c><v>1</v></c></row>`)
+	f.Add(`numFmtId="14"`, `numFmtId="-14"`)
+	f.Fuzz(func(t *testing.T, old, replacement string) {
+		if old == "" {
+			t.Skip("matches everywhere")
+		}
+		tables, _ := loadContent(t, "a.xlsx", rewrite(t, book, old, replacement))
+		for _, table := range tables {
+			render(t, table)
 		}
 	})
 }

@@ -18,7 +18,7 @@ func readParquet(data []byte) (g *grid, err error) {
 	if err != nil {
 		return nil, damaged("Parquet", err)
 	}
-	if err := checkPages(data, file.Metadata()); err != nil {
+	if err := checkPages(data, file); err != nil {
 		return nil, err
 	}
 	g = &grid{named: true}
@@ -30,6 +30,9 @@ func readParquet(data []byte) (g *grid, err error) {
 		fields = append(fields, newField(c))
 	}
 	for _, group := range file.RowGroups() {
+		if group.NumRows() == 0 { // Its columns may have no place in the file.
+			continue
+		}
 		if err := g.readRowGroup(group, fields); err != nil {
 			return nil, err
 		}

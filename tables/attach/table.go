@@ -39,6 +39,18 @@ func newTable(name string, g *grid) *Table {
 	return &Table{projection.New("binlog", name, sqltype.DefaultCollation, schema), g}
 }
 
+// Size is the bytes that tables hold. A sheet with two names counts once.
+func Size(tables []*Table) (bytes int64) {
+	seen := map[*grid]bool{}
+	for _, t := range tables {
+		if !seen[t.grid] {
+			seen[t.grid] = true
+			bytes += int64(t.grid.size)
+		}
+	}
+	return bytes
+}
+
 // WithProjections implements sql.ProjectedTable.
 func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
 	narrowed, err := t.Narrow(names)

@@ -1,0 +1,95 @@
+package attach
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+var errPageSize = errors.New("a page does not hold what its header says")
+
+// checkValues holds the counts within a page's values to the count from its header.
+func checkValues(data []byte, count int, encoding format.Encoding, kind parquet.Kind) (err error) {
+	if len(data) == 0 && count == 0 {
+		return nil
+	}
+	switch encoding {
+	case format.Plain: // For strings: length(4), bytes, and so on.
+		for ; kind == parquet.ByteArray && count > 0 && err == nil; count-- {
+			_, data, err = cutCounted(data)
+		}
+		if kind == parquet.ByteArray && len(bytes.Trim(data, "\x00")) > 0 { // Some writers pad their pages.
+			return errPageSize
+		}
+	case format.PlainDictionary, format.RLEDictionary: // bit width(1), runs
+		if len(data) == 0 {
+			return errPageSize
+		}
+		return checkRuns(data[1:], int(data[0]), count)
+	case format.RLE: // length(4), runs
+		if data, _, err = cutCounted(data); err == nil {
+			return checkRuns(data, 1, count)
+		}
+	case format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray: // Varints: block size, miniblocks, count.
+		var total uint64
+		header := bytes.NewReader(data)
+		for i := 0; i < 3 && err == nil; i++ {
+			total, err = binary.ReadUvarint(header)
+		}
+		if total != uint64(count) {
+			return errPageSize
+		}
+	}
+	return err
+}
+
+func cutCounted(data []byte) (counted, rest []byte, err error) {
+	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+		return nil, nil, errPageSize
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+// checkRuns refuses runs that stand for many more than count values. Each is
+//
+//	varint(n<<1), one value in whole bytes    the value n times
+//	varint(n<<1 | 1), n*width bytes           n groups of eight values
+func checkRuns(runs []byte, width, count int) error {
+	const padding = 1 << 12 // Writers fill up their last groups.
+	for left := uint64(max(count, 0)) + padding; len(runs) > 0; {
+		header, n := binary.Uvarint(runs)
+		values, size := header>>1, uint64(width+7)/8
+		if n <= 0 || values > left {
+			return errPageSize
+		}
+		if header&1 == 1 {
+			values, size = 8*values, values*uint64(width)
+		}
+		left -= min(values, left)
+		runs = runs[min(uint64(n)+size, uint64(len(runs))):]
+	}
+	return nil
+}
+
+// countDeepest checks a page's levels, and counts those that are the highest.
+// Among definition levels, those are the values that are not NULL.
+func countDeepest(runs []byte, count, highest int) (int, error) {
+	if highest == 0 {
+		return count, nil
+	}
+	encoding := parquet.RLE
+	encoding.BitWidth = bits.Len(uint(highest))
+	if err := checkRuns(runs, encoding.BitWidth, count); err != nil {
+		return 0, err
+	}
+	levels, err := encoding.DecodeLevels(nil, runs)
+	if err != nil || count < 0 || len(levels) < count {
+		return 0, errPageSize
+	}
+	return bytes.Count(levels[:count], []byte{byte(highest)}), nil
+}
