@@ -1,9 +1,10 @@
 // Package advice adds to a failed statement's error what its author most likely
-// meant: the nearest column, table or database, the column behind a reserved
+// meant: the nearest column, table, database or function, the column behind a reserved
 // word, or the JSON path behind a bare key.
 package advice
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -20,7 +21,11 @@ func For(ctx *sql.Context, catalog sql.DatabaseProvider, query string, err error
 	message := err.Error()
 	switch {
 	case sql.ErrSyntaxError.Is(err):
-		return s.reservedWords()
+		return cmp.Or(s.reservedWords(), quantified(query))
+	case sql.ErrFunctionNotFound.Is(err):
+		return missingFunction(message)
+	case sql.ErrTableFunctionNotFound.Is(err):
+		return "the one table function is net_changes('database.table')"
 	case sql.ErrColumnNotFound.Is(err), sql.ErrTableColumnNotFound.Is(err):
 		return s.missingColumn(lastQuoted(message))
 	case sql.ErrTableNotFound.Is(err):
@@ -55,4 +60,12 @@ func barePath(query string) string {
 		}
 	}
 	return ""
+}
+
+// quantified finds a comparison with ANY or ALL that the parser lacks.
+func quantified(query string) string {
+	if !regexp.MustCompile(`(?i)[<>=]\s*(ANY|SOME|ALL)\s*\(`).MatchString(query) {
+		return ""
+	}
+	return "of ANY and ALL, only = ANY (SELECT ...) and <> ALL (SELECT ...) are supported: compare with the subquery's MIN or MAX, or use EXISTS"
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/binlogsql/binlogsql/tables/nearest"
@@ -80,6 +81,20 @@ func (s statement) missingDatabase(typed string) string {
 		return "did you mean " + meant + "?"
 	}
 	return "SHOW DATABASES lists the schemas that have changes in these logs"
+}
+
+// missingFunction reads "function: 'name' not found".
+func missingFunction(message string) string {
+	_, typed, _ := strings.Cut(message, "'")
+	typed, _, _ = strings.Cut(typed, "'")
+	var names []string
+	for _, known := range function.BuiltIns {
+		names = append(names, known.FunctionName())
+	}
+	if meant := nearest.Word(typed, names); meant != "" {
+		return "did you mean " + strings.ToUpper(meant) + "()?"
+	}
+	return ""
 }
 
 // tables lists the tables that the statement reads.

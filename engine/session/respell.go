@@ -83,3 +83,35 @@ func (st *statement) parseText(text string, script bool) (tree ast.Statement, ow
 	}
 	return tree, own, rest, err
 }
+
+var quantifier = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\s*(=\s*(?:ANY|SOME)|(?:<>|!=)\s*ALL)$`)
+})
+
+// respellQuantifiers writes = ANY (subquery) as IN and <> ALL as NOT IN, which is how SQL defines those.
+func respellQuantifiers(text string) string {
+	if lower := strings.ToLower(text); !strings.Contains(lower, "any") && !strings.Contains(lower, "some") && !strings.Contains(lower, "all") {
+		return text
+	}
+	var respelled strings.Builder
+	var kinds, ends [4]int // of the last tokens: the operator, the quantifier, a parenthesis and SELECT
+	copied := 0
+	for tokens := ast.NewStringTokenizer(text); ; {
+		kind, _ := tokens.Scan()
+		if kind == 0 || kind == ast.LEX_ERROR {
+			return respelled.String() + text[copied:]
+		}
+		from := ends[0]
+		kinds, ends = [4]int{kinds[1], kinds[2], kinds[3], kind}, [4]int{ends[1], ends[2], ends[3], tokens.Position - 1}
+		if kinds[0] != '=' && kinds[0] != ast.NE || kinds[2] != '(' || kind != ast.SELECT && kind != ast.WITH || from < copied || from > ends[1] || ends[1] > len(text) {
+			continue
+		}
+		if quantifier().MatchString(text[from:ends[1]]) {
+			respelled.WriteString(text[copied:from])
+			if copied = ends[1]; kinds[0] == ast.NE {
+				respelled.WriteString(" NOT")
+			}
+			respelled.WriteString(" IN")
+		}
+	}
+}
