@@ -13,13 +13,14 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"github.com/binlogsql/binlogsql/decoder/remote"
+	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/attach"
 	"github.com/binlogsql/binlogsql/tables/live"
 )
 
-// attach adds Options.Attach to what the catalog will hold.
+// attach adds Options.Attach to what the catalog will hold, and charges ctx's budget for the files.
 func (e *Engine) attach(ctx context.Context, options Options, catalog *tables.Options) error {
 	for _, argument := range options.Attach {
 		var err error
@@ -30,7 +31,7 @@ func (e *Engine) attach(ctx context.Context, options Options, catalog *tables.Op
 			// It may hold a password, so it is not repeated.
 			err = errors.New("a live database is attached as NAME=mysql://user@host/database, and no other URL can be")
 		default:
-			err = attachFile(argument, catalog)
+			err = attachFile(ctx, argument, catalog)
 		}
 		if err != nil {
 			return fmt.Errorf("--attach: %w", err)
@@ -39,8 +40,11 @@ func (e *Engine) attach(ctx context.Context, options Options, catalog *tables.Op
 	return nil
 }
 
-func attachFile(argument string, catalog *tables.Options) error {
+func attachFile(ctx context.Context, argument string, catalog *tables.Options) error {
 	loaded, err := attach.Load(argument)
+	if size := attach.Size(loaded); budget.Charge(ctx, size) != nil {
+		return fmt.Errorf("%s: its %.1f MiB do not fit in the memory limit; raise --max-memory", argument, float64(size)/(1<<20))
+	}
 	for _, table := range loaded {
 		if tables.Reserved(table.Name()) {
 			return fmt.Errorf("%s: %s is one of the logs' own tables; write another NAME= before the file", argument, table.Name())

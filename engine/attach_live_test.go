@@ -51,6 +51,7 @@ func TestLiveDatabase(t *testing.T) {
 			t.Run("only needed columns and rows are asked for", s.statementsSent)
 			t.Run("timestamps follow the session's zone", s.zones)
 			t.Run("changes join with a report and today's rows", s.join)
+			t.Run("a logged schema gives way to a live one of its name", s.sameName)
 			t.Run("abandoned queries stop on the server", s.abandon)
 			t.Run("refusals say what to do", s.refusals)
 			t.Run("a lost connection is an error", s.lostConnection)
@@ -163,6 +164,12 @@ func (s liveShop) join(t *testing.T) {
 		JOIN today.customers n ON n.id = c.row_after->>'$.customer_id'
 		WHERE c.table_name = 'orders' GROUP BY 1 ORDER BY 1`, "Anna | 2 | 6.35 | 0\nBo | 1 | 7.50 | 1")
 	enginetest.Expect(t, e, "SELECT c.old_name FROM shop.Customers c JOIN today.customers n ON n.name = c.new_name WHERE c.type = 'UPDATE'", "Ann")
+}
+
+func (s liveShop) sameName(t *testing.T) {
+	e := s.open(t, engine.Options{Attach: []string{strings.Replace(s.address("shop"), "today=", "shop=", 1)}})
+	enginetest.Expect(t, e, "SELECT l.old_name, n.name FROM shop_log.Customers l JOIN shop.Customers n ON n.id = l.old_id", "Ann | Anna")
+	enginetest.Expect(t, e, "SELECT schema_name FROM information_schema.schemata WHERE schema_name LIKE 'shop%' ORDER BY 1", "shop\nshop_log")
 }
 
 func (s liveShop) abandon(t *testing.T) {

@@ -91,3 +91,16 @@ func TestBadAttachmentsAreRefusedWithoutTheirPasswords(t *testing.T) {
 		wantAttachRefused(t, c.want, c.attach...)
 	}
 }
+
+func TestAttachedFilesCountAgainstTheMemoryLimit(t *testing.T) {
+	report := writeReport(t, "r.csv", "a,b\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 3000))
+	options := engine.Options{Sources: []string{employeesLog}, Attach: []string{report}, MaxMemory: 4 << 20}
+	e := openAttached(t, options)
+	if _, err := enginetest.Try(t.Context(), e, "SELECT REPEAT('x', 2000000)"); err == nil || !strings.Contains(err.Error(), "--max-memory") {
+		t.Errorf("a query had the file's share too: %v", err)
+	}
+	options.Attach, options.Source.CacheDir = []string{report, "again=" + report}, t.TempDir()
+	if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "again=") || !strings.Contains(err.Error(), "raise --max-memory") {
+		t.Errorf("two copies: %v", err)
+	}
+}

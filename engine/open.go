@@ -32,7 +32,7 @@ type Options struct {
 	Strict bool
 	// TimeZone is an offset such as +02:00 or a name such as Europe/Paris; UTC by default.
 	TimeZone string
-	// MaxMemory bounds, in bytes, what all queries and sessions hold together. Zero
+	// MaxMemory bounds, in bytes, what all queries, sessions and attached files hold together. Zero
 	// means a share of the machine's or the container's memory.
 	MaxMemory int64
 	// Threads is how many cores a query may use; zero means all.
@@ -63,7 +63,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	e := &Engine{closers: []func() error{logs.Close}}
 	contents := tables.Options{Strict: options.Strict, Progress: options.Progress}
-	if err := e.attach(ctx, options, &contents); err != nil {
+	memory := budget.New(options.MaxMemory)
+	kept, _ := memory.Begin(ctx) // Attachments stay as long as the budget does.
+	if err := e.attach(kept, options, &contents); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	catalog := tables.NewCatalog(logs, contents)
@@ -77,7 +79,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 			return ctx, statement.Warnings
 		},
 		Explain:  explainer(options),
-		Budget:   budget.New(options.MaxMemory),
+		Budget:   memory,
 		Database: tables.Database,
 		TimeZone: options.TimeZone,
 		Strict:   options.Strict,

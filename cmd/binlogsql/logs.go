@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -66,7 +69,20 @@ func (l *logFlags) open(ctx context.Context, con *console.Console, sources []str
 		return nil, usagef("the source - is a log on standard input, which is a terminal")
 	}
 	options := l.options
+	limitHeap(options)
 	options.Sources, options.Progress = sources, con.Progress
 	defer con.Working()()
 	return engine.Open(ctx, options)
+}
+
+// limitHeap has the garbage collector work harder near --max-memory, where it would
+// let the heap grow to twice that. The default limit already leaves it that room.
+func limitHeap(options engine.Options) {
+	if options.MaxMemory <= 0 || options.MaxMemory > 1<<60 || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	// What the limit does not count: the program's own data, and each thread's buffers.
+	const base, perThread = 48 << 20, 16 << 20
+	threads := int64(cmp.Or(options.Threads, runtime.GOMAXPROCS(0)))
+	debug.SetMemoryLimit(options.MaxMemory + options.MaxMemory/10 + base + threads*perThread)
 }

@@ -57,6 +57,20 @@ func NewAnalyzer(catalog Catalog, parser sql.Parser, functions []sql.Function) *
 	return a
 }
 
+// stopBetweenRules lets a cancelled statement leave the analyzer, which never looks at its context.
+func stopBetweenRules(a *analyzer.Analyzer) {
+	for _, batch := range a.Batches {
+		for i, rule := range batch.Rules {
+			batch.Rules[i].Apply = func(ctx *sql.Context, a *analyzer.Analyzer, n sql.Node, scope *plan.Scope, selector analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+				if err := ctx.Err(); err != nil {
+					return nil, transform.SameTree, err
+				}
+				return rule.Apply(ctx, a, n, scope, selector, flags)
+			}
+		}
+	}
+}
+
 // informationSchema hands out new tables each time: the stock ones keep what a
 // query found, for the next query of any session to see.
 type informationSchema struct{ sql.Database }

@@ -41,8 +41,15 @@ func (r *Rows) encode(format func([]byte, Row) ([]byte, error), emit func([]byte
 		return format(dst, Row{r.layout, values})
 	}
 	if parallel, ok := r.iter.(encodingIterator); ok && r.count == 0 {
-		newEncoder := func() func([]byte, sql.Row) ([]byte, error) { return encode }
-		return parallel.Encode(r.st.ctx, newEncoder, func(block []byte, rows int) error {
+		st := r.st
+		withRoom := func(dst []byte, values sql.Row) ([]byte, error) {
+			if err := st.makeRoom(values); err != nil {
+				return nil, err
+			}
+			return encode(dst, values)
+		}
+		newEncoder := func() func([]byte, sql.Row) ([]byte, error) { return withRoom }
+		return parallel.Encode(st.ctx, newEncoder, func(block []byte, rows int) error {
 			r.count += int64(rows)
 			return emit(block)
 		})

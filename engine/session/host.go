@@ -52,8 +52,9 @@ type Host struct {
 	running  sync.WaitGroup // statements; grows only under mu, before ctx ends
 }
 
-// NewHost returns a host with no sessions.
+// NewHost returns a host with no sessions. The analyzer must have all its rules by now.
 func NewHost(config Config) *Host {
+	stopBetweenRules(config.Analyzer)
 	ctx, stop := context.WithCancelCause(context.Background())
 	return &Host{config: config, ctx: ctx, stop: stop, sessions: map[*Session]struct{}{}}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"regexp"
@@ -22,6 +23,10 @@ const (
 	// maxChain is far more tokens than any expression of maxDepth has in practice.
 	maxChain = 25 * maxDepth
 )
+
+// maxColumns is MySQL's limit on a select list. It bounds a row of values that
+// are each too short for the budget to track.
+const maxColumns = 4096
 
 // parsed is a statement that the guard has let through. Binding changes the
 // tree, so it serves for one run.
@@ -47,7 +52,7 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	}
 	var p parsed
 	var err error
-	text, p.keyword = respell(text)
+	text, p.keyword = respell(respellQuantifiers(text))
 	p.tree, p.text, p.rest, err = st.parseText(text, script)
 	if strings.TrimSpace(p.rest) == "" {
 		p.rest = ""
@@ -68,7 +73,7 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 		return parsed{}, err
 	}
 	p.askForFullColumns()
-	err = p.survey(reflect.ValueOf(p.tree), 0)
+	err = cmp.Or(st.ctx.Err(), p.survey(reflect.ValueOf(p.tree), 0))
 	return p, err
 }
 
@@ -158,6 +163,9 @@ func (p *parsed) note(node any) error {
 		}
 	case *ast.Select:
 		p.reads = true
+		if len(n.SelectExprs) > maxColumns {
+			return newError(mysql.ER_TOO_MANY_FIELDS, "a SELECT has %d columns and the limit is %d", len(n.SelectExprs), maxColumns)
+		}
 		for _, comment := range n.Comments {
 			if match := timeHint().FindSubmatch(comment); match != nil && p.timeLimit == 0 {
 				p.timeLimit, _ = strconv.ParseInt(string(match[1]), 10, 64)

@@ -23,6 +23,7 @@ import (
 type Rows struct {
 	Row      // the current one
 	affected int64
+	done     <-chan struct{}
 
 	// mu is held while the iterator works, so that a cancelled context can close it.
 	mu       sync.Mutex
@@ -42,7 +43,7 @@ type layout struct {
 
 // newRows takes over a statement. It ends at once one that failed or has no columns.
 func newRows(st *statement, outcome result, err error) (*Rows, error) {
-	r := &Rows{st: st, iter: outcome.iter, affected: outcome.affected}
+	r := &Rows{st: st, iter: outcome.iter, affected: outcome.affected, done: st.ctx.Done()}
 	r.layout = new(layout)
 	if err == nil {
 		err = r.layout.fill(st.ctx, outcome.schema)
@@ -81,6 +82,9 @@ func (r *Rows) Columns() []Column { return r.layout.columns }
 // Affected is the number of rows that CREATE TEMPORARY TABLE stored.
 func (r *Rows) Affected() int64 { return r.affected }
 
+// Done is closed when the statement is stopped or has ended.
+func (r *Rows) Done() <-chan struct{} { return r.done }
+
 // Next moves to the next row. After the last, or on an error, it closes the rows
 // and returns false.
 func (r *Rows) Next() bool {
@@ -113,7 +117,10 @@ func (r *Rows) fetch() (row sql.Row, err error) {
 	if err := r.st.ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.iter.Next(r.st.ctx)
+	if row, err = r.iter.Next(r.st.ctx); err != nil {
+		return nil, err
+	}
+	return row, r.st.makeRoom(row)
 }
 
 // exhausted tells the end of the rows from a failure. A wrapped io.EOF is a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -31,6 +32,8 @@ type statement struct {
 	keepsWarnings bool
 	// countsRows is whether FOUND_ROWS() should afterwards be the number of rows.
 	countsRows bool
+	// widest is what makeRoom has charged.
+	widest atomic.Int64
 }
 
 // result is a statement's outcome before any row is read. With no schema, it is

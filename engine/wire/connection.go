@@ -27,10 +27,12 @@ type connection struct {
 	conn          *server.Conn
 	session       *session.Session              // nil until the login succeeds
 	prepared      map[*stmt.PreparedStmt]func() // each one's hold on the memory budget
+	incoming      incoming
 }
 
 func serveConnection(ctx context.Context, host *session.Host, protocol *server.Server, accepted net.Conn, options Options) {
 	c := &connection{host: host, options: options, socket: &socket{Conn: accepted}}
+	c.socket.received = c.received
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { accepted.Close() })
 	defer func() {
@@ -46,7 +48,9 @@ func serveConnection(ctx context.Context, host *session.Host, protocol *server.S
 	c.slowLogin.Stop()
 	for err == nil && !conn.Closed() {
 		_ = accepted.SetReadDeadline(time.Now().Add(idleTimeout))
-		err = conn.HandleCommand()
+		if err = conn.HandleCommand(); err == nil {
+			err = c.commandEnded()
+		}
 	}
 }
 

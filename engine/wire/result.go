@@ -44,6 +44,7 @@ func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format row
 	c.conn.SetWarnings(0)
 	sendHead := sync.OnceValue(func() error { return c.conn.WriteValue(head) })
 	fields := head.Fields
+	c.socket.stopped = rows.Done()
 	_, err := rows.Encode(func(dst []byte, row session.Row) ([]byte, error) {
 		start := len(dst)
 		dst, err := format(append(dst, 0, 0, 0, 0), row, fields)
@@ -62,7 +63,7 @@ func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format row
 		_, err := c.conn.Write(block)
 		return err
 	})
-	if err != nil {
+	if c.socket.stopped = nil; err != nil {
 		return err
 	}
 	return sendHead()

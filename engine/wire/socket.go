@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"net"
 	"os"
@@ -11,6 +12,8 @@ const (
 	// idleTimeout and writeTimeout are MySQL's wait_timeout and net_write_timeout.
 	idleTimeout  = 8 * time.Hour
 	writeTimeout = time.Minute
+	// stallCheck is how often a write that makes no progress looks whether its query was stopped.
+	stallCheck = 25 * time.Millisecond
 	// maxEarly is how much a client may send during a query and still be watched.
 	maxEarly = 64 << 10
 )
@@ -20,15 +23,26 @@ const (
 type socket struct {
 	net.Conn
 	early []byte // what watch read, for Read to hand over
+	// received is told of each read, and may refuse it.
+	received func(bytes int) error
+
+	// stopped is set while a query's rows are written. Once it is closed, Write keeps
+	// bytes in unsent, so that the query can end whether or not the client reads.
+	stopped <-chan struct{}
+	unsent  []byte
 }
 
-func (s *socket) Read(p []byte) (int, error) {
+func (s *socket) Read(p []byte) (n int, err error) {
 	if len(s.early) == 0 {
-		return s.Conn.Read(p)
+		n, err = s.Conn.Read(p)
+	} else {
+		n = copy(p, s.early)
+		s.early = s.early[n:]
 	}
-	n := copy(p, s.early)
-	s.early = s.early[n:]
-	return n, nil
+	if refused := s.received(n); refused != nil {
+		return 0, refused
+	}
+	return n, err
 }
 
 // watch calls gone if the client hangs up before stop is called. It reads on past
@@ -57,19 +71,39 @@ func (s *socket) watch(gone func()) (stop func()) {
 }
 
 // Write gives up on a client that takes nothing for writeTimeout.
-func (s *socket) Write(p []byte) (written int, err error) {
-	for len(p) > 0 && err == nil {
-		_ = s.SetWriteDeadline(time.Now().Add(writeTimeout))
-		var n int
-		n, err = s.Conn.Write(p)
-		written, p = written+n, p[n:]
-		if n > 0 && errors.Is(err, os.ErrDeadlineExceeded) {
-			err = nil
+func (s *socket) Write(p []byte) (int, error) {
+	rest := p
+	if s.unsent != nil {
+		rest, s.unsent = append(s.unsent, p...), nil
+		if s.isStopped() {
+			s.unsent = rest
+			return len(p), nil
 		}
 	}
-	if err != nil {
-		// Half a packet may have gone out; nothing can follow it.
-		s.Close()
+	for progress := time.Now(); len(rest) > 0; {
+		if s.isStopped() {
+			s.unsent = bytes.Clone(rest)
+			break
+		}
+		_ = s.SetWriteDeadline(time.Now().Add(stallCheck))
+		n, err := s.Conn.Write(rest)
+		if rest = rest[n:]; n > 0 {
+			progress = time.Now()
+		}
+		if err != nil && (!errors.Is(err, os.ErrDeadlineExceeded) || time.Since(progress) > writeTimeout) {
+			// Half a packet may have gone out; nothing can follow it.
+			s.Close()
+			return 0, err
+		}
 	}
-	return written, err
+	return len(p), nil
+}
+
+func (s *socket) isStopped() bool {
+	select {
+	case <-s.stopped:
+		return true
+	default:
+		return false
+	}
 }

@@ -2,6 +2,7 @@
 package tuple
 
 import (
+	"errors"
 	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -21,6 +22,11 @@ func Types(ctx *sql.Context, exprs []sql.Expression) []sql.Type {
 // Key encodes tuples so that the bytes are equal exactly when GROUP BY finds the tuples equal.
 type Key []func(dst []byte, v any) ([]byte, error)
 
+// maxKey bounds a key before it is charged for: its columns may all share one long value.
+const maxKey = 256 << 20
+
+var errLongKey = errors.New("one row's values to group or compare by take more than 256 MiB: use MD5() of the long ones")
+
 // NewKey returns the Key of tuples of these types.
 func NewKey(types []sql.Type) Key {
 	key := make(Key, len(types))
@@ -35,6 +41,9 @@ func (k Key) Append(dst []byte, values []any) (_ []byte, err error) {
 	for i, encode := range k {
 		if dst, err = encode(dst, values[i]); err != nil {
 			return nil, err
+		}
+		if len(dst) > maxKey {
+			return nil, errLongKey
 		}
 	}
 	return dst, nil
