@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -53,6 +54,9 @@ func findCommand(name string) (command, error) {
 	}
 	if meant := nearest.Word(name, commandNames()); meant != "" {
 		return command{}, usagef("unknown command %q: did you mean %s?", name, meant)
+	}
+	if _, err := os.Stat(name); err == nil {
+		return command{}, usagef("a command comes first, as in: binlogsql query %s", name)
 	}
 	return command{}, usagef("unknown command %q: start with one of %s", name, strings.Join(commandNames(), ", "))
 }

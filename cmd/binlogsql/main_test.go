@@ -66,6 +66,9 @@ func TestExitStatusTellsBadUsageFromFailure(t *testing.T) {
 	}{
 		{nil, 2, "Usage:"},
 		{[]string{"qeury"}, 2, "did you mean query?"},
+		{[]string{employees}, 2, "as in: binlogsql query " + employees},
+		{[]string{"query", employees, "select * from changes"}, 2, "goes after -e"},
+		{[]string{"query", "-e", "SELECT 1", "--schema", os.DevNull, employees}, 1, ": it has no CREATE TABLE"},
 		{[]string{"query", "-e", "SELECT 1"}, 2, "no SOURCE"},
 		{[]string{"query", "--fromat", "csv", employees}, 2, "did you mean --format?"},
 		{[]string{"query", "--format", "xml", employees}, 2, "table, vertical, tsv, csv, jsonl"},

@@ -50,6 +50,9 @@ type queryCommand struct {
 }
 
 func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []string) error {
+	if slices.ContainsFunc(sources, isSQL) {
+		return usagef("the SQL goes after -e, as in: binlogsql query -e 'SELECT * FROM changes' SOURCE")
+	}
 	if q.follow {
 		return q.runFollowing(ctx, con, sources)
 	}
@@ -79,4 +82,14 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 		}
 	}
 	return nil
+}
+
+// isSQL tells a statement that stands where a source belongs.
+func isSQL(argument string) bool {
+	words := strings.Fields(strings.ToUpper(argument))
+	if len(words) < 2 || !slices.Contains([]string{"SELECT", "WITH", "SHOW", "DESCRIBE", "EXPLAIN"}, words[0]) {
+		return false
+	}
+	_, err := os.Stat(argument)
+	return err != nil
 }

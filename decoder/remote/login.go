@@ -70,7 +70,7 @@ func Resolve(address string, options Options) (Login, error) {
 	login.Address = net.JoinHostPort(u.Hostname(), strconv.FormatUint(port, 10))
 	// What was given for this run comes before what happens to be on the machine.
 	login.Password = usual["password"]
-	if password, set := os.LookupEnv("MYSQL_PWD"); set {
+	if password := os.Getenv("MYSQL_PWD"); password != "" {
 		login.Password = password
 	}
 	if password, set := named["password"]; set {

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"strconv"
@@ -40,6 +41,8 @@ func Read(r io.Reader) (*Dump, error) {
 	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10)
 	d := &Dump{Tables: map[ddl.Name][]Statement{}, Databases: map[string]ddl.Charset{}}
 	start, err := in.Peek(in.Size())
+	// The dump of an empty database has its header, "MySQL dump" or "MariaDB dump", and no more.
+	hasHeader := bytes.Contains(start, []byte(" dump "))
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case strings.HasPrefix(string(start), "\x1f\x8b"), strings.HasPrefix(string(start), "\x28\xb5\x2f\xfd"):
@@ -51,6 +54,9 @@ func Read(r io.Reader) (*Dump, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !hasHeader && len(d.Tables) == 0 && len(d.Databases) == 0 {
+		return nil, errors.New("it has no CREATE TABLE: pass the output of mysqldump --no-data or of SHOW CREATE TABLE")
 	}
 	return d, nil
 }
