@@ -132,7 +132,7 @@ func strength(id sql.CollationID) int {
 }
 
 // encoding is how MySQL holds argument i's characters as bytes.
-func (s site) encoding(i int) sqltype.Collation {
+func (s site) encoding(i int) *sqltype.Collation {
 	return sqltype.CollationOf(s.collationOf(s.args[i]).id)
 }
 

@@ -10,7 +10,7 @@ const quoted = `'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"`
 
 // misread matches what the parser gets wrong, and what must be skipped to find it.
 var misread = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?is)`[^`]*`" + `|/\*[^!].*?\*/|(?:#|--\s)[^\n]*|[.@]\w+|\bEXTRACT\s*\(\s*\w+|` + quoted +
+	return regexp.MustCompile("(?is)`[^`]*`" + `|/\*\*/|/\*[^!].*?\*/|(?:#|--\s)[^\n]*|[.@]\w+|\bEXTRACT\s*\(\s*\w+|` + quoted +
 		`|\b(?:DATE|TIME|TIMESTAMP)\s*'[^'\\]*'|\b(?:YEAR_MONTH|(?:DAY|HOUR|MINUTE|SECOND)_(?:HOUR|MINUTE|SECOND|MICROSECOND))\b`)
 })
 

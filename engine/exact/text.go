@@ -262,11 +262,11 @@ func locate(needleAt, haystackAt int) func(site) sql.Expression {
 		collation, u := sqltype.CollationOf(c.id), c.units()
 		return s.checked(types.Int64, func(v values) (any, error) {
 			needle, text, position := v.text(needleAt), v.text(haystackAt), v.smallOr(2, 1)
-			if position < 1 || position > u.count(text)+1 {
+			if position < 1 || position > 1 && position > u.count(text)+1 {
 				return int64(0), nil
 			}
 			for text = text[u.offset(text, position-1):]; len(text) >= len(needle); position++ {
-				if collation.Compare(text[:len(needle)], needle) == 0 {
+				if needle == "" || collation.MayEqual(text[0], needle[0]) && collation.Compare(text[:len(needle)], needle) == 0 {
 					return int64(position), nil
 				}
 				if text = text[u.offset(text, 1):]; position%4096 == 0 && v.ctx.Err() != nil {

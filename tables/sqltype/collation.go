@@ -1,7 +1,6 @@
 package sqltype
 
 import (
-	"bytes"
 	"encoding/binary"
 	"strings"
 	"unsafe"
@@ -16,15 +15,17 @@ import (
 // engine's own weigh one character at a time, so they miss that ß is ss, and
 // they ignore PAD SPACE.
 type Collation struct {
-	rules    colldata.Collation
-	bytewise bool
-	padSpace bool
+	rules            colldata.Collation
+	binary, bytewise bool
+	padSpace         bool
 	// recode is set when the rules are for another encoding than UTF-8.
 	recode bool
+	// plainASCII is set where printable ASCII characters are equal only to themselves in either case.
+	plainASCII bool
 }
 
 // CollationOf finds a collation's rules.
-func CollationOf(id sql.CollationID) Collation {
+func CollationOf(id sql.CollationID) *Collation {
 	if id == sql.Collation_Unspecified {
 		id = sql.Collation_Default
 	}
@@ -34,11 +35,13 @@ func CollationOf(id sql.CollationID) Collation {
 	}
 	encoding := rules.Charset().Name()
 	isUTF8 := strings.HasPrefix(encoding, "utf8") || encoding == "binary"
-	return Collation{
-		rules:    rules,
-		bytewise: isUTF8 && rules.IsBinary(),
-		padSpace: id != sql.Collation_binary && !strings.Contains(id.Name(), "_0900_"),
-		recode:   !isUTF8,
+	return &Collation{
+		rules:      rules,
+		bytewise:   isUTF8 && rules.IsBinary(),
+		padSpace:   id != sql.Collation_binary && !strings.Contains(id.Name(), "_0900_"),
+		binary:     id == sql.Collation_binary,
+		plainASCII: id == DefaultCollation || isUTF8 && (strings.HasSuffix(id.Name(), "_general_ci") || strings.HasSuffix(id.Name(), "_unicode_ci")),
+		recode:     !isUTF8,
 	}
 }
 
@@ -61,7 +64,7 @@ func nearestCollation(name string) sql.CollationID {
 
 // Encode gives text in the collation's character set, with ? for what that
 // lacks. The result may share text's memory and must not be changed.
-func (c Collation) Encode(text string) []byte {
+func (c *Collation) Encode(text string) []byte {
 	encoded := unsafe.Slice(unsafe.StringData(text), len(text))
 	if c.recode {
 		encoded, _ = charset.ConvertFromUTF8(nil, c.rules.Charset(), encoded)
@@ -70,7 +73,7 @@ func (c Collation) Encode(text string) []byte {
 }
 
 // Compare returns -1, 0 or 1.
-func (c Collation) Compare(a, b string) int {
+func (c *Collation) Compare(a, b string) int {
 	if a == b {
 		return 0
 	}
@@ -87,7 +90,7 @@ func (c Collation) Compare(a, b string) int {
 	return order
 }
 
-func (c Collation) collate(a, b string) int {
+func (c *Collation) collate(a, b string) int {
 	if c.bytewise {
 		return strings.Compare(a, b)
 	}
@@ -95,7 +98,7 @@ func (c Collation) collate(a, b string) int {
 }
 
 // appendKey appends the weights of text, after their length.
-func (c Collation) appendKey(dst []byte, text string) []byte {
+func (c *Collation) appendKey(dst []byte, text string) []byte {
 	if c.padSpace {
 		text = strings.TrimRight(text, " ")
 	}
@@ -108,10 +111,4 @@ func (c Collation) appendKey(dst []byte, text string) []byte {
 	}
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start))
 	return dst
-}
-
-// Like compiles a LIKE pattern.
-func (c Collation) Like(pattern string, escape rune) func(text string) bool {
-	compiled := c.rules.Wildcard(bytes.Clone(c.Encode(pattern)), '_', '%', escape)
-	return func(text string) bool { return compiled.Match(c.Encode(text)) }
 }

@@ -92,7 +92,7 @@ func compareDates(t sql.Type, a, b any, instants bool) (int, error) {
 	return cmp.Compare(left.rank(), right.rank()), nil
 }
 
-func collationOfType(t sql.Type) Collation {
+func collationOfType(t sql.Type) *Collation {
 	if text, ok := t.(sql.TypeWithCollation); ok {
 		return CollationOf(text.Collation())
 	}
