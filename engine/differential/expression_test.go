@@ -29,7 +29,8 @@ var grammar = map[string]string{
 	"J": `JSON_EXTRACT({J}, {path}); JSON_EXTRACT({J}, {path}); JSON_EXTRACT({J}, {path}, {path}); JSON_ARRAY({A}, {A}); JSON_OBJECT('k', {A}, 'a', {N}); JSON_KEYS({J})
 		CAST({N} AS JSON); JSON_SET({J}, '$.a', {N}); JSON_REMOVE({J}, '$.b'); JSON_MERGE_PATCH({J}, {J}); {choice}`,
 	"B": `({X} {compare} {X}); ({X} {compare} {X}); ({X} {compare} {x}); ({X} {compare} {x}); ({x} {compare} {X}); ({A} {compare} {A}); ({J} {compare} {n}); ({J} {compare} {s})
-		({X} {not} BETWEEN {x} AND {X}); ({X} {not} IN ({x}, {x}, {x})); ({X} {not} IN ({X}, {x})); (({N}, {S}) {compare} ({N}, {S})); ({A} IS {not} NULL); ({N} IS {not} TRUE)
+		({X} {not} BETWEEN {x} AND {X}); ({X} {not} IN ({x}, {x}, {x})); ({X} {not} IN ({X}, {x})); (({N}, {S}) {compare} ({N}, {S})); (({N}, {S}) {not} IN ((1, {s}), (2, {s}), ({n}, 'apple'), (0, 'new')))
+		({A} IS {not} NULL); ({N} IS {not} TRUE)
 		({S} {not} LIKE {like}); ({S} {not} LIKE {like}); ({S} REGEXP {regexp}); (NOT {B}); (NOT {N}); ({B} AND {B}); ({B} OR {B}); ({B} XOR {B})
 		JSON_CONTAINS({J}, {j}); JSON_OVERLAPS({J}, {j}); JSON_CONTAINS_PATH({J}, 'one', {path})`,
 	"choice": `COALESCE({X}, {X}); IFNULL({X}, {x}); IF({B}, {X}, {X}); NULLIF({X}, {X}); CASE WHEN {B} THEN {X} WHEN {B} THEN {x} END

@@ -16,7 +16,7 @@ import (
 )
 
 func checksum(s site) sql.Expression {
-	encoding := s.encoding(0)
+	encoding := s.encoding()
 	return s.pure(types.Uint64, func(v values) any { return uint64(crc32.ChecksumIEEE(encoding.Encode(v.text(0)))) })
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
+	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -65,11 +66,17 @@ func (c *call) Eval(ctx *sql.Context, row sql.Row) (any, error) {
 	case tooLong:
 		size = maxText + 1
 	}
-	if size > maxText && c.name != "" {
+	switch {
+	case size < minTracked || c.name == "" || err != nil:
+		return v, err
+	case size > maxText:
 		return nil, fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", c.name, maxText)
 	}
-	return v, err
+	return v, budget.Track(ctx, sqltype.String(c.typ, v))
 }
+
+// minTracked is the length from which a result counts against the memory budget.
+const minTracked = 16 << 10
 
 func (c *call) Resolved() bool               { return expression.ExpressionsResolved(c.args...) }
 func (c *call) Type(*sql.Context) sql.Type   { return c.typ }

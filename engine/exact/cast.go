@@ -204,7 +204,7 @@ func (s site) castChars(setName string, length int) sql.Expression {
 }
 
 func (s site) castBytes(length int) sql.Expression {
-	encoding := s.encoding(0)
+	encoding := s.encoding()
 	return s.str(collated{sql.Collation_binary, implicit}, func(v values) any {
 		bytes := string(encoding.Encode(v.text(0)))
 		switch {
@@ -231,12 +231,4 @@ func (s site) truth(e sql.Expression) sql.Expression {
 	return s.with("", e).numeric().pure(types.Boolean, func(v values) any { return toTruth(v.ctx, v.types[0], v.at(0)) })
 }
 
-// not leaves the engine's NOT, which its join planner knows, unless the operand
-// has no columns: the engine takes the NOT of a constant NULL for true.
-func not(s site) sql.Expression {
-	e := s.truth(s.args[0])
-	if !columnless(s.ctx, e) {
-		return expression.NewNot(e)
-	}
-	return s.with("not", e).pure(types.Boolean, func(v values) any { return !toTruth(v.ctx, v.types[0], v.at(0)) })
-}
+func not(s site) sql.Expression { return expression.NewNot(s.truth(s.args[0])) }

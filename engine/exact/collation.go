@@ -131,9 +131,9 @@ func strength(id sql.CollationID) int {
 	return 2 * rank
 }
 
-// encoding is how MySQL holds argument i's characters as bytes.
-func (s site) encoding(i int) *sqltype.Collation {
-	return sqltype.CollationOf(s.collationOf(s.args[i]).id)
+// encoding is how MySQL holds the first argument's characters as bytes.
+func (s site) encoding() *sqltype.Collation {
+	return sqltype.CollationOf(s.collationOf(s.args[0]).id)
 }
 
 // stringNode is node for a result in a collation. eval returns a string even for bytes.

@@ -191,7 +191,7 @@ func comparison(s site) sql.Expression {
 		e = expression.NewNullSafeEquals(a, b)
 	}
 	if columnless(s.ctx, e) {
-		return s.compile(e) // The analyzer would evaluate it.
+		return s.compile(e) // It becomes a literal if it can.
 	}
 	return e
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -120,25 +119,6 @@ func InList(e sql.Expression) (subject sql.Expression, constants []any, ok bool)
 		return c.args[0], c.list, true
 	}
 	return nil, nil, false
-}
-
-// Concurrent tells whether an expression depends on nothing but its row, and
-// can be evaluated by several goroutines at once. Many of the engine's own
-// functions keep state. The session's Warn must be safe for concurrent use.
-func Concurrent(ctx *sql.Context, e sql.Expression) bool {
-	return !transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
-		switch e := e.(type) {
-		case *call, *expression.GetField, *expression.Literal, *expression.Alias, *expression.And, *expression.Or, *expression.Xor,
-			*expression.Not, *expression.IsNull, *expression.IsTrue:
-			return false
-		case expression.Comparer:
-			return sqltype.ClassOf(e.Left().Type(ctx)) == sqltype.Other || !sameType(e.Left().Type(ctx), e.Right().Type(ctx))
-		case sql.FunctionExpression:
-			name := e.FunctionName()
-			return name != "md5" && name != "sha1" && name != "isnull"
-		}
-		return true
-	})
 }
 
 func integerLiteral(n int) sql.Expression { return expression.NewLiteral(int64(n), types.Int64) }

@@ -42,7 +42,7 @@ func unitFields(unit string) []interval {
 // interval reads argument i as an amount of a unit; false is NULL.
 func (v *values) interval(i int, fields []interval) (sum interval, ok bool) {
 	var amounts []int64
-	negative := false
+	var negative bool
 	switch {
 	case len(fields) > 1:
 		text := strings.TrimSpace(v.text(i))
@@ -245,9 +245,10 @@ func addTime(sign int64) func(site) sql.Expression {
 	return func(s site) sql.Expression {
 		class, digits := s.class(0), max(s.clockDigits(0), s.clockDigits(1))
 		t := s.connectionText()
-		if class == sqltype.Datetime {
+		switch class {
+		case sqltype.Datetime:
 			t = sqltype.DatetimeType(digits)
-		} else if class == sqltype.Time {
+		case sqltype.Time:
 			t = sqltype.TimeType(digits)
 		}
 		return s.pure(t, func(v values) (sum any) {

@@ -53,6 +53,11 @@ func TestWhatIsUnsupportedOrTooLargeIsAnError(t *testing.T) {
 	}
 }
 
+func TestLongListsOfRowsAreLookedUp(t *testing.T) {
+	list := strings.Repeat("(0, 'x'), ", 20_000) + "(1, 'update')"
+	enginetest.Expect(t, enginetest.Logs(t, employees), "SELECT COUNT(*) FROM changes WHERE (partition_id, type) IN ("+list+")", "1")
+}
+
 func TestLossyConversionsWarn(t *testing.T) {
 	e := enginetest.Logs(t, employees)
 	for expression, message := range map[string]string{
@@ -96,9 +101,6 @@ func TestPlainPathsAreRecognised(t *testing.T) {
 
 func TestGoroutinesCanShareAnExpression(t *testing.T) {
 	ctx, e := bound(t, `CONCAT(YEAR(NOW()) > 1 / 3, NOW() LIKE '2%', NOW() REGEXP '^\\d', MD5(NOW()) IN ('a', 'b'), JSON_EXTRACT('[7]', CONCAT('$[', 0 * NOW(), ']')))`)
-	if !exact.Concurrent(ctx, e) {
-		t.Fatal("not marked as safe")
-	}
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -108,9 +110,6 @@ func TestGoroutinesCanShareAnExpression(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if ctx, e := bound(t, "RAND(1) + 1"); exact.Concurrent(ctx, e) {
-		t.Error("RAND keeps state")
-	}
 }
 
 // The session turns a panic into an internal error.

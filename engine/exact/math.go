@@ -141,6 +141,6 @@ func hexadecimal(s site) sql.Expression {
 			return strings.ToUpper(strconv.FormatUint(n.Bits(), 16))
 		})
 	}
-	encoding := s.encoding(0)
+	encoding := s.encoding()
 	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })
 }

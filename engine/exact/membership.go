@@ -2,6 +2,7 @@ package exact
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -46,6 +47,9 @@ func (s site) inOneCollation() site {
 
 // in looks constants of one type up in a set, and compares the rest one by one.
 func in(s site) sql.Expression {
+	if row, ok := s.args[0].(expression.Tuple); ok {
+		return s.rowIn(row)
+	}
 	if !slices.ContainsFunc(s.everyPlace(), func(i int) bool { return !stringy(s.class(i)) && s.class(i) != sqltype.Null }) {
 		s = s.inOneCollation()
 	}
@@ -105,4 +109,75 @@ func (s site) lookup() sql.Expression {
 		node.list = list
 	}
 	return s.fold(node)
+}
+
+// rowIn looks up the rows of constants that convert the subject alike, and compares the rest one by one.
+func (s site) rowIn(row expression.Tuple) sql.Expression {
+	var subjects, constants, others []sql.Expression
+	for _, item := range s.args[1:] {
+		listed, ok := item.(expression.Tuple)
+		ok = ok && len(listed) == len(row)
+		left, right := make([]sql.Expression, len(row)), make([]sql.Expression, len(row))
+		for i := 0; ok && i < len(row); i++ {
+			left[i], right[i] = s.comparable(operand(row[i]), operand(listed[i]))
+			literal, constant := right[i].(*expression.Literal)
+			t := left[i].Type(s.ctx)
+			ok = constant && literal.Val != nil && sqltype.ClassOf(t) > sqltype.Null && (subjects == nil || sameType(t, subjects[i].Type(s.ctx)))
+		}
+		if ok && len(s.args) > 2 {
+			subjects, constants = left, append(constants, right...)
+		} else {
+			others = append(others, s.compare("=", row, item))
+		}
+	}
+	if subjects != nil {
+		others = append(others, s.with("row_in", slices.Concat(subjects, constants)...).rowLookup(len(row)))
+	}
+	return anyOf(others)
+}
+
+// rowLookup's arguments are the subject's fields, then those of each listed row.
+func (s site) rowLookup(width int) sql.Expression {
+	keys := make([]func([]byte, any) ([]byte, error), width)
+	for i := range keys {
+		keys[i] = sqltype.Key(s.typ(i))
+	}
+	// A row with NULLs might equal one that has its other fields, so each pattern of NULLs has a set.
+	var sets sync.Map
+	members := func(nulls []byte) map[string]bool {
+		if set, ok := sets.Load(string(nulls)); ok {
+			return set.(map[string]bool)
+		}
+		set := map[string]bool{}
+		for start := width; start < len(s.args); start += width {
+			var member []byte
+			for i, key := range keys {
+				if v, _ := s.constant(start + i); nulls[i] == 0 {
+					member, _ = key(member, v)
+				}
+			}
+			set[string(member)] = true
+		}
+		sets.Store(string(nulls), set)
+		return set
+	}
+	return s.fold(s.node(types.Boolean, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		var found any = true
+		member, nulls := make([]byte, 0, 64), make([]byte, width)
+		for i, key := range keys {
+			v, err := args[i].Eval(ctx, row)
+			if v == nil {
+				found, nulls[i] = nil, 1
+			} else {
+				member, err = key(member, v)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if members(nulls)[string(member)] {
+			return found, nil
+		}
+		return false, nil
+	}))
 }

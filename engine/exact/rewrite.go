@@ -26,6 +26,9 @@ type mark struct {
 func (m *mark) String() string { return m.text() }
 
 func (m *mark) WithResolvedChildren(ctx context.Context, children []any) (any, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	args := make([]sql.Expression, len(children))
 	for i, child := range children {
 		args[i] = child.(sql.Expression)
@@ -46,7 +49,7 @@ func marked(original ast.Expr, name string, build func(site) sql.Expression, chi
 		e := build(s)
 		// These repeat their first operand, so nesting them doubles the expression each time.
 		if slices.Contains([]string{"between", "in", "case", "nullif", "field", "<", "<=", ">", ">="}, name) && tooLarge(s.ctx, e) {
-			return s.refuse("the expression is too large: it nests too many BETWEEN, IN, CASE or NULLIF")
+			return s.refuse("the expression is too large: it nests many BETWEEN, IN, CASE or NULLIF, or has a long list of values that are not constants of one type")
 		}
 		return e
 	}

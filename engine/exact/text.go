@@ -106,7 +106,7 @@ func concatSeparated(s site) sql.Expression {
 }
 
 func byteLength(s site) sql.Expression {
-	encoding := s.encoding(0)
+	encoding := s.encoding()
 	return s.pure(types.Int64, func(v values) any { return int64(len(encoding.Encode(v.text(0)))) })
 }
 
