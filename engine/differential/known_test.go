@@ -49,7 +49,7 @@ var knownDifferences = []known{
 	{"arrays and objects are sorted by their length", `BY [^ ]*(_doc|primary_key|changed_columns|JSON_)|(_doc|primary_key|changed_columns)\S* [kl],.*ROLLUP`, otherValues},
 	{"an outer join is made inner under a test that NULLs can pass", `(LEFT|RIGHT) JOIN .* WHERE .*(\) (<|<=|>|>=|<>) \(|JSON_MERGE_PATCH)`, `only MySQL has \[\];`},
 	{"a hash join matches an integer with the largest DECIMAL", `JOIN .* ON (\S*_price=\S*_(n|un|big|ubig)|\S*_(n|un|big|ubig)=\S*_price)\b`, otherValues},
-	{"a time or its text out of NULLIF, IF, CASE or COALESCE is converted by its branch's type", `(\(|, |FROM |DISTINCT )(NULLIF|CASE|IF|COALESCE|IFNULL).*(_span|_at|_day|TIME|'[-\d]+:\d\d|'2024-)`, otherValues},
+	{"a time or its text out of NULLIF, IF, CASE or COALESCE is converted by its branch's type", `([(=<>]|, |FROM |DISTINCT )(NULLIF|CASE|IF|COALESCE|IFNULL).*(_span|_at|_day|TIME|'[-\d]+:\d\d|'2024-)`, otherValues},
 	{"some computed dates lose their time in TIMEDIFF, or their day in EXTRACT", `TIMEDIFF\(.*CONVERT_TZ\(|EXTRACT\(DAY_MINUTE FROM .*(DATE|DAY|UNIXTIME)`, otherValues},
 	{"a date cast to an integer is rounded to second 60", `AS (UN)?SIGNED`, `only MySQL has .*"\d{12}60"`},
 	{"text that is no date equals other such text or the zero date in some comparisons", ` IN \(.*(_at|_ts|_day|_placed|timestamp|commit_time|opened).*, '[^0-9]|_day (NOT )? ?IN \(SELECT b\.\w+_(name|note|code|latin)|'0000-00-00' \S+ \S+_span`, otherValues},
@@ -58,6 +58,8 @@ var knownDifferences = []known{
 	{"SUM(DISTINCT) reads a computed time as text", `SUM\(DISTINCT (CAST|CONVERT_TZ|DATE|TIME|FROM_|LAST_DAY)`, otherValues},
 	{"a JSON integer from 2^63 cast to DECIMAL turns negative", `CAST\(.*(->|_doc|JSON_).* AS DECIMAL`, `only MySQL has .*"-[12]\.000"`},
 	{"a UNION of text with LOCATE or REGEXP_INSTR turns case-sensitive", `(LOCATE|REGEXP_INSTR)\(.* UNION | UNION .*(LOCATE|REGEXP_INSTR)\(`, otherValues},
+	{"a list of rows is converted to the types of its first", `IN \(\(1, .*\((-?\d+\.\d|\d{16})`, otherValues},
+	{"a TIME column is text in a list", `'  ?(NOT )?IN \(\S+_span`, otherValues},
 	{"FIND_IN_SET needs equal lengths", `FIND_IN_SET\(`, `only we have .*"1"\]`},
 }
 
