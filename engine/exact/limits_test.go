@@ -38,6 +38,7 @@ func TestWhatIsUnsupportedOrTooLargeIsAnError(t *testing.T) {
 		`CAST(1 AS DECIMAL(66))`:                                  "at most 65 digits",
 		`ABS((1, 2))`:                                             "1 column",
 		`ABS(INTERVAL 1 DAY)`:                                     "INTERVAL",
+		`RAND(1)`:                                                 "seed",
 		`LEFT('a')`:                                               "parameter count",
 		`REPEAT('x', 1e10)`:                                       "max_allowed_packet",
 		`LPAD('x', 1e10, 'y')`:                                    "max_allowed_packet",

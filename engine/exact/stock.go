@@ -34,7 +34,9 @@ func stockArgument(function string, place int) func(site) sql.Expression {
 			if place == 0 {
 				return s.as(arg, types.LongBlob)
 			}
-		case "isnull", "sleep", "rand", "bin", "oct":
+		case "rand":
+			return s.refuse("RAND with a seed is not supported: for a repeatable sample, use CRC32(key) %% 100 < 10")
+		case "isnull", "sleep", "bin", "oct":
 			return arg
 		}
 		switch _, computed := s.typ(0).(rankedText); {
