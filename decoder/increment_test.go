@@ -1,14 +1,17 @@
 package decoder_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/source"
 )
@@ -165,5 +168,33 @@ func TestAFileThatWasReadToItsEndCanBePurged(t *testing.T) {
 		if r.mustRead(math.MaxInt64); r.parts != i+1 || r.reached[0].File != name {
 			t.Fatalf("after %s: %d parts, up to %v", name, r.parts, r.reached)
 		}
+	}
+}
+
+// MariaDB's replica starts a new relay log wherever the last one is full.
+func TestATransactionSplitBetweenRelayLogsIsInOneIncrement(t *testing.T) {
+	server, relays := mysqltest.Start(t, mysqltest.MariaDB), t.TempDir()
+	server.Exec(t, "CREATE DATABASE d", "USE d", "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+	const batches, each = 3, 600
+	for batch := range batches {
+		server.Exec(t, fmt.Sprintf("INSERT INTO t SELECT %d + seq, REPEAT('x', 50) FROM seq_1_to_%d", batch*each, each))
+	}
+	replica := mysqltest.Start(t, mysqltest.MariaDB, "--server-id=2", "--max-relay-log-size=4096", "--relay-log="+filepath.Join(relays, "relay"))
+	replica.Exec(t, fmt.Sprintf("CHANGE MASTER TO master_host = '127.0.0.1', master_port = %d, master_user = 'root'", server.Port), "START SLAVE IO_THREAD")
+	live := &reader{t: t, dir: relays}
+	for deadline := time.Now().Add(time.Minute); len(live.ids) < batches*each && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		live.mustRead(math.MaxInt64)
+	}
+
+	stepped, files := newReader(t), map[string][]byte{}
+	paths, _ := filepath.Glob(filepath.Join(relays, "relay.0*"))
+	for _, path := range paths {
+		files[filepath.Base(path)] = readLog(t, path)
+		stepped.hold(files)
+		stepped.mustRead(1)
+	}
+	want := fmt.Sprint(slices.Concat(server.Rows(t, "SELECT id FROM t ORDER BY id")...))
+	if fmt.Sprint(live.ids) != want || fmt.Sprint(stepped.ids) != want || len(paths) < 3*batches {
+		t.Errorf("%d ids as they came, and %d from %d files in turn", len(live.ids), len(stepped.ids), len(paths))
 	}
 }

@@ -65,7 +65,7 @@ func Distribute(ctx context.Context, logs Logs, consumers Consumers) error {
 	d := &distributor{Consumers: consumers, waiting: semaphore.NewWeighted(mostWaiting), queues: map[string]chan *parcel{}}
 	d.all, d.ctx = errgroup.WithContext(ctx)
 	d.all.Go(func() error {
-		err := r.snapshot.After(nil, defaultCommitBytes, func(increment decoder.Increment) error {
+		err := r.after(d.ctx, nil, defaultCommitBytes, func(increment decoder.Increment) error {
 			return r.read(d.ctx, increment.Snapshot, d.distribute)
 		})
 		// After an error the queues stay open, so that no consumer takes it for the end.

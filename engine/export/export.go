@@ -55,7 +55,7 @@ func Write(ctx context.Context, logs Logs, options Options) (result Result, err 
 	f, err := openFolder(options.Dir, scope{strings.TrimSpace(options.Where), logs.From, logs.To, logs.TimeZone})
 	if err == nil {
 		r.chunks = f.Chunks
-		err = r.snapshot.After(f.Checkpoint, cmp.Or(options.CommitBytes, defaultCommitBytes), func(increment decoder.Increment) error {
+		err = r.after(ctx, f.Checkpoint, cmp.Or(options.CommitBytes, defaultCommitBytes), func(increment decoder.Increment) error {
 			s := &stage{root: f.root, unfinished: map[string]*stagedFile{}}
 			if err := r.read(ctx, increment.Snapshot, func(changes *feed) error { return r.write(changes, s) }); err != nil {
 				return err

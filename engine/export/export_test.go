@@ -95,6 +95,16 @@ func TestAWindowHoldsAndItsStartCanBeLeftOutLater(t *testing.T) {
 	expectRowsOf(t, options.Dir, "file > 'binlog.000003' OR file = 'binlog.000003' AND SUBSTRING_INDEX(transaction_id, ':', -1) + 0 >= 30000", shop)
 }
 
+func TestAnExportWarnsOnlyOfTheChangesThatItCouldLack(t *testing.T) {
+	strict := enginetest.Open(t, engine.Options{Sources: []string{shop}, Strict: true})
+	for where, fails := range map[string]bool{"": true, "table_name = 'orders'": true, "table_name = 'stock'": false} {
+		_, err := strict.Export(t.Context(), engine.ExportOptions{Dir: t.TempDir(), Where: where})
+		if (err != nil) != fails || fails && !strings.Contains(err.Error(), "removed rows") {
+			t.Errorf("%q: %v", where, err)
+		}
+	}
+}
+
 func write(t *testing.T, path, text string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

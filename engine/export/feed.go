@@ -34,14 +34,19 @@ type run struct {
 
 func (l Logs) start(ctx context.Context, where string, warn func(string)) (r *run, err error) {
 	r = &run{Logs: l, onWarning: warn, warned: map[string]bool{}}
-	ctx, statement := l.Catalog.Begin(ctx)
 	if strings.TrimSpace(where) != "" {
-		if r.condition, err = l.Host.Condition(ctx, "changes", where); err != nil {
-			return nil, err
-		}
+		r.condition, err = l.Host.Condition(ctx, "changes", where)
 	}
-	r.snapshot, err = statement.Snapshot(ctx)
 	return r, err
+}
+
+// after is Snapshot.After, on the logs as they are now.
+func (r *run) after(ctx context.Context, checkpoint decoder.Checkpoint, size int64, each func(decoder.Increment) error) (err error) {
+	ctx, statement := r.Catalog.Begin(ctx)
+	if r.snapshot, err = statement.Snapshot(ctx); err != nil {
+		return err
+	}
+	return r.snapshot.After(checkpoint, size, each)
 }
 
 func (r *run) warn(messages []string) {
@@ -82,7 +87,12 @@ func (r *run) read(ctx context.Context, increment *decoder.Snapshot, use func(*f
 	for _, c := range table.Columns() {
 		f.columns[c.Name] = c
 	}
-	if f.Scan, err = table.Scan(f.ctx, tables.Request{Columns: table.Columns()}); err != nil {
+	request := tables.Request{Columns: table.Columns()}
+	if f.chosen != nil {
+		// The condition's query has warned of the missing changes that it could have kept.
+		request.Admits = func(map[*tables.Column]string) bool { return false }
+	}
+	if f.Scan, err = table.Scan(f.ctx, request); err != nil {
 		return err
 	}
 	r.chunks += int64(f.Parts())

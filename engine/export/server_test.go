@@ -139,7 +139,7 @@ func testDuckDB(t *testing.T, server *mysqltest.Server) {
 		`CREATE TABLE t (id INT, big BIGINT, huge BIGINT UNSIGNED, money DECIMAL(12,2), wide DECIMAL(30,10), day DATE, at DATETIME(6), note VARCHAR(99))
 			PARTITION BY HASH (id) PARTITIONS 2`,
 		`INSERT INTO t WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 50000)
-			SELECT n, IF(n % 3, 9223372036854775807 - n, -9223372036854775807 + n), 18446744073709551615 - n * (n % 4) * 90000000000000,
+			SELECT n, IF(n % 3, 9223372036854775807 - n, -9223372036854775807 + n), 18446744073709551615 - n * (n % 4) * 90000000000000.0,
 				IF(n % 7, n / 3 - 999, NULL), (n - 30000) * 1234567890123.0123456789, '1000-01-01' + INTERVAL n * 50 DAY,
 				'1969-12-31 23:00' + INTERVAL n * 999999 MICROSECOND, IF(n % 5, CONCAT('für ', MD5(n)), NULL) FROM s`)
 	dir := t.TempDir()
@@ -163,7 +163,12 @@ func testDDL(t *testing.T, server *mysqltest.Server) {
 		"ALTER TABLE t MODIFY a DECIMAL(25,2), MODIFY b DECIMAL(6,3), MODIFY c DATETIME, MODIFY d VARCHAR(9), MODIFY e DOUBLE, DROP gone, ADD added TEXT",
 		"INSERT INTO t VALUES (3, 0.25, 0.125, '0000-00-00', 'x', 0.5, 'new')",
 		"SET binlog_row_image = MINIMAL", "UPDATE t SET added = NULL WHERE id = 3", "SET binlog_row_image = FULL")
-	export(t, options, server.LogDir)
+	// The folder knows its logs by their bytes, wherever they are read.
+	remote := engine.Options{Sources: []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", server.Port)}}
+	remote.Source.Remote.NoDefaults = true
+	if _, err := enginetest.Open(t, remote).Export(t.Context(), options); err != nil {
+		t.Fatal(err)
+	}
 	expect(t, "rows", exported(t, options.Dir, "new_a", "new_b", "new_c", "new_d", "new_e", "new_gone", "new_added", "unfit_values", "unlogged_columns"),
 		`-5 | -1.5 | NULL | 7 | 3 | 9 | NULL | {"new_c": "2026-00-01"} | NULL
 -6.00 | -0.500 | 2026-01-02 00:00:00.000000 | 8 | 4e+00 | 10 | NULL | NULL | NULL

@@ -46,7 +46,8 @@ func obstacle(ctx *sql.Context, node sql.Node) string {
 		return "DISTINCT would have to remember every row"
 	case *plan.Limit, *plan.Offset:
 		return "LIMIT would end it (use head)"
-	case *plan.JoinNode, *plan.SetOp:
+	}
+	if len(node.Children()) > 1 {
 		return "a join or UNION reads more than one table"
 	}
 	return "what it reads is not a table that grows row by row with the logs"

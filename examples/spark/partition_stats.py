@@ -21,7 +21,7 @@ SELECT server, schema_name, table_name, max(partition_name) AS partition_name,
        count_if(type = 'INSERT') AS inserts, count_if(type = 'UPDATE') AS updates, count_if(type = 'DELETE') AS deletes,
        count_if(type = 'MOVE_IN') AS moves_in, count_if(type = 'MOVE_OUT') AS moves_out,
        count_if(type IN ('INSERT', 'MOVE_IN')) - count_if(type IN ('DELETE', 'MOVE_OUT')) AS net_rows,
-       sum(size) AS bytes, max(subpartition_name) AS subpartition_name
+       sum(if(type = 'MOVE_OUT', 0, size)) AS bytes, max(subpartition_name) AS subpartition_name
 FROM changes
 GROUP BY server, schema_name, table_name, partition
 ORDER BY server, schema_name, table_name, partition
