@@ -72,6 +72,13 @@ func TestAServerThatIsKilledUnderLoadGivesTheRowsOfItsFiles(t *testing.T) {
 		}
 	}
 
+	t.Run("SHOW BINARY LOGS is the server's", func(t *testing.T) {
+		var logs [][]string
+		for _, log := range db.Rows(t, "SHOW BINARY LOGS") {
+			logs = append(logs, log[:2])
+		}
+		enginetest.Expect(t, enginetest.Logs(t, db.LogDir), "SHOW BINARY LOGS", enginetest.Text(logs))
+	})
 	t.Run("warnings do not speak of a dump", func(t *testing.T) {
 		db.Exec(t, "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (0, 0, '')", "DROP TABLE d.t")
 		logs := db.Rows(t, "SHOW BINARY LOGS")

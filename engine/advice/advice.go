@@ -21,7 +21,7 @@ func For(ctx *sql.Context, catalog sql.DatabaseProvider, query string, err error
 	message := err.Error()
 	switch {
 	case sql.ErrSyntaxError.Is(err):
-		return cmp.Or(s.reservedWords(), quantified(query))
+		return cmp.Or(s.reservedWords(), quantified(query), showEvents(query))
 	case sql.ErrFunctionNotFound.Is(err):
 		return missingFunction(message)
 	case sql.ErrTableFunctionNotFound.Is(err):
@@ -68,4 +68,11 @@ func quantified(query string) string {
 		return ""
 	}
 	return "of ANY and ALL, only = ANY (SELECT ...) and <> ALL (SELECT ...) are supported: compare with the subquery's MIN or MAX, or use EXISTS"
+}
+
+func showEvents(query string) string {
+	if !regexp.MustCompile(`(?i)^\s*SHOW\s+(BINLOG|RELAYLOG)\s+EVENTS`).MatchString(query) {
+		return ""
+	}
+	return "the events are a table here: write SELECT * FROM events"
 }

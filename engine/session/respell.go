@@ -25,6 +25,7 @@ var respellings = sync.OnceValue(func() []respelling {
 		rule(`SET NAMES (\S+) COLLATE\b`, "SET NAMES $1, collation_connection ="),
 		rule(`SHOW STORAGE ENGINES\b`, "SHOW ENGINES"),
 		rule(`SHOW CREATE (?:DATABASE|SCHEMA) (\w+)(\s*(?:;|$))`, "SHOW CREATE DATABASE `$1`$2"),
+		rule(`SHOW (?:BINARY|MASTER) LOGS\b`, "SELECT `file` AS Log_name, size AS File_size FROM `binlog`.files"),
 		rule(`SHOW OPEN TABLES\b[^;]*`, "SELECT '' AS `Database`, '' AS `Table`, 0 AS In_use, 0 AS Name_locked LIMIT 0"),
 	}
 })

@@ -24,6 +24,7 @@ func TestTheRowAtHandCountsAgainstTheMemoryLimit(t *testing.T) {
 	for _, query := range []string{
 		"SELECT " + many(long) + " FROM changes",
 		"SELECT " + many("a") + " FROM (SELECT " + long + " a FROM changes LIMIT 1) t",
+		"SELECT " + strings.Repeat("STRCMP("+long+", ", 40) + "''" + strings.Repeat(")", 40) + " FROM changes",
 	} {
 		if _, err := db.Exec(query); codeOf(err) != mysql.ER_OUT_OF_RESOURCES {
 			t.Errorf("%.70s: %v", query, err)

@@ -25,7 +25,8 @@ func checkValues(data []byte, count int, encoding format.Encoding, kind parquet.
 		if kind == parquet.ByteArray && len(bytes.Trim(data, "\x00")) > 0 { // Some writers pad their pages.
 			return errPageSize
 		}
-	case format.PlainDictionary, format.RLEDictionary: // bit width(1), runs
+	case format.PlainDictionary, format.RLEDictionary: //nolint:staticcheck // Writers still use the old name.
+		// bit width(1), runs
 		if len(data) == 0 {
 			return errPageSize
 		}

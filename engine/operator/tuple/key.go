@@ -22,10 +22,11 @@ func Types(ctx *sql.Context, exprs []sql.Expression) []sql.Type {
 // Key encodes tuples so that the bytes are equal exactly when GROUP BY finds the tuples equal.
 type Key []func(dst []byte, v any) ([]byte, error)
 
-// maxKey bounds a key before it is charged for: its columns may all share one long value.
-const maxKey = 256 << 20
+// maxKey bounds a key but for its last column. A key is charged for only once it
+// is made, and its columns may all share one long value.
+const maxKey = 64 << 20
 
-var errLongKey = errors.New("one row's values to group or compare by take more than 256 MiB: use MD5() of the long ones")
+var errLongKey = errors.New("one row's values to group or compare by take more than 64 MiB: use MD5() of the long ones")
 
 // NewKey returns the Key of tuples of these types.
 func NewKey(types []sql.Type) Key {
@@ -39,11 +40,11 @@ func NewKey(types []sql.Type) Key {
 // Append encodes the first len(k) values.
 func (k Key) Append(dst []byte, values []any) (_ []byte, err error) {
 	for i, encode := range k {
-		if dst, err = encode(dst, values[i]); err != nil {
-			return nil, err
-		}
 		if len(dst) > maxKey {
 			return nil, errLongKey
+		}
+		if dst, err = encode(dst, values[i]); err != nil {
+			return nil, err
 		}
 	}
 	return dst, nil
