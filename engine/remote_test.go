@@ -79,6 +79,12 @@ func TestAServerThatIsKilledUnderLoadGivesTheRowsOfItsFiles(t *testing.T) {
 		}
 		enginetest.Expect(t, enginetest.Logs(t, db.LogDir), "SHOW BINARY LOGS", enginetest.Text(logs))
 	})
+	t.Run("tables whose names differ in case keep their own columns", func(t *testing.T) {
+		db.Exec(t, "CREATE DATABASE D", "CREATE TABLE d.a (u INT)", "CREATE TABLE d.A (w INT)", "CREATE TABLE D.a (z INT)",
+			"INSERT INTO d.a VALUES (1)", "INSERT INTO d.A VALUES (1)", "INSERT INTO D.a VALUES (1)")
+		const columns = "SELECT table_schema, table_name, RIGHT(column_name, 1) AS c FROM information_schema.columns WHERE column_name IN "
+		enginetest.Expect(t, remote, columns+"('new_u', 'new_w', 'new_z') ORDER BY c", enginetest.Text(db.Rows(t, columns+"('u', 'w', 'z') ORDER BY c")))
+	})
 	t.Run("warnings do not speak of a dump", func(t *testing.T) {
 		db.Exec(t, "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (0, 0, '')", "DROP TABLE d.t")
 		logs := db.Rows(t, "SHOW BINARY LOGS")

@@ -81,6 +81,9 @@ func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql
 		// These would read accounts, and there are none.
 		table = &memoryTable{name: table.Name(), schema: table.Schema(ctx)}
 	}
+	if columns, ok := table.(*information_schema.ColumnsTable); ok {
+		columns.RowIter = tableByTable(columns.RowIter)
+	}
 	return table, found, err
 }
 

@@ -1,0 +1,59 @@
+package session
+
+import (
+	"cmp"
+
+	"github.com/dolthub/go-mysql-server/sql"
+)
+
+type columnLister = func(*sql.Context, sql.Catalog, sql.Schema) (sql.RowIter, error)
+
+// tableByTable mends information_schema.COLUMNS. The stock code searches all
+// columns for each table's, by lower-cased name: that is quadratic, and mixes up
+// tables whose names differ only in case. So it is shown one table at a time.
+func tableByTable(stock columnLister) columnLister {
+	return func(ctx *sql.Context, catalog sql.Catalog, _ sql.Schema) (sql.RowIter, error) {
+		var all []sql.Row
+		list := func(catalog sql.Catalog, columns sql.Schema) error {
+			iter, err := stock(ctx, catalog, columns)
+			if err != nil {
+				return err
+			}
+			rows, err := sql.RowIterToRows(ctx, iter)
+			all = append(all, rows...)
+			return cmp.Or(err, ctx.Err())
+		}
+		for _, db := range catalog.AllDatabases(ctx) {
+			err := sql.DBTableIter(ctx, db, func(table sql.Table) (bool, error) {
+				columns := table.Schema(ctx).Copy()
+				for _, column := range columns {
+					column.DatabaseSource, column.Source = db.Name(), table.Name()
+				}
+				return true, list(oneDatabase{catalog, oneTable{db, table}}, columns)
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		err := list(catalog, nil) // With no columns to search, it lists those of the views.
+		return sql.RowsToRowIter(all...), err
+	}
+}
+
+type oneDatabase struct {
+	sql.Catalog
+	only sql.Database
+}
+
+func (c oneDatabase) AllDatabases(*sql.Context) []sql.Database { return []sql.Database{c.only} }
+
+type oneTable struct {
+	sql.Database
+	only sql.Table
+}
+
+func (d oneTable) GetTableNames(*sql.Context) ([]string, error) { return []string{d.only.Name()}, nil }
+
+func (d oneTable) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
+	return d.only, true, nil
+}
