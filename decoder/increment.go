@@ -93,7 +93,7 @@ func (s *Series) stops(from point) (stops []point) {
 
 // nothing is a snapshot to admit transactions to.
 func (s *Snapshot) nothing() *Snapshot {
-	part := s.history.everything()
+	part := s.everything()
 	part.commits, part.flipped = s.commits, map[*File][]int64{}
 	for i := range part.starts {
 		part.starts[i] = NoSpan

@@ -31,7 +31,8 @@ func Unreachable(err error) bool {
 		return refusal.Code == mysql.ER_SERVER_SHUTDOWN || refusal.Code == mysql.ER_CON_COUNT_ERROR
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, errDropped) || errors.Is(err, io.EOF)
+	return network || errors.Is(err, errDropped) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, mysql.ErrBadConn)
 }
 
 // connection is one session, which ends when its context does.

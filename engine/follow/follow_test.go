@@ -121,10 +121,8 @@ func TestAWarningComesOnceAndClosingEndsTheFollowing(t *testing.T) {
 	dir := t.TempDir()
 	add := func(name string) {
 		log, err := os.ReadFile("../../examples/shop/" + name)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), log, 0o600)
-		}
-		if err != nil {
+		whole := filepath.Join(t.TempDir(), name)
+		if err = errors.Join(err, os.WriteFile(whole, log, 0o600), os.Rename(whole, filepath.Join(dir, name))); err != nil {
 			t.Fatal(err)
 		}
 	}
