@@ -36,6 +36,10 @@ type Column struct {
 	// Number is Value without the boxing: an integer, a DECIMAL with its point
 	// dropped, or a TIMESTAMP's instant in microseconds.
 	Number func(r *Reader) (int64, Presence)
+	// Double is the DOUBLE that the value reads as in arithmetic, where that is quick to tell.
+	Double func(r *Reader) (_ float64, known bool)
+	// AppendJSON is Value without the copy, for a JSON column. It appends nothing for NULL.
+	AppendJSON func(r *Reader, dst []byte) []byte
 	// Identity appends bytes that are cheaper to get than the value, and that differ
 	// whenever it does, given the same Reader.Shape. None is a prefix of another.
 	Identity func(r *Reader, dst []byte) []byte

@@ -20,18 +20,24 @@ var (
 )
 
 func imageColumn(name string, image imageFunc, comment string) *Column {
+	appendJSON := func(r *Reader, dst []byte) []byte {
+		m := image(r)
+		if !m.Exists() {
+			return dst
+		}
+		if s := r.columns(); s.doubtful && m.Uncertain() {
+			r.doubt(s)
+		}
+		text, err := m.AppendJSON(dst, r.scan.zone)
+		if err != nil {
+			r.fail(err)
+			return dst
+		}
+		return text
+	}
 	return &Column{
 		Name: name, Type: types.JSON, Nullable: true, Comment: comment, Scope: PerRow, Named: true, image: image,
-		Value: func(r *Reader) any {
-			m := image(r)
-			if !m.Exists() {
-				return nil
-			}
-			if s := r.columns(); s.doubtful && m.Uncertain() {
-				r.doubt(s)
-			}
-			return r.json(m.AppendJSON(r.scratch[:0], r.scan.zone))
-		},
+		Value: func(r *Reader) any { return r.json(appendJSON(r, r.scratch[:0]), nil) }, AppendJSON: appendJSON,
 	}
 }
 

@@ -58,6 +58,14 @@ func (c *Column) Member(path []jsontext.Step, typ sql.Type, convert func(text []
 		return dst
 	}
 	return &Column{
+		Double: func(r *Reader) (float64, bool) {
+			if m, i := locate(r); i >= 0 && len(rest) == 0 && !r.shape().doubtful {
+				if cell, state := m.Cell(i); state == row.Present {
+					return m.Table().Columns[i].Double(cell)
+				}
+			}
+			return 0, false
+		},
 		Name: c.Name + "." + name, Type: typ, Nullable: true, Scope: PerRow, Named: true, member: name,
 		Value: func(r *Reader) any {
 			if r.scratch = appendText(r, r.scratch[:0]); len(r.scratch) == 0 {

@@ -26,11 +26,7 @@ func (s *Scan) streamTotals(ctx context.Context) ([]streamTotal, error) {
 	for start := 0; start < len(s.chunks); start += chunksInRun {
 		runs = append(runs, s.chunks[start:min(start+chunksInRun, len(s.chunks))])
 	}
-	workers := make([]*totaller, min(s.Threads(), len(runs)))
-	for i := range workers {
-		workers[i] = &totaller{s.snapshot, runs}
-	}
-	job := parallel.Start(ctx, len(runs), workers)
+	job := parallel.Start(ctx, len(runs), s.Threads(), func() *totaller { return &totaller{s.snapshot, runs} })
 	defer job.Close()
 	var all []streamTotal
 	for {

@@ -4,13 +4,19 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 type check = func(output io.Reader) error
@@ -80,6 +86,45 @@ func groups(want map[string]int64) check {
 		})
 		if err == nil && !maps.Equal(got, want) {
 			err = fmt.Errorf("wrong answer: %.500s, not %.500s", fmt.Sprint(got), fmt.Sprint(want))
+		}
+		return err
+	}
+}
+
+// exported checks the rows in an export folder, where a move is two.
+func exported(dir string, f facts) check {
+	return func(output io.Reader) error {
+		_, err := io.Copy(io.Discard, output)
+		var rows int64
+		err = errors.Join(err, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || filepath.Ext(path) != ".parquet" {
+				return err
+			}
+			in, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer in.Close()
+			file, err := parquet.OpenFile(in, sizeOf([]string{path}))
+			if err == nil {
+				rows += file.NumRows()
+			}
+			return err
+		}))
+		if err == nil && rows != f.Changes+f.Moves {
+			err = fmt.Errorf("wrong answer: %d rows exported, not %d", rows, f.Changes+f.Moves)
+		}
+		return err
+	}
+}
+
+// mentions checks that a file which the program wrote has a number, with or without commas.
+func mentions(path string, number int64) check {
+	return func(output io.Reader) error {
+		_, err := io.Copy(io.Discard, output)
+		page, _ := os.ReadFile(path) // A missing file mentions nothing.
+		if err == nil && !strings.Contains(strings.ReplaceAll(string(page), ",", ""), fmt.Sprint(number)) {
+			err = fmt.Errorf("wrong answer: %s does not mention %d", path, number)
 		}
 		return err
 	}

@@ -70,7 +70,7 @@ func (b *bench) compare(w workload) error {
 	}
 	fmt.Printf("\n### %s: %d MB in %d files, %d changes\n\n", w.name, sizeOf(files)/1e6, len(files), f.Changes)
 	fmt.Printf("| | Seconds | Times mysqlbinlog | Target | MB |\n|---|--:|--:|--:|--:|\n")
-	fmt.Printf("| mysqlbinlog | %.2f | 1.0 | | %d |\n", base.seconds, base.megabytes)
+	fmt.Printf("| mysqlbinlog | %.2f | 1.0 | | |\n", base.seconds)
 	for _, t := range append([]trial{peer, floor}, trials...) {
 		if !b.only.MatchString(t.name) {
 			continue
@@ -128,6 +128,14 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 		ask("`partition_changes`, by partition and hour", nil,
 			"SELECT partition_name, DATE_FORMAT(timestamp, '%Y-%m-%d %H'), SUM(type <> 'MOVE_OUT') AS n FROM partition_changes GROUP BY 1, 2",
 			totals(map[string]float64{"n": all})),
+		ask("`changes_sql`, every `undo_sql`", nil, "SELECT undo_sql FROM changes_sql", linesStarting(f.Changes, "INSERT", "UPDATE", "DELETE")),
+		ask("Every column of `changes`, as csv", nil, "SELECT * FROM changes", linesStarting(f.Changes, "binlog."), "--format=csv"),
+		ask("Every column of the typed table, as tsv", nil, "SELECT * FROM {typed} WHERE type <> 'DELETE'", linesStarting(f.Images, "binlog.")),
+		ask("`statements`", nil, "SELECT COUNT(*) > 0 AS n FROM statements", totals(map[string]float64{"n": 1})),
+		trial{"`net_changes`", nil, 0, job{
+			args:  b.query(fill.Replace("SELECT SUM(type = 'INSERT') AS n FROM net_changes('{typed}')"), dir),
+			check: totals(map[string]float64{"n": float64(f.count(w.Table, "insert") - f.count(w.Table, "delete"))}),
+		}},
 	)
 	if w.name != bulk.name {
 		return trials, nil
@@ -139,9 +147,9 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 			"SELECT c.country, COUNT(*) AS n, SUM(o.new_amount) AS total FROM {typed} o JOIN customers c ON c.id = o.new_customer_id GROUP BY 1",
 			sums, "--attach", filepath.Join(customers, "customers.csv")),
 		trial{"`undo` of everything", targets{"bulk": 2}, large,
-			job{args: []string{b.binary, "undo", "--where", "TRUE", dir}, check: linesStarting(1, "COMMIT")}},
-		trial{"`export`", targets{"bulk": 2}, large, job{args: []string{b.binary, "export", "--out", out, dir}}},
-		trial{"`report`", targets{"bulk": 2}, small, job{args: []string{b.binary, "report", "--out", out + ".html", dir}}},
+			job{args: []string{b.binary, "undo", "--where", "TRUE", dir}, check: linesStarting(f.Changes, "INSERT", "UPDATE", "DELETE")}},
+		trial{"`export`", targets{"bulk": 2}, large, job{args: []string{b.binary, "export", "--out", out, dir}, check: exported(out, f)}},
+		trial{"`report`", targets{"bulk": 2}, small, job{args: []string{b.binary, "report", "--out", out + ".html", dir}, check: mentions(out+".html", f.Changes)}},
 	), err
 }
 

@@ -8,13 +8,15 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-mysql-org/go-mysql/replication"
 )
 
 // facts are the answers, as go-mysql reads the logs.
 type facts struct {
-	Changes int64
+	// Moves are the updates that change partition.
+	Changes, Moves int64
 	// Groups counts changes by "table<tab>partition<tab>type", with 0 for no partition.
 	Groups map[string]int64
 	// Of the subject's after images: their number, the sum of amount, and those with the wanted key.
@@ -51,7 +53,9 @@ func goMySQLLoop(args []string) error {
 		case *replication.RowsEvent:
 			step := 1
 			if e.Type() == replication.EnumRowsEventTypeUpdate {
-				step = 2
+				if step = 2; e.SourcePartitionId != e.PartitionId {
+					f.Moves += int64(len(e.Rows) / 2)
+				}
 			}
 			counts[group{string(e.Table.Table), e.PartitionId, e.Type()}] += int64(len(e.Rows) / step)
 			for i := step - 1; i < len(e.Rows) && string(e.Table.Table) == about.Table && e.Type() != replication.EnumRowsEventTypeDelete; i += step {
@@ -80,6 +84,15 @@ func (f *facts) noteTransaction(size int64) {
 		slices.Sort(f.Largest)
 		f.Largest = f.Largest[max(0, len(f.Largest)-5):]
 	}
+}
+
+func (f *facts) count(table, kind string) (n int64) {
+	for group, changes := range f.Groups {
+		if strings.HasPrefix(group, table+"\t") && strings.HasSuffix(group, kind) {
+			n += changes
+		}
+	}
+	return n
 }
 
 func (f *facts) noteImage(wanted bool, amount string) {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -66,6 +67,9 @@ func (b *bench) once(j job, output io.Writer) (timing, error) {
 	if j.cache == "" {
 		j.cache = filepath.Join(b.scratch, "cache")
 	}
+	// On Linux a child's peak starts from its parent's, so that is brought down first.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	var problems bytes.Buffer
 	cmd := exec.Command(j.args[0], j.args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), j.env, []string{"BINLOGSQL_CACHE_DIR=" + j.cache}), output, &problems

@@ -37,7 +37,9 @@ type Image struct {
 func (m *Image) reset(t *Table, data []byte, exists bool) {
 	m.table, m.data, m.spans = t, data, m.spans[:0]
 	if exists {
-		m.spans = slices.Grow(m.spans, len(t.cells))[:len(t.cells)]
+		// A small array could share a cache line with another goroutine's, which triples the cost of a row.
+		const ownLines = 32
+		m.spans = slices.Grow(m.spans, max(len(t.cells), ownLines))[:len(t.cells)]
 		clear(m.spans)
 	}
 }

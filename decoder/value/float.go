@@ -110,3 +110,21 @@ func appendVector(dst, cell []byte) ([]byte, error) {
 	}
 	return append(dst, ']'), nil
 }
+
+// Double is the float64 nearest to an integer, DOUBLE or short DECIMAL, as reading
+// its text would give. It is not known for other cells.
+func (c *Column) Double(cell []byte) (_ float64, known bool) {
+	switch {
+	case c.Type.IsInteger() && c.Sign == Unsigned:
+		return float64(c.Uint(cell)), true
+	case c.Type.IsInteger():
+		return float64(c.Int(cell)), true
+	case c.Type == Double && c.Precision == 0:
+		return c.Float(cell), true
+	case c.Type == Decimal && int(c.Scale) < len(powersOfTen):
+		// Both operands are exact, so the quotient is rounded once.
+		n, fits := c.Fixed(cell)
+		return float64(n) / float64(powersOfTen[c.Scale]), fits && magnitude(n) < 1<<53
+	}
+	return 0, false
+}

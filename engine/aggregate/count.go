@@ -10,7 +10,7 @@ import (
 type count int64
 
 func startCount(_ *sql.Context, f *Function) error {
-	f.Fixed, f.newState = true, func() State { return new(count) }
+	f.Fixed, f.AnyScale, f.newState = true, true, func() State { return new(count) }
 	return nil
 }
 

@@ -18,9 +18,9 @@ type Function struct {
 	// Ordered tells that the result depends on the order of the rows.
 	Ordered bool
 	// Fixed tells that the states are FixedStates, whose integers stand for
-	// the argument times ten to the power of Scale. COUNT takes any integer.
-	Fixed bool
-	Scale int
+	// the argument times ten to the power of Scale. With AnyScale, as in COUNT, their value does not matter.
+	Fixed, AnyScale bool
+	Scale           int
 
 	call *Call
 	// required is how many of the leading Args make a row count for nothing when NULL.

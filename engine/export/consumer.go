@@ -89,11 +89,7 @@ type distributor struct {
 }
 
 func (d *distributor) distribute(f *feed) error {
-	packers := make([]*packer, min(f.Threads(), f.Parts()))
-	for i := range packers {
-		packers[i] = &packer{walker: f.newWalker()}
-	}
-	job := parallel.Start(f.ctx, f.Parts(), packers)
+	job := parallel.Start(f.ctx, f.Parts(), f.Threads(), func() *packer { return &packer{walker: f.newWalker()} })
 	defer job.Close()
 	for {
 		parcels, err := job.Next()

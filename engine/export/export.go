@@ -81,11 +81,9 @@ func Write(ctx context.Context, logs Logs, options Options) (result Result, err 
 func (r *run) write(f *feed, s *stage) error {
 	l, bounds := newLayout(f, r.Catalog), f.runs()
 	runs := len(bounds) - 1
-	workers := make([]*worker, min(f.Threads(), runs))
-	for i := range workers {
-		workers[i] = &worker{walker: f.newWalker(), layout: l, bounds: bounds, cells: map[*row.Table][]int{}, sheets: map[string]*sheet{}}
-	}
-	job := parallel.Start(f.ctx, runs, workers)
+	job := parallel.Start(f.ctx, runs, f.Threads(), func() *worker {
+		return &worker{walker: f.newWalker(), layout: l, bounds: bounds, cells: map[*row.Table][]int{}, sheets: map[string]*sheet{}}
+	})
 	defer job.Close()
 	for {
 		lot, err := job.Next()

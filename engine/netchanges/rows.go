@@ -109,11 +109,9 @@ func (r *rows) load(ctx *sql.Context) error {
 }
 
 func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) error {
-	workers := make([]*worker, scan.Threads())
-	for i := range workers {
-		workers[i] = &worker{reader: scan.NewReader(tables.PerRow), keys: map[*row.Table]*rowkey.Key{}}
-	}
-	job := parallel.Start(ctx, scan.Parts(), workers)
+	job := parallel.Start(ctx, scan.Parts(), scan.Threads(), func() *worker {
+		return &worker{reader: scan.NewReader(tables.PerRow), keys: map[*row.Table]*rowkey.Key{}}
+	})
 	defer job.Close()
 	byKey, first := map[string]*net{}, new(batch)
 	for {

@@ -48,7 +48,8 @@ func newCache[V any](w *worker, inputs []int, compute func() V, size func(V) int
 		switch in := w.inputs[i]; {
 		case in.level == 0 || in.column == nil:
 			byLevel[in.level] = append(byLevel[in.level], i)
-		case in.column.Identity == nil:
+		// Arithmetic on a DOUBLE costs less than looking it up.
+		case in.column.Identity == nil || in.conversion != nil:
 			return c
 		default:
 			c.columns, named = append(c.columns, in.column), named || in.column.Named
@@ -61,7 +62,7 @@ func newCache[V any](w *worker, inputs []int, compute func() V, size func(V) int
 			c.numbers = append(c.numbers, w.joins[level(l)-perRow-1].byMatch(w.numberer(numbered, false)))
 		}
 	}
-	c.memo, c.key = newMemo(size), make([]byte, 0, 64)
+	c.memo, c.key = newMemo(size), make([]byte, 0, 128)
 	return c
 }
 

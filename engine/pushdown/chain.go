@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/join"
@@ -25,6 +26,8 @@ const perRow = level(tables.PerRow)
 type input struct {
 	level  level
 	column *tables.Column
+	// conversion is set for the column as a DOUBLE. It is the way to that from another input.
+	conversion sql.Expression
 	// builtColumn is the column's index in the rows of the join that level names.
 	builtColumn int
 }
@@ -195,12 +198,26 @@ func (c *chain) readMembers(ctx *sql.Context, e sql.Expression) (sql.Expression,
 	if len(children) == 0 {
 		return e, nil
 	}
-	return e.WithChildren(ctx, children...)
+	e, err := e.WithChildren(ctx, children...)
+	if err != nil {
+		return nil, err
+	}
+	return c.readDouble(ctx, e), nil
+}
+
+// readDouble replaces the conversion of a member to DOUBLE, which arithmetic and
+// comparison with a number ask for, by an input that skips the text in between.
+func (c *chain) readDouble(ctx *sql.Context, e sql.Expression) sql.Expression {
+	operand, converts := exact.Converted(e)
+	if !converts || e.Type(ctx) != types.Float64 || c.columnOf(operand) == nil || c.columnOf(operand).Double == nil {
+		return e
+	}
+	return c.addInput(input{level: perRow, column: c.columnOf(operand), conversion: e}, e.String(), types.Float64)
 }
 
 // columnOf returns the log table's column that e is, or nil.
 func (c *chain) columnOf(e sql.Expression) *tables.Column {
-	if field, ok := e.(*expression.GetField); ok {
+	if field, ok := e.(*expression.GetField); ok && c.inputs[field.Index()].conversion == nil {
 		return c.inputs[field.Index()].column
 	}
 	return nil

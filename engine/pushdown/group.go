@@ -100,7 +100,7 @@ func (g *grouper) finder() func() *aggregate.Group {
 
 // folder gives the way to add the current row to a state of f.
 func (g *grouper) folder(f *aggregate.Function) func(state aggregate.State, count int64) {
-	terms, args := g.terms(f.Args), make([]any, len(f.Args))
+	terms, args := g.terms(f.Args), unshared[any](len(f.Args))
 	boxed := func(state aggregate.State, count int64) {
 		for i, t := range terms {
 			args[i] = t.value()
@@ -119,7 +119,7 @@ func (g *grouper) folder(f *aggregate.Function) func(state aggregate.State, coun
 		}
 	}
 	column := g.columnOf(f.Args[0])
-	if column == nil || column.Number == nil || !sqltype.ClassOf(column.Type).Numeric() || sqltype.Fraction(column.Type) != f.Scale {
+	if column == nil || column.Number == nil || !sqltype.ClassOf(column.Type).Numeric() || sqltype.Fraction(column.Type) != f.Scale && !f.AnyScale {
 		return boxed
 	}
 	return func(state aggregate.State, count int64) {

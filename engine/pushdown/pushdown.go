@@ -100,6 +100,12 @@ func pushGrouping(ctx *sql.Context, n *plan.GroupBy) (sql.Node, error) {
 	if err != nil || !grouping.Mergeable() {
 		return nil, err
 	}
+	// Aggregates add conversions to their arguments.
+	for _, f := range grouping.Aggregates {
+		for i, arg := range f.Args {
+			f.Args[i] = c.readDouble(ctx, arg)
+		}
+	}
 	c.outputs = selected
 	return &scanNode{chain: c, schema: n.Schema(ctx), grouping: grouping}, nil
 }

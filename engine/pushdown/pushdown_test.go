@@ -33,21 +33,24 @@ func TestScansAgreeWithTheServerOverManyChunks(t *testing.T) {
 	conditions := []string{
 		"{id} < 30000", "{id} IN (7, 79999, 40000, 7)", "NOT {big} >= 4", "{big} > 18446744073709500000", "{amount} = 3.25", "{amount} <= -0.125",
 		"100 < {amount}", "{amount} IS NULL", "{word} = 'E'", "{kind} = 'a'", "{j}->>'$.k[0]' = 2", "{id} % 1000 = 3", "{word} IN ('x', NULL)",
+		"{amount'} * 2 > 100.5", "{big'} = 4",
 		"{at} >= '2026-10-25 01:00:00'", "{at} BETWEEN '2026-10-24 21:00' AND '2026-10-24 22:15'", "{at} < '2026-10-24 20:15:00'",
 	}
 	shapes := []string{
 		"SELECT COUNT(*), SUM({amount}), SUM({big}), MIN({id}), MAX({big}) FROM {t} WHERE %s",
 		"SELECT CONCAT({kind}) AS k, {j}->'$.k[0]' AS z, COUNT({amount}), AVG({id}), COUNT(DISTINCT {word}) FROM {t} WHERE %s GROUP BY 1, 2 ORDER BY 1, 2",
 		"SELECT {id}, {amount} FROM {t} WHERE %s ORDER BY {amount} DESC, {id} LIMIT 7 OFFSET 2",
+		"SELECT CONCAT(SUM({id'})), CONCAT(MAX({amount'} + 0)), AVG({word'}) FROM {t} WHERE %s",
 		"SELECT HOUR({at}), COUNT(*) FROM {t} WHERE %s GROUP BY 1 ORDER BY 1",
 		"SELECT r.name, COUNT(*) FROM {t} LEFT JOIN (SELECT 1 AS n, 'one' AS name UNION ALL SELECT 1, 'uno' UNION ALL SELECT 3, 'three') r ON r.n = {big} WHERE %s GROUP BY 1 ORDER BY 1",
 	}
-	theirs := strings.NewReplacer("{", "", "}", "")
-	ours := strings.NewReplacer("{t}", "d.t", "{at}", "timestamp", "{j}->>'$", "row_after->>'$.j", "{", "new_", "}", "")
+	theirs := strings.NewReplacer("'}", " * 1e0", "{", "", "}", "")
+	ours := strings.NewReplacer("{id'}", "row_after->>'$.id'", "{amount'}", "row_after->>'$.amount'", "{big'}", "row_after->'$.big'", "{word'}", "row_after->>'$.word'",
+		"{t}", "d.t", "{at}", "timestamp", "{j}->>'$", "row_after->>'$.j", "{", "new_", "}", "")
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func() string { return conditions[random.IntN(len(conditions))] }
-	for i := range 60 {
-		condition := []string{pick(), pick() + " AND " + pick(), "NOT (" + pick() + " OR " + pick() + ")"}[i%3]
+	for i := range 72 {
+		condition := []string{pick(), pick() + " AND " + pick(), "NOT (" + pick() + " OR " + pick() + ")"}[random.IntN(3)]
 		query := fmt.Sprintf(shapes[i%len(shapes)], condition)
 		enginetest.Expect(t, e, ours.Replace(query), enginetest.Text(s.Rows(t, theirs.Replace(query))))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/tables/parallel"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // batchBytes is the size at which a batch leaves its worker.
@@ -42,11 +43,7 @@ func (it *rowIter) start(ctx *sql.Context, newEncoder func() encoder) (err error
 	if it.run, err = it.node.start(ctx, it.builder, &it.account); err != nil {
 		return err
 	}
-	producers := make([]*producer, it.run.threads())
-	for i := range producers {
-		producers[i] = it.run.newProducer(ctx, newEncoder)
-	}
-	it.job = parallel.Start(ctx, len(it.run.parts), producers)
+	it.job = parallel.Start(ctx, len(it.run.parts), it.run.threads(), func() *producer { return it.run.newProducer(ctx, newEncoder) })
 	return nil
 }
 
@@ -102,7 +99,7 @@ func (it *rowIter) Close(ctx *sql.Context) error {
 // producer is a worker that makes rows.
 type producer struct {
 	*worker
-	outputs []*term
+	outputs []func() any
 	encode  encoder
 	values  sql.Row
 
@@ -112,10 +109,12 @@ type producer struct {
 }
 
 func (r *run) newProducer(ctx *sql.Context, newEncoder func() encoder) *producer {
-	p := &producer{worker: r.newWorker(ctx), values: make(sql.Row, len(r.outputs))}
-	p.outputs, p.sink = p.terms(r.outputs), p.produce
-	if newEncoder != nil {
+	p := &producer{worker: r.newWorker(ctx), values: unshared[any](len(r.outputs))}
+	if p.sink = p.produce; newEncoder != nil {
 		p.encode = newEncoder()
+	}
+	for _, e := range r.outputs {
+		p.outputs = append(p.outputs, p.output(e))
 	}
 	if r.leading != nil {
 		leaders := p.newLeaders()
@@ -126,6 +125,22 @@ func (r *run) newProducer(ctx *sql.Context, newEncoder func() encoder) *producer
 		}
 	}
 	return p
+}
+
+// output gives the way to a column of the result. A row that is encoded at once
+// can have its images in a buffer that the next row reuses.
+func (p *producer) output(e sql.Expression) func() any {
+	column := p.columnOf(e)
+	if p.encode == nil || column == nil || column.AppendJSON == nil {
+		return p.term(e).value
+	}
+	var text []byte
+	return func() any {
+		if text = column.AppendJSON(p.reader, text[:0]); len(text) == 0 {
+			return nil
+		}
+		return sqltype.JSON(text)
+	}
 }
 
 func (p *producer) Do(stop context.Context, part int, emit func(batch) error) error {
@@ -140,7 +155,7 @@ func (p *producer) Do(stop context.Context, part int, emit func(batch) error) er
 
 func (p *producer) produce(count int64) {
 	for i, output := range p.outputs {
-		p.values[i] = output.value()
+		p.values[i] = output()
 	}
 	for ; count > 0 && p.fault() == nil; count-- {
 		if p.encode != nil {

@@ -35,7 +35,7 @@ func (w *worker) term(e sql.Expression) *term {
 
 // evaluator gives the plain way to the values of expressions, in a slice that it reuses.
 func (w *worker) evaluator(exprs ...sql.Expression) func() []any {
-	inputs, own, values := reads(w.ctx, exprs...), make([]sql.Expression, len(exprs)), make([]any, len(exprs))
+	inputs, own, values := reads(w.ctx, exprs...), make([]sql.Expression, len(exprs)), unshared[any](len(exprs))
 	for i, e := range exprs {
 		own[i] = w.own(e)
 	}

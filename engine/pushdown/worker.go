@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 	"github.com/binlogsql/binlogsql/tables"
@@ -38,7 +39,7 @@ type worker struct {
 func (r *run) newWorker(ctx *sql.Context) *worker {
 	w := &worker{
 		run: r, ctx: ctx, stop: ctx, reader: r.scan.NewReader(r.depth),
-		row: make(sql.Row, len(r.inputs)), loaded: make([]int64, len(r.inputs)), stamps: make([]int64, int(perRow)+len(r.stages)),
+		row: unshared[any](len(r.inputs)), loaded: unshared[int64](len(r.inputs)), stamps: unshared[int64](int(perRow) + len(r.stages)),
 	}
 	// A filter that needs no names goes first, so that tables which it drops raise no warning about theirs.
 	var byScope [len(w.filters)][2][]sql.Expression
@@ -60,6 +61,10 @@ func (r *run) newWorker(ctx *sql.Context) *worker {
 	}
 	return w
 }
+
+// unshared makes a slice that fills whole cache lines, for one that a worker
+// writes at each row. Two workers that write to one line slow each other badly.
+func unshared[T any](n int) []T { return make([]T, n, (n+16)&^15) }
 
 func (w *worker) Close() { w.reader.Close() }
 
@@ -127,11 +132,23 @@ func (w *worker) load(i int) any {
 	in := &w.inputs[i]
 	if stamp := w.stamps[in.level]; w.loaded[i] != stamp {
 		w.loaded[i], w.row[i] = stamp, nil
-		if in.column != nil {
+		if in.conversion != nil {
+			w.row[i] = w.double(in)
+		} else if in.column != nil {
 			w.row[i] = in.column.Value(w.reader)
 		} else if p := w.joins[in.level-perRow-1]; p.match != noMatch {
 			w.row[i] = p.table.Rows[p.match][in.builtColumn]
 		}
 	}
 	return w.row[i]
+}
+
+func (w *worker) double(in *input) any {
+	if number, known := in.column.Double(w.reader); known {
+		return number
+	}
+	w.load(in.conversion.Children()[0].(*expression.GetField).Index())
+	v, err := in.conversion.Eval(w.ctx, w.row)
+	w.fail(err)
+	return v
 }

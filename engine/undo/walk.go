@@ -133,11 +133,7 @@ func spread[B any](ctx context.Context, j *job, snapshot *decoder.Snapshot, chun
 ) error {
 	// Each worker has blocks in flight, and more could not keep one output busy.
 	const mostWorkers = 8
-	workers := make([]worker[B], min(j.Threads, len(chunks), mostWorkers))
-	for i := range workers {
-		workers[i] = worker[B]{j.newWalker(snapshot), chunks, do}
-	}
-	running := parallel.Start(ctx, len(chunks), workers)
+	running := parallel.Start(ctx, len(chunks), min(j.Threads, mostWorkers), func() worker[B] { return worker[B]{j.newWalker(snapshot), chunks, do} })
 	defer running.Close()
 	for {
 		batch, err := running.Next()

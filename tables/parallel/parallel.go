@@ -44,17 +44,28 @@ type turn[B any] struct {
 	err error
 }
 
-// Start runs parts 0 to parts-1 on the workers.
-func Start[B any, W Worker[B]](ctx context.Context, parts int, workers []W) *Job[B] {
-	j := &Job[B]{parts: parts, turns: make(chan *turn[B], 2*len(workers))}
+// Start runs parts 0 to parts-1 on up to threads workers. Each is made on its own
+// goroutine, which keeps what different workers write out of the same cache lines.
+func Start[B any, W Worker[B]](ctx context.Context, parts, threads int, newWorker func() W) *Job[B] {
+	threads = min(threads, parts)
+	j := &Job[B]{parts: parts, turns: make(chan *turn[B], 2*threads)}
 	j.ctx, j.stop = context.WithCancel(ctx)
-	for _, worker := range workers {
+	for range threads {
 		j.workers.Go(func() {
-			defer worker.Close()
+			var worker Worker[B]
 			for t := j.take(); t != nil; t = j.take() {
-				if j.do(worker, t); t.err != nil {
-					return
+				j.do(t, func(emit func(B) error) error {
+					if worker == nil {
+						worker = newWorker()
+					}
+					return worker.Do(j.ctx, t.part, emit)
+				})
+				if t.err != nil {
+					break
 				}
+			}
+			if worker != nil {
+				worker.Close()
 			}
 		})
 	}
@@ -77,14 +88,14 @@ func (j *Job[B]) take() *turn[B] {
 	}
 }
 
-func (j *Job[B]) do(worker Worker[B], t *turn[B]) {
+func (j *Job[B]) do(t *turn[B], work func(emit func(B) error) error) {
 	defer close(t.batches)
 	defer func() {
 		if fault := recover(); fault != nil {
 			t.err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	t.err = worker.Do(j.ctx, t.part, func(batch B) error {
+	t.err = work(func(batch B) error {
 		select {
 		case t.batches <- batch:
 			return j.ctx.Err()

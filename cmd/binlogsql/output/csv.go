@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,27 +38,39 @@ func csvLines(columns []engine.Column) lines {
 	}}
 }
 
+// In some locales a spreadsheet also starts a new cell at a semicolon or a tab.
+var needsQuotes = [256]bool{'"': true, ',': true, '\r': true, '\n': true, ';': true, '\t': true}
+
 func appendCSV(dst, text []byte) []byte {
 	formula := isFormula(text)
-	// In some locales a spreadsheet also starts a new cell at a semicolon or a tab.
-	if !formula && len(text) > 0 && !bytes.ContainsAny(text, "\",\r\n;\t") {
+	if !formula && len(text) > 0 && !slices.ContainsFunc(text, func(b byte) bool { return needsQuotes[b] }) {
 		return append(dst, text...)
 	}
 	dst = append(dst, '"')
 	if formula {
 		dst = append(dst, '\'')
 	}
+	// Each byte is written twice, and the second stays only for a quote: in JSON, a
+	// branch on that would be guessed wrong several times for each member.
+	at := len(dst)
+	dst = slices.Grow(dst, 2*len(text))[:at+2*len(text)]
 	for _, b := range text {
-		if dst = append(dst, b); b == '"' {
-			dst = append(dst, '"')
+		dst[at], dst[at+1] = b, b
+		width := 1
+		if b == '"' {
+			width = 2
 		}
+		at += width
 	}
-	return append(dst, '"')
+	return append(dst[:at], '"')
 }
 
 // isFormula tells whether a spreadsheet would run text. It does not run a plain
 // negative number.
 func isFormula(text []byte) bool {
+	if len(text) > 0 && text[0] > '@' && text[0] < unicode.MaxASCII {
+		return false
+	}
 	text = bytes.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	switch first, _ := utf8.DecodeRune(text); first {
 	case '=', '+', '@', '＝', '＋', '－', '＠':
