@@ -44,7 +44,8 @@ func TestScansAgreeWithTheServerOverManyChunks(t *testing.T) {
 		"SELECT HOUR({at}), COUNT(*) FROM {t} WHERE %s GROUP BY 1 ORDER BY 1",
 		"SELECT r.name, COUNT(*) FROM {t} LEFT JOIN (SELECT 1 AS n, 'one' AS name UNION ALL SELECT 1, 'uno' UNION ALL SELECT 3, 'three') r ON r.n = {big} WHERE %s GROUP BY 1 ORDER BY 1",
 	}
-	theirs := strings.NewReplacer("'}", " * 1e0", "{", "", "}", "")
+	// A column marked ' is read from the image, where NULL is the text null, and so 0.
+	theirs := strings.NewReplacer("{amount'}", "IFNULL(amount, 0) * 1e0", "'}", " * 1e0", "{", "", "}", "")
 	ours := strings.NewReplacer("{id'}", "row_after->>'$.id'", "{amount'}", "row_after->>'$.amount'", "{big'}", "row_after->'$.big'", "{word'}", "row_after->>'$.word'",
 		"{t}", "d.t", "{at}", "timestamp", "{j}->>'$", "row_after->>'$.j", "{", "new_", "}", "")
 	random := rand.New(rand.NewPCG(3, 4))
