@@ -66,7 +66,7 @@ func (w Window) need() source.Need {
 
 // Within returns the part of the snapshot that lies in the window too.
 func (s *Snapshot) Within(w Window) (*Snapshot, error) {
-	narrow := s.history.everything()
+	narrow := s.everything()
 	narrow.commits = s.commits
 	copy(narrow.starts, s.starts)
 	if !w.from.time.IsZero() {
@@ -104,7 +104,7 @@ func (s *Snapshot) Within(w Window) (*Snapshot, error) {
 
 // Onward returns one server's logs from a position in a file to their end, whatever the window.
 func (s *Snapshot) Onward(file *File, position int64) (*Snapshot, error) {
-	onward := s.history.everything()
+	onward := s.everything()
 	for i, f := range s.files {
 		if f.Series != file.Series || i < file.index {
 			onward.starts[i] = NoSpan

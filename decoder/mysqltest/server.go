@@ -120,7 +120,7 @@ func (s *Server) signal(signal os.Signal) {
 // Client prepares one of the server's own client programs, such as mysql or
 // mysqldump, connected as root.
 func (s *Server) Client(program string, args ...string) *exec.Cmd {
-	login := []string{"--no-defaults", "-uroot", "-h127.0.0.1", "-P" + strconv.Itoa(s.Port), "--default-character-set=utf8mb4"}
+	login := []string{"--no-defaults", "-uroot", "-h127.0.0.1", "-P" + strconv.Itoa(s.Port), "--loose-default-character-set=utf8mb4"}
 	return exec.Command(s.Version.Program(program), append(login, args...)...)
 }
 
