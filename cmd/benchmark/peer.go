@@ -41,12 +41,12 @@ func goMySQLLoop(args []string) error {
 		kind      replication.EnumRowsEventType
 	}
 	counts, f := map[group]int64{}, facts{Groups: map[string]int64{}}
-	var visit func(e *replication.BinlogEvent) error
-	visit = func(e *replication.BinlogEvent) error {
+	var visit func(e *replication.BinlogEvent)
+	visit = func(e *replication.BinlogEvent) {
 		switch e := e.Event.(type) {
 		case *replication.TransactionPayloadEvent:
 			for _, inner := range e.Events {
-				_ = visit(inner) // It never fails.
+				visit(inner)
 			}
 		case *replication.GTIDEvent:
 			f.noteTransaction(int64(e.TransactionLength))
@@ -62,12 +62,11 @@ func goMySQLLoop(args []string) error {
 				f.noteImage(fmt.Sprint(e.Rows[i][about.KeyAt]) == strconv.Itoa(about.Wanted), fmt.Sprint(e.Rows[i][about.AmountAt]))
 			}
 		}
-		return nil
 	}
 	for _, file := range logsIn(args[0]) {
 		parser := replication.NewBinlogParser()
 		parser.SetVerifyChecksum(true)
-		if err := parser.ParseFile(file, 0, visit); err != nil {
+		if err := parser.ParseFile(file, 0, func(e *replication.BinlogEvent) error { visit(e); return nil }); err != nil {
 			return err
 		}
 	}
