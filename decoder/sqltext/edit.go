@@ -6,6 +6,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -145,10 +146,7 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 	if len(e.Sets) == 0 {
 		e.Sets, e.Tests, e.Stamps = append(e.Sets, e.Stamps...), append(e.Tests, e.Stamps...), e.Stamps[:0]
 	}
-	if err := e.check(e.Sets, true); err != nil {
-		return err
-	}
-	return e.check(e.Tests, false)
+	return cmp.Or(e.check(e.Sets, true), e.check(e.Stamps, true), e.check(e.Tests, false))
 }
 
 func (e *Edit) check(columns []int, left bool) error {

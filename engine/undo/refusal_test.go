@@ -77,6 +77,10 @@ func partialImages(t *testing.T, b *bench) {
 	b.refuses(t, overwritten, "UPDATE of d.t [2]")
 	b.undo(t, b.mistake(t, "INSERT INTO t (id) VALUES (4)"))
 	b.holds(t, "SELECT * FROM t", "1 | 1 | x\n2 | 3 | x")
+
+	// A change of key logs the old key, but not the old time.
+	b.Exec(t, "ALTER TABLE t ADD changed TIMESTAMP(6) NULL ON UPDATE NOW(6)")
+	b.refuses(t, b.mistake(t, "UPDATE t SET id = id + 10"), "column changed of d.t", "binlog_row_image=FULL")
 }
 
 func warnings(t *testing.T, b *bench) {
