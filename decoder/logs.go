@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/schema"
@@ -47,6 +48,8 @@ type Logs struct {
 	// turn is held while latest is renewed.
 	turn   chan struct{}
 	latest *Snapshot
+	// storing is the writing of summaries to the cache, which no query waits for.
+	storing sync.WaitGroup
 }
 
 // Open checks the options and the sources. It reads no log yet.
@@ -88,7 +91,10 @@ func readDump(path string) (*schema.Dump, error) {
 }
 
 // Close releases the sources.
-func (l *Logs) Close() error { return l.sources.Close() }
+func (l *Logs) Close() error {
+	l.storing.Wait()
+	return l.sources.Close()
+}
 
 // Threads is how many cursors should work at once.
 func (l *Logs) Threads() int { return l.threads }
@@ -183,6 +189,6 @@ func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[
 			return errs[i]
 		}
 	}
-	s.logs.store(files, before)
+	s.logs.storing.Go(func() { s.logs.store(files, before) })
 	return nil
 }

@@ -65,6 +65,10 @@ func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
 			options.From, options.To = "", bound
 			enginetest.Expect(t, enginetest.Open(t, options), "SELECT COUNT(*) FROM changes", "40000")
 		}
+		// Closing waits for the summary to be stored.
+		if err := e.Close(); err != nil {
+			t.Fatal(err)
+		}
 	}
 	checkStoredSummary(t, filepath.Join(s.LogDir, "binlog.000001"), cache)
 }
@@ -72,7 +76,9 @@ func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
 func checkStoredSummary(t *testing.T, log string, cache source.Options) {
 	t.Helper()
 	count := func() (enginetest.Result, error) {
-		return enginetest.Try(t.Context(), enginetest.Open(t, engine.Options{Sources: []string{log}, Source: cache}), "SELECT COUNT(*) FROM changes")
+		e := enginetest.Open(t, engine.Options{Sources: []string{log}, Source: cache})
+		defer e.Close()
+		return enginetest.Try(t.Context(), e, "SELECT COUNT(*) FROM changes")
 	}
 	info, err := os.Stat(log)
 	if err != nil {

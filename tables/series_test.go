@@ -109,3 +109,29 @@ func TestRowsThatCannotBeToldApartFailOnlyTheirOwnTable(t *testing.T) {
 	enginetest.Expect(t, whole, "SELECT COUNT(*) FROM changes", "3")
 	enginetest.Expect(t, whole, "SELECT new_at FROM d.old", "2026-01-02 03:04:05.678\nNULL")
 }
+
+// No build of MySQL 5.5 is at hand, so a 5.7 log is given its framing: no GTID
+// events, no checksums, and no room for them in the format description.
+func TestALogWithoutGTIDEventsOrChecksumFieldsReadsTheSame(t *testing.T) {
+	const formatDescription, anonymousGTID, previousGTIDs, versionAt = 15, 34, 35, 19 + 2
+	folder := folderOf(t, func(log []byte) []byte {
+		old := slices.Clone(log[:4])
+		for _, e := range splitEvents(log) {
+			event := log[e.start : e.end-4]
+			switch e.typ {
+			case anonymousGTID, previousGTIDs:
+				continue
+			case formatDescription:
+				event = event[:len(event)-1]
+				copy(event[versionAt:], "5.5.62")
+			}
+			binary.LittleEndian.PutUint32(event[9:], uint32(len(event)))
+			binary.LittleEndian.PutUint32(event[13:], uint32(len(old)+len(event)))
+			old = append(old, event...)
+		}
+		return old
+	}, "outcomes-5.7/binlog.000001", "outcomes-5.7/binlog.000002")
+	e := enginetest.Logs(t, folder)
+	enginetest.Expect(t, e, "SELECT GROUP_CONCAT(new_id), COUNT(DISTINCT transaction_id) FROM d.t", "1,3,6,7,9,11 | 5")
+	enginetest.Expect(t, e, "SELECT DISTINCT server_version, status FROM files", "5.5.62-log | CLOSED")
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -96,26 +95,30 @@ func exported(dir string, f facts) check {
 	return func(output io.Reader) error {
 		_, err := io.Copy(io.Discard, output)
 		var rows int64
-		err = errors.Join(err, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || filepath.Ext(path) != ".parquet" {
-				return err
+		for _, path := range filesUnder(dir) {
+			if filepath.Ext(path) == ".parquet" {
+				n, problem := parquetRows(path)
+				rows, err = rows+n, errors.Join(err, problem)
 			}
-			in, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			defer in.Close()
-			file, err := parquet.OpenFile(in, sizeOf([]string{path}))
-			if err == nil {
-				rows += file.NumRows()
-			}
-			return err
-		}))
+		}
 		if err == nil && rows != f.Changes+f.Moves {
 			err = fmt.Errorf("wrong answer: %d rows exported, not %d", rows, f.Changes+f.Moves)
 		}
 		return err
 	}
+}
+
+func parquetRows(path string) (int64, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer in.Close()
+	file, err := parquet.OpenFile(in, sizeOf([]string{path}))
+	if err != nil {
+		return 0, err
+	}
+	return file.NumRows(), nil
 }
 
 // mentions checks that a file which the program wrote has a number, with or without commas.

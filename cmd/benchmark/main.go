@@ -47,7 +47,7 @@ func run() (err error) {
 	b := new(bench)
 	pflag.StringVar(&b.dir, "dir", filepath.Join(cache, "binlogsql-benchmark"), "where to keep the recorded logs (about 16 GB)")
 	pflag.IntVar(&b.runs, "runs", 5, "timings of which to take the median; programs that take over two seconds get fewer")
-	sections := pflag.StringSlice("only", nil, "workloads and sections to run, such as bulk,oltp,scaling,summarised,remote,start (default all)")
+	sections := pflag.StringSlice("only", nil, "workloads and sections to run, such as bulk,oltp,scaling,summarised,remote,export,start (default all)")
 	only := pflag.String("query", "", "run only the queries whose name matches this regular expression")
 	pflag.Parse()
 	if b.only, err = regexp.Compile(*only); err != nil {
@@ -79,7 +79,7 @@ func run() (err error) {
 	for _, section := range []struct {
 		name string
 		run  func() error
-	}{{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"remote", b.remote}} {
+	}{{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"remote", b.remote}, {"export", b.exportRates}} {
 		if wanted(section.name) {
 			if err := section.run(); err != nil {
 				return fmt.Errorf("%s: %w", section.name, err)

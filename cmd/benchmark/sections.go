@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,15 +95,8 @@ func (b *bench) summarised() error {
 	if _, err := fmt.Sscan(strings.SplitN(out.String(), "\n", 2)[1], &id, &gtid, &changes); err != nil {
 		return err
 	}
-	var stored int64
-	err = filepath.WalkDir(cache, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			stored += sizeOf([]string{path})
-		}
-		return err
-	})
 	size := sizeOf(logsIn(dir))
-	share := 100 * float64(stored) / float64(size)
+	share := 100 * float64(sizeOf(filesUnder(cache))) / float64(size)
 	heading(fmt.Sprintf("%.1f GB, summarised in %.3f%% of that (target: under %s%%)", float64(size)/1e9, share, b.verdict(1, share < 1)), "Query", "Full scan")
 	// The cheapest query that must read every row.
 	full := job{args: b.query("SELECT COUNT(*) FROM shop.orders WHERE new_customer_id = 4711", dir), cache: cache}
@@ -143,6 +135,7 @@ func (b *bench) remote() error {
 		return err
 	}
 	defer server.Kill()
+	server.DB.SetMaxIdleConns(0)
 	server.Stop()
 	first := filepath.Join(server.LogDir, "binlog.000001")
 	if err := errors.Join(os.Remove(first), copyLater(logsIn(dir)[0], first, 0), server.Restart()); err != nil {
@@ -152,4 +145,26 @@ func (b *bench) remote() error {
 	fetch := server.Client("mysqlbinlog", "--read-from-remote-server", "--raw", "--result-file="+b.scratch+"/", "binlog.000001")
 	return b.pair("Over loopback, with TLS", job{args: fetch.Args},
 		job{args: b.query(countQuery, fmt.Sprintf("mysql://root@127.0.0.1:%d", server.Port)), check: groups(f.Groups)}, -1.25)
+}
+
+// exportRates gives the figures by which docs/export.md sizes a job.
+func (b *bench) exportRates() error {
+	fmt.Printf("\n### Export on one core\n\n| | MB of log a second | Parquet over log | MB |\n|---|--:|--:|--:|\n")
+	for _, w := range workloads[:3] {
+		dir, err := b.record(w)
+		if err != nil {
+			return err
+		}
+		f, err := b.factsOf(w, dir)
+		if err != nil {
+			return err
+		}
+		out, size := filepath.Join(b.scratch, "out"), float64(sizeOf(logsIn(dir)))
+		took, err := b.time(job{args: []string{b.binary, "export", "--out", out, dir}, env: []string{"GOMAXPROCS=1"}, check: exported(out, f)})
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s | %.0f | %.2f | %d |\n", w.name, size/1e6/took.seconds, float64(sizeOf(filesUnder(out)))/size, took.megabytes)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,6 +86,17 @@ func (b *bench) record(w workload) (string, error) {
 
 func logsIn(dir string) []string {
 	files, _ := filepath.Glob(filepath.Join(dir, "binlog.[0-9]*")) // The pattern is sound.
+	return files
+}
+
+// filesUnder leaves out what it cannot read, which fails the checks.
+func filesUnder(dir string) (files []string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	})
 	return files
 }
 

@@ -50,6 +50,9 @@ func leadingDigits(whole int) int { return (whole-1)%9 + 1 }
 
 // Fixed reads a DECIMAL as its value times 10^Scale, where that fits.
 func (c *Column) Fixed(cell []byte) (unscaled int64, ok bool) {
+	if whole := int(c.Precision - c.Scale); len(cell) <= 8 && c.Scale <= 9 {
+		return shortFixed(cell, whole, int(c.Scale))
+	}
 	groups := newDigitGroups(cell)
 	var n uint64
 	for left, scale := int(c.Precision), int(c.Scale); left > 0; {
@@ -68,6 +71,24 @@ func (c *Column) Fixed(cell []byte) (unscaled int64, ok bool) {
 		return -int64(n), !groups.bad
 	}
 	return int64(n), !groups.bad
+}
+
+// shortFixed is Fixed for the usual DECIMAL, which fits one word and has at most
+// one group after the point.
+func shortFixed(cell []byte, whole, scale int) (unscaled int64, ok bool) {
+	top, negative := uint64(1)<<(8*len(cell)-1), cell[0] < 0x80
+	n := bigEndian(cell) ^ top
+	if negative {
+		n ^= top<<1 - 1
+	}
+	fraction := n & (1<<(8*groupBytes[scale]) - 1)
+	n >>= 8 * groupBytes[scale]
+	high, low := n>>32, n&(1<<32-1)
+	ok = fraction < powersOfTen[scale] && low < powersOfTen[min(whole, 9)] && high < powersOfTen[max(whole-9, 0)]
+	if unscaled = int64((high*1e9+low)*powersOfTen[scale] + fraction); negative {
+		return -unscaled, ok
+	}
+	return unscaled, ok
 }
 
 func appendDecimal(dst, cell []byte, precision, scale int) ([]byte, error) {
