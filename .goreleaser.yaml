@@ -17,7 +17,7 @@ archives:
       - goos: windows
         formats: [zip]
     # The example logs let the README's commands run from the unpacked folder.
-    files: [README.md, "LICENSE*", docs, examples]
+    files: [README.md, CHANGELOG.md, docs, examples]
     wrap_in_directory: true
 
 checksum:

@@ -72,9 +72,6 @@ func New(ctx *sql.Context, query *Query, operands, reads []sql.Expression) *Expr
 // Query is the subquery, which all copies of the expression share.
 func (e *Expression) Query() *Query { return e.query }
 
-// Reads lists the columns of the enclosing row that the subquery reads.
-func (e *Expression) Reads() []sql.Expression { return e.reads }
-
 func (e *Expression) Resolved() bool               { return true }
 func (e *Expression) IsNullable(*sql.Context) bool { return e.query.Kind != Exists }
 
