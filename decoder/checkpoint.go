@@ -24,6 +24,8 @@ type Mark struct {
 	// Closed: the file can never go on past Position.
 	Closed   bool         `json:"closed,omitempty"`
 	Prepared []PreparedXA `json:"prepared,omitempty"`
+	// Epochs is set only by Epochs.AddTo.
+	Epochs []TableEpoch `json:"epochs,omitempty"`
 }
 
 // PreparedXA is an XA transaction that had no outcome yet.
@@ -68,7 +70,7 @@ func (p point) mark() (Mark, error) {
 	}
 	f := p.file
 	sum, err := f.fingerprintAt(p.position)
-	return Mark{f.baseName(), f.Number, p.position, sum, f.summary.Closed && p.position == f.summary.Size, p.prepared}, err
+	return Mark{f.baseName(), f.Number, p.position, sum, f.summary.Closed && p.position == f.summary.Size, p.prepared, nil}, err
 }
 
 // find returns each series' point. It fails unless the logs are those that were

@@ -157,13 +157,28 @@ const (
 	detached
 )
 
+// Epoch is that of a name at a step, whether or not a table has the name there.
+func (t *Timeline) Epoch(step int, name Name) int {
+	if tr := t.tracks[t.key(name)]; tr != nil {
+		if i := tr.index(step); i >= 0 {
+			return tr.versions[i].epoch
+		}
+	}
+	return 0
+}
+
+// index finds the last version that begins by a step, or gives -1.
+func (tr *track) index(step int) int {
+	return sort.Search(len(tr.versions), func(i int) bool { return tr.versions[i].step > step }) - 1
+}
+
 // at returns the version of a name at a step, worked out, or nil.
 func (t *Timeline) at(step int, name Name) *version {
 	tr := t.tracks[t.key(name)]
 	if tr == nil {
 		return nil
 	}
-	i := sort.Search(len(tr.versions), func(i int) bool { return tr.versions[i].step > step }) - 1
+	i := tr.index(step)
 	if i < 0 {
 		return nil
 	}

@@ -64,7 +64,11 @@ func Write(ctx context.Context, logs Logs, options Options) (result Result, err 
 			if r.chunks == 0 && logs.From != "" {
 				return nil
 			}
-			if err := f.commit(increment.Checkpoint, r.chunks, s.moves); err != nil {
+			reached, err := r.epochs.AddTo(increment.Checkpoint)
+			if err != nil {
+				return err
+			}
+			if err := f.commit(reached, r.chunks, s.moves); err != nil {
 				return err
 			}
 			result.Rows, result.Files = result.Rows+s.rows, result.Files+int64(len(s.moves))

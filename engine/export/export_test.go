@@ -64,6 +64,22 @@ func TestRerunsAddOnlyWhatIsNew(t *testing.T) {
 	expectRowsOf(t, options.Dir, "TRUE", shop)
 }
 
+func TestUnnamedPartitionsKeepTheirFoldersAsLogsArePurged(t *testing.T) {
+	logs, _ := filepath.Glob(shop + "/binlog.0*")
+	logs = logs[1:] // The first has the CREATEs.
+	atOnce, nightly := t.TempDir(), t.TempDir()
+	export(t, engine.ExportOptions{Dir: atOnce}, logs...)
+	for _, log := range logs {
+		export(t, engine.ExportOptions{Dir: nightly, CommitBytes: 40 << 10}, log)
+	}
+	columns := []string{"table_name", "file", "position", "partition_epoch", "partition_id"}
+	expect(t, "epochs", exported(t, nightly, columns...), exported(t, atOnce, columns...))
+	got, want := readFolders(t, nightly), readFolders(t, atOnce)
+	if !maps.EqualFunc(got, want, func(a, b []record) bool { return len(a) == len(b) }) {
+		t.Errorf("folders %v, want %v", slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
+	}
+}
+
 func TestSeveralServersShareAFolder(t *testing.T) {
 	options := engine.ExportOptions{Dir: t.TempDir(), CommitBytes: 100 << 10}
 	export(t, options, employees, shop+"/binlog.000001")

@@ -24,6 +24,7 @@ type Logs struct {
 type run struct {
 	Logs
 	snapshot *decoder.Snapshot
+	epochs   *decoder.Epochs
 	// condition is empty, or fit to stand in a query.
 	condition string
 	onWarning func(string)
@@ -46,6 +47,9 @@ func (r *run) after(ctx context.Context, checkpoint decoder.Checkpoint, size int
 	if r.snapshot, err = statement.Snapshot(ctx); err != nil {
 		return err
 	}
+	if r.epochs, err = r.snapshot.EpochsAfter(checkpoint); err != nil {
+		return err
+	}
 	return r.snapshot.After(checkpoint, size, each)
 }
 
@@ -63,6 +67,7 @@ type feed struct {
 	*tables.Scan
 	ctx     *sql.Context
 	columns map[string]*tables.Column
+	epochs  *decoder.Epochs
 	// chosen is nil where all changes are wanted.
 	chosen     selection
 	firstChunk int64
@@ -70,7 +75,7 @@ type feed struct {
 
 // read hands the feed of an increment to use, and then reports its warnings.
 func (r *run) read(ctx context.Context, increment *decoder.Snapshot, use func(*feed) error) (err error) {
-	f := &feed{columns: map[string]*tables.Column{}, firstChunk: r.chunks}
+	f := &feed{columns: map[string]*tables.Column{}, epochs: r.epochs, firstChunk: r.chunks}
 	if r.condition != "" {
 		whole, _ := r.Catalog.BeginAt(ctx, r.snapshot)
 		if f.chosen, err = r.choose(whole, increment.Chunks()); err != nil {
@@ -192,9 +197,17 @@ func (w *walker) partition() Partition {
 	text := func(name string) string { return w.text(w.columns[name]) }
 	p := Partition{text("schema_name"), text("table_name"), text("partition_name"), text("subpartition_name"), -1, -1}
 	if p.Name == "" {
-		p.ID, p.Epoch = int(w.number(w.columns["partition_id"])), int(w.number(w.columns["partition_epoch"]))
+		p.ID, p.Epoch = int(w.number(w.columns["partition_id"])), w.epoch()
 	}
 	return p
+}
+
+// epoch is that of the current batch as the first run counted, or -1.
+func (w *walker) epoch() int {
+	if _, stream := w.reader.Change(); stream.Partition >= 0 {
+		return w.epochs.Of(stream)
+	}
+	return -1
 }
 
 // perStream keeps something for each stream of one reader.

@@ -129,7 +129,11 @@ func (w *worker) newStream() (*stream, error) {
 		w.cells[s.table] = s.cells
 	}
 	for _, c := range w.layout.byScope[tables.PerStream] {
-		s.values = append(s.values, w.constant(c.Column))
+		v := w.constant(c.Column)
+		if c.Name == "partition_epoch" {
+			v.number = int64(w.epoch())
+		}
+		s.values = append(s.values, v)
 	}
 	return s, nil
 }
