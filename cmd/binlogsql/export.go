@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -59,6 +61,10 @@ func (x *exportCommand) run(ctx context.Context, con *console.Console, sources [
 		return usagef("name the folder to write into with --out")
 	case len(x.where) > 1, len(x.where) == 1 && strings.TrimSpace(x.options.Where) == "":
 		return usagef("--where takes one condition; without it, all changes are exported")
+	}
+	// Open row groups can take hundreds of megabytes, and by default garbage would double that.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
 	}
 	logs, err := x.logs.open(ctx, con, sources)
 	if err != nil {
