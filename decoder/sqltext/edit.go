@@ -166,8 +166,8 @@ func (e *Edit) fault(i int, err error) error {
 	return fmt.Errorf("column %s of %s: %w", e.table.Columns[i].Name, e.table.FullName(), err)
 }
 
-// needsIgnore tells whether the statement stores an ENUM's error value, which strict mode refuses.
-func (e *Edit) needsIgnore() bool {
+// NeedsIgnore tells whether the statement stores an ENUM's error value, which strict mode refuses.
+func (e *Edit) NeedsIgnore() bool {
 	return slices.ContainsFunc(e.Sets, func(i int) bool {
 		if e.table.Columns[i].Type != value.Enum {
 			return false

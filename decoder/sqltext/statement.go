@@ -14,7 +14,7 @@ func (w *Writer) Append(dst []byte, e *Edit, gate []byte) (_ []byte, err error) 
 		return append(dst, "DO 0;"...), nil
 	}
 	dst = append(dst, e.Kind.String()...)
-	if e.needsIgnore() {
+	if e.NeedsIgnore() {
 		dst = append(dst, " IGNORE"...)
 	}
 	switch e.Kind {

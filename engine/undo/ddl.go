@@ -102,6 +102,8 @@ func (t *target) harmedBy(statement *ddl.Statement) string {
 			return "renamed the column " + c.Name
 		case e.Definition != nil && !keepsValues(c, e.Definition):
 			return "changed the type of the column " + c.Name
+		case e.Definition != nil && t.ignores:
+			return "redefined the column " + c.Name + ", whose values could be cut by the IGNORE that restores an invalid ENUM value"
 		}
 	}
 	return ""

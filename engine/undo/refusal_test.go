@@ -30,6 +30,13 @@ func harmfulDDL(t *testing.T, b *bench) {
 	}
 }
 
+func narrowingUnderIgnore(t *testing.T, b *bench) {
+	b.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, e ENUM('x'), s VARCHAR(9))", "INSERT IGNORE INTO t VALUES (1, 'invalid', 'abcdefgh')")
+	mistake := b.mistake(t, "DELETE FROM t")
+	b.Exec(t, "ALTER TABLE t MODIFY s VARCHAR(3)")
+	b.refuses(t, mistake, "redefined the column s")
+}
+
 func harmlessDDL(t *testing.T, b *bench) {
 	b.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(5), b INT)", "TRUNCATE t", "INSERT INTO t VALUES (1, 'x', 1), (2, 'x', 1), (3, 'x', 1)")
 	update := b.mistake(t, "UPDATE t SET a = 'y' WHERE id < 3")

@@ -25,6 +25,8 @@ type target struct {
 	columns map[string]*value.Column
 	// does tells which kinds of statement it gets.
 	does map[row.Kind]bool
+	// ignores: some have IGNORE, under which a value that does not fit is cut, not refused.
+	ignores bool
 	// triggers and cascades are as the logs end.
 	triggers []schema.Trigger
 	cascades []schema.Cascade
@@ -44,6 +46,7 @@ type use struct {
 	kind     row.Kind
 	position int64
 	columns  []bool
+	ignores  bool
 }
 
 // segment is the changes of one transaction, or some of them.
@@ -118,9 +121,10 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return nil
 		}
 		if found.statements++; u == nil {
-			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns))}
+			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns)), false}
 			uses[u.stream], found.uses = u, append(found.uses, u)
 		}
+		u.ignores = u.ignores || w.edit.NeedsIgnore()
 		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps} {
 			for _, i := range columns {
 				u.columns[i] = true
@@ -194,7 +198,7 @@ func (s *surveyor) note(chunk *decoder.Chunk, u *use) error {
 	if t.last.key.Signature != u.table.key.Signature {
 		return fmt.Errorf("the selected changes to %s do not all have the same key, so their rows cannot be followed: undo the later ones first", name)
 	}
-	t.last, t.does[u.kind] = u.table, true
+	t.last, t.does[u.kind], t.ignores = u.table, true, t.ignores || u.ignores
 	for i, used := range u.columns {
 		if c := &u.table.Columns[i]; used {
 			t.columns[strings.ToLower(c.Name)] = c

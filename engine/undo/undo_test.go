@@ -29,6 +29,7 @@ func TestOnMySQL(t *testing.T) {
 	b.run(t, "a condition can use subqueries and reports", richCondition)
 
 	b.run(t, "harmful DDL is refused", harmfulDDL)
+	b.run(t, "no value is cut to fit a narrowed column", narrowingUnderIgnore)
 	b.run(t, "harmless DDL is passed", harmlessDDL)
 	b.run(t, "missing names are refused", missingNames)
 	b.run(t, "partial images", partialImages)
