@@ -40,13 +40,13 @@ type Options struct {
 // concurrent use.
 type Logs struct {
 	sources       *source.Set
-	window        Window
 	threads       int
 	before, after *schema.Dump
 	tables        *loggedTables
 
-	// turn is held while latest is renewed.
+	// turn is held to use window and latest.
 	turn   chan struct{}
+	window Window
 	latest *Snapshot
 	// storing is the writing of summaries to the cache, which no query waits for.
 	storing sync.WaitGroup
@@ -102,25 +102,40 @@ func (l *Logs) Threads() int { return l.threads }
 // Snapshot returns the logs as they are now, summarising what is new. progress
 // may be nil.
 func (l *Logs) Snapshot(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
-	return l.snapshot(ctx, l.window.need(), progress)
+	return l.snapshot(ctx, false, progress)
 }
 
 // SnapshotToEnd is Snapshot, with the files past the window fetched too, for Onward.
 func (l *Logs) SnapshotToEnd(ctx context.Context, progress func(done, total int64)) (*Snapshot, error) {
-	return l.snapshot(ctx, Window{from: l.window.from}.need(), progress)
+	return l.snapshot(ctx, true, progress)
 }
 
-func (l *Logs) snapshot(ctx context.Context, need source.Need, progress func(done, total int64)) (*Snapshot, error) {
+func (l *Logs) snapshot(ctx context.Context, toEnd bool, progress func(done, total int64)) (*Snapshot, error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	snapshot, err := l.renew(ctx, need, progress)
-	// A file can be purged between the listing and the reading.
-	for retries := 3; retries > 0 && errors.Is(err, fs.ErrNotExist); retries-- {
-		snapshot, err = l.renew(ctx, need, progress)
+	look := func(w Window) (*Snapshot, error) {
+		need := w.need()
+		if toEnd {
+			need = Window{from: w.from}.need()
+		}
+		snapshot, err := l.renew(ctx, w, need, progress)
+		// A file can be purged between the listing and the reading.
+		for retries := 3; retries > 0 && errors.Is(err, fs.ErrNotExist); retries-- {
+			snapshot, err = l.renew(ctx, w, need, progress)
+		}
+		return snapshot, err
+	}
+	snapshot, err := look(l.window)
+	if start := l.startFile(); err != nil && start != nil {
+		// Once the file where the window starts is purged, all that is left lies past that bound.
+		open := Window{to: l.window.to}
+		if later, openErr := look(open); openErr == nil && len(later.series) == 1 && later.files[0].Number > start.Number {
+			snapshot, err, l.window = later, nil, open
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -129,7 +144,16 @@ func (l *Logs) snapshot(ctx context.Context, need source.Need, progress func(don
 	return snapshot, snapshot.damage()
 }
 
-func (l *Logs) renew(ctx context.Context, need source.Need, progress func(done, total int64)) (*Snapshot, error) {
+// startFile is the file that the window starts in, if the latest snapshot has it.
+func (l *Logs) startFile() *File {
+	if l.latest == nil {
+		return nil
+	}
+	file, _ := l.latest.fileOf(l.window.from.place)
+	return file
+}
+
+func (l *Logs) renew(ctx context.Context, w Window, need source.Need, progress func(done, total int64)) (*Snapshot, error) {
 	listed, err := l.sources.List(ctx, need)
 	if err != nil {
 		return nil, err
@@ -156,7 +180,7 @@ func (l *Logs) renew(ctx context.Context, need source.Need, progress func(done, 
 	for _, s := range h.series {
 		s.fold(known)
 	}
-	return h.everything().Within(l.window)
+	return h.everything().Within(w)
 }
 
 func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[string]*File) error {

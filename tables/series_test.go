@@ -135,3 +135,18 @@ func TestALogWithoutGTIDEventsOrChecksumFieldsReadsTheSame(t *testing.T) {
 	enginetest.Expect(t, e, "SELECT GROUP_CONCAT(new_id), COUNT(DISTINCT transaction_id) FROM d.t", "1,3,6,7,9,11 | 5")
 	enginetest.Expect(t, e, "SELECT DISTINCT server_version, status FROM files", "5.5.62-log | CLOSED")
 }
+
+func TestAWindowOutlivesTheFileThatItStartsIn(t *testing.T) {
+	folder := folderOf(t, nil, "rolling/binlog.000001", "rolling/binlog.000002", "rolling/binlog.000003")
+	options := engine.Options{Sources: []string{folder}, From: "binlog.000001:4"}
+	e := enginetest.Open(t, options)
+	enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes", "2")
+	if err := os.Remove(filepath.Join(folder, "binlog.000001")); err != nil {
+		t.Fatal(err)
+	}
+	enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes", "1")
+	// To an engine that never saw it, the name could as well be mistyped.
+	if _, err := enginetest.Try(t.Context(), enginetest.Open(t, options), "SELECT COUNT(*) FROM changes"); err == nil {
+		t.Error("a window that starts in a missing file was read")
+	}
+}
