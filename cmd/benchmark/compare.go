@@ -64,6 +64,10 @@ func (b *bench) compare(w workload) error {
 	reference := job{args: append([]string{w.version.Program("mysqlbinlog"), "--no-defaults", "-v", "--base64-output=decode-rows"}, files...)}
 	peer := trial{name: "go-mysql loop, counting by partition", job: job{args: []string{b.self, "as-go-mysql", dir}}}
 	floor := trial{name: "The floor: read and CRC-32 only", job: job{args: []string{b.self, "as-floor", dir}}}
+	// This brings the logs into the page cache.
+	if _, err := b.once(floor.job, nil); err != nil {
+		return err
+	}
 	base, err := b.time(reference)
 	if err != nil {
 		return err

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command benchmark records workloads on real servers, times binlogsql beside
-// mysqlbinlog and a go-mysql loop, checks the answers, and prints the tables of
+// mysqlbinlog and a go-mysql loop, checks the answers, and prints the figures of
 // docs/benchmarks.md. Run it from the checkout, on an idle machine:
 //
 //	go run -tags gms_pure_go ./cmd/benchmark

@@ -69,17 +69,21 @@ func (b *bench) scaling() error {
 	heading("Cores, on ten copies of bulk", "Two", "One")
 	for _, q := range queries[:2] {
 		one := job{args: b.query(q.sql, files[:10]...), env: []string{"GOMAXPROCS=1"}, check: q.check(10)}
-		err = errors.Join(err, b.pair(q.name, job{args: one.args, env: []string{"GOMAXPROCS=2"}}, one, 1.7))
+		err = errors.Join(err, b.pair(q.name, job{args: one.args, env: []string{"GOMAXPROCS=2"}, check: one.check}, one, 1.7))
 	}
 	heading("Size", "bulk", "Ten times bulk")
 	for _, q := range queries {
-		err = errors.Join(err, b.pair(q.name, job{args: b.query(q.sql, files[0]), check: q.check(1)}, job{args: b.query(q.sql, files[:10]...)}, -11))
+		err = errors.Join(err, b.pair(q.name, job{args: b.query(q.sql, files[0]), check: q.check(1)}, job{args: b.query(q.sql, files[:10]...), check: q.check(10)}, -11))
 	}
 	return err
 }
 
 func (b *bench) summarised() error {
 	dir, err := b.stretched()
+	if err != nil {
+		return err
+	}
+	f, err := b.factsOf(bulk, filepath.Join(b.dir, bulk.name))
 	if err != nil {
 		return err
 	}
@@ -99,7 +103,8 @@ func (b *bench) summarised() error {
 	share := 100 * float64(sizeOf(filesUnder(cache))) / float64(size)
 	heading(fmt.Sprintf("%.1f GB, summarised in %.3f%% of that (target: under %s%%)", float64(size)/1e9, share, b.verdict(1, share < 1)), "Query", "Full scan")
 	// The cheapest query that must read every row.
-	full := job{args: b.query("SELECT COUNT(*) FROM shop.orders WHERE new_customer_id = 4711", dir), cache: cache}
+	full := job{args: b.query("SELECT COUNT(*) FROM shop.orders WHERE new_customer_id = 4711", dir), cache: cache,
+		check: totals(map[string]float64{"COUNT(*)": float64(stretchedCopies * f.WithKey)})}
 	for _, q := range []struct {
 		name, rest string
 		rows       float64

@@ -28,7 +28,7 @@ type job struct {
 	args, env []string
 	// cache is the folder to keep between runs. Without one, each starts with an empty cache.
 	cache string
-	// check reads the output of one more run, which is not timed.
+	// check reads the output of one more run, which comes first and is not timed.
 	check func(output io.Reader) error
 }
 
