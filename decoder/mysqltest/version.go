@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // Version names a server build.
@@ -33,6 +34,12 @@ func (v Version) home() string {
 func (v Version) Program(name string) string {
 	if v != MariaDB {
 		return filepath.Join(v.home(), "bin", name)
+	}
+	// Under its MySQL name, a program on PATH could be MySQL's.
+	if rest := strings.TrimPrefix(name, "mysql"); rest == "" || rest == "d" {
+		name = "mariadb" + rest
+	} else {
+		name = "mariadb-" + strings.ReplaceAll(strings.TrimPrefix(rest, "_"), "_", "-")
 	}
 	if path, err := exec.LookPath(name); err == nil {
 		return path
