@@ -127,12 +127,13 @@ func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt
 	// Each segment but the first starts at a guess. The guess was right if the
 	// segment before it ends there cleanly; if not, the rest is read in one piece.
 	bounds := s.split(file, start, made.Size, format)
+	likelyFormat := sync.OnceValue(func() event.Format { return guessFormat(file, made.Size, format) })
 	segments := make([]segment, len(bounds)-1)
 	each(len(segments), s.logs.threads, func(i int) {
 		if i == 0 {
 			segments[i] = build(start, bounds[1], format, carried)
 		} else {
-			segments[i] = build(bounds[i], bounds[i+1], guessFormat(file, made.Size, format), nil)
+			segments[i] = build(bounds[i], bounds[i+1], likelyFormat(), nil)
 		}
 	})
 	for i, part := range segments {

@@ -48,11 +48,7 @@ func (b *bench) factsOf(w workload, dir string) (f facts, _ error) {
 
 // compare prints one workload's table.
 func (b *bench) compare(w workload) error {
-	dir, err := b.record(w)
-	if err != nil {
-		return err
-	}
-	f, err := b.factsOf(w, dir)
+	dir, f, err := b.record(w)
 	if err != nil {
 		return err
 	}

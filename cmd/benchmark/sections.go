@@ -49,11 +49,7 @@ func (b *bench) start() error {
 }
 
 func (b *bench) scaling() error {
-	dir, err := b.stretched()
-	if err != nil {
-		return err
-	}
-	f, err := b.factsOf(bulk, filepath.Join(b.dir, bulk.name))
+	dir, f, err := b.stretched()
 	if err != nil {
 		return err
 	}
@@ -79,11 +75,7 @@ func (b *bench) scaling() error {
 }
 
 func (b *bench) summarised() error {
-	dir, err := b.stretched()
-	if err != nil {
-		return err
-	}
-	f, err := b.factsOf(bulk, filepath.Join(b.dir, bulk.name))
+	dir, f, err := b.stretched()
 	if err != nil {
 		return err
 	}
@@ -123,11 +115,7 @@ func (b *bench) summarised() error {
 }
 
 func (b *bench) remote() error {
-	dir, err := b.record(bulk)
-	if err != nil {
-		return err
-	}
-	f, err := b.factsOf(bulk, dir)
+	dir, f, err := b.record(bulk)
 	if err != nil {
 		return err
 	}
@@ -156,11 +144,7 @@ func (b *bench) remote() error {
 func (b *bench) exportRates() error {
 	fmt.Printf("\n### Export on one core\n\n| | MB of log a second | Parquet over log | MB |\n|---|--:|--:|--:|\n")
 	for _, w := range workloads[:3] {
-		dir, err := b.record(w)
-		if err != nil {
-			return err
-		}
-		f, err := b.factsOf(w, dir)
+		dir, f, err := b.record(w)
 		if err != nil {
 			return err
 		}

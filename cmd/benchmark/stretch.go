@@ -20,13 +20,13 @@ const stretchedCopies = 17
 
 // stretched is a series of copies of bulk, each a day after the last, and then
 // the first example's log, whose table is rare among them. A server would take
-// a quarter of an hour to write as much.
-func (b *bench) stretched() (string, error) {
-	original, err := b.record(bulk)
+// a quarter of an hour to write as much. The facts are those of one copy.
+func (b *bench) stretched() (dir string, f facts, _ error) {
+	original, f, err := b.record(bulk)
 	if err != nil {
-		return "", err
+		return "", f, err
 	}
-	return b.made("stretched", func(dir string) error {
+	dir, err = b.made("stretched", func(dir string) error {
 		for day := range stretchedCopies {
 			if err := copyLater(logsIn(original)[0], filepath.Join(dir, fmt.Sprintf("binlog.%06d", day+1)), day); err != nil {
 				return err
@@ -35,6 +35,7 @@ func (b *bench) stretched() (string, error) {
 		rare, err := os.ReadFile("examples/employees/binlog.000001")
 		return errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprintf("binlog.%06d", stretchedCopies+1)), rare, 0o644))
 	})
+	return dir, f, err
 }
 
 // copyLater copies a log, with later times and GTIDs. Only the first copy keeps the DDL.
