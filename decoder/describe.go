@@ -2,11 +2,11 @@ package decoder
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
@@ -102,7 +102,7 @@ func (c *Cursor) Info() (string, error) {
 	case e.Type.IsQuery():
 		statement := w.readStatement()
 		if statement.Schema != "" && !e.SuppressesUse() {
-			return "use `" + strings.ReplaceAll(statement.Schema, "`", "``") + "`; " + statement.Masked(), nil
+			return "use " + token.QuoteName(statement.Schema) + "; " + statement.Masked(), nil
 		}
 		return statement.Masked(), nil
 	}

@@ -18,13 +18,13 @@ const (
 // and fails on a damaged event exactly when the event's own would. The stored
 // checksums of the run are spent afterwards.
 func wholeEvents(b []byte, checksummed bool) (length, last int) {
-	least := int64(headerSize)
+	least := int64(HeaderSize)
 	if checksummed {
 		least += checksumSize
 	}
-	for len(b)-length >= headerSize {
-		header := b[length : length+headerSize]
-		size := int64(le.Uint32(header[sizeAt:]))
+	for len(b)-length >= HeaderSize {
+		header := b[length : length+HeaderSize]
+		size := int64(le.Uint32(header[SizeAt:]))
 		if size < least || size > int64(len(b)-length) || Type(header[typeAt]) == FormatDescription {
 			break
 		}
@@ -38,7 +38,7 @@ func wholeEvents(b []byte, checksummed bool) (length, last int) {
 		return length, last
 	}
 	for length, last = 0, 0; ; {
-		end := length + int(le.Uint32(b[length+sizeAt:]))
+		end := length + int(le.Uint32(b[length+SizeAt:]))
 		if crc32.ChecksumIEEE(b[length:end]) != 0 {
 			// The caller comes back to this event, and must find it as damaged as it was.
 			stored := b[end-checksumSize : end]

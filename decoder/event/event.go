@@ -13,22 +13,27 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
+// The layout above, for those who copy or sniff logs without reading their events.
 const (
+	Magic          = "\xfebin"
+	EncryptedMagic = "\xfdbin"
 	// FirstOffset is where a log's first event starts.
 	FirstOffset = 4
 
-	headerSize   = 19
+	HeaderSize   = 19
 	checksumSize = 4
 	typeAt       = 4
-	sizeAt       = 9
-	logPosAt     = 13
-	flagsAt      = 17
+	SizeAt       = 9
+	LogPosAt     = 13
+	FlagsAt      = 17
 
-	flagInUse     = 0x01
+	FlagInUse     = 0x01
 	flagNoUse     = 0x08
-	flagRelay     = 0x40
+	FlagRelay     = 0x40
 	flagIgnorable = 0x80
 )
 
@@ -56,10 +61,10 @@ func (e *Event) SuppressesUse() bool { return e.flags&flagNoUse != 0 }
 
 // frame reads the event at the start of b, which holds all of it.
 func (e *Event) frame(b []byte, trailer int) {
-	_ = b[headerSize-1]
+	_ = b[HeaderSize-1]
 	e.Timestamp, e.Type, e.ServerID = le.Uint32(b), Type(b[typeAt]), le.Uint32(b[5:])
-	e.Size, e.flags = le.Uint32(b[sizeAt:]), le.Uint16(b[flagsAt:])
-	e.Body = b[headerSize : int(e.Size)-trailer]
+	e.Size, e.flags = le.Uint32(b[SizeAt:]), le.Uint16(b[FlagsAt:])
+	e.Body = b[HeaderSize : int(e.Size)-trailer]
 }
 
 // Error is a fault at one place in a log.
@@ -107,16 +112,9 @@ func (f *fields) uint(width uint64) uint64 {
 
 // packed reads the length-encoded integer of MySQL's protocol.
 func (f *fields) packed() uint64 {
-	switch first := f.uint(1); first {
-	case 0xfc:
-		return f.uint(2)
-	case 0xfd:
-		return f.uint(3)
-	case 0xfe:
-		return f.uint(8)
-	default:
-		return first
-	}
+	n, rest, ok := value.CutPacked(f.rest)
+	f.rest, f.short = rest, f.short || !ok
+	return n
 }
 
 // variable reads an integer of MySQL's serialization library: the low one bits

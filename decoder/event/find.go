@@ -20,7 +20,7 @@ func FindTransaction(file io.ReaderAt, from, limit int64, format Format) (offset
 		// A read error is left for the reader that comes to these bytes.
 		n, _ := file.ReadAt(buf[:min(int64(len(buf)), limit-at)], at)
 		for _, t := range types {
-			for i := 0; i+headerSize <= n; i++ {
+			for i := 0; i+HeaderSize <= n; i++ {
 				skip := bytes.IndexByte(buf[i+typeAt:n], byte(t))
 				if skip < 0 {
 					break
@@ -36,15 +36,15 @@ func FindTransaction(file io.ReaderAt, from, limit int64, format Format) (offset
 }
 
 func isEvent(b []byte, offset int64, checksummed bool) bool {
-	if len(b) < headerSize {
+	if len(b) < HeaderSize {
 		return false
 	}
-	size := int64(le.Uint32(b[sizeAt:]))
+	size := int64(le.Uint32(b[SizeAt:]))
 	switch {
-	case size < headerSize || size > int64(len(b)):
+	case size < HeaderSize || size > int64(len(b)):
 		return false
 	case checksummed:
 		return crc32.ChecksumIEEE(b[:size]) == residue
 	}
-	return le.Uint32(b[logPosAt:]) == uint32(offset+size)
+	return le.Uint32(b[LogPosAt:]) == uint32(offset+size)
 }

@@ -46,22 +46,21 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	if _, err := io.ReadFull(io.NewSectionReader(file, 0, size), b); err != nil {
 		return Head{}, &Error{0, err}
 	}
-	const magic, encryptedMagic = "\xfebin", "\xfdbin"
 	switch start := string(b[:min(len(b), FirstOffset)]); {
-	case start == encryptedMagic:
+	case start == EncryptedMagic:
 		return Head{}, &Error{0, ErrEncrypted}
-	case !strings.HasPrefix(magic, start):
-		return Head{}, &Error{0, fmt.Errorf("not a binary log: it starts with % x, not % x", start, magic)}
-	case len(b) < FirstOffset+headerSize:
+	case !strings.HasPrefix(Magic, start):
+		return Head{}, &Error{0, fmt.Errorf("not a binary log: it starts with % x, not % x", start, Magic)}
+	case len(b) < FirstOffset+HeaderSize:
 		return Head{}, &Error{0, ErrTorn}
 	}
 	b = b[FirstOffset:]
-	length := int64(le.Uint32(b[sizeAt:]))
+	length := int64(le.Uint32(b[SizeAt:]))
 	var cause error
 	switch {
 	case Type(b[typeAt]) != FormatDescription:
 		cause = errors.New("no format description: the file is damaged, or older than MySQL 5.0")
-	case length < headerSize || length > 512-FirstOffset:
+	case length < HeaderSize || length > 512-FirstOffset:
 		cause = errLength
 	case length > int64(len(b)):
 		cause = ErrTorn
@@ -71,8 +70,8 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 			var e Event
 			e.frame(b, 0)
 			return Head{
-				Format: format, InUse: e.flags&flagInUse != 0, AtStartup: le.Uint32(b[createdAt:]) != 0,
-				Partial: le.Uint32(b[logPosAt:]) == 0 && !format.Relay, Timestamp: e.Timestamp, ServerID: e.ServerID,
+				Format: format, InUse: e.flags&FlagInUse != 0, AtStartup: le.Uint32(b[createdAt:]) != 0,
+				Partial: le.Uint32(b[LogPosAt:]) == 0 && !format.Relay, Timestamp: e.Timestamp, ServerID: e.ServerID,
 			}, nil
 		}
 	}
@@ -80,7 +79,7 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 }
 
 const (
-	versionAt = headerSize + 2
+	versionAt = HeaderSize + 2
 	createdAt = versionAt + 50
 	lengthsAt = createdAt + 5
 )
@@ -94,7 +93,7 @@ func parseFormat(b []byte) (Format, error) {
 		return Format{}, malformed(FormatDescription)
 	}
 	version, _, _ := bytes.Cut(b[versionAt:createdAt], []byte{0})
-	f := Format{ServerVersion: strings.ToValidUTF8(string(version), "?"), Relay: le.Uint16(b[flagsAt:])&flagRelay != 0}
+	f := Format{ServerVersion: strings.ToValidUTF8(string(version), "?"), Relay: le.Uint16(b[FlagsAt:])&FlagRelay != 0}
 	f.MariaDB = strings.Contains(f.ServerVersion, "MariaDB")
 	var major, minor, patch int
 	_, err := fmt.Sscanf(f.ServerVersion, "%d.%d.%d", &major, &minor, &patch)
@@ -106,7 +105,7 @@ func parseFormat(b []byte) (Format, error) {
 	if f.Number >= 50601 || f.MariaDB && f.Number >= 50300 {
 		trailer = 1 + checksumSize
 	}
-	if err != nil || b[lengthsAt+int(FormatDescription)-1] != byte(len(b)-headerSize-trailer) {
+	if err != nil || b[lengthsAt+int(FormatDescription)-1] != byte(len(b)-HeaderSize-trailer) {
 		return Format{}, malformed(FormatDescription)
 	}
 	if trailer > 0 {
@@ -117,7 +116,7 @@ func parseFormat(b []byte) (Format, error) {
 			return Format{}, errChecksum
 		}
 	}
-	if le.Uint16(b[headerSize:]) != 4 || b[lengthsAt-1] != headerSize {
+	if le.Uint16(b[HeaderSize:]) != 4 || b[lengthsAt-1] != HeaderSize {
 		return Format{}, errors.New("not binary log format 4, which MySQL has written since 5.0")
 	}
 	return f, nil
@@ -127,7 +126,7 @@ func parseFormat(b []byte) (Format, error) {
 // named CRC-32 as the algorithm. The checksum never covers the in-use flag.
 func holdsWithCRC32(event []byte) bool {
 	b := bytes.Clone(event)
-	b[flagsAt] &^= flagInUse
+	b[FlagsAt] &^= FlagInUse
 	end := len(b) - checksumSize
 	b[end-1] = 1
 	return crc32.ChecksumIEEE(b[:end]) == le.Uint32(b[end:])
@@ -143,7 +142,7 @@ func (f *Format) trailer() int {
 // ClearInUse clears the one bit of a log that its server changes in place, if it
 // is among these bytes, which were read at offset.
 func ClearInUse(b []byte, offset int64) {
-	if at := FirstOffset + flagsAt - offset; at >= 0 && at < int64(len(b)) {
-		b[at] &^= flagInUse
+	if at := FirstOffset + FlagsAt - offset; at >= 0 && at < int64(len(b)) {
+		b[at] &^= FlagInUse
 	}
 }

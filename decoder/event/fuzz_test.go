@@ -69,7 +69,7 @@ func FuzzBody(f *testing.F) {
 		}
 		if e.Type == TransactionPayload && payload.Reset(e) == nil {
 			for payload.Next() {
-				if int(payload.Size) != headerSize+len(payload.Body) {
+				if int(payload.Size) != HeaderSize+len(payload.Body) {
 					t.Fatalf("an event of %d bytes has a body of %d", payload.Size, len(payload.Body))
 				}
 			}
@@ -86,8 +86,8 @@ func TestOneChecksumOverARunFindsTheFirstDamagedEvent(t *testing.T) {
 		var run []byte
 		var starts []int
 		for range 1 + random.IntN(20) {
-			e := make([]byte, headerSize+random.IntN(300))
-			le.PutUint32(e[sizeAt:], uint32(len(e)+checksumSize))
+			e := make([]byte, HeaderSize+random.IntN(300))
+			le.PutUint32(e[SizeAt:], uint32(len(e)+checksumSize))
 			starts, run = append(starts, len(run)), le.AppendUint32(append(run, e...), crc32.ChecksumIEEE(e))
 		}
 		if length, _ := wholeEvents(bytes.Clone(run), true); length != len(run) {
@@ -106,7 +106,7 @@ func TestOneChecksumOverARunFindsTheFirstDamagedEvent(t *testing.T) {
 
 func TestAPayloadCostsOnlyTheMemoryThatItReallyHolds(t *testing.T) {
 	inner := make([]byte, 1000)
-	le.PutUint32(inner[sizeAt:], 1<<32-1)
+	le.PutUint32(inner[SizeAt:], 1<<32-1)
 	encoder, err := zstd.NewWriter(nil)
 	if err != nil {
 		t.Fatal(err)

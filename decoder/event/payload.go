@@ -104,11 +104,11 @@ func (p *Payload) Next() bool {
 		}
 		return false
 	}
-	if !p.load(headerSize) {
+	if !p.load(HeaderSize) {
 		return false
 	}
-	size := int(le.Uint32(p.buf[p.next+sizeAt:]))
-	if size < headerSize {
+	size := int(le.Uint32(p.buf[p.next+SizeAt:]))
+	if size < HeaderSize {
 		p.err = errLength
 		return false
 	}

@@ -61,19 +61,19 @@ func (r *Reader) refill() bool {
 }
 
 func (r *Reader) verify() error {
-	if r.limit-r.End < headerSize {
+	if r.limit-r.End < HeaderSize {
 		return ErrTorn
 	}
-	if err := r.load(headerSize); err != nil {
+	if err := r.load(HeaderSize); err != nil {
 		return err
 	}
 	header := r.buf[r.next:]
-	size, isFormat := int64(le.Uint32(header[sizeAt:])), Type(header[typeAt]) == FormatDescription
+	size, isFormat := int64(le.Uint32(header[SizeAt:])), Type(header[typeAt]) == FormatDescription
 	switch {
-	case size < int64(headerSize+r.trailer):
+	case size < int64(HeaderSize+r.trailer):
 		return errLength
 	case size > r.limit-r.End:
-		return r.overrun(le.Uint32(header[logPosAt:]), size)
+		return r.overrun(le.Uint32(header[LogPosAt:]), size)
 	case size > max(int64(cap(r.buf)), blockSize) && r.Format.Checksum:
 		if err := r.verifyUnbuffered(size); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (r *Reader) verify() error {
 // accept marks the next length bytes as verified. Their last event starts at last.
 func (r *Reader) accept(length, last int) {
 	r.verified = r.next + length
-	r.drift = le.Uint32(r.buf[r.next+last+logPosAt:]) - uint32(r.End+int64(length))
+	r.drift = le.Uint32(r.buf[r.next+last+LogPosAt:]) - uint32(r.End+int64(length))
 }
 
 func (r *Reader) adoptFormat(b []byte) error {

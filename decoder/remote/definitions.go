@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 )
 
 const (
@@ -74,11 +76,11 @@ func (c *connection) readDefinitions(l listing) (definitions, error) {
 		statements[table[0]] = append(statements[table[0]], creates[i])
 	}
 	for _, t := range triggers {
-		statements[t[0]] = append(statements[t[0]], fmt.Sprintf("CREATE TRIGGER %s %s %s ON %s FOR EACH ROW BEGIN END", quoteName(t[1]), t[2], t[3], quoteName(t[4])))
+		statements[t[0]] = append(statements[t[0]], fmt.Sprintf("CREATE TRIGGER %s %s %s ON %s FOR EACH ROW BEGIN END", token.QuoteName(t[1]), t[2], t[3], token.QuoteName(t[4])))
 	}
 	var text strings.Builder
 	for _, database := range databases {
-		name := quoteName(database[0])
+		name := token.QuoteName(database[0])
 		fmt.Fprintf(&text, "CREATE DATABASE %s DEFAULT CHARACTER SET %s COLLATE %s;\nUSE %s;\n", name, database[1], database[2], name)
 		for _, statement := range statements[database[0]] {
 			text.WriteString(statement + ";\n")
@@ -96,7 +98,7 @@ func (c *connection) showCreate(tables [][]string) ([]string, error) {
 	for len(creates) < len(tables) {
 		var batch []string
 		for _, table := range tables[len(creates):min(len(tables), len(creates)+statementsPerTrip)] {
-			batch = append(batch, "SHOW CREATE TABLE "+quoteName(table[0])+"."+quoteName(table[1]))
+			batch = append(batch, "SHOW CREATE TABLE "+token.QuoteName(table[0])+"."+token.QuoteName(table[1]))
 		}
 		results, err := c.queryAll(batch)
 		if errors.Is(err, errDropped) {

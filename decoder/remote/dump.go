@@ -62,7 +62,7 @@ func (d *dump) enter(name string) error {
 	if err := d.next(); err != nil {
 		return d.explain(err)
 	}
-	if d.kind() != event.Rotate || !d.artificial() || !bytes.HasPrefix(d.head[min(len(d.head), eventHeaderSize+8):], []byte(name)) {
+	if d.kind() != event.Rotate || !d.artificial() || !bytes.HasPrefix(d.head[min(len(d.head), event.HeaderSize+8):], []byte(name)) {
 		return fmt.Errorf("%w (the server's logs changed)", errDropped)
 	}
 	d.name, d.offset = name, event.FirstOffset
@@ -86,7 +86,7 @@ func (d *dump) nextInFile() error {
 
 // inPlace tells whether the current event belongs at d.offset, so that none was left out.
 func (d *dump) inPlace() bool {
-	logPos := le.Uint32(d.head[logPosAt:])
+	logPos := le.Uint32(d.head[event.LogPosAt:])
 	return logPos == 0 || logPos == uint32(d.offset+d.size)
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/cache"
+	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 )
 
@@ -147,7 +148,7 @@ func wantServersFiles(t *testing.T, db *mysqltest.Server, s *Server) Snapshot {
 		if db.Version == mysqltest.MariaDB {
 			// It leaves an old log marked as in use until that checkpoint, and for good after a crash.
 			if i < len(listed)-1 {
-				want[4+flagsAt] &^= inUseFlag
+				want[4+event.FlagsAt] &^= event.FlagInUse
 			} else {
 				want = want[:min(len(got), len(want))]
 			}

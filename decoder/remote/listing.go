@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
 )
 
 // encryptionHeaderSize is in the listed size of a log that MySQL encrypts, and is not sent.
@@ -88,7 +90,7 @@ func (c *connection) list() (listing, error) {
 		if len(row) > 2 && row[2] == "Yes" {
 			size -= encryptionHeaderSize
 		}
-		if size <= int64(len(magic)) {
+		if size <= int64(len(event.Magic)) {
 			l.missing = append(l.missing, row[0])
 			continue
 		}
@@ -114,5 +116,3 @@ func (s session) lacks(privilege, action string) error {
 func quoteText(text string) string {
 	return "'" + strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(text) + "'"
 }
-
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

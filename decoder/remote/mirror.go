@@ -207,8 +207,8 @@ func (m *mirror) compareFromAnchor(ctx context.Context, log listedLog, c *logCop
 			continue // A dump from further in begins with these all the same.
 		case isFormat:
 			// The server does not send the in-use flag.
-			if ours, err := local.want.Peek(eventHeaderSize); err == nil {
-				d.head[flagsAt] |= ours[flagsAt] & inUseFlag
+			if ours, err := local.want.Peek(event.HeaderSize); err == nil {
+				d.head[event.FlagsAt] |= ours[event.FlagsAt] & event.FlagInUse
 			}
 		}
 		if err := d.write(local); err != nil {

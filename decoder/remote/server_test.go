@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 )
 
@@ -294,7 +295,8 @@ func logOfAnotherGTIDModeIsNamed(t *testing.T, db *mysqltest.Server) {
 	s := open(t, addressOf(db), t.TempDir())
 	wantServersFiles(t, db, s)
 	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = OFF", insert(1))
-	_, err := s.Fetch(t.Context(), Window{})
+	// The cache is empty, since the server may still vouch for a copy, depending on the second in which that was made.
+	_, err := open(t, addressOf(db), t.TempDir()).Fetch(t.Context(), Window{})
 	wantError(t, err, "binlog.000003", "gtid_mode", "--from")
 	if got := names(fetch(t, s, Window{FromFile: "binlog.000004"})); got != "4 5" {
 		t.Errorf("got logs %s", got)
@@ -375,7 +377,7 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, insert(1))
 	wantServersFiles(t, db, s)
 	for _, log := range taken {
-		const past = 4 + eventHeaderSize // The in-use flag has changed since.
+		const past = 4 + event.HeaderSize // The in-use flag has changed since.
 		if !bytes.HasPrefix(readFile(t, filepath.Join(db.LogDir, log.Name))[past:], readFile(t, log.Path)[past:log.Info.Size()]) {
 			t.Fatalf("%s at %d bytes was not the start of the server's file", log.Name, log.Info.Size())
 		}

@@ -22,15 +22,9 @@ import (
 // Package event draws an event's header.
 const (
 	packetHeaderSize = 4
-	eventHeaderSize  = 19
-	sizeAt           = 9
-	logPosAt         = 13
-	flagsAt          = 17
 
-	inUseFlag      = 0x01
 	artificialFlag = 0x20
 
-	magic = "\xfebin"
 	// maxHead holds the longest status and schema of a query event, and its first words.
 	maxHead = 128 << 10
 )
@@ -81,11 +75,11 @@ func (s *stream) next() error {
 		return classify(parseError(payload))
 	case size > 0 && payload[0] == mysql.EOF_HEADER:
 		return errEnd
-	case size <= eventHeaderSize || payload[0] != mysql.OK_HEADER:
+	case size <= event.HeaderSize || payload[0] != mysql.OK_HEADER:
 		return errMalformed
 	}
 	s.head, s.first, s.pending = payload[1:], size-1, true
-	s.size = int64(le.Uint32(s.head[sizeAt:]))
+	s.size = int64(le.Uint32(s.head[event.SizeAt:]))
 	if s.size < int64(s.first) || s.size > int64(s.first) && size < mysql.MaxPayloadLen {
 		return errMalformed
 	}
@@ -130,12 +124,12 @@ func (s *stream) timestamp() int64 { return int64(le.Uint32(s.head)) }
 
 // artificial tells whether the event was made up for the dump, and is in no file.
 func (s *stream) artificial() bool {
-	return s.head[flagsAt]&artificialFlag != 0 || s.kind() == event.Heartbeat || s.kind() == event.HeartbeatV2
+	return s.head[event.FlagsAt]&artificialFlag != 0 || s.kind() == event.Heartbeat || s.kind() == event.HeartbeatV2
 }
 
 // event is the current event's head, for package event to parse. Its body includes any checksum.
 func (s *stream) event() event.Event {
-	return event.Event{Type: s.kind(), Body: s.head[eventHeaderSize:]}
+	return event.Event{Type: s.kind(), Body: s.head[event.HeaderSize:]}
 }
 
 func parseError(payload []byte) error {

@@ -28,13 +28,13 @@ func packets(payload []byte) (wire []byte) {
 
 func eventOfSize(size int, kind event.Type) []byte {
 	e := bytes.Repeat([]byte{byte(kind)}, size)
-	clear(e[sizeAt:eventHeaderSize])
-	le.PutUint32(e[sizeAt:], uint32(size))
+	clear(e[event.SizeAt:event.HeaderSize])
+	le.PutUint32(e[event.SizeAt:], uint32(size))
 	return e
 }
 
 func TestEventsAroundThePacketLimitArriveWhole(t *testing.T) {
-	for _, size := range []int{eventHeaderSize, maxHead + 1, mysql.MaxPayloadLen - 2, mysql.MaxPayloadLen - 1, mysql.MaxPayloadLen} {
+	for _, size := range []int{event.HeaderSize, maxHead + 1, mysql.MaxPayloadLen - 2, mysql.MaxPayloadLen - 1, mysql.MaxPayloadLen} {
 		want := eventOfSize(size, event.RowsQuery)
 		wire := packets(append([]byte{0}, want...))
 		s := newStream(io.MultiReader(bytes.NewReader(wire), bytes.NewReader(wire), bytes.NewReader(packets([]byte{0xfe}))))

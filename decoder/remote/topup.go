@@ -45,7 +45,7 @@ func (m *mirror) topUp(ctx context.Context, log listedLog) error {
 
 func (m *mirror) extend(ctx context.Context, log listedLog, c *logCopy, f *os.File) error {
 	if c.Size == event.FirstOffset {
-		if _, err := f.WriteAt([]byte(magic), 0); err != nil {
+		if _, err := f.WriteAt([]byte(event.Magic), 0); err != nil {
 			return err
 		}
 	}
@@ -97,13 +97,13 @@ func (d *dump) appendTo(w io.Writer, c *logCopy, size int64) error {
 // markInUse keeps the one bit that a server changes in place as it is there.
 func markInUse(f *os.File, inUse bool) error {
 	var flags [1]byte
-	if _, err := f.ReadAt(flags[:], event.FirstOffset+flagsAt); err != nil {
+	if _, err := f.ReadAt(flags[:], event.FirstOffset+event.FlagsAt); err != nil {
 		return fmt.Errorf("the server sent none of it: %w", err)
 	}
-	if inUse == (flags[0]&inUseFlag != 0) {
+	if inUse == (flags[0]&event.FlagInUse != 0) {
 		return nil
 	}
-	flags[0] ^= inUseFlag
-	_, err := f.WriteAt(flags[:], event.FirstOffset+flagsAt)
+	flags[0] ^= event.FlagInUse
+	_, err := f.WriteAt(flags[:], event.FirstOffset+event.FlagsAt)
 	return err
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
 )
 
 type logKind int
@@ -21,22 +23,19 @@ const (
 	encrypted
 )
 
-// A log opens with a magic number and its first event's header:
-//
-//	magic(4) timestamp(4) type(1) server_id(4) size(4) log_pos(4) flags(2)
+// The head of a log is its magic number and its first event's header.
 const (
-	flagsOffset = 21
-	headSize    = flagsOffset + 2
-	relayFlag   = 0x40
+	flagsOffset = event.FirstOffset + event.FlagsAt
+	headSize    = event.FirstOffset + event.HeaderSize
 )
 
 func kindOf(head []byte) logKind {
 	switch {
-	case bytes.HasPrefix(head, []byte("\xfdbin")):
+	case bytes.HasPrefix(head, []byte(event.EncryptedMagic)):
 		return encrypted
-	case !bytes.HasPrefix(head, []byte("\xfebin")):
+	case !bytes.HasPrefix(head, []byte(event.Magic)):
 		return foreign
-	case len(head) > flagsOffset && head[flagsOffset]&relayFlag != 0:
+	case len(head) > flagsOffset && head[flagsOffset]&event.FlagRelay != 0:
 		return relayLog
 	}
 	return binaryLog

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
 )
 
 // tree is files by their paths.
@@ -30,7 +32,7 @@ func realLog(t testing.TB) []byte { return readFile(t, "../../examples/employees
 
 func asRelay(log []byte) []byte {
 	log = bytes.Clone(log)
-	log[flagsOffset] |= relayFlag
+	log[flagsOffset] |= event.FlagRelay
 	return log
 }
 

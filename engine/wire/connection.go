@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
 	"github.com/go-mysql-org/go-mysql/stmt"
 
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/engine/session"
 )
 
@@ -86,8 +86,6 @@ func clientError(err error) error {
 	return err
 }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 func (c *connection) UseDB(name string) error {
 	if c.session == nil {
 		c.firstDatabase = name
@@ -97,7 +95,7 @@ func (c *connection) UseDB(name string) error {
 		return nil
 	}
 	defer c.socket.watch(c.hangUp)()
-	return clientError(c.session.Exec(c.ctx, "USE "+quoteName(name)))
+	return clientError(c.session.Exec(c.ctx, "USE "+token.QuoteName(name)))
 }
 
 func (c *connection) HandleQuery(text string) (*mysql.Result, error) {
@@ -139,7 +137,7 @@ func (c *connection) HandleMultiQuery(script string, more func(*mysql.Result) er
 // HandleFieldList serves the name completion of the mysql client.
 func (c *connection) HandleFieldList(table, _ string) ([]*mysql.Field, error) {
 	defer c.socket.watch(c.hangUp)()
-	_, columns, err := c.session.Describe(c.ctx, "SELECT * FROM "+quoteName(table))
+	_, columns, err := c.session.Describe(c.ctx, "SELECT * FROM "+token.QuoteName(table))
 	fields := fieldsOf(columns)
 	for _, field := range fields {
 		const noDefault = 0xfb

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder/schema/shape"
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/tables/projection"
@@ -57,7 +58,7 @@ func (d *Database) describe(ctx *sql.Context, name string) (*Table, error) {
 	}
 	if schema == nil {
 		// A view whose tables are gone has no columns. Let the server say so.
-		return nil, d.each(ctx, "SELECT 1 FROM "+quote(stored)+" LIMIT 0", nil, nil, nil)
+		return nil, d.each(ctx, "SELECT 1 FROM "+token.QuoteName(stored)+" LIMIT 0", nil, nil, nil)
 	}
 	tableCollation, err := sql.ParseCollation("", collation.String, false)
 	if err != nil || !sqltype.Supported(tableCollation) {

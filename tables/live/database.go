@@ -15,6 +15,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/binlogsql/binlogsql/decoder/remote"
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 )
 
 const connectTimeout = 10 * time.Second
@@ -133,12 +134,10 @@ func (d *Database) explain(ctx context.Context, err error) error {
 		case badLogin:
 			advice = "; give the password in MYSQL_PWD or an option file"
 		case noDatabaseAccess, noTableAccess, noColumnAccess:
-			advice = fmt.Sprintf("; on the server, run GRANT SELECT ON %s.* TO %s, with the account's @host if it has one", quote(d.login.Database), quote(d.login.User))
+			advice = fmt.Sprintf("; on the server, run GRANT SELECT ON %s.* TO %s, with the account's @host if it has one", token.QuoteName(d.login.Database), token.QuoteName(d.login.User))
 		}
 	} else if errors.Is(err, mysql.ErrInvalidConn) {
 		advice = ": the server hung up; run the query again"
 	}
 	return fmt.Errorf("%s: %w%s", d.login, err, advice)
 }
-
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

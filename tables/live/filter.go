@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -90,9 +91,9 @@ func (t translation) of(e sql.Expression, negated bool) condition {
 		return left.or(right)
 	case *expression.IsNull:
 		if c := t.column(operands[0]); c != nil && negated {
-			return condition{text: quote(c.Name) + " IS NOT NULL"}
+			return condition{text: token.QuoteName(c.Name) + " IS NOT NULL"}
 		} else if c != nil {
-			return condition{text: quote(c.Name) + " IS NULL"}
+			return condition{text: token.QuoteName(c.Name) + " IS NULL"}
 		}
 	case *expression.Equals:
 		return t.comparison(operands, equal, negated)
@@ -185,7 +186,7 @@ func (t translation) comparison(operands []sql.Expression, op operator, negated 
 	if mark == "" || c.Type == value.Enum && op != equal {
 		return condition{}
 	}
-	return condition{fmt.Sprintf("%s %s %s", quote(c.Name), op, mark), []any{arg}}
+	return condition{fmt.Sprintf("%s %s %s", token.QuoteName(c.Name), op, mark), []any{arg}}
 }
 
 func (t translation) in(c *column, values []any) condition {
@@ -198,7 +199,7 @@ func (t translation) in(c *column, values []any) condition {
 			return condition{}
 		}
 	}
-	return condition{quote(c.Name) + " IN (" + strings.Join(marks, ", ") + ")", args}
+	return condition{token.QuoteName(c.Name) + " IN (" + strings.Join(marks, ", ") + ")", args}
 }
 
 const (
@@ -255,7 +256,7 @@ func (t translation) instants(c *column, op operator, constant any) condition {
 	_, after := wall.Add(48 * time.Hour).In(t.zone).Zone()
 	bound := func(op operator, offset int) condition {
 		instant := wall.Add(-time.Duration(offset) * time.Second)
-		return condition{fmt.Sprintf("%s %s %s", quote(c.Name), op, datetimeMark), []any{instant.Format(datetimeLayout)}}
+		return condition{fmt.Sprintf("%s %s %s", token.QuoteName(c.Name), op, datetimeMark), []any{instant.Format(datetimeLayout)}}
 	}
 	var bounds condition
 	if op&less == 0 {

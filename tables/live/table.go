@@ -6,6 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/tables/projection"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -62,7 +63,7 @@ func (t *Table) statement() string {
 	if list == nil {
 		list = []string{"1"}
 	}
-	statement := "SELECT " + strings.Join(list, ", ") + " FROM " + quote(t.Name())
+	statement := "SELECT " + strings.Join(list, ", ") + " FROM " + token.QuoteName(t.Name())
 	if t.where.text != "" {
 		statement += " WHERE " + t.where.text
 	}

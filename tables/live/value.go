@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -19,9 +20,9 @@ type reader func(received any, zone *time.Location) (any, error)
 // selected is the column in a SELECT list. ENUM, SET and BIT come as their numbers.
 func (c *column) selected() string {
 	if class := sqltype.ClassOf(c.typ); class == sqltype.Enum || class == sqltype.Set || c.Type == value.Bit {
-		return "CAST(" + quote(c.Name) + " AS UNSIGNED)"
+		return "CAST(" + token.QuoteName(c.Name) + " AS UNSIGNED)"
 	}
-	return quote(c.Name)
+	return token.QuoteName(c.Name)
 }
 
 func (c *column) reader() reader {

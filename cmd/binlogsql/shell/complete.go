@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/engine"
 )
 
@@ -113,5 +114,5 @@ func quoted(name string) string {
 	if strings.TrimFunc(name, plain) == "" {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return token.QuoteName(name)
 }

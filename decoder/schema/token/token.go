@@ -90,7 +90,7 @@ func (t Token) Value() string {
 func (t Token) Standard() string {
 	switch t.Kind {
 	case Quoted:
-		return "`" + strings.ReplaceAll(t.Value(), "`", "``") + "`"
+		return QuoteName(t.Value())
 	case String:
 		return "'" + strings.ReplaceAll(strings.ReplaceAll(t.Value(), `\`, `\\`), "'", "''") + "'"
 	default:
@@ -104,3 +104,6 @@ func IsWordByte(c byte) bool {
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// QuoteName writes a name in backticks, which every SQL mode reads.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
