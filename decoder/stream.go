@@ -5,14 +5,15 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
-// Stream is the changes of one kind, to one table, in the same partitions,
-// within one file and between two definitions. Most of what queries filter and
-// group by is constant within it.
+// Stream is the changes of one kind, to one table, in the same partitions and
+// with the same flags, within one file and between two definitions. Most of what
+// queries filter and group by is constant within it.
 type Stream struct {
 	File *File
 	// Table is as the table map gives it.
 	Table *row.Table
 	Kind  row.Kind
+	Flags row.Flags
 	// Partition is the logged id, for an update the target, and Source an update's
 	// source. They are -1 where none is logged.
 	Partition, Source int32
@@ -40,7 +41,7 @@ func (s *Stream) Name() schema.Name { return schema.Name{Schema: s.Table.Schema,
 func (s *Stream) Moves() bool { return s.Source >= 0 && s.Source != s.Partition }
 
 func newStream(c *Chunk, table *loggedTable, key streamKey) *Stream {
-	return &Stream{File: c.File, Table: table.table, Kind: key.kind(), Partition: key.partition(), Source: key.source(), step: c.step}
+	return &Stream{File: c.File, Table: table.table, Kind: key.kind(), Flags: key.flags(), Partition: key.partition(), Source: key.source(), step: c.step}
 }
 
 // streams gives a cursor the same Stream for the same key, as long as it stays

@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"bytes"
+	"fmt"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
@@ -18,6 +19,8 @@ type loggedTable struct {
 	tableMap
 	table  *row.Table
 	serial uint32
+	// marksEpoch: it is mysql.ndb_apply_status, which NDB maps ahead of all the rows of each epoch.
+	marksEpoch bool
 }
 
 // loggedTables finds a loggedTable by its bytes.
@@ -38,7 +41,13 @@ func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	logged := &loggedTable{tableMap{bytes.Clone(m.Definition), m.Dialect}, table, uint32(len(l.known))}
+	if len(l.known) == mostTables {
+		return nil, fmt.Errorf("the logs have more than %d different table maps: read fewer files at once", mostTables)
+	}
+	logged := &loggedTable{
+		tableMap: tableMap{bytes.Clone(m.Definition), m.Dialect}, table: table, serial: uint32(len(l.known)),
+		marksEpoch: table.Schema == "mysql" && table.Name == "ndb_apply_status",
+	}
 	l.known[string(l.key)] = logged
 	return logged, nil
 }
@@ -66,12 +75,12 @@ type tableMaps struct {
 	statement, transaction uint64
 }
 
-func (t *tableMaps) add(id uint64, given tableMap) error {
+func (t *tableMaps) add(id uint64, given tableMap) (*mapping, error) {
 	m := t.byID[id]
 	if m == nil || m.Dialect != given.Dialect || !bytes.Equal(m.Definition, given.Definition) {
 		logged, err := t.logged.intern(given)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// A busy table cache hands out ids without end.
 		const mostIDs = 1 << 16
@@ -85,7 +94,7 @@ func (t *tableMaps) add(id uint64, given tableMap) error {
 		m.statement = t.statement
 		t.current = append(t.current, m)
 	}
-	return nil
+	return m, nil
 }
 
 // find returns nil unless the current statement mapped the id.

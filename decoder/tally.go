@@ -6,24 +6,27 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 )
 
-// streamKey packs a table's number, the kind of change and the two partition
-// ids, each plus one so that "none" is 0:
+// streamKey packs a table's number, the event's flags, the kind of change and the
+// two partition ids, each plus one so that "none" is 0:
 //
-//	table(28 bits) kind(2) partition(17) source(17)
+//	table(24 bits) flags(4) kind(2) partition(17) source(17)
 type streamKey uint64
 
 const (
 	partitionBits = 17
 	kindShift     = 2 * partitionBits
-	tableShift    = kindShift + 2
+	flagsShift    = kindShift + 2
+	tableShift    = flagsShift + row.FlagBits
+	mostTables    = 1 << (64 - tableShift)
 )
 
 func keyOf(table uint32, e *row.Event) streamKey {
-	return streamKey(table)<<tableShift | streamKey(e.Kind)<<kindShift |
+	return streamKey(table)<<tableShift | streamKey(e.Flags)<<flagsShift | streamKey(e.Kind)<<kindShift |
 		streamKey(e.Partition+1)<<partitionBits | streamKey(e.Source+1)
 }
 
 func (k streamKey) table() uint32    { return uint32(k >> tableShift) }
+func (k streamKey) flags() row.Flags { return row.Flags(k >> flagsShift & (1<<row.FlagBits - 1)) }
 func (k streamKey) kind() row.Kind   { return row.Kind(k >> kindShift & 3) }
 func (k streamKey) partition() int32 { return int32(k>>partitionBits&(1<<partitionBits-1)) - 1 }
 func (k streamKey) source() int32    { return int32(k&(1<<partitionBits-1)) - 1 }
@@ -50,11 +53,11 @@ func (t *Tally) Add(o Tally) {
 }
 
 // appendTally writes varints, which keep summaries small in memory and quick to
-// load: table and kind, partition, source, rows, bytes, transactions, then the
+// load: table with flags and kind, partition, source, rows, bytes, transactions, then the
 // first and last time in seconds after base.
 func appendTally(dst []byte, key streamKey, t Tally, base int64) []byte {
 	for _, n := range [...]int64{
-		int64(key.table())<<2 | int64(key.kind()), int64(key.partition() + 1), int64(key.source() + 1),
+		int64(key >> kindShift), int64(key.partition() + 1), int64(key.source() + 1),
 		t.Rows, t.Bytes, t.Transactions, (t.Times.Min - base) / 1e6, (t.Times.Max - base) / 1e6,
 	} {
 		dst = binary.AppendUvarint(dst, uint64(n))

@@ -37,6 +37,8 @@ type progress struct {
 	Begun bool
 	// Headless: the transaction's first events are not in the logs.
 	Headless bool
+	// Epoch: the transaction is one of NDB's epochs.
+	Epoch bool
 	// Session is that of the latest query event.
 	Session event.Session
 	// Maps are the table maps of the current statement.
@@ -92,7 +94,7 @@ func (w *walker) reset(file io.ReaderAt, start, limit int64, format event.Format
 	w.progress = resume.clone()
 	w.maps.transaction++
 	for _, saved := range resume.Maps {
-		if err := w.maps.add(saved.ID, saved.Map); err != nil {
+		if _, err := w.maps.add(saved.ID, saved.Map); err != nil {
 			w.err = &event.Error{Offset: start, Cause: err}
 		}
 	}
@@ -161,12 +163,7 @@ func (w *walker) follow(e *event.Event) (err error) {
 	case event.Query, event.ExecuteLoadQuery, event.CompressedQuery:
 		return w.followQuery(e)
 	case event.TableMap:
-		w.joinBegun(e)
-		id, definition, err := event.ParseTableID(e)
-		if err != nil {
-			return err
-		}
-		return w.maps.add(id, tableMap{definition, row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)})
+		return w.followTableMap(e)
 	case event.XID:
 		w.joinBegun(e)
 		w.Transaction.XID, err = event.ParseXID(e)
@@ -224,12 +221,29 @@ func (w *walker) followGTID(e *event.Event) error {
 	return err
 }
 
+func (w *walker) followTableMap(e *event.Event) error {
+	w.joinBegun(e)
+	id, definition, err := event.ParseTableID(e)
+	if err != nil {
+		return err
+	}
+	mapped, err := w.maps.add(id, tableMap{definition, row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)})
+	if err != nil {
+		return err
+	}
+	w.Epoch = w.Epoch || mapped.marksEpoch
+	return nil
+}
+
 func (w *walker) followOther(e *event.Event) error {
 	switch {
 	case row.IsEvent(byte(e.Type)):
 		w.joinBegun(e)
 		if err := w.rows.Parse(byte(e.Type), e.Body); err != nil {
 			return err
+		}
+		if w.Epoch {
+			w.rows.Flags |= row.FromNDB
 		}
 		if w.table = w.maps.find(w.rows.TableID); w.table != nil {
 			w.role = roleRows
@@ -308,7 +322,7 @@ func (w *walker) join(e *event.Event) {
 	if !w.open {
 		*t = Transaction{Position: e.Offset, StartTime: e.Timestamp, Tables: t.Tables[:0]}
 		t.CommitTime = Micros(e.Timestamp)
-		w.open, w.began, w.Begun, w.Headless = true, true, false, false
+		w.open, w.began, w.Begun, w.Headless, w.Epoch = true, true, false, false, false
 		w.Session = w.Session[:0]
 		w.maps.transaction++
 		w.endStatement()

@@ -64,6 +64,9 @@ func (c *Change) Next() bool {
 	return c.err == nil
 }
 
+// Flags are those of the change's event.
+func (c *Change) Flags() Flags { return c.event.Flags }
+
 // Err is what stopped Next, if not the end of the event.
 func (c *Change) Err() error { return c.err }
 

@@ -64,6 +64,8 @@ type Event struct {
 	// they were. Each is -1 where none is logged.
 	Partition, Source int32
 	Kind              Kind
+	// Flags has FromNDB only if the event itself shows that, as few of NDB's do. A cursor knows of all.
+	Flags Flags
 	// EndsStatement marks a statement's last event, after which its table ids lapse.
 	EndsStatement bool
 
@@ -85,7 +87,8 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 		return errHeader
 	}
 	head := binary.LittleEndian.Uint64(body)
-	e.TableID, e.EndsStatement = head&(1<<48-1), head>>48&1 != 0
+	e.TableID = head & (1<<48 - 1)
+	e.Flags, e.EndsStatement = loggedFlags(uint16(head >> 48))
 	e.Kind, e.partial, e.compressed = f.kind, f.partial, f.compressed
 	e.Partition, e.Source = -1, -1
 	body = body[8:]
@@ -131,6 +134,10 @@ func (e *Event) readExtra(extra []byte) bool {
 		case extra[0] == 0:
 			if extra[1] < 2 || int(extra[1]) >= len(extra) {
 				return false
+			}
+			const ndbFormat = 0
+			if extra[2] == ndbFormat {
+				e.Flags |= FromNDB
 			}
 			extra = extra[1+int(extra[1]):]
 		case e.Kind != Update:
