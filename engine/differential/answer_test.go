@@ -1,19 +1,15 @@
 package differential
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // answer is a result as text. Its types leave out lengths and integers' widths.
@@ -23,16 +19,27 @@ type answer struct {
 	err   error
 }
 
-const null = "\\N"
+const (
+	null          = "\\N"
+	internalError = "an internal error"
+)
 
-func askMySQL(conn *client.Conn, statement string) (a answer) {
-	result, err := conn.Execute(statement)
+// ask runs a statement on MySQL or on binlogsql. One with parameters is prepared.
+func ask(conn *client.Conn, statement string) (a answer) {
+	prepared, args := parameters(statement)
+	result, err := conn.Execute(prepared, args...)
 	if err != nil || !result.HasResultset() {
 		return answer{err: err}
 	}
 	defer result.Close()
 	for _, field := range result.Fields {
 		a.types = append(a.types, wireType(field))
+	}
+	if len(args) > 0 {
+		for _, values := range result.Values {
+			a.rows = append(a.rows, binaryRow(values))
+		}
+		return a
 	}
 	for _, data := range result.RowDatas {
 		var row []string
@@ -46,6 +53,17 @@ func askMySQL(conn *client.Conn, statement string) (a answer) {
 		a.rows = append(a.rows, row)
 	}
 	return a
+}
+
+func binaryRow(values []mysql.FieldValue) (row []string) {
+	for _, v := range values {
+		if v.Type == mysql.FieldValueTypeString || v.Type == mysql.FieldValueTypeNull {
+			row = append(row, cell(v.AsString(), v.Type == mysql.FieldValueTypeNull))
+		} else {
+			row = append(row, fmt.Sprint(v.Value()))
+		}
+	}
+	return row
 }
 
 func cell(value []byte, isNull bool) string {
@@ -73,50 +91,6 @@ func wireType(field *mysql.Field) string {
 		return "json"
 	}
 	if field.Charset == 63 {
-		return "bytes"
-	}
-	return "text"
-}
-
-func askEngine(session enginetest.Querier, statement string) (a answer) {
-	rows, err := session.Query(context.Background(), statement)
-	if err != nil {
-		return answer{err: err}
-	}
-	defer rows.Close()
-	for _, c := range rows.Columns() {
-		a.types = append(a.types, engineType(c))
-	}
-	for rows.Next() {
-		row := make([]string, len(a.types))
-		for i := range row {
-			row[i] = cell(rows.AppendText(nil, i))
-		}
-		a.rows = append(a.rows, row)
-	}
-	a.err = rows.Err()
-	return a
-}
-
-func engineType(c engine.Column) string {
-	t := c.Definition.Type
-	switch sqltype.ClassOf(t) {
-	case sqltype.Signed, sqltype.Unsigned:
-		return "integer"
-	case sqltype.Decimal:
-		return fmt.Sprintf("decimal(%d)", sqltype.Fraction(t))
-	case sqltype.Double:
-		return "double"
-	case sqltype.Datetime:
-		if types.IsDateType(t) {
-			return "date"
-		}
-		return fmt.Sprintf("datetime(%d)", sqltype.Fraction(t))
-	case sqltype.Time:
-		return fmt.Sprintf("time(%d)", sqltype.Fraction(t))
-	case sqltype.Document:
-		return "json"
-	case sqltype.Bytes, sqltype.Null:
 		return "bytes"
 	}
 	return "text"
@@ -151,8 +125,20 @@ func (a answer) lines(q query) (lines []string) {
 	return lines
 }
 
-// difference is empty if got is MySQL's answer, or if both failed.
+// accidents match the messages of failures that nobody meant.
+var accidents = regexp.MustCompile(`(?i)internal error|runtime error|panic|\bbug\b|unable to find field|unexpected type|unhandled|invalid type|not resolved|unresolved`)
+
+// deliberate tells a refusal from an internal error or a lost connection.
+func deliberate(err error) bool {
+	sent, ok := errors.AsType[*mysql.MyError](err)
+	return ok && sent.Code != mysql.ER_INTERNAL_ERROR && !accidents.MatchString(sent.Message)
+}
+
+// difference is empty if got is MySQL's answer, or if both refused.
 func difference(q query, want, got answer) string {
+	if got.err != nil && !deliberate(got.err) {
+		return fmt.Sprintf("%s: %v", internalError, got.err)
+	}
 	if want.err != nil || got.err != nil {
 		if want.err != nil && got.err != nil {
 			return ""

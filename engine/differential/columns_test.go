@@ -14,7 +14,8 @@ import (
 func TestTypedColumnsShowWhatSelectShowed(t *testing.T) {
 	server := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-row-metadata=FULL", "--default-time-zone=+00:00", "--sql-mode=ALLOW_INVALID_DATES")
 	server.Exec(t, "CREATE DATABASE d", "USE d")
-	e, conn := enginetest.Logs(t, server.LogDir), connect(t, server, "d")
+	e := enginetest.Logs(t, server.LogDir)
+	conn, ours := connect(t, server.Port, "root", "", "d"), serve(t, e)
 	tables := 0
 	// fill makes a table hold the values under each definition in turn, and returns what SELECT showed.
 	fill := func(definitionsAndValues ...string) (table string, shown [][]string) {
@@ -23,7 +24,7 @@ func TestTypedColumnsShowWhatSelectShowed(t *testing.T) {
 		for pair := range slices.Chunk(definitionsAndValues, 2) {
 			server.Exec(t, "DROP TABLE IF EXISTS "+table, fmt.Sprintf("CREATE TABLE %s (v %s)", table, pair[0]),
 				fmt.Sprintf("INSERT INTO %s VALUES (%s)", table, strings.ReplaceAll(pair[1], "|", "), (")))
-			shown = append(shown, askMySQL(conn, "SELECT v FROM "+table).rows...)
+			shown = append(shown, ask(conn, "SELECT v FROM "+table).rows...)
 		}
 		return table, shown
 	}
@@ -44,7 +45,7 @@ func TestTypedColumnsShowWhatSelectShowed(t *testing.T) {
 			source{definition: "GEOMETRY", values: "POINT(1, 2)"},
 		) {
 			table, want := fill(c.definition, c.values+"|NULL")
-			if got := askEngine(e, "SELECT new_v FROM "+table).rows; len(got) == 0 || enginetest.Text(got) != enginetest.Text(want) {
+			if got := ask(ours, "SELECT new_v FROM "+table).rows; len(got) == 0 || enginetest.Text(got) != enginetest.Text(want) {
 				t.Errorf("%s:\n got %q\nwant %q", c.definition, got, want)
 			}
 			declared := server.Rows(t, "DESCRIBE "+table)[0][1]
@@ -72,7 +73,7 @@ func TestTypedColumnsShowWhatSelectShowed(t *testing.T) {
 			{"longblob", "TEXT", "'é'", "VARBINARY(2)", "0xFF"},
 		} {
 			table, want := fill(c[1:]...)
-			got := askEngine(e, "SELECT new_v FROM "+table).rows
+			got := ask(ours, "SELECT new_v FROM "+table).rows
 			// A wider type may show more zeros.
 			same := slices.EqualFunc(got, want, func(got, want []string) bool {
 				rest, ok := strings.CutPrefix(got[0], want[0])

@@ -2,61 +2,85 @@ package differential
 
 import (
 	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 )
 
 var (
-	queries = flag.Uint64("queries", 600, "how many queries to generate")
-	seed    = flag.Uint64("seed", 1, "the seed of the rows and the queries")
+	queries   = flag.Uint64("queries", 600, "how many queries to generate")
+	seed      = flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the rows and the queries; fresh unless given")
+	oneQuery  = flag.Int64("query", -1, "run only the query with this number")
+	onlyShape = flag.String("shape", "", "generate only the shapes whose names start with this")
 )
 
 func TestGeneratedQueriesGiveMySQLsAnswers(t *testing.T) {
+	fmt.Println("seed", *seed)
+	chosen := slices.DeleteFunc(slices.Clone(shapes), func(s shape) bool { return !strings.HasPrefix(s.name, *onlyShape) })
+	if len(chosen) == 0 {
+		t.Fatalf("no shape's name starts with %q", *onlyShape)
+	}
+	first, end := uint64(0), *queries
+	if *oneQuery >= 0 {
+		first, end = uint64(*oneQuery), uint64(*oneQuery)+1
+	}
 	a := newArena(t, *seed)
-	var answered, refused int
-	excused := map[string]int{}
-	for index := range *queries {
-		q := generate(*seed, index)
-		setZone := "SET time_zone = " + q.zone
-		must(t, askMySQL(a.mysql, setZone).err)
-		must(t, askEngine(a.ours, setZone).err)
-		want := askMySQL(a.mysql, q.sql)
-		if want.err == nil {
-			answered++
-		} else {
-			refused++
-		}
-		if q.plain {
-			if d := difference(q, want, askEngine(a.stock, q.sql)); d != "" {
-				t.Errorf("query %d, without hooks: %s\n%s", index, q.sql, d)
-			}
-		}
-		if d := difference(q, want, askEngine(a.ours, q.sql)); d != "" {
-			statement, d := a.simplest(q, d)
-			if reason := knownReason(statement, d); reason != "" {
-				excused[reason]++
-			} else {
-				t.Errorf("query %d, zone %s: %s\n%s", index, q.zone, statement, d)
-			}
+	counts := map[string]int{}
+	for index := first; index < end; index++ {
+		outcome, wrong := a.check(t, generate(chosen, *seed, index))
+		counts[outcome]++
+		if wrong != "" {
+			t.Errorf("%s\nrerun: go test ./engine/differential -run Generated -seed %d -shape=%s -query %d", wrong, *seed, *onlyShape, index)
 		}
 	}
-	t.Logf("%d queries answered and %d refused by MySQL", answered, refused)
-	total := 0
-	for reason, n := range excused {
-		t.Logf("%d times: %s", n, reason)
-		total += n
+	for outcome, n := range counts {
+		t.Logf("%5d %s", n, outcome)
 	}
-	if total > answered/50 {
-		t.Error("the known differences cover too many queries")
+	if total := int(end - first); total >= 500 && counts[same] < total*3/4 {
+		t.Errorf("only %d of %d queries had an answer to compare", counts[same], total)
 	}
-	if refused > answered/5 {
-		t.Error("too many of the queries are not valid")
+}
+
+// The outcomes of a query, beside the excuses.
+const (
+	same        = "the same answer"
+	bothRefused = "refused by both"
+	different   = "wrong"
+)
+
+// check runs a query on both servers. If ours is wrong, it says how.
+func (a arena) check(t *testing.T, q query) (outcome, wrong string) {
+	for _, statement := range append([]string{"SET time_zone = " + q.zone}, q.setup...) {
+		must(t, ask(a.mysql, statement).err)
+		if err := ask(a.ours, statement).err; err != nil {
+			return different, fmt.Sprintf("%s\n%v", statement, err)
+		}
 	}
+	want := ask(a.mysql, q.sql)
+	if q.plain {
+		if d := difference(q, want, ask(a.stock, q.sql)); d != "" {
+			return different, fmt.Sprintf("without hooks: %s\n%s", q.sql, d)
+		}
+	}
+	if d := difference(q, want, ask(a.ours, q.sql)); d != "" {
+		statement, d := a.simplest(q, d)
+		if reason := knownReason(statement, d); reason != "" && !strings.HasPrefix(d, internalError) {
+			return reason, ""
+		}
+		return different, fmt.Sprintf("zone %s: %s\n%s", q.zone, strings.Join(append(q.setup, statement), "; "), d)
+	}
+	if want.err != nil {
+		return bothRefused, ""
+	}
+	return same, ""
 }
 
 // simplest finds the smallest part of a query that is wrong by itself.
 func (a arena) simplest(q query, whole string) (statement, wrong string) {
 	for _, part := range q.simpler {
-		if d := difference(query{sql: part}, askMySQL(a.mysql, part), askEngine(a.ours, part)); d != "" {
+		if d := difference(query{sql: part}, ask(a.mysql, part), ask(a.ours, part)); d != "" {
 			return part, d
 		}
 	}

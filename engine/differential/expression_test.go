@@ -68,6 +68,8 @@ type generator struct {
 	*rand.Rand
 	// columns are those in scope.
 	columns [families][]string
+	// from has the FROM items that brought them.
+	from []string
 	// parts are the expressions made so far, to find the smallest that is wrong.
 	parts []string
 }

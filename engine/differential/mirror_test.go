@@ -3,6 +3,7 @@ package differential
 import (
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 )
 
@@ -22,10 +24,10 @@ const sqlMode = "--sql-mode=ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,ERROR_FOR_DIV
 
 const namedZone = "Europe/Paris"
 
-// arena is the three engines, over the same rows.
+// arena is connections to the three servers, which have the same rows.
 type arena struct {
-	mysql       *client.Conn
-	ours, stock *engine.Session
+	// stock is go-mysql-server without our hooks.
+	mysql, ours, stock *client.Conn
 }
 
 func newArena(t *testing.T, seed uint64) arena {
@@ -34,34 +36,35 @@ func newArena(t *testing.T, seed uint64) arena {
 	server.Exec(t, zoneTables(t)...)
 	reportPath := filepath.Join(t.TempDir(), "report.csv")
 	must(t, os.WriteFile(reportPath, []byte(report), 0o600))
-	open := func(noHooks bool) *engine.Session {
-		options := engine.Options{Sources: []string{server.LogDir}, Attach: []string{reportPath}, NoHooks: noHooks}
-		options.Source.CacheDir = t.TempDir()
-		e, err := engine.Open(t.Context(), options)
-		must(t, err)
-		session := e.Session()
-		t.Cleanup(func() {
-			session.Close()
-			must(t, e.Close())
-		})
-		return session
-	}
-	a := arena{ours: open(false), stock: open(true)}
+	options := engine.Options{Sources: []string{server.LogDir}, Attach: []string{reportPath}}
+	ours := enginetest.Open(t, options)
+	options.NoHooks = true
+	stock := enginetest.Open(t, options)
 	server.Exec(t, "CREATE DATABASE binlog", "CREATE DATABASE shop")
 	for _, table := range tables()[1:] {
-		server.Exec(t, a.mirror(t, table.name)...)
+		server.Exec(t, mirror(t, stock, table.name)...)
 	}
-	a.mysql = connect(t, server, "binlog")
+	a := arena{mysql: connect(t, server.Port, "root", "", "binlog"), ours: serve(t, ours), stock: serve(t, stock)}
+	// The views that queries create must not reach the log.
+	must(t, ask(a.mysql, "SET sql_log_bin = 0").err)
 	return a
 }
 
+func serve(t *testing.T, e *engine.Engine) *client.Conn {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	served := make(chan error)
+	go func() { served <- e.Serve(t.Context(), listener, engine.ServeOptions{User: "test", Password: "test"}) }()
+	t.Cleanup(func() { must(t, <-served) })
+	return connect(t, listener.Addr().(*net.TCPAddr).Port, "test", "test", "binlog")
+}
+
 // connect uses a client that leaves numbers as the server prints them.
-func connect(t *testing.T, server *mysqltest.Server, database string) *client.Conn {
-	conn, err := client.Connect(fmt.Sprint("127.0.0.1:", server.Port), "root", "", database)
+func connect(t *testing.T, port int, user, password, database string) *client.Conn {
+	conn, err := client.Connect(fmt.Sprint("127.0.0.1:", port), user, password, database)
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	_, err = conn.Execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci")
-	must(t, err)
+	must(t, ask(conn, "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci").err)
 	return conn
 }
 
@@ -73,8 +76,8 @@ func must(t *testing.T, err error) {
 }
 
 // mirror is the SQL that makes a copy of one of our tables, with its types and collations.
-func (a arena) mirror(t *testing.T, name string) []string {
-	rows, err := a.stock.Query(t.Context(), "SELECT * FROM "+name)
+func mirror(t *testing.T, e *engine.Engine, name string) []string {
+	rows, err := e.Query(t.Context(), "SELECT * FROM "+name)
 	must(t, err)
 	defer rows.Close()
 	var definitions, tuples []string

@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,8 @@ import (
 // query is a generated statement, and how much of its answer SQL fixes.
 type query struct {
 	sql, zone string
+	// setup are statements that both servers run first, such as CREATE OR REPLACE VIEW.
+	setup []string
 	// ordered is set where ORDER BY fixes the order of all rows.
 	ordered bool
 	// grouped is set where either of two equal strings may stand for both, and
@@ -29,6 +32,7 @@ func (g *generator) bring(alias string) (from, key string) {
 			g.columns[f] = append(g.columns[f], strings.ReplaceAll(column, "@", alias+"."))
 		}
 	}
+	g.from = append(g.from, t.name+" "+alias)
 	return t.name + " " + alias, strings.ReplaceAll(t.key, "@", alias+".")
 }
 
@@ -59,52 +63,76 @@ func (g *generator) aggregate() string {
 		MIN({N}); MAX({S}); MIN({D}); MAX({D}); MAX({T}); BIT_OR({N}); ROUND(100 * SUM({B}) / COUNT(*), 1)`))
 }
 
-func generate(seed, index uint64) query {
+// shape is one kind of statement. Its share of the queries goes by its weight.
+type shape struct {
+	name   string
+	weight int
+	make   func(*generator) query
+}
+
+// shapes is filled by the init function of each file that has some.
+var shapes []shape
+
+func init() {
+	shapes = append(shapes,
+		shape{"projection", 30, (*generator).projection}, shape{"filter", 15, (*generator).filter}, shape{"sort", 5, (*generator).sort},
+		shape{"grouping", 15, (*generator).grouping}, shape{"join", 10, (*generator).join}, shape{"subquery", 10, (*generator).subquery},
+		shape{"window", 10, (*generator).window}, shape{"plain", 3, (*generator).plain})
+}
+
+// generate makes a query of one of the given shapes.
+func generate(shapes []shape, seed, index uint64) query {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, index+1))}
-	from, key := g.bring("a")
-	q := query{zone: g.pick("'+00:00'; " + grammar["zone"])}
-	partsFrom := from
-	switch shape := g.IntN(20); {
-	case shape < 6:
-		q.sql = fmt.Sprintf("SELECT %s, %s FROM %s", key, g.expand(g.pick("{A}; {A}; {B}"), 0, 1+g.IntN(3)), from)
-	case shape < 9:
-		q.sql = fmt.Sprintf("SELECT %s FROM %s WHERE %s", key, from, g.fill(g.pick("{B}; {B} AND {B}; {B} OR {B}; NOT {B}")))
-	case shape < 10:
-		q.ordered = true
-		q.sql = fmt.Sprintf("SELECT %s FROM %s %s ORDER BY %s %s, 1 %s", key, from, g.where(), g.sortable(), g.pick("; DESC"), g.pick("; LIMIT 5; LIMIT 3, 4"))
-	case shape < 13:
-		q.sql, q.grouped = g.grouping(from), true
-	case shape < 15:
-		q.sql, partsFrom = g.join(from, key)
-	case shape < 17:
-		q.sql, partsFrom = g.subquery(from, key)
-		q.grouped = true
-	case shape < 19:
-		q.sql, q.grouped = g.window(from, key), true
-	default:
-		return query{sql: g.plain(), zone: "'+00:00'", plain: true}
+	var lots []shape
+	for _, s := range shapes {
+		lots = append(lots, slices.Repeat([]shape{s}, s.weight)...)
 	}
+	zone := g.pick("'+00:00'; " + grammar["zone"])
+	q := oneOf(g.Rand, lots).make(g)
+	q.zone = cmp.Or(q.zone, zone)
 	slices.SortStableFunc(g.parts, func(a, b string) int { return len(a) - len(b) })
 	for _, part := range g.parts {
 		columns := slices.DeleteFunc(slices.Compact(slices.Concat(g.columns[:]...)), func(c string) bool { return !strings.Contains(part, c) })
-		q.simpler = append(q.simpler, fmt.Sprintf("SELECT %s FROM %s", strings.Join(append(columns, part), ", "), partsFrom))
+		q.simpler = append(q.simpler, fmt.Sprintf("SELECT %s FROM %s", strings.Join(append(columns, part), ", "), cmp.Or(strings.Join(g.from, ", "), "DUAL")))
 	}
 	return q
 }
 
-func (g *generator) grouping(from string) string {
+func (g *generator) projection() query {
+	from, key := g.bring("a")
+	return query{sql: fmt.Sprintf("SELECT %s, %s FROM %s", key, g.expand(g.pick("{A}; {A}; {B}"), 0, 1+g.IntN(3)), from)}
+}
+
+func (g *generator) filter() query {
+	from, key := g.bring("a")
+	return query{sql: fmt.Sprintf("SELECT %s FROM %s WHERE %s", key, from, g.fill(g.pick("{B}; {B} AND {B}; {B} OR {B}; NOT {B}")))}
+}
+
+func (g *generator) sort() query {
+	from, key := g.bring("a")
+	return query{ordered: true, sql: fmt.Sprintf("SELECT %s FROM %s %s ORDER BY %s %s, 1 %s",
+		key, from, g.where(), g.sortable(), g.pick("; DESC"), g.pick("; LIMIT 5; LIMIT 3, 4"))}
+}
+
+// groupedQuery is a query that is grouped, with Sprintf's arguments.
+func groupedQuery(format string, args ...any) query {
+	return query{sql: fmt.Sprintf(format, args...), grouped: true}
+}
+
+func (g *generator) grouping() query {
+	from, _ := g.bring("a")
 	first, second := g.value(g.family()), g.sortable()
 	switch g.IntN(6) {
 	case 0:
-		return fmt.Sprintf("SELECT %s, %s FROM %s %s", g.aggregate(), g.aggregate(), from, g.where())
+		return groupedQuery("SELECT %s, %s FROM %s %s", g.aggregate(), g.aggregate(), from, g.where())
 	case 1:
-		return fmt.Sprintf("SELECT DISTINCT %s, %s FROM %s %s", first, second, from, g.where())
+		return groupedQuery("SELECT DISTINCT %s, %s FROM %s %s", first, second, from, g.where())
 	case 2:
-		return fmt.Sprintf("SELECT k, l, COUNT(*), SUM(n), GROUPING(l) FROM (SELECT %s k, %s l, %s n FROM %s LIMIT 1000) t GROUP BY k, l WITH ROLLUP", g.sortable(), second, g.fill("{N}"), from)
+		return groupedQuery("SELECT k, l, COUNT(*), SUM(n), GROUPING(l) FROM (SELECT %s k, %s l, %s n FROM %s LIMIT 1000) t GROUP BY k, l WITH ROLLUP", g.sortable(), second, g.fill("{N}"), from)
 	case 3:
-		return fmt.Sprintf("SELECT %s k, %s v FROM %s GROUP BY k HAVING COUNT(*) > 1 OR v IS NULL", first, g.aggregate(), from)
+		return groupedQuery("SELECT %s k, %s v FROM %s GROUP BY k HAVING COUNT(*) > 1 OR v IS NULL", first, g.aggregate(), from)
 	}
-	return fmt.Sprintf("SELECT %s, %s, %s FROM %s %s GROUP BY 1", first, g.aggregate(), g.aggregate(), from, g.where())
+	return groupedQuery("SELECT %s, %s, %s FROM %s %s GROUP BY 1", first, g.aggregate(), g.aggregate(), from, g.where())
 }
 
 // pair brings in a second table, and gives a value of one family from each.
@@ -126,44 +154,48 @@ func (g *generator) pair() (from, key, left, right string) {
 	return from, key, left, right
 }
 
-func (g *generator) join(from, key string) (statement, both string) {
+func (g *generator) join() query {
+	from, key := g.bring("a")
 	other, otherKey, left, right := g.pair()
 	on := g.noted(left+g.pick("=; =; =; <=>; <")+right) + " " + g.fill(g.pick("; ; AND {B}"))
-	return fmt.Sprintf("SELECT %s, %s FROM %s %s JOIN %s ON %s %s", key, otherKey, from, g.pick("; LEFT; RIGHT"), other, on, g.where()), from + ", " + other
+	return query{sql: fmt.Sprintf("SELECT %s, %s FROM %s %s JOIN %s ON %s %s", key, otherKey, from, g.pick("; LEFT; RIGHT"), other, on, g.where())}
 }
 
-func (g *generator) subquery(from, key string) (statement, both string) {
+func (g *generator) subquery() query {
+	from, key := g.bring("a")
 	other, _, left, right := g.pair()
-	return strings.NewReplacer("PRIMARY", key, "OUTER", from, "INNER", other, "THIS", left, "THAT", right).Replace(g.fill(g.pick(`SELECT PRIMARY FROM OUTER WHERE THIS {not} IN (SELECT THAT FROM INNER)
+	return query{grouped: true, sql: strings.NewReplacer("PRIMARY", key, "OUTER", from, "INNER", other, "THIS", left, "THAT", right).Replace(g.fill(g.pick(`SELECT PRIMARY FROM OUTER WHERE THIS {not} IN (SELECT THAT FROM INNER)
 		SELECT PRIMARY, THIS IN (SELECT THAT FROM INNER WHERE THAT IS NOT NULL) FROM OUTER
 		SELECT PRIMARY FROM OUTER WHERE {not} EXISTS (SELECT 1 FROM INNER WHERE THIS = THAT AND {B})
 		SELECT PRIMARY, (SELECT COUNT(*) FROM INNER WHERE THAT {compare} THIS) FROM OUTER
 		SELECT PRIMARY FROM OUTER WHERE THIS {compare} (SELECT MAX(THAT) FROM INNER)
 		SELECT THIS FROM OUTER UNION SELECT THAT FROM INNER
 		SELECT v, COUNT(*) FROM (SELECT THIS v FROM OUTER UNION ALL SELECT THAT FROM INNER) t GROUP BY v
-		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON v = THIS`))), from + ", " + other
+		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON v = THIS`)))}
 }
 
-func (g *generator) window(from, key string) string {
+func (g *generator) window() query {
+	from, key := g.bring("a")
 	partition := oneOf(g.Rand, []string{"", "PARTITION BY " + g.sortable()})
 	switch g.IntN(4) {
 	case 0:
-		return fmt.Sprintf("SELECT %s, COUNT(*) / SUM(COUNT(*)) OVER (), RANK() OVER (ORDER BY COUNT(*) DESC) FROM %s GROUP BY 1", g.sortable(), from)
+		return groupedQuery("SELECT %s, COUNT(*) / SUM(COUNT(*)) OVER (), RANK() OVER (ORDER BY COUNT(*) DESC) FROM %s GROUP BY 1", g.sortable(), from)
 	case 1:
 		function := g.fill(g.pick("RANK(); DENSE_RANK(); PERCENT_RANK(); CUME_DIST(); SUM({N}); COUNT({A})"))
-		return fmt.Sprintf("SELECT %s, %s OVER (%s ORDER BY %s) FROM %s %s", key, function, partition, g.sortable(), from, g.where())
+		return groupedQuery("SELECT %s, %s OVER (%s ORDER BY %s) FROM %s %s", key, function, partition, g.sortable(), from, g.where())
 	}
 	function := g.fill(g.pick("ROW_NUMBER(); NTILE(3); LAG({A}); LEAD({X}, 2, {x}); FIRST_VALUE({A}); LAST_VALUE({A}); NTH_VALUE({A}, 2); SUM({N}); AVG({N}); MIN({D}); MAX({S})"))
 	frame := g.pick("; ROWS BETWEEN 2 PRECEDING AND CURRENT ROW; ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING")
-	return fmt.Sprintf("SELECT %s, %s OVER (%s ORDER BY %s %s) FROM %s", key, function, partition, key, frame, from)
+	return groupedQuery("SELECT %s, %s OVER (%s ORDER BY %s %s) FROM %s", key, function, partition, key, frame, from)
 }
 
 // plain keeps to integers, exact names and UTC.
-func (g *generator) plain() string {
+func (g *generator) plain() query {
+	g.bring("a")
 	condition := g.fill(g.pick(`partition_id {compare} {mode}; position BETWEEN 3000 AND 2{mode}000; table_name = 'orders'; table_name = 'items' AND size > 20{mode}
 		type = 'UPDATE'; type IN ('INSERT', 'DELETE') AND partition_id IS {not} NULL; timestamp < '2024-03-31 0{mode}:00:00'; partition_name = 'p1' OR row_index > 0
 		row_after->>'$.status' = 'paid'`))
-	return fmt.Sprintf(g.pick(`SELECT position, row_index, type, partition_id, timestamp, primary_key FROM changes WHERE %s
+	return query{plain: true, zone: "'+00:00'", sql: fmt.Sprintf(g.pick(`SELECT position, row_index, type, partition_id, timestamp, primary_key FROM changes WHERE %s
 		SELECT table_name, partition_id, type, COUNT(*), MAX(position) FROM changes WHERE %s GROUP BY 1, 2, 3
-		SELECT position, row_index, r.id FROM changes JOIN report r ON r.customer = partition_id WHERE %s`), condition)
+		SELECT position, row_index, r.id FROM changes JOIN report r ON r.customer = partition_id WHERE %s`), condition)}
 }
