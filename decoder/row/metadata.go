@@ -58,8 +58,10 @@ func (t *Table) readMetadata(r *reader, dialect Dialect) bool {
 	for key := &fields[tagPrimaryKey]; key.more(); {
 		t.PrimaryKey = append(t.PrimaryKey, key.below(len(t.Columns)))
 	}
-	for key := &fields[tagPrefixedPrimaryKey]; key.more(); key.packed() {
-		t.PrimaryKey = append(t.PrimaryKey, key.below(len(t.Columns)))
+	for key := &fields[tagPrefixedPrimaryKey]; key.more(); {
+		if i, prefix := key.below(len(t.Columns)), key.below(1<<16); !key.failed {
+			t.PrimaryKey, t.Columns[i].KeyPrefix = append(t.PrimaryKey, i), prefix
+		}
 	}
 	for i := range fields {
 		r.failed = r.failed || fields[i].failed

@@ -62,6 +62,9 @@ type Column struct {
 	// Length is the most bytes (not characters) in a Char or VarChar, the bits in a
 	// Bit, or the dimensions of a Vector where they are logged.
 	Length int
+	// KeyPrefix is the n of PRIMARY KEY (column(n)): characters, or bytes of a binary
+	// string. It is 0 where the key has the whole column, or none of it.
+	KeyPrefix int
 	// Collation is 0 where unknown, and charset.Binary for binary strings.
 	Collation uint16
 	Type      Type
