@@ -10,6 +10,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
 // definitions is a series' DDL, and the timeline that it gives.
@@ -47,6 +48,18 @@ func (s *Series) Advice() string {
 		return s.unreadable.Error()
 	}
 	return s.listed.Advice
+}
+
+// readStatement copies the current query event, in UTF-8.
+func (w *walker) readStatement() schema.Statement {
+	s, format := &w.statement, &w.file.Format
+	settings := s.Session.Settings()
+	return schema.Statement{
+		Schema:   string(charset.AppendUTF8(nil, 0, s.Schema)),
+		Text:     string(charset.AppendUTF8(nil, settings.ClientCollation, s.Text)),
+		Settings: settings, ErrorCode: s.ErrorCode,
+		ServerVersion: format.Number, MariaDB: format.MariaDB,
+	}
 }
 
 func (d *definitions) addStatement(statement schema.Statement, from Moment) {

@@ -16,18 +16,6 @@ func (c *Cursor) Statement() (statement schema.Statement, thread, seconds uint32
 	return c.walker.readStatement(), c.walker.statement.ThreadID, c.walker.statement.ExecTime
 }
 
-// readStatement copies the current query event, in UTF-8.
-func (w *walker) readStatement() schema.Statement {
-	s, format := &w.statement, &w.file.Format
-	settings := s.Session.Settings()
-	return schema.Statement{
-		Schema:  string(charset.AppendUTF8(nil, 0, s.Schema)),
-		Text:    string(charset.AppendUTF8(nil, settings.ClientCollation, s.Text)),
-		SQLMode: settings.SQLMode, ServerCollation: settings.ServerCollation, HasXID: settings.HasXID,
-		ServerVersion: format.Number, MariaDB: format.MariaDB,
-	}
-}
-
 // lastQuery keeps a statement's text for all the events that it caused.
 type lastQuery struct {
 	// statement is the walker's count, which also moves inside a compressed transaction.

@@ -1,21 +1,19 @@
 package event
 
 import (
-	"bytes"
 	"fmt"
 )
 
 // Statement is a query event. Its slices are the event's.
 type Statement struct {
 	ThreadID, ExecTime uint32
-	Schema             []byte
+	// ErrorCode is not 0 where the statement failed after it had done part of its work.
+	ErrorCode uint16
+	Schema    []byte
 	// Text is in the client's character set. In a CompressedQuery it is still compressed.
 	Text    []byte
 	Session Session
 }
-
-// Session is a query event's status variables.
-type Session []byte
 
 // Parse reads an event whose type IsQuery:
 //
@@ -34,60 +32,9 @@ func (s *Statement) Parse(e *Event) error {
 	if len(b) < textAt {
 		return malformed(e.Type)
 	}
-	s.ThreadID, s.ExecTime = le.Uint32(b), le.Uint32(b[4:])
+	s.ThreadID, s.ExecTime, s.ErrorCode = le.Uint32(b), le.Uint32(b[4:]), le.Uint16(b[9:])
 	s.Session, s.Schema, s.Text = b[statusAt:schemaAt], b[schemaAt:textAt-1], b[textAt:]
 	return nil
-}
-
-// Settings are the session's settings that decide what a statement's text means.
-type Settings struct {
-	SQLMode                          uint64
-	ClientCollation, ServerCollation uint16
-	// HasXID: the statement is DDL that the server committed atomically.
-	HasXID bool
-	// Tentative: the event only starts, or takes back, one of MariaDB's two-phase
-	// ALTERs. Another with the same text commits it.
-	Tentative bool
-}
-
-// fixedStatus gives the width of status variables that are of no interest here.
-var fixedStatus = [256]uint8{0: 4, 3: 4, 7: 2, 8: 2, 9: 8, 10: 4, 13: 3, 16: 1, 18: 2, 19: 1, 20: 1, 128: 3}
-
-// Settings reads the status variables, each code(1) and a value whose width
-// depends on the code. As in the server, an unknown code ends the reading.
-func (s Session) Settings() Settings {
-	const sqlMode, charsets, timeZone, catalog, invoker, schemas, xid, mariaDBXID = 1, 4, 5, 6, 11, 12, 17, 129
-	const mariaDBFlags, startAlter, rollBackAlter, tooManySchemas = 130, 2, 8, 254
-	var settings Settings
-	for f := (fields{rest: s}); len(f.rest) > 0; {
-		switch code := f.uint(1); code {
-		case sqlMode:
-			settings.SQLMode = f.uint(8)
-		case charsets:
-			three := f.uint(6)
-			settings.ClientCollation, settings.ServerCollation = uint16(three), uint16(three>>32)
-		case timeZone, catalog:
-			f.bytes(f.uint(1))
-		case invoker:
-			f.bytes(f.uint(1))
-			f.bytes(f.uint(1))
-		case schemas:
-			for n := f.uint(1); n > 0 && n != tooManySchemas; n-- {
-				_, f.rest, _ = bytes.Cut(f.rest, []byte{0})
-			}
-		case xid, mariaDBXID:
-			settings.HasXID = f.uint(8) != 0
-		case mariaDBFlags:
-			settings.Tentative = f.uint(1)&(startAlter|rollBackAlter) != 0
-			return settings
-		default:
-			if fixedStatus[code] == 0 {
-				return settings
-			}
-			f.bytes(uint64(fixedStatus[code]))
-		}
-	}
-	return settings
 }
 
 // OriginalText is the statement in a RowsQuery or AnnotateRows event.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
@@ -20,7 +21,7 @@ const gap = "(gap)"
 
 func statements(texts ...string) (all []schema.Statement) {
 	for _, text := range texts {
-		all = append(all, schema.Statement{Schema: "d", Text: text, ServerVersion: 80402, ServerCollation: 255, Gap: text == gap})
+		all = append(all, schema.Statement{Schema: "d", Text: text, ServerVersion: 80402, Settings: event.Settings{ServerCollation: 255}, Gap: text == gap})
 	}
 	return all
 }
