@@ -22,13 +22,33 @@ type Effect struct {
 	Defines bool
 	// Writes tells that it is a write in statement format, whose rows are not logged.
 	Writes bool
+	// CallsFunction tells that the write may also change any other table, through a stored function.
+	CallsFunction bool
 	// RemovesRows tells that rows left Tables without being logged.
 	RemovesRows bool
+	// Doubt is why that is only possible.
+	Doubt Doubt
 	// Dropped are the partitions of a DROP PARTITION.
 	Dropped []string
 	// ReplacesRows tells that others came in their place, as in EXCHANGE PARTITION.
 	ReplacesRows bool
 }
+
+// Doubt is a kind of statement that removes rows only sometimes.
+type Doubt uint8
+
+const (
+	// Certain is all others.
+	Certain Doubt = iota
+	// Failed is a statement that was logged with an error, having done part of its work.
+	Failed
+	// Skips is ALTER IGNORE, which drops the rows that break a constraint.
+	Skips
+	// Repairs is REPAIR, which drops the rows that it cannot read.
+	Repairs
+	// Relists is REORGANIZE of LIST partitions, which drops the rows whose value it leaves out.
+	Relists
+)
 
 // Defines tells, from the first words of a statement, whether Build needs it.
 // It does not allocate.
@@ -41,11 +61,12 @@ func (t *Timeline) Read(statement *Statement) ddl.Statement {
 	return t.parser.Read(statement.Text, statement.context())
 }
 
-// Describe tells what a statement does. Of a write it reads only the start.
+// Describe tells what a statement does.
 func Describe(statement Statement) Effect {
 	s := ddl.Outline(statement.Text, statement.context())
 	edit := &s.Change.Partitions
-	effect := Effect{Type: s.Type, Tables: s.Tables, Partitions: edit.Names, Writes: s.Writes && !s.Temporary}
+	effect := Effect{Type: s.Type, Tables: s.Tables, Partitions: edit.Names, CallsFunction: s.CallsFunction}
+	effect.Writes = s.Writes && !s.Temporary || s.CallsFunction
 	effect.Defines = (!s.Writes || s.Type == ddl.CreateTable) && ddl.Defines(statement.Text)
 	if len(edit.Partitions) > 0 {
 		named := make(map[string]bool, len(edit.Names))
@@ -64,11 +85,23 @@ func Describe(statement Statement) Effect {
 	case ddl.CreateTable, ddl.CreateDatabase:
 		effect.RemovesRows = s.Replaces && !s.Temporary
 	case ddl.AlterTable:
-		effect.RemovesRows = edit.RemovesRows() || s.Change.SwapsTablespace
+		effect.RemovesRows = edit.RemovesRows() || s.Change.SwapsTablespace || s.Change.DropsVersioning || s.Change.Engine == Blackhole
 		if edit.Action == ddl.Drop {
 			effect.Dropped = edit.Names
 		}
-		effect.ReplacesRows = effect.RemovesRows && len(s.Tables) > 1 || s.Change.SwapsTablespace
+		effect.ReplacesRows = edit.RemovesRows() && len(s.Tables) > 1 || s.Change.SwapsTablespace
 	}
+	switch {
+	case effect.RemovesRows && statement.ErrorCode != 0:
+		effect.Doubt = Failed
+	case effect.RemovesRows:
+	case s.SkipsRows:
+		effect.Doubt = Skips
+	case s.Repairs:
+		effect.Doubt = Repairs
+	case edit.Action == ddl.Reorganize && edit.Listed:
+		effect.Doubt = Relists
+	}
+	effect.RemovesRows = effect.RemovesRows || effect.Doubt != Certain
 	return effect
 }

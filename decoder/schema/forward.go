@@ -110,7 +110,7 @@ func (t *Timeline) server(v *version) shape.Server {
 
 // advance applies a version's statement to its parent's beliefs.
 func (t *Timeline) advance(v *version, way int) (belief[shape.Shape], belief[layout.Layout], shape.Links) {
-	var links shape.Links
+	links := shape.Links{Engine: v.parent.links[way].Engine}
 	if v.making == altered || v.making == renamed {
 		links = v.parent.links[way].Apply(v.change, v.track.name, v.step)
 	}

@@ -4,6 +4,7 @@ import "github.com/binlogsql/binlogsql/decoder/schema/token"
 
 func (r *reader) alterTable(s *token.Scanner) {
 	skipWait(s)
+	r.SkipsRows = r.ignore && canRejectRows(*s)
 	// These two come last, with no comma before them.
 	clauses := s.Until(func(s *token.Scanner) bool {
 		return s.Sees("PARTITION", "BY") || s.Sees("REMOVE", "PARTITIONING")
@@ -17,6 +18,18 @@ func (r *reader) alterTable(s *token.Scanner) {
 	} else if !s.Done() {
 		r.Change.Partitions.Action = Unpartition
 	}
+}
+
+// canRejectRows tells whether clauses may add a constraint, or make rows break one.
+func canRejectRows(s token.Scanner) bool {
+	for !s.Done() {
+		// A KEY that is left is a column's own PRIMARY KEY. Another engine may compare or check otherwise.
+		if !s.Take("ADD", "KEY") && !s.Take("DROP", "KEY") && !s.Take("DROP", "INDEX") &&
+			s.Next().IsAny("UNIQUE", "KEY", "SERIAL", "CHECK", "REFERENCES", "MODIFY", "CHANGE", "DROP", "CONVERT", "PARTITION", "ENGINE") {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *reader) clause(s *token.Scanner) {

@@ -20,8 +20,10 @@ type Change struct {
 	Default, Convert Charset
 	// AddsVersioning and DropsVersioning are MariaDB's SYSTEM VERSIONING.
 	AddsVersioning, DropsVersioning bool
-	// SwapsTablespace is DISCARD or IMPORT TABLESPACE.
+	// SwapsTablespace is DISCARD or IMPORT TABLESPACE, of the table or of partitions.
 	SwapsTablespace bool
+	// Engine is in lower case, and empty where it is unsaid.
+	Engine string
 
 	Partitions PartitionEdit
 }

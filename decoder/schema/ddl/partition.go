@@ -40,6 +40,8 @@ type PartitionEdit struct {
 	// Partitions are those that it defines. Count stands in where it gives only a number.
 	Partitions []Partition
 	Count      int
+	// Listed tells that they have VALUES IN.
+	Listed bool
 	// Conditional is MariaDB's IF EXISTS or IF NOT EXISTS.
 	Conditional bool
 
@@ -111,9 +113,10 @@ func (r *reader) partitionCommand(s *token.Scanner) bool {
 			r.table(s)
 		}
 	case verb.IsAny("TRUNCATE", "DISCARD", "IMPORT"):
-		e.Action = Truncate
+		e.Action, r.Change.SwapsTablespace = Truncate, !verb.Is("TRUNCATE")
 		e.names(s)
 	case verb.IsAny("REBUILD", "ANALYZE", "OPTIMIZE", "CHECK", "REPAIR"):
+		r.Repairs = verb.Is("REPAIR")
 		e.names(s)
 	default:
 		e.fail(s)
@@ -215,6 +218,7 @@ func (e *PartitionEdit) definition(s *token.Scanner) {
 		return
 	}
 	p := Partition{Name: s.Next().Value()}
+	e.Listed = e.Listed || s.Sees("VALUES", "IN")
 	if s.Take("VALUES", "LESS", "THAN") || s.Take("VALUES", "IN") || s.Is("DEFAULT") {
 		if p.Values = keyword(s, "MAXVALUE", "DEFAULT"); p.Values == "" {
 			values, _ := s.Group()

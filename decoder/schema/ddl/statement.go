@@ -63,9 +63,16 @@ type Statement struct {
 	Temporary bool
 	// Writes tells that the statement stands for rows that it wrote.
 	Writes bool
-	Change Change
+	// CallsFunction tells that such a write may call a stored function, which can write to any table.
+	CallsFunction bool
+	// SkipsRows is an ALTER IGNORE with a clause that rows can fail, which drops them.
+	SkipsRows bool
+	// Repairs is REPAIR TABLE or REPAIR PARTITION.
+	Repairs bool
+	Change  Change
 
 	unique bool // CREATE UNIQUE INDEX
+	ignore bool // ALTER IGNORE TABLE
 }
 
 // Outline reads a statement apart from its column definitions, which is several times
@@ -144,6 +151,8 @@ func (st *Statement) object(s *token.Scanner) string {
 			st.Replaces = true
 		case s.Take("UNIQUE"):
 			st.unique = true
+		case s.Take("IGNORE"):
+			st.ignore = true
 		case s.Take("TEMPORARY"):
 			st.Temporary = true
 		case s.Take("DEFINER", "="), s.Take("ALGORITHM", "="), s.Take("SQL", "SECURITY"), s.Take("@"), s.Take("."):
@@ -157,7 +166,7 @@ func (st *Statement) object(s *token.Scanner) string {
 				"SERVER", "SEQUENCE", "TABLESPACE", "PACKAGE", "INSTANCE", "LIBRARY"); object != "" {
 				return object
 			}
-			if !s.TakeAny("FULLTEXT", "SPATIAL", "VECTOR", "ONLINE", "OFFLINE", "IGNORE", "AGGREGATE", "UNDO", "(", ")") {
+			if !s.TakeAny("FULLTEXT", "SPATIAL", "VECTOR", "ONLINE", "OFFLINE", "AGGREGATE", "UNDO", "(", ")") {
 				return ""
 			}
 		}

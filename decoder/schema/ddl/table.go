@@ -31,7 +31,7 @@ func (r *reader) createTable(s *token.Scanner) {
 		r.partitionBy(&clause)
 	}
 	if r.Writes = !s.Done(); r.Writes {
-		r.Change.ColumnsError = errors.New("its columns come from a query")
+		r.Change.ColumnsError, r.CallsFunction = errors.New("its columns come from a query"), callsStoredFunction(*s)
 	} else if len(r.Change.Columns) == 0 && r.parser != nil {
 		r.unreadable(s)
 	}
@@ -73,6 +73,9 @@ func (r *reader) options(s *token.Scanner) {
 	for !s.Done() {
 		if s.Take("WITH", "SYSTEM", "VERSIONING") {
 			r.Change.AddsVersioning = true
+		} else if s.Take("ENGINE") {
+			s.Take("=")
+			r.Change.Engine = strings.ToLower(s.Next().Value())
 		} else if !charset(s, &r.Change.Default) {
 			s.Skip()
 		}

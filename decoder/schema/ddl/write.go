@@ -16,6 +16,7 @@ func (r *reader) write(verb string, s *token.Scanner) {
 	r.Type, r.Writes = verb, true
 	for s.TakeAny("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "QUICK", "INTO") {
 	}
+	expressions := *s
 	switch verb {
 	case "UPDATE":
 		r.joinedTables(s)
@@ -32,7 +33,9 @@ func (r *reader) write(verb string, s *token.Scanner) {
 	default:
 		r.table(s)
 		r.selectedPartitions(s)
+		expressions = *s
 	}
+	r.CallsFunction = r.CallsFunction || callsStoredFunction(expressions)
 }
 
 func (r *reader) joinedTables(s *token.Scanner) {
@@ -80,9 +83,11 @@ func (r *reader) other(s *token.Scanner) {
 	if s.Kind != token.Word {
 		return
 	}
+	whole := *s
 	r.Type = strings.ToUpper(s.Next().Raw)
 	switch r.Type {
 	case "WITH":
+		r.CallsFunction = callsStoredFunction(whole)
 		s.Until(func(s *token.Scanner) bool { return s.IsAny("UPDATE", "DELETE") })
 		if verb := keyword(s, "UPDATE", "DELETE"); verb != "" {
 			r.write(verb, s)
@@ -97,12 +102,14 @@ func (r *reader) other(s *token.Scanner) {
 		if s.Take("INTO", "TABLE") && r.table(s) {
 			r.selectedPartitions(s)
 		}
+		r.CallsFunction = callsStoredFunction(*s)
 	case "SELECT", "DO", "CALL":
 		// A server logs these only for the writes of the routines that they call.
 		r.Writes = true
 	case "ANALYZE", "OPTIMIZE", "REPAIR":
 		s.TakeAny("NO_WRITE_TO_BINLOG", "LOCAL")
 		if s.TakeAny("TABLE", "TABLES") {
+			r.Repairs = r.Type == "REPAIR"
 			r.Type += " TABLE"
 			r.tables(s)
 		}

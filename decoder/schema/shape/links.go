@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,11 +9,13 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
 )
 
-// Links are the triggers and foreign keys known for a table. They are followed apart from
+// Links are the triggers, foreign keys and engine known for a table. They are followed apart from
 // its columns, which need not be known. The slices never change.
 type Links struct {
 	Triggers    []Trigger
 	ForeignKeys []ForeignKey
+	// Engine is in lower case, and empty where it is not known.
+	Engine string
 }
 
 // Trigger is a trigger that existed at a step.
@@ -36,6 +39,7 @@ func (l Links) Apply(change *ddl.Change, table ddl.Name, step int) Links {
 		})
 	})
 	l.renameColumns(change, false)
+	l.Engine = cmp.Or(change.Engine, l.Engine)
 	for _, trigger := range change.Triggers {
 		l.Triggers = append(l.Triggers, Trigger{trigger, step})
 	}
@@ -64,6 +68,9 @@ func (l Links) Undo(change *ddl.Change) Links {
 		})
 	})
 	l.renameColumns(change, true)
+	if change.Engine != "" {
+		l.Engine = ""
+	}
 	return l
 }
 
@@ -78,7 +85,7 @@ func (l Links) With(other Links) Links {
 			return slices.EqualFunc(same.Columns, k.Columns, strings.EqualFold)
 		})
 	})
-	return Links{append(l.Triggers, other.Triggers...), append(l.ForeignKeys, other.ForeignKeys...)}
+	return Links{append(l.Triggers, other.Triggers...), append(l.ForeignKeys, other.ForeignKeys...), cmp.Or(l.Engine, other.Engine)}
 }
 
 // without returns a copy that lacks the triggers of these names and the keys that gone selects.
@@ -88,6 +95,7 @@ func (l Links) without(triggers []ddl.Trigger, gone func(ForeignKey) bool) Links
 			return slices.ContainsFunc(triggers, func(named ddl.Trigger) bool { return named.Name == t.Name })
 		}),
 		ForeignKeys: slices.DeleteFunc(slices.Clone(l.ForeignKeys), gone),
+		Engine:      l.Engine,
 	}
 }
 

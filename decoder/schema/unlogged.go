@@ -1,0 +1,66 @@
+package schema
+
+import (
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
+)
+
+// Engines that decide what becomes of rows, as Engine spells them.
+const (
+	InnoDB    = "innodb"
+	Blackhole = "blackhole"
+	Memory    = "memory"
+)
+
+// Engine is a table's storage engine at a step, in lower case. It is empty where no
+// definition names one: the log does not hold the server's default.
+func (t *Timeline) Engine(step int, name Name) string {
+	v := t.at(step, name)
+	if v == nil {
+		return ""
+	}
+	if engine := v.allLinks().Engine; engine != "heap" {
+		return engine
+	}
+	return Memory
+}
+
+// Spares tells whether the statement that follows a step is known to have kept a table's rows,
+// though its kind can remove some.
+func (t *Timeline) Spares(step int, name Name, doubt Doubt) bool {
+	switch doubt {
+	case Repairs:
+		return t.Engine(step, name) == InnoDB
+	case Relists:
+		before, known := t.listedValues(step, name)
+		after, _ := t.listedValues(step+1, name)
+		for value := range before {
+			known = known && after[value]
+		}
+		return known || after["DEFAULT"]
+	}
+	return false
+}
+
+// listedValues has the values of a table's LIST partitions, as they are written.
+func (t *Timeline) listedValues(step int, name Name) (values map[string]bool, all bool) {
+	v := t.at(step, name)
+	if v == nil {
+		return nil, false
+	}
+	l := v.partitioning(nil).get()
+	if l == nil {
+		return nil, false
+	}
+	values = map[string]bool{}
+	for id := range l.IDs() {
+		part := l.At(id)
+		if part == nil || part.Bound() == "" {
+			return values, false
+		}
+		list := token.Scan(part.Bound(), token.Dialect{})
+		for item := range list.Items() {
+			values[item.Rest()] = true
+		}
+	}
+	return values, true
+}
