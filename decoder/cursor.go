@@ -3,8 +3,8 @@ package decoder
 import (
 	"cmp"
 	"errors"
-	"os"
 
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
 )
@@ -21,7 +21,7 @@ type Cursor struct {
 	needs    Needs
 	walker   walker
 	streams  streams
-	file     *os.File
+	file     *cache.File
 	opened   *File
 	// reading: the walk has begun. Until then the chunk's bytes are not touched.
 	reading bool

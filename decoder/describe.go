@@ -37,7 +37,12 @@ func (c *Cursor) Query() (text string, err error) {
 				return "", err
 			}
 		}
-		key.text = schema.Mask(string(charset.AppendUTF8(nil, w.Session.Settings().ClientCollation, w.query)))
+		statement := schema.Statement{Text: string(charset.AppendUTF8(nil, w.Session.Settings().ClientCollation, w.query))}
+		// The event names no default database. In a file that changes account tables, it may be theirs.
+		if c.Chunk.File.holdsSecrets() {
+			statement.Schema = "mysql"
+		}
+		key.text = statement.Masked()
 		c.query = key
 	}
 	return c.query.text, nil

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/source"
 )
@@ -26,6 +29,10 @@ type File struct {
 	later map[int64]*outcome
 	// unprepared are the XA COMMITs here whose rows are in no file.
 	unprepared []Notice
+	secrets    struct {
+		once sync.Once
+		held bool
+	}
 }
 
 // follows tells whether nothing is missing before this one.
@@ -144,9 +151,17 @@ func (f *File) restartedAfter() bool {
 	return true
 }
 
+// holdsSecrets tells whether the file has rows of a table with credentials.
+func (f *File) holdsSecrets() bool {
+	f.secrets.once.Do(func() {
+		f.secrets.held = slices.ContainsFunc(f.summary.tables, func(t *loggedTable) bool { return t.table.HoldsSecrets() })
+	})
+	return f.secrets.held
+}
+
 // open opens the very file that was summarised.
-func (f *File) open() (*os.File, error) {
-	file, err := os.Open(f.Path)
+func (f *File) open() (*cache.File, error) {
+	file, err := f.Open()
 	if err != nil {
 		return nil, fmt.Errorf("%s can no longer be read; run the query again: %w", f.Name, err)
 	}

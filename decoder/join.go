@@ -1,7 +1,6 @@
 package decoder
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func goesOn(last, next source.File, head event.Head) bool {
 
 // headOf is zero for a file that cannot be read, which its summary reports.
 func headOf(f source.File) (head event.Head) {
-	if file, err := os.Open(f.Path); err == nil {
+	if file, err := f.Open(); err == nil {
 		head, _ = event.ReadHead(file, f.Info.Size())
 		_ = file.Close()
 	}

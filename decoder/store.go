@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/source"
 )
@@ -48,13 +49,13 @@ func fingerprint(file io.ReaderAt, size int64) (uint64, error) {
 }
 
 // bundleKey names the entry with a file's summary, so a new summary replaces the
-// old. Small files share an entry with up to 99 others.
+// old. Small numbered files share an entry with up to 99 others.
 func bundleKey(f *File) string {
-	path, _ := filepath.Abs(f.Path) // It fails only where no relative path opens.
-	if f.Info.Size() < largeFile && f.Number > 0 {
+	path := f.Path
+	if f.Info.Size() < largeFile && f.Number > 0 && filepath.Ext(path) != "" {
 		path = path[:len(path)-2]
 	}
-	return "summaries " + path
+	return cache.SummaryKey(path)
 }
 
 // program identifies this build. Another may store other fields, or mean them otherwise.

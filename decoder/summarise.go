@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -50,7 +49,7 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 		s.progress.add(size)
 		return old, nil
 	}
-	file, err := os.Open(f.Path)
+	file, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +68,8 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 	if made.Fingerprint, err = fingerprint(file, made.Whole); err != nil {
 		return nil, err
 	}
-	made.storable = stamp != "" && carried == nil && made.damage == nil && old == nil
+	// A summary quotes DDL, so that of a sealed file stays off the disk.
+	made.storable = stamp != "" && f.Seal == nil && carried == nil && made.damage == nil && old == nil
 	return made, nil
 }
 

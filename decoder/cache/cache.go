@@ -3,7 +3,7 @@
 // may share it, and it may be deleted at any time.
 //
 //	v1/entries/HASH      a blob or a file; its name is the hash of its key
-//	v1/entries/RUN.*     scratch files of a running process
+//	v1/entries/RUN.*     scratch and sealed files of a running process
 //	v1/runs/RUN          the entries that a running process is using, one a line
 //	v1/runs/RUN.lock     locked for as long as that process lives
 //	v1/locks/XX          see Lock
@@ -118,6 +118,12 @@ func (c *Cache) Put(key string, blob []byte) {
 		return
 	}
 	c.Grew(int64(len(blob)))
+}
+
+// SummaryKey is the key of the blob that summarises the file at a path.
+func SummaryKey(path string) string {
+	path, _ = filepath.Abs(path) // It fails only where no relative path opens.
+	return "summaries " + path
 }
 
 // checksum is inverted, so that a file of zeros, which a power cut can leave, does not pass.

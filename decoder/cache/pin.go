@@ -18,13 +18,23 @@ const usedSuffix = ".used"
 // run is this process's claim on entries. One lock covers them all, so
 // thousands of pinned files cost one descriptor.
 type run struct {
-	name   string
-	lock   *flock.Flock
-	pinned map[string][]string // Entry names by holder.
+	name    string
+	lock    *flock.Flock
+	pinned  map[string][]string // Entry names by holder.
+	private bool                // PrivatePath has been used.
 }
 
 // Path is where the file stored under key lies, or is to be put. Pin it first.
 func (c *Cache) Path(key string) string { return c.path(entryName(key)) }
+
+// PrivatePath is Path for a file that only this process uses. It is never evicted, and goes
+// at Close or, after a crash, at the next eviction. Call Pin first, if only with no keys.
+func (c *Cache) PrivatePath(key string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.run.private = true
+	return c.path(c.run.name + "." + entryName(key))
+}
 
 // Pin keeps the files with these keys, which need not exist yet, from eviction
 // by any process, until Close or the same holder's next Pin.
@@ -127,11 +137,23 @@ func (c *Cache) Close() {
 			}
 		}
 	}
+	if ended.private {
+		c.removePrivate(ended.name)
+	}
 	_ = ended.lock.Unlock()
 	_ = os.Remove(c.runPath(ended.name))
 	_ = os.Remove(ended.lock.Path())
 	if c.trimIsDue() {
 		c.trim()
+	}
+}
+
+func (c *Cache) removePrivate(run string) {
+	files, _ := os.ReadDir(c.path(""))
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), run+".") {
+			_ = os.Remove(c.path(file.Name()))
+		}
 	}
 }
 

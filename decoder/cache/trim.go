@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,6 +61,28 @@ func (c *Cache) trim() {
 		}
 	}
 	c.overfull.Store(total > c.limit)
+}
+
+// Remove deletes the files stored under keys, with their summaries. It returns the keys
+// of those that have to stay for now, as a process has them pinned.
+func (c *Cache) Remove(keys []string) (left []string) {
+	lock := c.trimLock()
+	if len(keys) == 0 || lock.Lock() != nil {
+		return keys
+	}
+	defer func() { _ = lock.Unlock() }()
+	inUse := c.inUse()
+	gone := func(path string) bool {
+		err := os.Remove(path)
+		return err == nil || errors.Is(err, fs.ErrNotExist)
+	}
+	for _, key := range keys {
+		path := c.Path(key)
+		if inUse[entryName(key)] || !gone(path) || !gone(path+usedSuffix) || !gone(c.Path(SummaryKey(path))) {
+			left = append(left, key)
+		}
+	}
+	return left
 }
 
 // inUse returns the names of live runs and of their entries, and clears away dead runs.

@@ -188,3 +188,10 @@ func purgeFirstLog(t *testing.T, db *mysqltest.Server) {
 		}
 	}
 }
+
+func wantGone(t *testing.T, path string) {
+	t.Helper()
+	if _, err := os.Stat(path); !os.IsNotExist(err) {
+		t.Errorf("%s is still there (%v)", path, err)
+	}
+}

@@ -28,6 +28,8 @@ type listing struct {
 	logs []listedLog
 	// missing are in the server's index, but not on its disk.
 	missing []string
+	// encrypted: the server says that it encrypts one of them.
+	encrypted bool
 	session
 }
 
@@ -88,7 +90,7 @@ func (c *connection) list() (listing, error) {
 			return listing{}, err
 		}
 		if len(row) > 2 && row[2] == "Yes" {
-			size -= encryptionHeaderSize
+			size, l.encrypted = size-encryptionHeaderSize, true
 		}
 		if size <= int64(len(event.Magic)) {
 			l.missing = append(l.missing, row[0])

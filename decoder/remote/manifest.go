@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -17,6 +18,24 @@ type manifest struct {
 	Copies     map[string]*logCopy
 	// FirstCommits holds, in Unix microseconds, the first commit in or after a log.
 	FirstCommits map[string]int64
+	// Discarded are the keys of copies that are given up, but that another process was still using.
+	Discarded []string
+}
+
+func (m *manifest) copyKey(name string) string { return "log " + m.Generation + " " + name }
+
+// discard gives up a log's copy.
+func (m *manifest) discard(name string) {
+	m.Discarded = append(m.Discarded, m.copyKey(name))
+	delete(m.Copies, name)
+}
+
+// restart gives up all copies.
+func (m *manifest) restart() {
+	for name := range m.Copies {
+		m.discard(name)
+	}
+	*m = manifest{Generation: rand.Text(), Copies: map[string]*logCopy{}, FirstCommits: map[string]int64{}, Discarded: m.Discarded}
 }
 
 // logCopy describes the copy of one log.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ var errStale = errors.New("the server's log was replaced")
 // mirror brings the cache up to one listing. Its user holds the server's lock.
 type mirror struct {
 	login Login
-	cache *cache.Cache
+	store *store
 	listing
 	manifest
 	saved []byte // The manifest as the cache has it.
@@ -37,20 +36,27 @@ type mirror struct {
 
 func (m *mirror) key() string { return fmt.Sprintf("server %s %q", m.login.Address, m.identity) }
 
-func (m *mirror) copyKey(name string) string { return "log " + m.Generation + " " + name }
+func (m *mirror) definitionsKey() string { return "definitions " + m.key() + " " + m.account }
 
-func (m *mirror) path(name string) string { return m.cache.Path(m.copyKey(name)) }
+func (m *mirror) path(name string) string { return m.store.path(m.copyKey(name)) }
 
-// load reads the manifest, and keeps only the copies that are still the server's logs.
-func (m *mirror) load(ctx context.Context) error {
-	m.saved, _ = m.cache.Get(m.key())
+func (m *mirror) open(name string, flags int) (*cache.File, error) {
+	return m.store.seal.OpenFile(m.path(name), flags)
+}
+
+func (m *mirror) read() {
+	m.saved = m.store.get(m.key())
 	if json.Unmarshal(m.saved, &m.manifest) != nil {
 		m.manifest = manifest{}
 	}
+}
+
+// load reads the manifest, and keeps only the copies that are still the server's logs.
+func (m *mirror) load(ctx context.Context) error {
+	m.read()
 	err := m.check(ctx)
 	if errors.Is(err, errStale) {
-		// The old files are left to eviction: a query may still be reading them.
-		m.manifest = manifest{Generation: rand.Text(), Copies: map[string]*logCopy{}, FirstCommits: map[string]int64{}}
+		m.restart()
 		m.endDump()
 		return nil
 	}
@@ -64,7 +70,13 @@ func (m *mirror) check(ctx context.Context) error {
 	for _, log := range m.logs {
 		listed[log.name] = true
 	}
-	maps.DeleteFunc(m.Copies, func(name string, c *logCopy) bool { return !listed[name] || c.Size == event.FirstOffset })
+	for name, c := range m.Copies {
+		if !listed[name] {
+			m.discard(name)
+		} else if c.Size == event.FirstOffset {
+			delete(m.Copies, name)
+		}
+	}
 	maps.DeleteFunc(m.FirstCommits, func(name string, _ int64) bool { return !listed[name] })
 	if err := m.pin(nil); err != nil {
 		return err
@@ -113,7 +125,7 @@ func (m *mirror) pin(wanted []listedLog) error {
 		keys = append(keys, m.copyKey(log.name))
 	}
 	slices.Sort(keys)
-	return m.cache.Pin(m.login.String(), slices.Compact(keys))
+	return m.store.pin(m.login.String(), slices.Compact(keys))
 }
 
 func (m *mirror) close() {
@@ -121,8 +133,11 @@ func (m *mirror) close() {
 	if m.idle != nil {
 		m.idle.close()
 	}
+	if len(m.Discarded) > 0 && m.pin(nil) == nil {
+		m.Discarded = m.store.remove(m.Discarded)
+	}
 	if text, err := json.Marshal(m.manifest); err == nil && !bytes.Equal(text, m.saved) {
-		m.cache.Put(m.key(), text)
+		m.store.put(m.key(), text)
 	}
 }
 
@@ -189,7 +204,7 @@ func (m *mirror) compareFromAnchor(ctx context.Context, log listedLog, c *logCop
 	if err := m.seek(ctx, log.name, from); err != nil {
 		return err
 	}
-	f, err := os.Open(m.path(log.name))
+	f, err := m.open(log.name, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -197,6 +212,9 @@ func (m *mirror) compareFromAnchor(ctx context.Context, log listedLog, c *logCop
 	d, local := m.dump, &matcher{want: bufio.NewReader(io.NewSectionReader(f, from, c.Size-from))}
 	for d.offset < c.Size {
 		if err := d.nextInFile(); err != nil {
+			return err
+		}
+		if err := m.checkSealed(); err != nil {
 			return err
 		}
 		isFormat := d.kind() == event.FormatDescription

@@ -26,11 +26,11 @@ const (
 // use, and holds no connection between fetches.
 type Server struct {
 	login      Login
-	cache      *cache.Cache
 	lookAhead  int64
 	firstPause time.Duration
 
-	turn chan struct{} // Guards definitions.
+	turn  chan struct{} // Guards store and definitions.
+	store store
 	// definitions saves decoding the cache's blob, which is under definitionsKey, at each fetch.
 	definitions    definitions
 	definitionsKey string
@@ -44,6 +44,8 @@ type Snapshot struct {
 	// Advice says what would give definitions that are missing.
 	Advice   string
 	Warnings []string
+	// Seal opens the Logs. It is nil unless the server encrypts them.
+	Seal *cache.Seal
 }
 
 // Log is the copy of one log. Later fetches append to it.
@@ -54,7 +56,7 @@ type Log struct {
 
 // Open checks that the login works and may list the logs.
 func Open(ctx context.Context, login Login, c *cache.Cache) (*Server, error) {
-	s := &Server{login: login, cache: c, lookAhead: defaultLookAhead, firstPause: defaultFirstPause, turn: make(chan struct{}, 1)}
+	s := &Server{login: login, store: store{cache: c}, lookAhead: defaultLookAhead, firstPause: defaultFirstPause, turn: make(chan struct{}, 1)}
 	conn, err := connect(ctx, login)
 	if err == nil {
 		if _, err = conn.list(); err == nil {
@@ -77,7 +79,7 @@ func (s *Server) Fetch(ctx context.Context, w Window) (Snapshot, error) {
 	case <-ctx.Done():
 		return Snapshot{}, ctx.Err()
 	}
-	unlock, err := s.cache.Lock(ctx, "server "+s.login.Address)
+	unlock, err := s.store.cache.Lock(ctx, "server "+s.login.Address)
 	if err != nil {
 		return Snapshot{}, s.explain(ctx, err)
 	}
@@ -91,6 +93,8 @@ func (s *Server) Fetch(ctx context.Context, w Window) (Snapshot, error) {
 			continue
 		case err == nil:
 			return result.Snapshot, nil
+		case errors.Is(err, errEncrypted):
+			continue
 		case result.fetched > 0 && errors.Is(err, errDropped):
 			failures = 0
 		}
@@ -129,14 +133,20 @@ func (s *Server) attempt(ctx context.Context, w Window) (result outcome, err err
 		return result, err
 	}
 	result.loggedIn = true
-	m := &mirror{login: s.login, cache: s.cache, idle: conn}
+	m := &mirror{login: s.login, store: &s.store, idle: conn}
 	reread, err := s.listWithDefinitions(m)
 	if err != nil {
 		conn.close()
 		return result, err
 	}
+	if m.encrypted && s.store.seal == nil {
+		s.startSealing(m)
+	}
 	defer func() {
 		m.close()
+		if errors.Is(err, errEncrypted) {
+			s.startSealing(m)
+		}
 		result.fetched = m.fetched
 	}()
 	if err := m.load(ctx); err != nil {
@@ -144,7 +154,7 @@ func (s *Server) attempt(ctx context.Context, w Window) (result outcome, err err
 	}
 	first, last, err := m.fetch(ctx, w, s.lookAhead)
 	if errors.Is(err, errStale) {
-		m.manifest = manifest{}
+		m.restart()
 	}
 	if err != nil {
 		return result, err
@@ -162,7 +172,7 @@ func (s *Server) attempt(ctx context.Context, w Window) (result outcome, err err
 	}
 	if reread {
 		if text, err := json.Marshal(s.definitions); err == nil {
-			s.cache.Put(s.definitionsKey, text)
+			s.store.put(s.definitionsKey, text)
 		}
 	}
 	result.Definitions, result.Advice = s.definitions.Text, s.definitions.Advice
@@ -173,15 +183,26 @@ func (s *Server) attempt(ctx context.Context, w Window) (result outcome, err err
 	return result, nil
 }
 
+// startSealing keeps the server's logs and definitions out of the shared cache from here
+// on, and removes what lies there.
+func (s *Server) startSealing(m *mirror) {
+	plain := mirror{login: s.login, store: &s.store, listing: m.listing}
+	plain.read()
+	plain.restart()
+	plain.Discarded = append(plain.Discarded, m.definitionsKey())
+	plain.close()
+	s.store.seal, s.store.blobs = cache.NewSeal(), map[string][]byte{}
+}
+
 // listWithDefinitions sets the mirror's listing. Definitions that have to be read
 // are read between two listings, so that any DDL meanwhile is among the logs fetched.
 func (s *Server) listWithDefinitions(m *mirror) (reread bool, err error) {
 	if m.listing, err = m.idle.list(); err != nil {
 		return false, err
 	}
-	if key := "definitions " + m.key() + " " + m.account; key != s.definitionsKey {
+	if key := m.definitionsKey(); key != s.definitionsKey {
 		s.definitions, s.definitionsKey = definitions{}, key
-		if text, ok := s.cache.Get(key); ok && json.Unmarshal(text, &s.definitions) != nil {
+		if json.Unmarshal(s.store.get(key), &s.definitions) != nil {
 			s.definitions = definitions{}
 		}
 	}
@@ -229,7 +250,7 @@ func (m *mirror) fetch(ctx context.Context, w Window, lookAhead int64) (first, l
 }
 
 func (m *mirror) snapshot(w Window, first, last int) (Snapshot, error) {
-	var s Snapshot
+	s := Snapshot{Seal: m.store.seal}
 	warn := func(format string, args ...any) {
 		s.Warnings = append(s.Warnings, m.login.String()+": "+fmt.Sprintf(format, args...))
 	}

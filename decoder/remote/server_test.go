@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 )
@@ -90,6 +91,7 @@ func topUpAppendsOnlyWhatIsNew(t *testing.T, db *mysqltest.Server) {
 func resetLogsAreNotServedFromTheCache(t *testing.T, db *mysqltest.Server) {
 	s := open(t, addressOf(db), t.TempDir())
 	defer db.Exec(t, "SET timestamp = DEFAULT")
+	earlier := ""
 	// The logs have the same names and sizes each time, and with a fixed clock the same times.
 	for _, clock := range []string{"DEFAULT", "1700000000"} {
 		for _, letter := range "abc" {
@@ -97,7 +99,9 @@ func resetLogsAreNotServedFromTheCache(t *testing.T, db *mysqltest.Server) {
 			resetLogs(t, db)
 			db.Exec(t, fmt.Sprintf("INSERT INTO shop.t (v) VALUES ('%c')", letter))
 			db.Exec(t, "FLUSH BINARY LOGS")
-			wantServersFiles(t, db, s)
+			copied := wantServersFiles(t, db, s).Logs[0].Path
+			wantGone(t, earlier)
+			earlier = copied
 		}
 	}
 }
@@ -204,10 +208,17 @@ func xaCommitBringsItsPrepare(t *testing.T, db *mysqltest.Server) {
 
 func purgedLogsAreReported(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS")
-	s := open(t, addressOf(db), t.TempDir())
-	wantServersFiles(t, db, s)
+	dir := t.TempDir()
+	s, other := open(t, addressOf(db), dir), open(t, addressOf(db), dir)
+	purged := wantServersFiles(t, db, other).Logs[0].Path
+	s.store.cache.Put(cache.SummaryKey(purged), []byte("summary"))
 	purgeFirstLog(t, db)
 	wantServersFiles(t, db, s)
+	readFile(t, purged) // The other process may be reading it.
+	other.store.cache.Close()
+	wantServersFiles(t, db, s)
+	wantGone(t, purged)
+	wantGone(t, s.store.cache.Path(cache.SummaryKey(purged)))
 	_, err := s.Fetch(t.Context(), Window{FromFile: "binlog.000001"})
 	wantError(t, err, "binlog.000001 has been purged", "binlog.000002")
 	if got := fmt.Sprint(fetch(t, s, Window{From: time.Now().Add(-time.Hour)}).Warnings); !strings.Contains(got, "purged") {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 )
 
@@ -17,14 +18,14 @@ func (m *mirror) topUp(ctx context.Context, log listedLog) error {
 	if c != nil && (c.FinalSize != 0 || log.active && c.Size == log.size) {
 		return nil
 	}
-	if err := m.cache.CheckSize(log.size); err != nil {
+	if err := m.store.cache.CheckSize(log.size); err != nil {
 		return err
 	}
 	if c == nil {
 		c, flags = &logCopy{Size: event.FirstOffset, Anchor: event.FirstOffset}, flags|os.O_CREATE|os.O_TRUNC
 		m.Copies[log.name] = c
 	}
-	f, err := os.OpenFile(m.path(log.name), flags, 0o600)
+	f, err := m.open(log.name, flags)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,7 @@ func (m *mirror) topUp(ctx context.Context, log listedLog) error {
 	if start < log.size {
 		err = m.extend(ctx, log, c, f)
 		m.fetched += c.Size - start
-		m.cache.Grew(c.Size - start)
+		m.store.cache.Grew(c.Size - start)
 	}
 	if err == nil {
 		err = markInUse(f, log.active)
@@ -43,7 +44,7 @@ func (m *mirror) topUp(ctx context.Context, log listedLog) error {
 	return err
 }
 
-func (m *mirror) extend(ctx context.Context, log listedLog, c *logCopy, f *os.File) error {
+func (m *mirror) extend(ctx context.Context, log listedLog, c *logCopy, f *cache.File) error {
 	if c.Size == event.FirstOffset {
 		if _, err := f.WriteAt([]byte(event.Magic), 0); err != nil {
 			return err
@@ -55,7 +56,7 @@ func (m *mirror) extend(ctx context.Context, log listedLog, c *logCopy, f *os.Fi
 		}
 	}
 	w := bufio.NewWriterSize(io.NewOffsetWriter(f, c.Size), 256<<10)
-	err := m.dump.appendTo(w, c, log.size)
+	err := m.appendTo(w, c, log.size)
 	c.Young = c.Young || c.Created == m.now
 	if flushErr := w.Flush(); flushErr != nil {
 		delete(m.Copies, log.name)
@@ -71,9 +72,22 @@ func (m *mirror) extend(ctx context.Context, log listedLog, c *logCopy, f *os.Fi
 	return errors.Join(err, f.Truncate(c.Size))
 }
 
-func (d *dump) appendTo(w io.Writer, c *logCopy, size int64) error {
-	for c.Size < size {
+// checkSealed stops a plain copy at the event with which MariaDB and Percona Server 5.7
+// begin a log's encrypted part. Their listings do not tell of it.
+func (m *mirror) checkSealed() error {
+	const perconaStartEncryption = 159
+	if kind := m.dump.kind(); m.store.seal == nil && (kind == event.StartEncryption || kind == perconaStartEncryption) {
+		return errEncrypted
+	}
+	return nil
+}
+
+func (m *mirror) appendTo(w io.Writer, c *logCopy, size int64) error {
+	for d := m.dump; c.Size < size; {
 		if err := d.nextInFile(); err != nil {
+			return err
+		}
+		if err := m.checkSealed(); err != nil {
 			return err
 		}
 		if !d.inPlace() {
@@ -95,7 +109,7 @@ func (d *dump) appendTo(w io.Writer, c *logCopy, size int64) error {
 }
 
 // markInUse keeps the one bit that a server changes in place as it is there.
-func markInUse(f *os.File, inUse bool) error {
+func markInUse(f *cache.File, inUse bool) error {
 	var flags [1]byte
 	if _, err := f.ReadAt(flags[:], event.FirstOffset+event.FlagsAt); err != nil {
 		return fmt.Errorf("the server sent none of it: %w", err)

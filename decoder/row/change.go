@@ -61,6 +61,13 @@ func (c *Change) Next() bool {
 	if partial != nil {
 		c.err = c.applyDiffs(partial)
 	}
+	if t.secrets != nil {
+		if c.Before.patched = c.Before.patched[:0]; partial == nil {
+			c.After.patched = c.After.patched[:0]
+		}
+		c.Before.mask()
+		c.After.mask()
+	}
 	return c.err == nil
 }
 
@@ -156,7 +163,7 @@ func (c *Change) Changed(i int) bool {
 	case was != is:
 		return true
 	case bytes.Equal(before, after):
-		return false
+		return c.secretChanged(i)
 	}
 	// One document has many encodings, and one string many compressed forms.
 	column := &c.table.Columns[i]

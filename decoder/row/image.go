@@ -24,18 +24,20 @@ const (
 	patched
 )
 
-// Image is a row before or after a change.
+// Image is a row before or after a change, with any credentials masked; see IsSecret.
 type Image struct {
 	table *Table
 	data  []byte
 	// spans is empty if the image does not exist.
 	spans []span
-	// patched holds the documents that result from partial JSON updates.
+	// patched holds the documents that result from partial JSON updates, and masks.
 	patched []byte
+	// hidden has a hash of each cell of table.secrets, as it was logged.
+	hidden []uint64
 }
 
 func (m *Image) reset(t *Table, data []byte, exists bool) {
-	m.table, m.data, m.spans = t, data, m.spans[:0]
+	m.table, m.data, m.spans, m.hidden = t, data, m.spans[:0], m.hidden[:0]
 	if exists {
 		// A small array could share a cache line with another goroutine's, which triples the cost of a row.
 		const ownLines = 32

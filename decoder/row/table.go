@@ -29,6 +29,8 @@ type Table struct {
 	doubtful []int
 	// partial lists the JSON columns, in the order of a partial update's bits.
 	partial []int
+	// secrets lists the columns that hold credentials.
+	secrets []int
 	// unreadable is why no row of this table can be read.
 	unreadable error
 }
@@ -48,7 +50,7 @@ func (t *Table) prepare() {
 	for i := range t.Columns {
 		c := &t.Columns[i]
 		if c.Name == "" {
-			c.Name = "col_" + strconv.Itoa(i+1)
+			c.Name = placeholderName(i)
 		}
 		key = append(value.AppendQuoted(append(key[:0], ", "...), []byte(c.Name)), ": "...)
 		t.keys[i] = string(key)
@@ -58,11 +60,16 @@ func (t *Table) prepare() {
 		if c.Type == value.JSON {
 			t.partial = append(t.partial, i)
 		}
+		if IsSecret(t.Schema, t.Name, i, c) {
+			t.secrets = append(t.secrets, i)
+		}
 		if c.ScaleUnknown && t.unreadable == nil {
 			t.unreadable = t.columnError(i, ErrNeedsDefinition)
 		}
 	}
 }
+
+func placeholderName(i int) string { return "col_" + strconv.Itoa(i+1) }
 
 // Index returns the position of the column with this name, or -1. As in SQL, case
 // does not matter; a JSON path should also compare Columns[i].Name.

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
 )
 
-const masked = "'<secret>'"
+const masked = "'" + row.Mask + "'"
 
 // Mask replaces the passwords and password hashes in a statement whose default
 // database is not known. Statement.Masked does better where it is.
@@ -24,7 +25,7 @@ func (s Statement) Masked() string {
 	outline := ddl.Outline(s.Text, s.context())
 	m := masker{data: outline.Writes && outline.Type != ddl.CreateTable}
 	for _, table := range outline.Tables {
-		if m.data && slices.Contains(accountTables[:], strings.ToLower(table.Table)) {
+		if m.data && row.IsAccountTable(table.Table) {
 			m.everything = m.everything || strings.EqualFold(table.Schema, "mysql")
 			m.hashes = m.hashes || table.Schema == ""
 		}
@@ -49,9 +50,6 @@ func (s Statement) Masked() string {
 	return out.String() + s.Text[done:]
 }
 
-// accountTables are the tables of the database mysql that hold secrets.
-var accountTables = [...]string{"user", "global_priv", "password_history", "servers", "slave_master_info"}
-
 // mayHoldSecrets looks for a word that every rule needs.
 func mayHoldSecrets(text string) bool {
 	for i := 0; i+2 < len(text); i++ {
@@ -73,12 +71,16 @@ func mayHoldSecrets(text string) bool {
 			word = "master_info"
 		case 'p'<<8 | 'w':
 			word = "pwd"
+		case 's'<<8 | 'p':
+			word = "spider_"
+		case 'n'<<8 | 'd':
+			word = "ndb_s"
 		default:
 			continue
 		}
 		// A longer word, such as user_id or private, does not count.
 		end := i + len(word)
-		if end <= len(text) && strings.EqualFold(text[i:end], word) && (end == len(text) || word[0] == 'p' && word[1] == 'a' || !token.IsWordByte(text[end])) {
+		if end <= len(text) && strings.EqualFold(text[i:end], word) && (end == len(text) || word == "password" || word == "spider_" || word == "ndb_s" || !token.IsWordByte(text[end])) {
 			return true
 		}
 	}

@@ -49,7 +49,7 @@ func collectServer(ctx context.Context, found *collection, spec spec, need Need)
 	}
 	series.Definitions, series.Advice, series.Warnings = snapshot.Definitions, snapshot.Advice, snapshot.Warnings
 	for _, log := range snapshot.Logs {
-		found.add(name, File{Name: log.Name, Number: parseName(log.Name).number, Path: log.Path, Info: log.Info, origin: spec.path})
+		found.add(name, File{Name: log.Name, Number: parseName(log.Name).number, Path: log.Path, Info: log.Info, Seal: snapshot.Seal, origin: spec.path})
 	}
 	return nil
 }

@@ -56,13 +56,18 @@ type File struct {
 	Name string
 	// Number is the name's numeric suffix, or 0.
 	Number int
-	// Path is a plain local file, which can grow but is to be read only up to Info.Size.
+	// Path is a local file, which can grow but is to be read only up to Info.Size.
 	Path string
 	Info fs.FileInfo
+	// Seal is set for the copy of a log that its server encrypts, which only Open can read.
+	Seal *cache.Seal
 
 	origin  string // The directory or server, with forward slashes.
 	archive bool   // Path is still to be inflated.
 }
+
+// Open opens the log for reading.
+func (f File) Open() (*cache.File, error) { return f.Seal.OpenFile(f.Path, os.O_RDONLY) }
 
 // Set is a list of sources. It is safe for concurrent use.
 type Set struct {

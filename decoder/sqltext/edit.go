@@ -63,6 +63,10 @@ func NewTable(stream *decoder.Stream) *Table {
 		t.Warning = fmt.Sprintf("%s: the logs do not tell its generated columns, triggers or foreign keys, "+
 			"and a statement that sets a generated column fails: pass its definition with --schema", t.FullName())
 	}
+	if t.HoldsSecrets() {
+		t.unwritable = fmt.Errorf("%s holds credentials, which are masked, so its rows cannot be written: "+
+			"leave the table out, and use account statements such as ALTER USER", t.FullName())
+	}
 	return t
 }
 

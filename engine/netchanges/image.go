@@ -18,6 +18,8 @@ type image struct {
 	table *row.Table
 	// cells has for each column a varint, 0 for NULL or else 1 plus a length, and that many bytes.
 	cells string
+	// secrets tells apart rows that differ only under a mask.
+	secrets uint64
 }
 
 func appendCells(dst []byte, table *row.Table, cell func(int) ([]byte, row.State)) ([]byte, error) {
@@ -62,10 +64,12 @@ type opened struct {
 	// cells are nil for NULL.
 	cells   [][]byte
 	printed []byte
+	secrets uint64
 }
 
 func (o *opened) open(m image, l layout) {
 	o.layout, o.data, o.cells = l, append(o.data[:0], m.cells...), o.cells[:0]
+	o.secrets = m.secrets
 	for rest := o.data; len(rest) > 0; {
 		var cell []byte
 		n, width := binary.Uvarint(rest)
@@ -96,7 +100,7 @@ func (o *opened) equal(other *opened) bool {
 			return false
 		}
 	}
-	return true
+	return o.secrets == other.secrets
 }
 
 func (o *opened) print(n int) (ok bool) {

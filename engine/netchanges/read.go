@@ -113,7 +113,7 @@ func (w *worker) side(key *rowkey.Key, change *row.Change, after bool) (s step, 
 	if w.buffer, err = appendCells(w.buffer[:0], logged.Table(), cell); err != nil {
 		return s, err
 	}
-	*kept = image{logged.Table(), string(w.buffer)}
+	*kept = image{logged.Table(), string(w.buffer), logged.SecretsHash()}
 	w.buffer, err = key.Append(w.buffer[:0], change, after)
 	s.key = string(w.buffer)
 	return s, err

@@ -25,7 +25,7 @@ type net struct{ first, last image }
 func (n *net) void() bool { return n.first.table == nil && n.last.table == nil }
 
 // netSize is a net and its places in the map and the list, without the key's and the images' bytes.
-const netSize = 64 + budget.MapEntry
+const netSize = 80 + budget.MapEntry
 
 // rows does its work at the first Next, since the engine opens iterators that it never reads.
 type rows struct {
