@@ -11,14 +11,28 @@ import (
 // Trigger is a trigger on a table.
 type Trigger = ddl.Trigger
 
-// Cascade is a foreign key through which a change to a parent row changes child rows.
-type Cascade struct {
+// ForeignKey is a foreign key, with the names that its tables and columns have at one step.
+type ForeignKey struct {
 	Name          string
 	Child, Parent Name
-	// Columns are the child's. ParentColumns are as the key's definition names them, if it does.
+	// Columns are the child's. ParentColumns is nil where the key refers to the primary key without naming it.
 	Columns, ParentColumns []string
 	// OnDelete and OnUpdate are "CASCADE", "SET NULL", or empty where the child is left alone.
 	OnDelete, OnUpdate string
+}
+
+// Cascade is a ForeignKey that Cascades.
+type Cascade = ForeignKey
+
+// Cascades tells whether a change to a parent row can change child rows.
+func (k ForeignKey) Cascades() bool { return k.OnDelete != "" || k.OnUpdate != "" }
+
+// ForeignKeys lists the known foreign keys of which a table is the child at a step.
+func (t *Timeline) ForeignKeys(step int, child Name) []ForeignKey {
+	if v := t.at(step, child); v != nil {
+		return t.foreignKeys(v, step)
+	}
+	return nil
 }
 
 // Triggers lists the table's known triggers.
@@ -43,26 +57,57 @@ func (t *Timeline) triggers(v *version, step int) []Trigger {
 	return live
 }
 
-func (t *Timeline) cascades(v *version, step int) []Cascade {
-	var all []Cascade
-	for _, k := range v.allLinks().ForeignKeys {
-		if k.OnDelete != "" || k.OnUpdate != "" {
-			all = append(all, Cascade{k.Name, v.track.name, t.follow(k.Parent, k.Step, step), k.Columns, k.ParentColumns, k.OnDelete, k.OnUpdate})
+func (t *Timeline) cascades(v *version, step int) []Cascade { return cascading(t.foreignKeys(v, step)) }
+
+func (t *Timeline) cascadesTo(parent Name, step int) []Cascade {
+	return cascading(t.ForeignKeysTo(step, parent))
+}
+
+func cascading(keys []ForeignKey) (cascades []Cascade) {
+	for _, k := range keys {
+		if k.Cascades() {
+			cascades = append(cascades, k)
 		}
+	}
+	return cascades
+}
+
+func (t *Timeline) foreignKeys(v *version, step int) (all []ForeignKey) {
+	for _, k := range v.allLinks().ForeignKeys {
+		all = append(all, ForeignKey{
+			Name: k.Name, Child: v.track.name, Parent: t.follow(k.Parent, k.Step, step),
+			Columns: k.Columns, ParentColumns: t.parentColumns(k, step), OnDelete: k.OnDelete, OnUpdate: k.OnUpdate,
+		})
 	}
 	return all
 }
 
-func (t *Timeline) cascadesTo(parent Name, step int) []Cascade {
+// parentColumns follows the columns that a key refers to through the parent's renames.
+func (t *Timeline) parentColumns(k shape.ForeignKey, step int) []string {
+	earlier, later := min(k.Step, step), max(k.Step, step)
+	var changes []*ddl.Change
+	for v := t.at(later, t.follow(k.Parent, k.Step, later)); v != nil && v.step > earlier && (v.making == altered || v.making == renamed); v = v.parent {
+		changes = append(changes, v.change)
+	}
+	back := step < k.Step
+	if !back {
+		slices.Reverse(changes)
+	}
+	columns := k.ParentColumns
+	for _, change := range changes {
+		columns = shape.Renamed(columns, change, back)
+	}
+	return columns
+}
+
+// ForeignKeysTo lists the known foreign keys of which a table is the parent at a step.
+func (t *Timeline) ForeignKeysTo(step int, parent Name) (all []ForeignKey) {
 	tr := t.tracks[t.key(parent)]
 	if tr == nil {
 		return nil
 	}
-	var all []Cascade
 	for _, child := range t.children()[tr.family] {
-		if v := t.at(step, child.name); v != nil {
-			all = append(all, slices.DeleteFunc(t.cascades(v, step), func(c Cascade) bool { return t.key(c.Parent) != t.key(parent) })...)
-		}
+		all = append(all, slices.DeleteFunc(t.ForeignKeys(step, child.name), func(k ForeignKey) bool { return t.key(k.Parent) != t.key(parent) })...)
 	}
 	return all
 }

@@ -89,6 +89,8 @@ type Column struct {
 	Compressed bool
 	// Generated and OnUpdate (ON UPDATE CURRENT_TIMESTAMP) come from the definition.
 	Generated, OnUpdate bool
+	// Hidden marks a generated column that the server added for itself, which SQL may not be able to name.
+	Hidden bool
 }
 
 // Storage tells how a cell lies in an image: as size bytes or, where prefix is not

@@ -208,7 +208,8 @@ func (s *Shape) Merge(logged []value.Column, named bool) {
 		if !named {
 			to.Name = c.Name
 		}
-		to.Generated, to.OnUpdate = i >= len(s.Columns), c.OnUpdate && (d.OnUpdate || !to.Nullable)
+		to.Hidden = i >= len(s.Columns)
+		to.Generated, to.OnUpdate = to.Hidden, c.OnUpdate && (d.OnUpdate || !to.Nullable)
 		if d == nil {
 			continue
 		}

@@ -100,9 +100,14 @@ func (l Links) without(triggers []ddl.Trigger, gone func(ForeignKey) bool) Links
 }
 
 func (l Links) renameColumns(change *ddl.Change, back bool) {
-	if len(l.ForeignKeys) == 0 {
-		return
+	for i, k := range l.ForeignKeys {
+		l.ForeignKeys[i].Columns = Renamed(k.Columns, change, back)
 	}
+}
+
+// Renamed gives the names that some columns have after a change, or with back before it.
+// It leaves out those that are not there.
+func Renamed(columns []string, change *ddl.Change, back bool) []string {
 	renamed := map[string]string{}
 	for _, e := range change.Columns {
 		if back {
@@ -110,9 +115,7 @@ func (l Links) renameColumns(change *ddl.Change, back bool) {
 		}
 		renamed[strings.ToLower(e.Old)] = e.New
 	}
-	for i, k := range l.ForeignKeys {
-		l.ForeignKeys[i].Columns = renameAll(k.Columns, renamed)
-	}
+	return renameAll(columns, renamed)
 }
 
 // generatedNumber is the 2 of orders_ibfk_2, or 0.
