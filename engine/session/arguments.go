@@ -62,7 +62,8 @@ func literal(ctx *sql.Context, arg any) (*expression.Literal, error) {
 	case string:
 		return expression.NewLiteral(v, types.CreateLongText(ctx.GetCollation())), nil
 	case []byte:
-		return expression.NewLiteral(v, types.LongBlob), nil
+		// A LONGBLOB literal is one such as 0x41, which is a number in arithmetic.
+		return expression.NewLiteral(v, types.MediumBlob), nil
 	case time.Time:
 		// An instant stands for the time that the session's clock showed.
 		zone, err := sqltype.Zone(ctx)

@@ -87,6 +87,27 @@ type scaledFloat struct {
 
 func (t scaledFloat) Equals(other sql.Type) bool { return other == sql.Type(t) }
 
+// DoubleType is the DOUBLE that always prints scale decimals, or past 30 the plain one.
+func DoubleType(scale int) sql.Type {
+	if scale > types.DecimalTypeMaxScale {
+		return types.Float64
+	}
+	return scaledFloat{types.Float64.(types.NumberTypeImpl_), scale}
+}
+
+// DoubleScale is the decimals that a type brings to a DOUBLE that is computed from it.
+// It is past 30 for one that has no fixed number.
+func DoubleScale(t sql.Type) int {
+	if scaled, ok := t.(scaledFloat); ok {
+		return scaled.scale
+	}
+	switch ClassOf(t) {
+	case Null, Signed, Unsigned, Decimal, Datetime, Time:
+		return Fraction(t)
+	}
+	return types.DecimalTypeMaxScale + 1
+}
+
 // Fraction is the number of digits that a type has after the point.
 func Fraction(t sql.Type) int {
 	switch t := t.(type) {
