@@ -59,9 +59,11 @@ type streamTally struct {
 }
 
 type omissionKey struct {
-	kind  NoticeKind
-	typ   string
-	table schema.Name
+	kind    NoticeKind
+	typ     string
+	table   schema.Name
+	doubt   schema.Doubt
+	spreads bool
 }
 
 // build summarises the events from start to limit, or up to the first fault.
@@ -146,6 +148,7 @@ func (b *builder) closeChunk() {
 	c := b.chunk
 	c.End = b.segment.end
 	for _, t := range b.tallies {
+		c.Flags |= t.key.flags()
 		c.Tallies = appendTally(c.Tallies, t.key.withTable(b.number(t.table)), t.Tally, c.Times.Min)
 	}
 	b.advanced(c.End - c.Start)
@@ -159,7 +162,7 @@ func (b *builder) note(e *event.Event) error {
 	if b.began {
 		b.firstChunk, b.savepoints, b.undone, b.uncounted = len(b.chunks)-1, b.savepoints[:0], nil, false
 		if b.Headless {
-			b.omit(Headless, "", schema.Name{})
+			b.omit(omissionKey{kind: Headless})
 		}
 	}
 	if err := b.noteRole(); err != nil {
@@ -186,10 +189,10 @@ func (b *builder) note(e *event.Event) error {
 	return nil
 }
 
-// commitTime is for the current event, which ends a transaction. Before MySQL
-// 8.0 and in MariaDB, its timestamp is the nearest that a log has.
+// commitTime is for the current event, which ends a transaction. Where the log
+// states none, the event's timestamp is the nearest that it has.
 func (b *builder) commitTime() int64 {
-	if b.Transaction.OriginalCommitTime != 0 || !b.ended {
+	if b.Transaction.Timed || !b.ended {
 		return b.Transaction.CommitTime
 	}
 	return Micros(b.Event.Timestamp)
@@ -210,7 +213,7 @@ func (b *builder) noteRole() error {
 	case roleXARollback:
 		b.noteXA(string(b.argument), RolledBack)
 	case roleIncident:
-		b.omit(Incident, "", schema.Name{})
+		b.omit(omissionKey{kind: Incident})
 	}
 	if b.ended && b.ending == Prepared {
 		b.noteXA(b.xa, Prepared)
@@ -246,34 +249,39 @@ func (b *builder) noteStatement() error {
 		}
 		b.chunk.Definition, b.chunk.DefinedAt = &statement, Micros(b.Event.Timestamp)
 	}
-	kind := RowsRemoved
+	key := omissionKey{kind: RowsRemoved, typ: effect.Type, doubt: effect.Doubt, spreads: effect.CallsFunction}
 	switch {
 	case effect.Type == "CREATE VIEW":
 		b.chunk.Views = append(b.chunk.Views, effect.Tables...)
 		return nil
 	case effect.Writes:
-		kind = StatementWrites
+		key.kind = StatementWrites
 	case effect.ReplacesRows:
-		kind = RowsReplaced
+		key.kind = RowsReplaced
+	case effect.Doubt != schema.Certain:
+		key.kind = RowsAtRisk
 	case !effect.RemovesRows:
 		return nil
 	}
-	for _, table := range effect.Tables {
-		b.omit(kind, effect.Type, table).Dropped = effect.Dropped
+	for _, key.table = range effect.Tables {
+		b.omit(key).Dropped = effect.Dropped
 	}
 	if len(effect.Tables) == 0 {
-		b.omit(kind, effect.Type, schema.Name{})
+		b.omit(key)
 	}
 	return nil
 }
 
-func (b *builder) omit(kind NoticeKind, typ string, table schema.Name) *omission {
-	c, e, key := b.chunk, b.Event, omissionKey{kind, typ, table}
+func (b *builder) omit(key omissionKey) *omission {
+	c, e := b.chunk, b.Event
 	i, found := b.omitted[key]
 	if !found {
 		i = len(c.Omissions)
 		b.omitted[key] = i
-		c.Omissions = append(c.Omissions, omission{Kind: kind, Type: typ, Table: table, Position: e.Offset, Starts: NoSpan, Times: NoSpan, Commits: NoSpan})
+		c.Omissions = append(c.Omissions, omission{
+			Kind: key.kind, Type: key.typ, Table: key.table, Doubt: key.doubt, Spreads: key.spreads,
+			Position: e.Offset, Starts: NoSpan, Times: NoSpan, Commits: NoSpan,
+		})
 	}
 	o := &c.Omissions[i]
 	o.Count++
@@ -299,6 +307,7 @@ func (b *builder) finish(t *Transaction, status Status, commitTime int64) {
 	uncommitted := status != Committed || len(b.undone) > 0
 	for i, c := range b.chunks[b.firstChunk:] {
 		c.Commits.widen(commitTime)
+		c.Untimed = c.Untimed || !t.Timed
 		c.Uncommitted = c.Uncommitted || uncommitted
 		if i > 0 || t.Earlier > 0 {
 			resumed := &c.Resume.Transaction

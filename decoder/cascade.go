@@ -8,66 +8,62 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
-// firstLoggingCascades is the MySQL that logs the rows which foreign keys change.
-const firstLoggingCascades = 90600
-
-// appendCascades adds a notice for each run of deletes that a known foreign key
-// may have passed on to another table.
-func (s *Snapshot) appendCascades(notices []Notice) []Notice {
-	if !slices.ContainsFunc(s.series, (*Series).mayHaveForeignKeys) {
-		return notices
+// cascades lists the changes that known foreign keys may have passed on from the stream's
+// rows, directly or not, without their being logged.
+func (s *Stream) cascades() (effects []sideEffect) {
+	if s.Kind == row.Insert || s.Flags.Has(row.CascadesLogged|row.NoForeignKeyChecks) {
+		return nil
 	}
-	cursor := s.NewCursor(Needs{Counts: true})
-	defer cursor.Close()
-	reached := map[*Stream][]schema.Cascade{}
-	cascades := func() []schema.Cascade {
-		stream := cursor.Stream
-		if _, known := reached[stream]; !known && stream.Kind == row.Delete {
-			reached[stream] = stream.cascades()
+	timeline := s.File.Series.Timeline()
+	add := func(notice NoticeKind, key schema.Cascade, kind row.Kind, columns []int) {
+		for _, reached := range followKey(timeline, s.step, key, kind, nil) {
+			n := Notice{Kind: notice, Table: reached.key.Child, text: s.Name().String()}
+			effects = append(effects, sideEffect{n.only(reached.kind), columns})
 		}
-		return reached[stream]
 	}
-	for _, c := range s.Chunks() {
-		cursor.Reset(c)
-		if !c.Format.MariaDB && c.Format.Number >= firstLoggingCascades || !cursor.AnyStream(func() bool { return len(cascades()) > 0 }) {
+	for _, key := range timeline.CascadesTo(s.step, s.Name()) {
+		if s.Kind == row.Delete {
+			add(Cascade, key, row.Delete, nil)
 			continue
 		}
-		// A fault in the chunk is for the query that reads it to report.
-		for cursor.NextTally() {
-			for _, cascade := range cascades() {
-				notices = append(notices, Notice{
-					Kind: Cascade, Table: cascade.Child, Place: Place{File: c.File.Name}, Times: cursor.Tally().Times, Commits: c.Commits(),
-					text: cursor.Stream.Name().String(), setsNull: cascade.OnDelete != "CASCADE",
-				})
-			}
+		// Where the columns are not known, any update may have changed them.
+		add(KeyCascade, key, row.Update, key.ParentIndexes(s.Definition().Table))
+		// A delete from a system-versioned table is logged as the update that ends the row's time.
+		if end := s.Definition().RowEnd(); end >= 0 {
+			add(Cascade, key, row.Delete, []int{end})
 		}
 	}
-	return notices
+	return effects
 }
 
-// mayHaveForeignKeys spares replaying the DDL where no foreign key can be known.
-func (s *Series) mayHaveForeignKeys() bool {
-	logs := s.history.logs
-	return logs.before != nil || logs.after != nil || strings.Contains(s.listed.Definitions, "REFERENCES") ||
-		slices.ContainsFunc(s.statements, func(statement schema.Statement) bool {
-			return strings.Contains(strings.ToUpper(statement.Text), "REFERENCES")
-		})
+// cascaded is what a foreign key does to its child's rows.
+type cascaded struct {
+	key  schema.Cascade
+	kind row.Kind
 }
 
-// cascades lists the foreign keys that a delete in the stream can set off, directly or not.
-func (s *Stream) cascades() (all []schema.Cascade) {
-	add := func(parent schema.Name) {
-		for _, c := range s.File.Series.Timeline().CascadesTo(s.step, parent) {
-			known := func(other schema.Cascade) bool { return other.Child == c.Child && other.OnDelete == c.OnDelete }
-			if c.OnDelete != "" && !slices.ContainsFunc(all, known) {
-				all = append(all, c)
-			}
-		}
+// followKey adds what a change of some kind to a key's parent does to its child, and to that one's children.
+func followKey(timeline *schema.Timeline, step int, key schema.Cascade, kind row.Kind, all []cascaded) []cascaded {
+	action := key.OnUpdate
+	if kind == row.Delete {
+		action = key.OnDelete
 	}
-	add(s.Name())
-	for i := 0; i < len(all); i++ {
-		if all[i].OnDelete == "CASCADE" {
-			add(all[i].Child)
+	if action == "SET NULL" {
+		kind = row.Update
+	}
+	known := func(c cascaded) bool {
+		return c.kind == kind && c.key.Child == key.Child && slices.Equal(c.key.Columns, key.Columns)
+	}
+	if action == "" || slices.ContainsFunc(all, known) {
+		return all
+	}
+	all = append(all, cascaded{key, kind})
+	updated := func(column string) bool {
+		return slices.ContainsFunc(key.Columns, func(own string) bool { return strings.EqualFold(own, column) })
+	}
+	for _, next := range timeline.CascadesTo(step, key.Child) {
+		if kind == row.Delete || next.ParentColumns == nil || slices.ContainsFunc(next.ParentColumns, updated) {
+			all = followKey(timeline, step, next, kind, all)
 		}
 	}
 	return all

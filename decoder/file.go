@@ -73,10 +73,13 @@ func (f *File) Times() Span {
 	return times
 }
 
-// transactionTimes spans the commit times of the file's transactions.
-func (f *File) transactionTimes() Span {
+// statedCommits spans the commit times of the file's transactions. It is empty unless the log states them all.
+func (f *File) statedCommits() Span {
 	times := NoSpan
 	for _, c := range f.summary.Chunks {
+		if c.Untimed {
+			return NoSpan
+		}
 		times = times.Union(c.Commits)
 	}
 	return times
@@ -86,14 +89,14 @@ func (f *File) transactionTimes() Span {
 // read of this file and the next file. Only a server's own clock can.
 func (f *File) unread() Span {
 	between := FullSpan
-	if head := &f.summary.Head; head.Relay || !head.LogsCommitTimes() {
+	if f.summary.Head.Relay {
 		return between
 	}
-	if times := f.transactionTimes(); !times.Empty() {
+	if times := f.statedCommits(); !times.Empty() {
 		between.Min = times.Max
 	}
-	if f.next != nil && !f.next.transactionTimes().Empty() {
-		between.Max = max(between.Min, f.next.transactionTimes().Min)
+	if f.next != nil && !f.next.statedCommits().Empty() {
+		between.Max = max(between.Min, f.next.statedCommits().Min)
 	}
 	return between
 }
@@ -112,12 +115,16 @@ const (
 	Truncated FileStatus = "TRUNCATED"
 	// Damaged is a log that cannot be read to its end.
 	Damaged FileStatus = "DAMAGED"
+	// Unsupported is a log that is encrypted, or that has something else which is not read.
+	Unsupported FileStatus = "UNSUPPORTED"
 )
 
 // Status tells how the file ends.
 func (f *File) Status() FileStatus {
 	s := f.summary
 	switch whole := s.Whole == s.Size && s.Size > 0; {
+	case event.IsUnsupported(s.damage):
+		return Unsupported
 	case s.damage != nil && !errors.Is(s.damage, event.ErrTorn):
 		return Damaged
 	case s.Closed && s.End == s.Size:

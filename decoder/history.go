@@ -23,7 +23,8 @@ type Series struct {
 	history *history
 	files   []*File
 	*definitions
-	names func() *names
+	names    func() *names
+	declared func() declared
 }
 
 // Chunk is a part of a file that a Cursor can read on its own.
@@ -36,7 +37,7 @@ type Chunk struct {
 
 func (h *history) addSeries(listed source.Series) *Series {
 	s := &Series{listed: listed, history: h}
-	s.names = sync.OnceValue(s.findNames)
+	s.names, s.declared = sync.OnceValue(s.findNames), sync.OnceValue(s.findDeclared)
 	for i, one := range listed.Files {
 		f := &File{File: one, Series: s, index: len(h.files)}
 		if i > 0 {
@@ -76,7 +77,7 @@ func (s *Series) fold(known map[string]*File) {
 	}
 	prepared := map[string]waiting{}
 	for _, f := range s.files {
-		if f.previous != nil && (!f.follows() || f.previous.Status() == Damaged || f.previous.Status() == Truncated) {
+		if f.previous != nil && (!f.follows() || slices.Contains([]FileStatus{Damaged, Unsupported, Truncated}, f.previous.Status())) {
 			s.addStatement(schema.Statement{Gap: true}, Moment{Place{f.Name, event.FirstOffset}, Micros(f.summary.Head.Timestamp)})
 			// The same id may have been prepared again in what is missing.
 			clear(prepared)

@@ -1,15 +1,18 @@
 package decoder
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
-// NoticeKind is a way in which logs can miss changes, or hold them twice.
+// NoticeKind is a way in which logs can miss changes, misstate them, or hold them twice.
 type NoticeKind uint8
 
 const (
@@ -31,10 +34,20 @@ const (
 	StatementWrites
 	// RowsRemoved: DDL removed rows, which it does not log.
 	RowsRemoved
+	// RowsAtRisk: a statement may have removed rows, which it does not log.
+	RowsAtRisk
 	// RowsReplaced: DDL swapped rows for others.
 	RowsReplaced
-	// Cascade: a foreign key may have changed rows, which the server does not log.
+	// Cascade: deletes may have changed rows through a foreign key, which the server did not log.
 	Cascade
+	// KeyCascade: so may updates of the columns that a foreign key refers to.
+	KeyCascade
+	// Emptied: a restart emptied a MEMORY table.
+	Emptied
+	// Discarded: a BLACKHOLE table's changes were logged, and not stored.
+	Discarded
+	// Overwrites: NDB may have logged updates as inserts.
+	Overwrites
 
 	// NoticeKinds is the number of kinds.
 	NoticeKinds
@@ -55,13 +68,30 @@ type Notice struct {
 	// Times and Commits span the changes that are missing or double.
 	Times, Commits Span
 
+	// Only is the one kind of change that is meant, if HasOnly.
+	Only    row.Kind
+	HasOnly bool
+	// Housekeeping: the writes are a hosting service's own, to a table that few readers of all tables mean.
+	Housekeeping bool
+
 	// text is the whole message, the statement with its table, or a cascade's parent.
-	text     string
-	setsNull bool
+	text string
+	// doubt is why RowsAtRisk is no more than that.
+	doubt schema.Doubt
 }
 
-// OnlyDeletes tells whether all that is missing are deletes.
-func (n *Notice) OnlyDeletes() bool { return n.Kind == RowsRemoved || n.Kind == Cascade && !n.setsNull }
+// only confines a notice to one kind of change.
+func (n Notice) only(kind row.Kind) Notice {
+	n.Only, n.HasOnly = kind, true
+	return n
+}
+
+var risks = [...]string{
+	schema.Failed:  "it failed part of the way",
+	schema.Skips:   "IGNORE drops those that break a constraint",
+	schema.Repairs: "a repair drops those that it cannot read",
+	schema.Relists: "it drops those whose value no LIST partition keeps",
+}
 
 // Message words the notice, as the first of count alike.
 func (n *Notice) Message(count int64) string {
@@ -81,26 +111,83 @@ func (n *Notice) Message(count int64) string {
 			"see the table statements; binlog_format=ROW logs rows", n.text, n.Place, more)
 	case RowsRemoved:
 		return fmt.Sprintf("%s at %s%s removed rows that are not logged: see the table statements", n.text, n.Place, more)
+	case RowsAtRisk:
+		return fmt.Sprintf("%s at %s%s may have removed rows that are not logged, since %s: see the table statements", n.text, n.Place, more, risks[n.doubt])
 	case RowsReplaced:
 		return fmt.Sprintf("%s at %s%s swapped rows that are not logged: see the table statements", n.text, n.Place, more)
 	case Cascade:
-		return fmt.Sprintf("deletes from %s in %s may have changed %s.%s through a foreign key, which this server does not log",
-			n.text, n.Place.File, n.Table.Schema, n.Table.Table)
+		return fmt.Sprintf("deletes from %s in %s may have changed %s through a foreign key, which this server does not log", n.text, n.Place.File, n.Table)
+	case KeyCascade:
+		return fmt.Sprintf("updates of a key of %s in %s may have changed %s through a foreign key, which this server does not log", n.text, n.Place.File, n.Table)
+	case Emptied:
+		return fmt.Sprintf("the restart that began %s emptied the MEMORY table %s%s: those deletes are not logged", n.Place.File, n.Table, more)
+	case Discarded:
+		return fmt.Sprintf("the changes to %s in %s were logged but not stored, since its engine is BLACKHOLE", n.Table, n.Place.File)
+	case Overwrites:
+		return fmt.Sprintf("the INSERTs into %s in %s may be UPDATEs, which NDB logs alike unless ndb_log_update_as_write=OFF", n.Table, n.Place.File)
 	}
 	return n.text + more
 }
 
 // Notices lists what makes the window's changes incomplete or double.
-func (s *Snapshot) Notices() []Notice { return s.notices() }
+func (s *Snapshot) Notices() []Notice {
+	all, _ := s.NoticesFor(context.Background(), func(*Notice) bool { return true }) // Only its context can fail it.
+	return all
+}
 
-func (s *Snapshot) findNotices() (notices []Notice) {
+// NoticesFor is Notices for a reader whom only some concern. It spares reading the
+// rows that it would take to establish the others.
+func (s *Snapshot) NoticesFor(ctx context.Context, concerns func(*Notice) bool) (notices []Notice, _ error) {
+	found := s.notices()
+	keep := func(candidates []Notice) {
+		for i := range candidates {
+			if concerns(&candidates[i]) {
+				notices = append(notices, candidates[i])
+			}
+		}
+	}
+	keep(found.certain)
+	var suspects []suspect
+	for _, one := range found.suspects {
+		if slices.ContainsFunc(one.possible, func(n Notice) bool { return concerns(&n) }) {
+			suspects = append(suspects, one)
+		}
+	}
+	each(len(suspects), s.logs.threads, func(i int) {
+		if ctx.Err() == nil {
+			suspects[i].confirmed()
+		}
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	for _, one := range suspects {
+		keep(one.confirmed())
+	}
+	return notices, nil
+}
+
+// findings are the notices that the summaries establish, and those that only rows can.
+type findings struct {
+	certain  []Notice
+	suspects []suspect
+}
+
+// suspect is a chunk whose rows decide which of some notices hold.
+type suspect struct {
+	possible  []Notice
+	confirmed func() []Notice
+}
+
+func (s *Snapshot) findNotices() findings {
+	var notices []Notice
 	for _, series := range s.series {
 		for _, warning := range series.listed.Warnings {
 			notices = append(notices, Notice{Kind: Gap, Count: 1, Times: FullSpan, Commits: FullSpan, text: warning})
 		}
 	}
 	for _, f := range s.files {
-		notices = s.appendBreaks(notices, f)
+		notices = s.appendEmptied(s.appendBreaks(notices, f), f)
 		for _, n := range f.unprepared {
 			if s.holds(f, n.Place.Position, n.Commits.Min) {
 				notices = append(notices, n)
@@ -115,7 +202,9 @@ func (s *Snapshot) findNotices() (notices []Notice) {
 	if text := s.repetition(gtids); text != "" {
 		notices = append(notices, Notice{Kind: Repeated, Count: 1, Times: FullSpan, Commits: FullSpan, text: text})
 	}
-	return s.appendCascades(notices)
+	found := findings{certain: notices}
+	s.addSideEffects(&found)
+	return found
 }
 
 func (s *Snapshot) repetition(gtids event.GTIDSet) string {

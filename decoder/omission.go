@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
 )
 
 // appendOmissions adds the notices for a chunk's statements and incidents that the window reaches.
@@ -20,22 +23,74 @@ func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 		} else if n.Table.Schema != "" {
 			n.text += " " + n.Table.Schema
 		}
+		if o.Kind == RowsRemoved || o.Kind == RowsAtRisk {
+			n.Only, n.HasOnly, n.doubt = row.Delete, true, o.Doubt
+		}
 		switch {
 		case n.Table.Table == "":
-		// DROP TABLE IF EXISTS and CREATE OR REPLACE are logged even where there was no table.
-		case o.Kind == RowsRemoved && (o.Type == "DROP TABLE" || o.Type == "CREATE TABLE") && series.Timeline().Absent(c.step, o.Table):
-			continue
-		case o.Kind == StatementWrites && series.passesOn(c.step, o.Table):
-			n.Table = schema.Name{}
+			notices = append(notices, n)
+		case o.Kind == StatementWrites:
+			notices = series.appendWrite(notices, n, c.step, o)
+		case !series.spared(c.step, o):
+			notices = append(notices, n)
 		}
-		notices = append(notices, n)
 	}
 	return notices
 }
 
-// passesOn tells whether a write to a name is known to reach other tables.
-func (s *Series) passesOn(step int, name schema.Name) bool {
-	return s.names().views[folded(name)] || len(s.Timeline().Triggers(step, name)) > 0 || len(s.Timeline().CascadesTo(step, name)) > 0
+// spared tells whether the definitions show that a statement removed no rows after all.
+func (s *Series) spared(step int, o omission) bool {
+	// DROP TABLE IF EXISTS and CREATE OR REPLACE are logged even where there was no table.
+	if o.Type == ddl.DropTable || o.Type == ddl.CreateTable {
+		return s.Timeline().Absent(step, o.Table)
+	}
+	return o.Kind == RowsAtRisk && s.Timeline().Spares(step, o.Table, o.Doubt)
+}
+
+// appendWrite adds the notice of a write in statement format, for each table that it can reach.
+func (s *Series) appendWrite(notices []Notice, n Notice, step int, o omission) []Notice {
+	reached := []schema.Name{n.Table}
+	for i := 0; i < len(reached); i++ {
+		if o.Spreads || s.names().views[folded(reached[i])] || len(s.Timeline().Triggers(step, reached[i])) > 0 {
+			n.Table = schema.Name{}
+			return append(notices, n)
+		}
+		for _, key := range s.Timeline().CascadesTo(step, reached[i]) {
+			if !slices.Contains(reached, key.Child) {
+				reached = append(reached, key.Child)
+			}
+		}
+	}
+	// Amazon RDS writes its heartbeat and its other records this way, whatever binlog_format is.
+	n.Housekeeping = n.Table.Schema == "mysql" && strings.HasPrefix(n.Table.Table, "rds_")
+	for _, n.Table = range reached {
+		notices, n.Count = append(notices, n), 0
+	}
+	return notices
+}
+
+// appendEmptied adds a notice for each MEMORY table that had rows logged before a restart that began f.
+func (s *Snapshot) appendEmptied(notices []Notice, f *File) []Notice {
+	head := &f.summary.Head
+	at := Micros(head.Timestamp)
+	if !head.AtStartup || head.Relay || f.previous == nil || len(f.chunks) == 0 || !s.holds(f, event.FirstOffset, at) || !f.Series.declared().memory {
+		return notices
+	}
+	seen := map[schema.Name]bool{}
+	for earlier := f.previous; earlier != nil; earlier = earlier.previous {
+		for _, logged := range earlier.summary.tables {
+			name := schema.Name{Schema: logged.table.Schema, Table: logged.table.Name}
+			if !seen[name] && f.Series.Timeline().Engine(f.chunks[0].step, name) == schema.Memory {
+				n := Notice{Kind: Emptied, Table: name, Place: Place{f.Name, event.FirstOffset}, Count: 1, Times: Span{at, at}, Commits: Span{at, at}}
+				notices = append(notices, n.only(row.Delete))
+			}
+			seen[name] = true
+		}
+		if earlier.summary.Head.AtStartup {
+			break
+		}
+	}
+	return notices
 }
 
 // names are those that a series' logs hold.

@@ -23,7 +23,7 @@ type Snapshot struct {
 	flipped map[*File][]int64
 
 	chunks  func() []*Chunk
-	notices func() []Notice
+	notices func() findings
 }
 
 func (h *history) everything() *Snapshot {

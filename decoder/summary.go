@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
@@ -58,10 +59,14 @@ type chunk struct {
 	// Times spans the events' timestamps, and Commits their transactions' commit times.
 	// Loose spans the timestamps of events outside transactions.
 	Times, Commits, Loose Span
+	// Untimed: some of Commits are statements' timestamps, since the log states no commit time.
+	Untimed bool
 	// GTIDs are those of the whole transactions that start here.
 	GTIDs event.GTIDSet
 	// Tallies lists the streams that have rows here; see appendTally.
 	Tallies []byte
+	// Flags has all that any of those streams has.
+	Flags row.Flags
 	// Uncounted: some rows cannot be counted without their table's definition.
 	Uncounted bool
 	// Uncommitted: some rows may not have taken effect.
@@ -94,6 +99,9 @@ type omission struct {
 	Table schema.Name
 	// Dropped are the partitions whose rows are meant, if not the whole table's.
 	Dropped []string
+	Doubt   schema.Doubt
+	// Spreads: the statement may also have written to any other table.
+	Spreads bool
 	Count   int64
 	// Position is the first such event, and Starts spans the transactions' positions.
 	Position               int64

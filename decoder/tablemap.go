@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
 // tableMap is the bytes that define a table, and how to read them.
@@ -19,9 +20,12 @@ type loggedTable struct {
 	tableMap
 	table  *row.Table
 	serial uint32
-	// marksEpoch: it is mysql.ndb_apply_status, which NDB maps ahead of all the rows of each epoch.
+	// marksEpoch: it is the epochTable.
 	marksEpoch bool
 }
+
+// epochTable is mapped by NDB ahead of all the rows of each epoch.
+var epochTable = schema.Name{Schema: "mysql", Table: "ndb_apply_status"}
 
 // loggedTables finds a loggedTable by its bytes.
 type loggedTables struct {
@@ -46,7 +50,7 @@ func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
 	}
 	logged := &loggedTable{
 		tableMap: tableMap{bytes.Clone(m.Definition), m.Dialect}, table: table, serial: uint32(len(l.known)),
-		marksEpoch: table.Schema == "mysql" && table.Name == "ndb_apply_status",
+		marksEpoch: schema.Name{Schema: table.Schema, Table: table.Name} == epochTable,
 	}
 	l.known[string(l.key)] = logged
 	return logged, nil

@@ -41,8 +41,9 @@ func (c *Counts) Add(kind row.Kind, n int64) {
 
 // Transaction is a group of events that the server logged as one.
 type Transaction struct {
-	// Start.CommitTime is filled in from event times where the server logs none.
 	event.Start
+	// Timed: the log states the commit time. Otherwise CommitTime is filled in from event times.
+	Timed bool
 	// Position is the offset of the first event, in the file that lies Earlier
 	// files before this one. Only relay logs split a transaction between files.
 	Position int64

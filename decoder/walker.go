@@ -3,7 +3,6 @@ package decoder
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -215,7 +214,8 @@ func (w *walker) followGTID(e *event.Event) error {
 	w.join(e)
 	t := &w.Transaction
 	err := t.Parse(e)
-	if w.Begun = t.Begins; t.CommitTime == 0 {
+	w.Begun, t.Timed = t.Begins, t.CommitTime != 0
+	if !t.Timed {
 		t.CommitTime = Micros(e.Timestamp)
 	}
 	return err
@@ -250,14 +250,13 @@ func (w *walker) followOther(e *event.Event) error {
 		} else if !w.Headless {
 			return errors.New("rows without a table map: the file is damaged")
 		}
-	case e.Ignorable():
+	default:
+		if err := event.Refusal(e, &w.file.Format); err != nil {
+			return err
+		}
 		if w.member = w.open; w.open {
 			w.join(e)
 		}
-	case e.Type == event.StartEncryption:
-		return event.ErrEncrypted
-	default:
-		return fmt.Errorf("unknown event type %d: the file is damaged, or from a server that is not supported", e.Type)
 	}
 	return nil
 }

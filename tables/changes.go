@@ -44,7 +44,7 @@ var changeType = &Column{
 	Value: func(r *Reader) any {
 		return [...]string{wholeChange: r.stream.Kind.String(), moveOut: "MOVE_OUT", moveIn: "MOVE_IN"}[r.half]
 	},
-	missing: func(n *decoder.Notice) (string, bool) { return row.Delete.String(), n.OnlyDeletes() },
+	missing: func(n *decoder.Notice) (string, bool) { return n.Only.String(), n.HasOnly },
 }
 
 var schemaName = &Column{

@@ -29,7 +29,7 @@ var filesTable = Table{
 		},
 		{
 			Name: "status", Type: sqltype.Word, Scope: PerRow,
-			Comment: "CLOSED; IN_USE; UNCLOSED, if whole but left by a crash or a relay's restart; TRUNCATED; or DAMAGED",
+			Comment: "CLOSED; IN_USE; UNCLOSED, if whole but left by a crash or a relay's restart; TRUNCATED; DAMAGED; or UNSUPPORTED, if encrypted or in a format that is not read",
 			Value:   func(r *Reader) any { return string(r.record.file.Status()) },
 		},
 	},

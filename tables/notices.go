@@ -1,28 +1,34 @@
 package tables
 
 import (
+	"context"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
 // raiseNotices warns of what the logs miss or repeat, where the query could have
 // kept such a row. Notices of one kind make one warning.
-func (s *Scan) raiseNotices(request Request) error {
+func (s *Scan) raiseNotices(ctx context.Context, request Request) error {
 	type tally struct {
 		first *decoder.Notice
 		count int64
 	}
 	var tallies [decoder.NoticeKinds]tally
-	notices := request.narrow(s.snapshot).Notices()
+	notices, err := request.narrow(s.snapshot).NoticesFor(ctx, func(n *decoder.Notice) bool {
+		return s.table.concernedBy(n) && request.touchedBy(n) && (!n.Housekeeping || s.singlesOut(request, *n))
+	})
+	if err != nil {
+		return err
+	}
 	for i := range notices {
-		if n := &notices[i]; s.table.concernedBy(n) && request.touchedBy(n) {
-			if tallies[n.Kind].first == nil {
-				tallies[n.Kind].first = n
-			}
-			tallies[n.Kind].count += n.Count
+		n := &notices[i]
+		if tallies[n.Kind].first == nil {
+			tallies[n.Kind].first = n
 		}
+		tallies[n.Kind].count += n.Count
 	}
 	for _, t := range tallies {
 		if t.first == nil {
@@ -35,9 +41,15 @@ func (s *Scan) raiseNotices(request Request) error {
 	return nil
 }
 
+// singlesOut tells whether a query that a notice touches asks for its table, and not just for any.
+func (s *Scan) singlesOut(request Request, n decoder.Notice) bool {
+	n.Table = schema.Name{Schema: "any", Table: "any"}
+	return !s.table.concernedBy(&n) || !request.touchedBy(&n)
+}
+
 func (t *Table) concernedBy(n *decoder.Notice) bool {
 	switch {
-	case t.ignoresNotices, t.onlyUpdates && n.OnlyDeletes():
+	case t.ignoresNotices, t.onlyUpdates && n.HasOnly && n.Only != row.Update:
 		return false
 	// These tables show the log as it is, statements included.
 	case t.kind >= uncommittedRows && t.kind <= statementRows:

@@ -55,7 +55,7 @@ func (t *Table) Scan(ctx *sql.Context, request Request) (*Scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.raiseNotices(request); err != nil {
+	if err := s.raiseNotices(ctx, request); err != nil {
 		return nil, err
 	}
 	if err := s.checkMembers(request.Columns); err != nil {

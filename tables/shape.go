@@ -86,7 +86,7 @@ func (r *Reader) doubt(s *shape) {
 // unloggedPartitions explains a NULL id that the server's version is the cause of.
 func unloggedPartitions(s *decoder.Stream, format *event.Format) string {
 	switch {
-	case format.LogsPartitions() || s.Definition().Partitioned == schema.No:
+	case s.Partition >= 0 || format.LogsPartitions() || s.Definition().Partitioned == schema.No:
 		return ""
 	case format.MariaDB:
 		return "partition ids are NULL because MariaDB does not log them; MySQL does from 8.0.16"

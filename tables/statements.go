@@ -51,6 +51,13 @@ var statementsTable = Table{
 			Name: "thread_id", Comment: "Id of the connection",
 			Number: func(r *Reader) (int64, Presence) { return present(r.loggedStatement().thread) },
 		}),
+		integer(Column{
+			Name: "error_code", Nullable: true, Comment: "The error that it ended in, having done part of its work; NULL if it succeeded",
+			Number: func(r *Reader) (int64, Presence) {
+				code := r.loggedStatement().statement.ErrorCode
+				return presentIf(code != 0, int(code))
+			},
+		}),
 	),
 }
 

@@ -43,7 +43,7 @@ type Table struct {
 	records func(ctx *sql.Context, s *Scan) ([]record, error)
 	// only is the logged table that a typed table shows.
 	only schema.Name
-	// ignoresNotices: the table says nothing of changes. onlyUpdates: nothing of deletes.
+	// ignoresNotices: the table says nothing of changes. onlyUpdates: nothing of inserts and deletes.
 	ignoresNotices, onlyUpdates bool
 
 	// projection is nil for all columns.

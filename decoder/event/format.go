@@ -13,7 +13,8 @@ import (
 type Format struct {
 	ServerVersion string
 	// Number is the version as one number: 80402 for 8.4.2.
-	Number   int
+	Number int
+	// MariaDB goes by the types of event that the server knows. Its --version can claim anything.
 	MariaDB  bool
 	Checksum bool
 	// Relay is set from a relay log's own description on, through the source's.
@@ -22,9 +23,6 @@ type Format struct {
 
 // LogsPartitions tells whether the server logs partition ids.
 func (f *Format) LogsPartitions() bool { return !f.MariaDB && f.Number >= 80016 }
-
-// LogsCommitTimes tells whether the server logs when it committed each transaction.
-func (f *Format) LogsCommitTimes() bool { return !f.MariaDB && f.Number >= 80001 }
 
 // Head is what a log's first event says of the file.
 type Head struct {
@@ -49,6 +47,8 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	switch start := string(b[:min(len(b), FirstOffset)]); {
 	case start == EncryptedMagic:
 		return Head{}, &Error{0, ErrEncrypted}
+	case start == InnoDBMagic:
+		return Head{}, &Error{0, ErrInnoDBLog}
 	case !strings.HasPrefix(Magic, start):
 		return Head{}, &Error{0, fmt.Errorf("not a binary log: it starts with % x, not % x", start, Magic)}
 	case len(b) < FirstOffset+HeaderSize:
@@ -58,6 +58,8 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	length := int64(le.Uint32(b[SizeAt:]))
 	var cause error
 	switch {
+	case Type(b[typeAt]) == startV3 && versionOfStart(b) != "":
+		cause = tooOld(versionOfStart(b))
 	case Type(b[typeAt]) != FormatDescription:
 		cause = errors.New("no format description: the file is damaged, or older than MySQL 5.0")
 	case length < HeaderSize || length > 512-FirstOffset:
@@ -78,6 +80,24 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 	return Head{}, &Error{FirstOffset, cause}
 }
 
+// versionOfStart reads the first event of a log from before MySQL 5.0, or gives "". The
+// header was 13 bytes in format 1, and 19 in format 3:
+//
+//	header binlog_version(2) server_version(50) created(4)
+func versionOfStart(b []byte) string {
+	const bodySize = 56
+	size := int(le.Uint32(b[SizeAt:]))
+	if size != 13+bodySize && size != HeaderSize+bodySize || size > len(b) {
+		return ""
+	}
+	return versionText(b[size-bodySize+2 : size-4])
+}
+
+func versionText(field []byte) string {
+	version, _, _ := bytes.Cut(field, []byte{0})
+	return strings.ToValidUTF8(string(version), "?")
+}
+
 const (
 	versionAt = HeaderSize + 2
 	createdAt = versionAt + 50
@@ -89,24 +109,25 @@ const (
 //	header binlog_version(2) server_version(50) created(4) header_size(1)
 //	post_header_size(1 for each type) [checksum_algorithm(1) crc32(4)]
 func parseFormat(b []byte) (Format, error) {
-	if len(b) < lengthsAt+int(TableMap) {
+	if len(b) < lengthsAt+int(FormatDescription) {
 		return Format{}, malformed(FormatDescription)
 	}
-	version, _, _ := bytes.Cut(b[versionAt:createdAt], []byte{0})
-	f := Format{ServerVersion: strings.ToValidUTF8(string(version), "?"), Relay: le.Uint16(b[FlagsAt:])&FlagRelay != 0}
-	f.MariaDB = strings.Contains(f.ServerVersion, "MariaDB")
+	f := Format{ServerVersion: versionText(b[versionAt:createdAt]), Relay: le.Uint16(b[FlagsAt:])&FlagRelay != 0}
 	var major, minor, patch int
 	_, err := fmt.Sscanf(f.ServerVersion, "%d.%d.%d", &major, &minor, &patch)
 	f.Number = major*10000 + minor*100 + patch
 
-	// The version and the event's own post-header size each tell whether the checksum
-	// fields are there, so damage to one of them cannot switch verification off.
-	trailer := 0
-	if f.Number >= 50601 || f.MariaDB && f.Number >= 50300 {
-		trailer = 1 + checksumSize
-	}
-	if err != nil || b[lengthsAt+int(FormatDescription)-1] != byte(len(b)-HeaderSize-trailer) {
+	// The event's own post-header size counts the types, and leaves room for the checksum fields or none.
+	end := HeaderSize + int(b[lengthsAt+int(FormatDescription)-1])
+	types, trailer := end-lengthsAt, len(b)-end
+	f.MariaDB = types > int(AnnotateRows) || strings.Contains(f.ServerVersion, "MariaDB")
+	// The version must agree that there are none, so that damage to one field cannot switch verification off.
+	predatesChecksums := err == nil && f.Number < 50601 && (!f.MariaDB || f.Number < 50300)
+	switch {
+	case trailer != 1+checksumSize && (trailer != 0 || !predatesChecksums), err != nil && !f.MariaDB:
 		return Format{}, malformed(FormatDescription)
+	case types < int(TableMap):
+		return Format{}, tooOld(f.ServerVersion)
 	}
 	if trailer > 0 {
 		algorithm := b[len(b)-trailer]

@@ -5,8 +5,9 @@ import "strconv"
 // Type is an event's type code.
 type Type byte
 
-// The types that need handling by name. Those from 160 are MariaDB's.
+// The types that need handling by name. 159 is Percona Server's, and those from 160 are MariaDB's.
 const (
+	startV3            Type = 1
 	Query              Type = 2
 	Stop               Type = 3
 	Rotate             Type = 4
@@ -32,12 +33,14 @@ const (
 	TransactionPayload Type = 40
 	HeartbeatV2        Type = 41
 	TaggedGTID         Type = 42
+	perconaEncryption  Type = 159
 	AnnotateRows       Type = 160
 	BinlogCheckpoint   Type = 161
 	MariaDBGTID        Type = 162
 	GTIDList           Type = 163
 	StartEncryption    Type = 164
 	CompressedQuery    Type = 165
+	partialRows        Type = 172
 )
 
 // The names of SHOW BINLOG EVENTS.

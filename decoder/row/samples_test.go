@@ -13,6 +13,7 @@ import (
 const (
 	asNumber  = "CONCAT(@)"
 	asPrinted = "@"
+	asDouble  = "@ * 1e0"
 	asSum     = "@ + 0"
 	asString  = "JSON_QUOTE(CONVERT(CONCAT(@) USING utf8mb4))"
 	asHex     = `CONCAT('"0x', HEX(@), '"')`
@@ -53,9 +54,10 @@ func numberSamples() (samples []sample) {
 func floatSamples() (samples []sample) {
 	floats := list("0|-0e0|1|0.1|1e14|1e15|1e16|123456789|1234567890123456|1234567890123456.7|1e-14|1e-15|1e-16|-1.2345678901234567e-15|" +
 		"16777217|999999.5|1234565|3.4028234e38|1.17549435e-38|1e-45|1.7976931348623157e308|-2.2250738585072014e-308|5e-324")
-	for _, name := range list("FLOAT|DOUBLE|FLOAT(10,3)|DOUBLE(30,10)|DOUBLE(60,25)") {
+	for _, name := range list("DOUBLE|FLOAT(10,3)|DOUBLE(30,10)|DOUBLE(60,25)") {
 		samples = append(samples, sample{name, asPrinted, floats, randomDouble})
 	}
+	samples = append(samples, sample{"FLOAT", asDouble, append(floats, "1234567", "1234568"), randomDouble})
 	return samples
 }
 

@@ -193,6 +193,9 @@ func compareCell(image *row.Image, i int, wantText, wantJSON string) (problem st
 	if wantText == "0" && (c.Type == value.Float || c.Type == value.Double) && c.Float(cell) == 0 {
 		return "" // MariaDB, unlike MySQL, hides the sign of a zero.
 	}
+	if c.Type == value.Float && c.Precision == 0 {
+		return compareFloat(image, i, wantText, wantJSON)
+	}
 	if text, err := c.AppendText(nil, cell, zone); err != nil || string(text) != wantText {
 		return fmt.Sprintf("text %.200q, %v; want %.200q", text, err, wantText)
 	}
@@ -211,6 +214,27 @@ func compareCell(image *row.Image, i int, wantText, wantJSON string) (problem st
 		return fmt.Sprintf("Int %d, want %s", c.Int(cell), wantText)
 	case c.Type == value.Vector && string(text) != "[1, -2.5, 1e-09]" && string(text) != "[0.1]":
 		return fmt.Sprintf("vector %s was never inserted", text)
+	}
+	return ""
+}
+
+// compareFloat wants the server's exact value, in digits of which none can be spared.
+func compareFloat(image *row.Image, i int, printed, exact string) (problem string) {
+	double, _ := strconv.ParseFloat(exact, 64)
+	readsBack := func(text string) bool {
+		f, err := strconv.ParseFloat(text, 32)
+		return err == nil && f == double
+	}
+	text, err := image.AppendCellJSON(nil, i, nil)
+	mantissa, _, _ := strings.Cut(string(text), "e")
+	digits := len(strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0"))
+	switch rounded := string(value.AppendFloat(nil, float32(double))); {
+	case err != nil || !readsBack(string(text)):
+		return fmt.Sprintf("%s, %v does not read back as %s", text, err, exact)
+	case digits > 1 && readsBack(strconv.FormatFloat(double, 'e', digits-2, 64)):
+		return fmt.Sprintf("%s has a digit to spare", text)
+	case rounded != printed:
+		return fmt.Sprintf("in a result it is %s, want %s", rounded, printed)
 	}
 	return ""
 }

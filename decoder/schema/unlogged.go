@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
 )
 
@@ -22,6 +23,34 @@ func (t *Timeline) Engine(step int, name Name) string {
 		return engine
 	}
 	return Memory
+}
+
+// ParentIndexes finds in the parent the columns that the key refers to. It gives nil if they are not known.
+func (c *Cascade) ParentIndexes(parent *row.Table) (columns []int) {
+	for _, name := range c.ParentColumns {
+		i := parent.Index(name)
+		if i < 0 {
+			return nil
+		}
+		columns = append(columns, i)
+	}
+	if c.ParentColumns == nil {
+		columns = parent.PrimaryKey
+	}
+	if len(columns) != len(c.Columns) {
+		return nil
+	}
+	return columns
+}
+
+// RowEnd is the column that ends a row's time in a system-versioned table, or -1.
+func (r *Resolved) RowEnd() int {
+	for _, b := range r.version.columns {
+		if s := b.get(); s != nil && s.Placed() && s.Fit(r.Table) == nil {
+			return s.RowEnd()
+		}
+	}
+	return -1
 }
 
 // Spares tells whether the statement that follows a step is known to have kept a table's rows,

@@ -25,7 +25,7 @@ func (c *Column) appendFloat(dst, cell []byte) ([]byte, error) {
 	case c.Precision > 0:
 		return appendScaled(dst, f, int(c.Scale)), nil
 	case c.Type == Float:
-		return AppendFloat(dst, float32(f)), nil
+		return appendGeneral(dst, f, -1, 32), nil
 	}
 	return AppendDouble(dst, f), nil
 }
@@ -48,17 +48,18 @@ func appendScaled(dst []byte, f float64, scale int) []byte {
 
 func finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
-// AppendFloat appends a FLOAT as MySQL shows it: rounded to six digits, so that it
-// may not read back as the same value. AppendDouble(dst, float64(f)) always does.
-func AppendFloat(dst []byte, f float32) []byte { return appendGeneral(dst, float64(f), 5) }
+// AppendFloat appends a FLOAT as MySQL shows it in a result: rounded to six digits, so
+// that it may not read back as the same value. A cell's own text always does.
+func AppendFloat(dst []byte, f float32) []byte { return appendGeneral(dst, float64(f), 5, 64) }
 
 // AppendDouble appends a DOUBLE as MySQL shows it: in the fewest digits that read
 // back as the same value.
-func AppendDouble(dst []byte, f float64) []byte { return appendGeneral(dst, f, -1) }
+func AppendDouble(dst []byte, f float64) []byte { return appendGeneral(dst, f, -1, 64) }
 
-// appendGeneral rounds to decimals digits after the first. MySQL uses an exponent
-// below 1e-15, and from 1e15 for numbers that have no fraction.
-func appendGeneral(dst []byte, f float64, decimals int) []byte {
+// appendGeneral rounds to decimals digits after the first or, for -1, to the fewest that identify
+// a float of that many bits. MySQL uses an exponent below 1e-15, and from 1e15 for numbers
+// that have no fraction.
+func appendGeneral(dst []byte, f float64, decimals, bits int) []byte {
 	if !finite(f) {
 		return strconv.AppendFloat(dst, f, 'g', -1, 64)
 	}
@@ -66,7 +67,7 @@ func appendGeneral(dst []byte, f float64, decimals int) []byte {
 		dst, f = append(dst, '-'), -f
 	}
 	var buffer [32]byte
-	text := strconv.AppendFloat(buffer[:0], f, 'e', decimals, 64)
+	text := strconv.AppendFloat(buffer[:0], f, 'e', decimals, bits)
 	e := bytes.IndexByte(text, 'e')
 	exponent, _ := strconv.Atoi(string(text[e+1:]))
 	first, rest := text[0], bytes.TrimRight(text[min(2, e):e], "0")

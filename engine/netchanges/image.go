@@ -106,7 +106,7 @@ func (o *opened) equal(other *opened) bool {
 func (o *opened) print(n int) (ok bool) {
 	c := o.layout[n].column
 	if c.Type == value.Float || c.Type == value.Double {
-		o.printed = value.AppendDouble(o.printed[:0], c.Float(o.cell(n))) // A FLOAT's own text is rounded.
+		o.printed = value.AppendDouble(o.printed[:0], c.Float(o.cell(n))) // A FLOAT that became a DOUBLE keeps its value, and not its text.
 		return true
 	}
 	var err error

@@ -1,0 +1,50 @@
+-- Changes to parents of foreign keys. Each family of tables is one case.
+-- The last SELECT shows which children the server changed: moved_c, moved_g, nulled_c, gone_c, cleared_c, cleared_g and renamed_g.
+CREATE DATABASE d;
+USE d;
+CREATE TABLE moved (id INT PRIMARY KEY, note INT);
+CREATE TABLE moved_c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES moved (id) ON UPDATE CASCADE);
+CREATE TABLE moved_g (id INT, FOREIGN KEY (id) REFERENCES moved_c (id) ON UPDATE CASCADE);
+CREATE TABLE nulled (id INT PRIMARY KEY, code CHAR(1) UNIQUE);
+CREATE TABLE nulled_c (id INT PRIMARY KEY, code CHAR(1), FOREIGN KEY (code) REFERENCES nulled (code) ON UPDATE SET NULL);
+CREATE TABLE nulled_g (id INT, FOREIGN KEY (id) REFERENCES nulled_c (id) ON UPDATE CASCADE ON DELETE CASCADE);
+CREATE TABLE kept (id INT PRIMARY KEY, note INT);
+CREATE TABLE kept_c (id INT, FOREIGN KEY (id) REFERENCES kept (id) ON UPDATE CASCADE ON DELETE CASCADE);
+CREATE TABLE unchecked (id INT PRIMARY KEY);
+CREATE TABLE unchecked_c (id INT, FOREIGN KEY (id) REFERENCES unchecked (id) ON UPDATE CASCADE ON DELETE CASCADE);
+CREATE TABLE gone (id INT PRIMARY KEY);
+CREATE TABLE gone_c (id INT, FOREIGN KEY (id) REFERENCES gone (id) ON DELETE CASCADE);
+CREATE TABLE cleared (id INT PRIMARY KEY);
+CREATE TABLE cleared_c (id INT UNIQUE, FOREIGN KEY (id) REFERENCES cleared (id) ON DELETE SET NULL);
+CREATE TABLE cleared_g (id INT, FOREIGN KEY (id) REFERENCES cleared_c (id) ON UPDATE CASCADE);
+CREATE TABLE renamed (id INT PRIMARY KEY, note INT);
+CREATE TABLE renamed_c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES renamed (id) ON UPDATE CASCADE);
+CREATE TABLE renamed_g (id INT, FOREIGN KEY (id) REFERENCES renamed_c (id) ON UPDATE CASCADE);
+ALTER TABLE renamed RENAME COLUMN id TO number;
+ALTER TABLE renamed RENAME COLUMN note TO id;
+ALTER TABLE renamed_c RENAME COLUMN id TO number;
+BEGIN;
+INSERT INTO moved VALUES (1, 0), (5, 0); INSERT INTO moved_c VALUES (1); INSERT INTO moved_g VALUES (1);
+INSERT INTO nulled VALUES (1, 'a'); INSERT INTO nulled_c VALUES (1, 'a'); INSERT INTO nulled_g VALUES (1);
+INSERT INTO kept VALUES (1, 0); INSERT INTO kept_c VALUES (1);
+INSERT INTO unchecked VALUES (1); INSERT INTO unchecked_c VALUES (1);
+INSERT INTO gone VALUES (1); INSERT INTO gone_c VALUES (1);
+INSERT INTO cleared VALUES (1); INSERT INTO cleared_c VALUES (1); INSERT INTO cleared_g VALUES (1);
+INSERT INTO renamed VALUES (1, 0); INSERT INTO renamed_c VALUES (1); INSERT INTO renamed_g VALUES (1);
+COMMIT;
+FLUSH BINARY LOGS;
+SET timestamp = UNIX_TIMESTAMP('2026-01-01 12:00:00');
+UPDATE moved SET note = 1;
+UPDATE kept SET id = id, note = 1;
+SET timestamp = UNIX_TIMESTAMP('2026-01-03 12:00:00');
+UPDATE moved SET note = 2, id = IF(id = 1, 2, id) ORDER BY id DESC;
+UPDATE nulled SET code = 'b';
+UPDATE renamed SET number = 2;
+DELETE FROM gone;
+DELETE FROM cleared;
+SET foreign_key_checks = 0;
+UPDATE unchecked SET id = 2;
+DELETE FROM unchecked;
+SELECT (SELECT id FROM moved_c) moved_c, (SELECT id FROM moved_g) moved_g, (SELECT code FROM nulled_c) nulled_c, (SELECT id FROM nulled_g) nulled_g,
+  (SELECT id FROM kept_c) kept_c, (SELECT id FROM unchecked_c) unchecked_c, (SELECT id FROM gone_c) gone_c,
+  (SELECT id FROM cleared_c) cleared_c, (SELECT id FROM cleared_g) cleared_g, (SELECT id FROM renamed_g) renamed_g;
