@@ -17,7 +17,8 @@ type collection struct {
 	// stamps finds the files that a hard link may lead to.
 	stamps map[string][]fs.FileInfo
 	// logs finds a file by directory and name, where the same log can lie both plain and compressed.
-	logs map[[2]string]place
+	logs   map[[2]string]place
+	strays []stray
 }
 
 type place struct {
@@ -62,7 +63,7 @@ func (c *collection) warn(seriesName, warning string) {
 	}
 }
 
-// series puts each series in order. The warnings of those left without files go to the first.
+// series puts each series in order. The warnings of those left without files, and of strays, go to the first.
 func (c *collection) series() ([]Series, error) {
 	var all []Series
 	var orphaned []string
@@ -73,6 +74,14 @@ func (c *collection) series() ([]Series, error) {
 		}
 		slices.SortStableFunc(series.Files, func(a, b File) int { return cmp.Compare(a.Number, b.Number) })
 		all = append(all, *series)
+	}
+	for _, one := range c.strays {
+		brings := func(s Series) bool {
+			return slices.ContainsFunc(s.Files, func(f File) bool { return f.Name == one.name })
+		}
+		if !c.paths[one.path] && !slices.ContainsFunc(all, brings) && !slices.Contains(orphaned, one.warning) {
+			orphaned = append(orphaned, one.warning)
+		}
 	}
 	if len(all) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"no logs are left to read"}, orphaned...), ": "))

@@ -48,17 +48,29 @@ func (s *Set) collectDirectory(found *collection, spec spec) error {
 		}
 		bases[kind] = append(bases[kind], base)
 	}
-	chosen := bases[binaryLog]
+	chosen, relays := bases[binaryLog], false
+	index, elsewhere := spec, false
 	if len(chosen) == 0 {
-		if index, ok := d.indexOfLogsElsewhere(); ok {
-			return collectIndex(found, index)
+		if index, elsewhere = d.indexOfLogsElsewhere(); !elsewhere {
+			chosen, relays = bases[relayLog], true
 		}
-		chosen = bases[relayLog]
 	}
-	if len(chosen) == 0 {
+	others := slices.Clone(d.others)
+	for _, base := range bases[foreign] {
+		others = append(others, d.members[base]...)
+	}
+	strays := s.strays(d, others, chosen, relays)
+	switch {
+	case elsewhere:
+		found.strays = append(found.strays, strays...)
+		return collectIndex(found, index)
+	case len(chosen) == 0 && len(strays) > 0:
+		return fmt.Errorf("%s holds no binary logs that can be read: %s", spec.text, strays[0].warning)
+	case len(chosen) == 0:
 		return fmt.Errorf("%s holds no binary logs (files named like binlog.000001): name the logs themselves, "+
 			"or the directory in the server's log_bin_basename", spec.text)
 	}
+	found.strays = slices.Concat(found.strays, strays, d.absent())
 	for _, base := range chosen {
 		if err := collectSeries(found, d, base); err != nil {
 			return err
@@ -68,7 +80,7 @@ func (s *Set) collectDirectory(found *collection, spec spec) error {
 }
 
 func collectSeries(found *collection, d directory, base string) error {
-	series, present := seriesOf(filepath.Join(d.path, d.members[base][0])), map[string]bool{}
+	series := seriesOf(filepath.Join(d.path, d.members[base][0]))
 	for _, name := range d.members[base] {
 		file, err := statMember(filepath.Join(d.path, name))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -81,14 +93,6 @@ func collectSeries(found *collection, d directory, base string) error {
 			return err
 		}
 		found.add(series, file)
-		present[file.Name] = true
-	}
-	for _, other := range d.others {
-		name := parseName(strings.TrimSuffix(other, filepath.Ext(other)))
-		if name.numbered && name.base == base && !present[name.log] {
-			found.warn(series, fmt.Sprintf("%s is left out: only plain, .gz and .zst logs are read; unpack or rename it to %s",
-				filepath.Join(d.path, other), name.log))
-		}
 	}
 	return nil
 }
@@ -124,10 +128,15 @@ func (s *Set) kindOfSeries(d directory, base string) (logKind, error) {
 			return kindByName(base), nil
 		}
 	}
-	if strings.HasSuffix(base, "bin") || strings.HasSuffix(base, "binlog") || slices.Contains(d.others, base+".index") {
+	if namesLogs(base) || slices.Contains(d.others, base+".index") {
 		return kindByName(base), nil
 	}
 	return foreign, unreadable
+}
+
+// namesLogs tells whether a base is one that servers give their logs.
+func namesLogs(base string) bool {
+	return strings.HasSuffix(base, "bin") || strings.HasSuffix(base, "binlog")
 }
 
 func kindByName(base string) logKind {

@@ -21,6 +21,7 @@ const (
 	binaryLog
 	relayLog
 	encrypted
+	innoDBLog
 )
 
 // The head of a log is its magic number and its first event's header.
@@ -33,6 +34,8 @@ func kindOf(head []byte) logKind {
 	switch {
 	case bytes.HasPrefix(head, []byte(event.EncryptedMagic)):
 		return encrypted
+	case bytes.HasPrefix(head, []byte(event.InnoDBMagic)):
+		return innoDBLog
 	case !bytes.HasPrefix(head, []byte(event.Magic)):
 		return foreign
 	case len(head) > flagsOffset && head[flagsOffset]&event.FlagRelay != 0:
@@ -42,24 +45,29 @@ func kindOf(head []byte) logKind {
 }
 
 func sniff(path string) (logKind, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return foreign, err
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return foreign, err
-	}
-	defer f.Close()
-	r, err := unpack(f)
-	if err != nil {
-		return foreign, err
-	}
-	defer r.Close()
-	head, err := io.ReadAll(io.LimitReader(r, headSize))
+	head, err := readHead(path)
 	if len(head) < headSize {
 		return foreign, err // Too short to tell a relay log by.
 	}
 	return kindOf(head), nil
+}
+
+// readHead gives as much of a head as a regular file has, compressed or not.
+func readHead(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	r, err := unpack(f)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, headSize))
 }
 
 type compression int

@@ -75,6 +75,7 @@ type Set struct {
 	specs []spec
 
 	kinds    sync.Map // Of a series' path without its number, to its kind, once that is known to be a log's.
+	cleared  sync.Map // Of the paths of files that were found to be no logs.
 	inflated sync.Map // Of an archive's key, to the size of its copy.
 }
 

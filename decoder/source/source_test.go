@@ -101,10 +101,14 @@ func failure(t *testing.T, options Options, specs ...string) string {
 func TestSourcesListTheirLogs(t *testing.T) {
 	log, text := realLog(t), []byte("some text that is long enough to be a head\n")
 	relay, sealed := asRelay(log), append([]byte("\xfdbin"), text...)
+	other := bytes.Clone(log)
+	other[event.FirstOffset]++
+	innoDB := append([]byte(event.InnoDBMagic), text...)
 	datadir := tree{
 		"d/binlog.000001": log, "d/binlog.000002": log, "d/binlog.index": []byte("./binlog.000001\n./binlog.000002\n"),
 		"d/from-a.000007": relay, "d/from-a.index": []byte("./from-a.000007\n"), "d/ibdata1": text, "d/error.log.20240101": text,
-		"d/binlog.000002.bak": log, "d/shop.000001/t.ibd": text,
+		"d/binlog.000002.bak": log, "d/shop.000001/t.ibd": text, "d/binlog.000002.idx": text, "d/binlog.000000.sql": text, "d/from-a.000006.old": relay,
+		"d/aria_log.00000001": text, "d/slow.log.1.gz": text, "d/binlog.state": nil, "d/notes.index": text,
 	}
 	for name, c := range map[string]struct {
 		files         tree
@@ -123,7 +127,27 @@ func TestSourcesListTheirLogs(t *testing.T) {
 			files: tree{"a.000001": log, "b.000001": text, "b.index": nil, "c.000001": sealed, "mysql-bin.000001": nil, "h-relay-bin.000001": sealed},
 			specs: ".", want: "a.000001 | b.000001 | c.000001 | mysql-bin.000001",
 		},
-		"a member in another format": {files: tree{"b.000001": log, "b.000002.xz": text}, specs: ".", want: "b.000001", warning: "b.000002.xz is left out"},
+		"a member in another format":       {files: tree{"b.000001": log, "b.000002.xz": text}, specs: ".", want: "b.000001", warning: "b.000002.xz is left out"},
+		"a rotated archive":                {files: tree{"b.000001": log, "b.000002-20270101.gz": gz(log)}, specs: ".", want: "b.000001", warning: "rename it to b.000002.gz"},
+		"and named as a source":            {files: tree{"b.000001": log, "b.000002-1": log}, specs: ". b.000002-1", want: "b.000001 | b.000002-1"},
+		"two suffixes":                     {files: tree{"b.000001": log, "b.000002.tar.bz2": text}, specs: ".", want: "b.000001", warning: "b.000002.tar.bz2 is left out"},
+		"another series in another format": {files: tree{"b.000001": log, "db-bin.000001.xz": text}, specs: ".", want: "b.000001", warning: "db-bin.000001.xz is left out"},
+		"a log under any name":             {files: tree{"b.000001": log, "saved": log}, specs: ".", want: "b.000001", warning: "saved is left out: it is a log"},
+		"an encrypted one":                 {files: tree{"b.000001": log, "b.2": sealed}, specs: ".", want: "b.000001", warning: "b.2 is left out: it is a log"},
+		"a compressed copy":                {files: tree{"b.000001": log, "b.000001-1.gz": gz(log)}, specs: ".", want: "b.000001"},
+		"a longer copy":                    {files: tree{"b.000001": log[:300], "b.000001~": log}, specs: ".", want: "b.000001", warning: "differs from b.000001"},
+		"a namesake from before a reset":   {files: tree{"b.000001": log, "b.000001.old": other}, specs: ".", want: "b.000001", warning: "differs from b.000001"},
+		"a series that cannot be unpacked": {files: tree{"b.000001": log, "c.000001.gz": gz(log)[:12]}, specs: ".", want: "b.000001", warning: "c.000001.gz is left out"},
+		"made-up InnoDB-based logs":        {files: tree{"b.000001": log, "binlog-000000.ibb": innoDB}, specs: ".", want: "b.000001", warning: "InnoDB-based"},
+		"an index that goes on elsewhere": {
+			files: tree{"d/b.000001": log, "e/b.000002": log, "d/b.index": []byte("./b.000001\n../e/b.000002\n")},
+			specs: "d", want: "b.000001", warning: "lists b.000002, which its directory lacks",
+		},
+		"and the rest of its logs": {
+			files: tree{"d/b.000001": log, "e/b.000002": log, "d/b.index": []byte("./b.000001\n../e/b.000002\n")},
+			specs: "d e", want: "b.000001 | b.000002",
+		},
+		"an index whose first logs were removed": {files: tree{"b.000002": log, "b.index": []byte("./b.000001\n./b.000002\n")}, specs: ".", want: "b.000002"},
 		"servers that share names": {
 			files: tree{"x/a/log/b.000001": log, "x/a/log/b.000002": log, "x/b/log/b.000002": log, "x/c/other.000001": log},
 			specs: "x/b/log x/a/log x/c", want: "b/log/b.000002 | a/log/b.000001 a/log/b.000002 | other.000001",
@@ -158,6 +182,15 @@ func TestSourcesListTheirLogs(t *testing.T) {
 				t.Errorf("got %q with warnings %q, want %q with %q", got, warnings, c.want, c.warning)
 			}
 		})
+	}
+}
+
+func TestADirectoryWithOnlyStraysNamesOne(t *testing.T) {
+	for name, want := range map[string]string{"binlog-000001.ibb": "InnoDB-based", "binlog.000002.xz": "unpack or rename it to binlog.000002"} {
+		tree{name: make([]byte, 100)}.enter(t)
+		if got := failure(t, Options{}, "."); !strings.Contains(got, name) || !strings.Contains(got, want) {
+			t.Error(got)
+		}
 	}
 }
 
