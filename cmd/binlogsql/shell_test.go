@@ -138,6 +138,7 @@ func TestHistoryIsPrivateAndOutlivesTheShell(t *testing.T) {
 	cache := t.TempDir()
 	s := openShell(t, cache)
 	s.press("", "binlog> ")
+	s.press("CREATE USER ann IDENTIFIED BY 'hunter2';\r", "ERROR", "binlog> ")
 	s.press("SELECT 6 * -- a comment\r7;\r", " 42 |", "binlog> ")
 
 	s = openShell(t, cache)
@@ -148,11 +149,12 @@ func TestHistoryIsPrivateAndOutlivesTheShell(t *testing.T) {
 	found := false
 	_ = filepath.Walk(cache, func(path string, info fs.FileInfo, _ error) error {
 		if filepath.Base(path) == "history" {
-			found = info.Mode().Perm() == 0o600
+			text, _ := os.ReadFile(path)
+			found = info.Mode().Perm() == 0o600 && strings.Contains(string(text), "IDENTIFIED BY '<secret>'")
 		}
 		return nil
 	})
 	if !found {
-		t.Error("there is no history that only its owner can read")
+		t.Error("there is no history that only its owner can read, and that masks passwords")
 	}
 }

@@ -1,9 +1,8 @@
 package remote
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -38,102 +37,50 @@ func Unreachable(err error) bool {
 // connection is one session, which ends when its context does.
 type connection struct {
 	*client.Conn
-	socket  *socket
+	socket  *Socket
 	release func() bool
 	mariaDB bool
-}
-
-// socket fails when the server falls silent, and lets its greeting be read twice.
-type socket struct {
-	net.Conn
-	reader  *bufio.Reader
-	timeout time.Duration
-}
-
-func (s *socket) Read(p []byte) (int, error) {
-	if err := s.SetDeadline(time.Now().Add(s.timeout)); err != nil {
-		return 0, err
-	}
-	return s.reader.Read(p)
+	// hasCommitTimes: the server stamps each transaction with its own clock.
+	hasCommitTimes bool
 }
 
 func connect(ctx context.Context, login Login) (*connection, error) {
-	raw, err := (&net.Dialer{Timeout: loginTimeout}).DialContext(ctx, "tcp", login.Address)
+	socket, err := login.Dial(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect: %w", err)
+		return nil, err
 	}
-	c := &connection{
-		socket:  &socket{Conn: raw, reader: bufio.NewReaderSize(raw, 64<<10), timeout: loginTimeout},
-		release: context.AfterFunc(ctx, func() { _ = raw.Close() }),
-	}
+	socket.timeout = loginTimeout
+	c := &connection{socket: socket, release: context.AfterFunc(ctx, func() { _ = socket.Close() })}
 	if err := guard(func() error { return c.logIn(ctx, login) }); err != nil {
 		c.close()
 		return nil, explainLogin(err, login)
 	}
 	c.socket.timeout = silenceTimeout
-	c.mariaDB = strings.Contains(c.GetServerVersion(), "MariaDB")
 	// The checksum variables say that we can take events as they are, and the
 	// capability that MariaDB need not rewrite its own kinds of event.
-	if _, err := c.query(`SET NAMES utf8mb4, sql_mode = '', sql_quote_show_create = 1, lock_wait_timeout = 30,
+	results, err := c.queryAll([]string{`SET NAMES utf8mb4, sql_mode = '', sql_quote_show_create = 1, lock_wait_timeout = 30,
 		sql_select_limit = 18446744073709551615, @source_binlog_checksum = @@global.binlog_checksum,
-		@master_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4`); err != nil {
+		@master_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4`,
+		// A server can be told to give any version, so we go by the variables that it has.
+		"SHOW VARIABLES LIKE 'gtid_domain_id'", "SHOW VARIABLES LIKE 'original_commit_timestamp'"})
+	if err != nil {
 		c.close()
 		return nil, err
 	}
+	c.mariaDB, c.hasCommitTimes = len(results[1]) > 0, len(results[2]) > 0
 	return c, nil
 }
 
-func (c *connection) logIn(ctx context.Context, login Login) error {
-	if err := c.socket.SetDeadline(time.Now().Add(loginTimeout)); err != nil {
-		return err
-	}
-	offersTLS, err := peekGreeting(c.socket.reader)
-	if err != nil {
-		return err
-	}
-	if login.TLS != nil && !offersTLS && !login.TLSOptional {
-		return errors.New("the server offers no TLS, which --ssl-mode or --ssl-ca requires")
-	}
-	c.Conn, err = client.ConnectWithDialer(ctx, "tcp", login.Address, login.User, login.Password, "",
-		func(context.Context, string, string) (net.Conn, error) { return c.socket, nil },
+func (c *connection) logIn(ctx context.Context, login Login) (err error) {
+	h := &handshake{Conn: c.socket, socket: c.socket}
+	c.Conn, err = client.ConnectWithDialer(ctx, h.network(), login.Address, login.User, login.Password, "",
+		func(context.Context, string, string) (net.Conn, error) { return h, nil },
 		func(conn *client.Conn) error {
-			if login.TLS != nil && offersTLS {
-				conn.SetTLSConfig(login.TLS)
-			}
 			conn.SetAttributes(map[string]string{"program_name": "binlogsql"})
 			return errors.Join(conn.SetCollation("utf8mb4_general_ci"),
 				conn.SetCapability(mysql.CLIENT_MULTI_STATEMENTS), conn.SetCapability(mysql.CLIENT_MULTI_RESULTS))
 		})
-	return err
-}
-
-// peekGreeting looks at the server's first packet, and leaves it unread:
-//
-//	size(3) 0(1) 10(1) version 0(1) connection_id(4) salt(8) 0(1) capabilities(2) ...
-//	size(3) 0(1) ff(1) code(2) message                  where it refuses at once
-func peekGreeting(r *bufio.Reader) (offersTLS bool, err error) {
-	notMySQL := errors.New("what answers there is not a MySQL server: check the port")
-	header, err := r.Peek(packetHeaderSize + 1)
-	if err != nil {
-		return false, fmt.Errorf("no greeting from a MySQL server: %w", err)
-	}
-	size := payloadSize(header)
-	if size == 0 || size > 1024 || header[3] != 0 {
-		return false, notMySQL
-	}
-	packet, err := r.Peek(packetHeaderSize + size)
-	if err != nil {
-		return false, fmt.Errorf("no greeting from a MySQL server: %w", err)
-	}
-	payload := packet[packetHeaderSize:]
-	if payload[0] == mysql.ERR_HEADER {
-		return false, parseError(payload)
-	}
-	_, rest, _ := strings.Cut(string(payload), "\x00")
-	if payload[0] != mysql.ClassicProtocolVersion || len(rest) < 15 {
-		return false, notMySQL
-	}
-	return uint32(le.Uint16([]byte(rest[13:15])))&mysql.CLIENT_SSL != 0, nil
+	return cmp.Or(h.err, err)
 }
 
 func explainLogin(err error, login Login) error {
@@ -146,13 +93,7 @@ func explainLogin(err error, login Login) error {
 		}
 		return fmt.Errorf("%w: check the password in MYSQL_PWD or the option file, and whether the account requires TLS", refusal)
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the server's certificate is not trusted: check --ssl-ca and --ssl-mode: %w", err)
-	}
-	if strings.Contains(err.Error(), "tls: ") {
-		return fmt.Errorf("TLS 1.2 or later could not be agreed (--ssl-mode=DISABLED goes without): %w", err)
-	}
-	return fmt.Errorf("cannot log in: %w", err)
+	return fmt.Errorf("cannot log in: %w", ExplainTLS(err))
 }
 
 // guard turns a panic into an error: go-mysql trusts the lengths in a server's packets.

@@ -41,7 +41,7 @@ type session struct {
 	account string
 	// now is the server's clock, in Unix seconds.
 	now int64
-	// hasCommitTimes: the server stamps each transaction with its own clock.
+	// hasCommitTimes is the connection's.
 	hasCommitTimes bool
 }
 
@@ -62,7 +62,7 @@ func (c *connection) describe() (session, error) {
 	return session{
 		identity: rows[0][0], now: now,
 		account:        quoteText(rows[0][1][:max(at, 0)]) + "@" + quoteText(rows[0][1][at+1:]),
-		hasCommitTimes: !c.mariaDB && !strings.HasPrefix(c.GetServerVersion(), "5."),
+		hasCommitTimes: c.hasCommitTimes,
 	}, err
 }
 

@@ -7,9 +7,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -18,13 +20,32 @@ import (
 // are taken from the option files.
 type Options struct {
 	// SSLMode is DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY.
-	// The default is VERIFY_CA with an SSLCA, and otherwise PREFERRED.
-	SSLMode                string
-	SSLCA, SSLCert, SSLKey string
+	// The default is VERIFY_CA with an SSLCA or SSLCAPath, and otherwise PREFERRED.
+	SSLMode                                   string
+	SSLCA, SSLCAPath, SSLCRL, SSLCert, SSLKey string
+	// TLSVersion lists the versions to allow; by default "TLSv1.2,TLSv1.3".
+	TLSVersion string
+	// EnableCleartextPlugin lets a server ask for the password itself, inside TLS.
+	EnableCleartextPlugin bool
 	// DefaultsFile is read in place of the usual option files, and DefaultsExtraFile as well as them.
 	DefaultsFile, DefaultsExtraFile string
 	// NoDefaults leaves out the usual option files.
 	NoDefaults bool
+}
+
+const cleartextOption = "enable-cleartext-plugin"
+
+// settings are the options that are set, as an option file would give them.
+func (o Options) settings() settings {
+	s := settings{
+		"ssl-mode": o.SSLMode, "ssl-ca": o.SSLCA, "ssl-capath": o.SSLCAPath, "ssl-crl": o.SSLCRL,
+		"ssl-cert": o.SSLCert, "ssl-key": o.SSLKey, "tls-version": o.TLSVersion,
+	}
+	if o.EnableCleartextPlugin {
+		s[cleartextOption] = "1"
+	}
+	maps.DeleteFunc(s, func(_, value string) bool { return value == "" })
+	return s
 }
 
 // Login is all that it takes to connect. It prints without its password.
@@ -38,6 +59,10 @@ type Login struct {
 	TLS *tls.Config
 	// TLSOptional allows plain text with a server that offers no TLS.
 	TLSOptional bool
+	// Cleartext allows mysql_clear_password inside TLS.
+	Cleartext bool
+	// keyOption names an option that forbids taking the server's RSA key on trust, as a login without TLS would.
+	keyOption string
 }
 
 const scheme = "mysql://"
@@ -76,15 +101,34 @@ func Resolve(address string, options Options) (Login, error) {
 	if password, set := named["password"]; set {
 		login.Password = password
 	}
-	options.SSLMode = cmp.Or(options.SSLMode, setting("ssl-mode"), mariaDBMode(setting))
-	options.SSLCA = cmp.Or(options.SSLCA, setting("ssl-ca"))
-	options.SSLCert = cmp.Or(options.SSLCert, setting("ssl-cert"))
-	options.SSLKey = cmp.Or(options.SSLKey, setting("ssl-key"))
-	if login.TLS, login.TLSOptional, err = configureTLS(options, u.Hostname()); err != nil {
+	if err := login.secure(u.Hostname(), usual, named, options.settings()); err != nil {
 		return Login{}, err
 	}
 	return login, nil
 }
+
+// secure sets how the password may travel. Later layers override earlier ones.
+func (l *Login) secure(host string, layers ...settings) error {
+	merged := merge(layers...)
+	mode, modeErr := tlsModeOf(merged, layers...)
+	cleartext, cleartextErr := merged.isOn(cleartextOption)
+	getsKey, keyErr := merged.isOn("get-server-public-key")
+	err := cmp.Or(modeErr, cleartextErr, keyErr)
+	if err != nil {
+		return err
+	}
+	if merged["server-public-key-path"] != "" {
+		l.keyOption = "server-public-key-path"
+	} else if merged["get-server-public-key"] != "" && !getsKey {
+		l.keyOption = "skip-get-server-public-key"
+	}
+	l.TLSOptional, l.Cleartext = mode == preferred, cleartext
+	l.TLS, err = configureTLS(merged, mode, host)
+	return err
+}
+
+// tlsParameter matches a name that is safe to repeat.
+var tlsParameter = regexp.MustCompile(`(?i)[?&]((?:use|require)?(?:ssl|tls)[a-z_-]*)=`)
 
 func parseAddress(text string) (*url.URL, error) {
 	malformed := errors.New("a server's address must read mysql://user@host:port")
@@ -95,6 +139,9 @@ func parseAddress(text string) (*url.URL, error) {
 	at := strings.LastIndexByte(text, '@')
 	if at >= 0 && strings.Contains(text[len(scheme):at], ":") {
 		return nil, errors.New("a mysql:// address must not hold a password, which other users could see: put it in MYSQL_PWD or an option file")
+	}
+	if name := tlsParameter.FindStringSubmatch(text); name != nil {
+		return nil, fmt.Errorf("a mysql:// address takes no parameters, such as %s: use the --ssl options or an option file", name[1])
 	}
 	if strings.ContainsAny(text, "?#") {
 		return nil, errors.New("a mysql:// address takes no parameters: use the --ssl options, and MYSQL_PWD or an option file")

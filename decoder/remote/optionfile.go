@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +16,14 @@ import (
 
 // settings holds the options that clients read, by name; a later one replaces an earlier.
 type settings map[string]string
+
+func merge(layers ...settings) settings {
+	merged := settings{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
 
 // readOptionFiles returns the settings of the usual files, and of those that the options name.
 func readOptionFiles(options Options) (usual, named settings, err error) {
@@ -112,7 +121,20 @@ func (s settings) parse(r io.Reader, include func(path string, isDir bool) error
 
 func (s settings) set(line string) {
 	name, value, hasValue := strings.Cut(line, "=")
-	name = strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(name), "_", "-"), "loose-")
+	name = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-"), "loose-")
+	switch prefix, rest, _ := strings.Cut(name, "-"); {
+	case name == "skip-password":
+		s[rest] = ""
+		return
+	case prefix == "skip" || prefix == "disable":
+		// As in the clients, skip-ssl=0 is a double negative.
+		if s[rest] = "0"; strings.TrimSpace(value) == "0" {
+			s[rest] = "1"
+		}
+		return
+	case prefix == "enable" && name != cleartextOption:
+		name = rest
+	}
 	if !hasValue {
 		if name != "password" { // That asks the mysql client to prompt.
 			s[name] = "1"
@@ -124,6 +146,17 @@ func (s settings) set(line string) {
 		value = value[1:last]
 	}
 	s[name] = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\b`, "\b", `\s`, " ", `\"`, `"`, `\'`, `'`, `\\`, `\`).Replace(value)
+}
+
+// isOn reads a switch. One that is not set is off.
+func (s settings) isOn(name string) (bool, error) {
+	switch strings.ToUpper(s[name]) {
+	case "1", "ON", "TRUE":
+		return true, nil
+	case "", "0", "OFF", "FALSE":
+		return false, nil
+	}
+	return false, fmt.Errorf("%s, in an option file, must be ON or OFF", name)
 }
 
 // withoutComment cuts a line at the first # outside quotes.

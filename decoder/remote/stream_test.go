@@ -79,7 +79,7 @@ func FuzzDump(f *testing.F) {
 		d := dump{stream: newStream(bytes.NewReader(wire)), offset: event.FirstOffset}
 		c := logCopy{Size: event.FirstOffset}
 		var written bytes.Buffer
-		if err := d.appendTo(&written, &c, 1<<20); err == nil && c.Size != 1<<20 {
+		if err := (&mirror{dump: &d, store: &store{}}).appendTo(&written, &c, 1<<20); err == nil && c.Size != 1<<20 {
 			t.Fatal("a short dump passed for whole")
 		}
 		if c.Size-event.FirstOffset > int64(written.Len()) || c.Anchor >= c.Size {

@@ -2,10 +2,12 @@ package live
 
 import (
 	dbsql "database/sql"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
@@ -20,6 +22,8 @@ type column struct {
 	typ sql.Type
 	// comparable is set if the server compares this column's values as the engine does.
 	comparable bool
+	// secret marks credentials, which the server is asked to mask, and statements those that may quote some.
+	secret, statements bool
 }
 
 // definition is a row of information_schema.COLUMNS.
@@ -50,6 +54,7 @@ func (d *Database) describe(ctx *sql.Context, name string) (*Table, error) {
 		FROM information_schema.COLUMNS`+where+" ORDER BY ORDINAL_POSITION", args,
 		[]any{&def.name, &def.dataType, &def.columnType, &def.comment, &def.nullable, &def.collation, &def.bytes, &def.precision, &def.scale}, func() {
 			c := def.column()
+			c.protect(d.login.Database, stored, len(t.columns))
 			t.columns = append(t.columns, c)
 			schema = append(schema, &sql.Column{Name: c.Name, Type: c.typ, Nullable: def.nullable, Comment: def.comment})
 		})
@@ -101,7 +106,18 @@ func (def definition) column() column {
 		c.Type, c.Width = value.Blob, 2
 	}
 	typ := sqltype.Of(&c)
-	return column{c, typ, known && comparesAlike(&c, typ)}
+	return column{Column: c, typ: typ, comparable: known && comparesAlike(&c, typ)}
+}
+
+// statementColumns are those of the database mysql that hold SQL as a client wrote it.
+var statementColumns = []string{"general_log.argument", "slow_log.sql_text", "proc.body", "proc.body_utf8", "event.body", "event.body_utf8"}
+
+// protect masks column i if it holds credentials. No comparison with it is then sent, as the rows
+// that came back would tell of what is under the mask.
+func (c *column) protect(database, table string, i int) {
+	c.secret = row.IsSecret(database, table, i, &c.Column)
+	c.statements = strings.EqualFold(database, "mysql") && slices.Contains(statementColumns, strings.ToLower(table+"."+c.Name))
+	c.comparable = c.comparable && !c.secret && !c.statements
 }
 
 // comparesAlike leaves out FLOAT and DOUBLE(M,D), which the server compares with a

@@ -40,8 +40,6 @@ func Open(ctx context.Context, name string, login remote.Login) (*Database, erro
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.DBName = login.User, login.Password, login.Database
 	config.Net, config.Addr = "tcp", login.Address
-	config.TLS, config.AllowFallbackToPlaintext = login.TLS, login.TLSOptional
-	config.Timeout = connectTimeout
 	config.Logger = &mysql.NopLogger{}
 	// The server's defaults must not change which rows come, or how they read.
 	config.Params = map[string]string{
@@ -56,11 +54,7 @@ func Open(ctx context.Context, name string, login remote.Login) (*Database, erro
 	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return nil, err
 	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	d := &Database{name: name, login: login, pool: dbsql.OpenDB(connector)}
+	d := &Database{name: name, login: login, pool: dbsql.OpenDB(connector{login, config})}
 	d.pool.SetConnMaxIdleTime(time.Minute)
 	greeting, cancel := context.WithTimeoutCause(ctx, connectTimeout, errors.New("no MySQL server answered in time"))
 	defer cancel()

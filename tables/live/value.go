@@ -8,6 +8,8 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -19,6 +21,13 @@ type reader func(received any, zone *time.Location) (any, error)
 
 // selected is the column in a SELECT list. ENUM, SET and BIT come as their numbers.
 func (c *column) selected() string {
+	if c.secret {
+		mask := row.Mask
+		if c.Type == value.JSON {
+			mask = strconv.Quote(mask)
+		}
+		return "IF(LENGTH(" + token.QuoteName(c.Name) + ") > 0, '" + mask + "', LEFT(" + token.QuoteName(c.Name) + ", 0))"
+	}
 	if class := sqltype.ClassOf(c.typ); class == sqltype.Enum || class == sqltype.Set || c.Type == value.Bit {
 		return "CAST(" + token.QuoteName(c.Name) + " AS UNSIGNED)"
 	}
@@ -49,9 +58,16 @@ func (c *column) reader() reader {
 	case sqltype.Document:
 		return textReader(func(text []byte, _ *time.Location) (any, error) { return sqltype.JSON(bytes.Clone(text)), nil })
 	case sqltype.Bytes:
-		return textReader(func(text []byte, _ *time.Location) (any, error) { return append([]byte{}, text...), nil })
+		return textReader(func(text []byte, _ *time.Location) (any, error) { return append([]byte{}, c.masked(text)...), nil })
 	}
-	return textReader(func(text []byte, _ *time.Location) (any, error) { return string(text), nil })
+	return textReader(func(text []byte, _ *time.Location) (any, error) { return string(c.masked(text)), nil })
+}
+
+func (c *column) masked(text []byte) []byte {
+	if c.statements {
+		return []byte(schema.Statement{Schema: "mysql", Text: string(text)}.Masked())
+	}
+	return text
 }
 
 var errChanged = errors.New("a value is not of the column's type: the table may have been altered just now; run the query again")

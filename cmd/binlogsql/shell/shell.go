@@ -15,6 +15,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/script"
+	"github.com/binlogsql/binlogsql/decoder/schema"
 )
 
 const prompt = "binlog> "
@@ -183,7 +184,7 @@ func (s *shell) remember() {
 		return
 	}
 	s.editor.AppendHistory(entry)
-	if err := s.history.add(entry); err != nil {
+	if err := s.history.add(schema.Mask(entry)); err != nil {
 		s.runner.Console.Warn("history will not be kept: " + err.Error())
 		s.history = history{}
 	}
