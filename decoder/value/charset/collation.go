@@ -1,5 +1,6 @@
 // Package charset knows the collations of MySQL and MariaDB, and turns text in their
-// character sets into UTF-8 as the servers do. Its tables are loaded on first use.
+// character sets into UTF-8 and back as the servers do. Its tables are loaded on
+// first use.
 package charset
 
 import (
@@ -30,6 +31,7 @@ type Charset struct {
 
 	form  form
 	table func() *table
+	codes func() []uint32
 }
 
 type collation struct {

@@ -33,6 +33,7 @@ func newCharset(name string, maxBytes int) *Charset {
 		c.form = formUTF32
 	default:
 		c.form, c.table = formTable, sync.OnceValue(func() *table { return newTable(name) })
+		c.codes = sync.OnceValue(func() []uint32 { return newCodes(c.table()) })
 	}
 	return c
 }

@@ -2,6 +2,7 @@ package charset
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -83,29 +84,38 @@ func (t *table) decodePrefix(dst, text []byte) (out, rest []byte) {
 			dst, text = append(dst, text[:n]...), text[n:]
 			continue
 		}
-		// No code is the start of a longer one, so the shortest that maps is right.
-		r, size := t.short[text[0]], 1
-		if r == noRune && len(text) >= 2 && len(t.short) > 1<<8 {
-			r, size = t.short[int(text[0])<<8|int(text[1])], 2
-		}
-		if r == noRune && len(text) >= 3 && t.triple != nil && text[0] == 0x8F {
-			r, size = t.triple[int(text[1])<<8|int(text[2])], 3
-		}
-		if r == noRune && len(text) >= 4 && standard.Longest(t.name) == 4 {
-			code := uint32(text[0])<<24 | uint32(text[1])<<16 | uint32(text[2])<<8 | uint32(text[3])
-			var differs bool
-			if r, differs = t.long[code]; !differs {
-				if decoder == nil {
-					decoder = standard.NewDecoder(t.name)
-				}
-				r = decoder.Rune(code)
-			}
-			size = 4
-		}
+		r, size := t.next(text, &decoder)
 		if r == noRune {
 			break
 		}
 		dst, text = utf8.AppendRune(dst, r), text[size:]
 	}
 	return dst, text
+}
+
+// next reads the first code, which may be no character. It makes the decoder if it needs one.
+func (t *table) next(text []byte, decoder **standard.Decoder) (r rune, size int) {
+	// No code is the start of a longer one, so the shortest that maps is right.
+	switch r = t.short[text[0]]; {
+	case r != noRune || len(text) == 1 || len(t.short) == 1<<8:
+		return r, 1
+	case len(text) >= 3 && t.triple != nil && text[0] == 0x8F:
+		return t.triple[binary.BigEndian.Uint16(text[1:])], 3
+	}
+	if r = t.short[binary.BigEndian.Uint16(text)]; r != noRune || len(text) < 4 || !t.hasLongCodes() {
+		return r, 2
+	}
+	if *decoder == nil {
+		*decoder = standard.NewDecoder(t.name)
+	}
+	return t.longRune(binary.BigEndian.Uint32(text), *decoder), 4
+}
+
+func (t *table) hasLongCodes() bool { return standard.Longest(t.name) == 4 }
+
+func (t *table) longRune(code uint32, decoder *standard.Decoder) rune {
+	if r, differs := t.long[code]; differs {
+		return r
+	}
+	return decoder.Rune(code)
 }

@@ -1,4 +1,4 @@
-// Generate writes package charset's two tables, in the current folder, from what real
+// Generate writes package charset's tables, in the current folder, from what real
 // MySQL and MariaDB servers say.
 package main
 
@@ -19,15 +19,15 @@ import (
 
 func main() {
 	var lines [][]string
-	var differences strings.Builder
+	var differences, encodings strings.Builder
 	for _, version := range []mysqltest.Version{mysqltest.MySQL96, mysqltest.MariaDB} {
-		err := withServer(version, func(db *sql.DB) error {
-			rows, err := collations(db, version)
+		err := mysqltest.WithServer(version, func(server *mysqltest.Server) error {
+			rows, err := server.Collations()
 			lines = append(lines, rows...)
 			if err != nil || version == mysqltest.MariaDB {
 				return err
 			}
-			return writeDifferences(&differences, db)
+			return writeDifferences(&differences, &encodings, server.DB)
 		})
 		if err != nil {
 			log.Fatal(err)
@@ -35,24 +35,11 @@ func main() {
 	}
 	err := errors.Join(
 		os.WriteFile("collations.txt", formatCollations(lines), 0o644),
+		os.WriteFile("encodings.txt", []byte(encodings.String()), 0o644),
 		os.WriteFile("differences.txt", []byte(differences.String()), 0o644))
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func withServer(version mysqltest.Version, use func(*sql.DB) error) error {
-	dir, err := os.MkdirTemp("", "charsets")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	server, err := mysqltest.Launch(dir, version)
-	if err != nil {
-		return err
-	}
-	defer server.Kill()
-	return use(server.DB)
 }
 
 // formatCollations orders by id. An id has two lines where the servers name it differently.
@@ -81,7 +68,7 @@ func (r *run) continuedBy(m mapping) bool {
 	return m.code == r.last+1 && m.character == r.start+rune(m.code-r.first)
 }
 
-func writeDifferences(out *strings.Builder, db *sql.DB) error {
+func writeDifferences(out, encodings *strings.Builder, db *sql.DB) error {
 	names, err := tableCharsets(db)
 	if err != nil {
 		return err
@@ -98,8 +85,29 @@ func writeDifferences(out *strings.Builder, db *sql.DB) error {
 			}
 			fmt.Fprintf(out, "%s %X %X %s\n", name, r.first, r.last, character)
 		}
+		codes, err := surveyCodes(db, name)
+		if err != nil {
+			return err
+		}
+		writeEncodings(encodings, name, mappings, codes)
 	}
 	return nil
+}
+
+func writeEncodings(out *strings.Builder, name string, mappings []mapping, codes map[rune]uint32) {
+	lowest := map[rune]uint32{}
+	for _, m := range slices.Backward(mappings) {
+		lowest[m.character] = m.code
+	}
+	for r := range rune(1 << 16) {
+		expected, decodes := lowest[r]
+		switch code, encodes := codes[r]; {
+		case encodes && (!decodes || code != expected):
+			fmt.Fprintf(out, "%s %X %X\n", name, r, code)
+		case decodes && !encodes:
+			fmt.Fprintf(out, "%s %X -\n", name, r)
+		}
+	}
 }
 
 func differingRuns(mappings []mapping, decoder *standard.Decoder) (runs []run) {

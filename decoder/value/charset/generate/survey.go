@@ -10,16 +10,6 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value/charset/standard"
 )
 
-// collations lists id, name, character set, most bytes in a character, and "default" or "-".
-func collations(db *sql.DB, version mysqltest.Version) ([][]string, error) {
-	name, table := "collation_name", "collations"
-	if version == mysqltest.MariaDB {
-		name, table = "full_collation_name", "collation_character_set_applicability"
-	}
-	return mysqltest.TextRows(db, `SELECT id, `+name+`, character_set_name, maxlen, IF(is_default = 'Yes', 'default', '-')
-		FROM information_schema.`+table+` JOIN information_schema.character_sets USING (character_set_name)`)
-}
-
 // tableCharsets lists the character sets that are not forms of Unicode.
 func tableCharsets(db *sql.DB) (names []string, err error) {
 	rows, err := mysqltest.TextRows(db, `SELECT character_set_name FROM information_schema.character_sets
@@ -67,4 +57,19 @@ func survey(db *sql.DB, name string, stride int) ([]mapping, error) {
 		mappings[i] = mapping{uint32(code), r}
 	}
 	return mappings, err
+}
+
+// surveyCodes gives the code of each character up to U+FFFF that the character set has.
+func surveyCodes(db *sql.DB, name string) (map[rune]uint32, error) {
+	rows, err := mysqltest.TextRows(db, fmt.Sprintf(`
+		WITH RECURSIVE byte (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM byte WHERE n < 255)
+		SELECT a.n << 8 | b.n AS r, HEX(CONVERT(CHAR(a.n << 8 | b.n USING utf32) USING %s)) AS code
+		FROM byte a, byte b WHERE a.n NOT BETWEEN 0xD8 AND 0xDF HAVING code <> '3F' OR r = 63`, name))
+	codes := map[rune]uint32{}
+	for _, row := range rows {
+		r, _ := strconv.Atoi(row[0])
+		code, _ := strconv.ParseUint(row[1], 16, 32)
+		codes[rune(r)] = uint32(code)
+	}
+	return codes, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"strconv"
@@ -25,13 +26,14 @@ func TestTablesAgreeWithServers(t *testing.T) {
 			}
 			for _, name := range names {
 				checkCharset(t, server, name)
+				checkEncoding(t, server, name)
 			}
 		})
 	}
 }
 
 func checkCollations(t *testing.T, server *mysqltest.Server) {
-	rows, err := collations(server.DB, server.Version)
+	rows, err := server.Collations()
 	if err != nil || len(rows) < 200 {
 		t.Fatalf("%d collations: %v", len(rows), err)
 	}
@@ -57,10 +59,14 @@ func checkCharset(t *testing.T, server *mysqltest.Server, name string) {
 	}
 	set, wrong := charset.Named(name), 0
 	for _, m := range mappings {
-		text, ok := set.Decode(nil, binary.BigEndian.AppendUint32(nil, m.code)[bits.LeadingZeros32(m.code|1)/8:])
+		text, ok := set.Decode(nil, bytesOf(m.code))
 		got, size := utf8.DecodeRune(text)
 		if !ok || size != len(text) {
 			got = standard.NoRune
+		}
+		exact, ok := set.DecodeExact(nil, bytesOf(m.code))
+		if again, _ := set.Encode(nil, string(exact)); ok && !bytes.Equal(again, bytesOf(m.code)) {
+			t.Fatalf("%s %X: came back as %X", name, m.code, again)
 		}
 		if got != m.character {
 			if wrong++; wrong <= 5 {
@@ -68,4 +74,25 @@ func checkCharset(t *testing.T, server *mysqltest.Server, name string) {
 			}
 		}
 	}
+}
+
+func checkEncoding(t *testing.T, server *mysqltest.Server, name string) {
+	codes, err := surveyCodes(server.DB, name)
+	if err != nil || len(codes) < 100 {
+		t.Fatalf("%s: %d characters: %v", name, len(codes), err)
+	}
+	set, wrong := charset.Named(name), 0
+	for r := range rune(1 << 16) {
+		code, has := codes[r]
+		got, whole := set.Encode(nil, string(r))
+		if utf8.ValidRune(r) && (whole != has || has && !bytes.Equal(got, bytesOf(code))) {
+			if wrong++; wrong <= 5 {
+				t.Errorf("%s %U: got %X, the server %X", name, r, got, code)
+			}
+		}
+	}
+}
+
+func bytesOf(code uint32) []byte {
+	return binary.BigEndian.AppendUint32(nil, code)[bits.LeadingZeros32(code|1)/8:]
 }
