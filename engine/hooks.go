@@ -15,7 +15,7 @@ func newAnalyzer(catalog session.Catalog, options Options) *analyzer.Analyzer {
 	if options.NoHooks {
 		return session.NewAnalyzer(catalog, sql.DefaultMySQLParser, nil)
 	}
-	a := session.NewAnalyzer(catalog, exact.Parser(operator.Parser{}), operator.Functions())
+	a := session.NewAnalyzer(catalog, exact.Parser(operator.Parser{}), append(exact.Refusals(), operator.Functions()...))
 	installLiveFilters(a)
 	operator.Install(a)
 	pushdown.Install(a)

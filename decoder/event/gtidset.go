@@ -38,9 +38,7 @@ func (s GTIDSet) Covers(r GTIDRange) bool {
 // Compact sorts the set, in place, and joins ranges that meet. Ranges that
 // overlap stay apart, for Repeated to find.
 func (s GTIDSet) Compact() GTIDSet {
-	slices.SortFunc(s, func(a, b GTIDRange) int {
-		return cmp.Or(bytes.Compare(a.UUID[:], b.UUID[:]), cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.First, b.First))
-	})
+	slices.SortFunc(s, compareRanges)
 	joined := s[:0]
 	for _, r := range s {
 		if n := len(joined) - 1; n >= 0 && joined[n].Origin == r.Origin && joined[n].Last+1 == r.First {
@@ -50,6 +48,10 @@ func (s GTIDSet) Compact() GTIDSet {
 		}
 	}
 	return joined
+}
+
+func compareRanges(a, b GTIDRange) int {
+	return cmp.Or(bytes.Compare(a.UUID[:], b.UUID[:]), cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.First, b.First))
 }
 
 // Repeated returns a GTID that a compacted set holds twice.

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/binlogsql/binlogsql/engine/aggregate"
+	"github.com/binlogsql/binlogsql/engine/exact"
+	"github.com/binlogsql/binlogsql/engine/operator/window"
 	"github.com/binlogsql/binlogsql/tables/nearest"
 )
 
@@ -87,9 +89,9 @@ func (s statement) missingDatabase(typed string) string {
 func missingFunction(message string) string {
 	_, typed, _ := strings.Cut(message, "'")
 	typed, _, _ = strings.Cut(typed, "'")
-	var names []string
-	for _, known := range function.BuiltIns {
-		names = append(names, known.FunctionName())
+	names := exact.FunctionNames()
+	for _, known := range slices.Concat(aggregate.Signatures(), window.Signatures()) {
+		names = append(names, known.Name)
 	}
 	if meant := nearest.Word(typed, names); meant != "" {
 		return "did you mean " + strings.ToUpper(meant) + "()?"

@@ -44,7 +44,7 @@ func address(s site) sql.Expression {
 	})
 }
 
-// uncompress reads a length of 4 bytes, which it does not trust, and then zlib's format.
+// uncompress reads a length of 4 bytes, which the content must not pass, and then zlib's format.
 func uncompress(s site) sql.Expression {
 	return s.str(collated{sql.Collation_binary, coercible}, func(v values) any {
 		packed := v.text(0)
@@ -56,7 +56,7 @@ func uncompress(s site) sql.Expression {
 			return nil
 		}
 		content, err := io.ReadAll(io.LimitReader(stream, maxText+1))
-		if err != nil {
+		if err != nil || len(content) > declaredLength([]byte(packed[:4])) {
 			return nil
 		}
 		return string(content)

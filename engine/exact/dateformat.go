@@ -135,3 +135,24 @@ func dateWord(d sqltype.Date, code byte) string {
 	}
 	return string([]byte{code})
 }
+
+// standardLayouts has, for each standard, the layouts of a date, a time and both.
+var standardLayouts = map[string][3]string{
+	"usa":      {"%m.%d.%Y", "%h:%i:%s %p", "%Y-%m-%d %H.%i.%s"},
+	"jis":      {"%Y-%m-%d", "%H:%i:%s", "%Y-%m-%d %H:%i:%s"},
+	"iso":      {"%Y-%m-%d", "%H:%i:%s", "%Y-%m-%d %H:%i:%s"},
+	"eur":      {"%d.%m.%Y", "%H.%i.%s", "%Y-%m-%d %H.%i.%s"},
+	"internal": {"%Y%m%d", "%H%i%s", "%Y%m%d%H%i%s"},
+}
+
+// standardLayout is GET_FORMAT. The parser gives its keyword as text.
+func standardLayout(s site) sql.Expression {
+	return s.str(s.collation(), func(v values) any {
+		layouts, known := standardLayouts[strings.ToLower(v.text(1))]
+		kind, valid := map[string]int{"date": 0, "time": 1, "datetime": 2, "timestamp": 2}[strings.ToLower(v.text(0))]
+		if !known || !valid {
+			return nil
+		}
+		return layouts[kind]
+	})
+}

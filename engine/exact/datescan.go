@@ -54,6 +54,11 @@ type dateScanner struct {
 	twelveHour, afternoon bool
 	dayOfYear             int
 	unsupported           byte
+	// weekCode is the one of U, u, V and v that read week, and yearCode the X or x that read weekYear.
+	weekCode, yearCode byte
+	week, weekYear     int
+	weekday            time.Weekday
+	hasWeekday         bool
 }
 
 // scan stops well at the end of the text, leaving the other fields zero.
@@ -119,10 +124,22 @@ func (d *dateScanner) field(code byte) bool {
 		word := d.word()
 		for day := range time.Saturday + 1 {
 			if name := day.String(); strings.EqualFold(word, name) && code == 'W' || strings.EqualFold(word, name[:3]) {
+				d.weekday, d.hasWeekday = day, true
 				return true
 			}
 		}
 		return false
+	case 'w':
+		var day int
+		width := d.number(&day, 1)
+		d.weekday, d.hasWeekday = time.Weekday(day), true
+		return width > 0 && d.weekday <= time.Saturday
+	case 'U', 'u', 'V', 'v':
+		d.weekCode = code
+		return d.number(&d.week, 2) > 0 && d.week <= 53 && (d.week > 0 || code == 'U' || code == 'u')
+	case 'X', 'x':
+		d.yearCode = code
+		return d.number(&d.weekYear, 4) > 0
 	case 'T':
 		return d.scan("%H:%i:%S")
 	case 'r':
@@ -158,9 +175,29 @@ func (d *dateScanner) finish() (date sqltype.Date, ok bool) {
 			date.Hour += 12
 		}
 	}
-	if ok = ok && possible(date); ok && d.dayOfYear > 0 {
+	if ok = ok && possible(date); ok && d.weekCode != 0 && d.hasWeekday {
+		return d.inWeek(date)
+	}
+	if ok && d.dayOfYear > 0 {
 		date.Month, date.Day = 1, 1
 		return shift(date, interval{micros: int64(d.dayOfYear-1) * day})
 	}
 	return date, ok
+}
+
+// inWeek moves a date to the day of the week that was read. %V needs %X, %v needs %x, and %U and %u take neither.
+func (d *dateScanner) inWeek(date sqltype.Date) (sqltype.Date, bool) {
+	if d.yearCode != map[byte]byte{'V': 'X', 'v': 'x'}[d.weekCode] {
+		return date, false
+	}
+	if date.Month, date.Day = 1, 1; d.yearCode != 0 {
+		date.Year = d.weekYear
+	}
+	// Week 1 starts on the first Sunday, or else on the Monday of the week that has 4 January.
+	newYear := int(weekday(date))
+	start, intoWeek := (7-newYear)%7, int(d.weekday)
+	if d.weekCode == 'u' || d.weekCode == 'v' {
+		start, intoWeek = 3-(newYear+2)%7, (intoWeek+6)%7
+	}
+	return shift(date, interval{micros: int64(start+(d.week-1)*7+intoWeek) * day})
 }

@@ -1,13 +1,17 @@
 package exact
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/tables/jsontext"
@@ -24,7 +28,8 @@ type function struct {
 
 const many = math.MaxInt
 
-// functions are those that replace the engine's, with the operators.
+// functions are the scalar functions and the operators. A function is listed
+// only if testdata/functions compares it with MySQL.
 var functions = sync.OnceValue(func() map[string]function {
 	table := map[string]function{}
 	add := func(names string, fewest, most int, build func(site) sql.Expression) {
@@ -37,14 +42,38 @@ var functions = sync.OnceValue(func() map[string]function {
 	addTextFunctions(add)
 	addTimeFunctions(add)
 	addJSONFunctions(add)
+	addEncodingFunctions(add)
+	addSpatialFunctions(add)
 	add("coalesce", 1, many, coalesce)
 	add("ifnull", 2, 2, coalesce)
 	add("if", 3, 3, searchedCase)
 	add("nullif", 2, 2, nullIf)
 	add("least", 2, many, extreme(-1))
 	add("greatest", 2, many, extreme(1))
+	add("isnull", 1, 1, func(s site) sql.Expression { return expression.NewIsNull(s.args[0]) })
+	add("name_const", 2, 2, namedConstant)
+	add("gtid_subset", 2, 2, gtidSubset)
+	add("gtid_subtract", 2, 2, gtidSubtract)
 	return table
 })
+
+// ownSyntax are the functions that the parser makes other nodes of than calls.
+var ownSyntax = []string{"cast", "char", "convert", "extract", "position", "timestampadd", "timestampdiff", "trim"}
+
+// FunctionNames lists the scalar functions that work, in lower case and in order.
+func FunctionNames() []string {
+	names := slices.Concat(ownSyntax, slices.Collect(maps.Keys(functions())), slices.Collect(maps.Keys(stockFunctions)))
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "div" || !unicode.IsLetter(rune(name[0])) })
+}
+
+func namedConstant(s site) sql.Expression {
+	name, _ := s.constant(0)
+	if _, known := s.constant(1); !known || name == nil {
+		return s.refuse("Incorrect arguments to NAME_CONST: it takes a name and a constant")
+	}
+	return s.args[1]
+}
 
 type adder func(names string, fewest, most int, build func(site) sql.Expression)
 
@@ -75,16 +104,55 @@ func addNumberFunctions(add adder) {
 	add("log", 1, 2, logarithm)
 	add("pow power", 2, 2, power)
 	add("bit_count", 1, 1, bitCount)
-	add("inet_ntoa", 1, 1, address)
-	add("hex", 1, 1, hexadecimal)
+	add("pi", 0, 0, func(site) sql.Expression { return expression.NewLiteral(math.Pi, types.Float64) })
+	add("sin", 1, 1, ofDouble(math.Sin))
+	add("cos", 1, 1, ofDouble(math.Cos))
+	add("tan", 1, 1, ofDouble(math.Tan))
+	add("cot", 1, 1, ofAngle(func(f float64) float64 { return 1 / math.Tan(f) }))
+	add("asin", 1, 1, ofDouble(math.Asin))
+	add("acos", 1, 1, ofDouble(math.Acos))
+	add("atan atan2", 1, 2, arcTangent)
+	add("degrees", 1, 1, ofAngle(func(f float64) float64 { return f * (180 / math.Pi) }))
+	add("radians", 1, 1, ofAngle(func(f float64) float64 { return f * (math.Pi / 180) }))
 	add("format", 2, 2, format)
+	add("format_bytes", 1, 1, formatQuantity(byteUnits, 4))
+	add("format_pico_time", 1, 1, formatQuantity(timeUnits, 3))
+}
+
+func addEncodingFunctions(add adder) {
+	add("hex", 1, 1, hexadecimal)
+	add("unhex", 1, 1, unhex)
+	add("bin", 1, 1, inBase(2))
+	add("oct", 1, 1, inBase(8))
+	add("conv", 3, 3, convertBase)
+	add("to_base64", 1, 1, toBase64)
+	add("from_base64", 1, 1, fromBase64)
+	add("crc32", 1, 1, checksum)
+	add("md5", 1, 1, md5Digest)
+	add("sha1 sha", 1, 1, sha1Digest)
+	add("sha2", 2, 2, sha2Digest)
+	add("uncompress", 1, 1, uncompress)
+	add("uncompressed_length", 1, 1, uncompressedLength)
+	add("inet_aton", 1, 1, addressNumber)
+	add("inet_ntoa", 1, 1, address)
+	add("inet6_aton", 1, 1, addressBytes)
+	add("inet6_ntoa", 1, 1, addressText)
+	add("is_ipv4", 1, 1, addressTest(isIPv4))
+	add("is_ipv6", 1, 1, addressTest(isIPv6))
+	add("is_ipv4_compat", 1, 1, addressTest(isIPv4Compatible))
+	add("is_ipv4_mapped", 1, 1, addressTest(isIPv4Mapped))
+	add("is_uuid", 1, 1, isUUID)
+	add("uuid_to_bin", 1, 2, uuidToBytes)
+	add("bin_to_uuid", 1, 2, bytesToUUID)
 }
 
 func addTextFunctions(add adder) {
 	add("concat", 1, many, concat)
 	add("concat_ws", 2, many, concatSeparated)
 	add("length octet_length", 1, 1, byteLength)
-	add("crc32", 1, 1, checksum)
+	add("bit_length", 1, 1, bitLength)
+	add("ascii", 1, 1, firstByte)
+	add("ord", 1, 1, firstCharacter)
 	add("char_length character_length", 1, 1, charLength)
 	add("lower lcase", 1, 1, recased(strings.ToLower))
 	add("upper ucase", 1, 1, recased(strings.ToUpper))
@@ -103,7 +171,9 @@ func addTextFunctions(add adder) {
 	add("insert", 4, 4, ofText(insert, 0))
 	add("locate", 2, 3, locate(0, 1))
 	add("instr", 2, 2, locate(1, 0))
-	add("uncompress", 1, 1, uncompress)
+	add("elt", 2, many, chosenText)
+	add("quote", 1, 1, quote)
+	add("soundex", 1, 1, soundex)
 	add("export_set", 3, 5, ofText(exportSet, 1, 2))
 	add("make_set", 2, many, makeSet)
 	add("collation", 1, 1, describeCollation)
@@ -163,6 +233,12 @@ func addTimeFunctions(add adder) {
 	add("str_to_date", 2, 2, scanDate)
 	add("adddate", 2, 2, dateAdd("day", 1))
 	add("subdate", 2, 2, dateAdd("day", -1))
+	add("date_add date_sub", 2, 2, func(s site) sql.Expression {
+		return s.refuse("DATE_ADD and DATE_SUB take an interval, as in DATE_ADD(d, INTERVAL 1 DAY)")
+	})
+	add("period_add", 2, 2, periodAdd)
+	add("period_diff", 2, 2, periodDiff)
+	add("get_format", 2, 2, standardLayout)
 	add("date_format", 2, 2, dateFormat)
 	add("time_format", 2, 2, timeFormat)
 }
@@ -184,6 +260,13 @@ func addJSONFunctions(add adder) {
 	add("json_merge_preserve json_merge", 2, many, jsonMergePreserve)
 	add("json_pretty", 1, 1, jsonPretty)
 	add("json_search", 3, many, jsonSearch)
+	add("json_depth", 1, 1, jsonDepth)
+	add("json_set", 3, many, jsonChange(jsontext.Document.Set))
+	add("json_insert", 3, many, jsonChange(jsontext.Document.Insert))
+	add("json_replace", 3, many, jsonChange(jsontext.Document.Replace))
+	add("json_array_append", 3, many, jsonChange(jsontext.Document.Append))
+	add("json_array_insert", 3, many, jsonChange(jsontext.Document.InsertElement))
+	add("json_remove", 2, many, jsonRemove)
 	add("json_array", 0, many, jsonConstructor)
 	add("json_object", 0, many, jsonConstructor)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -91,6 +92,18 @@ type parsedPath struct {
 	err  error
 }
 
+func parsePath(last *lastCompiled[parsedPath], text string) (jsontext.Path, error) {
+	parsed := last.get(text, "", func() (p parsedPath) {
+		p.path, p.err = jsontext.ParsePath(text)
+		return p
+	})
+	return parsed.path, parsed.err
+}
+
+func manyPathError(function string) error {
+	return fmt.Errorf("The path of %s may not contain * or ** or an array range", function)
+}
+
 // ofDocument makes a function of a document and of the paths in the arguments from firstPath on.
 func (s site) ofDocument(firstPath int, compute func(v values, document jsontext.Document, paths []jsontext.Path) (any, error)) (site, evaluator) {
 	s = s.documents(0)
@@ -114,15 +127,11 @@ func (s site) ofDocument(firstPath int, compute func(v values, document jsontext
 		if firstPath+len(paths) < v.count() {
 			paths = nil
 			for i := firstPath; i < v.count(); i++ {
-				text := v.text(i)
-				parsed := last[i].get(text, "", func() (p parsedPath) {
-					p.path, p.err = jsontext.ParsePath(text)
-					return p
-				})
-				if parsed.err != nil {
-					return nil, parsed.err
+				path, err := parsePath(&last[i], v.text(i))
+				if err != nil {
+					return nil, err
 				}
-				paths = append(paths, parsed.path)
+				paths = append(paths, path)
 			}
 		}
 		return compute(v, document, paths)
@@ -156,7 +165,7 @@ func (s site) atPath(t sql.Type, firstPath int, compute func(values, jsontext.Do
 	s, eval := s.ofDocument(firstPath, func(v values, document jsontext.Document, paths []jsontext.Path) (any, error) {
 		if len(paths) > 0 {
 			if paths[0].Many() && s.name != "json_extract" && s.name != "json_length" {
-				return nil, fmt.Errorf("The path of %s may not contain * or ** or an array range", s.name)
+				return nil, manyPathError(s.name)
 			}
 			if document = extract(document, paths); document == "" {
 				return nil, nil
@@ -177,8 +186,16 @@ func jsonExtract(s site) sql.Expression {
 
 func jsonText() sql.Type { return collated{sql.Collation_utf8mb4_bin, coercible}.textType() }
 
+// takesText tells whether the first argument is text, or has no type of its own.
+func (s site) takesText() bool {
+	return slices.Contains([]sqltype.Class{sqltype.Chars, sqltype.Enum, sqltype.Set, sqltype.Null, sqltype.Other}, s.class(0))
+}
+
 func jsonUnquote(s site) sql.Expression {
 	isJSON := s.class(0) == sqltype.Document
+	if !isJSON && !s.takesText() {
+		return s.refuse("Incorrect type for argument 1 in function json_unquote: it takes text or JSON")
+	}
 	return s.checked(jsonText(), func(v values) (any, error) {
 		text := v.text(0)
 		if !isJSON && (len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"') {
@@ -200,11 +217,18 @@ func jsonValue(s site) sql.Expression {
 		if found.Kind() == jsontext.Null {
 			return nil, nil
 		}
-		return found.Unquote(), nil
+		const longest = 512 // Past it MySQL gives NULL.
+		if text := found.Unquote(); characters.count(text) <= longest {
+			return text, nil
+		}
+		return nil, fmt.Errorf("json_value is not supported for a value of over %d characters: use ->>", longest)
 	}))
 }
 
 func jsonQuote(s site) sql.Expression {
+	if !s.takesText() {
+		return s.refuse("Incorrect type for argument 1 in function json_quote: it takes text")
+	}
 	return s.pure(jsonText(), func(v values) any { return string(jsontext.Quote(v.text(0))) })
 }
 
@@ -274,6 +298,10 @@ func jsonContainsPath(s site) sql.Expression {
 
 func jsonValid(s site) sql.Expression {
 	class := s.class(0)
+	if class != sqltype.Document && class != sqltype.Chars && class != sqltype.Bytes && class != sqltype.Null {
+		// A value of another type is not valid even when it is NULL.
+		return s.alwaysFalse()
+	}
 	return s.pure(types.Boolean, func(v values) any {
 		return class == sqltype.Document || class == sqltype.Chars && json.Valid([]byte(v.text(0)))
 	})

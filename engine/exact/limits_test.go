@@ -33,7 +33,7 @@ func TestWhatIsUnsupportedOrTooLargeIsAnError(t *testing.T) {
 		`row_after->'$.t' > timestamp`:                            "use ->>",
 		`timestamp > 'yesterday'`:                                 "Incorrect DATETIME value",
 		`row_after->>'$.unit price'`:                              "double quotes",
-		`STR_TO_DATE('2024 5', '%Y %U')`:                          "not supported",
+		`STR_TO_DATE('2024 x', '%Y %@')`:                          "not supported",
 		`BINARY 'a' | BINARY 'b'`:                                 "binary strings",
 		`CAST(1 AS DECIMAL(66))`:                                  "at most 65 digits",
 		`ABS((1, 2))`:                                             "1 column",

@@ -133,13 +133,7 @@ func format(s site) sql.Expression {
 // hexadecimal is HEX: of a number's value, or of a string's bytes.
 func hexadecimal(s site) sql.Expression {
 	if s.class(0).Numeric() {
-		return s.pure(s.connectionText(), func(v values) any {
-			n := v.signed(0)
-			if f, ok := v.at(0).(float64); ok && math.Abs(f) < 1<<63 {
-				n = toInteger(nil, types.Float64, math.Round(f))
-			}
-			return strings.ToUpper(strconv.FormatUint(n.Bits(), 16))
-		})
+		return s.pure(s.connectionText(), func(v values) any { return strings.ToUpper(strconv.FormatUint(v.signed(0).Bits(), 16)) })
 	}
 	encoding := s.encoding()
 	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })

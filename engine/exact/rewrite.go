@@ -113,8 +113,10 @@ func (r *rewriter) walk(v reflect.Value, inQuery bool) {
 				node.Expr = retyped(r.literal(literal))
 			}
 		case *ast.SetVarExpr:
-			inQuery = node.Scope == ast.SetScope_User
-		case ast.SelectStatement:
+			// go-mysql-server wants a system variable's plain value, such as 'ON', as it was written.
+			_, plain := node.Expr.(*ast.SQLVal)
+			inQuery = node.Scope == ast.SetScope_User || !plain
+		case ast.SelectStatement, *ast.ShowFilter:
 			inQuery = true
 		}
 		r.walk(v.Elem(), inQuery)

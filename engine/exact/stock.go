@@ -1,115 +1,106 @@
 package exact
 
 import (
-	"encoding/binary"
 	"errors"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	gmsfunction "github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
+	vitess "github.com/dolthub/vitess/go/mysql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
-// stockArgument prepares an argument for a function that is left to the engine,
-// which would print numbers, times, labels and JSON in its own way.
-func stockArgument(function string, place int) func(site) sql.Expression {
-	return func(s site) sql.Expression {
-		arg, class := s.args[0], s.class(0)
-		switch function {
-		case "json_set", "json_insert", "json_replace", "json_array_append", "json_array_insert":
-			if place > 0 && place%2 == 0 {
-				return s.as(arg, types.JSON)
-			}
-			fallthrough
-		case "json_remove", "json_depth":
-			if place == 0 {
-				return s.with(function, arg).documents(0).args[0]
-			}
-		case "sin", "cos", "tan", "cot", "asin", "acos", "atan", "atan2", "degrees", "radians":
-			return s.as(arg, types.Float64)
-		case "md5", "sha", "sha1", "sha2", "to_base64", "ascii", "bit_length", "compress":
-			if place == 0 {
-				return s.as(arg, types.LongBlob)
-			}
-		case "rand":
-			return s.refuse("RAND with a seed is not supported: for a repeatable sample, use CRC32(key) %% 100 < 10")
-		case "isnull", "sleep", "bin", "oct":
-			return arg
-		}
-		switch _, computed := s.typ(0).(rankedText); {
-		case s.typ(0).Type() == sqltypes.Geometry && strings.HasPrefix(function, "st_"):
-			return s.with("", arg).checked(s.typ(0), func(v values) (any, error) { return toGeometry(v.ctx, v.at(0)) })
-		case computed || class >= sqltype.Enum && class != sqltype.Document || class == sqltype.Document && !strings.Contains(function, "json") && !strings.Contains(function, "vec"),
-			class == sqltype.Double && !strings.HasPrefix(function, "st_") && function != "point":
-			return s.as(arg, s.collation(arg).textType().(rankedText).StringType)
-		}
-		return arg
-	}
+// stockFunction is one that is left to the catalog, since it reads the session
+// or gives a new value each time, which go-mysql-server's planner must know.
+type stockFunction struct {
+	// name is the catalog's, if it has another.
+	name string
+	// argument prepares the argument, if the function can have one.
+	argument func(site) sql.Expression
 }
 
-// toGeometry checks the counts in a logged shape, on which the engine allocates, before it reads them.
-func toGeometry(ctx *sql.Context, v any) (any, error) {
-	if shape, ok := v.([]byte); ok {
-		if rest, ok := skipShape(shape[min(len(shape), 4):], 0); !ok || len(rest) > 0 {
-			return nil, errors.New("Invalid GIS data: the value is not well-formed WKB")
-		}
-	}
-	shape, _, err := types.GeometryType{}.Convert(ctx, v)
-	return shape, err
+var stockFunctions = map[string]stockFunction{
+	"connection_id": {}, "database": {}, "schema": {}, "version": {},
+	"user": {}, "session_user": {name: "user"}, "system_user": {name: "user"}, "current_user": {}, "current_role": {},
+	"found_rows": {}, "row_count": {}, "last_insert_id": {argument: insertID},
+	"uuid": {}, "uuid_short": {}, "sleep": {argument: sleepSeconds},
+	"random_bytes": {argument: func(s site) sql.Expression { return s.as(s.args[0], types.Int64) }},
+	"rand": {argument: func(s site) sql.Expression {
+		return s.refuse("RAND with a seed is not supported: for a repeatable sample, use CRC32(key) %% 100 < 10")
+	}},
 }
 
-// skipShape walks WKB as MySQL stores it: 1 (little-endian), type(4), then a
-// point, or a count(4) of points, of rings of points, or of shapes.
-func skipShape(wkb []byte, depth int) (rest []byte, ok bool) {
-	if len(wkb) < 9 || wkb[0] != 1 || depth > 100 {
-		return nil, false
+func insertID(s site) sql.Expression {
+	if v, known := s.constant(0); !known || v == nil {
+		return s.refuse("LAST_INSERT_ID takes only a constant that is not NULL")
 	}
-	const point = 16
-	skipPoints := func(list []byte) ([]byte, bool) {
-		if len(list) < 4 || uint64(binary.LittleEndian.Uint32(list))*point > uint64(len(list)-4) {
-			return nil, false
-		}
-		return list[4+int(binary.LittleEndian.Uint32(list))*point:], true
-	}
-	kind := binary.LittleEndian.Uint32(wkb[1:])
-	switch kind {
-	case types.WKBPointID:
-		return wkb[min(5+point, len(wkb)):], len(wkb) >= 5+point
-	case types.WKBLineID:
-		return skipPoints(wkb[5:])
-	}
-	rest, ok = wkb[9:], true
-	for n := binary.LittleEndian.Uint32(wkb[5:]); n > 0 && ok; n-- {
-		if kind == types.WKBPolyID {
-			rest, ok = skipPoints(rest)
-		} else {
-			rest, ok = skipShape(rest, depth+1)
-		}
-	}
-	return rest, ok
+	return s.as(s.args[0], types.Uint64)
 }
 
-// stockName is the name of the call around one of the engine's functions, which prints as that function.
+func sleepSeconds(s site) sql.Expression {
+	return s.with("seconds", s.as(s.args[0], types.Float64)).node(types.Float64, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		v, err := args[0].Eval(ctx, row)
+		seconds, ok := v.(float64)
+		if err == nil && (!ok || seconds < 0) {
+			err = errors.New("Incorrect arguments to sleep: it takes a number of seconds, from 0")
+		}
+		return min(seconds, math.MaxInt32), err
+	})
+}
+
+func (f stockFunction) mark(e *ast.FuncExpr, args []ast.Expr) ast.Expr {
+	name, inner := e.Name.Lowered(), *e
+	if f.name != "" {
+		inner.Name = ast.NewColIdent(f.name)
+	}
+	if f.argument != nil {
+		inner.Exprs = make(ast.SelectExprs, len(args))
+		for i, arg := range args {
+			inner.Exprs[i] = &ast.AliasedExpr{Expr: marked(arg, name, f.argument, arg)}
+		}
+	}
+	return marked(e, name, stockResult, &inner)
+}
+
+// stockName is the name of the call around a stock function, which prints as that function.
 const stockName = "a function"
 
-// stockResult gives the result of one of the engine's functions MySQL's collation, or makes it JSON text.
-func stockResult(function string) func(site) sql.Expression {
-	return func(s site) sql.Expression {
-		inner := s.args[0]
-		s = s.with(stockName, inner)
-		switch {
-		case s.class(0) == sqltype.Document:
-			return s.checked(types.JSON, func(v values) (any, error) { return jsontext.Of(v.at(0)) })
-		case s.class(0) != sqltype.Chars:
-			return inner
-		}
-		c := collated{s.connection(), coercible}
-		if function == "elt" || function == "quote" || function == "soundex" {
-			c = s.collation(inner.Children()...)
-		}
-		return s.str(c, firstText)
+// stockResult gives a stock function's text the collation of a literal.
+func stockResult(s site) sql.Expression {
+	if s.class(0) != sqltype.Chars {
+		return s.args[0]
 	}
+	return s.with(stockName, s.args[0]).str(s.collation(), firstText)
+}
+
+// Refusals shadow, in a catalog, each function of go-mysql-server that is not a
+// stock function of ours. A call that Parser has marked does not reach the catalog.
+func Refusals() (refusals []sql.Function) {
+	for _, builtIn := range gmsfunction.BuiltIns {
+		name := builtIn.FunctionName()
+		if _, kept := stockFunctions[name]; !kept && name != "any_value" {
+			refusals = append(refusals, sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
+				return nil, unsupportedFunction(name)
+			}})
+		}
+	}
+	return refusals
+}
+
+func unsupportedFunction(name string) error {
+	advice := "docs/functions.md lists those that are"
+	switch {
+	case name == "compress":
+		advice = "its bytes would not be MySQL's; compare with UNCOMPRESS of the other side"
+	case strings.Contains(name, "vec"):
+		advice = "HEX shows the bytes of a vector"
+	case slices.Contains([]string{"first", "last"}, name):
+		advice = "use ANY_VALUE, or FIRST_VALUE or LAST_VALUE over a window"
+	}
+	return vitess.NewSQLError(vitess.ERNotSupportedYet, vitess.SSClientError, "the function %s is not supported: %s", strings.ToUpper(name), advice)
 }

@@ -1,11 +1,11 @@
 package exact
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
@@ -38,6 +38,12 @@ func markOperator(e ast.Expr) ast.Expr {
 		return marked(e, "cast_as_"+strings.ToLower(ast.String(e.Type)), cast(e.Type), e.Expr)
 	case *ast.ConvertUsingExpr:
 		return marked(e, "convert_using_"+e.Type, func(s site) sql.Expression { return s.castChars(e.Type, -1) }, e.Expr)
+	case *ast.CharExpr:
+		codes, ok := plainArguments(e.Exprs)
+		if !ok {
+			return marked(e, "char", func(s site) sql.Expression { return s.refuse("CHAR takes numbers, not *") })
+		}
+		return marked(e, "char", fromCodes(e.Type), codes...)
 	case *ast.CollateExpr:
 		return marked(e, "collate_"+e.Collation, collate(e.Collation), e.Expr)
 	case *ast.ExtractFuncExpr:
@@ -86,37 +92,47 @@ func markCase(e *ast.CaseExpr) ast.Expr {
 	return marked(e, "case", build, children...)
 }
 
+// markFunction marks a call of one of this package's functions. Any other is an
+// aggregate or a window function, or else the catalog refuses it.
 func markFunction(e *ast.FuncExpr) ast.Expr {
 	name := e.Name.Lowered()
-	var args []ast.Expr
-	for _, arg := range e.Exprs {
-		aliased, ok := arg.(*ast.AliasedExpr)
-		if !ok {
-			return e
-		}
-		args = append(args, aliased.Expr)
+	refused := func(err error) ast.Expr {
+		return marked(e, name, func(s site) sql.Expression { return s.refuse("%w", err) })
 	}
-	aggregate, _ := planbuilder.IsAggregateFunc(nil, name)
-	if aggregate || e.Over != nil || e.Distinct || !e.Qualifier.IsEmpty() || name == "name_const" || name == "grouping" {
+	f, own := functions()[name]
+	stock, isStock := stockFunctions[name]
+	args, plain := plainArguments(e.Exprs)
+	switch {
+	case !e.Qualifier.IsEmpty():
+		return refused(sql.ErrFunctionNotFound.New(e.Qualifier.String() + "." + name))
+	case name == "icu_version": // go-mysql-server answers it without asking the catalog.
+		return refused(unsupportedFunction(name))
+	case !own && !isStock:
 		return e
+	case !plain || e.Distinct || e.Over != nil:
+		return refused(fmt.Errorf("%s is not an aggregate function: it takes no *, DISTINCT or OVER", strings.ToUpper(name)))
+	case isStock:
+		return stock.mark(e, args)
 	}
 	if len(args) == 2 && slices.Contains([]string{"date_add", "adddate", "date_sub", "subdate"}, name) {
 		if amount, ok := args[1].(*ast.IntervalExpr); ok {
 			return markDateAdd(e, args[0], amount, strings.Contains(name, "sub"))
 		}
 	}
-	if f, ok := functions()[name]; ok {
-		return marked(e, f.name, func(s site) sql.Expression {
-			if len(args) < f.fewest || len(args) > f.most {
-				return s.refuse("Incorrect or unsupported parameter count in the call to native function '%s'", name)
-			}
-			return f.build(s)
-		}, args...)
+	if len(args) < f.fewest || len(args) > f.most {
+		return refused(fmt.Errorf("Incorrect or unsupported parameter count in the call to native function '%s'", name))
 	}
-	stock := *e
-	stock.Exprs = make(ast.SelectExprs, len(args))
-	for i, arg := range args {
-		stock.Exprs[i] = &ast.AliasedExpr{Expr: marked(arg, name, stockArgument(name, i), arg)}
+	return marked(e, f.name, f.build, args...)
+}
+
+// plainArguments fails for a list that has a *.
+func plainArguments(list ast.SelectExprs) (args []ast.Expr, ok bool) {
+	for _, item := range list {
+		aliased, ok := item.(*ast.AliasedExpr)
+		if !ok {
+			return nil, false
+		}
+		args = append(args, aliased.Expr)
 	}
-	return marked(e, name, stockResult(name), &stock)
+	return args, true
 }

@@ -146,6 +146,11 @@ func (r *Rows) finish(err error) {
 	if st.countsRows && len(r.layout.columns) > 0 {
 		st.cleanups = slices.Insert(st.cleanups, 0, func() { st.ctx.GetLastQueryInfo().FoundRows.Store(r.count) })
 	}
+	rowCount := r.affected
+	if err != nil || len(r.layout.columns) > 0 {
+		rowCount = -1
+	}
+	st.cleanups = slices.Insert(st.cleanups, 0, func() { st.ctx.GetLastQueryInfo().RowCount.Store(rowCount) })
 	r.warnings, r.err = st.end(err)
 }
 

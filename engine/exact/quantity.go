@@ -1,0 +1,40 @@
+package exact
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+)
+
+// A unit of measure, and how many of the smallest unit it holds.
+type measureUnit struct {
+	name string
+	size float64
+}
+
+var (
+	byteUnits = []measureUnit{{"bytes", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}, {"PiB", 1 << 50}, {"EiB", 1 << 60}}
+	timeUnits = []measureUnit{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}, {"s", 1e12}, {"min", 60e12}, {"h", 3600e12}, {"d", 86400e12}}
+)
+
+// formatQuantity makes FORMAT_BYTES and FORMAT_PICO_TIME. A count of the smallest unit is padded to a width.
+func formatQuantity(scale []measureUnit, width int) func(site) sql.Expression {
+	return func(s site) sql.Expression {
+		return s.numeric().pure(s.connectionText(), func(v values) any {
+			amount, unit := v.double(0), scale[0]
+			for _, larger := range scale {
+				if math.Abs(amount) >= larger.size {
+					unit = larger
+				}
+			}
+			switch amount /= unit.size; {
+			case unit == scale[0]:
+				return fmt.Sprintf("%*d %s", width, int(amount), unit.name)
+			case math.Abs(amount) >= 100_000:
+				return fmt.Sprintf("%.2e %s", amount, unit.name)
+			}
+			return fmt.Sprintf("%.2f %s", amount, unit.name)
+		})
+	}
+}
