@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"github.com/binlogsql/binlogsql/decoder/remote"
 	"github.com/binlogsql/binlogsql/engine/budget"
@@ -79,51 +77,18 @@ func named[T sql.Nameable](all []T, name string) bool {
 	return slices.ContainsFunc(all, func(one T) bool { return strings.EqualFold(one.Name(), name) })
 }
 
-// installLiveFilters lets live tables see the filters above them, once those
-// are as far down as they go.
-func installLiveFilters(a *analyzer.Analyzer) {
-	for _, batch := range a.Batches {
-		if batch.Desc == "pre-validation" {
-			batch.Rules = append(batch.Rules, analyzer.Rule{Id: -1, Apply: sendFilters})
-		}
+// narrowLiveTable sends a condition to the server behind a live table.
+func narrowLiveTable(ctx *sql.Context, node *plan.ResolvedTable, condition sql.Expression) (sql.Node, error) {
+	table, ok := node.Table.(*live.Table)
+	if !ok {
+		return node, nil
 	}
-}
-
-func sendFilters(ctx *sql.Context, _ *analyzer.Analyzer, root sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-	return transform.NodeWithOpaque(ctx, root, func(ctx *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-		filter, ok := n.(*plan.Filter)
-		if !ok {
-			return n, transform.SameTree, nil
-		}
-		source := filter.Child
-		if alias, ok := source.(*plan.TableAlias); ok {
-			source = alias.Child
-		}
-		resolved, ok := source.(*plan.ResolvedTable)
-		if !ok {
-			return n, transform.SameTree, nil
-		}
-		table, ok := resolved.Table.(*live.Table)
-		if !ok {
-			return n, transform.SameTree, nil
-		}
-		id := filter.Child.(plan.TableIdNode).Id()
-		condition, err := exact.Folded(ctx, filter.Expression)
-		if err == nil {
-			table, err = table.Where(ctx, live.Filter{Condition: condition, Table: id, InList: exact.InList, Converted: exact.Converted})
-		}
-		if err != nil {
-			return nil, transform.SameTree, err
-		}
-		filtered, err := resolved.WithTable(ctx, table)
-		if err != nil {
-			return nil, transform.SameTree, err
-		}
-		return transform.Node(ctx, n, func(_ *sql.Context, n sql.Node) (sql.Node, transform.TreeIdentity, error) {
-			if n == source {
-				return filtered, transform.NewTree, nil
-			}
-			return n, transform.SameTree, nil
-		})
-	})
+	condition, err := exact.Folded(ctx, condition)
+	if err == nil {
+		table, err = table.Where(ctx, live.Filter{Condition: condition, Table: node.Id(), InList: exact.InList, Converted: exact.Converted})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return node.WithTable(ctx, table)
 }

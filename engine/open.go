@@ -9,6 +9,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/netchanges"
+	"github.com/binlogsql/binlogsql/engine/pushdown"
 	"github.com/binlogsql/binlogsql/engine/session"
 	"github.com/binlogsql/binlogsql/engine/undo"
 	"github.com/binlogsql/binlogsql/tables"
@@ -42,9 +43,6 @@ type Options struct {
 	// Progress, if set, is told how many bytes of log a query has read, of how many.
 	// It may be called from any goroutine.
 	Progress func(done, total int64)
-	// NoHooks leaves planning and execution to go-mysql-server as it comes, which is
-	// slow and in places wrong. Tests use it as a second opinion.
-	NoHooks bool
 }
 
 // Open checks that the sources exist. It reads no log: queries do.
@@ -72,13 +70,16 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	if _, err := catalog.WithTableFunctions(netchanges.New(catalog)); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	analyzer := session.NewAnalyzer(catalog)
+	pushdown.Install(analyzer)
 	e.host = session.NewHost(session.Config{
-		Analyzer: newAnalyzer(catalog, options),
+		Analyzer: analyzer,
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			ctx, statement := catalog.Begin(ctx)
 			return ctx, statement.Warnings
 		},
-		Explain:  explainer(options),
+		Narrow:   narrowLiveTable,
+		Explain:  pushdown.Explain,
 		Budget:   memory,
 		Database: tables.Database,
 		TimeZone: options.TimeZone,

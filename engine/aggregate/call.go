@@ -42,27 +42,24 @@ type Signature struct {
 	start func(*sql.Context, *Function) error
 }
 
-// Function is the catalog's entry for the signature.
-func (s *Signature) Function() sql.Function {
-	return sql.FunctionN{Name: s.Name, Fn: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-		call := &Call{signature: s}
-		if len(args) < s.MinArgs || len(args) > s.MaxArgs {
-			// The planner inspects the expression before it looks at the error.
-			return call, sql.ErrInvalidArgumentNumber.New(s.Name, s.MinArgs, len(args))
-		}
-		if len(args) == 1 {
-			if distinct, ok := args[0].(*expression.DistinctExpression); ok {
-				args, call.distinct = []sql.Expression{distinct.Child}, true
-			}
-		}
-		if call.Args = args; s.Name == "group_concat" {
-			if err := call.readClauses(ctx); err != nil {
-				return call, err
-			}
-		}
-		call.typ = s.Type(ctx, call.Args)
-		return call, nil
-	}}
+// Arguments are all that a call has beside the function's name.
+type Arguments struct {
+	Values   []sql.Expression
+	Distinct bool
+	// Order and Separator are those of GROUP_CONCAT.
+	Order     sql.SortConditions
+	Separator string
+	// Window is nil for the aggregate of a GROUP BY.
+	Window *sql.WindowDefinition
+}
+
+// Call makes a call of the function.
+func (s *Signature) Call(ctx *sql.Context, a Arguments) (*Call, error) {
+	countsRows := s.Name == "count" && a.Distinct // COUNT(DISTINCT a, b)
+	if len(a.Values) < s.MinArgs || len(a.Values) > s.MaxArgs && !countsRows {
+		return nil, sql.ErrInvalidArgumentNumber.New(s.Name, s.MinArgs, len(a.Values))
+	}
+	return &Call{Args: a.Values, signature: s, typ: s.Type(ctx, a.Values), distinct: a.Distinct, order: a.Order, separator: a.Separator, window: a.Window}, nil
 }
 
 // FunctionName is the function's name in lower case.

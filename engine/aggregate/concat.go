@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -16,43 +14,6 @@ import (
 )
 
 const warningCutByGroupConcat = 1260
-
-// ConcatClauses are the parts of a GROUP_CONCAT that are not expressions. The
-// catalog's group_concat takes their String, then the values, then the sort keys.
-type ConcatClauses struct {
-	Distinct bool
-	// Directions has an 'a' or a 'd' for each sort key.
-	Directions string
-	Separator  string
-}
-
-const clausesFormat = "%t %q %q"
-
-func (c ConcatClauses) String() string {
-	return fmt.Sprintf(clausesFormat, c.Distinct, c.Directions, c.Separator)
-}
-
-func (c *Call) readClauses(ctx *sql.Context) error {
-	v, err := c.Args[0].Eval(ctx, nil)
-	text, _ := v.(string)
-	var directions string
-	if err == nil {
-		_, err = fmt.Sscanf(text, clausesFormat, &c.distinct, &directions, &c.separator)
-	}
-	keys := len(c.Args) - len(directions)
-	if err != nil || keys < 2 {
-		return errors.New("write GROUP_CONCAT without quotes or a database before it")
-	}
-	for i, key := range c.Args[keys:] {
-		order := sql.Ascending
-		if directions[i] == 'd' {
-			order = sql.Descending
-		}
-		c.order = append(c.order, sql.SortCondition{Expr: key, Order: order})
-	}
-	c.Args = c.Args[1:keys:keys]
-	return nil
-}
 
 func concatType(ctx *sql.Context, args []sql.Expression) sql.Type {
 	texts := make([]sql.Expression, len(args))

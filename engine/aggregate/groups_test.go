@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/apd/v3"
@@ -27,10 +28,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// callOf takes a name such as "sum" or "sum distinct".
 func callOf(ctx *sql.Context, name string, arg sql.Expression) sql.Expression {
+	name, distinct := strings.CutSuffix(name, " distinct")
 	all := Signatures()
 	signature := all[slices.IndexFunc(all, func(s *Signature) bool { return s.Name == name })]
-	return must(signature.Function().NewInstance(ctx, []sql.Expression{arg}))
+	return must(signature.Call(ctx, Arguments{Values: []sql.Expression{arg}, Distinct: distinct}))
 }
 
 func printed(ctx *sql.Context, g *Groups) string {
@@ -40,7 +43,7 @@ func printed(ctx *sql.Context, g *Groups) string {
 // The answers of the one-by-one path are checked against MySQL in package operator.
 func TestWorkersWithWeightsAndUnboxedNumbersAgreeWithRowsOneByOne(t *testing.T) {
 	ctx := sql.NewEmptyContext()
-	outputs := []sql.Expression{word, callOf(ctx, "bit_xor", number), callOf(ctx, "sum", expression.NewDistinctExpression(money))}
+	outputs := []sql.Expression{word, callOf(ctx, "bit_xor", number), callOf(ctx, "sum distinct", money)}
 	for _, name := range []string{"count", "sum", "avg", "min", "max"} {
 		outputs = append(outputs, callOf(ctx, name, number), callOf(ctx, name, money))
 	}

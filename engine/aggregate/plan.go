@@ -1,11 +1,9 @@
 package aggregate
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"github.com/binlogsql/binlogsql/engine/exact"
@@ -50,7 +48,7 @@ func NewPlan(ctx *sql.Context, node *plan.GroupBy) (*Plan, error) {
 		p.Keys = append(p.Keys, exact.Compile(ctx, key))
 	}
 	for _, e := range node.SelectDeps {
-		out, err := p.addOutput(ctx, Adopt(ctx, e))
+		out, err := p.addOutput(ctx, e)
 		if err != nil {
 			return nil, err
 		}
@@ -63,8 +61,7 @@ func NewPlan(ctx *sql.Context, node *plan.GroupBy) (*Plan, error) {
 }
 
 func (p *Plan) addOutput(ctx *sql.Context, e sql.Expression) (output, error) {
-	switch call := e.(type) {
-	case *Call:
+	if call, ok := e.(*Call); ok {
 		if isRollupCall(call) {
 			return p.rollupOutput(ctx, call)
 		}
@@ -75,10 +72,6 @@ func (p *Plan) addOutput(ctx *sql.Context, e sql.Expression) (output, error) {
 		}
 		p.Aggregates = append(p.Aggregates, f)
 		return output{fromAggregate, len(p.Aggregates) - 1}, err
-	case *aggregation.AnyValue:
-		e = call.Child
-	case sql.Aggregation:
-		return output{}, fmt.Errorf("the aggregate %s is not supported", e)
 	}
 	p.Plain = append(p.Plain, e)
 	return output{fromPlain, len(p.Plain) - 1}, nil

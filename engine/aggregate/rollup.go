@@ -5,19 +5,30 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
 )
 
-// A GROUP BY that calls one of these aggregates also yields subtotals. Their
-// first argument is the number of a key, from 0.
-const (
-	// RollupKey gives the key, which its second argument repeats, or NULL in a subtotal over it.
-	RollupKey = "rollup_key"
-	// RollupGrouping gives 1 in a subtotal over the key, and 0 in other rows.
-	RollupGrouping = "rollup_grouping"
+// A GROUP BY that has one of these calls also yields subtotals. Their first argument is the
+// number of a key, from 0.
+var (
+	rollupKey = &Signature{Name: "rollup_key", Type: func(ctx *sql.Context, args []sql.Expression) sql.Type { return args[1].Type(ctx) }}
+
+	rollupGrouping = &Signature{Name: "rollup_grouping", NotNull: true, Type: Always(types.Int64)}
 )
+
+// RollupKey is a call that gives a key, or NULL in a subtotal over it.
+func RollupKey(ctx *sql.Context, number int, key sql.Expression) *Call {
+	return &Call{signature: rollupKey, Args: []sql.Expression{expression.NewLiteral(int64(number), types.Int64), key}, typ: key.Type(ctx)}
+}
+
+// RollupGrouping is a call that gives 1 in a subtotal over a key, and 0 in other rows.
+func RollupGrouping(number int) *Call {
+	return &Call{signature: rollupGrouping, Args: []sql.Expression{expression.NewLiteral(int64(number), types.Int64)}, typ: types.Int64}
+}
 
 // RollsUp tells whether a node is a GROUP BY that yields subtotals.
 func RollsUp(n sql.Node) bool {
@@ -27,7 +38,7 @@ func RollsUp(n sql.Node) bool {
 
 func isRollupCall(e sql.Expression) bool {
 	call, ok := e.(*Call)
-	return ok && (call.FunctionName() == RollupKey || call.FunctionName() == RollupGrouping)
+	return ok && (call.signature == rollupKey || call.signature == rollupGrouping)
 }
 
 func (p *Plan) rollupOutput(ctx *sql.Context, call *Call) (output, error) {
@@ -36,7 +47,7 @@ func (p *Plan) rollupOutput(ctx *sql.Context, call *Call) (output, error) {
 	if err != nil || !ok || key < 0 || key >= int64(len(p.Keys)) {
 		return output{}, fmt.Errorf("%s names no key of GROUP BY", call)
 	}
-	if call.FunctionName() == RollupKey {
+	if call.signature == rollupKey {
 		return output{fromKey, int(key)}, nil
 	}
 	return output{fromGrouping, int(key)}, nil

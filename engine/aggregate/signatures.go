@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/exact"
@@ -24,7 +23,7 @@ func Signatures() []*Signature {
 		return unary(name, Always(types.Float64), exact.Number, startSpread(lostFreedom, root))
 	}
 	return []*Signature{
-		countSignature(),
+		{Name: "count", MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64), start: startCount},
 		unary("sum", sumType, exact.Number, startSum(false)),
 		unary("avg", averageType, exact.Number, startSum(true)),
 		unary("min", extremeType, labelled, startExtreme(-1)),
@@ -34,11 +33,9 @@ func Signatures() []*Signature {
 		bitwise("bit_xor", 0, func(a, b uint64) uint64 { return a ^ b }),
 		spread("std", 0, true), spread("stddev", 0, true), spread("stddev_pop", 0, true), spread("stddev_samp", 1, true),
 		spread("variance", 0, false), spread("var_pop", 0, false), spread("var_samp", 1, false),
-		{Name: "group_concat", MinArgs: 2, MaxArgs: math.MaxInt, Type: concatType, start: startConcat},
+		{Name: "group_concat", MinArgs: 1, MaxArgs: math.MaxInt, Type: concatType, start: startConcat},
 		unary("json_arrayagg", Always(types.JSON), exact.JSON, startArray),
 		{Name: "json_objectagg", MinArgs: 2, MaxArgs: 2, Type: Always(types.JSON), start: startObject},
-		{Name: RollupKey, MinArgs: 2, MaxArgs: 2, Type: func(ctx *sql.Context, args []sql.Expression) sql.Type { return args[1].Type(ctx) }},
-		{Name: RollupGrouping, MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64)},
 	}
 }
 
@@ -51,24 +48,4 @@ type (
 // Always is the Signature.Type of a function whose arguments do not affect its type.
 func Always(t sql.Type) func(*sql.Context, []sql.Expression) sql.Type {
 	return func(*sql.Context, []sql.Expression) sql.Type { return t }
-}
-
-func countSignature() *Signature {
-	return &Signature{Name: "count", MinArgs: 1, MaxArgs: 1, NotNull: true, Type: Always(types.Int64), start: startCount}
-}
-
-// Adopt turns the counts that the planner makes without asking the catalog
-// into Calls. It returns any other expression as it is.
-func Adopt(ctx *sql.Context, e sql.Expression) sql.Expression {
-	var call *Call
-	switch e := e.(type) {
-	case *aggregation.Count:
-		call = &Call{signature: countSignature(), Args: []sql.Expression{e.Child}, window: e.Window(), id: e.Id()}
-	case *aggregation.CountDistinct:
-		call = &Call{signature: countSignature(), Args: e.ChildExpressions, distinct: true, id: e.Id()}
-	default:
-		return e
-	}
-	call.name, call.typ = e.String(), call.signature.Type(ctx, call.Args)
-	return call
 }

@@ -20,9 +20,7 @@ import (
 func supportedFunctions() []string {
 	names := append(exact.FunctionNames(), "any_value", "grouping")
 	for _, signature := range slices.Concat(aggregate.Signatures(), window.Signatures()) {
-		if signature.Name != aggregate.RollupKey && signature.Name != aggregate.RollupGrouping {
-			names = append(names, signature.Name)
-		}
+		names = append(names, signature.Name)
 	}
 	for i, name := range names {
 		names[i] = strings.ToUpper(name)

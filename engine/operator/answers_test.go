@@ -52,12 +52,9 @@ func TestAnswersAreMySQLs(t *testing.T) {
 func TestWhatIsUnsupportedIsAnError(t *testing.T) {
 	host := sample(t).host(t, 0)
 	for query, message := range map[string]string{
-		"SELECT (SELECT MAX(r.id) FROM log) FROM report r":                                "only columns of an outer query",
-		"SELECT * FROM series GROUP BY id, v WITH ROLLUP":                                 "name the columns",
-		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log":                                    "binary strings",
-		"SELECT id FROM report WHERE k > ALL (SELECT k FROM log)":                         "syntax",
-		"SELECT SUM(1e308) FROM log":                                                      "out of range",
-		"SELECT k" + strings.Repeat(", k + 1", 5000) + " FROM log GROUP BY k WITH ROLLUP": "too long",
+		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log":            "binary strings",
+		"SELECT id FROM report WHERE k > ALL (SELECT k FROM log)": "syntax",
+		"SELECT SUM(1e308) FROM log":                              "out of range",
 	} {
 		if _, err := run(t.Context(), host, query); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%.80s: %v", query, err)

@@ -11,8 +11,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
-	"github.com/binlogsql/binlogsql/engine/exact"
-	"github.com/binlogsql/binlogsql/engine/operator"
 	"github.com/binlogsql/binlogsql/engine/session"
 )
 
@@ -134,10 +132,8 @@ func (c catalog) GetTableInsensitive(_ *sql.Context, name string) (sql.Table, bo
 
 // host serves the tables. At the test's end, it checks that every scan was closed.
 func (c catalog) host(t testing.TB, memory int64) *session.Host {
-	a := session.NewAnalyzer(c, exact.Parser(operator.Parser{}), operator.Functions())
-	operator.Install(a)
 	host := session.NewHost(session.Config{
-		Analyzer: a, Budget: budget.New(memory), Database: "test", TimeZone: "+00:00",
+		Analyzer: session.NewAnalyzer(c), Budget: budget.New(memory), Database: "test", TimeZone: "+00:00",
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			return ctx, func() []string { return nil }
 		},

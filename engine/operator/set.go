@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"errors"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/iters"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -40,9 +38,6 @@ func distinct(schema sql.Schema, rows sql.RowIter) sql.RowIter {
 }
 
 func (b *builder) setOperation(ctx *sql.Context, node *plan.SetOp, outer sql.Row) (sql.RowIter, error) {
-	if node.Limit != nil || node.Offset != nil || len(node.SortConditions) > 0 {
-		return nil, errors.New("ORDER BY and LIMIT are not supported on this set operation: select from it as a derived table")
-	}
 	rows, err := b.children.Build(ctx, node.Left(), outer)
 	if err != nil {
 		return nil, err

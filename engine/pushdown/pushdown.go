@@ -87,11 +87,7 @@ func pushGrouping(ctx *sql.Context, n *plan.GroupBy) (sql.Node, error) {
 	if c == nil {
 		return nil, nil
 	}
-	selected := make([]sql.Expression, len(n.SelectDeps))
-	for i, e := range n.SelectDeps {
-		selected[i] = aggregate.Adopt(ctx, e)
-	}
-	selected, selectedOK := c.rewrite(ctx, selected...)
+	selected, selectedOK := c.rewrite(ctx, n.SelectDeps...)
 	keys, keysOK := c.rewrite(ctx, n.GroupByExprs...)
 	if !selectedOK || !keysOK {
 		return nil, nil

@@ -24,19 +24,24 @@ func tableByTable(stock columnLister) columnLister {
 			return cmp.Or(err, ctx.Err())
 		}
 		for _, db := range catalog.AllDatabases(ctx) {
-			err := sql.DBTableIter(ctx, db, func(table sql.Table) (bool, error) {
+			describe := func(table sql.Table) (bool, error) {
 				columns := table.Schema(ctx).Copy()
 				for _, column := range columns {
 					column.DatabaseSource, column.Source = db.Name(), table.Name()
 				}
 				return true, list(oneDatabase{catalog, oneTable{db, table}}, columns)
-			})
+			}
+			err := sql.DBTableIter(ctx, db, describe)
+			for _, o := range own(ctx, db.Name()) {
+				if o.view != nil && err == nil {
+					_, err = describe(o.table)
+				}
+			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		err := list(catalog, nil) // With no columns to search, it lists those of the views.
-		return sql.RowsToRowIter(all...), err
+		return sql.RowsToRowIter(all...), nil
 	}
 }
 

@@ -5,12 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/go-mysql-org/go-mysql/mysql"
 )
-
-// maxViewExpansions bounds one statement: views that each use the one before
-// twice double the plan at every step.
-const maxViewExpansions = 1000
 
 // objectName is a database and a name in it, in lower case.
 type objectName struct{ database, name string }
@@ -21,8 +16,8 @@ func nameOf(database, name string) objectName {
 
 // object is a view or a temporary table.
 type object struct {
-	table   *memoryTable // nil for a view
-	view    sql.ViewDefinition
+	table   *memoryTable // for a view, it has the columns and no rows
+	view    *view
 	release func() // ends its hold on the memory budget
 }
 
@@ -38,7 +33,7 @@ func objects(ctx *sql.Context) map[objectName]*object {
 }
 
 func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
-	if o := objects(ctx)[nameOf(d.Name(), name)]; o != nil && o.table != nil {
+	if o := objects(ctx)[nameOf(d.Name(), name)]; o != nil {
 		return o.table, true, nil
 	}
 	return d.Database.GetTableInsensitive(ctx, name)
@@ -47,8 +42,8 @@ func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table,
 func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 	names, err := d.Database.GetTableNames(ctx)
 	names = slices.Clip(names)
-	for _, o := range d.own(ctx) {
-		if o.table != nil {
+	for _, o := range own(ctx, d.Name()) {
+		if o.view == nil {
 			names = append(names, o.table.name)
 		}
 	}
@@ -57,42 +52,34 @@ func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 
 func (d database) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {
 	var views []sql.ViewDefinition
-	for _, o := range d.own(ctx) {
-		if o.table == nil {
-			views = append(views, o.view)
+	for _, o := range own(ctx, d.Name()) {
+		if o.view != nil {
+			views = append(views, sql.ViewDefinition{Name: o.table.name})
 		}
 	}
 	return views, nil
 }
 
-// own lists the session's objects in this database, by name.
-func (d database) own(ctx *sql.Context) []*object {
+// own lists the session's objects in a database, by name.
+func own(ctx *sql.Context, database string) []*object {
 	var names []string
 	for key := range objects(ctx) {
-		if key.database == strings.ToLower(d.Name()) {
+		if key.database == strings.ToLower(database) {
 			names = append(names, key.name)
 		}
 	}
 	slices.Sort(names)
-	own := make([]*object, len(names))
+	listed := make([]*object, len(names))
 	for i, name := range names {
-		own[i] = objects(ctx)[nameOf(d.Name(), name)]
+		listed[i] = objects(ctx)[nameOf(database, name)]
 	}
-	return own
+	return listed
 }
 
-func (d database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
-	key := nameOf(d.Name(), name)
-	o := objects(ctx)[key]
-	if o == nil || o.table != nil {
-		return sql.ViewDefinition{}, false, nil
-	}
-	s := ctx.Session.(*state)
-	if s.expandedViews = append(s.expandedViews, key); len(s.expandedViews) > maxViewExpansions {
-		return sql.ViewDefinition{}, false, newError(mysql.ER_TOO_MANY_TABLES,
-			"the statement uses views more than %d times; keep a step in a temporary table", maxViewExpansions)
-	}
-	return o.view, true, nil
+// GetViewDefinition finds nothing. go-mysql-server never expands a view: it lists it by
+// AllViews, and describes it as a table.
+func (database) GetViewDefinition(*sql.Context, string) (sql.ViewDefinition, bool, error) {
+	return sql.ViewDefinition{}, false, nil
 }
 
 // CreateView and DropView complete sql.ViewDatabase. Statements do not come this way: see define.

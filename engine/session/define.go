@@ -1,11 +1,11 @@
 package session
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -77,48 +77,6 @@ func alreadyExists(n *ast.DDL, key objectName) error {
 	return newError(mysql.ER_TABLE_EXISTS_ERROR, "%s.%s already exists", key.database, key.name)
 }
 
-func (st *statement) createView(p parsed, n *ast.DDL) error {
-	state := st.session.state
-	key, shared, err := st.locate(n.ViewSpec.ViewName)
-	if err != nil {
-		return err
-	}
-	previous := state.objects[key]
-	if shared || previous != nil && (previous.table != nil || !n.OrReplace) {
-		return alreadyExists(n, key)
-	}
-	if p.parameters > 0 {
-		return newError(mysql.ER_VIEW_SELECT_VARIABLE, "a view cannot have ? marks")
-	}
-	if !strings.EqualFold(key.database, st.ctx.GetCurrentDatabase()) {
-		// When the view is used, its tables are looked up in its own database.
-		return newError(mysql.ER_NOT_SUPPORTED_YET, "a view is made in the current database: run USE %s first", key.database)
-	}
-	bound, _, err := st.bind(p)
-	if err != nil {
-		return err
-	}
-	if slices.Contains(state.expandedViews, key) {
-		return newError(mysql.ER_VIEW_RECURSIVE, "the view %s would be defined by itself", key.name)
-	}
-	body := bound.(*plan.CreateView).Definition
-	if err := distinctNames(body.Schema(st.ctx)); err != nil {
-		return err
-	}
-	release, err := st.session.Hold(len(p.text))
-	if err != nil {
-		return err
-	}
-	if previous != nil {
-		previous.release()
-	}
-	state.objects[key] = &object{release: release, view: sql.ViewDefinition{
-		Name: n.ViewSpec.ViewName.Name.String(), TextDefinition: body.TextDefinition,
-		CreateViewStatement: p.text, SqlMode: sql.LoadSqlMode(st.ctx).String(),
-	}}
-	return nil
-}
-
 func (st *statement) createTable(p parsed, n *ast.DDL) (result, error) {
 	key, shared, err := st.locate(n.Table)
 	if err != nil {
@@ -127,18 +85,13 @@ func (st *statement) createTable(p parsed, n *ast.DDL) (result, error) {
 	if shared || st.session.state.objects[key] != nil {
 		return result{}, alreadyExists(n, key)
 	}
-	node, err := st.plan(p, n.OptSelect.Select)
+	node, err := st.plan(p, n.OptSelect.Select, math.MaxInt64)
 	if err != nil {
 		return result{}, err
 	}
-	table := &memoryTable{name: n.Table.Name.String()}
+	table := emptyTable(key.database, n.Table.Name.String(), node.Schema(st.ctx))
 	if table.zone, err = sqltype.Zone(st.ctx); err != nil {
 		return result{}, err
-	}
-	for _, c := range node.Schema(st.ctx) {
-		table.schema = append(table.schema, &sql.Column{
-			Name: c.Name, Type: c.Type, Nullable: true, Comment: c.Comment, Source: table.name, DatabaseSource: key.database,
-		})
 	}
 	if err := distinctNames(table.schema); err != nil {
 		return result{}, err
@@ -210,7 +163,7 @@ func (st *statement) drop(names ast.TableNames, kind string, ifExists bool) erro
 		switch o := all[key]; {
 		case err != nil:
 			return err
-		case o != nil && (o.table == nil) == (kind == "view"):
+		case o != nil && (o.view != nil) == (kind == "view"):
 			keys = append(keys, key)
 		case shared:
 			return refusal("dropping "+key.name+" is", "only views and temporary tables can be dropped")

@@ -67,7 +67,18 @@ func (st *statement) failure(err error) *Error {
 	if sql.ErrSyntaxError.Is(err) {
 		return &Error{Code: mysql.ER_PARSE_ERROR, Err: err, advice: st.advise(err)}
 	}
-	return &Error{Code: uint16(sql.CastSQLError(err).Num), Err: err, advice: st.advise(err)}
+	return &Error{Code: codeOfKind(err), Err: err, advice: st.advise(err)}
+}
+
+// codeOfKind gives MySQL's number for one of go-mysql-server's errors.
+func codeOfKind(err error) uint16 {
+	switch {
+	case sql.ErrColumnNotFound.Is(err), sql.ErrTableColumnNotFound.Is(err):
+		return mysql.ER_BAD_FIELD_ERROR
+	case sql.ErrFunctionNotFound.Is(err):
+		return mysql.ER_SP_DOES_NOT_EXIST
+	}
+	return uint16(sql.CastSQLError(err).Num)
 }
 
 func (st *statement) advise(err error) string {

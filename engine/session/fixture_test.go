@@ -29,7 +29,7 @@ type fixture struct {
 func newFixture(t testing.TB, adjust ...func(*Config)) *fixture {
 	f := new(fixture)
 	config := Config{
-		Analyzer: NewAnalyzer(f, sql.DefaultMySQLParser, nil),
+		Analyzer: NewAnalyzer(f),
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			return ctx, func() []string { return f.logWarnings }
 		},
@@ -116,7 +116,7 @@ func (c *counting) Close(*sql.Context) error {
 type rootBuilder struct{ iter sql.RowIter }
 
 func (b rootBuilder) Build(_ *sql.Context, n sql.Node, _ sql.Row) (sql.RowIter, error) {
-	if _, ok := n.(*plan.ResolvedTable); ok {
+	if _, ok := n.(*plan.Project); ok {
 		return b.iter, nil
 	}
 	return nil, nil

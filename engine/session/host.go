@@ -3,7 +3,7 @@
 // would reach beyond it, and hands results out as Rows.
 //
 // A statement takes one path, from a MySQL client and from Go alike: parse,
-// guard, bind, analyze, build. The root iterator reaches Rows unwrapped.
+// guard, resolve, plan, build. The root iterator reaches Rows unwrapped.
 package session
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
@@ -30,6 +31,8 @@ type Config struct {
 	Analyzer *analyzer.Analyzer
 	// Begin starts a statement on the logs. Its function lists the warnings so far.
 	Begin func(context.Context) (context.Context, func() []string)
+	// Narrow, if set, is the planner's: it lets a table see a condition on it.
+	Narrow func(*sql.Context, *plan.ResolvedTable, sql.Expression) (sql.Node, error)
 	// Explain, if set, turns a plan into the one that EXPLAIN shows.
 	Explain func(*sql.Context, sql.Node) (sql.Node, error)
 	// Budget bounds what statements and sessions hold.
@@ -52,9 +55,8 @@ type Host struct {
 	running  sync.WaitGroup // statements; grows only under mu, before ctx ends
 }
 
-// NewHost returns a host with no sessions. The analyzer must have all its rules by now.
+// NewHost returns a host with no sessions.
 func NewHost(config Config) *Host {
-	stopBetweenRules(config.Analyzer)
 	ctx, stop := context.WithCancelCause(context.Background())
 	return &Host{config: config, ctx: ctx, stop: stop, sessions: map[*Session]struct{}{}}
 }

@@ -2,9 +2,11 @@ package session
 
 import (
 	"context"
+	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/engine/resolve"
 )
 
 // Inspect shows look a query's plan, with its names resolved, and does not run it.
@@ -15,8 +17,8 @@ func (h *Host) Inspect(ctx context.Context, text string, look func(*sql.Context,
 	_, err := s.run(ctx, text, func(st *statement) (result, error) {
 		p, err := st.parse(text, false)
 		var bound sql.Node
-		if _, query := p.tree.(ast.SelectStatement); err == nil && query && p.keyword != "do" {
-			bound, _, err = st.bind(p)
+		if query, ok := p.query(); ok {
+			bound, err = resolve.Query(st.ctx, st.names(p), query, math.MaxInt64)
 		}
 		if err != nil {
 			return result{}, err

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -28,15 +26,14 @@ const (
 // are each too short for the budget to track.
 const maxColumns = 4096
 
-// parsed is a statement that the guard has let through. Binding changes the
-// tree, so it serves for one run.
+// parsed is a statement that the guard has let through. Running it can change
+// the tree, so it serves for one run.
 type parsed struct {
 	tree       ast.Statement // nil if there were only comments
 	text, rest string
 	keyword    string // the first word, in lower case
 	parameters int
 	arguments  map[string]sql.Expression
-	full       bool  // it is SHOW FULL COLUMNS
 	reads      bool  // it has a SELECT
 	timeLimit  int64 // milliseconds, from a hint
 }
@@ -60,6 +57,9 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 	if errors.Is(err, ast.ErrEmpty) {
 		return parsed{rest: p.rest}, nil
 	}
+	if _, refused := errors.AsType[*Error](err); refused {
+		return parsed{}, err
+	}
 	if err != nil {
 		return parsed{}, sql.ErrSyntaxError.New(err.Error())
 	}
@@ -69,12 +69,14 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 		alone.rest = p.rest
 		return alone, err
 	}
-	if err := guardKind(p.tree); err != nil {
-		return parsed{}, err
-	}
-	p.askForFullColumns()
-	err = cmp.Or(st.ctx.Err(), p.survey(reflect.ValueOf(p.tree), 0))
+	err = cmp.Or(st.ctx.Err(), eachNode(p.tree, p.note))
 	return p, err
+}
+
+// query returns the statement if it is one that yields a query's rows.
+func (p parsed) query() (ast.SelectStatement, bool) {
+	query, ok := p.tree.(ast.SelectStatement)
+	return query, ok && p.keyword != "do" && query.GetInto() == nil
 }
 
 func tooDeep() error {
@@ -107,54 +109,9 @@ func longChain(text string) bool {
 	return true
 }
 
-var timeHint = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^/\*\+.*\bMAX_EXECUTION_TIME\s*\(\s*(\d{1,10})\s*\)`)
-})
-
-// survey visits every node of the tree. It goes by reflection since the parser's
-// own Walk leaves branches out, and a guard must not.
-func (p *parsed) survey(v reflect.Value, depth int) error {
-	switch v.Kind() {
-	case reflect.Interface:
-		return p.survey(v.Elem(), depth)
-	case reflect.Pointer:
-		if v.IsNil() {
-			return nil
-		}
-		if depth > maxDepth {
-			return tooDeep()
-		}
-		if v.CanInterface() {
-			if err := p.note(v.Interface()); err != nil {
-				return err
-			}
-		}
-		return p.survey(v.Elem(), depth+1)
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if err := p.survey(v.Field(i), depth); err != nil {
-				return err
-			}
-		}
-	case reflect.Slice:
-		if v.Type().Elem().Kind() == reflect.Uint8 {
-			return nil
-		}
-		for i := range v.Len() {
-			if err := p.survey(v.Index(i), depth); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (p *parsed) note(node any) error {
-	switch n := node.(type) {
-	case *ast.Into:
-		if len(n.Variables) == 0 {
-			return refusal("INTO OUTFILE and INTO DUMPFILE are", "redirect the client's output instead")
-		}
+// note gathers what running the statement needs to know of one of its nodes.
+func (p *parsed) note(node reflect.Value) error {
+	switch n := pointerTo(node).(type) {
 	case *ast.SQLVal:
 		if n.Type == ast.ValArg {
 			// The parser names the marks :v1, :v2 and so on.
@@ -166,9 +123,9 @@ func (p *parsed) note(node any) error {
 		if len(n.SelectExprs) > maxColumns {
 			return newError(mysql.ER_TOO_MANY_FIELDS, "a SELECT has %d columns and the limit is %d", len(n.SelectExprs), maxColumns)
 		}
-		for _, comment := range n.Comments {
-			if match := timeHint().FindSubmatch(comment); match != nil && p.timeLimit == 0 {
-				p.timeLimit, _ = strconv.ParseInt(string(match[1]), 10, 64)
+		for _, hint := range hints(n.Comments) {
+			if strings.EqualFold(hint[1], "MAX_EXECUTION_TIME") && p.timeLimit == 0 {
+				p.timeLimit, _ = strconv.ParseInt(hint[2], 10, 64)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"math"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -9,6 +10,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/resolve"
 )
 
 // A prepared statement is kept as text, and each run takes the whole path: the
@@ -35,15 +38,13 @@ func (st *statement) describe(text string) (parameters int, schema sql.Schema, e
 	switch p.tree.(type) {
 	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return 0, nil, newError(mysql.ER_UNSUPPORTED_PS, "PREPARE, EXECUTE and DEALLOCATE cannot themselves be prepared")
-	case ast.SelectStatement:
-		if p.keyword == "do" {
-			break
-		}
-		bound, _, err := st.bind(p)
+	}
+	if query, ok := p.query(); ok {
+		resolved, err := resolve.Query(st.ctx, st.names(p), query, math.MaxInt64)
 		if err != nil {
 			return 0, nil, err
 		}
-		schema = resultSchema(st.ctx, bound)
+		schema = resolved.Schema(st.ctx)
 	}
 	return p.parameters, schema, nil
 }

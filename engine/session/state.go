@@ -3,18 +3,16 @@ package session
 import (
 	"context"
 	"io"
+	"math"
 	"net"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
-	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/sirupsen/logrus"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // state is a session as go-mysql-server sees it. Scan workers may read variables
@@ -47,6 +45,7 @@ func newState(host *Host, client Client) *state {
 		BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: client.User, Address: address}, client.ID),
 		defaults: map[string]any{
 			"time_zone":            host.config.TimeZone,
+			"sql_select_limit":     int64(math.MaxInt64),
 			"collation_connection": sql.Collation_utf8mb4_0900_ai_ci.String(),
 		},
 		objects:       map[objectName]*object{},
@@ -62,7 +61,7 @@ func newState(host *Host, client Client) *state {
 	s.SetPrivilegeSet(privileges, 1)
 	ctx := sql.NewContext(host.ctx, sql.WithSession(s))
 	for name, value := range s.defaults {
-		_ = s.BaseSession.SetSessionVariable(ctx, name, value) // both take any text
+		_ = s.BaseSession.SetSessionVariable(ctx, name, value) // Each is of its type.
 	}
 	return s
 }
@@ -84,48 +83,6 @@ func (s *state) Warn(warning *sql.Warning) { s.warnings.add(*warning) }
 
 // GetCharacterSetResults is fixed, since text is always sent as UTF-8.
 func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
-
-func (s *state) GetSessionVariableDefault(ctx *sql.Context, name string) (any, error) {
-	if value, ok := s.defaults[strings.ToLower(name)]; ok {
-		return value, nil
-	}
-	return s.BaseSession.GetSessionVariableDefault(ctx, name)
-}
-
-// SetSessionVariable refuses values that later statements could not honour.
-func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) error {
-	switch name = strings.ToLower(name); name {
-	case "character_set_client", "character_set_connection", "character_set_results":
-		charset, _ := value.(string)
-		if value != nil && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "binary"}, strings.ToLower(charset)) {
-			return newError(mysql.ER_UNKNOWN_CHARACTER_SET, "binlogsql speaks only UTF-8, not %v: connect with the character set utf8mb4", value)
-		}
-	case "max_allowed_packet":
-		return sql.ErrSystemVariableReadOnly.New(name)
-	}
-	previous, err := s.GetSessionVariable(ctx, name)
-	if err != nil {
-		return err
-	}
-	if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
-		return err
-	}
-	if err := checkSettings(ctx); err != nil {
-		_ = s.BaseSession.SetSessionVariable(ctx, name, previous)
-		return err
-	}
-	return nil
-}
-
-func checkSettings(ctx *sql.Context) error {
-	if _, err := sqltype.Zone(ctx); err != nil {
-		return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
-	}
-	if sql.LoadSqlMode(ctx).ModeEnabled("NO_BACKSLASH_ESCAPES") {
-		return newError(mysql.ER_NOT_SUPPORTED_YET, "the SQL mode NO_BACKSLASH_ESCAPES is not supported: double each backslash instead")
-	}
-	return nil
-}
 
 // SetUserVariable charges the value to the memory budget.
 func (s *state) SetUserVariable(ctx *sql.Context, name string, value any, typ sql.Type) error {

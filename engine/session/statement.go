@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 	"errors"
-	"strings"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -13,9 +13,12 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/go-mysql-server/sql/variables"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/operator/planner"
+	"github.com/binlogsql/binlogsql/engine/resolve"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // statement is one statement, from its text to the end of its rows.
@@ -134,83 +137,90 @@ func (st *statement) dispatch(p parsed, args []any) (result, error) {
 		return result{}, err
 	}
 	st.limitTime(p)
-	if run := st.builtIn(p); run != nil {
-		return run()
-	}
-	bound, flags, err := st.bind(p)
-	if err != nil {
-		return result{}, err
-	}
-	if kill, ok := bound.(*plan.Kill); ok {
-		return result{}, st.session.host.kill(st.session, kill.ConnID, kill.Kt == plan.KillType_Connection)
-	}
-	node, err := st.analyze(bound, flags)
-	if err != nil {
-		return result{}, err
-	}
-	outcome, err := st.build(node)
-	if err != nil {
-		return result{}, err
-	}
-	return p.shape(st.ctx, outcome)
-}
-
-// builtIn returns how to run a statement that is not left to go-mysql-server, or nil.
-func (st *statement) builtIn(p parsed) func() (result, error) {
 	switch n := p.tree.(type) {
 	case nil, *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.RollbackSavepoint, *ast.ReleaseSavepoint,
 		*ast.LockTables, *ast.UnlockTables:
 		// Nothing is written, so there is nothing to commit or to lock.
-		return func() (result, error) { return result{}, nil }
+		return result{}, nil
+	case ast.SelectStatement:
+		return st.query(p, n)
+	case *ast.Set:
+		return st.set(p, n)
 	case *ast.Explain:
-		return func() (result, error) { return st.explain(p, n) }
+		return st.explain(p, n)
 	case *ast.Prepare:
-		return func() (result, error) { return result{}, st.prepareNamed(n) }
+		return result{}, st.prepareNamed(n)
 	case *ast.Execute:
-		return func() (result, error) { return st.executeNamed(n) }
+		return st.executeNamed(n)
 	case *ast.Deallocate:
-		return func() (result, error) { return result{}, st.deallocateNamed(n.Name) }
+		return result{}, st.deallocateNamed(n.Name)
 	case *ast.DDL:
-		return func() (result, error) { return st.define(p, n) }
+		return st.define(p, n)
 	case *ast.ShowGrants:
-		return st.showGrants
+		return st.showGrants()
 	case *ast.Show:
-		switch kind := strings.ToLower(n.Type); kind {
-		case "warnings", "errors":
-			return func() (result, error) { return st.showWarnings(n, kind) }
-		case "status":
-			// Clients divide by it, and go-mysql-server leaves it at zero.
-			_ = sql.StatusVariables.SetGlobal("Uptime", 1+int64(time.Since(variables.ServerStartUpTime).Seconds()))
-		}
+		return st.show(p, n)
 	}
-	return nil
-}
-
-// bind resolves names, and makes the checks that need them resolved.
-func (st *statement) bind(p parsed) (sql.Node, *sql.QueryFlags, error) {
-	binder := planbuilder.New(st.ctx, st.session.host.config.Analyzer.Catalog, nil)
-	if p.arguments != nil {
-		binder.SetBindingsWithExpr(p.arguments)
-	}
-	node, flags, err := binder.BindOnly(p.tree, p.text, nil)
+	node, err := st.stockPlan(p, p.tree) // USE, KILL or SHOW PRIVILEGES
 	if err != nil {
-		return nil, nil, err
+		return result{}, err
 	}
-	return node, flags, guardAssignments(node)
+	if kill, ok := node.(*plan.Kill); ok {
+		return result{}, st.session.host.kill(st.session, kill.ConnID, kill.Kt == plan.KillType_Connection)
+	}
+	return st.build(node)
 }
 
-func (st *statement) analyze(bound sql.Node, flags *sql.QueryFlags) (sql.Node, error) {
-	return st.session.host.config.Analyzer.Analyze(st.ctx, bound, nil, flags)
+func (st *statement) query(p parsed, query ast.SelectStatement) (result, error) {
+	if query.GetInto() != nil {
+		return result{}, st.selectInto(p, query)
+	}
+	limit, _ := st.ctx.GetSessionVariable(st.ctx, "sql_select_limit")
+	rows, _ := sqltype.IntegerOf(limit)
+	node, err := st.plan(p, query, int64(min(rows.Magnitude, math.MaxInt64)))
+	if err != nil {
+		return result{}, err
+	}
+	outcome, err := st.build(node)
+	if p.keyword == "do" {
+		outcome.schema = nil
+	}
+	return outcome, err
 }
 
-// plan binds and analyzes a query that is part of the statement p.
-func (st *statement) plan(p parsed, query ast.Statement) (sql.Node, error) {
-	p.tree = query
-	bound, flags, err := st.bind(p)
+// names is what the names and the ? marks in p can stand for.
+func (st *statement) names(p parsed) resolve.Names {
+	return resolve.Names{Catalog: st.session.host.config.Analyzer.Catalog, View: st.viewNamed, Arguments: p.arguments}
+}
+
+// plan resolves and plans a query that is part of the statement p. The limit holds if the query has none.
+func (st *statement) plan(p parsed, query ast.SelectStatement, limit int64) (sql.Node, error) {
+	resolved, err := resolve.Query(st.ctx, st.names(p), query, limit)
 	if err != nil {
 		return nil, err
 	}
-	return st.analyze(bound, flags)
+	return st.planner().Plan(st.ctx, resolved)
+}
+
+func (st *statement) planner() planner.Planner {
+	return planner.Planner{Builder: st.session.host.config.Analyzer.ExecBuilder, Narrow: st.session.host.config.Narrow}
+}
+
+// stockPlan has go-mysql-server plan a statement that is no query, and has no expression in it.
+func (st *statement) stockPlan(p parsed, tree ast.Statement) (sql.Node, error) {
+	a := st.session.host.config.Analyzer
+	binder := planbuilder.New(st.ctx, a.Catalog, nil)
+	if p.arguments != nil {
+		binder.SetBindingsWithExpr(p.arguments)
+	}
+	node, flags, err := binder.BindOnly(tree, p.text, nil)
+	if err == nil {
+		err = guardAssignments(node)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.Analyze(st.ctx, node, nil, flags)
 }
 
 func (st *statement) build(node sql.Node) (result, error) {
@@ -232,18 +242,16 @@ func (st *statement) build(node sql.Node) (result, error) {
 		defer catch(&ignored)
 		_ = disposer.Close(st.ctx)
 	})
-	schema := resultSchema(st.ctx, node)
 	iter, err := st.session.host.config.Analyzer.ExecBuilder.Build(st.ctx, node, nil)
-	return result{schema: schema, iter: iter}, err
+	return result{schema: resultSchema(st.ctx, node), iter: iter}, err
 }
 
 // resultSchema is nil for a statement that returns no rows.
 func resultSchema(ctx *sql.Context, node sql.Node) sql.Schema {
-	schema := node.Schema(ctx)
-	if _, into := node.(*plan.Into); into || len(schema) == 0 || types.IsOkResultSchema(schema) {
-		return nil
+	if schema := node.Schema(ctx); len(schema) > 0 && !types.IsOkResultSchema(schema) {
+		return schema
 	}
-	return schema
+	return nil
 }
 
 var errTimeout = errors.New("the query ran longer than max_execution_time allows")

@@ -20,6 +20,15 @@ type memoryTable struct {
 	zone   *time.Location // whose clock its TIMESTAMP values show
 }
 
+// emptyTable has the columns of a query's result.
+func emptyTable(database, name string, result sql.Schema) *memoryTable {
+	t := &memoryTable{name: name}
+	for _, c := range result {
+		t.schema = append(t.schema, &sql.Column{Name: c.Name, Type: c.Type, Nullable: true, Source: name, DatabaseSource: database})
+	}
+	return t
+}
+
 func (t *memoryTable) Name() string                   { return t.name }
 func (t *memoryTable) String() string                 { return t.name }
 func (t *memoryTable) Schema(*sql.Context) sql.Schema { return t.schema }

@@ -1,26 +1,22 @@
 package planner
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/binlogsql/binlogsql/engine/aggregate"
 	"github.com/binlogsql/binlogsql/engine/operator/join"
 	"github.com/binlogsql/binlogsql/engine/operator/subquery"
 )
 
-// binder makes the plan that runs. The engine would put the rows of enclosing
+// binder makes the plan that runs. go-mysql-server would put the rows of enclosing
 // queries in front of each row of a subquery. Here a row is only ever a node's
 // own columns, and enclosing rows are in frames.
 type binder struct {
-	ctx     *sql.Context
-	builder sql.NodeExecBuilder
+	Planner
+	ctx *sql.Context
 	// scopes are the enclosing queries, the outermost first.
 	scopes []*scope
 	// reach is the outermost of the scopes that the nodes being bound have read.
@@ -34,11 +30,6 @@ type scope struct {
 	// What the plan inside has read: from this scope and those around it, and from this one.
 	outer, own []sql.Expression
 	volatile   bool
-}
-
-func bind(ctx *sql.Context, builder sql.NodeExecBuilder, n sql.Node) (sql.Node, error) {
-	b := &binder{ctx: ctx, builder: builder, reach: math.MaxInt}
-	return b.node(n)
 }
 
 // input is a bound child.
@@ -77,7 +68,7 @@ func varies(ctx *sql.Context, n sql.Node) bool {
 		}
 		return slices.ContainsFunc(n.Children(), recursive)
 	}
-	return len(outerFields(ctx, n)) > 0 || recursive(n)
+	return len(OuterReads(ctx, n)) > 0 || recursive(n)
 }
 
 func (b *binder) node(node sql.Node) (sql.Node, error) {
@@ -93,30 +84,32 @@ func (b *binder) node(node sql.Node) (sql.Node, error) {
 		return b.recursive(n)
 	case *plan.RecursiveTable:
 		return b.working(n)
-	case *plan.GroupBy:
-		if project := onlyAnyValues(b.ctx, n); project != nil {
-			return b.unary(project)
+	case *plan.Filter:
+		table, ok := n.Child.(*plan.ResolvedTable)
+		if !ok || b.Narrow == nil {
+			return b.unary(n)
 		}
-		if err := checkOwnAggregates(b.ctx, n); err != nil {
+		narrowed, err := b.Narrow(b.ctx, table, n.Expression)
+		if err != nil {
 			return nil, err
 		}
+		return b.unary(plan.NewFilter(b.ctx, n.Expression, narrowed))
+	case *plan.Project, *plan.GroupBy, *plan.Having, *plan.Window, *plan.Sort, *plan.TopN:
 		return b.unary(n)
-	case *plan.Project, *plan.Filter, *plan.Having, *plan.Window, *plan.Sort, *plan.TopN:
-		return b.unary(n)
-	case *plan.JSONTable, *plan.ValueDerivedTable:
-		return mapExpressions(b.ctx, n, (&site{binder: b}).expression)
 	}
-	// Other statements, such as SET, keep the engine's binding of all but their subqueries.
-	node, err := mapExpressions(b.ctx, node, func(e sql.Expression) (sql.Expression, error) {
-		if !contains(e, isSubquery) {
-			return e, nil
-		}
-		return (&site{binder: b}).expression(e)
-	})
+	// Any other expression, such as an argument of JSON_TABLE, reads only enclosing rows.
+	node, err := mapExpressions(b.ctx, node, (&site{binder: b}).expression)
 	if err != nil {
 		return nil, err
 	}
 	return mapChildren(b.ctx, node, b.node)
+}
+
+func (b *binder) setOperation(n *plan.SetOp) (sql.Node, error) {
+	return mapChildren(b.ctx, n, func(side sql.Node) (sql.Node, error) {
+		bound, err := b.input(side)
+		return b.kept(bound, n), err
+	})
 }
 
 // unary binds a node whose expressions read the rows of its one child.
@@ -137,32 +130,6 @@ func (b *binder) unary(n sql.Node) (sql.Node, error) {
 		return bound.WithChildren(b.ctx, at.rows)
 	}
 	return bound.WithChildren(b.ctx, b.kept(child, n))
-}
-
-// checkOwnAggregates refuses an aggregate that reads only outer columns. In SQL
-// it belongs to the outer query, and the engine has given it to the subquery.
-func checkOwnAggregates(ctx *sql.Context, n *plan.GroupBy) error {
-	own := columnsOf(ctx, n.Child)
-	for _, e := range n.SelectDeps {
-		if call, ok := e.(*aggregate.Call); ok && call.FunctionName() != aggregate.RollupKey && !own.cover(ctx, e) && !own.touch(ctx, e) {
-			return fmt.Errorf("%s reads only columns of an outer query, which is not supported: compute it there, in a derived table", e)
-		}
-	}
-	return nil
-}
-
-// onlyAnyValues turns a GROUP BY that is there only for ANY_VALUE, which in MySQL does not group, into a projection.
-func onlyAnyValues(ctx *sql.Context, n *plan.GroupBy) sql.Node {
-	if len(n.GroupByExprs) > 0 || slices.ContainsFunc(n.SelectDeps, func(e sql.Expression) bool { _, ok := e.(*aggregate.Call); return ok }) {
-		return nil
-	}
-	exprs := slices.Clone(n.SelectDeps)
-	for i, e := range exprs {
-		if value, ok := e.(*aggregation.AnyValue); ok {
-			exprs[i] = expression.NewAlias(ctx, value.String(), value.Child).WithId(value.Id())
-		}
-	}
-	return plan.NewProject(ctx, exprs, n.Child)
 }
 
 // within binds a plan inside a new scope.

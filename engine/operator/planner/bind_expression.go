@@ -32,7 +32,7 @@ func (b *binder) siteOver(child input) *site {
 }
 
 func (s *site) expression(e sql.Expression) (sql.Expression, error) {
-	return replace(s.ctx, e, func(e sql.Expression) (sql.Expression, error) {
+	return Replace(s.ctx, e, func(e sql.Expression) (sql.Expression, error) {
 		switch e := e.(type) {
 		case *expression.GetField:
 			return s.field(e)
@@ -113,7 +113,7 @@ func (s *site) subquery(kind subquery.Kind, query sql.Node, operands []sql.Expre
 		query = plan.NewProject(s.ctx, members, query)
 	}
 	return subquery.New(s.ctx, &subquery.Query{
-		Kind: kind, Plan: query, Builder: s.builder, Frame: inside.frame, Outer: inside.outer, Volatile: inside.volatile,
+		Kind: kind, Plan: query, Builder: s.Builder, Frame: inside.frame, Outer: inside.outer, Volatile: inside.volatile,
 	}, operands, inside.own), nil
 }
 

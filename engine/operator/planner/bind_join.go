@@ -39,7 +39,7 @@ func (b *binder) join(n *plan.JoinNode) (sql.Node, error) {
 func (b *binder) lookup(n *plan.Filter, child sql.Node, own columns) (sql.Node, error) {
 	sideOf := func(e sql.Expression) join.Side {
 		switch {
-		case contains(e, isRandom) || contains(e, isSubquery) || len(fieldsOf(b.ctx, e)) == 0:
+		case HasRandom(e) || HasSubquery(e) || len(Reads(b.ctx, e)) == 0:
 		case own.cover(b.ctx, e):
 			return join.BuiltSide
 		case !own.touch(b.ctx, e):

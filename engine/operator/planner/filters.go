@@ -40,13 +40,13 @@ func (cs *conjuncts) takeFor(ctx *sql.Context, nodes ...sql.Node) conjuncts {
 		return nil
 	}
 	own := columnsOf(ctx, nodes...)
-	return cs.take(func(e sql.Expression) bool { return own.cover(ctx, e) && !contains(e, isRandom) })
+	return cs.take(func(e sql.Expression) bool { return own.cover(ctx, e) && !HasRandom(e) })
 }
 
 // over puts the conjuncts above a node. Those with subqueries get a filter of
 // their own, on top, so that they see fewer rows and a table can take the others.
 func (cs conjuncts) over(ctx *sql.Context, n sql.Node) sql.Node {
-	costly := cs.take(func(e sql.Expression) bool { return contains(e, isSubquery) })
+	costly := cs.take(func(e sql.Expression) bool { return HasSubquery(e) })
 	for _, list := range []conjuncts{cs, costly} {
 		if len(list) > 0 {
 			n = plan.NewFilter(ctx, expression.JoinAnd(list...), n)
@@ -102,14 +102,14 @@ func sink(ctx *sql.Context, n sql.Node, cs conjuncts) (stay conjuncts, below []c
 	for _, c := range cs {
 		var versions conjuncts
 		for _, child := range children {
-			passes := !contains(c, isSubquery)
-			version, err := replace(ctx, c, func(e sql.Expression) (sql.Expression, error) {
+			passes := !HasSubquery(c)
+			version, err := Replace(ctx, c, func(e sql.Expression) (sql.Expression, error) {
 				field, ok := e.(*expression.GetField)
 				if !ok {
 					return nil, nil
 				}
 				source := origin(ctx, n, child, own.find(field))
-				if source == nil || !hasType(ctx, source, field.Type(ctx)) {
+				if source == nil || !HasType(ctx, source, field.Type(ctx)) {
 					passes, source = false, field
 				}
 				return source, nil
@@ -135,11 +135,8 @@ func sink(ctx *sql.Context, n sql.Node, cs conjuncts) (stay conjuncts, below []c
 // transparent tells whether dropping rows below a node can do what dropping them above it does.
 func transparent(node sql.Node) bool {
 	switch n := node.(type) {
-	case *plan.Project, *plan.Sort, *plan.Distinct, *plan.Having, *plan.SetOp:
+	case *plan.Project, *plan.Sort, *plan.Distinct, *plan.Having, *plan.SetOp, *plan.SubqueryAlias:
 		return true
-	case *plan.SubqueryAlias:
-		_, recursive := n.Child.(*plan.RecursiveCte)
-		return !recursive
 	case *plan.GroupBy:
 		return len(n.GroupByExprs) > 0 && !aggregate.RollsUp(n)
 	}
@@ -157,14 +154,19 @@ func origin(ctx *sql.Context, n, child sql.Node, column int) sql.Expression {
 		return nil
 	}
 	e := unaliased(projector.ProjectedExprs()[column])
-	if contains(e, isSubquery) || contains(e, isRandom) {
+	if HasSubquery(e) || HasRandom(e) {
 		return nil
 	}
 	if grouping, ok := n.(*plan.GroupBy); ok && !slices.ContainsFunc(grouping.GroupByExprs, func(key sql.Expression) bool {
-		field, ok := unaliased(key).(*expression.GetField)
-		return ok && field.String() == e.String()
+		return sameColumn(key, e)
 	}) {
 		return nil
 	}
 	return e
+}
+
+func sameColumn(a, b sql.Expression) bool {
+	x, isColumn := a.(*expression.GetField)
+	y, isColumnToo := b.(*expression.GetField)
+	return isColumn && isColumnToo && x.Id() == y.Id()
 }

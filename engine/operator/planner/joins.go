@@ -119,7 +119,7 @@ func linkage(ctx *sql.Context, joined, next sql.Node, conditions conjuncts) floa
 func sides(ctx *sql.Context, streamed, built columns) func(sql.Expression) join.Side {
 	return func(e sql.Expression) join.Side {
 		switch {
-		case contains(e, isRandom):
+		case HasRandom(e):
 		case streamed.touch(ctx, e) && streamed.cover(ctx, e):
 			return join.StreamedSide
 		case built.touch(ctx, e) && built.cover(ctx, e):

@@ -25,10 +25,10 @@ func prune(ctx *sql.Context, node sql.Node, needed []bool) (_ sql.Node, err erro
 	case *plan.GroupBy:
 		read = make([]bool, len(n.Child.Schema(ctx)))
 	case *plan.SetOp:
-		if n.SetOpType == plan.UnionType && !n.Distinct && len(n.SortConditions) == 0 {
+		if n.SetOpType == plan.UnionType && !n.Distinct {
 			read = slices.Concat(needed, needed)
 		}
-	case *plan.Filter, *plan.Having, *plan.Sort, *plan.Limit, *plan.Offset, *plan.TableAlias, *plan.SubqueryAlias, *plan.JoinNode:
+	case *plan.Filter, *plan.Having, *plan.Sort, *plan.TopN, *plan.Limit, *plan.Offset, *plan.TableAlias, *plan.SubqueryAlias, *plan.JoinNode:
 		read = slices.Clone(needed)
 	}
 	node, err = mapSubqueries(ctx, node, func(query sql.Node, onlyExists bool) (sql.Node, error) {
@@ -41,9 +41,9 @@ func prune(ctx *sql.Context, node sql.Node, needed []bool) (_ sql.Node, err erro
 		return nil, err
 	}
 	if read != nil {
-		fields := fieldsOf(ctx, expressionsOf(node)...)
+		fields := Reads(ctx, expressionsOf(node)...)
 		if isLateral(node) {
-			fields = append(fields, outerFields(ctx, node.Children()[1])...)
+			fields = append(fields, OuterReads(ctx, node.Children()[1])...)
 		}
 		input := columnsOf(ctx, node.Children()...)
 		for _, field := range fields {
@@ -66,33 +66,29 @@ func prune(ctx *sql.Context, node sql.Node, needed []bool) (_ sql.Node, err erro
 func blankOut(ctx *sql.Context, n sql.Node, needed []bool) (sql.Node, error) {
 	i := -1
 	return mapExpressions(ctx, n, func(e sql.Expression) (sql.Expression, error) {
-		// A subquery may read an alias beside it, so those stay if there is one.
-		if i++; needed == nil || needed[i] || hasAliasReader(n, e) {
+		if i++; needed == nil || needed[i] {
 			return e, nil
 		}
 		return expression.NewAlias(ctx, "unused", expression.NewLiteral(nil, e.Type(ctx))).AsUnreferencable(), nil
 	})
 }
 
-func hasAliasReader(n sql.Node, e sql.Expression) bool {
-	_, aliased := e.(*expression.Alias)
-	return aliased && slices.ContainsFunc(expressionsOf(n), func(other sql.Expression) bool { return contains(other, isSubquery) })
-}
-
 func project(ctx *sql.Context, n *plan.ResolvedTable, needed []bool) (sql.Node, error) {
 	table, ok := n.UnderlyingTable().(sql.ProjectedTable)
-	if _, virtual := plan.FindVirtualColumnTable(n.Table); !ok || virtual || plan.IsDualTable(n.Table) || !slices.Contains(needed, false) {
+	if !ok || !slices.Contains(needed, false) {
 		return n, nil
 	}
 	names := []string{}
-	for i, c := range n.Schema(ctx) {
+	var ids sql.ColSet
+	for i, c := range columnsOf(ctx, n) {
 		if needed[i] {
 			names = append(names, c.Name)
+			ids.Add(c.id)
 		}
 	}
 	projected, err := table.WithProjections(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	return n.WithTable(ctx, projected)
+	return plan.NewResolvedTable(projected, n.SqlDatabase, nil).WithId(n.Id()).WithColumns(ids), nil
 }

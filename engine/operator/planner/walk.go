@@ -29,7 +29,6 @@ func mapAll[T any](items []T, change func(T) (T, error)) (_ []T, changed bool, e
 }
 
 func mapChildren(ctx *sql.Context, n sql.Node, change func(sql.Node) (sql.Node, error)) (sql.Node, error) {
-	// Common table expressions that each read the one before twice make a plan of any size.
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -48,15 +47,15 @@ func mapExpressions(ctx *sql.Context, n sql.Node, change func(sql.Expression) (s
 	return n.(sql.Expressioner).WithExpressions(ctx, exprs...)
 }
 
-// replace changes an expression from the top down. Where change returns nil, it goes on into the children.
-func replace(ctx *sql.Context, e sql.Expression, change func(sql.Expression) (sql.Expression, error)) (sql.Expression, error) {
+// Replace changes an expression from the top down. Where change returns nil, it goes on into the children.
+func Replace(ctx *sql.Context, e sql.Expression, change func(sql.Expression) (sql.Expression, error)) (sql.Expression, error) {
 	if e == nil {
 		return nil, nil
 	}
 	if replacement, err := change(e); replacement != nil || err != nil {
 		return replacement, err
 	}
-	children, changed, err := mapAll(e.Children(), func(child sql.Expression) (sql.Expression, error) { return replace(ctx, child, change) })
+	children, changed, err := mapAll(e.Children(), func(child sql.Expression) (sql.Expression, error) { return Replace(ctx, child, change) })
 	if !changed {
 		return e, err
 	}
@@ -71,7 +70,7 @@ func replace(ctx *sql.Context, e sql.Expression, change func(sql.Expression) (sq
 // mapSubqueries changes the plans of the subqueries in a node's expressions.
 func mapSubqueries(ctx *sql.Context, n sql.Node, change func(query sql.Node, onlyExists bool) (sql.Node, error)) (sql.Node, error) {
 	return mapExpressions(ctx, n, func(e sql.Expression) (sql.Expression, error) {
-		return replace(ctx, e, func(e sql.Expression) (sql.Expression, error) {
+		return Replace(ctx, e, func(e sql.Expression) (sql.Expression, error) {
 			switch e := e.(type) {
 			case *plan.ExistsSubquery:
 				query, err := change(e.Query.Query, true)
@@ -89,10 +88,16 @@ func contains(e sql.Expression, test func(sql.Expression) bool) bool {
 	return e != nil && (test(e) || slices.ContainsFunc(e.Children(), func(child sql.Expression) bool { return contains(child, test) }))
 }
 
-func isSubquery(e sql.Expression) bool {
-	_, ok := e.(*plan.Subquery)
-	return ok
+// HasSubquery tells whether an expression has a subquery in it.
+func HasSubquery(e sql.Expression) bool {
+	return contains(e, func(e sql.Expression) bool {
+		_, ok := e.(*plan.Subquery)
+		return ok
+	})
 }
+
+// HasRandom tells whether an expression can have two values for one row.
+func HasRandom(e sql.Expression) bool { return contains(e, isRandom) }
 
 // isRandom tells the functions that must run exactly where the query has them.
 func isRandom(e sql.Expression) bool {
@@ -109,8 +114,8 @@ func convertedField(e sql.Expression) *expression.GetField {
 	return field
 }
 
-// hasType also compares the types' text, since Equals overlooks collations.
-func hasType(ctx *sql.Context, e sql.Expression, t sql.Type) bool {
+// HasType also compares the types' text, since Equals overlooks collations.
+func HasType(ctx *sql.Context, e sql.Expression, t sql.Type) bool {
 	return e.Type(ctx).Equals(t) && e.Type(ctx).String() == t.String()
 }
 

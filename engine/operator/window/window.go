@@ -2,7 +2,6 @@
 package window
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -43,7 +42,7 @@ func Rows(b sql.NodeExecBuilder, node *plan.Window, outer sql.Row) sql.RowIter {
 	return tuple.Blocking(func(ctx *sql.Context, account *budget.Account) (sql.RowIter, error) {
 		calls := make([]*aggregate.Call, len(node.SelectExprs))
 		for i, e := range node.SelectExprs {
-			calls[i], _ = aggregate.Adopt(ctx, e).(*aggregate.Call)
+			calls[i], _ = e.(*aggregate.Call)
 		}
 		var entries []*entry
 		err := tuple.Each(ctx, b, node.Child, outer, func(row sql.Row) (err error) {
@@ -72,11 +71,11 @@ func Rows(b sql.NodeExecBuilder, node *plan.Window, outer sql.Row) sql.RowIter {
 	})
 }
 
-// computeWindow fills the columns of all the calls that sort the rows as this window does, and clears those calls.
+// computeWindow fills the columns of all the calls whose windows have this one's name, and so its order, and clears those calls.
 func computeWindow(ctx *sql.Context, entries []*entry, calls []*aggregate.Call, window *sql.WindowDefinition, account *budget.Account) (err error) {
 	fillers := make([]filler, len(calls))
 	for column, call := range calls {
-		if call != nil && sorting(call.Window()) == sorting(window) {
+		if call != nil && call.Window().Name == window.Name {
 			if fillers[column], err = newFiller(ctx, call); err != nil {
 				return err
 			}
@@ -98,10 +97,6 @@ func computeWindow(ctx *sql.Context, entries []*entry, calls []*aggregate.Call, 
 		}
 	}
 	return err
-}
-
-func sorting(window *sql.WindowDefinition) string {
-	return fmt.Sprint(window.PartitionBy, window.OrderBy)
 }
 
 func sortEntries(ctx *sql.Context, entries []*entry, window *sql.WindowDefinition, account *budget.Account) (_ tuple.Order, err error) {

@@ -1,0 +1,160 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// relation is a FROM clause, or a part of one.
+type relation struct {
+	node sql.Node
+	// columns has every column, table after table.
+	columns []*expression.GetField
+	// unqualified are the columns that * lists and that a name without a table can mean. Of two
+	// columns that USING joins, only one is here.
+	unqualified []*expression.GetField
+}
+
+func (r relation) has(field *expression.GetField) bool { return hasField(r.columns, field) }
+
+func hasField(fields []*expression.GetField, field *expression.GetField) bool {
+	return slices.ContainsFunc(fields, func(other *expression.GetField) bool { return other.Id() == field.Id() })
+}
+
+// find returns the column that a name means, or nil.
+func (r relation) find(table ast.TableName, name string, in clause) (found *expression.GetField) {
+	candidates := r.columns
+	if table.IsEmpty() {
+		candidates = r.unqualified
+	}
+	for _, c := range candidates {
+		if !strings.EqualFold(c.Name(), name) || !belongsTo(c, table) {
+			continue
+		}
+		if found != nil {
+			fail(mysql.ER_NON_UNIQ_ERROR, "column %s in %s is ambiguous: both %s and %s have it", name, in, found.Table(), c.Table())
+		}
+		found = c
+	}
+	return found
+}
+
+// belongsTo is true for any column if the table's name is empty.
+func belongsTo(c *expression.GetField, table ast.TableName) bool {
+	return table.IsEmpty() || strings.EqualFold(c.Table(), table.Name.String()) &&
+		(table.DbQualifier.IsEmpty() || strings.EqualFold(c.Database(), table.DbQualifier.String()))
+}
+
+// clause is the part of a query that an expression stands in.
+type clause string
+
+const (
+	fromClause    clause = "FROM"
+	onClause      clause = "ON"
+	whereClause   clause = "WHERE"
+	groupByClause clause = "GROUP BY"
+	selectClause  clause = "the select list"
+	havingClause  clause = "HAVING"
+	orderByClause clause = "ORDER BY"
+)
+
+// followsGrouping tells the clauses that can have aggregates.
+func (c clause) followsGrouping() bool {
+	return c == selectClause || c == havingClause || c == orderByClause
+}
+
+// scope is what names mean at one place in a query. A scope does not change: a method that
+// narrows it returns another.
+type scope struct {
+	// outer is the scope of the enclosing query, at the place of this one.
+	outer *scope
+	// database is that of tables which are named without one.
+	database string
+	ctes     *cte
+
+	from   relation
+	clause clause
+	// block is nil before the select list.
+	block *block
+	// inAggregate and inWindow tell that the place is inside such a call.
+	inAggregate, inWindow bool
+}
+
+// over is the scope of a clause that reads a relation, within s.
+func (s *scope) over(from relation, in clause) *scope {
+	return &scope{outer: s, database: s.database, ctes: s.ctes, from: from, clause: in}
+}
+
+func (s *scope) in(c clause) *scope {
+	changed := *s
+	changed.clause = c
+	return &changed
+}
+
+// column resolves a name in the innermost query that has it.
+func (r *resolver) column(s *scope, name *ast.ColName) sql.Expression {
+	for around := s; around != nil; around = around.outer {
+		if e := r.ownColumn(around, name, around == s); e != nil {
+			return e
+		}
+	}
+	// In HAVING, MySQL sees only columns that are selected or are keys. It does no harm to
+	// see those that a key is computed from, as in GROUP BY DATE(t) HAVING DATE(t) > ….
+	if s.clause == havingClause && len(s.block.keys) > 0 {
+		if field := s.from.find(name.Qualifier, name.Name.String(), s.clause); field != nil {
+			return new(*field)
+		}
+	}
+	if isVariable(name) {
+		return r.build(name)
+	}
+	check(s.missing(name))
+	return nil
+}
+
+func isVariable(name *ast.ColName) bool {
+	return strings.HasPrefix(name.Name.String(), "@") || strings.HasPrefix(name.Qualifier.Name.String(), "@")
+}
+
+func (s *scope) missing(name *ast.ColName) error {
+	if name.Qualifier.IsEmpty() {
+		return sql.ErrColumnNotFound.New(name.Name.String())
+	}
+	for around := s; around != nil; around = around.outer {
+		if slices.ContainsFunc(around.from.columns, func(c *expression.GetField) bool { return belongsTo(c, name.Qualifier) }) {
+			return sql.ErrTableColumnNotFound.New(name.Qualifier.Name.String(), name.Name.String())
+		}
+	}
+	return sql.ErrTableNotFound.New(name.Qualifier.Name.String())
+}
+
+// ownColumn looks in one query. Direct is false where the name stands in a subquery of it.
+func (r *resolver) ownColumn(s *scope, name *ast.ColName, direct bool) sql.Expression {
+	if s.clause == havingClause && !s.inAggregate {
+		if key := s.block.keyNamed(name); key != nil {
+			return new(*key)
+		}
+		if item := s.block.itemNamed(name, s.clause); item != nil {
+			return r.reuse(s, item)
+		}
+		if direct {
+			return nil
+		}
+	}
+	// Each use of a column gets a field of its own, so that ANY_VALUE can exempt just that use.
+	if field := s.from.find(name.Qualifier, name.Name.String(), s.clause); field != nil {
+		return new(*field)
+	}
+	// The select list's names are seen by later clauses, and by subqueries in later items.
+	if s.block != nil && (!direct || s.clause != selectClause && !s.inWindow) {
+		if item := s.block.itemNamed(name, s.clause); item != nil {
+			return r.reuse(s, item)
+		}
+	}
+	return nil
+}

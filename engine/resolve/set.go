@@ -1,0 +1,118 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/exact"
+	"github.com/binlogsql/binlogsql/engine/operator/planner"
+)
+
+func unparenthesized(statement ast.SelectStatement) ast.SelectStatement {
+	if enclosed, ok := statement.(*ast.ParenSelect); ok {
+		return unparenthesized(enclosed.Select)
+	}
+	return statement
+}
+
+func setOperator(set *ast.SetOp) (operator int, distinct bool) {
+	word, quantifier, _ := strings.Cut(set.Type, " ")
+	operators := map[string]int{ast.UnionStr: plan.UnionType, ast.IntersectStr: plan.IntersectType, ast.ExceptStr: plan.ExceptType}
+	return operators[word], quantifier != "all"
+}
+
+// setOperation resolves a tree of UNION, INTERSECT and EXCEPT. As in MySQL, each column has one
+// type throughout, which holds that column of every branch.
+func (r *resolver) setOperation(s *scope, set *ast.SetOp) query {
+	s = s.with(set.With)
+	var branches []query
+	combine := r.branches(s, set, &branches)
+	schema := branches[0].node.Schema(r.ctx).Copy()
+	for _, branch := range branches {
+		if len(branch.items) != len(schema) {
+			failWidths(len(schema), len(branch.items))
+		}
+	}
+	for i, c := range schema {
+		column := make([]sql.Expression, len(branches))
+		for j, branch := range branches {
+			column[j] = branch.items[i].expr
+		}
+		c.Type = r.commonType(column)
+	}
+	rows := plan.NewSubqueryAlias("combined", "", combine(schema))
+	return r.selectAll(s, r.withColumns(rows, "", ""), set.OrderBy, set.Limit)
+}
+
+// branches resolves the queries under a set operation, and returns what combines them once their types are known.
+func (r *resolver) branches(s *scope, set *ast.SetOp, all *[]query) func(sql.Schema) sql.Node {
+	side := func(statement ast.SelectStatement) func(sql.Schema) sql.Node {
+		if inner, ok := unparenthesized(statement).(*ast.SetOp); ok && inner.Limit == nil && len(inner.OrderBy) == 0 {
+			return r.branches(s.with(inner.With), inner, all)
+		}
+		branch := r.query(s, statement)
+		*all = append(*all, branch)
+		return func(schema sql.Schema) sql.Node { return r.converted(branch.node, schema) }
+	}
+	left, right := side(set.Left), side(set.Right)
+	operator, distinct := setOperator(set)
+	return func(schema sql.Schema) sql.Node {
+		return plan.NewSetOp(operator, left(schema), right(schema), distinct, nil, nil, nil)
+	}
+}
+
+func failWidths(one, other int) {
+	fail(mysql.ER_WRONG_NUMBER_OF_COLUMNS_IN_SELECT, "the combined queries have different numbers of columns: %d and %d", one, other)
+}
+
+// commonType holds the values of all the expressions.
+func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
+	alike := true
+	for i, e := range exprs {
+		if t := e.Type(r.ctx); types.IsEnum(t) || types.IsSet(t) {
+			exprs[i] = exact.Text(r.ctx, e) // Even one ENUM with itself gives text.
+		}
+		alike = alike && planner.HasType(r.ctx, exprs[i], exprs[0].Type(r.ctx))
+	}
+	if alike {
+		return exprs[0].Type(r.ctx)
+	}
+	t, err := exact.CommonType(r.ctx, exprs...)
+	check(err)
+	return t
+}
+
+func (r *resolver) cast(e sql.Expression, to sql.Type) sql.Expression {
+	if planner.HasType(r.ctx, e, to) {
+		return e
+	}
+	return exact.Cast(r.ctx, e, to)
+}
+
+// converted gives a query's columns the types of a schema.
+func (r *resolver) converted(node sql.Node, to sql.Schema) sql.Node {
+	fields := planner.Columns(r.ctx, node)
+	if len(fields) != len(to) {
+		failWidths(len(to), len(fields))
+	}
+	exprs, changed := make([]sql.Expression, len(fields)), false
+	for i, field := range fields {
+		exprs[i] = field
+		if e := r.cast(field, to[i].Type); e != exprs[i] {
+			exprs[i], _ = r.named(field.Name(), e)
+			changed = true
+		}
+	}
+	if !changed {
+		return node
+	}
+	return plan.NewProject(r.ctx, exprs, node)
+}
+
+func integer(n int64) sql.Expression { return expression.NewLiteral(n, types.Int64) }
