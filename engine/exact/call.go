@@ -233,7 +233,9 @@ func (s site) fold(c *call) sql.Expression {
 func (s site) strict(compute func(values) (any, error)) evaluator {
 	types := make([]sql.Type, len(s.args))
 	for i := range types {
-		types[i] = s.typ(i)
+		if types[i] = s.typ(i); s.isHexLiteral(i) {
+			types[i] = hexLiteralType
+		}
 	}
 	return func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		v, size := values{ctx: ctx, types: types}, 0

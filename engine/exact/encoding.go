@@ -17,8 +17,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // ofBytes makes a function of the bytes in which MySQL holds the first argument.
@@ -118,8 +116,8 @@ func inBase(base int) func(site) sql.Expression {
 // convertBase is CONV. A negative base stands for a signed number.
 func convertBase(s site) sql.Expression {
 	// A BIT or a literal such as 0x1F is a number already. All else is read from its text.
-	isNumber := types.IsBit(s.typ(0)) || s.class(0) == sqltype.Bytes && s.numeric().class(0) != sqltype.Bytes
-	return s.numeric().pure(s.connectionText(), func(v values) any {
+	isNumber := types.IsBit(s.typ(0)) || s.isHexLiteral(0)
+	return s.pure(s.connectionText(), func(v values) any {
 		from, to := v.small(1), v.small(2)
 		fromBase, toBase := max(from, -from), max(to, -to)
 		if min(fromBase, toBase) < 2 || max(fromBase, toBase) > 36 || v.text(0) == "" {

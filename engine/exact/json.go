@@ -58,7 +58,7 @@ func toJSON(t sql.Type, v any) (jsontext.Document, error) {
 			code = 16
 		} else if t.Type() == sqltypes.Binary {
 			code = 254
-		} else if _, computed := t.(rankedText); !computed && t.Type() == sqltypes.Blob && t != types.LongBlob {
+		} else if _, computed := t.(rankedText); !computed && t.Type() == sqltypes.Blob && t != types.LongBlob && t != hexLiteralType {
 			code = 252
 		}
 		return jsontext.Quote(fmt.Sprintf("base64:type%d:%s", code, base64.StdEncoding.EncodeToString([]byte(sqltype.String(t, v))))), nil

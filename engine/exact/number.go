@@ -32,17 +32,21 @@ func numberType(t sql.Type) sql.Type {
 	return types.Float64
 }
 
+// hexLiteralType is the type, among a call's values, of a literal such as 0x41: bytes, but a number where one is wanted.
+var hexLiteralType sql.Type = struct{ sql.StringType }{types.LongBlob}
+
+func (s site) isHexLiteral(i int) bool {
+	v, _ := s.constant(i)
+	_, isBytes := v.([]byte)
+	return isBytes && s.typ(i) == types.LongBlob
+}
+
 // numeric makes literals such as 0x41 numbers, as they are in arithmetic.
 func (s site) numeric() site {
 	args := make([]sql.Expression, len(s.args))
 	for i, arg := range s.args {
-		v, _ := s.constant(i)
-		if bytes, ok := v.([]byte); ok && s.typ(i) == types.LongBlob {
-			var n uint64
-			for _, b := range bytes {
-				n = n<<8 | uint64(b)
-			}
-			arg = expression.NewLiteral(n, types.Uint64)
+		if v, _ := s.constant(i); s.isHexLiteral(i) {
+			arg = expression.NewLiteral(uint64(bigEndian(v.([]byte))), types.Uint64)
 		}
 		args[i] = arg
 	}
@@ -52,6 +56,9 @@ func (s site) numeric() site {
 // numberText is the start of a string or JSON value that reads as a number.
 // Here and below, ctx takes the warning about the rest; nil drops it.
 func numberText(ctx *sql.Context, t sql.Type, v any, integer bool) string {
+	if bytes, ok := v.([]byte); ok && t == hexLiteralType {
+		return strconv.FormatUint(uint64(bigEndian(bytes)), 10)
+	}
 	if document, ok := v.(jsontext.Document); ok && document == "true" {
 		return "1"
 	} else if document == "false" {

@@ -49,12 +49,7 @@ var (
 	knownSystem = spatialOperand{types.Int64, func(v values, i int) (any, error) {
 		return int64(v.small(i)), checkSystem(knownSystems, uint32(v.small(i)))
 	}}
-	wellKnownText = spatialOperand{types.LongText, func(v values, i int) (any, error) {
-		if text := strings.ToLower(v.text(i)); strings.Contains(text, "nan") || strings.Contains(text, "inf") {
-			return nil, errInvalidWKT
-		}
-		return v.text(i), nil
-	}}
+	wellKnownText   = spatialOperand{types.LongText, func(v values, i int) (any, error) { return v.text(i), checkWKT(v.text(i)) }}
 	wellKnownBinary = spatialOperand{types.LongBlob, func(v values, i int) (any, error) { return []byte(v.text(i)), checkWKB([]byte(v.text(i))) }}
 )
 
@@ -225,6 +220,19 @@ func checkCoordinates(shape types.GeometryValue) error {
 	west, south, east, north := shape.BBox()
 	if west <= east && (west < -180 || east > 180 || math.Max(-south, north) > 90) {
 		return errors.New("a latitude or a longitude is out of range: in SRID 4326 the latitude comes first")
+	}
+	return nil
+}
+
+// checkWKT refuses what go-mysql-server would read as a number and MySQL would
+// not, and bounds the nesting, on which go-mysql-server recurses.
+func checkWKT(text string) error {
+	const maxCollections = 100
+	switch text = strings.ToLower(text); {
+	case strings.Contains(text, "nan") || strings.Contains(text, "inf"):
+		return errInvalidWKT
+	case strings.Count(text, "collection") > maxCollections:
+		return fmt.Errorf("a shape of over %d collections is not supported", maxCollections)
 	}
 	return nil
 }

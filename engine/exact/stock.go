@@ -36,10 +36,11 @@ var stockFunctions = map[string]stockFunction{
 }
 
 func insertID(s site) sql.Expression {
-	if v, known := s.constant(0); !known || v == nil {
-		return s.refuse("LAST_INSERT_ID takes only a constant that is not NULL")
+	v, _ := s.constant(0)
+	if n, ok := sqltype.IntegerOf(v); !ok || n.Negative || n.Magnitude > math.MaxInt64 {
+		return s.refuse("LAST_INSERT_ID takes only a constant integer, from 0")
 	}
-	return s.as(s.args[0], types.Uint64)
+	return s.args[0]
 }
 
 func sleepSeconds(s site) sql.Expression {

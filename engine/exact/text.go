@@ -297,7 +297,25 @@ func findInSet(s site) sql.Expression {
 	})
 }
 
+// field compares all its arguments in one way: as numbers, as text, or if they are mixed as DOUBLE.
 func field(s site) sql.Expression {
+	numbers, others := 0, 0
+	for i := range s.args {
+		if s.class(i).Numeric() {
+			numbers++
+		} else if s.class(i) != sqltype.Null {
+			others++
+		}
+	}
+	if others > 0 {
+		var common sql.Type = types.Float64
+		if numbers == 0 {
+			common = s.collation(s.args...).textType()
+		}
+		for i, arg := range s.args {
+			s.args[i] = s.as(arg, common)
+		}
+	}
 	var cases []sql.Expression
 	for i, arg := range s.args[1:] {
 		cases = append(cases, arg, integerLiteral(i+1))
