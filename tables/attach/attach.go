@@ -30,6 +30,7 @@ const (
 var (
 	delimitedFormats = []string{"csv", "tsv", "tab", "txt"}
 	jsonFormats      = []string{"jsonl", "ndjson", "json"}
+	workbookFormats  = []string{"xlsx", "xlsm"}
 
 	errTooLarge = fmt.Errorf("it holds more than %d MiB, the limit for an attached file; export fewer rows or columns, or load it into MySQL and attach NAME=mysql://user@host/db", maxBytes>>20)
 	errTooWide  = fmt.Errorf("it has more than %d columns, the limit for a table", maxColumns)
@@ -110,23 +111,21 @@ func sheetTables(name string, grids []*grid, opts options) ([]*Table, error) {
 }
 
 func readGrids(data []byte, opts options) ([]*grid, error) {
-	var read func([]byte) (*grid, error)
+	var g *grid
+	err := opts.checkFormat()
 	switch {
-	case opts.format == "xlsx" || opts.format == "xlsm":
+	case err != nil:
+	case slices.Contains(workbookFormats, opts.format):
 		return readWorkbook(data, opts.sheet)
 	case slices.Contains(delimitedFormats, opts.format):
-		read = readDelimited
+		g, err = readDelimited(data, opts)
 	case slices.Contains(jsonFormats, opts.format):
-		read = readJSON
+		g, err = readJSON(data, opts)
 	case opts.format == "parquet":
-		read = readParquet
+		g, err = readParquet(data)
 	default:
-		return nil, errors.New("only csv, tsv, jsonl, xlsx and parquet files can be attached; save it as one of those or, if it is one, add ?format=csv or the like to its name")
+		err = errors.New("only csv, tsv, jsonl, xlsx and parquet files can be attached; save it as one of those or, if it is one, add ?format=csv or the like to its name")
 	}
-	if opts.sheet != "" {
-		return nil, errors.New("?sheet is only for xlsx files")
-	}
-	g, err := read(data)
 	return []*grid{g}, err
 }
 

@@ -165,7 +165,7 @@ func TestAmbiguityNamesTheRowAndAWayOutThatWorks(t *testing.T) {
 		{"d\n2024-01-01\n2024-02-30\n2024-03-01\n", "row 3", "text=d", "d text\n2024-01-01\n2024-02-30\n2024-03-01"},
 		{"d\n2024-01-01 00:00Z\n2024-01-01 00:00\n", "row 3", "text=d", "d text\n2024-01-01 00:00Z\n2024-01-01 00:00"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "row 4", "rows=-3", "a text|b bigint\nx|1\ny|2"},
-		{"a,b\nx,1\nTotal,3\n", "row 3", "rows=-3", "a text|b bigint\nx|1\nTotal|3"},
+		{"a,b\nx,1\nTotal,3\n", "row 3", "totals=keep", "a text|b bigint\nx|1\nTotal|3"},
 		{"a,b\nx,1\n\nPrinted today\n", "row 4", "rows=-3", "a text|b bigint\nx|1"},
 		{"Who,,What\na,b,c\n1,2,3\n", "row 1 or row 2", "header=2", "a bigint|b bigint|c bigint\n1|2|3"},
 		{"a,b\n1.234,\"1,2\"\n", "row 2", "decimal=point", "a decimal(4,3)|b decimal(2,1)\n1.234|1.2"},
@@ -269,8 +269,8 @@ func FuzzText(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, read := range []func([]byte) (*grid, error){readDelimited, readJSON} {
-			if g, err := read(data); err == nil && g.prepare(options{}) == nil {
+		for _, read := range []func([]byte, options) (*grid, error){readDelimited, readJSON} {
+			if g, err := read(data, options{format: "json"}); err == nil && g.prepare(options{}) == nil {
 				render(t, newTable("t", g))
 			}
 		}

@@ -3,8 +3,6 @@ package attach
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -25,77 +23,42 @@ func recoverDamage(kind string, err *error) {
 	}
 }
 
-// checkWorkbook bounds what a workbook unpacks to, and verifies its checksums
-// and XML: excelize takes an error in either for the end of the sheet.
-func checkWorkbook(data []byte) error {
+// checkWorkbook bounds what a workbook unpacks to, and verifies its checksums and XML: excelize
+// takes an error in either for the end of the sheet. On the way it gathers each sheet's formulas.
+func checkWorkbook(data []byte) (map[string]formulas, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return damaged("xlsx", err)
+		return nil, damaged("xlsx", err)
 	}
 	size := uint64(0)
 	for _, part := range archive.File {
 		if size += min(part.UncompressedSize64, maxBytes+1); size > maxBytes {
-			return errTooLarge
+			return nil, errTooLarge
 		}
 	}
+	sheets, uncalculated, err := workbookIndex(archive)
+	if err != nil {
+		return nil, damaged("xlsx", err)
+	}
+	found := map[string]formulas{}
 	for _, part := range archive.File {
-		if path.Ext(part.Name) != ".xml" {
+		name := partName(part.Name)
+		if path.Ext(name) != ".xml" {
 			continue
 		}
-		cell, err := uncalculatedCell(part)
+		sheet, isSheet := sheets[name]
+		content, err := part.Open()
+		switch {
+		case err != nil:
+		case isSheet || strings.HasSuffix(name, "sharedstrings.xml"):
+			found[sheet], err = scanFormulas(content, uncalculated)
+		default:
+			_, err = io.Copy(io.Discard, content)
+		}
 		if err != nil {
-			return damaged("xlsx", fmt.Errorf("%s: %w", part.Name, err))
+			return nil, damaged("xlsx", fmt.Errorf("%s: %w", part.Name, err))
 		}
-		if cell != "" {
-			return fmt.Errorf("cell %s of %s has a formula but no result; open the workbook in a spreadsheet program and save it", quoted(cell), quoted(strings.TrimSuffix(path.Base(part.Name), ".xml")))
-		}
+		_ = content.Close() // It was only read.
 	}
-	return nil
-}
-
-// uncalculatedCell reads a part to its end, unless it finds a formula that no
-// program has calculated, which would pass for NULL.
-func uncalculatedCell(part *zip.File) (string, error) {
-	content, err := part.Open()
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	if name := strings.ToLower(part.Name); !strings.Contains(name, "worksheets/") && !strings.HasSuffix(name, "sharedstrings.xml") {
-		_, err := io.Copy(io.Discard, content)
-		return "", err
-	}
-	decoder := xml.NewDecoder(content)
-	var cell, element string
-	var formula, result bool
-	for {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return "", nil
-		} else if err != nil {
-			return "", err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			element = token.Name.Local
-			formula = formula || element == "f"
-			if element != "c" {
-				continue
-			}
-			cell, formula, result = "?", false, false
-			for _, attribute := range token.Attr {
-				if attribute.Name.Local == "r" {
-					cell = attribute.Value
-				}
-				// A formula's text may well be empty.
-				result = result || attribute.Name.Local == "t" && attribute.Value == "str"
-			}
-		case xml.CharData:
-			result = result || element == "v" || element == "t"
-		case xml.EndElement:
-			if element = ""; token.Name.Local == "c" && formula && !result {
-				return cell, nil
-			}
-		}
-	}
+	return found, nil
 }

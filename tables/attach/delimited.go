@@ -15,7 +15,7 @@ import (
 const maxRowBytes = 4 << 20
 
 // readDelimited reads CSV and TSV, whatever the separator.
-func readDelimited(data []byte) (*grid, error) {
+func readDelimited(data []byte, opts options) (*grid, error) {
 	text, err := checkText(data)
 	if err != nil {
 		return nil, err
@@ -23,6 +23,20 @@ func readDelimited(data []byte) (*grid, error) {
 	separator, declared := declaredSeparator(text)
 	if !declared {
 		separator = likeliestSeparator(text)
+	}
+	if opts.escape == "" {
+		if opts.escape, err = findEscaping(text, separator); err != nil {
+			return nil, err
+		}
+	}
+	var restore *strings.Replacer
+	switch opts.escape {
+	case sparkEscapes:
+		text, _, _ = fromSpark(text, separator)
+	case mysqlEscapes:
+		var hide *strings.Replacer
+		hide, restore = mysqlReplacers(separator)
+		text = []byte(hide.Replace(string(text)))
 	}
 	g := &grid{widths: []uint16{}, commas: separator == ','}
 	input := &io.LimitedReader{R: bytes.NewReader(text)}
@@ -54,6 +68,9 @@ func readDelimited(data []byte) (*grid, error) {
 			if _, err := newCSVReader(recheck, separator, false).Read(); err != nil {
 				return nil, fmt.Errorf(`row %d opens a quote that it does not close; put the whole value in quotes, and write each " inside it as ""`, line)
 			}
+		}
+		for i := 0; restore != nil && i < len(fields); i++ {
+			fields[i] = restore.Replace(fields[i])
 		}
 		if added, err := g.addFields(line, fields); err != nil {
 			return nil, err

@@ -126,9 +126,7 @@ func TestNotesBesideTheDataLeaveItTheWorkbooksName(t *testing.T) {
 
 func TestAWorkbookNeverLosesCellsQuietly(t *testing.T) {
 	book := workbook(t, false, sheet{"S", [][]any{{"a"}, {111}, {"=A2*2"}}})
-	_, err := loadContent(t, "a.xlsx", rewrite(t, book, ` t="str"`, ""))
-	wantError(t, err, `cell "A3"`, "no result")
-	_, err = loadContent(t, "a.xlsx", rewrite(t, book, "<v>111</v>", "<v>1\x011</v>"))
+	_, err := loadContent(t, "a.xlsx", rewrite(t, book, "<v>111</v>", "<v>1\x011</v>"))
 	wantError(t, err, "damaged", "illegal character")
 }
 

@@ -54,6 +54,8 @@ type column struct {
 	name string
 	cells
 	reading
+	// numeric is set if the format says that the cells are numbers.
+	numeric bool
 }
 
 // grid is a table being read. Blank rows are not kept.
@@ -72,6 +74,7 @@ type grid struct {
 	// commas is set if commas separate the fields, which speaks for decimal points.
 	commas bool
 	size   int
+	formulas
 }
 
 func (g *grid) rows() int { return len(g.numbers) }
@@ -190,4 +193,34 @@ func (g *grid) keep(from, to int) {
 	for _, c := range g.columns {
 		c.ends = c.ends[from : to+1]
 	}
+}
+
+// drop takes out rows, which are given in order.
+func (g *grid) drop(rows []int) {
+	if len(rows) == 0 {
+		return
+	}
+	var kept []int
+	for row := range g.rows() {
+		if _, dropped := slices.BinarySearch(rows, row); !dropped {
+			kept = append(kept, row)
+		}
+	}
+	for _, c := range g.columns {
+		rest := newCells()
+		for _, row := range kept {
+			if text, ok := c.at(row); ok {
+				rest.add(text)
+			} else {
+				rest.addNull()
+			}
+		}
+		c.cells = rest
+	}
+	for to, from := range kept {
+		if g.numbers[to] = g.numbers[from]; g.widths != nil {
+			g.widths[to] = g.widths[from]
+		}
+	}
+	g.keep(0, len(kept))
 }

@@ -2,6 +2,7 @@ package attach
 
 import (
 	"fmt"
+	"math/bits"
 	"runtime"
 	"slices"
 	"strconv"
@@ -22,9 +23,11 @@ type inference struct {
 
 // inferTypes gives a reading to each column whose format declares none.
 func (g *grid) inferTypes(opts options) error {
-	for _, name := range opts.text {
-		if name != "*" && !slices.ContainsFunc(g.columns, func(c *column) bool { return strings.EqualFold(c.name, name) }) {
-			return fmt.Errorf("?text=%s: there is no such column", name)
+	for option, names := range map[string][]string{"text": opts.text, "number": opts.numbers} {
+		for _, name := range names {
+			if name != "*" && !slices.ContainsFunc(g.columns, func(c *column) bool { return strings.EqualFold(c.name, name) }) {
+				return fmt.Errorf("?%s=%s: there is no such column", option, name)
+			}
 		}
 	}
 	surveys := make([]*survey, len(g.columns))
@@ -34,8 +37,7 @@ func (g *grid) inferTypes(opts options) error {
 		group.Go(func() error {
 			nulls := opts.nulls
 			if !g.named && !opts.keepsText(c.name) {
-				// What the mysql client and INTO OUTFILE write.
-				nulls = append([]string{"NULL", `\N`}, nulls...)
+				nulls = slices.Concat(nullSpellings, nulls)
 			}
 			for _, null := range nulls {
 				if strings.Contains(c.text.String(), null) {
@@ -95,14 +97,23 @@ func (in *inference) decide(c *column, s *survey) (err error) {
 	n, m := numbers[0], moments[0]
 	switch {
 	case s.values == 0 || n.code || m.tooFine:
+	case s.booleans.misfit < 0:
+		c.reading = booleanReading()
+	case s.booleans.count*10 >= s.values*9 || in.grid.sheet != "" && s.booleans.count*2 > s.values:
+		err = in.misfit(c, s.booleans.misfit, "truth values", "")
 	case n.misfit < 0:
 		c.reading, err = in.numbers(c, numbers)
 	case m.misfit < 0:
 		c.reading, err = in.moments(c, moments)
 	case n.measure && n.count*2 > s.values || n.count*10 >= s.values*9:
-		err = in.misfit(c, n.misfit, "numbers", n.currency)
+		err = in.misfit(c, n.misfit, "numbers", n.unit)
 	case m.count*2 > s.values:
 		err = in.misfit(c, m.misfit, "dates", "")
+	}
+	if c.typ == nil && err == nil && lists(in.opts.numbers, c.name) && s.values > 0 {
+		for row := range c.all {
+			return in.problem(c, max(row, n.misfit), "cannot be read as a number without loss; leave the column out of ?number")
+		}
 	}
 	if c.typ == nil {
 		c.reading = textReading(&c.cells)
@@ -127,6 +138,12 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 		}
 		f = fits[strings.IndexByte(".,", marks[0])]
 	}
+	if f.unit == percent && f.bare >= 0 && !lists(in.opts.numbers, c.name) {
+		return reading{}, in.problem(c, f.bare, fmt.Sprintf("has no %% as other rows do; correct it, or add ?number=%s if 1 is 100%%, or ?text=%[1]s", c.name))
+	}
+	if isText, err := in.holdsVersions(c, f); isText || err != nil {
+		return reading{}, err
+	}
 	if f.whole != 5 || in.opts.dates == notSerial || !holdsSerialDays(c, f.mark) {
 		return numberReading(f), nil
 	}
@@ -148,6 +165,37 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 	return in.moments(c, surveyColumn(&c.cells, yearFirst, true).bestMoments())
 }
 
+var (
+	versionWords = wordSet("version versions ver release revision rev build firmware section chapter clause paragraph wbs")
+	amountWords  = wordSet("amount price cost fee total sum balance paid net gross tax rate revenue salary weight")
+)
+
+// holdsVersions tells whether 1.10 and 1.1 are different things in a column, as its name may show.
+// If the name shows nothing and two values differ only so, the user is asked.
+func (in *inference) holdsVersions(c *column, f numberFit) (bool, error) {
+	if c.numeric || !f.padded || bits.OnesCount64(f.scales) < 2 || f.unit != "" || f.negative || lists(in.opts.numbers, c.name) {
+		return false, nil
+	}
+	if hasWord(c.name, versionWords) || strings.HasSuffix(c.name, "Version") {
+		return true, nil
+	}
+	if hasWord(c.name, amountWords) {
+		return false, nil
+	}
+	spellings := map[string]string{}
+	for row, text := range c.all {
+		if strings.IndexByte(text, f.mark) < 0 {
+			continue
+		}
+		value := strings.TrimRight(text, "0")
+		if other := spellings[value]; other != "" && other != text {
+			return false, in.problem(c, row, fmt.Sprintf("is the same number as %s, but may be another version or code; add ?text=%s if so, or ?number=%[2]s if not", quoted(other), c.name))
+		}
+		spellings[value] = text
+	}
+	return false, nil
+}
+
 // holdsSerialDays tells whether a column is named like a date and holds only
 // numbers that a spreadsheet gives to the days of 1970 to 2099.
 func holdsSerialDays(c *column, mark byte) bool {
@@ -166,9 +214,11 @@ func holdsSerialDays(c *column, mark byte) bool {
 
 func parseFloat(text string, mark byte) (float64, bool) {
 	var n number
-	ok := n.parse(text, mark)
+	if !n.parse(text, mark) {
+		return 0, false
+	}
 	value, err := strconv.ParseFloat(n.String(), 64)
-	return value, ok && err == nil
+	return value, err == nil
 }
 
 func (in *inference) moments(c *column, fits []momentFit) (reading, error) {
@@ -188,9 +238,9 @@ func (in *inference) moments(c *column, fits []momentFit) (reading, error) {
 	return momentReading(f), nil
 }
 
-func (in *inference) misfit(c *column, row int, kind, currency string) error {
-	if currency != "" {
-		kind = "amounts in " + currency
+func (in *inference) misfit(c *column, row int, kind, unit string) error {
+	if unit != "" {
+		kind = "amounts in " + unit
 	}
 	return in.problem(c, row, fmt.Sprintf("is not like the column's other %s; correct it, or add ?null=VALUE to read it as NULL, ?rows=FIRST-LAST to leave out rows that are not data, or ?text=%s to read the column as text", kind, c.name))
 }

@@ -13,8 +13,11 @@ import (
 
 // readJSON reads one object a line, or one array of objects. Each key is a
 // column, in order of appearance.
-func readJSON(data []byte) (*grid, error) {
+func readJSON(data []byte, opts options) (*grid, error) {
 	text, err := checkText(data)
+	if err == nil && (opts.format == "json" || opts.path != "") {
+		text, err = unwrap(text, opts.path)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,26 +132,19 @@ func unquote(token string) (text string, err error) {
 	return text, err
 }
 
-// typeJSON settles the columns of documents and of booleans. The others lose
+// typeJSON settles the columns of documents. The others lose
 // their quotes and are inferred like any text, since dates, and often money,
 // come as strings.
 func (g *grid) typeJSON() error {
 	for _, c := range g.columns {
-		nested, booleans, others := false, false, false
+		nested := false
 		for _, text := range c.all {
-			boolean := text == "true" || text == "false"
 			nested = nested || text[0] == '{' || text[0] == '['
-			booleans, others = booleans || boolean, others || !boolean
 		}
-		switch {
-		case nested:
+		if nested {
 			c.reading = jsonReading()
-		case booleans && !others:
-			c.reading = booleanReading()
-		default:
-			if err := c.unquoteAll(); err != nil {
-				return err
-			}
+		} else if err := c.unquoteAll(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -156,6 +152,7 @@ func (g *grid) typeJSON() error {
 
 func (c *column) unquoteAll() (err error) {
 	plain := newCells()
+	c.numeric = true
 	for row := range c.count() {
 		text, ok := c.at(row)
 		if !ok {
@@ -163,6 +160,7 @@ func (c *column) unquoteAll() (err error) {
 			continue
 		}
 		if text[0] == '"' {
+			c.numeric = false
 			if text, err = unquote(text); err != nil {
 				return err
 			}

@@ -14,12 +14,18 @@ func (g *grid) layOut(opts options) error {
 	if len(g.columns) == 0 {
 		return errEmpty
 	}
+	if err := g.checkFormulas(opts); err != nil {
+		return err
+	}
 	from, to, width := 0, g.rows(), 0
 	if g.named && opts.header != 0 {
 		return fmt.Errorf("?header is not for %s files, which name their columns", opts.format)
 	}
 	if !g.named && opts.header != noHeader {
 		header, err := g.headerRow(opts.header)
+		if err == nil && opts.header == 0 {
+			err = g.checkHeaderIsNoValue(header, opts)
+		}
 		if err != nil {
 			return err
 		}
@@ -43,8 +49,14 @@ func (g *grid) layOut(opts options) error {
 	if err := g.checkWidths(width); err != nil {
 		return err
 	}
-	if !g.named && opts.lastRow == 0 {
-		if err := g.checkTotals(); err != nil {
+	if !g.named {
+		if err := g.checkLaterHeaders(opts); err != nil {
+			return err
+		}
+	}
+	// Programs write Parquet for programs, without totals.
+	if opts.format != "parquet" || opts.totals != "" {
+		if err := g.checkTotals(opts); err != nil {
 			return err
 		}
 	}
@@ -78,16 +90,20 @@ func (g *grid) headerRow(given int) (int, error) {
 	for header > 0 && len(g.filled(header-1)) > 1 && slices.ContainsFunc(g.filled(header), isValue) {
 		header--
 	}
-	names, number := g.filled(header), g.numbers[header]
-	if at := slices.IndexFunc(names, isValue); at >= 0 {
-		return 0, fmt.Errorf("row %d should name the columns, but holds %s; add ?header=%[1]d if that is a name, or ?header=none if the file has no header", number, quoted(names[at]))
+	names := g.filled(header)
+	// A share, such as 25%, often names a column.
+	if at := slices.IndexFunc(names, func(name string) bool { return isValue(name) && !strings.HasSuffix(name, "%") }); at >= 0 {
+		return 0, g.valueInHeader(header, names[at])
 	}
 	// What stands above it must be a title, a comment, or labelled details that
 	// a blank row sets apart.
 	apart := false
 	for row := header - 1; row >= 0; row-- {
 		apart = apart || g.numbers[row+1] > g.numbers[row]+1
-		if above := g.filled(row); len(above) > 1 && !strings.HasPrefix(above[0], "#") && (!apart || len(above) > 2) {
+		if above := g.filled(row); len(above) > 1 && !strings.HasPrefix(above[0], "#") && (!apart || len(above) > 2 || isValue(above[0])) {
+			for row > 0 && g.hasValue(row) && len(g.filled(row-1)) > 1 {
+				row--
+			}
 			return 0, g.eitherHeader(row, header)
 		}
 	}
@@ -112,10 +128,16 @@ func (g *grid) overlong(row int) bool {
 }
 
 // isValue tells a number or a date from what could be a column's name.
-func isValue(text string) bool {
+func isValue(text string) bool { return isNumber(text) || isMoment(text) }
+
+func isNumber(text string) bool {
 	var n number
+	return n.parse(text, '.') || n.parse(text, ',')
+}
+
+func isMoment(text string) bool {
 	var m moment
-	return n.parse(text, '.') || n.parse(text, ',') || m.parse(text, dayFirst) || m.parse(text, monthFirst)
+	return m.parse(text, dayFirst) || m.parse(text, monthFirst)
 }
 
 // checkWidths refuses rows whose values may have slid into other columns.
@@ -155,21 +177,6 @@ func (c *column) unused() bool {
 		return false
 	}
 	return c.name == ""
-}
-
-// checkTotals stops at a last row of totals, which would double every sum.
-func (g *grid) checkTotals() error {
-	if g.rows() < 2 {
-		return nil
-	}
-	last := g.filled(g.rows() - 1)
-	label := strings.ToLower(strings.TrimRight(last[0], ": "))
-	labels := []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale", "合計", "合计", "итого"}
-	if !slices.Contains(labels, label) || !slices.ContainsFunc(last[1:], isValue) {
-		return nil
-	}
-	number := g.numbers[g.rows()-1]
-	return fmt.Errorf("row %d begins %s and looks like a row of totals; add ?rows=-%d to leave it out, or ?rows=-%[1]d to keep it", number, quoted(last[0]), number-1)
 }
 
 // nameColumns gives each column a distinct name, and drops those that have

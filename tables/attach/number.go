@@ -15,17 +15,23 @@ type number struct {
 	negative        bool
 	whole, fraction string
 	exponent        int
-	currency        string
+	// unit is a currency, or percent.
+	unit string
 	// measure is set by what no identifier has: a fraction, groups, a currency.
 	measure bool
 	// code is set where a number would lose something: 00123, +4930123456.
 	code bool
 }
 
-var currencies = []string{"$", "€", "£", "¥", "₹", "₩", "₽", "USD", "EUR", "GBP", "CHF", "JPY"}
+const percent = "%"
+
+var units = []string{
+	percent, "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "₪", "₴", "zł", "Kč",
+	"USD", "EUR", "GBP", "CHF", "JPY", "AUD", "BRL", "CAD", "CNY", "CZK", "DKK", "INR", "MXN", "NOK", "PLN", "SEK",
+}
 
 // parse reads a number as people and spreadsheets write it, given the decimal
-// mark: -1234.5, 1,234.50, 1 234,5, (20.00), 20.00-, $5, 1.2E+03.
+// mark: -1234.5, 1,234.50, 1 234,5, (20.00), 20.00-, $5, 12%, 1.2E+03.
 func (n *number) parse(text string, mark byte) bool {
 	*n = number{}
 	return n.scan(text, mark) || decorated(text) && n.scanDecorated(text, mark)
@@ -44,31 +50,35 @@ func (n *number) scanDecorated(text string, mark byte) bool {
 	if text[0] == '-' {
 		sign, text = "-", text[1:]
 	}
-	for _, currency := range currencies {
-		rest, found := strings.CutPrefix(text, currency)
-		if !found {
-			rest, found = strings.CutSuffix(text, currency)
+	for _, unit := range units {
+		rest, found := strings.CutSuffix(text, unit)
+		if !found && unit != percent {
+			rest, found = strings.CutPrefix(text, unit)
 		}
 		if found {
 			// Letters that touch the digits, as in EUR001, make an identifier.
-			if text = strings.TrimSpace(rest); text == rest && 'A' <= currency[0] && currency[0] <= 'Z' {
+			if text = strings.TrimSpace(rest); text == rest && unit[len(unit)-1]-'A' < 26 {
 				return false
 			}
-			n.currency, n.measure = currency, true
+			n.unit, n.measure = unit, true
 			break
 		}
 	}
-	return n.scan(sign+text, mark)
+	ok := n.scan(sign+text, mark)
+	if n.unit == percent {
+		n.exponent -= 2
+	}
+	return ok
 }
 
-// decorated is a quick test of whether text may have a currency, an unusual
+// decorated is a quick test of whether text may have a unit, an unusual
 // sign or wide digits. Most text and all dates fail it.
 func decorated(text string) bool {
 	if len(text) < 2 || len(text) > 128 {
 		return false
 	}
 	for _, b := range [...]byte{text[0], text[1], text[len(text)-1]} {
-		if b == '(' || b == '$' || b >= utf8.RuneSelf {
+		if b == '(' || b == '$' || b == '%' || b >= utf8.RuneSelf {
 			return strings.ContainsFunc(text, unicode.IsDigit)
 		}
 	}

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,11 +15,24 @@ type options struct {
 	// header is the row of column names: 0 to find it, noHeader if there is none.
 	header int
 	// firstRow and lastRow bound the data; 0 leaves that end open.
-	firstRow, lastRow int
-	dates             dateOrder
-	mark              byte
-	text, nulls       []string
+	firstRow, lastRow    int
+	dates                dateOrder
+	mark                 byte
+	text, numbers, nulls []string
+	// totals and headers say what to do with such rows among the data. By default they are an error.
+	totals, headers verdict
+	escape          escaping
+	// path leads to the rows in a JSON object.
+	path          string
+	savedFormulas bool
 }
+
+type verdict string
+
+const (
+	dropRows verdict = "drop"
+	keepRows verdict = "keep"
+)
 
 const noHeader = -1
 
@@ -43,6 +57,23 @@ func (o *options) set(key, value string) (want string) {
 		o.sheet = value
 	case "text":
 		o.text = append(o.text, strings.Split(value, ",")...)
+	case "number":
+		o.numbers = append(o.numbers, strings.Split(value, ",")...)
+	case "totals", "headers":
+		if value != string(dropRows) && value != string(keepRows) {
+			return "drop or keep"
+		}
+		*map[string]*verdict{"totals": &o.totals, "headers": &o.headers}[key] = verdict(value)
+	case "escape":
+		if o.escape = escaping(value); !slices.Contains([]escaping{noEscapes, sparkEscapes, mysqlEscapes}, o.escape) {
+			return "spark, mysql or none"
+		}
+	case "path":
+		o.path = value
+	case "formulas":
+		if o.savedFormulas = value == "saved"; !o.savedFormulas {
+			return "saved"
+		}
 	case "null":
 		o.nulls = append(o.nulls, value)
 	case "header":
@@ -69,7 +100,7 @@ func (o *options) set(key, value string) (want string) {
 			return "point or comma"
 		}
 	default:
-		return "one of header, rows, dates, decimal, text, null, sheet and format"
+		return "one of header, headers, rows, totals, dates, decimal, text, number, null, escape, formulas, path, sheet and format"
 	}
 	return ""
 }
@@ -80,6 +111,24 @@ func rowNumber(text string) (int, bool) {
 	return n, text == "" || err == nil && n > 0
 }
 
-func (o options) keepsText(column string) bool {
-	return slices.ContainsFunc(o.text, func(name string) bool { return name == "*" || strings.EqualFold(name, column) })
+// checkFormat refuses an option that the format has no use for.
+func (o options) checkFormat() error {
+	workbook := slices.Contains(workbookFormats, o.format)
+	switch {
+	case o.sheet != "" && !workbook:
+		return errors.New("?sheet is only for xlsx files")
+	case o.savedFormulas && !workbook:
+		return errors.New("?formulas is only for xlsx files")
+	case o.escape != "" && !slices.Contains(delimitedFormats, o.format):
+		return errors.New("?escape is only for csv and tsv files")
+	case o.path != "" && !slices.Contains(jsonFormats, o.format):
+		return errors.New("?path is only for JSON files")
+	}
+	return nil
+}
+
+func (o options) keepsText(column string) bool { return lists(o.text, column) }
+
+func lists(names []string, column string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name == "*" || strings.EqualFold(name, column) })
 }

@@ -2,6 +2,7 @@ package attach
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -50,7 +51,7 @@ func jsonReading() reading {
 
 func booleanReading() reading {
 	return reading{types.Boolean, func(text string, _ *time.Location) (any, error) {
-		if text == "true" {
+		if strings.EqualFold(text, "true") {
 			return int8(1), nil
 		}
 		return int8(0), nil

@@ -13,6 +13,7 @@ type survey struct {
 	// values counts the cells that are neither NULL nor a placeholder.
 	values       int
 	placeholders bool
+	booleans     fit
 	numbers      []numberFit
 	moments      []momentFit
 }
@@ -38,9 +39,15 @@ type numberFit struct {
 	whole, scale int
 	// significant is the most digits that a value has, without its exponent.
 	significant int
-	currency    string
+	unit        string
+	// bare is the first row with a number other than 0 and no unit, or -1.
+	bare int
 	// marked is the first row whose value depends on the mark, or -1.
 	marked int
+
+	// scales has a bit for each length of fraction, and padded tells that a longer one ends in 0.
+	scales uint64
+	padded bool
 
 	measure, code, negative, fractional, overInt64, overUint64 bool
 }
@@ -64,10 +71,15 @@ func isPlaceholder(text string) bool {
 	return false
 }
 
+// nullSpellings are what the mysql client and INTO OUTFILE write.
+var nullSpellings = []string{"NULL", `\N`}
+
+func isNullSpelling(text string) bool { return slices.Contains(nullSpellings, text) }
+
 func surveyColumn(c *cells, dates dateOrder, native bool) *survey {
-	s := &survey{native: native}
+	s := &survey{native: native, booleans: fit{misfit: -1}}
 	for _, mark := range []byte(".,") {
-		s.numbers = append(s.numbers, numberFit{fit: fit{misfit: -1}, mark: mark, marked: -1})
+		s.numbers = append(s.numbers, numberFit{fit: fit{misfit: -1}, mark: mark, marked: -1, bare: -1})
 	}
 	orders := []dateOrder{dayFirst, monthFirst}
 	if slices.Contains(orders, dates) || dates == yearFirst {
@@ -83,7 +95,8 @@ func surveyColumn(c *cells, dates dateOrder, native bool) *survey {
 			continue
 		}
 		s.values++
-		if !s.add(row, text) {
+		boolean := strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+		if s.booleans.note(row, boolean); !s.add(row, text) && !boolean {
 			// Once most of the column is text, the rest cannot change that.
 			if others++; others > c.count()/2 {
 				break
@@ -106,7 +119,7 @@ func (s *survey) add(row int, text string) bool {
 		if i == 0 || marked {
 			isNumber = n.parse(text, f.mark)
 		}
-		if s.native && f.mark == ',' && n.currency == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
+		if s.native && f.mark == ',' && n.unit == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
 			isNumber = false
 		}
 		f.note(row, isNumber && f.add(row, &n, marked))
@@ -127,13 +140,19 @@ func (s *survey) add(row int, text string) bool {
 	return anyNumber || anyMoment
 }
 
-// add refuses an amount in a second currency.
+// add refuses an amount in a second unit.
 func (f *numberFit) add(row int, n *number, marked bool) bool {
-	if n.currency != "" {
-		if f.currency != "" && f.currency != n.currency {
+	if n.unit != "" {
+		if f.unit != "" && f.unit != n.unit {
 			return false
 		}
-		f.currency = n.currency
+		f.unit = n.unit
+	} else if f.bare < 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
+		f.bare = row
+	}
+	f.padded = f.padded || len(n.fraction) > 1 && strings.HasSuffix(n.fraction, "0")
+	if n.fraction != "" {
+		f.scales |= 1 << min(len(n.fraction), 63)
 	}
 	whole, scale := n.digits()
 	f.whole, f.scale = max(f.whole, whole), max(f.scale, scale)

@@ -24,7 +24,8 @@ const (
 // readWorkbook gives a grid for each sheet that is not empty, or for the named one.
 func readWorkbook(data []byte, only string) (grids []*grid, err error) {
 	defer recoverDamage("xlsx", &err)
-	if err := checkWorkbook(data); err != nil {
+	formulasOf, err := checkWorkbook(data)
+	if err != nil {
 		return nil, err
 	}
 	// With both limits equal, nothing is unpacked into temporary files.
@@ -51,7 +52,7 @@ func readWorkbook(data []byte, only string) (grids []*grid, err error) {
 	size := 0
 	for _, sheet := range sheets {
 		// The limit is on the sheets together.
-		g := &grid{sheet: sheet, native: true, size: size}
+		g := &grid{sheet: sheet, native: true, size: size, formulas: formulasOf[sheet]}
 		if err := g.readSheet(book, properties.Date1904 != nil && *properties.Date1904); err != nil {
 			return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 		}
