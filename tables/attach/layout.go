@@ -45,6 +45,8 @@ func (g *grid) layOut(opts options) error {
 		}
 		to = max(from, last)
 	}
+	// A bound at the very last row can only be meant to keep that row.
+	lastIsData := g.rows() > 0 && opts.lastRow == int(g.numbers[g.rows()-1]) && opts.totals == ""
 	g.keep(from, to)
 	if err := g.checkWidths(width); err != nil {
 		return err
@@ -56,7 +58,7 @@ func (g *grid) layOut(opts options) error {
 	}
 	// Programs write Parquet for programs, without totals.
 	if opts.format != "parquet" || opts.totals != "" {
-		if err := g.checkTotals(opts); err != nil {
+		if err := g.checkTotals(opts, lastIsData); err != nil {
 			return err
 		}
 	}

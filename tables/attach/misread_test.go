@@ -43,6 +43,7 @@ func TestWhatCouldBeMisreadIsRefusedWithTheOptionThatSettlesIt(t *testing.T) {
 		{"any label beside a ratio", "a.csv", "k,v,r / a,10.25,1 / b,20.5,3 / c,3,2 / Firm,33.75,2", "row 5", "totals=drop", "a|10.25|1 / b|20.50|3 / c|3.00|2"},
 		{"any label among ids", "a.csv", "id,v / 7,10 / 9,20 / Both,30", "row 4", "totals=drop", "7|10 / 9|20"},
 		{"rounded terms", "a.csv", "k;v / a;1.000,33 / b;0,33 / c;0,33 / Summe März;1.001,00", "row 5", "totals=drop", "a|1000.33 / b|0.33 / c|0.33"},
+		{"rounded whole terms", "a.csv", "k,v / a,1000 / b,2000 / Total 2024,3001", "row 4", "totals=drop", "a|1000 / b|2000"},
 		{"totals on top", "a.csv", "k,v / Total,30 / a,10 / b,20", "row 2", "totals=drop", "a|10 / b|20"},
 		{"totals and an average", "a.csv", "k,v / a,10 / b,20 / Total,30 / Average,15", "row 4", "totals=drop", "a|10 / b|20"},
 		{"subtotals", "a.csv", "k,v / n,4 / n Total,4 / s,10 / s,20 / s Total,30 / Grand Total,34", "row 3", "totals=drop", "n|4 / s|10 / s|20"},
@@ -126,6 +127,10 @@ func TestDroppingTotalsLeavesNoneBehind(t *testing.T) {
 	wantError(t, err, "row 7", "does not add up")
 	_, err = loadContent(t, "a.csv?rows=-6", lines("k,v / n,1 / n,2 / n Total,3 / s,10 / s,20 / Total,33"))
 	wantError(t, err, "row 4", "?totals=drop")
+	_, err = loadContent(t, "a.csv?rows=-4", lines("k,v / a,1 / b,2 / Total,3 / Printed today"))
+	wantError(t, err, "row 4", "?totals=drop")
+	tables, err := loadContent(t, "a.csv?rows=-3", lines("k,v / a,1 / Total,3"))
+	wantTable(t, tables, err, "k text|v bigint\na|1\nTotal|3")
 }
 
 func TestSheets(t *testing.T) {

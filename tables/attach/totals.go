@@ -86,7 +86,7 @@ func (s *sum) gives(text string, rounded bool) bool {
 			continue
 		}
 		slack := 1e-11 * math.Abs(value)
-		if _, scale := cell.digits(); rounded && scale > 0 {
+		if _, scale := cell.digits(); rounded {
 			slack += min(0.005*math.Abs(value), float64(s.terms+1)/2*math.Pow10(-scale))
 		}
 		if math.Abs(s.values[i]-value) <= slack {
@@ -128,15 +128,15 @@ func (s *sum) include(term sum) {
 	s.terms, s.nonzero = s.terms+term.terms, s.nonzero+term.nonzero
 }
 
-// checkTotals stops at a row of totals, or with ?totals=drop takes them all out. A row that ?rows names as first or last is data.
-func (g *grid) checkTotals(opts options) error {
+// checkTotals stops at a row of totals, or with ?totals=drop takes them all out.
+func (g *grid) checkTotals(opts options, lastIsData bool) error {
 	if g.rows() < 2 || opts.totals == keepRows {
 		return nil
 	}
 	t, last := g.newTotals(), g.rows()-1
 	for row := range g.rows() {
-		if number := int(g.numbers[row]); opts.totals == "" && (number == opts.firstRow || number == opts.lastRow) {
-			continue
+		if row == last && lastIsData {
+			break
 		}
 		looks := g.lookOf(row)
 		switch {
