@@ -55,6 +55,7 @@ type page struct {
 	Overview overview
 	Axis     axis
 	Writes   writes
+	DDL      ddlList
 	Tables   topTables
 	// TableHeat has no lines unless there are several tables.
 	TableHeat        heatMap
@@ -67,10 +68,10 @@ type page struct {
 func Write(ctx context.Context, logs Logs, out io.Writer, options Options) error {
 	r := &reader{ctx: ctx, logs: logs}
 	limit := cmp.Or(max(options.Tables, 0), DefaultTables)
-	p := page{From: logs.From, To: logs.To, Overview: r.overview()}
+	p := page{From: logs.From, To: logs.To, Overview: r.overview(), DDL: r.ddl()}
 	if p.Overview.Changes() > 0 {
 		p.Axis = newAxis(p.Overview.First.V, p.Overview.Last.V)
-		p.Writes = r.writes(p.Axis)
+		p.Writes = r.writes(p.Axis, p.DDL)
 		if p.Tables = r.topTables(limit); len(p.Tables.Rows) > 1 {
 			p.TableHeat = r.tableHeat(p.Axis, p.Tables.Rows)
 		}

@@ -79,10 +79,43 @@ func TestFiguresAgreeWithTheRecordingServer(t *testing.T) {
 		}
 	}
 	// The script gives these their times and durations.
-	expectPhrases(t, page, "2026-03-07 00:01:00 ALTER TABLE orders DROP PARTITION p0302 and 1 more", "These figures may be incomplete")
+	expectPhrases(t, page, "2026-03-07 00:02:00 ALTER TABLE orders DROP PARTITION p0302", "These figures may be incomplete")
 	if !regexp.MustCompile(`Longest transactions [^:]*:\d+ 2026-03-0\d 00:03:00 9 `).MatchString(wording(page)) {
 		t.Error("the longest transaction is not one of the nightly ones")
 	}
+}
+
+func TestEachDDLStatementIsListedWithItsOwnTime(t *testing.T) {
+	for _, options := range []engine.Options{logs(shop), logs(awkward), {Sources: []string{shop}, To: "binlog.000001:1000"}} {
+		page := draw(t, options, 0)
+		statements := enginetest.Query(t, enginetest.Open(t, options), "SELECT timestamp, query, file, position FROM statements WHERE type RLIKE '^(CREATE|ALTER|DROP|TRUNCATE|RENAME)'").Rows
+		if len(statements) < 2 {
+			t.Fatalf("%+v has no DDL", options)
+		}
+		expectPhrases(t, page, fmt.Sprint(len(statements), " statements"))
+		for _, s := range statements {
+			if len(s[1]) <= 2000 {
+				expectPhrases(t, page, fmt.Sprintf("%s %s %s:%s", s[0], strings.Join(strings.Fields(s[1]), " "), s[2], s[3]))
+			}
+		}
+	}
+}
+
+func TestDDLThatIsNotMarkedOrListedIsCounted(t *testing.T) {
+	// Each of the shop's 13 statements comes 400 times: once as it is, once longer, and each time 30 days earlier.
+	const many = `FROM (SELECT timestamp - INTERVAL 30 * n DAY AS timestamp, type, file, position, IF(n = 1, RPAD(query, 2007, 'x'), query) AS query
+		FROM statements, (SELECT ROW_NUMBER() OVER () - 1 AS n FROM changes LIMIT 400) copies) statements`
+	e := enginetest.Logs(t, shop)
+	var page strings.Builder
+	if err := report.Write(t.Context(), report.Logs{
+		Query: func(ctx context.Context, sql string, _ ...any) (*engine.Rows, error) {
+			return e.Query(ctx, strings.ReplaceAll(sql, "FROM statements", many))
+		},
+		Warnings: func() []string { return nil },
+	}, &page, report.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	expectPhrases(t, page.String(), "Not marked: 5187 statements of", "These are the first 5000 of 5200:", "… and 7 more characters")
 }
 
 func TestHeatMapCellsAgreeWithTheRecordingServer(t *testing.T) {

@@ -1,9 +1,6 @@
 package report
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // writes is a stacked column for each slot, with DDL marked. Its SVG is one unit
 // wide for each slot, and 100 high.
@@ -16,6 +13,8 @@ type writes struct {
 	Inserts, Updates, Deletes []byte // SVG paths
 	Tips                      []tip
 	Marks                     []mark
+	// Unmarked counts the DDL from before or after the axis.
+	Unmarked int64
 }
 
 // tip is the text that shows when the pointer rests on a slot.
@@ -24,13 +23,7 @@ type tip struct {
 	Text string
 }
 
-// mark is the DDL of one slot.
-type mark struct {
-	X, At, Example string
-	Others         int64
-}
-
-func (r *reader) writes(a axis) writes {
+func (r *reader) writes(a axis, ddl ddlList) writes {
 	w := writes{Axis: a}
 	columns := make([]counts, a.Slots)
 	var kind string
@@ -42,17 +35,7 @@ GROUP BY slot, type`, func(slot int) {
 		*map[string]*int64{"INSERT": &c.Inserts, "UPDATE": &c.Updates, "DELETE": &c.Deletes}[kind] = n
 	}, &kind, &n)
 	w.draw(columns)
-
-	var m mark
-	r.slotted(&w.figure, a, fmt.Sprintf(`SELECT %s, MIN(timestamp), MIN(LEFT(query, 300)) AS example, COUNT(*) - 1 AS others
-FROM statements
-WHERE SUBSTRING_INDEX(type, ' ', 1) IN ('CREATE', 'ALTER', 'DROP', 'RENAME', 'TRUNCATE')
-  AND UNIX_TIMESTAMP(timestamp) BETWEEN %d AND %d
-GROUP BY slot
-ORDER BY slot`, a.slot(), a.origin, a.start(a.Slots).Unix()-1), func(slot int) {
-		m.X, m.Example = a.x(float64(slot)+0.5), strings.Join(strings.Fields(m.Example), " ")
-		w.Marks = append(w.Marks, m)
-	}, &m.At, &m.Example, &m.Others)
+	r.markDDL(&w, ddl)
 	return w
 }
 
