@@ -85,13 +85,15 @@ func dispatch(ctx context.Context, con *console.Console, args []string) error {
 		return err
 	}
 	flags, run := c.flags()
-	switch err = flags.Parse(args[1:]); {
+	switch err = parseFlags(flags, args[1:]); {
 	case errors.Is(err, pflag.ErrHelp):
 		return printLine(con, c.help(flags))
 	case err != nil:
 		err = flagError(flags, err)
 	default:
-		err = run(ctx, con, flags.Args())
+		if err = warnOfServerFlags(con, flags); err == nil {
+			err = run(ctx, con, flags.Args())
+		}
 	}
 	if errors.As(err, new(usageError)) {
 		return fmt.Errorf("%w\nsee binlogsql %s --help", err, c.name)

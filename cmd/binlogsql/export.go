@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -30,7 +29,7 @@ CONDITION is any SQL expression over the table changes.`,
 		declare: func(flags *pflag.FlagSet) action {
 			var x exportCommand
 			flags.StringVar(&x.options.Dir, "out", "", "write into this `DIR`, which is empty or holds an export to continue")
-			flags.StringArrayVar(&x.where, "where", nil, "export only the changes that meet this `CONDITION`")
+			flags.StringVar(&x.options.Where, "where", "", "export only the changes that meet this `CONDITION`")
 			flags.Func("commit-every", "finish a set of files after each `SIZE` of log (default: 1G)", x.setCommitBytes)
 			x.logs.declare(flags)
 			return x.run
@@ -40,9 +39,7 @@ CONDITION is any SQL expression over the table changes.`,
 
 type exportCommand struct {
 	options engine.ExportOptions
-	// where is a list so that a second condition cannot silently replace the first.
-	where []string
-	logs  logFlags
+	logs    logFlags
 }
 
 func (x *exportCommand) setCommitBytes(text string) error {
@@ -55,12 +52,9 @@ func (x *exportCommand) setCommitBytes(text string) error {
 }
 
 func (x *exportCommand) run(ctx context.Context, con *console.Console, sources []string) error {
-	x.options.Where, x.options.Warn = strings.Join(x.where, ""), func(message string) { con.Warn(message) }
-	switch {
-	case x.options.Dir == "":
+	x.options.Warn = func(message string) { con.Warn(message) }
+	if x.options.Dir == "" {
 		return usagef("name the folder to write into with --out")
-	case len(x.where) > 1, len(x.where) == 1 && strings.TrimSpace(x.options.Where) == "":
-		return usagef("--where takes one condition; without it, all changes are exported")
 	}
 	// Open row groups can take hundreds of megabytes, and by default garbage would double that.
 	if os.Getenv("GOGC") == "" {

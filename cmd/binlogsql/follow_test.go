@@ -46,12 +46,12 @@ func TestFollowPrintsWhatOneQueryWouldAndEndsOnASignal(t *testing.T) {
 func TestFollowAndExportRefuseBadUsage(t *testing.T) {
 	const query = "SELECT type FROM changes"
 	for want, args := range map[string][]string{
-		"one query":     {"query", "--follow", "-e", query + ";" + query},
-		"given with -e": {"query", "--follow"},
-		"choose tsv":    {"query", "--follow", "-e", query, "--format", "table"},
-		"--to":          {"query", "--follow", "-e", query, "--to", "2030-01-01"},
-		"with --out":    {"export"},
-		"one condition": {"export", "--out", t.TempDir(), "--where", " "},
+		"one query":        {"query", "--follow", "-e", query + ";" + query},
+		"given with -e":    {"query", "--follow"},
+		"choose tsv":       {"query", "--follow", "-e", query, "--format", "table"},
+		"--to":             {"query", "--follow", "-e", query, "--to", "2030-01-01"},
+		"with --out":       {"export"},
+		"--where is empty": {"export", "--out", t.TempDir(), "--where", " "},
 	} {
 		if got := finish(t, program(t, append(args, employees)...)); got.status != exitUsage || !strings.Contains(got.stderr, want) {
 			t.Errorf("%v: %+v", args, got)

@@ -56,6 +56,9 @@ func (r *reportCommand) run(ctx context.Context, con *console.Console, sources [
 	if r.options.Tables < 1 {
 		return usagef("--tables must be at least 1")
 	}
+	if r.logs.options.Attach != nil {
+		return usagef("a report draws only the logs: leave out --attach")
+	}
 	if err := checkReplaceable(r.out); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -27,7 +26,7 @@ cells are found; --from and --to only narrow what is selected.`,
 		},
 		declare: func(flags *pflag.FlagSet) action {
 			var u undoCommand
-			flags.StringArrayVar(&u.where, "where", nil, "revert the changes that meet this `CONDITION`")
+			flags.StringVar(&u.where, "where", "", "revert the changes that meet this `CONDITION`")
 			flags.BoolVar(&u.skipConflicts, "skip-conflicts", false, "leave out the changes that later ones overwrote, rather than fail")
 			u.logs.declare(flags)
 			return u.run
@@ -36,14 +35,13 @@ cells are found; --from and --to only narrow what is selected.`,
 }
 
 type undoCommand struct {
-	// where is a list so that a second condition cannot silently replace the first.
-	where         []string
+	where         string
 	skipConflicts bool
 	logs          logFlags
 }
 
 func (u *undoCommand) run(ctx context.Context, con *console.Console, sources []string) error {
-	if len(u.where) != 1 || strings.TrimSpace(u.where[0]) == "" {
+	if u.where == "" {
 		return usagef("say which changes to revert with one --where; --where TRUE takes all")
 	}
 	logs, err := u.logs.open(ctx, con, sources)
@@ -56,7 +54,7 @@ func (u *undoCommand) run(ctx context.Context, con *console.Console, sources []s
 	if con.Width() > 0 {
 		out = visibleWriter{con}
 	}
-	_, err = logs.Undo(ctx, out, engine.UndoOptions{Where: u.where[0], SkipConflicts: u.skipConflicts, Warn: con.Warn})
+	_, err = logs.Undo(ctx, out, engine.UndoOptions{Where: u.where, SkipConflicts: u.skipConflicts, Warn: con.Warn})
 	return err
 }
 
