@@ -44,7 +44,7 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&r.SSLCAPath, "ssl-capath", "", "for mysql://, trust the authorities in this `DIR`, made by openssl rehash")
 	flags.StringVar(&r.SSLCRL, "ssl-crl", "", "for mysql://, refuse the certificates that this PEM `FILE` revokes")
 	flags.StringVar(&r.SSLCert, "ssl-cert", "", "for mysql://, present the certificate in this `FILE`")
-	flags.StringVar(&r.SSLKey, "ssl-key", "", "the `FILE` with that certificate's key")
+	flags.StringVar(&r.SSLKey, "ssl-key", "", "for mysql://, the `FILE` with that certificate's key")
 	flags.StringVar(&r.TLSVersion, "tls-version", "", "for mysql://, allow this `LIST` of versions (default: TLSv1.2,TLSv1.3)")
 	flags.BoolVar(&r.EnableCleartextPlugin, "enable-cleartext-plugin", false, "for mysql://, let the server ask for the password itself, inside TLS")
 	flags.StringVar(&r.DefaultsFile, "defaults-file", "", "for mysql://, read only this option `FILE`")

@@ -73,7 +73,12 @@ func cascading(keys []ForeignKey) (cascades []Cascade) {
 }
 
 func (t *Timeline) foreignKeys(v *version, step int) (all []ForeignKey) {
-	for _, k := range v.allLinks().ForeignKeys {
+	links := v.allLinks()
+	// These engines accept a foreign key, and ignore it.
+	if slices.Contains([]string{"myisam", "aria", Memory, "heap", "archive", "csv", Blackhole}, links.Engine) {
+		return nil
+	}
+	for _, k := range links.ForeignKeys {
 		all = append(all, ForeignKey{
 			Name: k.Name, Child: v.track.name, Parent: t.follow(k.Parent, k.Step, step),
 			Columns: k.Columns, ParentColumns: t.parentColumns(k, step), OnDelete: k.OnDelete, OnUpdate: k.OnUpdate,

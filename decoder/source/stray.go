@@ -84,13 +84,13 @@ func (d directory) absent() (found []stray) {
 		path := filepath.Join(d.path, name)
 		entries, _ := readIndex(path) // Other programs have files of that name too.
 		var later []string
-		for _, entry := range entries {
+		for _, entry := range slices.Backward(entries) {
 			if _, err := statMember(filepath.Join(d.path, entry.name)); err == nil {
-				later = nil
-			} else {
-				later = append(later, entry.name)
+				break
 			}
+			later = append(later, entry.name)
 		}
+		slices.Reverse(later)
 		if later != nil {
 			found = append(found, stray{
 				name:    parseName(later[len(later)-1]).log,
