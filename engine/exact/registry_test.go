@@ -1,6 +1,7 @@
 package exact_test
 
 import (
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 
+	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/aggregate"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/engine/exact"
@@ -47,7 +49,7 @@ func TestEverySupportedFunctionIsComparedWithMySQL(t *testing.T) {
 }
 
 func TestEveryOtherFunctionIsRefusedByName(t *testing.T) {
-	// The plan builder knows these without the registry.
+	// go-mysql-server's plan builder knows these without the registry.
 	names := []string{"icu_version", "count_distinct", "jsonarray"}
 	for _, f := range slices.Concat(function.BuiltIns, function.GetLockingFuncs(sql.NewEmptyContext(), sql.NewLockSubsystem())) {
 		names = append(names, f.FunctionName())
@@ -64,6 +66,18 @@ func TestEveryOtherFunctionIsRefusedByName(t *testing.T) {
 			if err == nil || !refusal.MatchString(err.Error()) {
 				t.Errorf("%s(%s): got %v", name, args, err)
 			}
+		}
+	}
+}
+
+func TestConditionsOfCommandsRefuseFunctionsToo(t *testing.T) {
+	const condition = "COMPRESS(table_name) <> ''"
+	e := enginetest.Logs(t, employees)
+	_, undoErr := e.Undo(t.Context(), io.Discard, engine.UndoOptions{Where: condition})
+	_, exportErr := e.Export(t.Context(), engine.ExportOptions{Dir: t.TempDir(), Where: condition})
+	for _, err := range []error{undoErr, exportErr} {
+		if err == nil || !strings.Contains(err.Error(), "COMPRESS is not supported") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

@@ -84,7 +84,7 @@ func stockResult(s site) sql.Expression {
 func Refusals() (refusals []sql.Function) {
 	for _, builtIn := range gmsfunction.BuiltIns {
 		name := builtIn.FunctionName()
-		if _, kept := stockFunctions[name]; !kept && name != "any_value" {
+		if _, kept := stockFunctions[name]; !kept {
 			refusals = append(refusals, sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 				return nil, unsupportedFunction(name)
 			}})

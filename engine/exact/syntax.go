@@ -103,11 +103,7 @@ func markFunction(e *ast.FuncExpr) ast.Expr {
 	stock, isStock := stockFunctions[name]
 	args, plain := plainArguments(e.Exprs)
 	switch {
-	case !e.Qualifier.IsEmpty():
-		return refused(sql.ErrFunctionNotFound.New(e.Qualifier.String() + "." + name))
-	case name == "icu_version": // go-mysql-server answers it without asking the catalog.
-		return refused(unsupportedFunction(name))
-	case !own && !isStock:
+	case !own && !isStock || !e.Qualifier.IsEmpty():
 		return e
 	case !plain || e.Distinct || e.Over != nil:
 		return refused(fmt.Errorf("%s is not an aggregate function: it takes no *, DISTINCT or OVER", strings.ToUpper(name)))
