@@ -14,7 +14,7 @@ func init() {
 	register(command{
 		name: "undo", rank: 30,
 		summary:   "Print a script that reverts changes",
-		arguments: "--where CONDITION [--skip-conflicts] SOURCE...",
+		arguments: "--where CONDITION [--skip-conflicts] [--fire-triggers] SOURCE...",
 		about: `Prints SQL that reverts the matching changes, newest first, and runs nothing.
 CONDITION is any SQL expression over the table changes. The script reverts all
 of them or none. Give the logs up to now, so that later changes to the same
@@ -27,7 +27,9 @@ cells are found; --from and --to only narrow what is selected.`,
 		declare: func(flags *pflag.FlagSet) action {
 			var u undoCommand
 			flags.StringVar(&u.where, "where", "", "revert the changes that meet this `CONDITION`")
-			flags.BoolVar(&u.skipConflicts, "skip-conflicts", false, "leave out the changes that later ones overwrote, rather than fail")
+			flags.BoolVar(&u.options.SkipConflicts, "skip-conflicts", false, "leave out the changes that later ones overwrote, rather than fail")
+			flags.BoolVar(&u.options.FireTriggers, "fire-triggers", false, "let the script fire triggers, rather than stop")
+			flags.StringVar(&u.options.ScriptZone, "script-zone", "", "have generated columns computed at this `OFFSET`, such as +09:00 (default: UTC)")
 			u.logs.declare(flags)
 			return u.run
 		},
@@ -35,9 +37,9 @@ cells are found; --from and --to only narrow what is selected.`,
 }
 
 type undoCommand struct {
-	where         string
-	skipConflicts bool
-	logs          logFlags
+	where   string
+	options engine.UndoOptions
+	logs    logFlags
 }
 
 func (u *undoCommand) run(ctx context.Context, con *console.Console, sources []string) error {
@@ -54,7 +56,8 @@ func (u *undoCommand) run(ctx context.Context, con *console.Console, sources []s
 	if con.Width() > 0 {
 		out = visibleWriter{con}
 	}
-	_, err = logs.Undo(ctx, out, engine.UndoOptions{Where: u.where, SkipConflicts: u.skipConflicts, Warn: con.Warn})
+	u.options.Where, u.options.Warn = u.where, con.Warn
+	_, err = logs.Undo(ctx, out, u.options)
 	return err
 }
 

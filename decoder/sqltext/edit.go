@@ -24,28 +24,32 @@ const Mode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES"
 
 var (
 	errImage = errors.New("the log lacks this value: it takes binlog_row_image=FULL")
+	errNDB   = errors.New("NDB Cluster logs updates as inserts, so the row may have been there before: restore it from a backup")
 	errSign  = errors.New("a value depends on whether the column is UNSIGNED, which this server does not log: pass the table's definition with --schema")
 )
 
-// Table is one definition of a table, made ready for writing. It never changes.
+// Table is one definition of a table, made ready for writing.
 type Table struct {
 	*row.Table
 	// Quoted is its name in SQL.
 	Quoted string
 	// Warning, if not empty, is why its statements may fail.
 	Warning string
+	// Held names the columns that may be ON UPDATE, which an UPDATE keeps from moving.
+	// Replace it where the statements are for a later definition.
+	Held []string
 
-	columns []column
-	inKey   []bool
-	// defined: it is known which columns are generated or ON UPDATE.
-	defined    bool
+	columns    []column
+	inKey      []bool
 	unwritable error
 }
 
 // NewTable prepares the table of a stream.
 func NewTable(stream *decoder.Stream) *Table {
 	d := stream.Definition()
-	t := &Table{Table: d.Table, defined: d.Table != stream.Table, inKey: make([]bool, len(d.Table.Columns))}
+	// Only a definition tells which columns are generated or ON UPDATE.
+	defined := d.Table != stream.Table
+	t := &Table{Table: d.Table, inKey: make([]bool, len(d.Table.Columns))}
 	t.Quoted = Quote(t.FullName())
 	for _, i := range t.PrimaryKey {
 		t.inKey[i] = true
@@ -53,13 +57,16 @@ func NewTable(stream *decoder.Stream) *Table {
 	for i := range t.Columns {
 		c := &t.Columns[i]
 		t.columns = append(t.columns, column{c, string(AppendName(nil, c.Name)), charset.Of(c.Collation), hasPlainLabels(c)})
-		if c.Type == value.Timestamp && (c.Generated || !t.defined) && (c.Name == "row_end" || c.Generated && c.Scale == 6 && t.inKey[i]) {
+		if c.OnUpdate || !defined && (c.Type == value.Timestamp || c.Type == value.DateTime) {
+			t.Held = append(t.Held, c.Name)
+		}
+		if c.Type == value.Timestamp && (c.Generated || !defined) && (c.Name == "row_end" || c.Generated && c.Scale == 6 && t.inKey[i]) {
 			t.unwritable = fmt.Errorf("%s is system-versioned, so its logged rows include history that SQL cannot write: use FOR SYSTEM_TIME", t.FullName())
 		}
 	}
 	if d.NamesFrom == "" {
 		t.unwritable = errors.New(d.ColumnWarning)
-	} else if t.Warning = d.ColumnWarning; !t.defined {
+	} else if t.Warning = d.ColumnWarning; !defined {
 		t.Warning = fmt.Sprintf("%s: the logs do not tell its generated columns, triggers or foreign keys, "+
 			"and a statement that sets a generated column fails: pass its definition with --schema", t.FullName())
 	}
@@ -92,6 +99,8 @@ type Edit struct {
 	table  *Table
 	change *row.Change
 	undo   bool
+	// expected are the columns that AppendCheck compares.
+	expected []int
 }
 
 // Undo plans the statement that reverts a change.
@@ -117,10 +126,13 @@ func (e *Edit) logged(i int, left bool) bool {
 }
 
 func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
-	*e = Edit{Kind: row.Update, Sets: e.Sets[:0], Tests: e.Tests[:0], Stamps: e.Stamps[:0], table: t, change: change, undo: undo}
+	e.Kind, e.table, e.change, e.undo = row.Update, t, change, undo
+	e.Sets, e.Tests, e.Stamps = e.Sets[:0], e.Tests[:0], e.Stamps[:0]
 	switch inserted := !change.Before.Exists(); {
 	case t.unwritable != nil:
 		return t.unwritable
+	case inserted && change.Flags().Has(row.FromNDB):
+		return errNDB
 	case inserted && undo, !change.After.Exists() && !undo:
 		e.Kind = row.Delete
 	case inserted, !change.After.Exists():

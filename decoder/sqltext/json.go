@@ -22,11 +22,21 @@ func (w *Writer) appendDocument(dst, cell []byte, exact bool) ([]byte, error) {
 	if w.content, err = root.AppendJSON(w.content[:0]); err != nil {
 		return dst, err
 	}
+	if w.Pieces != nil {
+		w.Pieces.Longest = max(w.Pieces.Longest, len(w.content))
+	}
 	if w.survivesText(root) {
-		return append(AppendString(append(dst, "CAST("...), w.content), " AS JSON)"...), nil
+		return append(w.appendLongString(append(dst, "CAST("...), w.content), " AS JSON)"...), nil
 	}
 	dst, err = w.appendBuilt(append(dst, "CAST("...), root, exact)
 	return append(dst, " AS JSON)"...), err
+}
+
+func (w *Writer) appendLongString(dst, text []byte) []byte {
+	if w.Pieces.takes(text) {
+		return w.Pieces.appendValue(dst, text, "utf8mb4")
+	}
+	return AppendString(dst, text)
 }
 
 func (w *Writer) survivesText(n value.Node) bool {
@@ -58,7 +68,7 @@ func (w *Writer) appendBuilt(dst []byte, n value.Node, exact bool) (_ []byte, er
 	text := bytes.Trim(w.content, `"`)
 	switch kind {
 	case value.KindString:
-		return AppendString(dst, n.Bytes()), nil
+		return w.appendLongString(dst, n.Bytes()), nil
 	case value.KindDouble:
 		return appendDouble(dst, n.Float()), nil
 	case value.KindDecimal:

@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/hex"
 	"math/bits"
 	"strconv"
@@ -59,6 +60,13 @@ func appendHex(dst, content []byte) []byte {
 	return append(hex.AppendEncode(append(dst, "X'"...), content), '\'')
 }
 
+func appendBinary(dst, content []byte) []byte {
+	if isPlain(content) {
+		return appendQuoted(append(dst, "_binary "...), content)
+	}
+	return appendHex(dst, content)
+}
+
 // appendDouble always has an exponent: without one it would be a DECIMAL.
 func appendDouble(dst []byte, f float64) []byte { return strconv.AppendFloat(dst, f, 'e', -1, 64) }
 
@@ -88,6 +96,8 @@ func hasPlainLabels(c *value.Column) bool {
 // Writer writes statements for one goroutine. The zero Writer gives TIMESTAMPs in UTC.
 type Writer struct {
 	Zone *time.Location
+	// Pieces, if set, takes the long values.
+	Pieces *Pieces
 
 	content, decoded []byte
 }
@@ -111,6 +121,9 @@ func (w *Writer) appendValue(dst []byte, c *column, cell []byte) (_ []byte, err 
 	case value.JSON:
 		return w.appendDocument(dst, cell, true)
 	case value.Geometry, value.Vector:
+		if w.Pieces.takes(cell) {
+			return w.Pieces.appendValue(dst, cell, ""), nil
+		}
 		return appendHex(dst, cell), nil
 	}
 	return c.AppendJSON(dst, cell, nil)
@@ -127,21 +140,39 @@ func (c *column) byLabel(cell []byte) bool {
 // appendText gives a literal whose bytes are the column's own, so that no
 // conversion can lose any, and a binary comparison finds them.
 func (w *Writer) appendText(dst []byte, c *column, cell []byte) (_ []byte, err error) {
-	if c.Compressed || c.Collation == charset.Binary {
-		w.content, err = c.AppendBytes(w.content[:0], cell)
-		cell = w.content
-	}
+	cell, err = w.stored(c, cell)
 	switch {
+	case c.Type == value.Blob && w.Pieces.takes(cell):
+		set := ""
+		if c.charset != nil && c.Collation != charset.Binary {
+			set = c.charset.Name
+		}
+		return w.Pieces.appendValue(dst, cell, set), err
 	case c.Collation == charset.Binary:
 		return appendHex(dst, cell), err
-	case c.charset == nil && isPlain(cell):
-		return appendQuoted(append(dst, "_binary "...), cell), err
 	case c.charset == nil:
-		return appendHex(dst, cell), err
+		return appendBinary(dst, cell), err
 	case isPlain(cell) && (c.charset.IsUTF8() || w.readsAsUTF8(c.charset, cell)):
 		return appendQuoted(dst, cell), err
 	}
 	return appendHex(append(append(append(dst, '_'), c.charset.Name...), ' '), cell), err
+}
+
+// stored gives the bytes that the server reads from a cell. They last until the Writer's next value.
+func (w *Writer) stored(c *column, cell []byte) (_ []byte, err error) {
+	if !c.Type.IsString() || !c.Compressed && c.Collation != charset.Binary {
+		return cell, nil
+	}
+	w.content, err = c.AppendBytes(w.content[:0], cell)
+	return w.content, err
+}
+
+// appendDigestTest is appendTest for a string or a geometry, without the value.
+func (w *Writer) appendDigestTest(dst []byte, c *column, cell []byte) ([]byte, error) {
+	content, err := w.stored(c, cell)
+	digest := sha256.Sum256(content)
+	dst = append(append(append(dst, "SHA2("...), c.quoted...), ", 256) = '"...)
+	return append(hex.AppendEncode(dst, digest[:]), '\''), err
 }
 
 func (w *Writer) readsAsUTF8(set *charset.Charset, text []byte) (same bool) {

@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
@@ -31,15 +32,8 @@ func (w *Writer) Append(dst []byte, e *Edit, gate []byte) (_ []byte, err error) 
 	if dst = append(dst, " WHERE "...); len(gate) > 0 {
 		dst = append(append(dst, gate...), " AND "...)
 	}
-	for n, i := range e.Tests {
-		if n > 0 {
-			dst = append(dst, " AND "...)
-		}
-		if dst, err = w.appendCellTest(dst, e, i); err != nil {
-			return dst, err
-		}
-	}
-	return append(dst, " LIMIT 1;"...), nil
+	dst, err = w.appendCellTests(dst, e, e.Tests, false)
+	return append(dst, " LIMIT 1;"...), err
 }
 
 func (w *Writer) appendInsert(dst []byte, e *Edit, gate []byte) (_ []byte, err error) {
@@ -79,35 +73,32 @@ func (w *Writer) appendAssignments(dst []byte, e *Edit) (_ []byte, err error) {
 			return dst, err
 		}
 	}
-	for i := range t.columns {
-		c := &t.columns[i]
-		mayMove := c.OnUpdate || !t.defined && (c.Type == value.Timestamp || c.Type == value.DateTime)
-		if !mayMove || slices.Contains(e.Sets, i) {
-			continue
-		}
-		// The server leaves an ON UPDATE column alone only if the statement assigns it.
-		dst = append(append(append(dst, ", "...), c.quoted...), " = "...)
-		if !slices.Contains(e.Stamps, i) {
-			dst = append(dst, c.quoted...)
-			continue
-		}
-		if dst, err = w.appendCellTest(append(dst, "IF("...), e, i); err != nil {
+	for _, i := range e.Stamps {
+		name := t.columns[i].quoted
+		if dst, err = w.appendCellTest(append(append(append(dst, ", "...), name...), " = IF("...), e, i, false); err != nil {
 			return dst, err
 		}
 		if dst, err = w.appendCell(append(dst, ", "...), e, i, true); err != nil {
 			return dst, err
 		}
-		dst = append(append(append(dst, ", "...), c.quoted...), ')')
+		dst = append(append(append(dst, ", "...), name...), ')')
+	}
+	// The server leaves an ON UPDATE column alone only if the statement assigns it.
+	for _, name := range t.Held {
+		named := func(i int) bool { return strings.EqualFold(t.Columns[i].Name, name) }
+		if !slices.ContainsFunc(e.Sets, named) && !slices.ContainsFunc(e.Stamps, named) {
+			dst = AppendName(append(AppendName(append(dst, ", "...), name), " = "...), name)
+		}
 	}
 	return dst, nil
 }
 
-// AppendFound appends the value that an edit expects to find in a column.
-func (w *Writer) AppendFound(dst []byte, e *Edit, i int) ([]byte, error) {
-	if !e.logged(i, false) {
-		return dst, e.fault(i, errImage)
+// AppendCell appends a column's value as the statement leaves it, or else as it finds it.
+func (w *Writer) AppendCell(dst []byte, e *Edit, i int, left bool) ([]byte, error) {
+	if err := e.check([]int{i}, left); err != nil {
+		return dst, err
 	}
-	return w.appendCell(dst, e, i, false)
+	return w.appendCell(dst, e, i, left)
 }
 
 func (w *Writer) appendCell(dst []byte, e *Edit, i int, left bool) (_ []byte, err error) {
@@ -121,14 +112,32 @@ func (w *Writer) appendCell(dst []byte, e *Edit, i int, left bool) (_ []byte, er
 	return dst, nil
 }
 
-func (w *Writer) appendCellTest(dst []byte, e *Edit, i int) (_ []byte, err error) {
-	t := e.table
-	cell, state := e.cell(i, false)
-	if state == row.Null {
-		return append(append(dst, t.columns[i].quoted...), " IS NULL"...), nil
+func (w *Writer) appendCellTests(dst []byte, e *Edit, columns []int, left bool) (_ []byte, err error) {
+	for n := 0; n < len(columns) && err == nil; n++ {
+		if n > 0 {
+			dst = append(dst, " AND "...)
+		}
+		dst, err = w.appendCellTest(dst, e, columns[n], left)
 	}
-	indexed := t.inKey[i] || len(t.PrimaryKey) == 0 && t.Columns[i].Type != value.Blob
-	if dst, err = w.appendTest(dst, &t.columns[i], cell, indexed); err != nil {
+	return dst, err
+}
+
+func (w *Writer) appendCellTest(dst []byte, e *Edit, i int, left bool) (_ []byte, err error) {
+	t, c := e.table, &e.table.columns[i]
+	cell, state := e.cell(i, left)
+	if state == row.Null {
+		return append(append(dst, c.quoted...), " IS NULL"...), nil
+	}
+	// A digest stands for a value that the statement has already spelled out, or that is too long to read.
+	const longerThanDigest, unreadable = 80, 4 << 10
+	long := left && len(cell) > longerThanDigest || w.Pieces != nil && len(cell) > unreadable
+	indexed := t.inKey[i] || len(t.PrimaryKey) == 0 && c.Type != value.Blob && !c.Generated
+	if long && !indexed && (c.Type.IsString() || c.Type == value.Geometry) {
+		dst, err = w.appendDigestTest(dst, c, cell)
+	} else {
+		dst, err = w.appendTest(dst, c, cell, indexed)
+	}
+	if err != nil {
 		return dst, e.fault(i, err)
 	}
 	return dst, nil

@@ -62,6 +62,8 @@ const (
 	isKeyless
 	// replaces: it is an insert, a delete or a change of key.
 	replaces
+	// recomputes: it is an update whose undo makes the server compute generated cells.
+	recomputes
 
 	touchHeader = 52
 	cellSize    = 8
@@ -99,6 +101,9 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 	case update && selected:
 		columns = append(append(columns, w.edit.Sets...), w.edit.Stamps...)
 		guarded, changed = len(w.edit.Sets), len(columns)
+		if len(t.checked) > 0 {
+			flags |= recomputes
+		}
 		for i := 0; flags&replaces != 0 && i < len(w.table.cells); i++ {
 			columns = append(columns, i)
 		}
@@ -239,6 +244,11 @@ func (j *job) findConflicts(ctx context.Context) error {
 			if t, records = cutTouch(records); t.flags&isSelected != 0 {
 				later := h.obstacle(&t)
 				if later == 0 {
+					if t.flags&recomputes != 0 && h.mark(t.after) != 0 {
+						if err := j.mixed.add(&p.mixed, run{position: t.position, first: t.index, count: 1}); err != nil {
+							return err
+						}
+					}
 					h.revert(&t)
 					continue
 				}
@@ -251,7 +261,7 @@ func (j *job) findConflicts(ctx context.Context) error {
 		}
 		return h.err
 	})
-	if err = errors.Join(err, j.skipped.flush()); err != nil || j.Skipped == 0 || j.SkipConflicts {
+	if err = errors.Join(err, j.skipped.flush(), j.mixed.flush()); err != nil || j.Skipped == 0 || j.SkipConflicts {
 		return err
 	}
 	return j.refuse(ctx)
@@ -288,6 +298,5 @@ func (w *walker) describeConflict() string {
 	if err != nil || len(key) == 1 {
 		key = nil
 	}
-	return fmt.Sprintf("%s of %s%s at %s (row_index %d), overwritten at %s", w.cursor.Stream.Kind, w.table.FullName(), key,
-		decoder.Place{File: w.cursor.Chunk.File.Name, Position: w.position}, w.index, w.job.placeOf(w.skipped.current.later))
+	return fmt.Sprintf("%s of %s%s %s, overwritten at %s", w.cursor.Stream.Kind, w.table.name, key, w.appendPlace(nil), w.job.placeOf(w.skipped.current.later))
 }

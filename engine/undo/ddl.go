@@ -42,6 +42,9 @@ func (s *surveyor) checkDefinitions(until *decoder.Chunk) error {
 			if harm := t.harmedBy(&statement); harm != "" {
 				return t.harmed(where, harm)
 			}
+			if statement.Type != ddl.CreateTable {
+				t.alter(&statement.Change)
+			}
 			if t.does[row.Insert] && slices.ContainsFunc(statement.Change.Columns, addsColumn) {
 				if err := s.statement.Warn(fmt.Sprintf("%s added columns to %s: rows deleted before it come back with their defaults", where, t.name)); err != nil {
 					return err
@@ -95,6 +98,8 @@ func (t *target) harmedBy(statement *ddl.Statement) string {
 	}
 	for _, e := range change.Columns {
 		switch c := t.columns[strings.ToLower(e.Old)]; {
+		case e.Definition != nil && !e.Definition.Generated && hasName(t.computed, e.Old):
+			return "stopped generating the column " + e.Old
 		case c == nil:
 		case e.New == "":
 			return "dropped the column " + c.Name
@@ -102,8 +107,6 @@ func (t *target) harmedBy(statement *ddl.Statement) string {
 			return "renamed the column " + c.Name
 		case e.Definition != nil && !keepsValues(c, e.Definition):
 			return "changed the type of the column " + c.Name
-		case e.Definition != nil && t.ignores:
-			return "redefined the column " + c.Name + ", whose values could be cut by the IGNORE that restores an invalid ENUM value"
 		}
 	}
 	return ""

@@ -16,7 +16,10 @@ import (
 // bench is a real server, and the options with which its logs are read.
 type bench struct {
 	*mysqltest.Server
-	options engine.Options
+	options     engine.Options
+	undoOptions engine.UndoOptions
+	// login has the client's options for another account than root.
+	login []string
 }
 
 func start(t *testing.T, version mysqltest.Version, options ...string) *bench {
@@ -45,6 +48,8 @@ func (b *bench) forget(t *testing.T) {
 		b.Exec(t, "RESET MASTER")
 	}
 }
+
+func (b *bench) logsCascades() bool { return b.Version == mysqltest.MySQL96 }
 
 // here is the place of the next transaction.
 func (b *bench) here(t *testing.T) string {
@@ -75,9 +80,10 @@ type outcome struct {
 func (b *bench) try(t *testing.T, where string, skipConflicts bool) (o outcome) {
 	t.Helper()
 	var script strings.Builder
-	o.result, o.err = enginetest.Open(t, b.options).Undo(t.Context(), &script, engine.UndoOptions{
-		Where: where, SkipConflicts: skipConflicts, Warn: func(warnings ...string) { o.warnings = strings.Join(warnings, "\n") },
-	})
+	options := b.undoOptions
+	options.Where, options.SkipConflicts = where, skipConflicts
+	options.Warn = func(warnings ...string) { o.warnings = strings.Join(warnings, "\n") }
+	o.result, o.err = enginetest.Open(t, b.options).Undo(t.Context(), &script, options)
 	o.script = script.String()
 	return o
 }
@@ -117,7 +123,7 @@ func blamed(script, printed string) string {
 }
 
 func (b *bench) client(script string, options ...string) (string, error) {
-	cmd := b.Client("mysql", append(options, "--batch")...)
+	cmd := b.Client("mysql", slices.Concat(b.login, options, []string{"--batch"})...)
 	cmd.Stdin = strings.NewReader(script)
 	printed, err := cmd.CombinedOutput()
 	return string(printed), err

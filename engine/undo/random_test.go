@@ -18,14 +18,13 @@ func TestOtherServers(t *testing.T) {
 			b := start(t, version)
 			b.run(t, "random tables are undone and redone", randomTables)
 			b.run(t, "a miss changes nothing", missChangesNothing)
-			b.run(t, "a delete spares later children", deleteSparesChildren)
+			b.everyServer(t)
 			switch version {
 			case mysqltest.MySQL57:
 				b.run(t, "rolled back rows are left alone", rolledBackRows)
-			case mysqltest.MySQL96:
-				b.run(t, "logged cascades are undone", loggedCascades)
 			case mysqltest.MariaDB:
 				b.run(t, "a versioned table is refused", versionedTable)
+				b.run(t, "a hidden column is passed over", hiddenColumn)
 			}
 		})
 	}

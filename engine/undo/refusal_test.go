@@ -34,7 +34,7 @@ func narrowingUnderIgnore(t *testing.T, b *bench) {
 	b.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, e ENUM('x'), s VARCHAR(9))", "INSERT IGNORE INTO t VALUES (1, 'invalid', 'abcdefgh')")
 	mistake := b.mistake(t, "DELETE FROM t")
 	b.Exec(t, "ALTER TABLE t MODIFY s VARCHAR(3)")
-	b.refuses(t, mistake, "redefined the column s")
+	b.fails(t, b.script(t, mistake).script, "t", "not stored as it was logged: d.t [1]")
 }
 
 func harmlessDDL(t *testing.T, b *bench) {
@@ -99,11 +99,9 @@ func warnings(t *testing.T, b *bench) {
 		t.Errorf("nothing concerns the script, but: %s", o.warnings)
 	}
 	b.Exec(t, "UPDATE accounts SET owner = 'x'", "FLUSH BINARY LOGS",
-		"CREATE TRIGGER audit AFTER UPDATE ON accounts FOR EACH ROW INSERT INTO other VALUES (1)",
-		"CREATE TABLE cards (account INT, FOREIGN KEY (account) REFERENCES accounts (id) ON DELETE CASCADE ON UPDATE CASCADE)", "FLUSH BINARY LOGS")
+		"CREATE TRIGGER audit AFTER UPDATE ON accounts FOR EACH ROW INSERT INTO other VALUES (1)", "FLUSH BINARY LOGS")
 	o := b.script(t, mistake)
-	contains(t, o.warnings, "cannot all be checked", "UPDATE on d.accounts", "statement format", "fire its trigger audit",
-		"cascades from d.accounts to d.cards: the script brings back", "cascades from d.accounts to d.cards: an UPDATE")
+	contains(t, o.warnings, "cannot all be checked", "UPDATE on d.accounts", "statement format", "fire its trigger audit")
 	contains(t, o.script, "-- Warning: ")
 	b.options.Sources = []string{filepath.Join(b.LogDir, "binlog.000001"), filepath.Join(b.LogDir, "binlog.000003")}
 	contains(t, b.script(t, mistake).warnings, "cannot all be checked, though each statement still tests its row: the files between")

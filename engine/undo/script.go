@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/sqltext"
 )
 
@@ -19,26 +19,44 @@ func (j *job) writeScript(ctx context.Context, out io.Writer) error {
 		p := j.parts[c]
 		p.before, before = before, before+p.statements
 	}
-	if _, err := out.Write(j.opening()); err != nil {
-		return err
-	}
-	err := spread(ctx, j, j.onward, chunks, (*walker).statements, func(_ *decoder.Chunk, b *block) error {
+	write := func(_ *decoder.Chunk, b *block) error {
 		defer blocks.Put(b)
 		_, err := out.Write(b.data)
 		return err
-	})
-	if err != nil {
-		return err
 	}
-	_, err = out.Write(j.closing())
+	_, err := out.Write(j.opening())
+	if err == nil {
+		err = spread(ctx, j, j.onward, chunks, (*walker).statements, write)
+	}
+	if err == nil && slices.ContainsFunc(j.targets, func(t *target) bool { return t.defers }) {
+		err = spread(ctx, j, j.onward, chunks, (*walker).deferredChecks, write)
+	}
+	if err == nil {
+		_, err = out.Write(j.closing())
+	}
 	return err
 }
 
-// statements emits a chunk's part of the script.
+// planRevert plans the current change's statement, and gives its target, or nil if the script has none for it.
+func (w *walker) planRevert(selected bool) (*target, error) {
+	if !selected || w.skipped.holds(w.position, w.index) {
+		return nil, nil
+	}
+	if err := w.edit.Undo(w.table.Table, &w.change); err != nil || w.edit.Empty() {
+		return nil, err
+	}
+	if w.table.target == nil {
+		w.table.target = w.target()
+		w.table.Held = w.table.target.held
+	}
+	return w.table.target, nil
+}
+
+// statements emits a chunk's part of the script. Its records are written in log order and
+// come out last first, so a heading or a setting is written after the statements that it is for.
 func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*block) error) error {
 	p, out := w.job.parts[c], &w.records
-	number, gate := p.before+p.statements, []byte(counter+" = ")
-	// A heading is written after its transaction's statements, and so comes out before them.
+	number := p.before + p.statements
 	var transaction, next decoder.Place
 	head := func() error {
 		if transaction.File != "" {
@@ -47,40 +65,51 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 		transaction = next
 		return out.end()
 	}
-	var t *target
-	w.skipped.reset(p.skipped)
-	err := w.walk(ctx, c, func(hasSelected bool) bool {
-		next, t = w.cursor.TransactionID(), w.target()
-		return hasSelected
-	}, func(selected bool) (err error) {
-		if !selected {
+	deferring := false
+	setDeferring := func(defers bool) error {
+		if defers == deferring {
 			return nil
 		}
-		if next != transaction {
+		setting := check("foreign_key_checks = 1")
+		if deferring {
+			setting = "foreign_key_checks = 0"
+		}
+		out.data, deferring = w.job.appendCheck(out.data, setting), defers
+		return out.end()
+	}
+	w.sql.Pieces = &w.pieces
+	w.skipped.reset(p.skipped)
+	w.mixed.reset(p.mixed)
+	err := w.walk(ctx, c, func(hasSelected bool) bool {
+		next = w.cursor.TransactionID()
+		return hasSelected
+	}, func(selected bool) error {
+		if selected && next != transaction {
 			if err := head(); err != nil {
 				return err
 			}
 		}
-		if w.skipped.holds(w.position, w.index) {
+		if selected && w.skipped.holds(w.position, w.index) {
 			out.data = appendComment(out.data, "left out: ", w.describeConflict())
 			return out.end()
 		}
-		if err := w.edit.Undo(w.table.Table, &w.change); err != nil || w.edit.Empty() {
+		t, err := w.planRevert(selected)
+		if t == nil {
 			return err
 		}
-		for i := 0; w.edit.Kind == row.Delete && i < len(t.cascades); i++ {
-			if out.data, err = w.appendChildCheck(out.data, t.cascades[i]); err != nil {
-				return err
-			}
+		keys := w.planKeys(t)
+		if err := setDeferring(len(keys.deferred) > 0); err != nil {
+			return err
 		}
 		number--
-		gate = strconv.AppendInt(gate[:len(counter+" = ")], number, 10)
-		if out.data, err = w.sql.Append(out.data, &w.edit, gate); err != nil {
+		if out.data, err = w.appendRevert(out.data, t, keys, number); err != nil {
 			return err
 		}
-		out.data = append(out.data, " "+countOne+"\n"...)
 		return out.end()
 	})
+	if err == nil {
+		err = setDeferring(false)
+	}
 	if err == nil {
 		err = head()
 	}
@@ -90,43 +119,75 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 	return out.drain(emit)
 }
 
-// referenced finds the columns that a foreign key refers to, or gives nil.
-func referenced(t *table, c schema.Cascade) (columns []int) {
-	for _, name := range c.ParentColumns {
-		if columns = append(columns, t.Index(name)); t.Index(name) < 0 {
-			return nil
-		}
-	}
-	if c.ParentColumns == nil {
-		columns = t.PrimaryKey
-	}
-	if len(columns) != len(c.Columns) {
-		return nil
-	}
-	return columns
-}
-
-// appendChildCheck stops the script before a DELETE that would take other rows with it.
-func (w *walker) appendChildCheck(dst []byte, c schema.Cascade) ([]byte, error) {
-	columns := referenced(w.table, c)
-	if c.OnDelete == "" || columns == nil {
-		return dst, nil
-	}
-	var refers, isParent []byte
-	for n, i := range columns {
-		key, err := w.sql.AppendFound(nil, &w.edit, i)
-		if err != nil {
+// appendRevert appends the current edit's statement, and all that goes with it.
+func (w *walker) appendRevert(dst []byte, t *target, keys *keyPlan, number int64) (_ []byte, err error) {
+	w.pieces.Reset()
+	for _, e := range keys.spared {
+		if dst, err = w.appendChildCheck(dst, e); err != nil {
 			return dst, err
 		}
-		refers = fmt.Appendf(refers, " AND %s = %s", sqltext.AppendName(nil, c.Columns[n]), key)
-		isParent = fmt.Appendf(isParent, " AND %s <=> %s", sqltext.AppendName(nil, w.table.Columns[i].Name), key)
 	}
-	const and = len(" AND ")
-	if c.Child == c.Parent {
-		refers = fmt.Appendf(refers, " AND NOT (%s)", isParent[and:])
+	start := len(dst)
+	w.text = strconv.AppendInt(append(w.text[:0], counter+" = "...), number, 10)
+	if dst, err = w.sql.Append(dst, &w.edit, w.text); err != nil {
+		return dst, err
 	}
-	// The counter is set back first, so that the DELETE also stays shut if the check itself fails.
-	condition := fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s WHERE %s LOCK IN SHARE MODE)", sqltext.Quote(c.Child), refers[and:])
-	return fmt.Appendf(dst, "SET %[1]s = %[1]s - 1; %s; ", counter,
-		step(condition, "rows of "+c.Child.String()+" refer to a row that would be deleted")), nil
+	middle := len(dst)
+	w.text = w.appendRowName(w.text[:0])
+	dst = sqltext.AppendString(append(dst, " SET @undo_hit = ROW_COUNT(), @undo_row = "...), w.text)
+	if w.edit.Kind != row.Delete {
+		if dst, err = w.appendReadBack(append(dst, ", @undo_same = "...), t, keys); err != nil {
+			return dst, err
+		}
+	}
+	dst = append(dst, "; "+countOne+"\n"...)
+
+	// No server's default is lower than this. The rest allows for a packet's header.
+	const smallestLimit, slack = 1 << 20, 1 << 10
+	ahead := w.pieces.Sets
+	if size := max(w.pieces.Longest, middle-start, len(dst)-middle) + slack; size > smallestLimit {
+		fits := require(fmt.Sprintf("@@max_allowed_packet >= %d", size),
+			fmt.Sprintf("raise the server's max_allowed_packet to %d, and connect again: a value is too long in %s", (size+slack-1)/slack*slack, w.text))
+		ahead = append(w.job.appendCheck(nil, fits), ahead...)
+	}
+	return w.pieces.AppendRelease(slices.Insert(dst, start, ahead...)), nil
+}
+
+// appendReadBack appends the condition that the row is as it was before the change.
+func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan) ([]byte, error) {
+	e := &w.edit
+	e.ReadsBack()
+	// The checks of a foreign key go by logged values, so they hold only if the row has all of them.
+	for _, ends := range [...][]end{keys.deferred, keys.spared} {
+		for _, key := range ends {
+			for _, i := range key.columns {
+				if err := e.Expect(i); err != nil {
+					return dst, err
+				}
+			}
+		}
+	}
+	mixed := w.mixed.holds(w.position, w.index)
+	for _, name := range t.checked {
+		if i := w.table.Index(name); mixed || i < 0 || e.Expect(i) != nil {
+			t.unchecked.Store(true)
+		}
+	}
+	if e.Kind == row.Insert && !e.NeedsIgnore() && w.job.trustsTypes(t) {
+		dst = append(append(dst, t.sameTypes()...), " OR "...)
+	}
+	return w.sql.AppendCheck(dst, e)
+}
+
+// appendRowName names the current change's row by its key, or else by its place in the logs.
+func (w *walker) appendRowName(dst []byte) []byte {
+	dst = append(append(dst, w.table.name...), ' ')
+	if keyed, err := w.change.AppendPrimaryKey(dst, w.sql.Zone); err == nil && len(keyed) > len(dst) {
+		return keyed
+	}
+	return w.appendPlace(dst)
+}
+
+func (w *walker) appendPlace(dst []byte) []byte {
+	return fmt.Appendf(dst, "at %s (row_index %d)", decoder.Place{File: w.cursor.Chunk.File.Name, Position: w.position}, w.index)
 }

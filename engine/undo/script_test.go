@@ -35,7 +35,7 @@ func missChangesNothing(t *testing.T, b *bench) {
 	script := b.script(t, b.threeKinds(t)).script
 	// These come after the script was written. The first differs only in case.
 	b.Exec(t, "UPDATE accounts SET owner = 'X' WHERE id = 1")
-	b.fails(t, script, "accounts", "UNDO STOPPED: a statement did not hit exactly one row")
+	b.fails(t, script, "accounts", "UNDO STOPPED: a statement did not hit exactly one row: d.accounts [1]")
 	b.Exec(t, "UPDATE accounts SET owner = 'x' WHERE id = 1", "INSERT INTO accounts (id) VALUES (3)")
 	b.fails(t, script, "accounts", "Duplicate entry")
 	b.Exec(t, "DELETE FROM accounts WHERE id = 3")
@@ -43,11 +43,11 @@ func missChangesNothing(t *testing.T, b *bench) {
 	b.fails(t, strings.ReplaceAll(script, "é", ""), "accounts", "did not arrive as UTF-8")
 	lines := strings.SplitAfter(script, "\n")
 	for i, line := range lines {
-		if strings.HasSuffix(line, "LIMIT 1; EXECUTE one_row;\n") {
+		if strings.HasSuffix(line, "; EXECUTE one_row;\n") {
 			b.fails(t, strings.Join(lines[:i], "")+strings.Join(lines[i+1:], ""), "accounts", "UNDO STOPPED")
 		}
 	}
-	const settings = "SELECT @@sql_mode, @@time_zone, @@autocommit, @@sql_safe_updates;\n"
+	const settings = "SELECT @@sql_mode, @@time_zone, @@autocommit, @@sql_safe_updates, @@foreign_key_checks, @@group_concat_max_len;\n"
 	printed, err := b.client(settings+script+settings, "--skip-column-names")
 	if was, is, _ := strings.Cut(printed, "changes undone: 4\n"); err != nil || was != is {
 		t.Errorf("the session is not as it was (%v):\n%s", err, printed)
@@ -92,28 +92,4 @@ func noRollback(t *testing.T, b *bench) {
 	printed, _ := b.client(script[:strings.Index(script, " WHERE @undone = 1")], "--force")
 	contains(t, printed, "safe update mode")
 	b.holds(t, "SELECT * FROM t", "2")
-}
-
-func deleteSparesChildren(t *testing.T, b *bench) {
-	b.Exec(t, "CREATE TABLE parents (id INT PRIMARY KEY, boss INT, FOREIGN KEY (boss) REFERENCES parents (id) ON DELETE CASCADE)",
-		"CREATE TABLE children (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE)")
-	script := b.script(t, b.mistake(t, "INSERT INTO parents VALUES (1, 1), (2, 1)", "INSERT INTO children VALUES (1, 2)")).script
-	b.Exec(t, "INSERT INTO children VALUES (2, 1)")
-	b.fails(t, script, "parents, children", "rows of d.children refer to a row that would be deleted")
-	b.Exec(t, "DELETE FROM children WHERE id = 2")
-	b.apply(t, script)
-	b.holds(t, "SELECT id FROM parents UNION SELECT id FROM children", "")
-}
-
-func loggedCascades(t *testing.T, b *bench) {
-	b.Exec(t, "CREATE TABLE parents (id INT PRIMARY KEY)",
-		"CREATE TABLE children (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE ON UPDATE CASCADE)",
-		"INSERT INTO parents VALUES (1), (2)", "INSERT INTO children VALUES (1, 1), (2, 2)")
-	b.undo(t, b.mistake(t, "DELETE FROM parents"))
-	update := b.mistake(t, "UPDATE parents SET id = 7 WHERE id = 1")
-	o := b.script(t, update)
-	contains(t, o.warnings, "leave their own logged updates out")
-	b.fails(t, o.script, "parents, children", "UNDO STOPPED")
-	b.undo(t, update+" AND table_name = 'parents'")
-	b.holds(t, "SELECT * FROM parents JOIN children ON parent = parents.id", "1 | 1 | 1\n2 | 2 | 2")
 }

@@ -5,32 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
-
-// target is a table that the script writes to.
-type target struct {
-	name schema.Name
-	// chunk and position are those of its first selected change.
-	chunk    *decoder.Chunk
-	position int64
-	// last is the definition of its latest selected change.
-	last *table
-	// columns are those that its statements name, by their names in lower case.
-	columns map[string]*value.Column
-	// does tells which kinds of statement it gets.
-	does map[row.Kind]bool
-	// ignores: some have IGNORE, under which a value that does not fit is cut, not refused.
-	ignores bool
-	// triggers and cascades are as the logs end.
-	triggers []schema.Trigger
-	cascades []schema.Cascade
-}
 
 // findings is what the survey learns of a chunk.
 type findings struct {
@@ -45,8 +25,8 @@ type use struct {
 	table    *table
 	kind     row.Kind
 	position int64
-	columns  []bool
-	ignores  bool
+	// columns are those that they name, and changed those that the updates changed.
+	columns, changed []bool
 }
 
 // segment is the changes of one transaction, or some of them.
@@ -83,6 +63,9 @@ func (j *job) survey(ctx context.Context) error {
 	if err := s.checkDefinitions(nil); err != nil {
 		return err
 	}
+	for _, t := range j.targets {
+		t.defers = j.mayDefer(t)
+	}
 	if s.add(segment{}); s.splits == 0 {
 		return nil
 	}
@@ -118,13 +101,20 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return fmt.Errorf("this %s cannot be undone: %w", w.cursor.Stream.Kind, err)
 		}
 		if w.edit.Empty() {
-			return nil
+			return w.refuseRecomputed()
 		}
 		if found.statements++; u == nil {
-			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns)), false}
+			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns)), make([]bool, len(w.table.Columns))}
 			uses[u.stream], found.uses = u, append(found.uses, u)
 		}
-		u.ignores = u.ignores || w.edit.NeedsIgnore()
+		if w.edit.Kind == row.Update {
+			for _, i := range w.edit.Sets {
+				u.changed[i] = true
+			}
+			for _, i := range w.table.generated {
+				u.changed[i] = u.changed[i] || w.change.Changed(i)
+			}
+		}
 		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps} {
 			for _, i := range columns {
 				u.columns[i] = true
@@ -142,6 +132,15 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 		return err
 	}
 	return emit(found)
+}
+
+// refuseRecomputed fails on an update that changed generated cells and nothing else.
+func (w *walker) refuseRecomputed() error {
+	if i := slices.IndexFunc(w.table.generated, w.change.Changed); i >= 0 {
+		return fmt.Errorf("this UPDATE cannot be undone: it changed only the generated column %s of %s, as one in another time zone can: leave it out of the condition",
+			w.table.Columns[w.table.generated[i]].Name, w.appendRowName(nil))
+	}
+	return nil
 }
 
 func (s *surveyor) take(c *decoder.Chunk, found *findings) (err error) {
@@ -185,27 +184,43 @@ func (s *surveyor) add(next segment) {
 }
 
 func (s *surveyor) note(chunk *decoder.Chunk, u *use) error {
-	name := u.table.FullName()
+	name, timeline := u.table.FullName(), u.stream.File.Series.Timeline()
 	t := s.byName[name]
 	if t == nil {
-		final := u.stream.File.Series.Timeline().At(math.MaxInt, u.stream.Table)
 		t = &target{
-			name: name, chunk: chunk, position: u.position, last: u.table, columns: map[string]*value.Column{}, does: map[row.Kind]bool{},
-			triggers: final.Triggers(), cascades: final.CascadesTo(),
+			name: name, number: len(s.targets) + 1, chunk: chunk, position: u.position, last: u.table,
+			columns: map[string]*value.Column{}, updated: map[string]bool{}, does: map[row.Kind]bool{},
+			triggers: timeline.Triggers(math.MaxInt, name), links: linksOf(timeline, u.table), checked: u.table.names(u.table.generated),
 		}
 		s.byName[name], s.targets = t, append(s.targets, t)
 	}
 	if t.last.key.Signature != u.table.key.Signature {
 		return fmt.Errorf("the selected changes to %s do not all have the same key, so their rows cannot be followed: undo the later ones first", name)
 	}
-	t.last, t.does[u.kind], t.ignores = u.table, true, t.ignores || u.ignores
-	for i, used := range u.columns {
-		if c := &u.table.Columns[i]; used {
-			t.columns[strings.ToLower(c.Name)] = c
+	t.take(u)
+	s.flags |= u.stream.Flags
+	for _, k := range unloggedCascades(u.stream) {
+		if err := s.noteCascade(t, u, k); err != nil {
+			return err
 		}
 	}
 	if u.table.Warning != "" {
 		return s.statement.Warn(u.table.Warning)
 	}
 	return nil
+}
+
+// noteCascade deals with what some changes may have done through a key, and the server did not log.
+func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
+	then := u.table.endsOf([]*link{parentLink(k, u.table)})[0]
+	updated := u.kind == row.Update && k.OnUpdate != "" && then.involves(row.Update, func(i int) bool { return u.changed[i] })
+	if deleted := u.kind == row.Insert && k.OnDelete != ""; !deleted && !updated {
+		return nil
+	}
+	if i := slices.IndexFunc(t.links, func(l *link) bool { return l.reverses(k) }); updated && i >= 0 {
+		s.follow(u.stream.File.Series.Timeline(), t.links[i].ForeignKey)
+		return nil
+	}
+	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it",
+		k.Name, t.name, k.Child))
 }

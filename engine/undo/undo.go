@@ -6,7 +6,8 @@
 //  2. They are read, to see that each can be reverted and that no later DDL
 //     stands in the way (survey.go, ddl.go).
 //  3. They and all later changes are read backwards, to find overwritten cells (conflict.go).
-//  4. They are read backwards again, and written (script.go, frame.go).
+//  4. They are read backwards again, and written (script.go, frame.go), between
+//     the questions that the script asks the server (guards.go, foreign.go).
 //
 // What grows with the number of changes moves to temporary files (scratch.go).
 package undo
@@ -14,13 +15,18 @@ package undo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
+	"sync/atomic"
+	"time"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/engine/session"
 	"github.com/binlogsql/binlogsql/tables"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Options say what to revert.
@@ -29,6 +35,10 @@ type Options struct {
 	Where string
 	// SkipConflicts leaves out, rather than fails on, the changes that later ones overwrote.
 	SkipConflicts bool
+	// FireTriggers lets the script's statements fire triggers. Without it, the script stops if one would.
+	FireTriggers bool
+	// ScriptZone is the offset, such as +09:00, in which the server computes generated columns. It is UTC by default.
+	ScriptZone string
 	// Warn, if set, is given the warnings, before any of the script is written.
 	Warn func(warnings ...string)
 }
@@ -61,20 +71,29 @@ type job struct {
 	// memory bounds each structure that could grow.
 	memory int64
 	seeds  [2]maphash.Seed
+	zone   *time.Location
 
 	// parts has the chunks with selected changes.
-	parts             map[*decoder.Chunk]*part
-	selected, skipped runs
+	parts map[*decoder.Chunk]*part
+	// mixed are updates of rows that a later change, which stays, has updated too. The log does
+	// not have the generated cells that they end with.
+	selected, skipped, mixed runs
 	// rows has the selected changes' rows. It is nil if nothing later can have overwritten them.
 	rows filter
 	// targets are in the order of their first changes.
 	targets []*target
 	byName  map[schema.Name]*target
+	// flags has those of all selected changes.
+	flags row.Flags
+	// followed are the foreign keys through which the script cascades.
+	followed []schema.ForeignKey
+	// checks counts the script's checks so far, which any worker can add.
+	checks atomic.Int64
 }
 
 // part is what is known of a chunk's selected changes.
 type part struct {
-	selected, skipped extent
+	selected, skipped, mixed extent
 	// statements is how many it gives, and before how many the script has before them.
 	statements, before int64
 }
@@ -89,9 +108,10 @@ func Write(ctx context.Context, logs Logs, out io.Writer, options Options) (Resu
 	if logs.MaxMemory > 0 {
 		j.memory = max(min(j.memory, logs.MaxMemory/8), 1<<10)
 	}
-	j.selected.store.limit, j.skipped.store.limit = j.memory/8, j.memory/8
-	defer j.selected.store.clear()
-	defer j.skipped.store.clear()
+	for _, list := range []*runs{&j.selected, &j.skipped, &j.mixed} {
+		list.store.limit = j.memory / 8
+		defer list.store.clear()
+	}
 
 	ctx, j.statement = logs.Catalog.BeginToEnd(ctx)
 	err := j.prepare(ctx)
@@ -107,8 +127,19 @@ func Write(ctx context.Context, logs Logs, out io.Writer, options Options) (Resu
 	return j.Result, nil
 }
 
+// readZone takes only an offset: in a named zone, one time of day can be two instants.
+func (j *job) readZone(context.Context) (err error) {
+	if j.ScriptZone == "" {
+		return nil
+	}
+	if j.zone, err = sqltype.ParseZone(j.ScriptZone); err != nil || j.ScriptZone[0] != '+' && j.ScriptZone[0] != '-' {
+		return fmt.Errorf("--script-zone %q is not an offset such as +09:00", j.ScriptZone)
+	}
+	return nil
+}
+
 func (j *job) prepare(ctx context.Context) error {
-	for _, pass := range []func(context.Context) error{j.selectChanges, j.survey, j.findConflicts} {
+	for _, pass := range []func(context.Context) error{j.readZone, j.selectChanges, j.survey, j.findConflicts, j.findFollowers} {
 		if err := pass(ctx); err != nil {
 			return err
 		}

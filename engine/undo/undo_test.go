@@ -39,7 +39,32 @@ func TestOnMySQL(t *testing.T) {
 	b.run(t, "a cut script changes nothing", cutScript)
 	b.run(t, "a lost session changes nothing", lostSession)
 	b.run(t, "a table that cannot roll back is left alone", noRollback)
+
+	b.run(t, "generated cells are checked", generatedInZone)
+	b.run(t, "a generated invisible key", invisibleKey)
+	b.everyServer(t)
+}
+
+// everyServer runs the cases that depend on how a server answers the script.
+func (b *bench) everyServer(t *testing.T) {
+	b.run(t, "random histories are undone or left alone", randomHistories)
+	b.run(t, "generated cells that were not logged", generatedWithoutLoggedValue)
+	b.run(t, "later DDL alters no value", laterDDL)
+	b.run(t, "a wrong definition changes nothing", wrongDefinition)
+	b.run(t, "no trigger fires unasked", triggers)
+	b.run(t, "long values come back", longValues)
+	b.run(t, "keyless rows come back without scans", keylessRowsComeBackWithoutScans)
+
 	b.run(t, "a delete spares later children", deleteSparesChildren)
+	b.run(t, "a cascade spares later rows", cascadeSparesLaterRows)
+	b.run(t, "changes with foreign key checks off", checksOff)
+	b.run(t, "a row that refers to itself", rowRefersToItself)
+	b.run(t, "the session's own foreign key checks", sessionWithChecksOff)
+	if b.logsCascades() {
+		b.run(t, "logged cascades are undone", loggedCascades)
+	} else {
+		b.run(t, "unlogged cascades", unloggedCascades)
+	}
 }
 
 func (b *bench) accounts(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/sqltext"
 	"github.com/binlogsql/binlogsql/tables/parallel"
 	"github.com/binlogsql/binlogsql/tables/rowkey"
@@ -19,8 +20,8 @@ import (
 type walker struct {
 	job    *job
 	cursor *decoder.Cursor
-	// selected follows the walk, and so does skipped once it is reset.
-	selected, skipped runReader
+	// selected follows the walk, and so do the others once they are reset.
+	selected, skipped, mixed runReader
 
 	// The current change. index is its row_index.
 	table    *table
@@ -28,12 +29,17 @@ type walker struct {
 	position int64
 	index    uint32
 	edit     sqltext.Edit
+	keys     keyPlan
+	// cascades are the unlogged ones of the stream cascadesOf.
+	cascades   []schema.ForeignKey
+	cascadesOf *decoder.Stream
 
-	tables  map[*row.Table]*table
-	key     []byte
-	columns []int
-	sql     sqltext.Writer
-	records reverser
+	tables    map[*row.Table]*table
+	key, text []byte
+	columns   []int
+	sql       sqltext.Writer
+	pieces    sqltext.Pieces
+	records   reverser
 }
 
 // table is a walker's view of one definition.
@@ -43,13 +49,28 @@ type table struct {
 	// prefix starts the keys of its rows, and cells has a hash of each column's name.
 	prefix string
 	cells  []uint64
+	name   string
+	// generated are the generated columns that SQL can name.
+	generated []int
+
+	// These are set when they are first needed.
+	target    *target
+	ends      []end
+	valueKeys []*rowkey.Key
+}
+
+func (t *table) names(columns []int) (names []string) {
+	for _, i := range columns {
+		names = append(names, t.Columns[i].Name)
+	}
+	return names
 }
 
 func (j *job) newWalker(snapshot *decoder.Snapshot) *walker {
 	return &walker{
 		job: j, cursor: snapshot.NewCursor(decoder.Needs{RowIndex: true}), tables: map[*row.Table]*table{},
 		selected: runReader{list: &j.selected}, skipped: runReader{list: &j.skipped, backward: true},
-		records: reverser{limit: int(j.memory / 16)},
+		mixed: runReader{list: &j.mixed, backward: true}, sql: sqltext.Writer{Zone: j.zone}, records: reverser{limit: int(j.memory / 16)},
 	}
 }
 
@@ -83,7 +104,7 @@ func (w *walker) walk(ctx context.Context, c *decoder.Chunk, event func(hasSelec
 			return w.cursor.Fault(err)
 		}
 	}
-	return errors.Join(w.cursor.Err(), w.selected.err, w.skipped.err)
+	return errors.Join(w.cursor.Err(), w.selected.err, w.skipped.err, w.mixed.err)
 }
 
 func (w *walker) enterTable() {
@@ -92,8 +113,11 @@ func (w *walker) enterTable() {
 		return
 	}
 	w.table = &table{Table: sqltext.NewTable(w.cursor.Stream), key: rowkey.Of(definition)}
-	w.table.prefix = w.table.Quoted + w.table.key.Signature
+	w.table.prefix, w.table.name = w.table.Quoted+w.table.key.Signature, w.table.FullName().String()
 	for i := range definition.Columns {
+		if c := &definition.Columns[i]; c.Generated && !c.Hidden {
+			w.table.generated = append(w.table.generated, i)
+		}
 		w.table.cells = append(w.table.cells, maphash.String(w.job.seeds[0], strings.ToLower(definition.Columns[i].Name)))
 	}
 	w.tables[definition] = w.table

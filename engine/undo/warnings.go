@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/row"
 )
 
 const unchecked = "conflicts cannot all be checked, though each statement still tests its row: "
@@ -17,7 +16,7 @@ func (j *job) warn() error {
 		warnings = append(warnings, fmt.Sprintf("later changes overwrote %d of the selected ones, which are left out: the script's comments list them", j.Skipped))
 	}
 	for _, t := range j.targets {
-		warnings = append(warnings, t.sideEffects()...)
+		warnings = append(warnings, j.triggerWarnings(t)...)
 	}
 	for _, warning := range warnings {
 		if err := j.statement.Warn(warning); err != nil {
@@ -51,25 +50,16 @@ func (j *job) blindSpots() (warnings []string) {
 	return warnings
 }
 
-func (t *target) sideEffects() (warnings []string) {
+func (j *job) triggerWarnings(t *target) (warnings []string) {
+	format := "the script's %ss on %s would fire its trigger %s, so it will stop: drop the trigger while it runs, or pass --fire-triggers"
+	if j.FireTriggers {
+		format = "the script's %ss on %s will fire its trigger %s: leave what that wrote the first time out of the condition"
+	}
 	for _, trigger := range t.triggers {
 		for kind := range t.does {
 			if trigger.Event == kind.String() {
-				warnings = append(warnings, fmt.Sprintf("the script's %ss on %s will fire its trigger %s", kind, t.name, trigger.Name))
+				warnings = append(warnings, fmt.Sprintf(format, kind, t.name, trigger.Name))
 			}
-		}
-	}
-	for _, c := range t.cascades {
-		key := fmt.Sprintf("the foreign key %s cascades from %s to %s", c.Name, t.name, c.Child)
-		if c.OnDelete != "" && t.does[row.Insert] {
-			warnings = append(warnings, key+": the script brings back what that deleted or cleared only if it was logged (from MySQL 9.6) and is selected")
-		}
-		if c.OnDelete != "" && t.does[row.Delete] && referenced(t.last, c) == nil {
-			warnings = append(warnings, key+": the script's DELETEs will change the rows that refer to theirs")
-		}
-		if c.OnUpdate != "" && t.does[row.Update] {
-			warnings = append(warnings, key+": an UPDATE in the script that restores a key will change the rows that refer to it, "+
-				"so leave their own logged updates out of the condition")
 		}
 	}
 	return warnings

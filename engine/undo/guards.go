@@ -1,0 +1,177 @@
+package undo
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/value"
+)
+
+// The logs can lack DDL, more can come before the script runs, and a dump can be stale.
+// So what the statements take for granted, the script asks the server.
+
+const giveSchema = ": write the script again, with the server's definitions as --schema"
+
+// guards are the checks that come before any change.
+func (j *job) guards() []check {
+	guards := []check{
+		// In these, a client can take the backtick after a name for part of a character.
+		require("@undo_client NOT IN ('big5', 'cp932', 'gb18030', 'gbk', 'sjis')", "run the client with --default-character-set=utf8mb4"),
+		// A terminal or an editor that drops or recodes these would do the same to values.
+		require("HEX('é€') = 'C3A9E282AC'", "the script did not arrive as UTF-8"),
+	}
+	// To read a table keeps DDL off it until the transaction ends, so the answers below stay true.
+	for _, t := range j.targets {
+		guards = append(guards, check("@undo_open = (SELECT 1 FROM "+t.last.Quoted+" LIMIT 0)"))
+	}
+	for _, t := range j.targets {
+		guards = append(guards, require("(SELECT MIN(e.transactions) FROM information_schema.engines e, "+t.rowsOf("tables")+" AND e.engine = i.engine) = 'YES'",
+			t.name.String()+" is missing, or its engine cannot roll back"))
+		if !j.FireTriggers {
+			guards = append(guards, t.triggerGuards()...)
+		}
+		guards = append(guards, t.columnGuards()...)
+		if j.trustsTypes(t) {
+			guards = append(guards, check(t.sameTypes()+" = "+t.typeComparison()))
+		}
+	}
+	return append(guards, j.foreignKeyGuards()...)
+}
+
+// rowsOf selects, as i, the table's rows in a view of information_schema.
+func (t *target) rowsOf(view string) string {
+	return fmt.Sprintf("information_schema.%s i WHERE i.table_schema = %s AND i.table_name = %s", view, text(t.name.Schema), text(t.name.Table))
+}
+
+func (t *target) triggerGuards() []check {
+	var events []string
+	for _, kind := range slices.Sorted(maps.Keys(t.does)) {
+		events = append(events, kind.String())
+	}
+	database, table := text(t.name.Schema), text(t.name.Table)
+	// An account sees the grants of its roles only if it may read the database mysql.
+	const own = "privilege_type = 'TRIGGER' AND (CAST(REPLACE(grantee, '''', '') AS BINARY) IN (CURRENT_USER() /*M!100005 , CONCAT(CURRENT_ROLE(), '@') */)" +
+		" /*!80000 OR FIND_IN_SET(CAST(REPLACE(grantee, '''', CHAR(96 USING ascii)) AS BINARY), CAST(CURRENT_ROLE() AS BINARY)) */)"
+	granted := fmt.Sprintf("EXISTS (SELECT 1 FROM information_schema.user_privileges WHERE %[1]s)"+
+		" OR EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE %[1]s AND CAST(%[2]s AS BINARY) LIKE table_schema ESCAPE X'5C')"+
+		" OR EXISTS (SELECT 1 FROM %[3]s AND %[1]s)", own, database, t.rowsOf("table_privileges"))
+	return []check{
+		forbid("the trigger "+blank+" on "+t.name.String()+" would fire: drop it while the script runs, or pass --fire-triggers", "trigger_name",
+			fmt.Sprintf("information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s AND event_manipulation IN (%s) LIMIT 1",
+				database, table, texts(events))),
+		require(granted, "this account may not see the triggers of "+t.name.String()+": grant it TRIGGER, or pass --fire-triggers"),
+	}
+}
+
+func (t *target) columnGuards() (guards []check) {
+	name, columns := t.name.String(), t.rowsOf("columns")
+	if !t.last.Named && len(t.order) > 1 {
+		// The log has only positions, so in another order the values would go to the wrong names.
+		ascending := make([]string, len(t.order))
+		for i := range ascending {
+			ascending[i] = strconv.Itoa(i + 1)
+		}
+		guards = append(guards, require(fmt.Sprintf("(SELECT GROUP_CONCAT(NULLIF(FIELD(column_name, %s), 0) ORDER BY ordinal_position) FROM %s) = '%s'",
+			texts(t.order), columns, strings.Join(ascending, ",")), name+" has other columns, or has them in another order"+giveSchema))
+	}
+	if t.does[row.Update] {
+		guards = append(guards, forbid("the column "+blank+" of "+name+" is ON UPDATE"+giveSchema, "column_name",
+			fmt.Sprintf("%s AND LOWER(extra) LIKE '%%on update%%' AND column_name NOT IN (%s) LIMIT 1", columns, texts(t.held))))
+	}
+	// Reading back cannot tell an instant from a time of day, and passes over an ON UPDATE column, which may have moved again.
+	for _, column := range sorted(t.columns) {
+		if c := t.columns[column]; c.Type == value.Timestamp || c.Type == value.DateTime {
+			guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND column_name = %s AND %s)", columns, text(c.Name), storesExactly(c)),
+				"the column "+c.Name+" of "+name+" has another type than the logged one"))
+		}
+	}
+	switch key := t.last.names(t.last.PrimaryKey); {
+	case !t.does[row.Update] && !t.does[row.Delete]:
+	case len(key) > 0:
+		guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND non_unique = 0 GROUP BY index_name HAVING SUM(column_name IN (%s)) = COUNT(*))",
+			t.rowsOf("statistics"), texts(key)), fmt.Sprintf("(%s) is not a key of %s%s", strings.Join(key, ", "), name, giveSchema)))
+	default:
+		guards = append(guards, forbid("rows of "+name+", which has no key, cannot be told apart without its column "+blank, "column_name",
+			fmt.Sprintf("%s AND extra NOT REGEXP 'STORED|VIRTUAL' AND column_name NOT IN (%s) LIMIT 1", columns, texts(sorted(t.columns)))))
+	}
+	return guards
+}
+
+// zoneGuards stop the script if the server has computed a generated cell that no logged
+// value vouches for, and that may depend on the time zone. They come after the changes.
+func (j *job) zoneGuards(t *target) []check {
+	// Earlier servers do not show the expressions.
+	const firstInMySQL, firstInMariaDB = 50706, 100205
+	format := t.chunk.Format
+	if j.ScriptZone != "" || !t.does[row.Insert] && !t.does[row.Update] || format.Number < firstInMySQL || format.MariaDB && format.Number < firstInMariaDB {
+		return nil
+	}
+	checked := t.checked
+	if t.unchecked.Load() {
+		checked = nil
+	}
+	return []check{forbid("the generated column "+blank+" of "+t.name.String()+" depends on the time zone: pass the writers' as --script-zone", "g.column_name",
+		fmt.Sprintf("(SELECT column_name, LOWER(generation_expression) AS expression FROM %[1]s AND generation_expression <> '' AND column_name NOT IN (%[2]s)) g"+
+			" WHERE expression REGEXP 'from_unixtime|unix_timestamp' OR EXISTS (SELECT 1 FROM %[1]s AND data_type = 'timestamp'"+
+			" AND LOCATE(CAST(CONCAT('`', LOWER(REPLACE(i.column_name, '`', '``')), '`') AS BINARY), CAST(expression AS BINARY))) LIMIT 1", t.rowsOf("columns"), texts(checked)))}
+}
+
+// trustsTypes tells whether the rows that come back to a table need no reading back while its
+// columns have the logged types. Without a key, each would take a scan.
+func (j *job) trustsTypes(t *target) bool {
+	return t.does[row.Insert] && len(t.last.PrimaryKey) == 0 && len(t.checked) == 0 && !t.redefined && !j.FireTriggers
+}
+
+// sameTypes is the variable that keeps the result of typeComparison.
+func (t *target) sameTypes() string { return "@undo_types_" + strconv.Itoa(t.number) }
+
+func (t *target) typeComparison() string {
+	var cases strings.Builder
+	for _, name := range sorted(t.columns) {
+		c := t.columns[name]
+		fmt.Fprintf(&cases, " WHEN %s THEN %s", text(name), storesExactly(c))
+		if c.Nullable {
+			cases.WriteString(" AND is_nullable = 'YES'") // Otherwise NULL can stand for the next number, or the time.
+		}
+	}
+	return fmt.Sprintf("(SELECT SUM(CASE column_name%s END) FROM %s) = %d", &cases, t.rowsOf("columns"), len(t.columns))
+}
+
+// storesExactly is a condition on a row of information_schema.columns: the column takes
+// each value of the logged one as it is, or refuses it.
+func storesExactly(c *value.Column) string {
+	switch c.Type {
+	case value.Char:
+		return fmt.Sprintf("(data_type IN ('char', 'binary') AND character_octet_length = %d OR data_type IN ('uuid', 'inet4', 'inet6'))", c.Length)
+	case value.VarChar:
+		return fmt.Sprintf("data_type IN ('varchar', 'varbinary') AND character_octet_length >= %d", c.Length)
+	case value.Blob:
+		return fmt.Sprintf("data_type REGEXP 'text|blob' AND character_octet_length >= %d", int64(1)<<(8*c.Width)-1)
+	case value.Decimal:
+		return fmt.Sprintf("data_type = 'decimal' AND numeric_scale >= %d", c.Scale)
+	case value.Float, value.Double:
+		scale := "NULL"
+		if c.Precision > 0 {
+			scale = strconv.Itoa(int(c.Scale))
+		}
+		return fmt.Sprintf("data_type = '%s' AND numeric_scale <=> %s", typeNames[c.Type], scale)
+	case value.DateTime, value.Timestamp, value.Time:
+		if c.Scale > 0 {
+			return fmt.Sprintf("data_type = '%s' AND datetime_precision >= %d", typeNames[c.Type], c.Scale)
+		}
+	case value.Geometry:
+		return "data_type REGEXP 'geom|point|line|polygon'"
+	case value.TinyInt, value.SmallInt, value.MediumInt, value.Int, value.BigInt:
+		return "data_type LIKE '%int'"
+	}
+	return "data_type = '" + typeNames[c.Type] + "'"
+}
+
+var typeNames = map[value.Type]string{
+	value.Float: "float", value.Double: "double", value.DateTime: "datetime", value.Timestamp: "timestamp", value.Time: "time", value.Date: "date",
+	value.Year: "year", value.Bit: "bit", value.Enum: "enum", value.Set: "set", value.JSON: "json", value.Vector: "vector",
+}
