@@ -60,9 +60,10 @@ func (t *target) triggerGuards() []check {
 		" OR EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE %[1]s AND CAST(%[2]s AS BINARY) LIKE table_schema ESCAPE X'5C')"+
 		" OR EXISTS (SELECT 1 FROM %[3]s AND %[1]s)", own, database, t.rowsOf("table_privileges"))
 	return []check{
+		// From MariaDB 12, one trigger can list several events.
 		forbid("the trigger "+blank+" on "+t.name.String()+" would fire: drop it while the script runs, or pass --fire-triggers", "trigger_name",
-			fmt.Sprintf("information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s AND event_manipulation IN (%s) LIMIT 1",
-				database, table, texts(events))),
+			fmt.Sprintf("information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s AND event_manipulation REGEXP '%s' LIMIT 1",
+				database, table, strings.Join(events, "|"))),
 		require(granted, "this account may not see the triggers of "+t.name.String()+": grant it TRIGGER, or pass --fire-triggers"),
 	}
 }

@@ -323,7 +323,7 @@ func (h *history) run() bool {
 	}
 	left := h.state()
 	if !strings.Contains(printed, "changes undone: ") {
-		h.t.Logf("not undone: %.250s", strings.ReplaceAll(printed, "\n", " "))
+		h.t.Logf("not undone: %.250s", strings.ReplaceAll(printed[max(0, strings.Index(printed, "ERROR")):], "\n", " "))
 		if !sameRows(found, left) {
 			h.t.Errorf("the script failed, but changed rows:\n%s", o.script)
 		}

@@ -121,7 +121,7 @@ func triggers(t *testing.T, b *bench) {
 	b.undoOptions.FireTriggers = false
 	grants := [][2]string{{"GRANT TRIGGER ON d.acct TO clerk", "REVOKE TRIGGER ON d.acct FROM clerk"}, {"GRANT TRIGGER ON d.* TO clerk", "REVOKE TRIGGER ON d.* FROM clerk"}}
 	if b.Version != mysqltest.MySQL57 {
-		grants = append(grants, [2]string{"CREATE ROLE keeper; GRANT SELECT, TRIGGER ON *.* TO keeper; GRANT keeper TO clerk; SET DEFAULT ROLE keeper " +
+		grants = append(grants, [2]string{"CREATE ROLE keeper; GRANT TRIGGER ON d.* TO keeper; GRANT SELECT ON *.* TO keeper; GRANT keeper TO clerk; SET DEFAULT ROLE keeper " +
 			map[bool]string{true: "FOR", false: "TO"}[b.Version == mysqltest.MariaDB] + " clerk", "DROP ROLE keeper"})
 	}
 	for _, grant := range grants {
