@@ -1,0 +1,16 @@
+package decoder
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAWorkersPanicReachesTheCallerWithItsStack(t *testing.T) {
+	defer func() {
+		if report := fmt.Sprint(recover()); !strings.Contains(report, "out of luck") || !strings.Contains(report, "work_test.go") {
+			t.Error(report)
+		}
+	}()
+	each(4, 4, func(int) { panic("out of luck") })
+}
