@@ -44,6 +44,7 @@ func itemColumns() []source {
 		{"wide", "DECIMAL(30,10)", number, "0|1.1|-0.0000000005|12345678901234567890.0123456789|3"},
 		{"f", "FLOAT", number, "0|1.1|2.5|-3.5|1234567|1e20"},
 		{"d", "DOUBLE", number, "0|0.1|2.5|-1.5|12|1234567|1e15|1.5e-20"},
+		{"money", "FLOAT(7,2)", number, "0|1.1|2.5|12|-19.99|99999.99"},
 		{"bits", "BIT(9)", number, "0|1|65|321"},
 		{"yr", "YEAR", number, "0|1999|2024"},
 		{"name", "VARCHAR(40)", text, words},
@@ -81,7 +82,7 @@ func workload(r *rand.Rand) []string {
 	for _, table := range []struct {
 		name, partitioning string
 		columns            []source
-	}{{"items", "", itemColumns()}, {"orders", "PARTITION BY HASH (id) PARTITIONS 3", orderColumns()}} {
+	}{{"items", "", itemColumns()}, {"orders", "PARTITION BY HASH (id) PARTITIONS 3", orderColumns()}, {"plain", "", plainColumns()}} {
 		definitions := []string{"id INT PRIMARY KEY"}
 		rows := make([]string, 24)
 		for _, c := range table.columns {

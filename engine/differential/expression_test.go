@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -8,7 +9,8 @@ import (
 
 // grammar gives the choices, separated by ; or a new line, for each {symbol}.
 // Expressions are {N}umber, {S}tring, {D}ate, {T}ime, {J}SON, {B}oolean and
-// {A}ny; {X} is of one family throughout its choice. Lower case are constants.
+// {A}ny; {X} is of one family throughout its choice. Lower case are constants,
+// and {p} is a parameter of the family of {X}.
 var grammar = map[string]string{
 	"N": `({N} + {N}); ({N} - {N}); ({N} * {N}); ({N} / {N}); ({N} DIV {N}); ({N} % {N}); (- {N}); ({N} & {N}); ({N} | {N}); ({N} >> {small})
 		ABS({N}); SIGN({N}); ROUND({N}); ROUND({N}, {small}); TRUNCATE({N}, {small}); FLOOR({N}); CEIL({N}); SQRT({N})
@@ -39,8 +41,8 @@ var grammar = map[string]string{
 	"n": `0; 1; 2; 3; -1; 12; 200; 1.1; 2.50; -2.5; 0.1e0; 2.5e0; 1234567; 9007199254740993; 9223372036854775807; 18446744073709551615; 20240102; NULL`,
 	"s": `'apple'; 'APPLE'; 'Äpple'; 'apple '; 'strasse'; 'p'; ''; 'a'; '12'; 'new'; 'PAID'; 'insert'; 'orders'; 'p1'; NULL`,
 	"d": `'2024-01-02'; '2024-01-02 00:00:00'; '2024-03-31 02:30:00'; '2024-03-31 03:00:00'; '2024-10-27 02:30:00.5'; '2024-2-29 4:05'; '20240331'; '0000-00-00'; '2020-00-15'
-		'2024-03-31T01:00:00+02:00'`,
-	"t": `'12:30:00'; '-01:02:03.45'; '00:00:00'; '100:00:00'`,
+		'2024-03-31T01:00:00+02:00'; DATE '2024-01-02'; TIMESTAMP '2024-03-31 02:30:00.5'`,
+	"t": `'12:30:00'; '-01:02:03.45'; '00:00:00'; '100:00:00'; TIME '12:30:00'`,
 	"j": `CAST('1' AS JSON); CAST('"apple"' AS JSON); CAST('9007199254740993' AS JSON); CAST('[1, 2]' AS JSON); CAST('{"a": 1}' AS JSON); CAST('null' AS JSON); CAST(1.1 AS JSON)`,
 
 	"small":     `0; 1; 2; 3; 5; -1; -2`,
@@ -70,8 +72,10 @@ type generator struct {
 	columns [families][]string
 	// from has the FROM items that brought them.
 	from []string
-	// parts are the expressions made so far, to find the smallest that is wrong.
-	parts []string
+	// prepared makes parameters of half of the constants.
+	prepared bool
+	// pure keeps each expression to the family that is asked for.
+	pure bool
 }
 
 func (g *generator) pick(choices string) string {
@@ -96,11 +100,15 @@ func (g *generator) expand(template string, x family, depth int) string {
 		case "X":
 			return g.expression(x, depth)
 		case "x":
-			return g.pick(grammar[strings.ToLower(familySymbols[x:x+1])])
+			return g.constant(x, g.prepared && g.IntN(2) == 0)
+		case "p":
+			return g.constant(x, true)
+		case "n", "s", "j":
+			return g.expand("{x}", family(strings.Index(familySymbols, strings.ToUpper(symbol))), 0)
 		case "A":
 			return g.expression(g.family(), depth)
 		case "B":
-			return g.noted(g.expand(g.pick(grammar["B"]), g.family(), depth-1))
+			return marked(g.expand(g.pick(grammar["B"]), g.family(), depth-1))
 		}
 		if f := strings.Index(familySymbols, symbol); f >= 0 {
 			return g.expression(family(f), depth)
@@ -110,19 +118,28 @@ func (g *generator) expand(template string, x family, depth int) string {
 }
 
 func (g *generator) expression(f family, depth int) string {
-	if f <= text && g.IntN(16) == 0 {
+	if f <= text && !g.pure && g.IntN(16) == 0 {
 		f = g.family()
 	}
 	switch {
 	case depth > 0 && g.IntN(3) > 0:
-		return g.noted(g.expand(g.pick(grammar[familySymbols[f:f+1]]), f, depth-1))
+		return marked(g.expand(g.pick(grammar[familySymbols[f:f+1]]), f, depth-1))
 	case len(g.columns[f]) == 0 || g.IntN(8) == 0:
 		return g.expand("{x}", f, 0)
 	}
-	return oneOf(g.Rand, g.columns[f])
+	return marked(oneOf(g.Rand, g.columns[f]))
 }
 
-func (g *generator) noted(expression string) string {
-	g.parts = append(g.parts, expression)
-	return expression
+// bindable matches the constants that a parameter can stand for.
+var bindable = regexp.MustCompile(`^(NULL|'[^']*'|[-\d.e]+)$`)
+
+func (g *generator) constant(f family, bound bool) string {
+	literal := g.pick(grammar[strings.ToLower(familySymbols[f:f+1])])
+	if !bound || !bindable.MatchString(literal) {
+		return marked(literal)
+	}
+	if f == text && literal[0] == '\'' && g.IntN(8) == 0 {
+		literal = fmt.Sprintf("x'%x'", strings.Trim(literal, "'"))
+	}
+	return marked(parameter(literal))
 }

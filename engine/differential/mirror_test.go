@@ -17,6 +17,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Zero dates are allowed, as binlogsql always allows them.
@@ -24,10 +25,9 @@ const sqlMode = "--sql-mode=ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,ERROR_FOR_DIV
 
 const namedZone = "Europe/Paris"
 
-// arena is connections to the three servers, which have the same rows.
+// arena is connections to the two servers, which have the same rows.
 type arena struct {
-	// stock is go-mysql-server without our hooks.
-	mysql, ours, stock *client.Conn
+	mysql, ours *client.Conn
 }
 
 func newArena(t *testing.T, seed uint64) arena {
@@ -36,17 +36,20 @@ func newArena(t *testing.T, seed uint64) arena {
 	server.Exec(t, zoneTables(t)...)
 	reportPath := filepath.Join(t.TempDir(), "report.csv")
 	must(t, os.WriteFile(reportPath, []byte(report), 0o600))
-	options := engine.Options{Sources: []string{server.LogDir}, Attach: []string{reportPath}}
-	ours := enginetest.Open(t, options)
-	options.NoHooks = true
-	stock := enginetest.Open(t, options)
+	ours := enginetest.Open(t, engine.Options{Sources: []string{server.LogDir}, Attach: []string{reportPath}})
 	server.Exec(t, "CREATE DATABASE binlog", "CREATE DATABASE shop")
 	for _, table := range tables()[1:] {
-		server.Exec(t, mirror(t, stock, table.name)...)
+		server.Exec(t, mirror(t, ours, table.name)...)
 	}
-	a := arena{mysql: connect(t, server.Port, "root", "", "binlog"), ours: serve(t, ours), stock: serve(t, stock)}
+	server.Exec(t, mirror(t, ours, "shop.plain")...)
+	a := arena{mysql: connect(t, server.Port, "root", "", "binlog"), ours: serve(t, ours)}
 	// The views that queries create must not reach the log.
 	must(t, ask(a.mysql, "SET sql_log_bin = 0").err)
+	for _, statement := range logicTables {
+		must(t, ask(a.ours, statement).err)
+		// MySQL cannot read a temporary table twice in one query.
+		must(t, ask(a.mysql, strings.Replace(statement, "TEMPORARY ", "", 1)).err)
+	}
 	return a
 }
 
@@ -85,6 +88,9 @@ func mirror(t *testing.T, e *engine.Engine, name string) []string {
 		definition := c.Definition.Type.String()
 		if text, ok := c.Definition.Type.(sql.TypeWithCollation); ok && c.Kind == engine.Text {
 			definition = text.StringWithTableCollation(text.Collation()) + " COLLATE " + text.Collation().Name()
+		}
+		if scale := sqltype.DoubleScale(c.Definition.Type); c.Type == "float" && scale <= 30 {
+			definition = fmt.Sprintf("float(7,%d)", scale)
 		}
 		// A row of many long VARCHARs would not fit.
 		definitions = append(definitions, "`"+c.Name+"` "+strings.Replace(definition, "(1024)", "(100)", 1)+" NULL")

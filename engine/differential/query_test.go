@@ -1,9 +1,9 @@
 package differential
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,10 +18,8 @@ type query struct {
 	// grouped is set where either of two equal strings may stand for both, and
 	// DOUBLEs may be added in any order.
 	grouped bool
-	// plain is set where the engine is right without our hooks.
-	plain bool
-	// simpler are queries of its parts, smallest first.
-	simpler []string
+	// from has the FROM items that its parts read, so that a part can be run alone.
+	from []string
 }
 
 // bring puts a table's columns in scope, and returns the FROM item and its key.
@@ -47,20 +45,30 @@ func (g *generator) value(f family) string {
 	}
 }
 
-// sortable is not JSON, since MySQL does not sort arrays and objects by their contents.
+// sortable is never an array or an object. MySQL warns that it cannot sort those, and takes any two of one length for equal.
 func (g *generator) sortable() string {
 	for {
-		if f := g.family(); f != document {
-			return g.value(f)
+		f := g.family()
+		g.pure = true
+		e := g.value(f)
+		g.pure = false
+		if f != document || scalarJSON.MatchString(e) {
+			return e
 		}
 	}
 }
 
+var (
+	scalarJSON = regexp.MustCompile(`^«\w\.row_after->'[^']*'»$`)
+	aggregates = regexp.MustCompile(`(?i)\b(COUNT|SUM|AVG|MIN|MAX|BIT_\w+) ?\(`)
+)
+
 func (g *generator) where() string { return g.fill(g.pick("; WHERE {B}; WHERE {B}")) }
 
 func (g *generator) aggregate() string {
-	return g.fill(g.pick(`COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
-		MIN({N}); MAX({S}); MIN({D}); MAX({D}); MAX({T}); BIT_OR({N}); ROUND(100 * SUM({B}) / COUNT(*), 1)`))
+	return marked(g.fill(g.pick(`COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
+		MIN({N}); MAX({S}); MIN({D}); MAX({D}); MAX({T}); BIT_OR({N}); ROUND(100 * SUM({B}) / COUNT(*), 1); SUM({X} = {p})
+		BIT_AND({N}); BIT_XOR({N}); SUM({X} < {p}) - SUM({X} < {p})`)))
 }
 
 // shape is one kind of statement. Its share of the queries goes by its weight.
@@ -88,13 +96,9 @@ func generate(shapes []shape, seed, index uint64) query {
 		lots = append(lots, slices.Repeat([]shape{s}, s.weight)...)
 	}
 	zone := g.pick("'+00:00'; " + grammar["zone"])
+	g.prepared = g.IntN(6) == 0
 	q := oneOf(g.Rand, lots).make(g)
-	q.zone = cmp.Or(q.zone, zone)
-	slices.SortStableFunc(g.parts, func(a, b string) int { return len(a) - len(b) })
-	for _, part := range g.parts {
-		columns := slices.DeleteFunc(slices.Compact(slices.Concat(g.columns[:]...)), func(c string) bool { return !strings.Contains(part, c) })
-		q.simpler = append(q.simpler, fmt.Sprintf("SELECT %s FROM %s", strings.Join(append(columns, part), ", "), cmp.Or(strings.Join(g.from, ", "), "DUAL")))
-	}
+	q.zone, q.from = zone, g.from
 	return q
 }
 
@@ -111,7 +115,7 @@ func (g *generator) filter() query {
 func (g *generator) sort() query {
 	from, key := g.bring("a")
 	return query{ordered: true, sql: fmt.Sprintf("SELECT %s FROM %s %s ORDER BY %s %s, 1 %s",
-		key, from, g.where(), g.sortable(), g.pick("; DESC"), g.pick("; LIMIT 5; LIMIT 3, 4"))}
+		key, from, g.where(), g.sortable(), g.pick("; DESC"), g.pick("; LIMIT 5; LIMIT 3, 4; LIMIT ?/*5*/; LIMIT ?/*2*/, ?/*6*/"))}
 }
 
 // groupedQuery is a query that is grouped, with Sprintf's arguments.
@@ -157,7 +161,7 @@ func (g *generator) pair() (from, key, left, right string) {
 func (g *generator) join() query {
 	from, key := g.bring("a")
 	other, otherKey, left, right := g.pair()
-	on := g.noted(left+g.pick("=; =; =; <=>; <")+right) + " " + g.fill(g.pick("; ; AND {B}"))
+	on := marked(left+g.pick("=; =; =; <=>; <")+right) + " " + g.fill(g.pick("; ; AND {B}"))
 	return query{sql: fmt.Sprintf("SELECT %s, %s FROM %s %s JOIN %s ON %s %s", key, otherKey, from, g.pick("; LEFT; RIGHT"), other, on, g.where())}
 }
 
@@ -168,7 +172,7 @@ func (g *generator) subquery() query {
 		SELECT PRIMARY, THIS IN (SELECT THAT FROM INNER WHERE THAT IS NOT NULL) FROM OUTER
 		SELECT PRIMARY FROM OUTER WHERE {not} EXISTS (SELECT 1 FROM INNER WHERE THIS = THAT AND {B})
 		SELECT PRIMARY, (SELECT COUNT(*) FROM INNER WHERE THAT {compare} THIS) FROM OUTER
-		SELECT PRIMARY FROM OUTER WHERE THIS {compare} (SELECT MAX(THAT) FROM INNER)
+		SELECT PRIMARY FROM OUTER WHERE THIS {compare} «(SELECT MAX(THAT) FROM INNER)»
 		SELECT THIS FROM OUTER UNION SELECT THAT FROM INNER
 		SELECT v, COUNT(*) FROM (SELECT THIS v FROM OUTER UNION ALL SELECT THAT FROM INNER) t GROUP BY v
 		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON v = THIS`)))}
@@ -189,13 +193,13 @@ func (g *generator) window() query {
 	return groupedQuery("SELECT %s, %s OVER (%s ORDER BY %s %s) FROM %s", key, function, partition, key, frame, from)
 }
 
-// plain keeps to integers, exact names and UTC.
+// plain has the conditions by which a scan skips parts of the log.
 func (g *generator) plain() query {
 	g.bring("a")
 	condition := g.fill(g.pick(`partition_id {compare} {mode}; position BETWEEN 3000 AND 2{mode}000; table_name = 'orders'; table_name = 'items' AND size > 20{mode}
 		type = 'UPDATE'; type IN ('INSERT', 'DELETE') AND partition_id IS {not} NULL; timestamp < '2024-03-31 0{mode}:00:00'; partition_name = 'p1' OR row_index > 0
 		row_after->>'$.status' = 'paid'`))
-	return query{plain: true, zone: "'+00:00'", sql: fmt.Sprintf(g.pick(`SELECT position, row_index, type, partition_id, timestamp, primary_key FROM changes WHERE %s
+	return query{sql: fmt.Sprintf(g.pick(`SELECT position, row_index, type, partition_id, timestamp, primary_key FROM changes WHERE %s
 		SELECT table_name, partition_id, type, COUNT(*), MAX(position) FROM changes WHERE %s GROUP BY 1, 2, 3
 		SELECT position, row_index, r.id FROM changes JOIN report r ON r.customer = partition_id WHERE %s`), condition)}
 }

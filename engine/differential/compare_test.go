@@ -1,0 +1,118 @@
+package differential
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// accidents match the messages of failures that nobody meant.
+var accidents = regexp.MustCompile(`(?i)internal error|runtime error|panic|\bbug\b|unable to find field|unexpected type|unhandled|invalid type|not resolved|unresolved`)
+
+// deliberate tells a refusal from an internal error or a lost connection.
+func deliberate(err error) bool {
+	sent, ok := errors.AsType[*mysql.MyError](err)
+	return ok && sent.Code != mysql.ER_INTERNAL_ERROR && !accidents.MatchString(sent.Message)
+}
+
+// difference is empty if got is MySQL's answer, or if both refused.
+func difference(q query, want, got answer) string {
+	switch {
+	case got.err != nil && !deliberate(got.err):
+		return fmt.Sprint("an internal error: ", got.err)
+	case want.err != nil && got.err != nil:
+		return ""
+	case want.err != nil || got.err != nil:
+		return fmt.Sprintf("MySQL's error: %v; ours: %v", want.err, got.err)
+	}
+	typesDiffer := len(want.types) != len(got.types)
+	for i := 0; i < len(want.types) && !typesDiffer; i++ {
+		// A column of nothing but NULL shows nothing of its type.
+		typesDiffer = want.types[i] != got.types[i] && slices.ContainsFunc(want.rows, func(row []string) bool { return row[i] != null })
+	}
+	if typesDiffer {
+		return fmt.Sprintf("MySQL's types: %v; ours: %v", want.types, got.types)
+	}
+	missing, extra := unpaired(q, want, got)
+	if len(missing)+len(extra) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%v: %d of MySQL's %d rows are not ours, as %.200q; %d of our %d are not MySQL's, as %.200q",
+		want.types, len(missing), len(want.rows), missing[:min(len(missing), 2)], len(extra), len(got.rows), extra[:min(len(extra), 2)])
+}
+
+// unpaired pairs off the rows of two answers, and returns those that are left.
+func unpaired(q query, want, got answer) (missing, extra [][]string) {
+	missing, extra = slices.Clone(want.rows), slices.Clone(got.rows)
+	alike := func(a, b []string) bool {
+		for i, typ := range want.types {
+			if a[i] != b[i] && !oneValue(typ, a[i], b[i]) && (!q.grouped || !interchangeable(typ, a[i], b[i])) {
+				return false
+			}
+		}
+		return true
+	}
+	if q.ordered {
+		for len(missing) > 0 && len(extra) > 0 && alike(missing[0], extra[0]) {
+			missing, extra = missing[1:], extra[1:]
+		}
+		return missing, extra
+	}
+	slices.SortFunc(missing, slices.Compare)
+	slices.SortFunc(extra, slices.Compare)
+	if slices.EqualFunc(missing, extra, slices.Equal) {
+		return nil, nil
+	}
+	for _, pairs := range []func(a, b []string) bool{slices.Equal[[]string], alike} {
+		missing = slices.DeleteFunc(missing, func(row []string) bool {
+			at := slices.IndexFunc(extra, func(other []string) bool { return pairs(row, other) })
+			if at >= 0 {
+				extra = slices.Delete(extra, at, at+1)
+			}
+			return at >= 0
+		})
+	}
+	return missing, extra
+}
+
+// oneValue tells whether two cells spell one value.
+func oneValue(typ, a, b string) bool {
+	switch typ {
+	case "double":
+		return strings.Trim(a, "-0.") == "" && strings.Trim(b, "-0.") == "" // 0 and -0
+	case "integer":
+		// In some plans MySQL sends a YEAR without its zeros, and a BIT(9) as digits.
+		digits := func(cell string) string {
+			if len(cell) == 2 && cell[0] <= 1 {
+				return strconv.Itoa(int(cell[0])<<8 | int(cell[1]))
+			}
+			return map[string]string{"0000": "0"}[cell]
+		}
+		return digits(a) == b || digits(b) == a
+	}
+	return false
+}
+
+var unaccented = strings.NewReplacer("ä", "a", "ß", "ss", "é", "e").Replace
+
+// interchangeable tells whether SQL leaves the choice between two cells of a grouped query open.
+func interchangeable(typ, a, b string) bool {
+	switch {
+	case a == null || b == null:
+		return false
+	case typ == "double":
+		// The order of the additions decides the last digits.
+		x, _ := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return math.Abs(x-y) <= 1e-12*math.Abs(x)
+	}
+	// Either of two strings that a collation finds equal stands for both.
+	fold := func(text string) string { return strings.TrimRight(unaccented(strings.ToLower(text)), " ") }
+	return typ == "text" && fold(a) == fold(b)
+}

@@ -1,0 +1,270 @@
+package differential
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// refusals are in the errors that we may give where MySQL answers. docs/sql.md lists them.
+var refusals = []string{
+	"Incorrect DATETIME value",
+	"comparing JSON with a date",
+	"comparing a YEAR with a date",
+	"a floating-point number this large",
+	"of DISTINCT dates or times",
+	"of a date and a number is not supported",
+	"on binary strings is not supported",
+	"of binary strings are not supported",
+	"Character set 'binary' cannot be used",
+}
+
+const characterSetMismatch, cannotConvertString = 3995, 3854
+
+// collationErrors are MySQL's for strings that we bring into one collation.
+var collationErrors = []uint16{
+	mysql.ER_CANT_AGGREGATE_2COLLATIONS, mysql.ER_CANT_AGGREGATE_3COLLATIONS, mysql.ER_CANT_AGGREGATE_NCOLLATIONS, characterSetMismatch, cannotConvertString,
+}
+
+// An excuse is a difference that docs/sql.md lists. It lets no value pass unchecked: it says in SQL
+// what we give for an expression, and MySQL, given the whole query with that in its place, must answer as we did.
+type excuse struct {
+	reason string
+	// respell is empty for a part that the excuse is not about.
+	respell func(spelling) string
+}
+
+// spelling is a part whose operands may have been respelled.
+type spelling struct {
+	*part
+	text string
+	args []string
+	zone string
+	// width is the number of columns in our answer.
+	width int
+	// typeOf is a type as answers have it.
+	typeOf func(*part) string
+}
+
+func (s spelling) typ() string { return s.typeOf(s.part) }
+
+func (s spelling) inUnion() bool {
+	return s.parent != nil && strings.Contains(s.parent.form, " UNION ")
+}
+
+// withEach is the part with its operands changed, or empty if none is.
+func (s spelling) withEach(change func(operand, typ string) string) string {
+	args := slices.Clone(s.args)
+	for i, operand := range s.operands {
+		args[i] = change(args[i], s.typeOf(operand))
+	}
+	return when(!slices.Equal(args, s.args), s.with(args))
+}
+
+func when(applies bool, text string) string {
+	if applies {
+		return text
+	}
+	return ""
+}
+
+var excuses = []excuse{
+	{"a parameter is a constant of the type that was sent", func(s spelling) string {
+		// The comment keeps the statement a prepared one.
+		return when(parameterPattern.MatchString(s.form), strings.Replace(parameterPattern.ReplaceAllString(s.text, "/*?*/$1"), "/x'", "/_binary x'", 1))
+	}},
+	{"IN is = with each member", inAsEquals},
+	{"a value is converted by its type, not by the function that made it", ofOwnType},
+	{"a condition on an outer join's NULLs is evaluated", func(s spelling) string {
+		// MySQL makes the join an inner one, unless it cannot see into the condition.
+		return when(strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH"), "COALESCE("+s.text+")")
+	}},
+	{"a literal's offset always counts", func(s spelling) string {
+		return when(s.form == offsetLiteral, fmt.Sprintf("'%s'", offsetLiteralIn[s.zone]))
+	}},
+	{"a partly zero date has no week or weekday", func(s spelling) string {
+		if (!s.calls("DATE_FORMAT") || !strings.ContainsAny(s.form, "Wx")) && s.form != "EXTRACT(WEEK FROM #)" {
+			return ""
+		}
+		return fmt.Sprintf("IF(MONTH(%s) * DAY(%[1]s) = 0, NULL, %s)", s.args[0], s.text)
+	}},
+	{"JSON holds a date or bytes as a string, a TIME with all its hours, and a DECIMAL with its type's decimals", func(s spelling) string {
+		if !s.calls("JSON_ARRAY", "JSON_OBJECT", "JSON_SET") && s.form != "CAST(# AS JSON)" {
+			return ""
+		}
+		return s.withEach(func(operand, typ string) string {
+			text := "JSON_UNQUOTE(CAST(" + operand + " AS JSON))"
+			switch {
+			case strings.HasPrefix(typ, "time"):
+				text = "CONCAT(CAST(" + operand + " AS TIME(6)))"
+			case typ == "bytes" || strings.HasSuffix(operand, "_bits"):
+				// The tag is a column type, which MySQL picks by the length that a result could have.
+				text = "REGEXP_REPLACE(JSON_UNQUOTE(JSON_EXTRACT(JSON_ARRAY(" + operand + "), '$[0]')), '^base64:type2[45].', 'base64:type15')"
+			case strings.HasPrefix(typ, "decimal"):
+				return castTo(typ, operand)
+			case !strings.HasPrefix(typ, "date"):
+				return operand
+			}
+			return fmt.Sprintf("IF(%s IS NULL, NULL, CAST(JSON_QUOTE(%s) AS JSON))", operand, text)
+		})
+	}},
+	{"JSON_TYPE goes by a value's spelling", func(s spelling) string {
+		if !s.calls("JSON_TYPE") {
+			return ""
+		}
+		return fmt.Sprintf("IF(%s = 'DECIMAL' AND CAST(%s AS CHAR) <> CAST(CAST(CAST(%[2]s AS CHAR) AS JSON) AS CHAR), %[1]s, JSON_TYPE(CAST(%[2]s AS CHAR)))", s.text, s.args[0])
+	}},
+	{"- -5 is an integer, not a DECIMAL", func(s spelling) string {
+		if s.form == "(- #)" && s.args[0] == "-1" {
+			return "1"
+		}
+		if s.form != "- - #" && s.form != "- + - #" || strings.Trim(s.operands[0].form, "0123456789") != "" {
+			return ""
+		}
+		return s.args[0]
+	}},
+	{"an aggregate with GROUP BY, MIN and MAX take a quotient with the decimals that it shows", func(s spelling) string {
+		if !s.calls("SUM", "AVG", "MIN", "MAX") || len(s.operands) != 1 {
+			return ""
+		}
+		scale, ok := strings.CutPrefix(s.typeOf(s.operands[0]), "decimal(")
+		return when(ok, s.with([]string{"ROUND(" + s.args[0] + ", " + scale}))
+	}},
+	{"a JSON integer from 2^63 stays positive as a DECIMAL", func(s spelling) string {
+		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") || s.typeOf(s.operands[0]) != "json" {
+			return ""
+		}
+		return fmt.Sprintf("IF(JSON_TYPE(%s) = 'UNSIGNED INTEGER', %s, %s)", s.args[0], s.with([]string{"JSON_UNQUOTE(" + s.args[0] + ")"}), s.text)
+	}},
+	{"the least BIGINT can be divided by 1", func(s spelling) string {
+		if s.form != "(# DIV #)" {
+			return ""
+		}
+		return fmt.Sprintf("IF(%s = -9223372036854775808 AND %s = 1, -9223372036854775808, %s)", s.args[0], s.args[1], s.text)
+	}},
+	{"NULLIF is the CASE that the manual defines it by", func(s spelling) string {
+		// MySQL returns a constant as it converted it for the comparison, so NULLIF('00:00:00', a_time) is 0.
+		if !s.calls("NULLIF") {
+			return ""
+		}
+		result := s.args[0]
+		if typ := s.typeOf(s.operands[0]); strings.HasPrefix(typ, "date") || strings.HasPrefix(typ, "time") {
+			result = "CONCAT(" + result + ")"
+		}
+		return fmt.Sprintf("IF(%s = %s, NULL, %s)", s.args[0], s.args[1], result)
+	}},
+	{"a number in a UNION with text is the text that it shows", func(s spelling) string {
+		if s.inUnion() && s.typ() == "integer" {
+			return "CONCAT(" + s.text + " + 0)" // With LOCATE as it is, the column counts case.
+		}
+		return when(s.inUnion() && (s.typ() == "double" || strings.HasPrefix(s.typ(), "decimal")), "CONCAT("+s.text+")")
+	}},
+	{"a FLOAT in a UNION with a wide integer is a DOUBLE", func(s spelling) string {
+		return when(s.inUnion() && s.typ() == "double", "("+s.text+" * 1)")
+	}},
+	{"a quotient in a UNION has the decimals that it shows", func(s spelling) string {
+		scale, ok := strings.CutPrefix(s.typ(), "decimal(")
+		return when(s.inUnion() && ok, "ROUND("+s.text+", "+scale)
+	}},
+	{"BETWEEN is >= and <=", func(s spelling) string {
+		if !strings.HasPrefix(s.form, "(# ") || !strings.HasSuffix(s.form, " BETWEEN # AND #)") {
+			return ""
+		}
+		return fmt.Sprintf("(%s (%s >= %s AND %[2]s <= %[4]s))", when(strings.Contains(s.form, "NOT"), "NOT"), s.args[0], s.args[1], s.args[2])
+	}},
+	{"CASE x WHEN y compares as x = y does", func(s spelling) string {
+		if s.form != "CASE # WHEN # THEN # ELSE # END" {
+			return ""
+		}
+		return fmt.Sprintf("CASE WHEN %s = %s THEN %s ELSE %s END", s.args[0], s.args[1], s.args[2], s.args[3])
+	}},
+	{"a FLOAT beside a small integer stays a FLOAT", func(s spelling) string {
+		hasFloat := slices.ContainsFunc(s.operands, func(p *part) bool { return strings.HasSuffix(p.form, "_f") })
+		return when(hasFloat && s.calls(choices...) && s.typ() == "double", "CAST("+s.text+" AS FLOAT)")
+	}},
+	{"a computed date keeps its day in EXTRACT", func(s spelling) string {
+		return when(s.form == "EXTRACT(DAY_MINUTE FROM #)" && strings.HasPrefix(s.typeOf(s.operands[0]), "date"),
+			s.with([]string{"CONCAT(CAST(" + strings.Join(s.args, "") + " AS DATETIME(6)))"}))
+	}},
+	{"DISTINCT drops only repeated rows", func(s spelling) string {
+		// With GROUP BY and HAVING, MySQL can lose the only row that passes.
+		rest, ok := strings.CutPrefix(s.text, "SELECT DISTINCT ")
+		names := []string{"a", "b", "c"}[:min(s.width, 3)]
+		return when(ok && strings.Contains(rest, " GROUP BY "), fmt.Sprintf("SELECT DISTINCT * FROM (SELECT %s) t (%s)", rest, strings.Join(names, ", ")))
+	}},
+	{"REPLACE is not cut to the length that MySQL foresaw", func(s spelling) string {
+		return when(s.calls("REPLACE"), "CONCAT("+s.text+", IF(0, REPEAT('x', 99), ''))")
+	}},
+	{"FLOOR and CEIL of a DECIMAL that is computed from an integer stay DECIMALs", func(s spelling) string {
+		return when(s.calls("FLOOR", "CEIL") && s.typ() == "integer" && s.typeOf(s.operands[0]) != "integer", castTo("decimal(0)", s.text))
+	}},
+	{"JSON keeps digits that a DOUBLE would round", func(s spelling) string {
+		// GREATEST and LEAST of documents are text, which a JSON function parses again.
+		if !s.calls("GREATEST", "LEAST") || s.typeOf(s.operands[0]) != "json" {
+			return ""
+		}
+		return fmt.Sprintf("CASE CAST(%s AS BINARY) WHEN CAST(%s AS BINARY) THEN %[2]s WHEN CAST(%[3]s AS BINARY) THEN %[3]s END", s.text, s.args[0], s.args[1])
+	}},
+}
+
+// choices return one of their operands.
+var choices = []string{"IF", "CASE", "COALESCE", "IFNULL", "NULLIF", "GREATEST", "LEAST"}
+
+const offsetLiteral = "'2024-03-31T01:00:00+02:00'"
+
+var offsetLiteralIn = map[string]string{
+	"'+00:00'": "2024-03-30 23:00:00", "'+05:30'": "2024-03-31 04:30:00", "'-08:00'": "2024-03-30 15:00:00", "'" + namedZone + "'": "2024-03-31 00:00:00",
+}
+
+var (
+	inList   = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
+	listItem = regexp.MustCompile(`\([^()]*\)|#`)
+)
+
+// inAsEquals is how the manual defines IN. MySQL converts some lists as a whole, and finds 3 in ((2.5, 'a'), …).
+func inAsEquals(s spelling) string {
+	match := inList.FindStringSubmatch(s.form)
+	if match == nil {
+		return ""
+	}
+	args := s.args
+	next := func(form string) string {
+		count := strings.Count(form, "#")
+		text := (&part{form: form}).with(args[:count])
+		args = args[count:]
+		return text
+	}
+	subject := next(match[1])
+	equals := mapped(listItem.FindAllString(match[3], -1), func(item string) string { return subject + " = " + next(item) })
+	return fmt.Sprintf("(%s (%s))", match[2], strings.Join(equals, " OR "))
+}
+
+// ofOwnType casts a function's result to the type that MySQL reports for it, which should change nothing.
+// Left alone, MySQL reads DAYNAME as the day's number, or a CASE by the type of the branch that was taken.
+func ofOwnType(s spelling) string {
+	if !s.calls(choices...) && !s.calls("REGEXP_REPLACE", "REGEXP_SUBSTR", "DAYNAME", "MONTHNAME", "STRCMP", "UNIX_TIMESTAMP", "LAST_DAY", "DATE", "TIME", "TIMESTAMP") &&
+		!strings.HasPrefix(s.form, "(SELECT MAX(") {
+		return ""
+	}
+	return castTo(s.typ(), s.text)
+}
+
+// castTo converts an expression to a type as answers have it, and keeps its collation.
+func castTo(typ, text string) string {
+	switch name, digits, _ := strings.Cut(typ, "("); name {
+	case "text", "bytes":
+		return "CONCAT(" + text + ")"
+	case "integer", "double":
+		return "(" + text + " * 1)"
+	case "decimal":
+		return "CAST(" + text + " AS DECIMAL(65, " + digits + ")"
+	case "json":
+		return "JSON_EXTRACT(" + text + ", '$')"
+	case "date", "datetime", "time":
+		return "CAST(CONCAT(" + text + ") AS " + typ + ")"
+	}
+	return ""
+}
