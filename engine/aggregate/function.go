@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Function is a compiled aggregate call. It does not change, so goroutines can share it.
@@ -57,6 +59,12 @@ func Compile(ctx *sql.Context, c *Call) (*Function, error) {
 		return nil, fmt.Errorf("%s is not an aggregate function", c.signature.Name)
 	}
 	f := &Function{Args: slices.Clone(c.Args), call: c, required: len(c.Args)}
+	if c.distinct && (c.signature.Name == "sum" || c.signature.Name == "avg") {
+		// MySQL adds the years of some such values, and rounds others.
+		if class := sqltype.ClassOf(c.Args[0].Type(ctx)); class == sqltype.Datetime || class == sqltype.Time {
+			return nil, errors.New("SUM and AVG of DISTINCT dates or times are not supported: use UNIX_TIMESTAMP or TIME_TO_SEC")
+		}
+	}
 	if convert := c.signature.operand; convert != nil {
 		for i, arg := range f.Args {
 			f.Args[i] = convert(ctx, arg)

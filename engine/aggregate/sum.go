@@ -30,7 +30,7 @@ func digits(t sql.Type) (precision, scale int, ok bool) {
 func widened(ctx *sql.Context, arg sql.Expression, morePrecision, moreScale int) sql.Type {
 	precision, scale, ok := digits(exact.Number(ctx, arg).Type(ctx))
 	if !ok {
-		return types.Float64
+		return sqltype.DoubleType(sqltype.DoubleScale(arg.Type(ctx)) + moreScale)
 	}
 	return types.MustCreateColumnDecimalType(
 		uint8(min(precision+morePrecision, types.DecimalTypeMaxPrecision)), uint8(min(scale+moreScale, types.DecimalTypeMaxScale)))

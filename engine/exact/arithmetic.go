@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -75,7 +77,7 @@ func remainder(s site) sql.Expression {
 			return exactly(apd.BaseContext.Sub)(a, exactly(apd.BaseContext.Mul)(quotient(a, b, 0), b))
 		},
 		doubles: math.Mod,
-		digits:  func(wa, sa, wb, sb int) (int, int) { return max(wa, wb), max(sa, sb) },
+		digits:  func(wa, sa, wb, sb int) (int, int) { return max(wa+sa, wb+sb) - max(sa, sb), max(sa, sb) },
 		divides: true,
 	})
 }
@@ -85,7 +87,11 @@ func (s site) arithmetic(op operation) sql.Expression {
 	a, b := numberType(s.typ(0)), numberType(s.typ(1))
 	switch classA, classB := sqltype.ClassOf(a), sqltype.ClassOf(b); {
 	case classA == sqltype.Double || classB == sqltype.Double:
-		return s.checked(types.Float64, func(v values) (any, error) {
+		scale := max(sqltype.DoubleScale(s.typ(0)), sqltype.DoubleScale(s.typ(1)))
+		if s.name == "/" {
+			scale += divisionDigits
+		}
+		return s.checked(sqltype.DoubleType(scale), func(v values) (any, error) {
 			right := v.double(1)
 			if op.divides && right == 0 {
 				return v.dividedByZero()
@@ -142,8 +148,10 @@ func integerDivision(s site) sql.Expression {
 func negation(s site) sql.Expression {
 	s = s.numeric()
 	t := signlessType(s.typ(0))
-	if v, ok := s.constant(0); ok && v != nil && s.class(0).Integral() {
-		if n := toInteger(nil, t, v); n.Magnitude > 1<<63 || n.Negative {
+	if s.class(0).Integral() && columnless(s.ctx, s.args[0]) {
+		// An error here comes again when the rows are read.
+		v, _ := s.args[0].Eval(s.ctx, nil)
+		if n, _ := sqltype.IntegerOf(v); n.Magnitude > 1<<63 || n.Negative {
 			t = sqltype.DecimalType(20, 0)
 		}
 	}
@@ -168,7 +176,7 @@ func signlessType(t sql.Type) sql.Type {
 	case class == sqltype.Decimal:
 		return t
 	}
-	return types.Float64
+	return sqltype.DoubleType(sqltype.DoubleScale(t))
 }
 
 // byClass makes a function of the first argument, read as the result's class.
@@ -190,8 +198,26 @@ func bitwise(apply func(a, b uint64) uint64) func(site) sql.Expression {
 		if s.class(0) == sqltype.Bytes && (s.class(last) == sqltype.Bytes || s.name == "<<" || s.name == ">>") {
 			return s.refuse("%s on binary strings is not supported: cast them to UNSIGNED", s.name)
 		}
-		return s.pure(types.Uint64, func(v values) any { return apply(v.signed(0).Bits(), v.signed(last).Bits()) })
+		return s.withinBigint().pure(types.Uint64, func(v values) any { return apply(v.signed(0).Bits(), v.signed(last).Bits()) })
 	}
+}
+
+// withinBigint fails on a FLOAT or a computed DOUBLE that no BIGINT holds.
+// MySQL takes the nearest BIGINT only for a DOUBLE that is stored or written out.
+func (s site) withinBigint() site {
+	args := slices.Clone(s.args)
+	for i, arg := range args {
+		if _, computed := arg.(*call); s.class(i) != sqltype.Double || !computed && s.typ(i).Type() != sqltypes.Float32 {
+			continue
+		}
+		args[i] = s.with("", arg).checked(types.Float64, func(v values) (any, error) {
+			if f := v.double(0); f < -1<<63 || f >= 1<<63 {
+				return nil, fmt.Errorf("BIGINT value is out of range in '%s': a floating-point number this large needs CAST(… AS DECIMAL(65))", arg)
+			}
+			return v.double(0), nil
+		})
+	}
+	return s.with(s.name, args...)
 }
 
 // signed is integer, but with a DECIMAL held to BIGINT's range, as MySQL holds it.

@@ -20,6 +20,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	vitess "github.com/dolthub/vitess/go/mysql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
@@ -42,14 +43,9 @@ type call struct {
 	// path is set for a JSON_EXTRACT of one constant path, list for an IN of constants.
 	path jsontext.Path
 	list []any
-	// spelling is printed last; see respelled.
-	spelling string
 }
 
 func (c *call) Eval(ctx *sql.Context, row sql.Row) (any, error) {
-	if c.eval == nil {
-		return c.args[0].Eval(ctx, row)
-	}
 	v, err := c.eval(ctx, c.args, row)
 	size := 0
 	switch v := v.(type) {
@@ -96,11 +92,8 @@ func (c *call) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
 	return c.typ.CollationCoercibility(ctx)
 }
 
-// String must tell different computations apart: the engine matches GROUP BY
-// expressions, and shares aggregates, by their text.
-func (c *call) String() string { return c.text() + c.spelling }
-
-func (c *call) text() string {
+// String must tell different computations on the same operands apart: GROUP BY expressions and aggregates are matched by it.
+func (c *call) String() string {
 	args := make([]string, len(c.args))
 	for i, arg := range c.args {
 		args[i] = arg.String()
@@ -126,8 +119,6 @@ type site struct {
 	// session marks a result that depends on the clock or the time zone, which
 	// may differ when a view is next read.
 	session bool
-	// spelling comes from respelled literals among the operands.
-	spelling string
 }
 
 // bind runs build on operands that come from the engine.
@@ -136,22 +127,9 @@ func bind(ctx *sql.Context, name string, args []sql.Expression, build func(site)
 	s := site{ctx: ctx, name: name, args: make([]sql.Expression, len(args)), err: &err}
 	for i, arg := range args {
 		s.args[i] = operand(arg)
-		if c, ok := s.args[i].(*call); ok && c.eval == nil {
-			s.args[i], s.spelling = c.args[0], s.spelling+c.spelling
-		}
 	}
 	e := build(s)
-	if _, ok := e.(*expression.Literal); ok && s.spelling != "" {
-		e = respelled(ctx, e, s.spelling)
-	}
 	return e, err
-}
-
-// respelled is a literal that prints with a suffix, as do the calls that take
-// it. The engine matches expressions by their lower-cased text, and would take
-// DATE_FORMAT(t, '%M') for DATE_FORMAT(t, '%m').
-func respelled(ctx *sql.Context, literal sql.Expression, suffix string) sql.Expression {
-	return &call{args: []sql.Expression{literal}, typ: ranked(ctx, literal), spelling: suffix}
 }
 
 // with is another use, from which this site's expression is made.
@@ -171,6 +149,11 @@ func (s site) refuse(format string, args ...any) sql.Expression {
 	return null()
 }
 
+// fail is refuse with MySQL's number for the error.
+func (s site) fail(code int, format string, args ...any) sql.Expression {
+	return s.refuse("%w", vitess.NewSQLError(code, vitess.SSUnknownSQLState, format, args...))
+}
+
 func (s site) typ(i int) sql.Type        { return s.args[i].Type(s.ctx) }
 func (s site) class(i int) sqltype.Class { return sqltype.ClassOf(s.typ(i)) }
 
@@ -186,9 +169,6 @@ func (s site) constant(i int) (v any, ok bool) {
 // node makes the site's expression from a function that evaluates the arguments itself.
 func (s site) node(typ sql.Type, eval evaluator) *call {
 	c := &call{name: s.name, args: slices.Clone(s.args), typ: typ, eval: eval, scale: -1}
-	if s.name != "" {
-		c.spelling = s.spelling
-	}
 	if sqltype.ClassOf(typ) == sqltype.Decimal {
 		c.scale = sqltype.Fraction(typ)
 	}
@@ -284,7 +264,7 @@ func (v *values) at(i int) any {
 	return v.rest[i-len(v.first)]
 }
 
-func (v *values) text(i int) string             { return sqltype.String(v.types[i], v.at(i)) }
+func (v *values) text(i int) string             { return toText(v.types[i], v.at(i)) }
 func (v *values) double(i int) float64          { return toDouble(v.ctx, v.types[i], v.at(i)) }
 func (v *values) decimal(i int) *apd.Decimal    { return toDecimal(v.ctx, v.types[i], v.at(i)) }
 func (v *values) integer(i int) sqltype.Integer { return toInteger(v.ctx, v.types[i], v.at(i)) }

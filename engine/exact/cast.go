@@ -58,9 +58,17 @@ func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
 	return s.checked(to, func(v values) (any, error) { return v.convert(0, to, class) })
 }
 
-// sameType is stricter than Equals, which overlooks collations and BOOLEAN.
+// stored is as for a column of a UNION or a window, in which a BIT or a YEAR beside text is plain digits.
+func (s site) stored(e sql.Expression, to sql.Type) sql.Expression {
+	if from := e.Type(s.ctx); (types.IsBit(from) || types.IsYear(from)) && !sameType(from, to) {
+		e = s.as(e, types.Uint64)
+	}
+	return s.as(e, to)
+}
+
+// sameType is stricter than Equals, which overlooks collations, BOOLEAN and the decimals of a FLOAT.
 func sameType(a, b sql.Type) bool {
-	return a.Equals(b) && a.String() == b.String()
+	return a.Equals(b) && a.String() == b.String() && sqltype.DoubleScale(a) == sqltype.DoubleScale(b)
 }
 
 func (v *values) convert(i int, to sql.Type, class sqltype.Class) (any, error) {
@@ -114,9 +122,9 @@ func cast(target *ast.ConvertType) func(site) sql.Expression {
 	return func(s site) sql.Expression {
 		switch name := strings.ToLower(target.Type); name {
 		case "signed":
-			return s.numeric().pure(types.Int64, func(v values) any { return int64(v.signed(0).Bits()) })
+			return s.numeric().withinBigint().pure(types.Int64, func(v values) any { return int64(v.signed(0).Bits()) })
 		case "unsigned":
-			return s.numeric().pure(types.Uint64, func(v values) any { return v.integer(0).Bits() })
+			return s.numeric().withinBigint().pure(types.Uint64, func(v values) any { return v.integer(0).Bits() })
 		case "double", "real":
 			return s.numeric().pure(types.Float64, func(v values) any { return v.double(0) })
 		case "float":

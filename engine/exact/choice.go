@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
@@ -24,9 +25,10 @@ func (s site) resultType(exprs []sql.Expression) sql.Type {
 	of := func(classes ...sqltype.Class) func(sql.Type) bool {
 		return func(t sql.Type) bool { return slices.Contains(classes, sqltype.ClassOf(t)) }
 	}
-	var whole, fraction int
+	var whole, fraction, scale int
 	for _, t := range known {
 		whole, fraction = max(whole, sqltype.Digits(t)), max(fraction, sqltype.Fraction(t))
+		scale = max(scale, sqltype.DoubleScale(t))
 	}
 	switch {
 	case len(known) == 0:
@@ -40,12 +42,10 @@ func (s site) resultType(exprs []sql.Expression) sql.Type {
 		return types.Int64
 	case all(of(sqltype.Signed, sqltype.Unsigned, sqltype.Decimal)):
 		return sqltype.DecimalType(whole, fraction)
-	case all(func(t sql.Type) bool {
-		return t.Type() == sqltypes.Float32 || sqltype.ClassOf(t).Integral() && sqltype.Digits(t) != 10
-	}):
+	case scale > types.DecimalTypeMaxScale && !slices.ContainsFunc(exprs, s.exceedsFloat):
 		return types.Float32
 	case all(of(sqltype.Signed, sqltype.Unsigned, sqltype.Decimal, sqltype.Double)):
-		return types.Float64
+		return sqltype.DoubleType(scale)
 	case all(of(sqltype.Time)):
 		return sqltype.TimeType(fraction)
 	case all(types.IsTimestampType):
@@ -54,6 +54,29 @@ func (s site) resultType(exprs []sql.Expression) sql.Type {
 		return sqltype.DatetimeType(fraction)
 	}
 	return s.collation(exprs...).textType()
+}
+
+// exceedsFloat tells whether an expression can have a value that a FLOAT does not hold.
+func (s site) exceedsFloat(e sql.Expression) bool {
+	t := e.Type(s.ctx)
+	if !sqltype.ClassOf(t).Integral() {
+		return t.Type() != sqltypes.Float32 && t.Type() != sqltypes.Null
+	}
+	if literal, ok := e.(*expression.Literal); ok {
+		n, _ := sqltype.IntegerOf(literal.Val)
+		return n.Magnitude > 1<<24
+	}
+	return sqltype.Digits(t) > 8 || types.IsBit(t)
+}
+
+// plainIntegers makes BIT and YEAR arguments plain numbers, if all are of one of those types.
+func (s site) plainIntegers() site {
+	if t := s.resultType(s.args); types.IsBit(t) || types.IsYear(t) {
+		for i, arg := range s.args {
+			s.args[i] = s.as(arg, types.Uint64)
+		}
+	}
+	return s
 }
 
 // choose makes a function that returns one of the arguments at the given places.
@@ -79,7 +102,7 @@ func (s site) everyPlace() []int {
 }
 
 func coalesce(s site) sql.Expression {
-	return s.choose(s.everyPlace(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+	return s.plainIntegers().choose(s.everyPlace(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		for _, arg := range args {
 			if v, err := arg.Eval(ctx, row); v != nil || err != nil {
 				return v, err
@@ -133,7 +156,7 @@ func simpleCase(s site) sql.Expression {
 
 func nullIf(s site) sql.Expression {
 	result := s.args[0]
-	if class := s.class(0); class == sqltype.Datetime || class == sqltype.Time {
+	if class := s.class(0); class == sqltype.Datetime || class == sqltype.Time || types.IsYear(s.typ(0)) {
 		result = s.as(result, s.connectionText())
 	}
 	return searchedCase(s.with("if", s.compileAll(s.compare("=", s.args[0], s.args[1])), null(), result))
@@ -153,6 +176,7 @@ func extreme(wanted int) func(site) sql.Expression {
 		if dates && others {
 			return s.extremeDate(wanted)
 		}
+		s = s.plainIntegers()
 		order := sqltype.Order(s.resultType(s.args))
 		return s.choose(s.everyPlace(), s.strict(func(v values) (any, error) {
 			best := v.at(0)
@@ -170,20 +194,28 @@ func extreme(wanted int) func(site) sql.Expression {
 	}
 }
 
-// extremeDate compares dates and text as dates, and gives text.
+// extremeDate compares dates and text as dates, and gives text. If the winner is the zero date,
+// for which text that is no date stands, MySQL compares them all as text.
 func (s site) extremeDate(wanted int) sql.Expression {
-	t := sql.Type(types.Date)
-	for i := range s.args {
-		switch {
-		case s.class(i).Numeric():
-			return s.refuse("%s of a date and a number is not supported: CAST the number AS DATETIME", s.name)
-		case s.class(i) == sqltype.Datetime && s.typ(i).Type() != sqltypes.Date:
-			t = sqltype.DatetimeType(max(sqltype.Fraction(t), sqltype.Fraction(s.typ(i))))
-		}
-	}
-	dates := make([]sql.Expression, len(s.args))
+	digits, withTime := 0, false
+	text := s.collation(s.args...).textType()
+	dates, texts := make([]sql.Expression, len(s.args)), make([]sql.Expression, len(s.args))
 	for i, arg := range s.args {
-		dates[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false)
+		if s.class(i).Numeric() {
+			return s.refuse("%s of a date and a number is not supported: CAST the number AS DATETIME", s.name)
+		}
+		withTime = withTime || s.class(i) == sqltype.Datetime && s.typ(i).Type() != sqltypes.Date
+		digits = max(digits, s.clockDigits(i))
+		dates[i], texts[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false), s.as(arg, text)
 	}
-	return s.as(s.as(extreme(wanted)(s.with(s.name, dates...)), t), s.collation(s.args...).textType())
+	t := sql.Type(types.Date)
+	if withTime {
+		t = sqltype.DatetimeType(digits)
+	}
+	winner := extreme(wanted)(s.with(s.name, dates...))
+	isZero := s.with("is_zero", winner).pure(types.Boolean, func(v values) any {
+		date, _ := v.date(0)
+		return date == sqltype.Date{}
+	})
+	return searchedCase(s.with("if", isZero, extreme(wanted)(s.with(s.name, texts...)), s.as(s.as(winner, t), text)))
 }

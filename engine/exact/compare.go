@@ -1,6 +1,8 @@
 package exact
 
 import (
+	"fmt"
+	"math"
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
@@ -44,10 +46,19 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 		return a, b
 	}
 	a, b = s.as(s.args[0], t), s.as(s.args[1], t)
+	scale := max(sqltype.DoubleScale(s.typ(0)), sqltype.DoubleScale(s.typ(1)))
+	if t == types.Float64 && scale <= types.DecimalTypeMaxScale {
+		return s.toDecimals(a, scale), s.toDecimals(b, scale)
+	}
 	if sqltype.ClassOf(t) == sqltype.Datetime {
 		a, b = s.orZeroDate(a, 0, types.IsDateType(s.typ(1))), s.orZeroDate(b, 1, types.IsDateType(s.typ(0)))
 	}
 	return Unrounded(a), Unrounded(b)
+}
+
+// toDecimals rounds a DOUBLE for a comparison. A FLOAT(7,2) equals 12.34, although it holds 12.34000015.
+func (s site) toDecimals(e sql.Expression, scale int) sql.Expression {
+	return s.with(fmt.Sprint("round_", scale), e).pure(types.Float64, func(v values) any { return roundDouble(v.double(0), scale, math.RoundToEven) })
 }
 
 // orZeroDate deals with text that is no date: MySQL refuses a constant, and
@@ -80,6 +91,8 @@ func (s site) comparisonType() sql.Type {
 	left, right := s.class(0), s.class(1)
 	either := func(class sqltype.Class) bool { return left == class || right == class }
 	constant, known := s.constant(1)
+	_, column := s.args[0].(*expression.GetField)
+	year := types.IsYear(s.typ(0)) || types.IsYear(s.typ(1))
 	switch {
 	case either(sqltype.Other):
 		return nil
@@ -87,7 +100,10 @@ func (s site) comparisonType() sql.Type {
 		return s.typ(0)
 	case left == sqltype.Null:
 		return s.typ(1)
-	case either(sqltype.Document) && (either(sqltype.Datetime) || either(sqltype.Time) || either(sqltype.Bytes) || types.IsBit(s.typ(0)) || types.IsBit(s.typ(1))):
+	case year && (either(sqltype.Datetime) || either(sqltype.Time)):
+		s.refuse("comparing a YEAR with a date or a time is not supported: take YEAR() of the date")
+		return nil
+	case either(sqltype.Document) && (either(sqltype.Datetime) || either(sqltype.Time) || either(sqltype.Bytes) || year || types.IsBit(s.typ(0)) || types.IsBit(s.typ(1))):
 		s.refuse("comparing JSON with a date, a time or a binary string is not supported: use ->> in place of ->")
 		return nil
 	case either(sqltype.Document):
@@ -103,6 +119,8 @@ func (s site) comparisonType() sql.Type {
 			return s.typ(0)
 		}
 		return sqltype.DatetimeType(6)
+	case left == sqltype.Time && column && right == sqltype.Datetime && columnless(s.ctx, s.args[1]):
+		return sqltype.TimeType(6)
 	case right == sqltype.Datetime && !left.Numeric():
 		return sqltype.DatetimeType(6)
 	case left == sqltype.Time && right == sqltype.Time:
@@ -128,7 +146,11 @@ func (s site) readsAsLeft(constant any) bool {
 		return ok
 	case left == sqltype.Time:
 		span, ok := toSpan(s.ctx, t, constant)
-		return ok && column && s.class(1) != sqltype.Double && (s.class(1) == sqltype.Chars || max(span, -span) < maxSpan)
+		if s.class(1) == sqltype.Chars {
+			_, isDate := toDate(s.ctx, t, constant)
+			return ok && column && (!isDate || strings.Contains(sqltype.String(t, constant), ":"))
+		}
+		return ok && column && s.class(1) != sqltype.Double && max(span, -span) < maxSpan
 	case s.class(1) == sqltype.Double || s.class(1) >= sqltype.Bytes || types.IsYear(s.typ(0)):
 		return false
 	case left.Integral():

@@ -86,9 +86,9 @@ func JSON(ctx *sql.Context, e sql.Expression) sql.Expression {
 	return rebindOne(ctx, e, func(s site) sql.Expression { return s.as(s.args[0], types.JSON) })
 }
 
-// Cast converts e to a type, without cutting it to the type's length or range.
+// Cast converts e to the type of a column that will hold it, without cutting it to the type's length or range.
 func Cast(ctx *sql.Context, e sql.Expression, to sql.Type) sql.Expression {
-	return rebindOne(ctx, e, func(s site) sql.Expression { return s.as(s.args[0], to) })
+	return rebindOne(ctx, e, func(s site) sql.Expression { return s.stored(s.args[0], to) })
 }
 
 // Comparable converts two expressions to the one type in which MySQL compares them.
@@ -107,7 +107,7 @@ func Unify(ctx *sql.Context, exprs ...sql.Expression) []sql.Expression {
 	return rebind(ctx, "UNION", exprs, func(s site) []sql.Expression {
 		t := s.resultType(s.args)
 		for i, e := range s.args {
-			s.args[i] = s.as(e, t)
+			s.args[i] = s.stored(e, t)
 		}
 		return s.args
 	})

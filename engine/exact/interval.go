@@ -209,10 +209,9 @@ func (v *values) clockOrDate(i int) any {
 	if class := sqltype.ClassOf(v.types[i]); class == sqltype.Datetime || class == sqltype.Time {
 		return v.at(i)
 	}
-	if text := temporalText(v.types[i], v.at(i)); len(text) >= 12 && !strings.Contains(text[:4], ":") {
-		if w, ok := parseDate(v.ctx, text); ok && w.hasTime {
-			return w.Value()
-		}
+	text := temporalText(v.types[i], v.at(i))
+	if w, ok := parseDate(v.ctx, text); hasDatePart(w, ok, text) {
+		return w.Value()
 	}
 	return spanValue(v.span(i))
 }

@@ -32,6 +32,9 @@ func StoreJSON(ctx *sql.Context, d jsontext.Document, to sql.Type) (v any, fits 
 	case class.Numeric():
 		return storeNumber(ctx, d, to)
 	case class == sqltype.Datetime:
+		if kind == jsontext.Number {
+			text, _, _ = strings.Cut(text, ".")
+		}
 		date, ok := toDate(nil, types.LongText, text)
 		if types.IsDateType(to) {
 			date = midnight(date)
@@ -39,7 +42,7 @@ func StoreJSON(ctx *sql.Context, d jsontext.Document, to sql.Type) (v any, fits 
 		return roundTemporal(date.Value(), sqltype.Fraction(to)), ok
 	case class == sqltype.Time:
 		span, ok := toSpan(nil, types.LongText, text)
-		return roundTemporal(span, sqltype.Fraction(to)), ok && text != "" && !hasExponent(text) && max(span, -span) < maxSpan
+		return roundTemporal(span, sqltype.Fraction(to)), ok && max(span, -span) < maxSpan
 	}
 	return storeText(text, to.(sql.StringType))
 }
@@ -48,11 +51,6 @@ func StoreJSON(ctx *sql.Context, d jsontext.Document, to sql.Type) (v any, fits 
 var wholeNumberText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*[-+]?(?:\d+|\d*(\.\d+|\d\.))([eE][-+]?\d+)?$`)
 })
-
-func hasExponent(text string) bool {
-	parts := wholeNumberText().FindStringSubmatch(text)
-	return parts != nil && parts[2] != ""
-}
 
 func storeNumber(ctx *sql.Context, d jsontext.Document, to sql.Type) (v any, fits bool) {
 	class := sqltype.ClassOf(to)

@@ -62,7 +62,7 @@ func TestLongListsOfRowsAreLookedUp(t *testing.T) {
 func TestLossyConversionsWarn(t *testing.T) {
 	e := enginetest.Logs(t, employees)
 	for expression, message := range map[string]string{
-		"size / 0": "Division by 0", "type + 1": "Truncated", "DATE(type)": "Incorrect datetime", "CAST(size * 1e30 AS SIGNED)": "Truncated",
+		"size / 0": "Division by 0", "type + 1": "Truncated", "DATE(type)": "Incorrect datetime", "CAST(1e30 AS SIGNED)": "Truncated",
 	} {
 		warnings := enginetest.Query(t, e, "SELECT "+expression+" FROM changes").Warnings
 		if !slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, message) }) {

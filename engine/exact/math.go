@@ -21,7 +21,7 @@ func rounding(mode apd.Rounder, double func(float64) float64) func(site) sql.Exp
 		t := signlessType(s.typ(0))
 		switch sqltype.ClassOf(t) {
 		case sqltype.Double:
-			return s.pure(t, func(v values) any { return roundDouble(v.double(0), v.smallOr(1, 0), double) })
+			return s.pure(types.Float64, func(v values) any { return roundDouble(v.double(0), v.smallOr(1, 0), double) })
 		case sqltype.Decimal:
 			scale := 0
 			if len(s.args) > 1 {
@@ -60,7 +60,10 @@ func whole(mode apd.Rounder, double func(float64) float64) func(site) sql.Expres
 		s = s.numeric()
 		t := signlessType(s.typ(0))
 		round := func(d *apd.Decimal) *apd.Decimal { return sqltype.Round(d, 0, mode) }
-		if sqltype.ClassOf(t) == sqltype.Decimal {
+		switch sqltype.ClassOf(t) {
+		case sqltype.Double:
+			t = types.Float64
+		case sqltype.Decimal:
 			digits := sqltype.Digits(t) + min(sqltype.Fraction(t), 1)
 			if t = sqltype.DecimalType(digits, 0); digits < 18 {
 				return s.pure(types.Int64, func(v values) any { return int64(toInteger(nil, t, round(v.decimal(0))).Bits()) })
@@ -117,11 +120,10 @@ func format(s site) sql.Expression {
 	exact := s.class(0).Integral() || s.class(0) == sqltype.Decimal
 	return s.pure(s.connectionText(), func(v values) any {
 		places := min(max(v.small(1), 0), types.DecimalTypeMaxScale)
-		d := v.decimal(0)
+		text := sqltype.Round(v.decimal(0), places, apd.RoundHalfUp).Text('f')
 		if !exact {
-			d = toDecimal(nil, types.Float64, roundDouble(v.double(0), places, math.RoundToEven))
+			text = sqltype.String(sqltype.DoubleType(places), roundDouble(v.double(0), places, math.RoundToEven))
 		}
-		text := sqltype.Round(d, places, apd.RoundHalfUp).Text('f')
 		digits, _, _ := strings.Cut(text, ".")
 		for at := len(digits) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
 			text = text[:at] + "," + text[at:]
@@ -133,7 +135,7 @@ func format(s site) sql.Expression {
 // hexadecimal is HEX: of a number's value, or of a string's bytes.
 func hexadecimal(s site) sql.Expression {
 	if s.class(0).Numeric() {
-		return s.pure(s.connectionText(), func(v values) any { return strings.ToUpper(strconv.FormatUint(v.signed(0).Bits(), 16)) })
+		return s.withinBigint().pure(s.connectionText(), func(v values) any { return strings.ToUpper(strconv.FormatUint(v.signed(0).Bits(), 16)) })
 	}
 	encoding := s.encoding()
 	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })

@@ -138,6 +138,11 @@ func toDecimal(ctx *sql.Context, t sql.Type, v any) *apd.Decimal {
 			}
 			return r
 		}, text[1:])
+		// MySQL holds six decimals or none, which decides how many digits of a quotient it works out.
+		whole, fraction, _ := strings.Cut(text, ".")
+		if text = whole; strings.Trim(fraction, "0") != "" {
+			text += "." + (fraction + "00000")[:6]
+		}
 	default:
 		if n, ok := sqltype.IntegerOf(v); ok {
 			return n.Decimal()
@@ -222,6 +227,25 @@ func integerValue(t sql.Type, n sqltype.Integer) any {
 	default:
 		return bits
 	}
+}
+
+// doubleWidth is the most characters that a DOUBLE has as the operand of a string function.
+const doubleWidth = 22
+
+// toText is a value as a string function reads it.
+func toText(t sql.Type, v any) string {
+	text := sqltype.String(t, v)
+	f, ok := v.(float64)
+	if !ok || len(text) <= doubleWidth || t != types.Float64 {
+		return text
+	}
+	for decimals := -1; len(text) > doubleWidth; {
+		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', decimals, 64), "e")
+		_, fraction, _ := strings.Cut(mantissa, ".")
+		power, _ := strconv.Atoi(exponent)
+		text, decimals = strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")+"e"+strconv.Itoa(power), len(fraction)-1
+	}
+	return text
 }
 
 // toTruth is a value as a condition.

@@ -71,7 +71,7 @@ const maxDepth = 2000
 
 // rewrite marks, in place, the operators and functions of a statement's queries.
 func rewrite(statement ast.Statement) error {
-	r := rewriter{spellings: map[string][]string{}}
+	var r rewriter
 	if r.walk(reflect.ValueOf(statement), false); r.tooDeep {
 		return fmt.Errorf("the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", maxDepth)
 	}
@@ -79,10 +79,8 @@ func rewrite(statement ast.Statement) error {
 }
 
 type rewriter struct {
-	// spellings has the string literals so far, by their lower case.
-	spellings map[string][]string
-	depth     int
-	tooDeep   bool
+	depth   int
+	tooDeep bool
 }
 
 // walk finds expressions by reflection, as the parser has no way to replace them.
@@ -110,7 +108,7 @@ func (r *rewriter) walk(v reflect.Value, inQuery bool) {
 			}
 		case *ast.AliasedExpr:
 			if literal, ok := node.Expr.(*ast.SQLVal); ok && inQuery && (literal.Type == ast.IntVal && len(literal.Val) > 2 || literal.Type == ast.StrVal) {
-				node.Expr = retyped(r.literal(literal))
+				node.Expr = retyped(literal)
 			}
 		case *ast.SetVarExpr:
 			// go-mysql-server wants a system variable's plain value, such as 'ON', as it was written.
@@ -161,7 +159,10 @@ func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
 	case *ast.ColName:
 		return e
 	case *ast.SQLVal:
-		return r.literal(e)
+		if e.Type == ast.IntVal && len(e.Val) > 18 {
+			return retyped(e)
+		}
+		return e
 	case *ast.ParenExpr:
 		return &ast.ParenExpr{Expr: r.expr(e.Expr, planned)}
 	case *ast.AndExpr:
@@ -192,25 +193,6 @@ func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
 		return markFunction(e)
 	}
 	return markOperator(e)
-}
-
-// literal respells a string that differs from an earlier one only in case.
-func (r *rewriter) literal(e *ast.SQLVal) ast.Expr {
-	if e.Type == ast.IntVal && len(e.Val) > 18 {
-		return retyped(e)
-	}
-	if e.Type != ast.StrVal {
-		return e
-	}
-	text, lower := string(e.Val), strings.ToLower(string(e.Val))
-	place := slices.Index(r.spellings[lower], text)
-	if place < 0 {
-		place, r.spellings[lower] = len(r.spellings[lower]), append(r.spellings[lower], text)
-	}
-	if place == 0 {
-		return e
-	}
-	return marked(e, "", func(s site) sql.Expression { return respelled(s.ctx, s.args[0], fmt.Sprint("#", place)) }, e)
 }
 
 // retyped gives a literal that is no operand the type that it would have as one.

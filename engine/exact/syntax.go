@@ -103,6 +103,8 @@ func markFunction(e *ast.FuncExpr) ast.Expr {
 	stock, isStock := stockFunctions[name]
 	args, plain := plainArguments(e.Exprs)
 	switch {
+	case name == wrongLiteral && len(args) == 2:
+		return marked(e, name, refuseLiteral, args...)
 	case !own && !isStock || !e.Qualifier.IsEmpty():
 		return e
 	case !plain || e.Distinct || e.Over != nil:

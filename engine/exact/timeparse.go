@@ -1,6 +1,8 @@
 package exact
 
 import (
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +30,8 @@ type written struct {
 	hasTime bool
 	// digits is how many decimals the seconds had.
 	digits int
+	// trailing is set where something else followed.
+	trailing bool
 }
 
 // toDate reads a value as MySQL does where it wants a date; false is NULL.
@@ -46,19 +50,25 @@ func toDate(ctx *sql.Context, t sql.Type, v any) (sqltype.Date, bool) {
 	return w.Date, ok
 }
 
-// temporalText is text as it is, JSON unquoted, and a number with the leading zeros that a date needs.
+// temporalText is text as it is, a JSON string unquoted, and a number with the
+// leading zeros that a date needs. It is empty for what can be no date or time.
 func temporalText(t sql.Type, v any) string {
 	if document, ok := v.(jsontext.Document); ok {
+		if document.Kind() != jsontext.String {
+			return ""
+		}
 		return document.Unquote()
 	}
-	if !sqltype.ClassOf(t).Numeric() {
+	if !sqltype.ClassOf(t).Numeric() || types.IsBit(t) {
 		return sqltype.String(t, v)
 	}
 	text := toDecimal(nil, t, v).Text('f')
 	whole, _, _ := strings.Cut(text, ".")
 	switch n := len(whole); {
+	case n > 14:
+		return ""
 	case whole == "0":
-		return "00000000"
+		return "0000000000000" + text
 	case n >= 3 && n < 6 && text[0] != '-':
 		return "000"[:6-n] + text
 	case n >= 9 && n < 12 && text[0] != '-':
@@ -72,7 +82,7 @@ func temporalText(t sql.Type, v any) string {
 func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 	text = strings.TrimSpace(text)
 	run := len(text) - len(strings.TrimLeft(text, "0123456789T"))
-	packed := run == len(text) || text[run] == '.' && run >= 12
+	packed := run == len(text) || text[run] == '.'
 	width := 4
 	if packed && run != 4 && run != 8 && run < 14 {
 		width = 2
@@ -106,6 +116,7 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 		return written{}, false
 	}
 	if count < len(fields) {
+		w.trailing = text != ""
 		return w, true
 	}
 	return w.withTail(ctx, text)
@@ -135,7 +146,9 @@ func (w written) withTail(ctx *sql.Context, text string) (_ written, ok bool) {
 			return written{}, false
 		}
 		w.Date, _ = sqltype.DateOf(sqltype.Timestamp(w.In(offset).UnixMicro(), zone))
+		return w, true
 	}
+	w.trailing = text != ""
 	return w, true
 }
 
@@ -163,15 +176,27 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 		return date.Span(), true
 	}
 	text := temporalText(t, v)
-	if w, ok := parseDate(ctx, text); ok && w.hasTime && len(text) >= 12 && !strings.Contains(text[:4], ":") {
+	if w, ok := parseDate(ctx, text); hasDatePart(w, ok, text) {
 		return w.Span(), true
+	}
+	if strings.ContainsAny(text, "eE") && exponent.MatchString(text) {
+		return 0, false
 	}
 	clock, _, state := datetime.ParseTime(text, 6)
 	span := min(sqltype.Date{Hour: clock.Hour(), Minute: clock.Minute(), Second: clock.Second(), Micro: clock.Nanosecond() / 1000}.Span(), maxSpan)
 	if clock.Neg() {
 		span = -span
 	}
-	return span, state != datetime.TimeInvalid
+	// Text that is out of range is the nearest TIME, and such a number is none.
+	return span, text != "" && state != datetime.TimeInvalid && (!sqltype.ClassOf(t).Numeric() || math.Abs(toDouble(nil, t, v)) < 8385960)
+}
+
+// exponent matches a number such as 3e2, which is no TIME.
+var exponent = regexp.MustCompile(`^[-\d:. ]+[eE][-+]?\d`)
+
+// hasDatePart tells whether text that stands for a TIME is a date with a time, given what parseDate made of it.
+func hasDatePart(w written, isDate bool, text string) bool {
+	return isDate && w.hasTime && len(text) >= 12 && !strings.Contains(text[:4], ":")
 }
 
 func (v *values) date(i int) (sqltype.Date, bool) {
@@ -237,10 +262,7 @@ func withFraction(t sql.Type, digits int) sql.Type {
 
 // secondsDigits is the precision that argument i brings as a number of seconds.
 func (s site) secondsDigits(i int) int {
-	if class := s.class(i); class.Integral() || class == sqltype.Decimal || class == sqltype.Datetime || class == sqltype.Time {
-		return min(sqltype.Fraction(s.typ(i)), 6)
-	}
-	return 6
+	return min(sqltype.DoubleScale(s.typ(i)), 6)
 }
 
 // clockDigits is the precision that argument i brings as a time: constant text is looked at.

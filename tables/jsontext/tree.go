@@ -45,7 +45,10 @@ func Parse(text string) (Document, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var tree any
-	if err := decoder.Decode(&tree); err != nil {
+	if err := decoder.Decode(&tree); errors.Is(err, io.EOF) {
+		// Wrapped, it would be taken for the end of the rows.
+		return "", errors.New("Invalid JSON text: the document is empty")
+	} else if err != nil {
 		return "", fmt.Errorf("Invalid JSON text %.40q: %w", text, err)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {

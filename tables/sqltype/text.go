@@ -30,7 +30,7 @@ func AppendText(dst []byte, t sql.Type, v any) []byte {
 		return append(dst, v...)
 	case float64:
 		if scaled, ok := t.(scaledFloat); ok {
-			return strconv.AppendFloat(dst, v, 'f', scaled.scale, 64)
+			return appendFixed(dst, v, scaled.scale)
 		}
 		return value.AppendDouble(dst, v)
 	case float32:
@@ -66,6 +66,15 @@ func AppendText(dst []byte, t sql.Type, v any) []byte {
 		}
 	}
 	return fmt.Append(dst, v)
+}
+
+// appendFixed pads the fewest digits that read back as f with zeros, as MySQL does, or else rounds it.
+func appendFixed(dst []byte, f float64, scale int) []byte {
+	shortest, err := new(apd.Decimal).SetFloat64(f)
+	if err != nil || int(-shortest.Exponent) > scale || f == 0 {
+		return strconv.AppendFloat(dst, f, 'f', scale, 64)
+	}
+	return Round(shortest, scale, apd.RoundHalfUp).Append(dst, 'f')
 }
 
 // fractionToPrint falls back on the value for a type that has no precision.
