@@ -74,6 +74,8 @@ type grid struct {
 	// commas is set if commas separate the fields, which speaks for decimal points.
 	commas bool
 	size   int
+	// valueColumn belongs to hasValue.
+	valueColumn int
 	formulas
 }
 

@@ -128,11 +128,15 @@ func (g *grid) repeatsHeader(row int) bool {
 	})
 }
 
+// hasValue starts at the column where it last found one, which in most rows is all that it takes.
 func (g *grid) hasValue(row int) bool {
-	return slices.ContainsFunc(g.columns, func(c *column) bool {
-		text, _ := c.at(row)
-		return isValue(text)
-	})
+	for range g.columns {
+		if text, _ := g.columns[g.valueColumn].at(row); isValue(text) {
+			return true
+		}
+		g.valueColumn = (g.valueColumn + 1) % len(g.columns)
+	}
+	return false
 }
 
 // wordsAmongValues counts the columns that have only numbers or dates in some rows, and of those the ones with a word in another row.

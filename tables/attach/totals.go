@@ -2,9 +2,11 @@ package attach
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -100,13 +102,23 @@ func (s *sum) gives(text string, rounded bool) bool {
 type totals struct {
 	*grid
 	found []int
+	// mayLabel tells whether a word for totals is anywhere in a column, which spares looking at each cell.
+	mayLabel []func() bool
 	// all has each column's sum over the data before the row next, and group that since the last total.
 	all, group []sum
 	next       int
 }
 
 func (g *grid) newTotals() *totals {
-	return &totals{grid: g, all: make([]sum, len(g.columns)), group: make([]sum, len(g.columns))}
+	t := &totals{grid: g, all: make([]sum, len(g.columns)), group: make([]sum, len(g.columns))}
+	for _, c := range g.columns {
+		t.mayLabel = append(t.mayLabel, sync.OnceValue(func() bool {
+			text := strings.ToLower(c.text.String())
+			words := slices.AppendSeq(slices.Collect(maps.Keys(totalWords)), maps.Keys(totalLabels))
+			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+		}))
+	}
+	return t
 }
 
 // sumUpTo is put off until a row needs it, which in most files none does.
@@ -138,13 +150,13 @@ func (g *grid) checkTotals(opts options, lastIsData bool) error {
 		if row == last && lastIsData {
 			break
 		}
-		looks := g.lookOf(row)
+		looks := t.lookOf(row)
 		switch {
 		case t.isTotal(row, looks):
 			t.sumUpTo(row)
 			t.found, t.next = append(t.found, row), row+1
 			clear(t.group)
-		case looks != ordinary && len(t.found) > 0 && looks == g.lookOf(t.found[0]):
+		case looks != ordinary && len(t.found) > 0 && looks == t.lookOf(t.found[0]):
 			return fmt.Errorf("row %d begins %s and looks like the totals in row %d, but does not add up; remove the totals from the file, or add ?rows=FIRST-LAST",
 				g.numbers[row], quoted(g.filled(row)[0]), g.numbers[t.found[0]])
 		}
@@ -162,21 +174,21 @@ func (g *grid) checkTotals(opts options, lastIsData bool) error {
 }
 
 // lookOf judges a row by its label, which is among its first cells, or by the lack of one.
-func (g *grid) lookOf(row int) look {
+func (t *totals) lookOf(row int) look {
 	const labelCells, longestLabel = 3, 60
 	seen, lacksLabel := 0, false
 	neighbour := row - 1
 	if row == 0 {
 		neighbour = 1
 	}
-	for i, c := range g.columns {
+	for i, c := range t.columns {
 		text, ok := c.at(row)
 		if !ok || isNullSpelling(text) {
 			other, has := c.at(neighbour)
 			lacksLabel = lacksLabel || has && !isNullSpelling(other) && (i == 0 || !isNumber(other))
 			continue
 		}
-		if seen++; len(text) <= longestLabel && strings.ContainsFunc(text, unicode.IsLetter) {
+		if seen++; len(text) <= longestLabel && t.mayLabel[i]() {
 			if isTitle(text) {
 				return titled
 			}
@@ -188,7 +200,7 @@ func (g *grid) lookOf(row int) look {
 			break
 		}
 	}
-	if lacksLabel && !slices.ContainsFunc(g.filled(row), func(text string) bool { return !isNumber(text) && !isNullSpelling(text) && !isPlaceholder(text) }) {
+	if lacksLabel && !slices.ContainsFunc(t.filled(row), func(text string) bool { return !isNumber(text) && !isNullSpelling(text) && !isPlaceholder(text) }) {
 		return unlabelled
 	}
 	return ordinary
