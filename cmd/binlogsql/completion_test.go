@@ -31,7 +31,7 @@ func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {
 			}
 			for line, want := range map[string]string{
 				"binlogsql qu":                          "query",
-				"binlogsql serve --tls":                 "--tls-cert --tls-key",
+				"binlogsql serve --tls":                 "--tls-cert --tls-key --tls-version",
 				"binlogsql query --format t":            "table tsv",
 				"binlogsql query --strict completion_t": "files",
 			} {

@@ -138,7 +138,7 @@ func TestHistoryIsPrivateAndOutlivesTheShell(t *testing.T) {
 	cache := t.TempDir()
 	s := openShell(t, cache)
 	s.press("", "binlog> ")
-	s.press("CREATE USER ann IDENTIFIED BY 'hunter2';\r", "ERROR", "binlog> ")
+	s.press("CREATE USER ann IDENTIFIED BY 'hunter2';\r", "error", "binlog> ")
 	s.press("SELECT 6 * -- a comment\r7;\r", " 42 |", "binlog> ")
 
 	s = openShell(t, cache)

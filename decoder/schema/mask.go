@@ -22,6 +22,28 @@ func (s Statement) Masked() string {
 	if !mayHoldSecrets(s.Text) {
 		return s.Text
 	}
+	secrets := s.secrets()
+	// From a client with a single-byte character set, U+00A0 is a space. Two spaces keep the offsets.
+	if spaced := s; strings.Contains(s.Text, "\u00a0") {
+		spaced.Text = strings.ReplaceAll(s.Text, "\u00a0", "  ")
+		secrets = append(secrets, spaced.secrets()...)
+	}
+	if len(secrets) == 0 {
+		return s.Text
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, secret := range secrets {
+		if secret.start >= done {
+			out.WriteString(s.Text[done:secret.start] + masked)
+		}
+		done = max(done, secret.end)
+	}
+	return out.String() + s.Text[done:]
+}
+
+func (s Statement) secrets() []span {
 	outline := ddl.Outline(s.Text, s.context())
 	m := masker{data: outline.Writes && outline.Type != ddl.CreateTable}
 	for _, table := range outline.Tables {
@@ -35,19 +57,7 @@ func (s Statement) Masked() string {
 	if strings.Contains(s.Text, `\`) {
 		m.scan(s.Text, token.Dialect{MariaDB: true, NoBackslashEscapes: true})
 	}
-	if len(m.secrets) == 0 {
-		return s.Text
-	}
-	slices.SortFunc(m.secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var out strings.Builder
-	done := 0
-	for _, secret := range m.secrets {
-		if secret.start >= done {
-			out.WriteString(s.Text[done:secret.start] + masked)
-		}
-		done = max(done, secret.end)
-	}
-	return out.String() + s.Text[done:]
+	return m.secrets
 }
 
 // mayHoldSecrets looks for a word that every rule needs.
