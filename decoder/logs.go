@@ -19,6 +19,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Options says which logs to read, and how.
@@ -206,13 +207,16 @@ func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[
 		summarise(i, carried)
 	})
 	for i, f := range files {
-		if carried := f.carried(); errs[i] == nil && carried != f.summary.carried {
-			summarise(i, carried)
+		if errs[i] == nil && f.carried() != f.summary.carried {
+			summarise(i, f.carried())
 		}
 		if errs[i] != nil {
 			return errs[i]
 		}
 	}
-	s.logs.storing.Go(func() { s.logs.store(files, before) })
+	s.logs.storing.Go(func() {
+		defer fault.Catch(new(error)) // The cache can do without them.
+		s.logs.store(files, before)
+	})
 	return nil
 }

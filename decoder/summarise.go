@@ -3,13 +3,13 @@ package decoder
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // A file is summarised in segments of about this size, at the same time.
@@ -113,13 +113,10 @@ func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt
 	}
 	build := func(start, limit int64, format event.Format, carried *tail) (part segment) {
 		b := <-s.builders
-		defer func() {
-			// On a goroutine of its own, a panic would end the whole server.
-			if fault := recover(); fault != nil {
-				part = segment{end: start, whole: start, err: fmt.Errorf("internal error: %v", fault)}
-			}
-			s.builders <- b
-		}()
+		defer func() { s.builders <- b }()
+		// On a goroutine of its own, a panic would end the whole server.
+		part = segment{end: start, whole: start}
+		defer fault.Catch(&part.err)
 		b.number = number
 		return b.build(ctx, file, start, limit, format, carried)
 	}

@@ -1,36 +1,32 @@
 package decoder
 
 import (
-	"fmt"
-	"runtime/debug"
+	"cmp"
 	"sync"
 	"sync/atomic"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // each calls do for 0 to n-1, in rising order, on up to threads goroutines. A panic
 // on any of them is raised again on the caller's, where it ends one query and not the server.
 func each(n, threads int, do func(i int)) {
 	var next atomic.Int64
-	var panicked atomic.Pointer[string]
-	work := func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				report := fmt.Sprintf("%v\n%s", cause, debug.Stack())
-				panicked.Store(&report)
-			}
-		}()
+	panics := make([]error, max(min(n, threads), 1))
+	work := func(worker int) {
+		defer fault.Catch(&panics[worker])
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 			do(i)
 		}
 	}
 	var others sync.WaitGroup
-	for range min(n, threads) - 1 {
-		others.Go(work)
+	for worker := 1; worker < len(panics); worker++ {
+		others.Go(func() { work(worker) })
 	}
-	work()
+	work(0)
 	others.Wait()
-	if report := panicked.Load(); report != nil {
-		panic(*report)
+	if err := cmp.Or(panics...); err != nil {
+		panic(err)
 	}
 }
 

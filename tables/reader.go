@@ -4,6 +4,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Reader steps through parts of a Scan, for one goroutine: Reset to a part, then
@@ -68,9 +69,9 @@ func (r *Reader) Close() { r.cursor.Close() }
 // Err tells of any fault so far. Values read since one are not to be used.
 func (r *Reader) Err() error {
 	if r.err != nil {
-		return r.err
+		return fault.OfRead(r.err)
 	}
-	return r.cursor.Err()
+	return fault.OfRead(r.cursor.Err())
 }
 
 // fail keeps the first fault in reading the current event.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // mostWarnings keeps thousands of tables without names from burying a result.
@@ -67,7 +68,7 @@ func (s *Statement) Snapshot(ctx context.Context) (*decoder.Snapshot, error) {
 		}
 		s.snapshot, s.err = take(ctx, s.catalog.options.Progress)
 	})
-	return s.snapshot, s.err
+	return s.snapshot, fault.OfRead(s.err)
 }
 
 // Warn adds a warning, unless the statement has it. With Options.Strict it

@@ -3,10 +3,10 @@ package tables
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables/parallel"
 )
 
@@ -31,7 +31,7 @@ func (s *Scan) streamTotals(ctx context.Context) ([]streamTotal, error) {
 	var all []streamTotal
 	for {
 		totals, err := job.Next()
-		if errors.Is(err, io.EOF) {
+		if fault.Ended(err) {
 			return all, nil
 		} else if err != nil {
 			return nil, err

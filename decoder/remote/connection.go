@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 const (
@@ -98,11 +100,7 @@ func explainLogin(err error, login Login) error {
 
 // guard turns a panic into an error: go-mysql trusts the lengths in a server's packets.
 func guard(call func() error) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = mysql.ErrMalformPacket
-		}
-	}()
+	defer fault.CatchBadInput(&err, func(error) error { return mysql.ErrMalformPacket })
 	return call()
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/parallel"
 	"github.com/binlogsql/binlogsql/tables/rowkey"
@@ -117,7 +118,7 @@ func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) error {
 	for {
 		b, err := job.Next()
 		switch {
-		case errors.Is(err, io.EOF):
+		case fault.Ended(err):
 			return nil
 		case err != nil:
 			return err

@@ -21,6 +21,9 @@ type table struct {
 	count    int
 	row      func(i int) sql.Row
 	streamed bool
+	// failure, if set, takes the place of the row numbered failsAt, or of the end.
+	failure error
+	failsAt int
 
 	projection []string
 	use        *use
@@ -31,6 +34,8 @@ type use struct {
 	// scans has the columns of each scan.
 	scans []string
 	open  int
+	// failed tells that a scan has returned the table's failure.
+	failed bool
 }
 
 func newTable(name string, streamed bool, count int, row func(int) sql.Row, columns ...*sql.Column) *table {
@@ -90,6 +95,10 @@ type scan struct {
 }
 
 func (s *scan) Next(*sql.Context) (sql.Row, error) {
+	if s.table.failure != nil && s.next == s.table.failsAt {
+		s.table.use.failed = true
+		return nil, s.table.failure
+	}
 	if s.next == s.table.count {
 		return nil, io.EOF
 	}

@@ -1,13 +1,13 @@
 package pushdown
 
 import (
-	"fmt"
 	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/binlogsql/binlogsql/engine/aggregate"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -20,11 +20,7 @@ func (r *run) group(ctx *sql.Context) (sql.RowIter, error) {
 	for i := range all {
 		all[i] = r.grouping.NewGroups()
 		team.Go(func() (err error) {
-			defer func() {
-				if fault := recover(); fault != nil {
-					err = fmt.Errorf("internal error: %v", fault)
-				}
-			}()
+			defer fault.Catch(&err)
 			g := r.newGrouper(ctx, all[i])
 			defer g.Close()
 			g.stop = stop

@@ -2,14 +2,13 @@ package pushdown
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables/parallel"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -77,7 +76,7 @@ func (it *rowIter) Encode(ctx *sql.Context, newEncoder func() encoder, emit func
 	err := it.start(ctx, newEncoder)
 	for err == nil {
 		var b batch
-		if b, err = it.nextBatch(); errors.Is(err, io.EOF) {
+		if b, err = it.nextBatch(); fault.Ended(err) {
 			return nil
 		}
 		if b.block != nil {

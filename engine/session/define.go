@@ -10,6 +10,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -141,7 +142,7 @@ func (st *statement) each(node sql.Node, visit func(sql.Row) error) error {
 	defer outcome.iter.Close(st.ctx)
 	for st.ctx.Err() == nil {
 		row, err := outcome.iter.Next(st.ctx)
-		if exhausted(err) {
+		if fault.Ended(err) {
 			break
 		}
 		if err == nil {

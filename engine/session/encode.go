@@ -2,6 +2,8 @@ package session
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // blockSize is how many bytes are gathered for one call of emit.
@@ -35,9 +37,9 @@ func (r *Rows) Encode(format func(dst []byte, row Row) ([]byte, error), emit fun
 }
 
 func (r *Rows) encode(format func([]byte, Row) ([]byte, error), emit func([]byte) error) (err error) {
-	defer catch(&err)
+	defer fault.Catch(&err)
 	encode := func(dst []byte, values sql.Row) (_ []byte, err error) {
-		defer catch(&err)
+		defer fault.Catch(&err)
 		return format(dst, Row{r.layout, values})
 	}
 	if parallel, ok := r.iter.(encodingIterator); ok && r.count == 0 {
@@ -70,7 +72,7 @@ func (r *Rows) encode(format func([]byte, Row) ([]byte, error), emit func([]byte
 			}
 			block = block[:0]
 		}
-		if exhausted(err) {
+		if fault.Ended(err) {
 			return nil
 		}
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/advice"
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // codeTimeout is ER_QUERY_TIMEOUT.
@@ -58,6 +59,9 @@ func (st *statement) failure(err error) *Error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return &Error{Code: mysql.ER_QUERY_INTERRUPTED, Err: err}
 	}
+	if errors.Is(err, fault.ErrInternal) {
+		return &Error{Code: mysql.ER_INTERNAL_ERROR, Err: err}
+	}
 	if _, ok := errors.AsType[*budget.ExceededError](err); ok {
 		return &Error{Code: mysql.ER_OUT_OF_RESOURCES, Err: err}
 	}
@@ -82,13 +86,6 @@ func codeOfKind(err error) uint16 {
 }
 
 func (st *statement) advise(err error) string {
-	defer catch(new(error)) // The error stands without advice.
+	defer fault.Catch(new(error)) // The error stands without advice.
 	return advice.For(st.ctx, st.session.host.config.Analyzer.Catalog, st.text, err)
-}
-
-// catch, when deferred, turns a panic into an error.
-func catch(err *error) {
-	if cause := recover(); cause != nil {
-		*err = newError(mysql.ER_INTERNAL_ERROR, "internal error: %v; please report it with the query", cause)
-	}
 }

@@ -2,13 +2,13 @@ package session
 
 import (
 	"context"
-	"io"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -70,7 +70,7 @@ func newRows(st *statement, outcome result, err error) (*Rows, error) {
 }
 
 func (l *layout) fill(ctx *sql.Context, schema sql.Schema) (err error) {
-	defer catch(&err)
+	defer fault.Catch(&err)
 	l.columns = columnsOf(schema)
 	l.zone, err = sqltype.Zone(ctx)
 	return err
@@ -100,7 +100,7 @@ func (r *Rows) advance() bool {
 	}
 	row, err := r.fetch()
 	if err != nil {
-		if exhausted(err) {
+		if fault.Ended(err) {
 			// An operator that was cancelled may end as if its input had.
 			err = r.st.ctx.Err()
 		}
@@ -113,7 +113,7 @@ func (r *Rows) advance() bool {
 }
 
 func (r *Rows) fetch() (row sql.Row, err error) {
-	defer catch(&err)
+	defer fault.Catch(&err)
 	if err := r.st.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -121,12 +121,6 @@ func (r *Rows) fetch() (row sql.Row, err error) {
 		return nil, err
 	}
 	return row, r.st.makeRoom(row)
-}
-
-// exhausted tells the end of the rows from a failure. A wrapped io.EOF is a
-// failure: a file or a connection that ended too soon.
-func exhausted(err error) bool {
-	return err == io.EOF //nolint:errorlint // See above.
 }
 
 // finish ends the statement, once.
@@ -155,7 +149,7 @@ func (r *Rows) finish(err error) {
 }
 
 func closeIterator(ctx *sql.Context, iter sql.RowIter) (err error) {
-	defer catch(&err)
+	defer fault.Catch(&err)
 	if iter == nil {
 		return nil
 	}

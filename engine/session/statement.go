@@ -18,6 +18,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/operator/planner"
 	"github.com/binlogsql/binlogsql/engine/resolve"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -55,7 +56,7 @@ func (s *Session) run(ctx context.Context, text string, work func(*statement) (r
 	}
 	var outcome result
 	func() {
-		defer catch(&err)
+		defer fault.Catch(&err)
 		if err = st.ctx.Err(); err == nil {
 			outcome, err = work(st)
 		}
@@ -239,7 +240,7 @@ func (st *statement) build(node sql.Node) (result, error) {
 	disposer := rowexec.AddExpressionCloser(st.ctx, node, plan.NewTrackedRowIter(node, sql.RowsToRowIter(), nil, nil))
 	st.cleanups = append(st.cleanups, func() {
 		var ignored error
-		defer catch(&ignored)
+		defer fault.Catch(&ignored)
 		_ = disposer.Close(st.ctx)
 	})
 	iter, err := st.session.host.config.Analyzer.ExecBuilder.Build(st.ctx, node, nil)

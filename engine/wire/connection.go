@@ -12,6 +12,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // connection answers one client's commands, as a server.Handler.
@@ -36,12 +37,12 @@ func serveConnection(ctx context.Context, host *session.Host, protocol *server.S
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { accepted.Close() })
 	defer func() {
-		// A packet that trips the protocol library costs its own connection and no other.
-		_ = recover()
 		c.endSession()
 		accepted.Close()
 		c.hangUp()
 	}()
+	// A packet that trips the protocol library costs its own connection and no other.
+	defer fault.Catch(new(error))
 
 	c.slowLogin = time.AfterFunc(options.LoginTimeout, c.hangUp)
 	conn, err := protocol.NewCustomizedConn(c.socket, c, c)

@@ -16,11 +16,9 @@ func damaged(kind string, cause error) error {
 	return fmt.Errorf("it is damaged, encrypted or no %s file (%w); export it again, without a password", kind, cause)
 }
 
-// recoverDamage turns a library's panic over a malformed file into an error.
-func recoverDamage(kind string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = damaged(kind, fmt.Errorf("%v", cause))
-	}
+// damagedAs words the error for a library's panic over a malformed file.
+func damagedAs(kind string) func(error) error {
+	return func(cause error) error { return damaged(kind, cause) }
 }
 
 // checkWorkbook bounds what a workbook unpacks to, and verifies its checksums and XML: excelize

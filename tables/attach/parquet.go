@@ -9,11 +9,13 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // readParquet keeps the declared types. Lists, maps and structs become JSON.
 func readParquet(data []byte) (g *grid, err error) {
-	defer recoverDamage("Parquet", &err)
+	defer fault.CatchBadInput(&err, damagedAs("Parquet"))
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, damaged("Parquet", err)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // excelize streams a cell either raw, without its style, or as displayed,
@@ -23,7 +25,7 @@ const (
 
 // readWorkbook gives a grid for each sheet that is not empty, or for the named one.
 func readWorkbook(data []byte, only string) (grids []*grid, err error) {
-	defer recoverDamage("xlsx", &err)
+	defer fault.CatchBadInput(&err, damagedAs("xlsx"))
 	formulasOf, err := checkWorkbook(data)
 	if err != nil {
 		return nil, err

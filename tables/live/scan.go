@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // scan streams one SELECT, on a connection of its own.
@@ -85,7 +87,7 @@ func (s *scan) Next(ctx *sql.Context) (sql.Row, error) {
 	}
 	s.row = make(sql.Row, len(s.table.Selected()))
 	if err := s.rows.Scan(s.cells...); err != nil {
-		return nil, s.table.database.explain(ctx, err)
+		return nil, fault.OfRead(s.table.database.explain(ctx, err))
 	}
 	return s.row, nil
 }
@@ -94,7 +96,7 @@ func (s *scan) end(ctx *sql.Context, err error) error {
 	if s.over = err == nil || ctx.Err() == nil; err == nil {
 		return io.EOF
 	}
-	return s.table.database.explain(ctx, err)
+	return fault.OfRead(s.table.database.explain(ctx, err))
 }
 
 // Close cancels first, which drops the connection of an unfinished scan: the

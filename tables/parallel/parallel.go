@@ -4,9 +4,10 @@ package parallel
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Worker does parts in rising order, on one goroutine.
@@ -90,19 +91,15 @@ func (j *Job[B]) take() *turn[B] {
 
 func (j *Job[B]) do(t *turn[B], work func(emit func(B) error) error) {
 	defer close(t.batches)
-	defer func() {
-		if fault := recover(); fault != nil {
-			t.err = fmt.Errorf("internal error: %v", fault)
-		}
-	}()
-	t.err = work(func(batch B) error {
+	defer fault.Catch(&t.err)
+	t.err = fault.OfRead(work(func(batch B) error {
 		select {
 		case t.batches <- batch:
 			return j.ctx.Err()
 		case <-j.ctx.Done():
 			return j.ctx.Err()
 		}
-	})
+	}))
 }
 
 // Next returns the next batch, or io.EOF after the last. A part's error comes

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"vitess.io/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Parser reads statements in full. Its zero value is ready, and safe for concurrent use.
@@ -16,11 +18,7 @@ type Parser struct {
 
 // vitess parses one statement. ParseStrictDDL is the entry that does not log.
 func vitess(text string) (statement sqlparser.Statement, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the parser failed: %v", cause)
-		}
-	}()
+	defer fault.CatchBadInput(&err, func(cause error) error { return fmt.Errorf("the parser failed: %w", cause) })
 	// A parser's only setting is for version comments, which are gone by now.
 	return new(sqlparser.Parser).ParseStrictDDL(text)
 }

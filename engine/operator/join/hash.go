@@ -1,7 +1,6 @@
 package join
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Hash is the plan node of every join but lateral ones. It reads each child
@@ -152,7 +152,7 @@ func (it *joiner) Next(ctx *sql.Context) (sql.Row, error) {
 func (it *joiner) advance(ctx *sql.Context) error {
 	row, err := it.streamed.Next(ctx)
 	if err != nil {
-		if it.ended = errors.Is(err, io.EOF); it.ended {
+		if it.ended = fault.Ended(err); it.ended {
 			return nil
 		}
 		return err

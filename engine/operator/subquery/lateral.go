@@ -3,7 +3,6 @@ package subquery
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -11,6 +10,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/join"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Lateral is a join that runs Right for each row of Left, which Frame holds meanwhile.
@@ -78,7 +78,7 @@ func (it *lateralRows) Next(ctx *sql.Context) (_ sql.Row, err error) {
 			it.right = right
 		}
 		row, err := it.right.Next(ctx)
-		if errors.Is(err, io.EOF) {
+		if fault.Ended(err) {
 			if err := it.closeRight(ctx); err != nil || it.node.KeepLeft && !it.matched {
 				return slices.Concat(it.row, it.padding), err
 			}

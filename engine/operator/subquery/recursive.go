@@ -9,6 +9,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/operator/tuple"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Working is what a recursive CTE's name stands for inside it: the rows that the last round made.
@@ -76,7 +77,7 @@ type rounds struct {
 func (it *rounds) Next(ctx *sql.Context) (sql.Row, error) {
 	for it.rows != nil {
 		row, err := it.rows.Next(ctx)
-		if errors.Is(err, io.EOF) {
+		if fault.Ended(err) {
 			if err := it.nextRound(ctx); err != nil {
 				return nil, err
 			}

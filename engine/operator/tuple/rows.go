@@ -1,12 +1,12 @@
 package tuple
 
 import (
-	"errors"
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // Each runs a node to its end, and hands over each row.
@@ -26,7 +26,7 @@ func Each(ctx *sql.Context, b sql.NodeExecBuilder, node sql.Node, outer sql.Row,
 			err = take(row)
 		}
 		if err != nil {
-			if errors.Is(err, io.EOF) {
+			if fault.Ended(err) {
 				return nil
 			}
 			return err
