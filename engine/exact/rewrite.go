@@ -46,7 +46,7 @@ func marked(original ast.Expr, name string, build func(site) sql.Expression, chi
 				return s.refuse("Operand should contain 1 column(s) in %s", ast.String(original))
 			}
 		}
-		e := build(s)
+		e := s.withoutZeroDates(build(s))
 		// These repeat their first operand, so nesting them doubles the expression each time.
 		if slices.Contains([]string{"between", "in", "case", "nullif", "field", "<", "<=", ">", ">="}, name) && tooLarge(s.ctx, e) {
 			return s.refuse("the expression is too large: it nests many BETWEEN, IN, CASE or NULLIF, or has a long list of values that are not constants of one type")

@@ -201,7 +201,7 @@ func hasDatePart(w written, isDate bool, text string) bool {
 
 func (v *values) date(i int) (sqltype.Date, bool) {
 	date, ok := toDate(v.ctx, v.types[i], v.at(i))
-	if !ok {
+	if ok = ok && !forbiddenZeroText(v.ctx, v.types[i], date); !ok {
 		v.ctx.Warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Incorrect datetime value: %.60q", v.text(i))
 	}
 	return date, ok

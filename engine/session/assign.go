@@ -3,8 +3,10 @@ package session
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -21,6 +23,9 @@ func (st *statement) set(p parsed, n *ast.Set) (result, error) {
 	var names []string
 	var values []*expression.Literal
 	for _, assignment := range n.Exprs {
+		if assignment.Scope != ast.SetScope_User && !isSystemVariable(assignment.Name.String()) {
+			return result{}, newError(mysql.ER_UNKNOWN_SYSTEM_VARIABLE, "Unknown system variable '%s'", assignment.Name)
+		}
 		if assignment.Scope != ast.SetScope_User && isSetting(assignment.Expr) {
 			system.Exprs = append(system.Exprs, assignment)
 			continue
@@ -50,6 +55,12 @@ func (st *statement) set(p parsed, n *ast.Set) (result, error) {
 	return result{}, err
 }
 
+// isSystemVariable is also true for the names that the parser gives to SET NAMES, SET CHARSET and SET TRANSACTION.
+func isSystemVariable(name string) bool {
+	_, _, known := sql.SystemVariables.GetGlobal(name)
+	return known || slices.Contains([]string{"names", "charset", "transaction"}, strings.ToLower(name))
+}
+
 // isSetting tells a value that only the variable's type can read, such as ON, DEFAULT or the name of a character set.
 func isSetting(value ast.Expr) bool {
 	switch value := value.(type) {
@@ -65,6 +76,18 @@ func isSetting(value ast.Expr) bool {
 type computed struct{ value sql.Expression }
 
 func (c computed) WithResolvedChildren(context.Context, []any) (any, error) { return c.value, nil }
+
+func isComputed(e ast.Expr) bool {
+	_, marked := e.(ast.InjectedExpr)
+	return marked
+}
+
+// unrounded stands in a statement for its operand, with all its decimals.
+type unrounded struct{}
+
+func (unrounded) WithResolvedChildren(_ context.Context, operands []any) (any, error) {
+	return exact.Unrounded(operands[0].(sql.Expression)), nil
+}
 
 // selectInto runs SELECT … INTO @variable.
 func (st *statement) selectInto(p parsed, query ast.SelectStatement) error {
@@ -98,6 +121,14 @@ func (st *statement) assign(names []string, values []*expression.Literal) error 
 
 // onlyRow runs a query of at most one row, and returns its values as variables hold them.
 func (st *statement) onlyRow(p parsed, query ast.SelectStatement, columns int) (values []*expression.Literal, _ error) {
+	// As in MySQL, a variable keeps all the decimals that were worked out: 1 / 3 has nine.
+	if simple, ok := query.(*ast.Select); ok {
+		for _, item := range simple.SelectExprs {
+			if item, ok := item.(*ast.AliasedExpr); ok && isComputed(item.Expr) {
+				item.Expr = ast.InjectedExpr{Expression: unrounded{}, Children: ast.Exprs{item.Expr}}
+			}
+		}
+	}
 	node, err := st.plan(p, query, math.MaxInt64)
 	if err != nil {
 		return nil, err
@@ -116,7 +147,12 @@ func (st *statement) onlyRow(p parsed, query ast.SelectStatement, columns int) (
 			if err != nil {
 				return err
 			}
-			values = append(values, expression.NewLiteral(held, e.Type(st.ctx)))
+			typ := e.Type(st.ctx)
+			if d, ok := held.(*apd.Decimal); ok && int(-d.Exponent) > sqltype.Fraction(typ) {
+				scale := min(int(-d.Exponent), types.DecimalTypeMaxScale)
+				held, typ = sqltype.Round(d, scale, apd.RoundHalfUp), sqltype.DecimalType(sqltype.Digits(typ), scale)
+			}
+			values = append(values, expression.NewLiteral(held, typ))
 		}
 		return nil
 	})

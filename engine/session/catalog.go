@@ -24,6 +24,7 @@ var setUpProcess = sync.OnceFunc(func() {
 	// This fails only for an unknown name or a value of the wrong type.
 	_ = sql.SystemVariables.AssignValues(map[string]any{
 		"version": Version, "version_comment": "binlogsql", "max_allowed_packet": int64(MaxValue), "secure_file_priv": "NULL",
+		"lc_time_names": "en_US",
 	})
 })
 

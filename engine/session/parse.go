@@ -44,6 +44,7 @@ func (st *statement) parse(text string, script bool) (parsed, error) {
 		return parsed{}, newError(mysql.ER_NET_PACKET_TOO_LARGE,
 			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
 	}
+	text = withMySQLsComments(text)
 	if len(text) > maxChain && longChain(text) {
 		return parsed{}, tooDeep()
 	}

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"encoding/hex"
+	"math/big"
 	"reflect"
 	"strings"
 
@@ -33,6 +35,8 @@ func (guardedParser) ParseWithOptions(ctx context.Context, query string, delimit
 				nameItem(n, query)
 			case *ast.ComparisonExpr:
 				unwrapSubquery(n)
+			case *ast.SQLVal:
+				bitsAsHex(n)
 			}
 			return guardSyntax(node)
 		})
@@ -66,6 +70,15 @@ func unwrapSubquery(in *ast.ComparisonExpr) {
 	if query, ok := only.(*ast.Subquery); ok {
 		in.Right = query
 	}
+}
+
+// bitsAsHex respells b'1000001' as x'41', which it is the same as in MySQL. go-mysql-server takes it for an integer.
+func bitsAsHex(literal *ast.SQLVal) {
+	if literal.Type != ast.BitVal {
+		return
+	}
+	number, _ := new(big.Int).SetString("0"+string(literal.Val), 2) // The parser has let only bits through.
+	literal.Type, literal.Val = ast.HexVal, hex.AppendEncode(nil, number.FillBytes(make([]byte, (len(literal.Val)+7)/8)))
 }
 
 func markRollups(query string, options ast.ParserOptions) string {

@@ -175,6 +175,7 @@ func TestStatementsThatClientsSendUnaskedSucceed(t *testing.T) {
 	run(t, newFixture(t).session(t),
 		"DO 1", "/* ping */ do sleep(0), 2", "SHOW GRANTS", "SHOW GRANTS FOR CURRENT_USER()", "SHOW PRIVILEGES", "SHOW OPEN TABLES FROM binlog",
 		"SELECT CURRENT_ROLE(), CURRENT_USER(), VERSION(), @@global.version", "SHOW STORAGE ENGINES", "SHOW CREATE DATABASE binlog",
+		"SHOW CREATE DATABASE IF NOT EXISTS `binlog`", "SELECT SQL_CACHE 1", "SHOW INDEX FROM three WHERE Key_name = 'PRIMARY'",
 		"SHOW TABLE STATUS", "SHOW FULL PROCESSLIST", "SHOW PLUGINS", "SHOW COLLATION", "SHOW TRIGGERS", "SHOW PROCEDURE STATUS",
 		"SELECT * FROM performance_schema.session_variables", "SELECT * FROM performance_schema.global_status",
 		"SELECT * FROM information_schema.routines", "/*!40101 SET NAMES utf8 COLLATE utf8_bin */", "SET character_set_results = NULL",

@@ -114,9 +114,9 @@ var honoured = map[string]string{
 	"OptSelect":       "Select",
 	"TableSpec":       "TableOpts Indexes",
 	"TableOption":     "Name Value",
-	"IndexDefinition": "Info Columns",
+	"IndexDefinition": "Info Fields",
 	"IndexInfo":       "Type Name",
-	"IndexColumn":     "Column Order",
+	"IndexField":      "Column Order",
 }
 
 // clauseNames puts in SQL's words the nodes and fields that users write and we refuse.
@@ -148,7 +148,8 @@ func guardSyntax(node reflect.Value) error {
 			return err
 		}
 	case *ast.Explain:
-		if format := strings.ToUpper(n.ExplainFormat); format != "" && format != "TREE" {
+		// TRADITIONAL is the default, so it too gets the tree.
+		if format := strings.ToUpper(n.ExplainFormat); format != "" && format != "TREE" && format != "TRADITIONAL" {
 			return notSupported("EXPLAIN FORMAT=" + format)
 		}
 	}

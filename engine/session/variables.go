@@ -25,7 +25,7 @@ var (
 		auto_increment_increment auto_increment_offset default_storage_engine default_tmp_storage_engine character_set_server collation_server
 		lock_wait_timeout innodb_lock_wait_timeout net_read_timeout net_write_timeout wait_timeout interactive_timeout
 		sort_buffer_size join_buffer_size read_buffer_size read_rnd_buffer_size tmp_table_size max_heap_table_size
-		optimizer_switch optimizer_search_depth information_schema_stats_expiry long_query_time profiling
+		optimizer_search_depth information_schema_stats_expiry long_query_time
 		session_track_schema session_track_state_change session_track_system_variables session_track_gtids session_track_transaction_info`)
 )
 
@@ -40,13 +40,9 @@ func (s *state) GetSessionVariableDefault(ctx *sql.Context, name string) (any, e
 	return s.BaseSession.GetSessionVariableDefault(ctx, name)
 }
 
-// GetSessionVariable also has the variables that follow the session's doings.
+// GetSessionVariable also has two variables that go-mysql-server leaves at zero.
 func (s *state) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
 	switch strings.ToLower(name) {
-	case "warning_count":
-		return int64(len(s.shownWarnings)), nil
-	case "error_count":
-		return int64(len(slices.DeleteFunc(slices.Clone(s.shownWarnings), func(w sql.Warning) bool { return w.Level != "Error" }))), nil
 	case "timestamp":
 		return float64(ctx.QueryTime().UnixMicro()) / 1e6, nil
 	case "pseudo_thread_id":
