@@ -210,7 +210,9 @@ func (v *values) clockOrDate(i int) any {
 		return v.at(i)
 	}
 	text := temporalText(v.types[i], v.at(i))
-	if w, ok := parseDate(v.ctx, text); hasDatePart(w, ok, text) {
+	// The number 0 is the zero date only where a date is wanted.
+	isZero := sqltype.ClassOf(v.types[i]).Numeric() && int64(v.double(i)) == 0
+	if w, ok := parseDate(v.ctx, text); hasDatePart(w, ok, text) && !isZero {
 		return w.Value()
 	}
 	return spanValue(v.span(i))

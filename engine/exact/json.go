@@ -167,6 +167,9 @@ func (s site) atPath(t sql.Type, firstPath int, compute func(values, jsontext.Do
 			if paths[0].Many() && s.name != "json_extract" && s.name != "json_length" {
 				return nil, manyPathError(s.name)
 			}
+			if s.name == "json_keys" && paths[0].Wraps(document) {
+				return nil, nil
+			}
 			if document = extract(document, paths); document == "" {
 				return nil, nil
 			}

@@ -182,13 +182,24 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 	if strings.ContainsAny(text, "eE") && exponent.MatchString(text) {
 		return 0, false
 	}
+	sign, unsigned := "", strings.TrimSpace(text)
+	if rest, negative := strings.CutPrefix(unsigned, "-"); negative {
+		sign, unsigned = "-", rest
+	}
+	if leadingDigits(unsigned) == "" {
+		// Only :30 and .5 may leave out their first number.
+		if len(unsigned) < 2 || unsigned[0] != ':' && unsigned[0] != '.' || leadingDigits(unsigned[1:]) == "" {
+			return 0, false
+		}
+		text = sign + "0" + unsigned
+	}
 	clock, _, state := datetime.ParseTime(text, 6)
 	span := min(sqltype.Date{Hour: clock.Hour(), Minute: clock.Minute(), Second: clock.Second(), Micro: clock.Nanosecond() / 1000}.Span(), maxSpan)
 	if clock.Neg() {
 		span = -span
 	}
 	// Text that is out of range is the nearest TIME, and such a number is none.
-	return span, text != "" && state != datetime.TimeInvalid && (!sqltype.ClassOf(t).Numeric() || math.Abs(toDouble(nil, t, v)) < 8385960)
+	return span, state != datetime.TimeInvalid && (!sqltype.ClassOf(t).Numeric() || math.Abs(toDouble(nil, t, v)) < 8385960)
 }
 
 // exponent matches a number such as 3e2, which is no TIME.

@@ -61,13 +61,24 @@ func (d Document) InsertElement(p Path, value Document) (Document, error) {
 	if len(p) == 0 || p[len(p)-1].kind != oneElement {
 		return "", errors.New("the path must end in a cell of an array, as '$.a[0]' does")
 	}
-	// Here, unlike elsewhere, a value that is no array has no element 0.
-	for i, l := range p {
-		if parent := p[:i].Find(nil, d); l.kind == oneElement && len(parent) > 0 && parent[0].Kind() != Array {
-			return d, nil
-		}
+	if p.Wraps(d) {
+		return d, nil
 	}
 	return d.changed(p[:len(p)-1], func(parent Document) (Document, error) { return parent.withElement(p[len(p)-1], value), nil })
+}
+
+// Wraps tells whether the path indexes a value that is no array. Most functions
+// take such a value for its own element 0; JSON_KEYS and JSON_ARRAY_INSERT do not.
+func (p Path) Wraps(d Document) bool {
+	for i, l := range p {
+		if l.kind != oneElement {
+			continue
+		}
+		if parent := p[:i].Find(nil, d); len(parent) > 0 && parent[0].Kind() != Array {
+			return true
+		}
+	}
+	return false
 }
 
 // withElement inserts a value at an index, or at the nearer end.
