@@ -52,9 +52,6 @@ func linksOf(timeline *schema.Timeline, t *table) (links []*link) {
 		links = append(links, parentLink(k, t))
 	}
 	for _, k := range timeline.ForeignKeys(math.MaxInt, t.FullName()) {
-		if k.Parent == k.Child {
-			k = parentLink(k, t).ForeignKey
-		}
 		links = append(links, &link{ForeignKey: k, indirect: slices.ContainsFunc(timeline.ForeignKeys(math.MaxInt, k.Parent), schema.ForeignKey.Cascades)})
 	}
 	return links
@@ -95,6 +92,18 @@ func (l *link) cascades(kind row.Kind) bool {
 func (j *job) needsDeferring(l *link, kind row.Kind, flags row.Flags) bool {
 	return j.flags.Has(row.NoForeignKeyChecks) || l.isParent && l.Child == l.Parent ||
 		flags.Has(row.CascadesLogged) && (l.indirect || kind == row.Update && l.cascades(kind))
+}
+
+// settleLinks comes once all targets are known, since a key need not name its parent's primary key.
+func (j *job) settleLinks() {
+	for _, t := range j.targets {
+		for _, l := range t.links {
+			if parent := j.byName[l.Parent]; parent != nil {
+				l.ParentColumns = parentLink(l.ForeignKey, parent.last).ParentColumns
+			}
+		}
+		t.defers = j.mayDefer(t)
+	}
 }
 
 // mayDefer tells whether any of a target's statements may need deferred checks, and can have them.

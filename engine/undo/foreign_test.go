@@ -52,6 +52,12 @@ func loggedCascades(t *testing.T, b *bench) {
 	update := b.mistake(t, "UPDATE p SET id = 7", "UPDATE c SET id = 8")
 	b.fails(t, b.script(t, update+" AND table_name = 'p'").script, "p, c", "rows of d.c refer to a row that would be deleted or change its key: d.p [7]")
 	b.restoresFamily(t, update)
+
+	// These keys do not name their parents' columns.
+	b.Exec(t, "DROP TABLE g, c, p", "CREATE TABLE p (id INT PRIMARY KEY)",
+		"CREATE TABLE c (id INT PRIMARY KEY, p INT REFERENCES p ON DELETE CASCADE)", "CREATE TABLE g (id INT PRIMARY KEY, c INT REFERENCES c ON DELETE CASCADE)",
+		"INSERT INTO p VALUES (1)", "INSERT INTO c VALUES (2, 1)", "INSERT INTO g VALUES (3, 2)")
+	b.restoresFamily(t, b.mistake(t, "DELETE FROM p"))
 }
 
 func unloggedCascades(t *testing.T, b *bench) {

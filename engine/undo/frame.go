@@ -32,14 +32,15 @@ const (
 // text is a string literal.
 func text(s string) string { return string(sqltext.AppendString(nil, []byte(s))) }
 
-// texts is a list of string literals for IN, which cannot be empty.
-func texts(list []string) string {
-	literals := make([]string, len(list))
-	for i, s := range list {
-		literals[i] = text(s)
+func literals(list []string) (all []string) {
+	for _, s := range list {
+		all = append(all, text(s))
 	}
-	return cmp.Or(strings.Join(literals, ", "), "''")
+	return all
 }
+
+// texts is a list of string literals for IN, which cannot be empty.
+func texts(list []string) string { return cmp.Or(strings.Join(literals(list), ", "), "''") }
 
 // A check is an assignment that fails, with a message, unless all is well. Outside stored
 // programs SQL has no way to raise an error, but a setting repeats a value that it refuses,

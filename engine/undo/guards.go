@@ -9,6 +9,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
 // The logs can lack DDL, more can come before the script runs, and a dump can be stale.
@@ -83,10 +84,10 @@ func (t *target) columnGuards() (guards []check) {
 		guards = append(guards, forbid("the column "+blank+" of "+name+" is ON UPDATE"+giveSchema, "column_name",
 			fmt.Sprintf("%s AND LOWER(extra) LIKE '%%on update%%' AND column_name NOT IN (%s) LIMIT 1", columns, texts(t.held))))
 	}
-	// Reading back cannot tell an instant from a time of day, and passes over an ON UPDATE column, which may have moved again.
 	for _, column := range sorted(t.columns) {
-		if c := t.columns[column]; c.Type == value.Timestamp || c.Type == value.DateTime {
-			guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND column_name = %s AND %s)", columns, text(c.Name), storesExactly(c)),
+		c := t.columns[column]
+		if condition := beyondReadingBack(c); condition != "" {
+			guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND column_name = %s AND %s)", columns, text(c.Name), condition),
 				"the column "+c.Name+" of "+name+" has another type than the logged one"))
 		}
 	}
@@ -100,6 +101,24 @@ func (t *target) columnGuards() (guards []check) {
 			fmt.Sprintf("%s AND extra NOT REGEXP 'STORED|VIRTUAL' AND column_name NOT IN (%s) LIMIT 1", columns, texts(sorted(t.columns)))))
 	}
 	return guards
+}
+
+// beyondReadingBack is what must hold of a column's row in information_schema.columns because
+// reading a value back cannot show it, or else "".
+func beyondReadingBack(c *value.Column) string {
+	switch c.Type {
+	case value.Timestamp, value.DateTime:
+		// An instant reads the same as a time of day, and an ON UPDATE column is not read: it may have moved again.
+		return storesExactly(c)
+	case value.Enum, value.Set:
+		// The log has a label's number. Servers print other labels than these in ways of their own.
+		odd := func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }
+		if len(c.Labels) > 0 && c.Collation != charset.Binary && !strings.ContainsFunc(strings.Join(c.Labels, ""), odd) {
+			start := typeNames[c.Type] + "(" + strings.Join(literals(c.Labels), ",")
+			return fmt.Sprintf("CAST(LEFT(column_type, %d) AS BINARY) = %s", len(start), text(start))
+		}
+	}
+	return ""
 }
 
 // zoneGuards stop the script if the server has computed a generated cell that no logged

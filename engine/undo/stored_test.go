@@ -84,6 +84,7 @@ func wrongDefinition(t *testing.T, b *bench) {
 		{"id INT PRIMARY KEY, tenant INT NOT NULL", "tenant INT NOT NULL, id INT PRIMARY KEY", "(1, 700)", "DELETE FROM t", "in another order"},
 		{"id INT PRIMARY KEY, a INT, m DATETIME ON UPDATE NOW()", "id INT PRIMARY KEY, a INT, m DATETIME",
 			"(1, 1, '2020-01-01')", "UPDATE t SET a = 2, m = m", "the column m of d.t is ON UPDATE"},
+		{"e ENUM('x', 'y')", "e ENUM('y', 'x')", "('x')", "DELETE FROM t", "the column e of d.t has another type"},
 		{"a INT, b INT", "a INT, b INT AS (a + 1) STORED", "(1, 5), (1, 6)", "UPDATE t SET a = 2 WHERE b = 6", "cannot be told apart without its column b"},
 	} {
 		b.Exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t ("+c.real+")", "INSERT INTO t VALUES "+c.rows)

@@ -63,9 +63,7 @@ func (j *job) survey(ctx context.Context) error {
 	if err := s.checkDefinitions(nil); err != nil {
 		return err
 	}
-	for _, t := range j.targets {
-		t.defers = j.mayDefer(t)
-	}
+	j.settleLinks()
 	if s.add(segment{}); s.splits == 0 {
 		return nil
 	}
