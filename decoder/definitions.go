@@ -53,13 +53,13 @@ func (s *Series) Advice() string {
 // readStatement copies the current query event, in UTF-8.
 func (w *walker) readStatement() schema.Statement {
 	s, format := &w.statement, &w.file.Format
-	settings := s.Session.Settings()
-	return schema.Statement{
-		Schema:   string(charset.AppendUTF8(nil, 0, s.Schema)),
-		Text:     string(charset.AppendUTF8(nil, settings.ClientCollation, s.Text)),
-		Settings: settings, ErrorCode: s.ErrorCode,
+	statement := schema.Statement{
+		Schema: string(charset.AppendUTF8(nil, 0, s.Schema)), Settings: s.Session.Settings(), ErrorCode: s.ErrorCode,
 		ServerVersion: format.Number, MariaDB: format.MariaDB,
 	}
+	// A server rewrites CREATE TABLE ... SELECT, which has a transaction unless it is 5.7's, and a copy of a temporary table.
+	statement.SetText(s.Text, w.Begun || s.UsesTemporary || !format.MariaDB && !statement.HasSchemas)
+	return statement
 }
 
 func (d *definitions) addStatement(statement schema.Statement, from Moment) {
@@ -92,6 +92,7 @@ func (f *File) sameUses(other *File) bool {
 
 func (s *Series) buildTimeline() *schema.Timeline {
 	input := schema.Input{Statements: s.statements, Before: s.history.logs.before, After: s.history.logs.after, Locate: s.locate}
+	input.MariaDB = s.files[len(s.files)-1].summary.Head.MariaDB
 	if input.After == nil && s.listed.Definitions != "" {
 		var err error
 		if input.After, err = schema.ReadDump(strings.NewReader(s.listed.Definitions)); err != nil {

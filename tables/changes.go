@@ -78,9 +78,9 @@ func (r *Reader) AppendPrimaryKey(dst []byte) ([]byte, error) {
 		left := r.change
 		left.After, change = row.Image{}, &left
 	}
-	for i := 0; s.doubtful && i < len(s.Table.PrimaryKey); i++ {
-		r.checkCell(s, &change.Before, s.Table.PrimaryKey[i])
-		r.checkCell(s, &change.After, s.Table.PrimaryKey[i])
+	for _, i := range s.Table.PrimaryKey {
+		r.checkCell(s, &change.Before, i)
+		r.checkCell(s, &change.After, i)
 	}
 	return change.AppendPrimaryKey(dst, r.scan.zone)
 }

@@ -41,7 +41,19 @@ func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.
 				r.warn(name + " is NULL for some changes: " + err.Error())
 				return nil
 			}
+			r.checkLabels(s, s.sql.edit.Sets)
+			r.checkLabels(s, s.sql.edit.Tests)
 			return string(r.scratch)
 		},
+	}
+}
+
+// checkLabels warns of labels that a statement gives as numbers. Its other values are exact.
+func (r *Reader) checkLabels(s *shape, columns []int) {
+	for _, i := range columns {
+		if s.untold[i] && s.Table.Columns[i].Type.IsLabelled() {
+			r.checkCell(s, &r.change.Before, i)
+			r.checkCell(s, &r.change.After, i)
+		}
 	}
 }

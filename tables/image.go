@@ -25,9 +25,7 @@ func imageColumn(name string, image imageFunc, comment string) *Column {
 		if !m.Exists() {
 			return dst
 		}
-		if s := r.columns(); s.doubtful && m.Uncertain() {
-			r.doubt(s)
-		}
+		r.checkImage(r.columns(), m)
 		text, err := m.AppendJSON(dst, r.scan.zone)
 		if err != nil {
 			r.fail(err)
@@ -48,11 +46,4 @@ func (r *Reader) json(text []byte, err error) any {
 		return nil
 	}
 	return sqltype.JSON(bytes.Clone(text))
-}
-
-// checkCell raises the warning for a cell that reads as it does only by assumption.
-func (r *Reader) checkCell(s *shape, m *row.Image, i int) {
-	if cell, state := m.Cell(i); state == row.Present && s.Table.Columns[i].Uncertain(cell) {
-		r.doubt(s)
-	}
 }

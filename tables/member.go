@@ -50,16 +50,14 @@ func (c *Column) Member(path []jsontext.Step, typ sql.Type, convert func(text []
 		if i < 0 {
 			return dst
 		}
-		if s := r.shape(); s.doubtful {
-			r.checkCell(s, m, i)
-		}
+		r.checkCell(r.shape(), m, i)
 		dst, err := appendWithin(dst, m, i, rest, r)
 		r.fail(err)
 		return dst
 	}
 	return &Column{
 		Double: func(r *Reader) (float64, bool) {
-			if m, i := locate(r); i >= 0 && len(rest) == 0 && !r.shape().doubtful {
+			if m, i := locate(r); i >= 0 && len(rest) == 0 && !r.shape().untold[i] {
 				if cell, state := m.Cell(i); state == row.Present {
 					return m.Table().Columns[i].Double(cell)
 				}

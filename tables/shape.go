@@ -2,12 +2,10 @@ package tables
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
 // shape is what a reader keeps for one definition of a table.
@@ -19,8 +17,9 @@ type shape struct {
 	members []member
 	// sql is nil until changes_sql needs it.
 	sql *sqlWriter
-	// The warnings that have been raised. doubtful: one about values is still possible.
-	columnsTold, partitionsTold, doubtful bool
+	// The warnings that have been raised.
+	columnsTold, partitionsTold bool
+	doubts
 }
 
 // shape returns the current stream's shape, and raises no warning.
@@ -31,8 +30,7 @@ func (r *Reader) shape() *shape {
 	definition := r.stream.Definition()
 	s := r.shapes[definition]
 	if s == nil {
-		doubtful := slices.ContainsFunc(definition.Table.Columns, func(c value.Column) bool { return c.MayBeUncertain() })
-		s = &shape{Resolved: definition, serial: len(r.shapes), doubtful: doubtful}
+		s = &shape{Resolved: definition, serial: len(r.shapes), doubts: doubtsOf(definition.Table)}
 		r.shapes[definition] = s
 	}
 	r.stream.shape = s
@@ -74,13 +72,6 @@ func advised(warning string, series *decoder.Series) string {
 		return warning
 	}
 	return warning + "; " + series.Advice()
-}
-
-// doubt says, once for a table, that a value was read on an assumption.
-func (r *Reader) doubt(s *shape) {
-	s.doubtful = false
-	r.warn(fmt.Sprintf("%s.%s: this server logs neither signedness nor character sets, so numbers were read as signed and "+
-		"text as UTF-8, and some values depend on that: pass the table's definition with --schema", s.Table.Schema, s.Table.Name))
 }
 
 // unloggedPartitions explains a NULL id that the server's version is the cause of.

@@ -36,8 +36,8 @@ func (t *Table) SourceColumns() []*Column { return t.columns[len(changeColumns):
 
 // Change is the current row change, for a caller that reads all its cells itself.
 func (r *Reader) Change() (*row.Change, *decoder.Stream) {
-	if s := r.columns(); s.doubtful && (r.change.Before.Uncertain() || r.change.After.Uncertain()) {
-		r.doubt(s)
-	}
+	s := r.columns()
+	r.checkImage(s, &r.change.Before)
+	r.checkImage(s, &r.change.After)
 	return &r.change, r.stream.Stream
 }

@@ -99,9 +99,7 @@ func typedColumn(prefix, when string, image imageFunc, number int, source source
 		if b.index < 0 {
 			return b, nil, row.Absent
 		}
-		if s := r.stream.shape; s.doubtful {
-			r.checkCell(s, m, b.index)
-		}
+		r.checkCell(r.stream.shape, m, b.index)
 		bytes, state := m.Cell(b.index)
 		return b, bytes, state
 	}

@@ -9,11 +9,15 @@ type Statement struct {
 	ThreadID, ExecTime uint32
 	// ErrorCode is not 0 where the statement failed after it had done part of its work.
 	ErrorCode uint16
-	Schema    []byte
+	// UsesTemporary tells that it may have used a temporary table.
+	UsesTemporary bool
+	Schema        []byte
 	// Text is in the client's character set. In a CompressedQuery it is still compressed.
 	Text    []byte
 	Session Session
 }
+
+const flagThreadSpecific = 0x04
 
 // Parse reads an event whose type IsQuery:
 //
@@ -33,6 +37,7 @@ func (s *Statement) Parse(e *Event) error {
 		return malformed(e.Type)
 	}
 	s.ThreadID, s.ExecTime, s.ErrorCode = le.Uint32(b), le.Uint32(b[4:]), le.Uint16(b[9:])
+	s.UsesTemporary = e.flags&flagThreadSpecific != 0
 	s.Session, s.Schema, s.Text = b[statusAt:schemaAt], b[schemaAt:textAt-1], b[textAt:]
 	return nil
 }

@@ -14,6 +14,8 @@ type Settings struct {
 	// ExplicitDefaults is explicit_defaults_for_timestamp. MySQL states it only where the
 	// statement names the type TIMESTAMP. The releases that never state it have it off by default.
 	ExplicitDefaults bool
+	// HasSchemas: the event lists the databases that it changes, as MySQL does for a client's own DDL.
+	HasSchemas bool
 	// HasXID: the statement is DDL that the server committed atomically.
 	HasXID bool
 	// Tentative: the event only starts, or takes back, one of MariaDB's two-phase
@@ -78,6 +80,7 @@ func (s Session) Settings() Settings {
 			f.bytes(f.uint(1))
 			f.bytes(f.uint(1))
 		case statusSchemas:
+			settings.HasSchemas = true
 			for n := f.uint(1); n > 0 && n != tooManySchemas; n-- {
 				_, f.rest, _ = bytes.Cut(f.rest, []byte{0})
 			}

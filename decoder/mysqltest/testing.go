@@ -3,6 +3,7 @@ package mysqltest
 import (
 	"database/sql"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -31,6 +32,13 @@ func Start(t testing.TB, version Version, options ...string) *Server {
 	}
 	t.Cleanup(func() {
 		_ = s.DB.Close()
+		select {
+		case <-s.exited:
+			if log, err := os.ReadFile(filepath.Join(s.dir, "error.log")); err == nil && t.Failed() {
+				t.Logf("the server had ended; its log ends:\n%s", log[max(0, len(log)-8<<10):])
+			}
+		default:
+		}
 		s.Kill()
 	})
 	return s

@@ -60,7 +60,8 @@ func connect(ctx context.Context, login Login) (*connection, error) {
 	c.socket.timeout = silenceTimeout
 	// The checksum variables say that we can take events as they are, and the
 	// capability that MariaDB need not rewrite its own kinds of event.
-	results, err := c.queryAll([]string{`SET NAMES utf8mb4, sql_mode = '', sql_quote_show_create = 1, lock_wait_timeout = 30,
+	results, err := c.queryAll([]string{`SET NAMES utf8mb4, sql_mode = '', sql_quote_show_create = 1,
+		/*!80030 show_gipk_in_create_table_and_information_schema = ON, */ lock_wait_timeout = 30,
 		sql_select_limit = 18446744073709551615, @source_binlog_checksum = @@global.binlog_checksum,
 		@master_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4`,
 		// A server can be told to give any version, so we go by the variables that it has.

@@ -118,16 +118,3 @@ func (m *Image) AppendCellJSON(dst []byte, i int, zone *time.Location) (_ []byte
 	}
 	return dst, nil
 }
-
-// Uncertain tells whether any cell depends on an unknown signedness or character set.
-func (m *Image) Uncertain() bool {
-	if !m.Exists() {
-		return false
-	}
-	for _, i := range m.table.doubtful {
-		if cell, state := m.Cell(i); state == Present && m.table.Columns[i].Uncertain(cell) {
-			return true
-		}
-	}
-	return false
-}

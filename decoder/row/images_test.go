@@ -65,15 +65,25 @@ func testPartitions(t *testing.T, server *mysqltest.Server) {
 	}
 }
 
+// uncertain lists the columns whose cells are.
+func uncertain(image *row.Image) (columns []int) {
+	for i := 0; image.Exists() && i < len(image.Table().Columns); i++ {
+		if cell, state := image.Cell(i); state == row.Present && image.Table().Columns[i].Uncertain(cell) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
 func testUncertain(t *testing.T, server *mysqltest.Server) {
 	server.Exec(t, "CREATE TABLE u (n TINYINT UNSIGNED, s VARCHAR(9) CHARSET latin1, e ENUM('a', 'b'))")
 	var got []string
 	events := readLog(t, logOf(t, server, "INSERT INTO u VALUES (127, 'a', 'b'), (255, 'a', 'a'), (1, 'é', 'a'), (1, 0xC3A9, 'a')"))
 	eachChange(t, events, func(_ *row.Event, change *row.Change) {
-		got = append(got, fmt.Sprint(change.After.Uncertain(), " ", imageJSON(t, &change.After)))
+		got = append(got, fmt.Sprint(uncertain(&change.After), " ", imageJSON(t, &change.After)))
 	})
-	expectLines(t, got, `false {"col_1": 127, "col_2": "a", "col_3": 2}`, `true {"col_1": -1, "col_2": "a", "col_3": 1}`,
-		`true {"col_1": 1, "col_2": "0xE9", "col_3": 1}`, `true {"col_1": 1, "col_2": "é", "col_3": 1}`)
+	expectLines(t, got, `[2] {"col_1": 127, "col_2": "a", "col_3": 2}`, `[0 2] {"col_1": -1, "col_2": "a", "col_3": 1}`,
+		`[1 2] {"col_1": 1, "col_2": "0xE9", "col_3": 1}`, `[1 2] {"col_1": 1, "col_2": "é", "col_3": 1}`)
 }
 
 func testPartialJSON(t *testing.T, server *mysqltest.Server) {

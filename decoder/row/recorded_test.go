@@ -124,7 +124,7 @@ func FuzzRows(f *testing.F) {
 				if text, err := image.AppendJSON(nil, nil); err == nil && (!json.Valid(text) || !utf8.Valid(text)) {
 					t.Fatalf("not JSON: %q", text)
 				}
-				image.Uncertain()
+				uncertain(image)
 			}
 			_, _ = change.AppendPrimaryKey(change.AppendChangedColumns(nil), nil)
 		}

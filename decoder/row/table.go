@@ -25,8 +25,6 @@ type Table struct {
 	layout
 	// keys holds `, "name": ` for each column.
 	keys []string
-	// doubtful lists the columns whose cells can be uncertain.
-	doubtful []int
 	// partial lists the JSON columns, in the order of a partial update's bits.
 	partial []int
 	// secrets lists the columns that hold credentials.
@@ -54,9 +52,6 @@ func (t *Table) prepare() {
 		}
 		key = append(value.AppendQuoted(append(key[:0], ", "...), []byte(c.Name)), ": "...)
 		t.keys[i] = string(key)
-		if c.MayBeUncertain() {
-			t.doubtful = append(t.doubtful, i)
-		}
 		if c.Type == value.JSON {
 			t.partial = append(t.partial, i)
 		}

@@ -114,7 +114,7 @@ func checkSamples(t *testing.T, server *mysqltest.Server, samples []sample) []lo
 				}
 			}
 		}
-		if text := imageJSON(t, &change.After); !json.Valid([]byte(text)) || change.After.Uncertain() {
+		if text := imageJSON(t, &change.After); !json.Valid([]byte(text)) || uncertain(&change.After) != nil {
 			t.Fatalf("invalid or uncertain: %.500s", text)
 		}
 		want = want[1:]

@@ -22,8 +22,12 @@ func (t *Timeline) rewind(f *family) {
 	}
 	chains := claim(f.versions)
 	for _, chain := range chains {
-		t.load(chain[0], backward, source)
-		rewindColumns(chain)
+		if chain[0].copiedAt > 0 {
+			t.load(chain[0], backward, origin{from: fromShadow, shown: true})
+		} else {
+			t.load(chain[0], backward, source)
+		}
+		t.rewindColumns(chain)
 		rewindPartitions(chain)
 	}
 	if chains == nil {
@@ -64,7 +68,7 @@ func claim(versions []*version) [][]*version {
 	return chains
 }
 
-func rewindColumns(chain []*version) {
+func (t *Timeline) rewindColumns(chain []*version) {
 	for i, v := range chain[:len(chain)-1] {
 		// Fitting comes first, since it can place a dropped column.
 		v.placeColumns()
@@ -78,7 +82,7 @@ func rewindColumns(chain []*version) {
 			b = belief[shape.Shape]{why: errColumnsChanged}
 		default:
 			var err error
-			if b.value, err = b.value.Undo(v.change); err != nil {
+			if b.value, err = b.value.Undo(v.change, t.server(v)); err != nil {
 				b.why = b.origin.refute(err)
 				// The dump is not from the end of the logs, so its partitions are not either.
 				chain[0].layouts[backward].origin.refuted = b.why
@@ -143,7 +147,11 @@ func (t *Timeline) improve(v *version) {
 		return
 	}
 	columns, partitions, links := t.advance(v, backward)
-	if s := columns.get(); needsColumns && s != nil && (own == nil || s.Vagueness() < own.Vagueness()) {
+	switch s := columns.get(); {
+	case !needsColumns || s == nil:
+	case own != nil && columns.origin == v.columns[backward].origin:
+		v.columns[backward].value = own.With(s)
+	case own == nil || s.Vagueness() < own.Vagueness():
 		v.columns[backward] = columns
 	}
 	if needsLayout && partitions.get() != nil {

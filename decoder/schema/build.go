@@ -6,13 +6,13 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
-	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 )
 
 var (
 	errNotCreated   = errors.New("its CREATE TABLE is not in these logs")
 	errMayHaveBeen  = errors.New("its CREATE TABLE IF NOT EXISTS may have found it already there")
 	errGap          = errors.New("logs are missing since it was defined")
+	errFailed       = errors.New("a statement that changes it failed in part")
 	errMayBeTheTemp = errors.New("a statement changes either it or a temporary table of the same name")
 )
 
@@ -41,13 +41,15 @@ func Build(in Input) *Timeline {
 	t.foldsCase = !t.showsCase(outlines)
 	b := builder{Timeline: t, databases: map[string]uint16{}, temporary: map[Name]bool{}}
 	b.findSchemas(outlines)
-	b.attach(t.input.Before, forward)
 	uses := in.Uses
 	for {
 		for ; len(uses) > 0 && uses[0].Step <= b.step; uses = uses[1:] {
 			name := nameOf(uses[0])
 			v := b.current(name)
 			v.uses, v.exists, v.track.name = append(v.uses, uses[0]), Yes, name
+		}
+		if b.step == t.beforeStep {
+			b.attach(t.input.Before, forward)
 		}
 		if b.step == t.afterStep {
 			b.attach(t.input.After, backward)
@@ -133,17 +135,40 @@ func (b *builder) add(statement *Statement, s *ddl.Statement) {
 	case len(s.Tables) == 0, b.concernsTemporary(s):
 	case s.Type == ddl.CreateDatabase, s.Type == ddl.AlterDatabase, s.Type == ddl.DropDatabase:
 		b.database(statement, s)
-	case s.Type == ddl.CreateTable:
+	case statement.ErrorCode != 0:
+		b.fail(s)
+	case s.Type == ddl.CreateTable, s.Type == ddl.CreateSequence:
 		b.create(statement, s)
-	case s.Type == ddl.DropTable:
+	case s.Type == ddl.DropTable, s.Type == ddl.DropSequence:
 		for _, name := range s.Tables {
 			b.drop(name)
 		}
 	case s.Type == ddl.RenameTable:
 		b.rename(s.Renames)
-	case s.Type == ddl.AlterTable, s.Type == ddl.CreateIndex, s.Type == ddl.DropIndex, s.Type == ddl.CreateTrigger:
+	case s.Type == ddl.AlterTable, s.Type == ddl.AlterSequence, s.Type == ddl.CreateIndex, s.Type == ddl.DropIndex, s.Type == ddl.CreateTrigger:
 		b.alter(statement, s)
 	}
+}
+
+// fail follows a statement that did only part of its work. A table that a DROP may have spared is
+// the same table if it is seen again.
+func (b *builder) fail(s *ddl.Statement) {
+	for _, name := range s.Tables {
+		before := b.current(name)
+		switch {
+		case s.Type != ddl.DropTable:
+			b.forget(name, errFailed)
+		case before.exists != No:
+			b.succeed(name, altered, before, false).exists = Unknown
+		}
+	}
+}
+
+// forget gives a name a version about which nothing is known.
+func (b *builder) forget(name Name, why error) *version {
+	v := b.succeed(name, found, nil, true)
+	v.exists, v.lost = Unknown, why
+	return v
 }
 
 // concernsTemporary deals with temporary tables, which statement-format logs hold. One hides
@@ -160,8 +185,7 @@ func (b *builder) concernsTemporary(s *ddl.Statement) bool {
 		return false
 	}
 	for _, name := range s.Tables {
-		v := b.succeed(name, found, nil, true)
-		v.exists, v.lost = Unknown, errMayBeTheTemp
+		b.forget(name, errMayBeTheTemp)
 	}
 	return true
 }
@@ -183,14 +207,13 @@ func (b *builder) database(statement *Statement, s *ddl.Statement) {
 // dropped stands in for the collation of a database that is known not to exist.
 const dropped = 0xffff
 
-func (s *Statement) server(database uint16) shape.Server {
-	return shape.Server{Database: database, Modern: !s.MariaDB && s.ServerVersion >= 80000}
-}
-
 func (b *builder) create(statement *Statement, s *ddl.Statement) {
 	name := s.Tables[0]
 	// MySQL logs IF NOT EXISTS even when it does nothing.
 	if v := b.current(name); s.Conditional && !statement.HasXID && v.exists != No {
+		if v.exists == Unknown && v.parent != nil { // It follows a DROP that failed.
+			v = b.forget(name, errMayHaveBeen)
+		}
 		if v.exists == Unknown {
 			v.exists, v.lost = Yes, errMayHaveBeen
 		}
@@ -226,6 +249,7 @@ func (b *builder) rename(renames []ddl.Rename) {
 	for _, r := range renames {
 		from, to := b.key(r.From), b.key(r.To)
 		if v := b.current(r.From); from != to && v.exists != No {
+			b.noteSwap(v, r.To)
 			b.drop(r.From)
 			b.succeed(r.To, renamed, v, true)
 			b.noteRename(from, to)

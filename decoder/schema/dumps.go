@@ -35,8 +35,10 @@ func (t *Timeline) placeDumps() {
 		step, ok := in.Locate(d.File, d.Position)
 		return step, ok && step >= 0 && step <= len(in.Statements)
 	}
-	if step, ok := locate(in.Before); ok && step > 0 {
-		in.Before, in.After = nil, cmp.Or(in.After, in.Before)
+	if step, ok := locate(in.Before); ok && step > 0 && in.After == nil {
+		in.Before, in.After = nil, in.Before
+	} else if ok {
+		t.beforeStep = step
 	}
 	t.afterStep, t.afterShown = len(in.Statements), in.AfterIsCurrent
 	if step, ok := locate(in.After); ok {

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
@@ -17,6 +18,7 @@ const (
 	fromBefore   = "schema_before"
 	fromAfter    = "schema"
 	fromServer   = "server"
+	fromShadow   = "shadow_table"
 )
 
 // origin is a CREATE TABLE, in the logs or in a dump, from which beliefs descend.
@@ -35,6 +37,7 @@ func (o *origin) refute(cause error) error {
 	subject := map[string]string{
 		fromDDL: "the definition that the logs give", fromBefore: "its definition in --schema-before",
 		fromAfter: "its definition in --schema", fromServer: "its definition on the server",
+		fromShadow: "the definition of its shadow table",
 	}[o.from]
 	err := fmt.Errorf("%s does not match the logs: %w", subject, cause)
 	if o.from != fromDDL && o.refuted == nil {
@@ -80,7 +83,7 @@ func (t *Timeline) replay(v *version) {
 	switch v.making {
 	case created, altered:
 		statement := &t.input.Statements[v.step-1]
-		read := t.parser.Read(statement.Text, statement.context())
+		read := t.parser.Read(statement.source(), statement.context())
 		v.change = &read.Change
 	case detached:
 		v.change.Partitions.Action = ddl.Unpartition
@@ -91,6 +94,9 @@ func (t *Timeline) replay(v *version) {
 	case v.making == created:
 		start := belief[shape.Shape]{value: shape.New(t.server(v)), origin: &origin{from: fromDDL, shown: true}}
 		v.columns[forward] = applyColumns(start, v.change, t.server(v))
+		if s := v.columns[forward].get(); s != nil && !t.readsAlikeIfPasted(v, s) {
+			v.columns[forward] = belief[shape.Shape]{why: errTwoReadings}
+		}
 		v.layouts[forward] = applyPartitions(belief[layout.Layout]{}, v.change)
 		v.links[forward] = shape.Links{}.Apply(v.change, v.track.name, v.step)
 	case v.parent != nil:
@@ -101,10 +107,20 @@ func (t *Timeline) replay(v *version) {
 	v.check(forward)
 }
 
-func (t *Timeline) server(v *version) shape.Server {
-	if v.database == dropped {
-		return t.input.Statements[v.step-1].server(0)
+var errTwoReadings = errors.New("the log does not tell whether the server or the client wrote its CREATE TABLE, and they would mean different things")
+
+func (t *Timeline) readsAlikeIfPasted(v *version, printed *shape.Shape) bool {
+	statement := &t.input.Statements[v.step-1]
+	if statement.Pasted == "" {
+		return true
 	}
+	pasted := statement.asPasted()
+	read, server := t.parser.Read(pasted.source(), pasted.context()), pasted.server(v.database)
+	s, err := shape.New(server).Apply(&read.Change, server)
+	return err == nil && s.Agrees(printed)
+}
+
+func (t *Timeline) server(v *version) shape.Server {
 	return t.input.Statements[v.step-1].server(v.database)
 }
 
@@ -126,7 +142,7 @@ func applyColumns(b belief[shape.Shape], change *ddl.Change, server shape.Server
 	if change.ColumnsError != nil {
 		return belief[shape.Shape]{why: unreadable(change.ColumnsError)}
 	}
-	if b.get() == nil || !b.value.Placed() {
+	if b.get() == nil {
 		return belief[shape.Shape]{why: b.reason()}
 	}
 	var err error
@@ -155,15 +171,16 @@ func applyPartitions(b belief[layout.Layout], change *ddl.Change) belief[layout.
 // load sets a version's beliefs from a dump.
 func (t *Timeline) load(v *version, way int, source origin) {
 	columnOrigin, layoutOrigin := source, source
-	columns := belief[shape.Shape]{value: shape.New(shape.Server{}), origin: &columnOrigin}
+	server := shape.Server{Printed: true, MariaDB: t.input.MariaDB}
+	columns := belief[shape.Shape]{value: shape.New(server), origin: &columnOrigin}
 	var (
 		partitions belief[layout.Layout]
 		links      shape.Links
 	)
-	step := [...]int{forward: 0, backward: t.afterStep}[way]
+	step := [...]int{forward: t.beforeStep, backward: cmp.Or(v.copiedAt, t.afterStep)}[way]
 	for _, statement := range v.dumped[way] {
 		change := t.readDumped(statement)
-		columns, partitions = applyColumns(columns, change, shape.Server{Dumped: true}), applyPartitions(partitions, change)
+		columns, partitions = applyColumns(columns, change, server), applyPartitions(partitions, change)
 		links = links.Apply(change, v.track.name, step)
 	}
 	partitions.origin = &layoutOrigin

@@ -1,7 +1,6 @@
 package schema_test
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -56,28 +55,27 @@ var byVersion = map[mysqltest.Version][]string{
 
 func testHardDefinitions(t *testing.T, server *mysqltest.Server) {
 	r := record(t, server, "hard")
-	fill := func() {
-		for _, table := range slices.Sorted(maps.Keys(r.now())) {
-			r.Exec(t, "INSERT IGNORE INTO `"+table+"` VALUES ()", "DELETE FROM `"+table+"`")
-		}
-	}
 	own, ok := byVersion[server.Version]
 	if !ok {
 		own = byVersion[mysqltest.MySQL84]
 	}
 	for _, statement := range slices.Concat(everywhere, own) {
 		r.mustDefine(statement)
-		fill()
+		r.fill()
 	}
 	r.rotate()
-	fill()
+	r.fill()
 	if server.Version != mysqltest.MySQL57 { // Table maps with names still gain from the definitions.
 		r.Exec(t, "SET GLOBAL binlog_row_metadata = FULL", "FLUSH LOCAL TABLES")
-		fill()
+		r.fill()
 		r.Exec(t, "SET GLOBAL binlog_row_metadata = DEFAULT", "FLUSH LOCAL TABLES")
 	}
-	r.read(t, decoder.Options{Sources: r.files}).requireAll(t)
-	r.read(t, decoder.Options{Sources: r.files[1:], SchemaBefore: r.dump()}).requireAll(t)
+	for _, options := range []decoder.Options{{Sources: r.files}, {Sources: r.files[1:], SchemaBefore: r.dump()}} {
+		got := r.read(t, options)
+		if got.requireAll(t); got.lost() != "" || got.knownDetails < got.details {
+			t.Errorf("only these are known: %+v", got.tally)
+		}
+	}
 }
 
 func testDumpForms(t *testing.T, server *mysqltest.Server) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema/layout"
+	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
@@ -16,9 +17,11 @@ type Resolved struct {
 	// Epoch rises with each statement that can shift the table's partition ids.
 	Epoch int
 	// NamesFrom is where the column names come from: "table_map", "ddl", "schema_before",
-	// "schema" or "server". It is empty where they are not known.
+	// "schema", "server" or "shadow_table". It is empty where they are not known.
 	NamesFrom     string
 	HasPrimaryKey Answer
+	// Sequence tells that it is one of MariaDB's sequences, whose one row is logged as an insert.
+	Sequence bool
 	// Partitioned is by the definition, whether or not the server logs ids.
 	Partitioned Answer
 	// ColumnWarning is for queries that read column names, and PartitionWarning for those
@@ -28,6 +31,7 @@ type Resolved struct {
 	timeline *Timeline
 	version  *version
 	layout   *layout.Layout
+	shape    *shape.Shape
 	step     int
 }
 
@@ -60,11 +64,12 @@ func (t *Timeline) resolve(v *version, logged *row.Table) *Resolved {
 	if v == nil {
 		v = &version{track: &track{name: Name{Schema: logged.Schema, Table: logged.Name}}}
 	}
-	r := &Resolved{Epoch: v.epoch, timeline: t, version: v}
-	r.Table, r.NamesFrom, r.HasPrimaryKey = v.describe(logged)
+	d := v.describe(logged)
+	r := &Resolved{Table: d.table, Epoch: v.epoch, NamesFrom: d.from, HasPrimaryKey: d.hasKey, timeline: t, version: v, shape: d.shape}
+	r.Sequence = d.shape != nil && d.shape.Sequence
 	if r.NamesFrom == "" {
 		r.ColumnWarning = cmp.Or(v.track.warning, t.advise(v.track.name, "column", errNotCreated))
-	} else if r.NamesFrom == fromAfter && !t.afterShown {
+	} else if d.fromDump && !t.afterShown {
 		r.ColumnWarning = unproven
 	}
 	partitions := v.partitioning(logged)
@@ -81,47 +86,69 @@ func (t *Timeline) resolve(v *version, logged *row.Table) *Resolved {
 	return r
 }
 
+// description is a logged table with what its definitions add.
+type description struct {
+	table  *row.Table
+	from   string
+	hasKey Answer
+	// fromDump tells that names or labels come from the After dump.
+	fromDump bool
+	// shape is the definition, or nil.
+	shape *shape.Shape
+}
+
 // describe merges into a logged table the first definition that fits it.
-func (v *version) describe(logged *row.Table) (table *row.Table, from string, hasKey Answer) {
+func (v *version) describe(logged *row.Table) description {
 	var columns []value.Column
+	d := description{table: logged}
 	key, known := logged.PrimaryKey, logged.Named
 	for _, b := range v.columns {
 		s := b.get()
 		if s == nil || !s.Placed() || s.Fit(logged) != nil {
 			continue
 		}
+		own := slices.Clone(logged.Columns)
+		s.Merge(own, logged.Named)
 		if columns != nil {
-			// The logs may not give a database's character set, which a dump does.
-			again := slices.Clone(columns)
-			s.Merge(again, false)
-			for i := range columns {
-				if columns[i].Name == again[i].Name {
-					columns[i].Collation = again[i].Collation
-				}
-			}
+			d.fromDump = fillIn(columns, own) && b.origin.from == fromAfter
 			break
 		}
-		columns, from = slices.Clone(logged.Columns), b.origin.from
-		if s.Merge(columns, logged.Named); !known {
-			key, known = s.PrimaryKey(func(i int) bool { return columns[i].Nullable })
+		columns, d.from, d.shape = own, b.origin.from, s
+		if d.fromDump = d.from == fromAfter && !logged.Named; !known {
+			key, known = s.PrimaryKey(columns)
 			if end := s.RowEnd(); end >= 0 && key != nil && !slices.Contains(key, end) {
 				key = append(key, end)
 			}
 		}
 	}
-	if table = logged; columns != nil {
-		table = logged.WithColumns(columns, key)
+	if columns != nil {
+		d.table = logged.WithColumns(columns, key)
 	}
 	if logged.Named {
-		from = fromTableMap
+		d.from = fromTableMap
 	}
-	switch {
-	case len(key) > 0:
-		return table, from, Yes
-	case known:
-		return table, from, No
+	if len(key) > 0 {
+		d.hasKey = Yes
+	} else if known {
+		d.hasKey = No
 	}
-	return table, from, Unknown
+	return d
+}
+
+// fillIn completes columns from a second definition. The logs may not give a database's character
+// set, which a dump does. It tells whether it took any labels.
+func fillIn(columns, second []value.Column) (labelled bool) {
+	for i := range columns {
+		c, other := &columns[i], &second[i]
+		if c.Name != other.Name {
+			continue
+		}
+		c.Collation = cmp.Or(c.Collation, other.Collation)
+		if c.Labels == nil && other.Labels != nil {
+			c.Labels, labelled = other.Labels, true
+		}
+	}
+	return labelled
 }
 
 // partitioning is the first belief that holds for rows with this table map, or for the version as a whole.

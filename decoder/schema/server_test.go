@@ -1,7 +1,6 @@
 package schema_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -16,23 +15,26 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
-var allServers = flag.Bool("all-servers", false, "also test against MySQL 8.0 and 9")
+var allServers = flag.Bool("all-servers", false, "also test against MySQL 8.0")
 
 // TestAgainstServers shares one server of each kind among the tests that need one.
 func TestAgainstServers(t *testing.T) {
-	versions := []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB}
+	versions := []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB, mysqltest.MySQL96}
 	if *allServers {
-		versions = append(versions, mysqltest.MySQL80, mysqltest.MySQL96)
+		versions = append(versions, mysqltest.MySQL80)
 	}
 	for _, version := range versions {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
 			server := mysqltest.Start(t, version, "--binlog-format=ROW")
 			t.Run("HardDefinitionsAreFollowed", func(t *testing.T) { testHardDefinitions(t, server) })
+			t.Run("Cases", func(t *testing.T) { testCases(t, server) })
 			t.Run("RandomDDL", func(t *testing.T) { testRandomDDL(t, server) })
+			if version == mysqltest.MySQL96 && !*allServers {
+				return
+			}
 			t.Run("DumpsAreReadAsTheyCome", func(t *testing.T) { testDumpForms(t, server) })
 			if version != mysqltest.MySQL57 && version != mysqltest.MariaDB { // Those log no partition ids.
 				t.Run("RollingRange", func(t *testing.T) { testRollingRange(t, server) })
@@ -49,34 +51,36 @@ type recording struct {
 	t        *testing.T
 	database string
 	// files are the logs since the recording began.
-	files  []string
-	truths []truth
+	files    []string
+	truths   []truth
+	observer *observer
 }
-
-type truth struct {
-	file     string
-	position int64
-	tables   map[string]*tableTruth
-}
-
-type tableTruth struct {
-	columns []columnTruth
-	// partitions holds "name/subpartition" by id.
-	partitions []string
-	primaryKey []string
-}
-
-type columnTruth struct{ name, typ, charset, extra string }
 
 func record(t *testing.T, server *mysqltest.Server, database string) *recording {
-	r := &recording{Server: server, t: t, database: database}
+	r := &recording{Server: server, t: t, database: database, observer: observe(t, server)}
 	r.rotate()
-	r.Exec(t, "SET sql_mode = ''", "SET NAMES utf8mb4", "CREATE DATABASE "+database, "USE "+database)
+	r.resetSession()
+	r.Exec(t, "CREATE DATABASE "+database, "USE "+database)
 	return r
 }
 
+func (r *recording) resetSession() {
+	r.Exec(r.t, "SET NAMES utf8mb4; SET sql_mode = '', explicit_defaults_for_timestamp = DEFAULT, sql_quote_show_create = 1")
+	if r.Version != mysqltest.MySQL57 && r.Version != mysqltest.MariaDB {
+		r.Exec(r.t, "SET sql_generate_invisible_primary_key = OFF, default_collation_for_utf8mb4 = DEFAULT")
+	}
+}
+
+// positionOption makes a dump record its place in the logs.
+func (r *recording) positionOption() string {
+	if r.Version == mysqltest.MySQL57 || r.Version == mysqltest.MariaDB {
+		return "--master-data=2"
+	}
+	return "--source-data=2"
+}
+
 func (r *recording) place() (file string, position int64) {
-	logs := r.Rows(r.t, "SHOW BINARY LOGS")
+	logs := r.observer.Rows(r.t, "SHOW BINARY LOGS")
 	newest := logs[len(logs)-1]
 	position, err := strconv.ParseInt(newest[1], 10, 64)
 	if err != nil {
@@ -101,20 +105,10 @@ func (r *recording) define(statements ...string) error {
 			break
 		}
 	}
-	tables := map[string]*tableTruth{}
-	where := " WHERE table_schema = '" + r.database + "'"
-	for _, c := range r.Rows(r.t, "SELECT table_name, column_name, column_type, character_set_name, extra FROM information_schema.columns"+where+" ORDER BY ordinal_position") {
-		tables[c[0]] = cmp.Or(tables[c[0]], &tableTruth{})
-		tables[c[0]].columns = append(tables[c[0]].columns, columnTruth{c[1], c[2], c[3], strings.ToLower(c[4])})
+	if _, end := r.place(); failed != nil && end == position {
+		return failed
 	}
-	for _, p := range r.Rows(r.t, "SELECT table_name, partition_name, IFNULL(subpartition_name, '') FROM information_schema.partitions"+where+
-		" AND partition_name IS NOT NULL ORDER BY partition_ordinal_position, subpartition_ordinal_position") {
-		tables[p[0]].partitions = append(tables[p[0]].partitions, p[1]+"/"+p[2])
-	}
-	for _, k := range r.Rows(r.t, "SELECT table_name, column_name FROM information_schema.statistics"+where+" AND index_name = 'PRIMARY' ORDER BY seq_in_index") {
-		tables[k[0]].primaryKey = append(tables[k[0]].primaryKey, k[1])
-	}
-	r.truths = append(r.truths, truth{file, position, tables})
+	r.truths = append(r.truths, truth{file, position, r.observer.tables(r.t, r.database)})
 	return failed
 }
 
@@ -153,11 +147,20 @@ func (r *recording) save(text string) string {
 	return path
 }
 
-// reading counts the rows events of the recording's database, by what was known of them.
+// tally counts rows events, by what was known of them.
+type tally struct {
+	events, namedColumns, knownKeys, partitioned, namedPartitions int
+	// These count the ENUM and SET columns of the events that have names.
+	labelled, knownLabels int
+	// These count their collations and whether they have ON UPDATE.
+	details, knownDetails int
+}
+
+// reading is what we make of the recording's database.
 type reading struct {
 	// whole tells that the logs and dumps leave nothing about a column unsaid.
-	whole                                              bool
-	events, namedColumns, partitioned, namedPartitions int
+	whole bool
+	tally
 	// unnamed has the true names of the partitions that had none.
 	unnamed  map[string]bool
 	warnings map[string]bool
@@ -165,6 +168,30 @@ type reading struct {
 	keys     map[schema.PartitionKey]string
 	named    map[string]map[schema.PartitionKey]bool
 	timeline *schema.Timeline
+}
+
+func (n *tally) count(known *schema.Resolved, want *tableTruth) {
+	if known.HasPrimaryKey != schema.Unknown {
+		n.knownKeys++
+	}
+	for i, c := range known.Table.Columns {
+		if text := c.Type.IsString() || c.Type.IsLabelled(); text || c.Type == value.Timestamp || c.Type == value.DateTime {
+			if n.details++; text && c.Collation != 0 || !text && !c.OnUpdateUnknown {
+				n.knownDetails++
+			}
+		}
+		if c.Type.IsLabelled() && i < len(want.columns) && want.columns[i].shown != nil {
+			if n.labelled++; c.Labels != nil {
+				n.knownLabels++
+			}
+		}
+	}
+}
+
+func (n *tally) merge(other tally) {
+	n.events, n.namedColumns, n.knownKeys = n.events+other.events, n.namedColumns+other.namedColumns, n.knownKeys+other.knownKeys
+	n.labelled, n.knownLabels = n.labelled+other.labelled, n.knownLabels+other.knownLabels
+	n.details, n.knownDetails = n.details+other.details, n.knownDetails+other.knownDetails
 }
 
 func (got reading) requireAll(t *testing.T) {
@@ -232,6 +259,7 @@ func (got *reading) add(known *schema.Resolved, id int32, want *tableTruth) (pro
 	if known.NamesFrom != "" {
 		got.namedColumns++
 		problem = want.disagreement(known, got.whole)
+		got.count(known, want)
 	} else if known.ColumnWarning == "" || known.Table.Columns[0].Name != "col_1" {
 		return "column names are unknown, and that does not show"
 	}
@@ -257,53 +285,6 @@ func (got *reading) add(known *schema.Resolved, id int32, want *tableTruth) (pro
 	}
 	got.named[real][key] = true
 	return want.partitionDisagreement(id, name, subpartition)
-}
-
-func (want *tableTruth) partitionDisagreement(id int32, name, subpartition string) string {
-	if int(id) >= len(want.partitions) || want.partitions[id] != name+"/"+subpartition && (subpartition != "" || !strings.HasPrefix(want.partitions[id], name+"/")) {
-		return fmt.Sprintf("partition %d is %s/%s, and the server had %v", id, name, subpartition, want.partitions)
-	}
-	return ""
-}
-
-func (want *tableTruth) disagreement(known *schema.Resolved, whole bool) string {
-	columns := slices.DeleteFunc(slices.Clone(known.Table.Columns), func(c value.Column) bool {
-		return c.Name == "row_start" || c.Name == "row_end" || strings.HasPrefix(c.Name, "DB_ROW_HASH_")
-	})
-	if len(columns) != len(want.columns) {
-		return fmt.Sprintf("%d columns, and the server had %v", len(columns), want.columns)
-	}
-	for i, c := range columns {
-		if !want.columns[i].allows(c, whole) {
-			return fmt.Sprintf("column %d is %+v from %s, and the server had %v", i+1, c, known.NamesFrom, want.columns)
-		}
-	}
-	var key []string
-	for _, i := range known.Table.PrimaryKey {
-		key = append(key, known.Table.Columns[i].Name)
-	}
-	if want.primaryKey != nil && known.HasPrimaryKey != schema.Unknown && !slices.Equal(key, want.primaryKey) {
-		return fmt.Sprintf("the key is %v, and the server had %v", key, want.primaryKey)
-	}
-	return ""
-}
-
-// allows tells whether all that is said of a column is true. With whole, nothing may be left unsaid.
-func (want columnTruth) allows(c value.Column, whole bool) bool {
-	generated := strings.Contains(want.extra, "virtual") || strings.Contains(want.extra, "stored")
-	onUpdate := strings.Contains(want.extra, "on update")
-	ok := c.Name == want.name && (c.Generated == generated || !whole && generated) && (c.OnUpdate == onUpdate || !whole && onUpdate)
-	if c.Type.IsInteger() && (whole || c.Sign != value.SignUnknown) {
-		ok = ok && c.Sign != value.SignUnknown && (c.Sign == value.Unsigned) == strings.Contains(want.typ, "unsigned")
-	}
-	if c.Type.IsString() && (whole || c.Collation != 0) {
-		ok = ok && c.Collation != 0 && charset.Of(c.Collation) == charset.Named(strings.Replace(want.charset, "NULL", "binary", 1))
-	}
-	if (c.Type == value.Enum || c.Type == value.Set) && (whole || c.Labels != nil) {
-		labels := strings.NewReplacer("'", "''", `\`, `\\`, "\x00", "','").Replace(strings.Join(c.Labels, "\x00"))
-		ok = ok && strings.HasSuffix(want.typ, "('"+labels+"')")
-	}
-	return ok
 }
 
 // checkListing holds each listed partition against the truth at the start of its epoch.

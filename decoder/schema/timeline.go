@@ -28,6 +28,8 @@ type Input struct {
 	Statements []Statement
 	// Before and After were taken before and after the logs. Either may be nil.
 	Before, After *Dump
+	// MariaDB tells that the dumps are MariaDB's.
+	MariaDB bool
 	// AfterIsCurrent tells that After was read from the server at the end of these logs.
 	AfterIsCurrent bool
 	// Locate, if set, gives the step of a place that a dump records, if it is in these logs.
@@ -56,9 +58,9 @@ type Timeline struct {
 	tracks    map[Name]*track
 	// ordered has the tracks in the order of first mention.
 	ordered []*track
-	// afterStep is where the After dump stands; afterShown tells that this is certain.
-	afterStep  int
-	afterShown bool
+	// beforeStep and afterStep are where the dumps stand; afterShown tells that the second is certain.
+	beforeStep, afterStep int
+	afterShown            bool
 
 	// gaps has the steps that follow gaps, and wipes those at which a database is known to be empty.
 	gaps  []int
@@ -137,6 +139,8 @@ type version struct {
 	uses     []Use
 	// dumped has the statements that define this version in each dump.
 	dumped [2][]dump.Statement
+	// copiedAt is not 0 where the later of those is the CREATE TABLE of a shadow table, at this step.
+	copiedAt int
 
 	change  *ddl.Change
 	columns [2]belief[shape.Shape]

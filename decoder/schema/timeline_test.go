@@ -131,6 +131,20 @@ func TestLabelsThatTheServerMayHaveGarbledAreUnknown(t *testing.T) {
 	}
 }
 
+func TestADumpFromWithinTheLogsHoldsBesideALaterOne(t *testing.T) {
+	table := logged("t", value.Int, value.Int)
+	got := schema.Build(schema.Input{
+		Statements: statements("ALTER TABLE t COMMENT ''", "ALTER TABLE t DROP z"),
+		Before:     readDump(t, "CHANGE MASTER TO MASTER_LOG_FILE = 'binlog.1', MASTER_LOG_POS = 9; USE d; CREATE TABLE t (z INT, a INT);"),
+		After:      readDump(t, "USE d; CREATE TABLE t (a INT);"),
+		Locate:     func(string, int64) (int, bool) { return 1, true },
+		Uses:       []schema.Use{{Step: 1, Table: table, Partition: -1}},
+	}).At(1, table)
+	if names := columnNames(got); names != "z a" {
+		t.Errorf("got %s", names)
+	}
+}
+
 func TestAChangeThatWasNotLoggedStopsTheReplay(t *testing.T) {
 	before, after, later := logged("t", value.Int), logged("t", value.Int, value.Date), logged("t", value.Int)
 	timeline := schema.Build(schema.Input{

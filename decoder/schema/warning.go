@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/schema/shape"
+	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
 // unproven is the same for every table, so that a query gives it once.
@@ -15,7 +18,10 @@ const unproven = "names come from --schema, and these logs cannot be shown to re
 
 // warning is the one warning of a table that lacks names somewhere, or "".
 func (t *Timeline) warning(tr *track) string {
-	var columns, partitions error
+	var (
+		columns, partitions error
+		numbers             string
+	)
 	for _, v := range tr.versions {
 		seen := map[*row.Table]bool{}
 		for _, use := range v.uses {
@@ -26,6 +32,9 @@ func (t *Timeline) warning(tr *track) string {
 			if columns == nil && !v.namesColumns(use.Table) {
 				columns = explain(v.columns, errColumnsChanged)
 			}
+			if !v.namesColumns(use.Table) && slices.ContainsFunc(use.Table.Columns, isLabelled) {
+				numbers = "; without it, ENUM and SET labels are shown as numbers"
+			}
 			if partitions == nil && v.lacksPartitionNames(use.Table, v.partitioning(use.Table).get()) {
 				partitions = explain(v.layouts, errUnplaced)
 			}
@@ -33,9 +42,9 @@ func (t *Timeline) warning(tr *track) string {
 	}
 	switch {
 	case columns != nil && partitions != nil:
-		return t.advise(tr.name, "column and partition", columns)
+		return t.advise(tr.name, "column and partition", columns) + numbers
 	case columns != nil:
-		return t.advise(tr.name, "column", columns)
+		return t.advise(tr.name, "column", columns) + numbers
 	case partitions != nil:
 		return t.advise(tr.name, "partition", partitions)
 	}
@@ -65,16 +74,57 @@ func explain[T any](beliefs [2]belief[T], vague error) error {
 	return cmp.Or(early, errNotCreated)
 }
 
-const dumpBefore = "pass --schema-before with a dump (mysqldump --no-data) taken where these logs begin, or add the logs back to its CREATE TABLE"
+const (
+	dumpEither = "pass --schema with a dump (mysqldump --no-data) taken where these logs end, or --schema-before with one taken where they begin"
+	dumpBefore = "pass --schema-before with a dump (mysqldump --no-data) taken where these logs begin, or add the logs back to its CREATE TABLE"
+)
+
+func isLabelled(c value.Column) bool { return c.Type.IsLabelled() }
+
+// Doubt is the warning for a query that reads an Uncertain cell of a column. It is empty where
+// ColumnWarning says it already.
+func (r *Resolved) Doubt(column int) string {
+	c, name := r.Table.Columns[column], Name{Schema: r.Table.Schema, Table: r.Table.Name}
+	if !isLabelled(c) {
+		advice := "pass the table's definition with --schema"
+		if r.shape != nil && r.NamesFrom != fromDDL {
+			advice = dumpBefore
+		}
+		return fmt.Sprintf("%s: this server logs neither signedness nor character sets, so numbers were read as signed and "+
+			"text as UTF-8, and some values depend on that: %s", name, advice)
+	}
+	if r.NamesFrom == "" {
+		return ""
+	}
+	why, advice := errFewLabels, "pass a dump that matches these logs"
+	if c.Labels == nil && r.shape != nil {
+		why = r.shape.WhyNoLabels(column)
+	}
+	switch {
+	case errors.Is(why, shape.ErrChangedLater):
+		advice = dumpBefore
+	case errors.Is(why, shape.ErrNoCharset):
+		advice = dumpEither
+	case errors.Is(why, shape.ErrUnprintable) && r.NamesFrom != fromDDL:
+		advice = "add the logs back to its CREATE TABLE, or log the labels with binlog_row_metadata=FULL"
+	case errors.Is(why, shape.ErrUnprintable):
+		advice = "log the labels with binlog_row_metadata=FULL"
+	}
+	return fmt.Sprintf("%s: labels of the column %s are unknown for some or all changes, which show numbers in their place: %v; %s", name, c.Name, why, advice)
+}
+
+var errFewLabels = errors.New("the rows hold more labels than its definition, so it was changed by a statement that is not in the logs")
 
 func (t *Timeline) advise(name Name, what string, why error) string {
-	advice := "pass --schema with a dump (mysqldump --no-data) taken where these logs end, or --schema-before with one taken where they begin"
+	advice := dumpEither
 	if t.input.AfterIsCurrent {
 		advice = dumpBefore // A later dump would only repeat the server.
 	}
 	switch {
 	case errors.Is(why, errColumnsChanged), errors.Is(why, errPartitionsChanged), errors.Is(why, errUnplaced):
 		advice = dumpBefore
+	case errors.Is(why, shape.ErrRowIDHidden):
+		advice = "take the dump with show_gipk_in_create_table_and_information_schema=ON, and without --skip-generated-invisible-primary-key"
 	case errors.Is(why, errGap):
 		advice = "add the missing logs, or " + advice
 	case t.inDumpOfNoDatabase(name):

@@ -60,15 +60,15 @@ func (t *Timeline) witness(f *family) {
 }
 
 func (v *version) weigh(l *layout.Layout, use Use) (layout.Verdict, error) {
-	table, from, _ := v.describe(use.Table)
-	if from == "" || use.FirstRow == nil {
+	d := v.describe(use.Table)
+	if d.from == "" || use.FirstRow == nil {
 		return layout.Silent, nil
 	}
 	image, err := use.FirstRow()
 	if err != nil {
 		return layout.Silent, fmt.Errorf("a row to check it with cannot be read: %w", err)
 	}
-	verdict := l.Witness(int(use.Partition), func(column string) layout.Cell { return cell(table, image, column) })
+	verdict := l.Witness(int(use.Partition), func(column string) layout.Cell { return cell(d.table, image, column) })
 	if verdict == layout.Refutes {
 		return verdict, fmt.Errorf("by its bounds, a row logged with partition id %d belongs elsewhere", use.Partition)
 	}

@@ -44,6 +44,9 @@ func (t Type) IsInteger() bool {
 // IsString is true of the types whose bytes are text or binary, by their collation.
 func (t Type) IsString() bool { return t == Char || t == VarChar || t == Blob }
 
+// IsLabelled is true of ENUM and SET.
+func (t Type) IsLabelled() bool { return t == Enum || t == Set }
+
 // Sign tells whether a numeric column is UNSIGNED.
 type Sign uint8
 
@@ -89,6 +92,8 @@ type Column struct {
 	Compressed bool
 	// Generated and OnUpdate (ON UPDATE CURRENT_TIMESTAMP) come from the definition.
 	Generated, OnUpdate bool
+	// OnUpdateUnknown marks a Timestamp or DateTime whose OnUpdate may be wrong.
+	OnUpdateUnknown bool
 	// Hidden marks a generated column that the server added for itself, which SQL may not be able to name.
 	Hidden bool
 }
@@ -124,14 +129,16 @@ func (c *Column) Storage() (size, prefix int) {
 	return 0, int(c.Width)
 }
 
-// Uncertain tells whether the way a cell reads depends on a signedness or a
-// character set that is not known.
+// Uncertain tells whether the way a cell reads depends on a signedness, a
+// character set or a label that is not known.
 func (c *Column) Uncertain(cell []byte) bool {
 	switch {
 	case !c.MayBeUncertain():
 		return false
 	case c.Type.IsInteger():
 		return cell[len(cell)-1] >= 0x80
+	case c.Type.IsLabelled():
+		return !c.hasLabels(littleEndian(cell))
 	}
 	content, err := c.content(cell)
 	return err != nil || !charset.IsASCII(content)
@@ -139,5 +146,5 @@ func (c *Column) Uncertain(cell []byte) bool {
 
 // MayBeUncertain tells whether any cell of this column can be Uncertain.
 func (c *Column) MayBeUncertain() bool {
-	return c.Type.IsInteger() && c.Sign == SignUnknown || c.Type.IsString() && charset.Of(c.Collation) == nil
+	return c.Type.IsInteger() && c.Sign == SignUnknown || c.Type.IsString() && charset.Of(c.Collation) == nil || c.Type.IsLabelled()
 }

@@ -5,25 +5,28 @@ import (
 	"strconv"
 )
 
-// appendLabels writes an ENUM or SET. Where the labels are unknown, or too few for
-// the value, it writes the number.
+// hasLabels tells whether the labels are known, and enough for the number in a cell.
+func (c *Column) hasLabels(n uint64) bool {
+	if c.Type == Set {
+		n = uint64(bits.Len64(n))
+	}
+	return len(c.Labels) > 0 && n <= uint64(len(c.Labels))
+}
+
+// appendLabels writes an ENUM or SET, or its number where the cell is Uncertain.
 func (c *Column) appendLabels(dst, cell []byte, quoted bool) []byte {
 	n := littleEndian(cell)
-	needed := n
-	if c.Type == Set {
-		needed = uint64(bits.Len64(n))
-	}
-	if len(c.Labels) == 0 || needed > uint64(len(c.Labels)) {
+	if !c.hasLabels(n) {
 		return strconv.AppendUint(dst, n, 10)
 	}
 	dst = appendQuoteIf(dst, quoted)
 	start := len(dst)
 	if c.Type == Set {
 		for ; n != 0; n &= n - 1 {
-			dst = append(dst, c.Labels[bits.TrailingZeros64(n)]...)
-			if n&(n-1) != 0 {
+			if len(dst) > start { // As on the servers, an empty first member leaves no comma.
 				dst = append(dst, ',')
 			}
+			dst = append(dst, c.Labels[bits.TrailingZeros64(n)]...)
 		}
 	} else if n > 0 {
 		dst = append(dst, c.Labels[n-1]...)

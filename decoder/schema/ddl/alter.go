@@ -1,6 +1,10 @@
 package ddl
 
-import "github.com/binlogsql/binlogsql/decoder/schema/token"
+import (
+	"unicode/utf8"
+
+	"github.com/binlogsql/binlogsql/decoder/schema/token"
+)
 
 func (r *reader) alterTable(s *token.Scanner) {
 	skipWait(s)
@@ -55,7 +59,9 @@ func (r *reader) clause(s *token.Scanner) {
 		}
 	case s.IsAny("DISCARD", "IMPORT"):
 		r.Change.SwapsTablespace = true
-	case s.IsAny("ALTER", "FORCE", "ENABLE", "DISABLE", "SECONDARY_LOAD", "SECONDARY_UNLOAD"):
+	case s.Take("ALTER"):
+		r.adjust(s)
+	case s.IsAny("FORCE", "ENABLE", "DISABLE", "SECONDARY_LOAD", "SECONDARY_UNLOAD"):
 	case isOption(*s):
 		r.options(s)
 	default:
@@ -76,7 +82,7 @@ func isOption(s token.Scanner) bool {
 func (r *reader) add(s *token.Scanner) {
 	column := s.Take("COLUMN")
 	ifAbsent := conditional(s)
-	first := len(r.Change.Columns)
+	first, firstKey := len(r.Change.Columns), len(r.Change.AddKeys)
 	if list, ok := s.Group(); ok {
 		for n := first; !list.Done() && r.within(n); n++ {
 			item := list.Item()
@@ -89,6 +95,21 @@ func (r *reader) add(s *token.Scanner) {
 	}
 	for i := first; ifAbsent && i < len(r.Change.Columns); i++ {
 		r.Change.Columns[i].Conditional = true
+	}
+	for i := firstKey; ifAbsent && i < len(r.Change.AddKeys); i++ {
+		r.Change.AddKeys[i].Conditional = true
+	}
+}
+
+// adjust reads ALTER COLUMN. The same verb on an index or a check changes nothing that is followed.
+func (r *reader) adjust(s *token.Scanner) {
+	s.Take("COLUMN")
+	conditional(s)
+	a := Adjustment{Column: columnName(s)}
+	a.SetsDefault, a.DropsDefault = s.Sees("SET", "DEFAULT"), s.Sees("DROP", "DEFAULT")
+	a.Shows, a.Hides = s.Sees("SET", "VISIBLE"), s.Sees("SET", "INVISIBLE")
+	if a != (Adjustment{Column: a.Column}) {
+		r.Change.Adjustments = append(r.Change.Adjustments, a)
 	}
 }
 
@@ -149,9 +170,11 @@ func (r *reader) edit(s *token.Scanner, edit ColumnEdit, whole bool) {
 	r.Change.Columns = append(r.Change.Columns, edit)
 }
 
-// columnName reads a name, which old servers let a table's name precede. It returns "" for none.
+// columnName reads a name, which old servers let a table's name or a dot precede. It returns ""
+// for none, and for one with bytes that are no character.
 func columnName(s *token.Scanner) string {
-	for s.IsName() {
+	s.Take(".")
+	for s.IsName() && utf8.ValidString(s.Raw) {
 		if name := s.Next().Value(); !s.Take(".") {
 			return name
 		}

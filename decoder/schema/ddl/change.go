@@ -6,7 +6,9 @@ type Change struct {
 	Columns []ColumnEdit
 	// ColumnsError is why the columns after this change cannot be known.
 	ColumnsError error
+	Adjustments  []Adjustment
 
+	// AddKeys is in the statement's order, and has those that column definitions declare.
 	AddKeys []Key
 	// DropKeys holds names of indexes, PrimaryKey among them.
 	DropKeys   []string
@@ -24,6 +26,10 @@ type Change struct {
 	SwapsTablespace bool
 	// Engine is in lower case, and empty where it is unsaid.
 	Engine string
+	// Sequence tells that the table is one of MariaDB's sequences.
+	Sequence bool
+	// InPlace tells that the statement forbids copying the table, and Instant that it forbids touching an index.
+	InPlace, Instant bool
 
 	Partitions PartitionEdit
 }
@@ -52,6 +58,12 @@ type ColumnEdit struct {
 // Moves tells whether the edit says where the column goes.
 func (e *ColumnEdit) Moves() bool { return e.First || e.After != "" }
 
+// Adjustment is an ALTER COLUMN clause. It does one of these things.
+type Adjustment struct {
+	Column                                  string
+	SetsDefault, DropsDefault, Shows, Hides bool
+}
+
 // Column is a column's definition, without its name. It is shared, and never changed.
 type Column struct {
 	// Type is in lower case, with synonyms resolved.
@@ -62,16 +74,19 @@ type Column struct {
 	Charset       Charset
 	// BinaryCollation is the BINARY attribute of a text column.
 	BinaryCollation bool
-	// Labels is nil where they are written in a way that depends on the character set.
-	Labels []string
+	// Labels are as written, or nil where they cannot be read. Literal marks those given in hex
+	// or in bits, which are bytes in the column's character set.
+	Labels  []string
+	Literal []bool
 
 	// Null and NotNull are both false where the definition says neither.
 	Null, NotNull       bool
 	HasDefault          bool
 	Generated, OnUpdate bool
+	// Stored is for a generated column.
+	Stored, AutoIncrement, Invisible bool
 	// RowEnd is MariaDB's AS ROW END.
-	RowEnd          bool
-	Primary, Unique bool
+	RowEnd bool
 }
 
 // PrimaryKey is the primary key's name.
@@ -82,11 +97,13 @@ type Key struct {
 	// Name is empty where the server chooses it.
 	Name    string
 	Columns []string
+	// Prefixes has, for each of Columns, the n of col(n), or 0.
+	Prefixes []int
 	// Expressions counts the functional key parts, each of which is a hidden column.
 	Expressions int
 	Unique      bool
-	// Prefixed tells that a part covers only the start of its column.
-	Prefixed bool
+	// Conditional is MariaDB's IF NOT EXISTS.
+	Conditional bool
 	// Hashed is USING HASH.
 	Hashed bool
 }

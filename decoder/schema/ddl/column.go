@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"encoding/hex"
 	"fmt"
 	"strings"
 
@@ -28,15 +27,22 @@ func (r *reader) column(s *token.Scanner, edit ColumnEdit) {
 		r.Change.ColumnsError = fmt.Errorf("column %s: %w", edit.New, err)
 		return
 	}
-	c.Type, c.Labels = cmp.Or(m.found.Type, c.Type), m.found.Labels
+	c.Type, c.Labels, c.Literal = cmp.Or(m.found.Type, c.Type), m.found.Labels, m.found.Literal
 	c.Charset = Charset{cmp.Or(m.found.Charset.Name, c.Charset.Name), m.found.Charset.Collation}
 	c.HasDefault, c.Generated, c.OnUpdate, c.RowEnd = m.found.HasDefault, m.found.Generated, m.found.OnUpdate, m.found.RowEnd
-	c.Unique = c.Unique || m.found.Unique
+	c.Stored, c.Invisible = m.found.Stored, m.found.Invisible
 	if c.Type == "float" && c.Scale < 0 && c.Length > 24 {
 		c.Type = "double"
 	}
 	edit.Definition = &c
 	r.Change.Columns = append(r.Change.Columns, edit)
+	key := Key{Columns: []string{edit.New}, Prefixes: []int{0}, Unique: true, Conditional: edit.Conditional}
+	if m.unique {
+		r.Change.AddKeys = append(r.Change.AddKeys, key)
+	}
+	if key.Name = PrimaryKey; m.primary {
+		r.Change.AddKeys = append(r.Change.AddKeys, key)
+	}
 }
 
 // mender rewrites a column definition into what Vitess accepts. Vitess lacks many of the
@@ -49,11 +55,14 @@ type mender struct {
 	typ, sign, binary string
 	attributes        strings.Builder
 	// found holds what was taken out.
-	found Column
+	found           Column
+	primary, unique bool
 }
 
 func (m *mender) dataType(s *token.Scanner) {
-	if s.Take("mariadb_schema") {
+	oracle, maxDB := m.Oracle, m.MaxDB
+	if home := s.Token; s.TakeAny("mariadb_schema", "oracle_schema", "maxdb_schema") {
+		oracle, maxDB = home.Is("oracle_schema"), home.Is("maxdb_schema")
 		s.Take(".")
 	}
 	if s.Take("NATIONAL") || s.IsAny("NCHAR", "NVARCHAR") {
@@ -62,8 +71,18 @@ func (m *mender) dataType(s *token.Scanner) {
 	m.typ = m.synonym(strings.ToLower(s.Next().Raw), s)
 	arguments, ok := s.Group()
 	switch {
+	case m.typ == "date" && oracle, m.typ == "timestamp" && maxDB:
+		m.typ = "datetime"
+	case m.typ == "blob" && m.Oracle && !ok:
+		m.typ = "longblob"
+	case m.typ == "number" && ok:
+		m.typ = "decimal"
+	case m.typ == "number":
+		m.typ = "double"
+	}
+	switch {
 	case ok && (m.typ == "enum" || m.typ == "set"):
-		m.found.Labels = labels(&arguments)
+		m.found.Labels, m.found.Literal = labels(&arguments)
 		m.typ += "('')"
 	case ok:
 		m.typ += "(" + arguments.Rest() + ")"
@@ -83,9 +102,9 @@ func (m *mender) synonym(word string, s *token.Scanner) string {
 	case "int8":
 		return "bigint"
 	case "serial":
-		m.found.Unique = true
+		m.unique = true
 		m.sign = " unsigned"
-		m.attributes.WriteString(" not null")
+		m.attributes.WriteString(" auto_increment")
 		return "bigint"
 	case "dec", "fixed", "numeric":
 		return "decimal"
@@ -101,8 +120,14 @@ func (m *mender) synonym(word string, s *token.Scanner) string {
 			return "varchar"
 		}
 		return "char"
-	case "nvarchar", "varcharacter":
+	case "nvarchar", "varcharacter", "varchar2":
 		return "varchar"
+	case "raw":
+		return "varbinary"
+	case "clob":
+		return "longtext"
+	case "sql_tsi_year":
+		return "year"
 	case "long":
 		if s.Take("VARBINARY") {
 			return "mediumblob"
@@ -116,31 +141,6 @@ func (m *mender) synonym(word string, s *token.Scanner) string {
 		return "binary"
 	}
 	return word
-}
-
-// labels reads the members of an ENUM or SET.
-func labels(list *token.Scanner) []string {
-	var all []string
-	for item := range list.Items() {
-		first := item.Next()
-		label := first.Value()
-		if first.Kind != token.String {
-			digits := strings.TrimPrefix(first.Raw, "0x")
-			if first.Is("x") {
-				digits = item.Next().Value()
-			}
-			decoded, err := hex.DecodeString(digits)
-			label = string(decoded)
-			if err != nil || strings.ContainsFunc(label, func(r rune) bool { return r == 0 || r > 127 }) {
-				return nil
-			}
-		}
-		if !item.Done() {
-			return nil
-		}
-		all = append(all, strings.TrimRight(label, " "))
-	}
-	return all
 }
 
 func (m *mender) attribute(s *token.Scanner) {
@@ -157,8 +157,17 @@ func (m *mender) attribute(s *token.Scanner) {
 	case s.Take("BYTE"):
 		m.found.Charset.Name = "binary"
 	case s.Take("SERIAL", "DEFAULT", "VALUE"):
-		m.found.Unique = true
-		m.attributes.WriteString(" not null")
+		m.unique = true
+		m.attributes.WriteString(" auto_increment")
+	case s.Take("UNIQUE"):
+		m.unique = true
+		s.Take("KEY")
+	case s.Take("PRIMARY", "KEY"), s.Take("KEY"):
+		m.primary = true
+	case s.TakeAny("STORED", "PERSISTENT"):
+		m.found.Stored = true
+	case s.IsAny("VISIBLE", "INVISIBLE"):
+		m.found.Invisible = s.Next().Is("INVISIBLE")
 	case s.Take("DEFAULT"):
 		m.found.HasDefault = true
 		skipExpression(s)
@@ -189,7 +198,7 @@ func (m *mender) attribute(s *token.Scanner) {
 // skipIrrelevant passes an attribute that says nothing about the logged values.
 func skipIrrelevant(s *token.Scanner) bool {
 	switch {
-	case s.TakeAny("SIGNED", "VISIBLE", "INVISIBLE", "VIRTUAL", "STORED", "PERSISTENT", "ENFORCED"),
+	case s.TakeAny("SIGNED", "VIRTUAL", "ENFORCED"),
 		s.Take("GENERATED", "ALWAYS"), s.Take("NOT", "ENFORCED"), s.Take("NOT", "SECONDARY"), s.Take("WITHOUT", "SYSTEM", "VERSIONING"):
 	case s.Take("CONSTRAINT"):
 		if !s.Is("CHECK") {
@@ -213,6 +222,6 @@ func skipExpression(s *token.Scanner) {
 	s.Skip()
 	s.Until(func(s *token.Scanner) bool {
 		return s.IsAny("NOT", "NULL", "DEFAULT", "ON", "AUTO_INCREMENT", "SERIAL", "PRIMARY", "UNIQUE", "KEY", "COMMENT", "COLLATE",
-			"CHECK", "CONSTRAINT", "REFERENCES", "FIRST", "AFTER", "WITH", "WITHOUT", "CHARACTER", "CHARSET")
+			"CHECK", "CONSTRAINT", "REFERENCES", "FIRST", "AFTER", "WITH", "WITHOUT", "CHARACTER", "CHARSET", "VISIBLE", "INVISIBLE")
 	})
 }

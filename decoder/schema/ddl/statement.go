@@ -25,6 +25,8 @@ type Context struct {
 	// Schema is the default database.
 	Schema      string
 	RealAsFloat bool
+	// Oracle and MaxDB are the SQL modes that give type names other meanings.
+	Oracle, MaxDB bool
 	// Version is the server's, as 80402, or 0 for a dump.
 	Version int
 }
@@ -42,6 +44,9 @@ const (
 	DropDatabase   = "DROP DATABASE"
 	CreateTrigger  = "CREATE TRIGGER"
 	DropTrigger    = "DROP TRIGGER"
+	CreateSequence = "CREATE SEQUENCE"
+	AlterSequence  = "ALTER SEQUENCE"
+	DropSequence   = "DROP SEQUENCE"
 )
 
 // Statement is what a statement does.
@@ -88,14 +93,14 @@ func (p *Parser) Read(text string, context Context) Statement {
 
 // Defines tells, from its first words, whether a statement may change a definition.
 func Defines(text string) bool {
-	s := token.Scan(text, token.Dialect{MariaDB: true})
+	s := token.Scan(text, token.Dialect{MariaDB: true, NoBreakSpace: true})
 	skipSettings(&s)
 	if !s.TakeAny("CREATE", "ALTER", "DROP", "RENAME") {
 		return false
 	}
 	var flags Statement
 	switch flags.object(&s) {
-	case "TABLE", "INDEX", "DATABASE", "TRIGGER":
+	case "TABLE", "INDEX", "DATABASE", "TRIGGER", "SEQUENCE":
 		return true
 	}
 	return false
@@ -188,7 +193,11 @@ func (r *reader) definition(s *token.Scanner) {
 		if r.table(s) {
 			r.alterTable(s)
 		}
-	case DropTable, "CREATE VIEW", "ALTER VIEW", "DROP VIEW", "CREATE SEQUENCE", "ALTER SEQUENCE", "DROP SEQUENCE":
+	case CreateSequence, AlterSequence:
+		if r.table(s) {
+			r.sequence(s)
+		}
+	case DropTable, DropSequence, "CREATE VIEW", "ALTER VIEW", "DROP VIEW":
 		r.tables(s)
 	case RenameTable:
 		r.renameTables(s)
@@ -196,7 +205,7 @@ func (r *reader) definition(s *token.Scanner) {
 		r.index(s)
 	case CreateDatabase, AlterDatabase, DropDatabase:
 		database := r.Schema
-		if r.Type != AlterDatabase || !s.IsAny("DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE", "READ") && !s.Sees("ENCRYPTION", "=") {
+		if r.Type != AlterDatabase || !s.IsAny("DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ") && !s.Sees("CHARSET", "=") && !s.Sees("ENCRYPTION", "=") {
 			database = s.Next().Value()
 		}
 		r.Tables = []Name{{Schema: database}}
@@ -265,7 +274,7 @@ func (r *reader) renameTo(s *token.Scanner, from Name) {
 }
 
 func (r *reader) index(s *token.Scanner) {
-	key := Key{Name: s.Next().Value(), Unique: r.unique}
+	key := Key{Name: s.Next().Value(), Unique: r.unique, Conditional: r.Conditional}
 	key.Hashed = s.Sees("USING", "HASH")
 	s.Until(func(s *token.Scanner) bool { return s.Is("ON") })
 	if !s.Take("ON") || !r.table(s) {

@@ -3,6 +3,7 @@ package ddl
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/schema/token"
@@ -71,15 +72,29 @@ func (r *reader) unreadable(s *token.Scanner) {
 // options picks what matters from a run of table or database options.
 func (r *reader) options(s *token.Scanner) {
 	for !s.Done() {
-		if s.Take("WITH", "SYSTEM", "VERSIONING") {
-			r.Change.AddsVersioning = true
-		} else if s.Take("ENGINE") {
-			s.Take("=")
-			r.Change.Engine = strings.ToLower(s.Next().Value())
-		} else if !charset(s, &r.Change.Default) {
+		switch c := &r.Change; {
+		case s.Take("WITH", "SYSTEM", "VERSIONING"):
+			c.AddsVersioning = true
+		case s.Take("ENGINE"):
+			c.Engine = optionValue(s)
+		case s.Take("SEQUENCE"):
+			c.Sequence = optionValue(s) == "1"
+		case s.Take("ALGORITHM"):
+			algorithm := optionValue(s)
+			c.Instant = algorithm == "instant"
+			c.InPlace = c.Instant || algorithm == "inplace" || algorithm == "nocopy"
+		case s.Take("LOCK"):
+			// MariaDB can copy a table without locking it.
+			c.InPlace = optionValue(s) == "none" && !r.MariaDB || c.InPlace
+		case !charset(s, &c.Default):
 			s.Skip()
 		}
 	}
+}
+
+func optionValue(s *token.Scanner) string {
+	s.Take("=")
+	return strings.ToLower(s.Next().Value())
 }
 
 // charset reads a CHARACTER SET or COLLATE phrase, if one comes next.
@@ -90,8 +105,7 @@ func charset(s *token.Scanner, into *Charset) bool {
 	} else if !s.Take("CHARSET") && !s.Take("CHARACTER", "SET") && !s.Take("CHAR", "SET") {
 		return false
 	}
-	s.Take("=")
-	*target = strings.ToLower(s.Next().Value())
+	*target = optionValue(s)
 	return true
 }
 
@@ -126,7 +140,7 @@ func (r *reader) element(s *token.Scanner) {
 
 func (r *reader) key(s *token.Scanner, key Key) {
 	s.TakeAny("KEY", "INDEX")
-	conditional(s)
+	key.Conditional = conditional(s)
 	if s.IsName() && !s.Is("USING") && key.Name != PrimaryKey {
 		key.Name = s.Next().Value()
 	}
@@ -146,8 +160,12 @@ func (r *reader) keyParts(s *token.Scanner, key Key) {
 			key.Expressions++
 			continue
 		}
-		key.Columns = append(key.Columns, part.Next().Value())
-		key.Prefixed = key.Prefixed || part.Is("(")
+		key.Columns = append(key.Columns, columnName(part))
+		prefix := 0
+		if part.Take("(") {
+			prefix, _ = strconv.Atoi(part.Raw) // The server has read it as a number.
+		}
+		key.Prefixes = append(key.Prefixes, prefix)
 	}
 	for !s.Done() {
 		key.Hashed = key.Hashed || s.Sees("USING", "HASH")

@@ -52,8 +52,7 @@ func fromVitess(t *sqlparser.ColumnType) Column {
 	if o := t.Options; o != nil {
 		c.Null = o.Null != nil && *o.Null
 		c.NotNull = o.Null != nil && !*o.Null || o.Null == nil && o.Autoincrement
-		c.Primary = o.KeyOpt == sqlparser.ColKeyPrimary || o.KeyOpt == sqlparser.ColKey
-		c.Unique = o.KeyOpt == sqlparser.ColKeyUnique || o.KeyOpt == sqlparser.ColKeyUniqueKey
+		c.AutoIncrement = o.Autoincrement
 	}
 	return c
 }

@@ -118,13 +118,13 @@ func (d *Dump) add(text string) {
 	switch outline.Type {
 	case ddl.CreateDatabase, ddl.AlterDatabase:
 		d.Databases[name.Schema] = outline.Change.Default
-	case ddl.CreateTable:
+	case ddl.CreateTable, ddl.CreateSequence:
 		if !defined {
 			d.Tables[name] = []Statement{{text, context}}
 		} else if len(earlier) > 0 && earlier[0].Text != text {
 			d.Tables[name] = nil
 		}
-	case ddl.DropTable:
+	case ddl.DropTable, ddl.DropSequence:
 		// Without a database, this may be the next dump's table of the same name.
 		for _, dropped := range outline.Tables {
 			if dropped.Schema != "" {

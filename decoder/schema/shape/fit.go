@@ -64,7 +64,7 @@ func (c *Column) fits(logged *value.Column) bool {
 	if d == nil {
 		return true
 	}
-	if d.NotNull && logged.Nullable && !d.Generated || d.Null && !logged.Nullable && !c.keyed {
+	if !c.keyed && (d.NotNull && logged.Nullable && !d.Generated || d.Null && !logged.Nullable) {
 		return false
 	}
 	if own, other := charset.Of(c.collation), charset.Of(logged.Collation); own != nil && other != nil && own != other && logged.Type.IsString() {
@@ -90,7 +90,7 @@ func (c *Column) fits(logged *value.Column) bool {
 	case value.Blob:
 		return int(logged.Width) == kind.size || c.converted || d.Length >= 0
 	case value.Char, value.VarChar:
-		return c.fitsLength(kind, logged)
+		return c.fitsLength(logged)
 	}
 	return true
 }
@@ -110,11 +110,9 @@ func (c *Column) standsAs(declared value.Type, logged *value.Column) bool {
 	return false
 }
 
-func (c *Column) fitsLength(kind kind, logged *value.Column) bool {
-	length, size := c.Definition.Length, logged.Length
-	if length < 0 {
-		length = kind.size
-	}
+func (c *Column) fitsLength(logged *value.Column) bool {
+	length, _ := length(c.Definition)
+	size := logged.Length
 	if logged.Compressed {
 		size-- // Its header.
 	}
@@ -143,11 +141,9 @@ func (s *Shape) hidden(count int) []Column {
 		return columns
 	}
 	// Only early releases of MySQL 8.0 log the columns behind functional indexes.
-	expressions, hashes := 0, 0
-	for _, k := range s.keys {
-		if expressions += k.Expressions; s.isHashed(k) {
-			hashes++
-		}
+	expressions, hashes := 0, s.mostHashes()
+	for _, k := range s.keys.list {
+		expressions += k.expressions
 	}
 	if expressions > 0 {
 		return make([]Column, expressions)
@@ -172,7 +168,11 @@ func (s *Shape) Fit(table *row.Table) error {
 	}
 	columns := s.logged(len(table.Columns))
 	if len(columns) != len(table.Columns) {
-		return fmt.Errorf("it has %d columns where the logged rows have %d", len(s.Columns), len(table.Columns))
+		err := fmt.Errorf("it has %d columns where the logged rows have %d", len(s.Columns), len(table.Columns))
+		if s.lacksRowID(table.Columns) {
+			return fmt.Errorf("%w, %w", err, ErrRowIDHidden)
+		}
+		return err
 	}
 	for i := range columns {
 		c, logged := &columns[i], &table.Columns[i]
@@ -203,6 +203,7 @@ func (s *Shape) fitAround(logged []value.Column) error {
 // Merge adds what a Placed shape that fits knows to the logged columns, in place.
 // What the table map says stays.
 func (s *Shape) Merge(logged []value.Column, named bool) {
+	inherited := s.inherited(logged)
 	for i, c := range s.logged(len(logged)) {
 		to, d := &logged[i], c.Definition
 		if !named {
@@ -210,6 +211,13 @@ func (s *Shape) Merge(logged []value.Column, named bool) {
 		}
 		to.Hidden = i >= len(s.Columns)
 		to.Generated, to.OnUpdate = to.Hidden, c.OnUpdate && (d.OnUpdate || !to.Nullable)
+		to.OnUpdateUnknown = (d == nil || c.mayUpdate) && (to.Type == value.Timestamp || to.Type == value.DateTime)
+		if c.inherits != nil && inherited != 0 {
+			c = c.inherits.column(c.Name, d, inherited)
+		}
+		if to.Labels == nil && to.Type.IsLabelled() {
+			to.Labels = c.labels
+		}
 		if d == nil {
 			continue
 		}
@@ -223,15 +231,23 @@ func (s *Shape) Merge(logged []value.Column, named bool) {
 				to.Precision, to.Scale = uint8(d.Length), uint8(d.Scale)
 			}
 		case value.Char, value.VarChar, value.Blob, value.Enum, value.Set:
-			if to.Collation = cmp.Or(to.Collation, c.collation); to.Labels == nil {
-				to.Labels = c.labels
-			}
+			to.Collation = cmp.Or(to.Collation, c.collation)
 		case value.Time, value.DateTime, value.Timestamp:
 			if to.ScaleUnknown {
 				to.Scale, to.ScaleUnknown = uint8(max(d.Length, 0)), false
 			}
 		}
 	}
+}
+
+// inherited is the table's default collation, if a logged column that took it shows it, or else 0.
+func (s *Shape) inherited(logged []value.Column) uint16 {
+	for i, c := range s.Columns {
+		if c.inherits != nil && !c.Definition.BinaryCollation && logged[i].Collation != 0 {
+			return logged[i].Collation
+		}
+	}
+	return 0
 }
 
 // RowEnd is the place of the column that MariaDB adds to a versioned table's keys, or -1.

@@ -21,198 +21,148 @@ type Shape struct {
 	// known: going backwards, a DROP COLUMN gives only a name.
 	Columns []Column
 	loose   []Column
+	keys    keys
+	options
+}
 
-	keys []key
-	// keysLost tells that there may be more keys: a DROP INDEX was taken back.
-	keysLost bool
+// options are what a shape knows of the table as a whole.
+type options struct {
+	// Sequence tells that it is one of MariaDB's sequences.
+	Sequence bool
 	// collation is the default for new text columns, or 0.
 	collation uint16
+	// engine is empty where it is unsaid.
+	engine string
 	// versioned is MariaDB's WITH SYSTEM VERSIONING.
-	versioned bool
+	mariaDB, versioned, partitioned bool
 }
 
-// Column is a column of a Shape.
-type Column struct {
-	Name string
-	// Definition is nil where only the name is known.
-	Definition *ddl.Column
-	// OnUpdate includes the implicit one of a first TIMESTAMP in older servers.
-	OnUpdate bool
-
-	// collation is 0 where it is not known.
-	collation uint16
-	// labels are the Definition's, or nil where those may not be the server's.
-	labels []string
-	// keyed tells that a primary key may have made the column NOT NULL.
-	keyed bool
-	// converted tells that a change of character set may have changed the size of its type.
-	converted bool
-	// dropped tells that its DROP was taken back, so it may belong to any key.
-	dropped bool
-}
-
-// Server is what a statement's meaning depends on.
-type Server struct {
-	// Database is the default collation of the table's database, or 0.
-	Database uint16
-	// Modern is MySQL 8 or later.
-	Modern bool
-	// Dumped tells that the server printed the statement, so that nothing is implicit.
-	Dumped bool
-}
-
-const (
-	utf8mb4GeneralCI = 45
-	utf8mb4Bin       = 46
-)
-
-// Collation resolves a CHARACTER SET and COLLATE pair. It returns 0 for what is not known.
-func (s Server) Collation(c ddl.Charset, inherited uint16) uint16 {
-	if c.Collation == "default" {
-		c.Collation = ""
-	}
-	if c.Name == "default" {
-		c.Name, inherited = "", s.Database
-	}
-	if id := charset.CollationID(c.Collation); id != 0 {
-		return id
-	}
-	prefix, _, _ := strings.Cut(c.Collation, "_")
-	switch set := charset.Named(cmp.Or(c.Name, prefix)); {
-	case set == nil && c.Name == "":
-		return inherited
-	case set == nil:
-		return 0
-	case set.Name == "utf8mb4" && !s.Modern:
-		return utf8mb4GeneralCI
-	default:
-		return set.Default
-	}
-}
-
-func (s Server) column(name string, d *ddl.Column, table uint16) Column {
-	c := Column{Name: name, Definition: d, OnUpdate: d.OnUpdate, labels: d.Labels}
-	switch kinds()[d.Type].content {
-	case bytes:
-		c.collation = charset.Binary
-	case characters:
-		if c.collation = s.Collation(d.Charset, table); d.Type == "json" { // MariaDB's is text.
-			c.collation = utf8mb4Bin
-		}
-		if set := charset.Of(c.collation); set != nil && d.BinaryCollation && d.Charset.Collation == "" {
-			c.collation = cmp.Or(charset.CollationID(set.Name+"_bin"), c.collation)
-		}
-	}
-	// SHOW CREATE TABLE prints a character of four bytes as "?".
-	if set := charset.Of(c.collation); s.Dumped && set != nil && set.MaxBytes == 4 && strings.Contains(strings.Join(c.labels, ""), "?") {
-		c.labels = nil
-	}
-	return c
-}
-
-// convert follows CONVERT TO CHARACTER SET, which garbles labels beyond ASCII: the servers
-// keep their bytes, and then show them as other letters, as "?" or as nothing.
-func (c *Column) convert(collation uint16) {
-	same := collation != 0 && charset.Of(collation) == charset.Of(c.collation)
-	if !same && slices.ContainsFunc(c.labels, func(label string) bool {
-		return !charset.IsASCII([]byte(label)) || collation == 0 && (label == "" || strings.Contains(label, "?"))
-	}) {
-		c.labels = nil
-	}
-	c.collation, c.converted = collation, true
-}
-
-func (c *Column) isText() bool {
-	return c.Definition != nil && kinds()[c.Definition.Type].content == characters
-}
-
-func index(columns []Column, name string) int {
-	return slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
-}
-
-// Vagueness counts what is not known. It is 0 for a shape that is known in full.
-func (s *Shape) Vagueness() int {
-	n := 2 * len(s.loose)
-	for _, c := range s.Columns {
-		if c.Definition == nil || c.collation == 0 && c.isText() {
-			n++
-		}
-	}
-	return n
+// New is the shape that CREATE TABLE starts from.
+func New(server Server) *Shape {
+	return &Shape{options: options{collation: server.Database, mariaDB: server.MariaDB}}
 }
 
 // Placed tells whether the order of all columns is known.
 func (s *Shape) Placed() bool { return len(s.loose) == 0 }
 
-// New is the shape that CREATE TABLE starts from.
-func New(server Server) *Shape { return &Shape{collation: server.Database} }
-
-func touches(change *ddl.Change) bool {
-	return change.ChangesColumns() || len(change.AddKeys)+len(change.DropKeys)+len(change.RenameKeys) > 0 || change.Default != ddl.Charset{}
+// all returns a copy of the columns, with the loose ones last and marked.
+func (s *Shape) all() []Column {
+	columns := slices.Concat(s.Columns, s.loose)
+	for i := range columns {
+		columns[i].loose = i >= len(s.Columns)
+	}
+	return columns
 }
 
-// Apply returns the shape after a readable change to a Placed shape. An error tells that
-// the change cannot have been made to this shape.
+// separate takes the columns that are marked as loose out of Columns.
+func (s *Shape) separate() {
+	s.loose = slices.DeleteFunc(slices.Clone(s.Columns), func(c Column) bool { return !c.loose })
+	s.Columns = slices.DeleteFunc(s.Columns, func(c Column) bool { return c.loose })
+}
+
+func (s *Shape) touchedBy(change *ddl.Change) bool {
+	return change.ChangesColumns() || len(change.AddKeys)+len(change.DropKeys)+len(change.RenameKeys)+len(change.Adjustments) > 0 ||
+		change.Default != ddl.Charset{} || change.Engine != "" || s.partitionedAfter(change) != s.partitioned
+}
+
+func (s *Shape) partitionedAfter(change *ddl.Change) bool {
+	action := change.Partitions.Action
+	return action == ddl.Repartition || s.partitioned && action != ddl.Unpartition
+}
+
+// Apply returns the shape after a readable change. An error tells that the change cannot
+// have been made to this shape.
 func (s *Shape) Apply(change *ddl.Change, server Server) (*Shape, error) {
-	if !touches(change) {
+	if !s.touchedBy(change) && !s.mayGainOnUpdate() {
 		return s, nil
 	}
 	if len(change.Columns) > 2*maxColumns {
 		return nil, fmt.Errorf("it changes %d columns", len(change.Columns))
 	}
-	next := &Shape{keysLost: s.keysLost, versioned: (s.versioned || change.AddsVersioning) && !change.DropsVersioning}
 	converted := server.Collation(change.Convert, s.collation)
-	next.collation = server.Collation(change.Default, converted)
-	edits := s.effective(change.Columns)
-	renamed, err := next.editColumns(s.Columns, edits, server)
+	next := &Shape{Columns: s.all(), options: options{
+		Sequence: s.Sequence || change.Sequence, collation: server.Collation(change.Default, converted),
+		engine: cmp.Or(change.Engine, s.engine), mariaDB: s.mariaDB, partitioned: s.partitionedAfter(change),
+		versioned: (s.versioned || change.AddsVersioning) && !change.DropsVersioning,
+	}}
+	converts := change.Convert != ddl.Charset{}
+	for i := range next.Columns {
+		if c := &next.Columns[i]; converts && c.isText() && c.collation != charset.Binary {
+			c.convert(converted)
+		} else if converts && c.Definition == nil {
+			c.labels = nil
+		} else if change.Default != (ddl.Charset{}) {
+			c.inherits = nil
+		}
+	}
+	edits := effective(next.Columns, change.Columns)
+	err := next.editColumns(edits, func(e ddl.ColumnEdit) Column {
+		c := server.column(e.New, e.Definition, next.collation)
+		if converts && c.isText() && c.collation != charset.Binary {
+			c.convert(converted)
+			c.labels = server.labels(e.Definition, converted)
+		}
+		return c
+	})
 	if err != nil {
 		return nil, err
 	}
-	for i := range next.Columns {
-		if c := &next.Columns[i]; change.Convert != (ddl.Charset{}) && c.isText() && c.collation != charset.Binary {
-			c.convert(converted)
-		}
-	}
-	next.editKeys(s.keys, change, edits, renamed)
+	next.adjust(change.Adjustments)
+	next.keepRowIDFirst(s, edits, &server)
+	next.defaultTimestamps(edits, &server)
+	next.editKeys(s, change, edits)
+	next.separate()
 	return next, nil
 }
 
-// effective leaves out the conditional edits that do nothing.
-func (s *Shape) effective(edits []ddl.ColumnEdit) []ddl.ColumnEdit {
+// effective leaves out the conditional edits that do nothing. MariaDB lets MODIFY name a column that
+// the statement has just added, and that becomes a second ADD, which replaces the first.
+func effective(columns []Column, edits []ddl.ColumnEdit) []ddl.ColumnEdit {
 	var kept []ddl.ColumnEdit
 	for _, e := range edits {
 		again := e.Conditional && slices.ContainsFunc(kept, func(earlier ddl.ColumnEdit) bool {
 			return e.Old == "" && strings.EqualFold(earlier.New, e.New) || e.New == "" && strings.EqualFold(earlier.Old, e.Old)
 		})
-		if !e.Conditional || !again && (e.Old == "") == (index(s.Columns, cmp.Or(e.Old, e.New)) < 0) {
-			kept = append(kept, e)
+		if e.Conditional && (again || (e.Old == "") != (index(columns, cmp.Or(e.Old, e.New)) < 0)) {
+			continue
 		}
+		if e.Old != "" && e.Definition != nil && adds(kept, e.New) {
+			e.Old = ""
+		}
+		kept = append(kept, e)
 	}
 	return kept
 }
 
+func adds(edits []ddl.ColumnEdit, name string) bool {
+	return slices.ContainsFunc(edits, func(e ddl.ColumnEdit) bool { return e.Old == "" && strings.EqualFold(e.New, name) })
+}
+
 // editColumns follows the server: old names are all looked up first, and then columns are
 // added and moved in the statement's order, with AFTER naming a column by its new name.
-// It returns the new name of each column that is edited, by its old one in lower case.
-func (s *Shape) editColumns(old []Column, edits []ddl.ColumnEdit, server Server) (map[string]string, error) {
-	columns, renamed := slices.Clone(old), map[string]string{}
+func (s *Shape) editColumns(edits []ddl.ColumnEdit, define func(ddl.ColumnEdit) Column) error {
+	columns, edited := slices.Clone(s.Columns), map[int]bool{}
 	for _, e := range edits {
 		if e.Old == "" {
 			continue
 		}
-		at := index(old, e.Old)
-		if _, twice := renamed[strings.ToLower(e.Old)]; at < 0 || twice {
-			return nil, fmt.Errorf("there is no column %s", e.Old)
+		at := index(s.Columns, e.Old)
+		if at < 0 || edited[at] {
+			return fmt.Errorf("there is no column %s", e.Old)
 		}
-		renamed[strings.ToLower(e.Old)], columns[at].Name = e.New, e.New
-		if e.Definition != nil {
-			columns[at] = server.column(e.New, e.Definition, s.collation)
+		if edited[at], columns[at].Name = true, e.New; e.Definition != nil {
+			columns[at] = define(e)
+			columns[at].loose = s.Columns[at].loose
 		}
 	}
 	columns = slices.DeleteFunc(columns, func(c Column) bool { return c.Name == "" })
+	added := map[string]bool{}
 	for _, e := range edits {
-		if e.Old == "" {
-			columns = append(columns, server.column(e.New, e.Definition, s.collation))
+		if name := strings.ToLower(e.New); e.Old == "" {
+			if added[name] {
+				columns = slices.DeleteFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+			}
+			columns, added[name] = append(columns, define(e)), true
 		}
 		if !e.Moves() {
 			continue
@@ -222,24 +172,24 @@ func (s *Shape) editColumns(old []Column, edits []ddl.ColumnEdit, server Server)
 		columns = slices.Delete(columns, from, from+1)
 		to := index(columns, e.After) + 1
 		if to == 0 && !e.First {
-			return nil, fmt.Errorf("there is no column %s", e.After)
+			return fmt.Errorf("there is no column %s", e.After)
 		}
+		c.loose = to > 0 && columns[to-1].loose
 		columns = slices.Insert(columns, to, c)
 	}
 	s.Columns = columns
-	s.markFirstTimestamp(edits, server)
-	return renamed, distinct(columns)
+	return distinct(columns)
 }
 
-// markFirstTimestamp follows explicit_defaults_for_timestamp=OFF, the default of older servers.
-func (s *Shape) markFirstTimestamp(edits []ddl.ColumnEdit, server Server) {
-	at := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Definition != nil && c.Definition.Type == "timestamp" })
-	if at < 0 || server.Modern || server.Dumped {
-		return
-	}
-	d := s.Columns[at].Definition
-	if !d.Null && !d.HasDefault && !d.Generated && slices.ContainsFunc(edits, func(e ddl.ColumnEdit) bool { return e.Definition == d }) {
-		s.Columns[at].OnUpdate = true
+func (s *Shape) adjust(adjustments []ddl.Adjustment) {
+	for _, a := range adjustments {
+		if at := index(s.Columns, a.Column); at >= 0 {
+			c := &s.Columns[at]
+			// With a default of CURRENT_TIMESTAMP, MariaDB removes the ON UPDATE.
+			c.mayUpdate = c.mayUpdate || s.mariaDB && c.OnUpdate && c.hasDefault && (a.SetsDefault || a.DropsDefault)
+			c.hasDefault = (c.hasDefault || a.SetsDefault) && !a.DropsDefault
+			c.invisible = (c.invisible || a.Hides) && !a.Shows
+		}
 	}
 }
 

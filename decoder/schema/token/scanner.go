@@ -39,7 +39,7 @@ func (s *Scanner) Next() Token {
 	switch c := s.text[start]; {
 	case IsWordByte(c):
 		t.Kind = Word
-		for end < len(s.text) && IsWordByte(s.text[end]) {
+		for end < len(s.text) && IsWordByte(s.text[end]) && !s.atNoBreakSpace(end) {
 			end++
 		}
 	case c == '`' || c == '"' && s.dialect.ANSIQuotes:
@@ -72,9 +72,11 @@ func (s *Scanner) skipBlanks(i int) int {
 		switch c := rest[0]; {
 		case c <= ' ':
 			i++
+		case s.atNoBreakSpace(i):
+			i += len(noBreakSpace)
 		case c > '/':
 			return i
-		case c == '#', strings.HasPrefix(rest, "--") && (len(rest) == 2 || rest[2] <= ' '):
+		case c == '#', strings.HasPrefix(rest, "--") && (len(rest) == 2 || rest[2] <= ' ' || rest[2] == 0x7F || s.atNoBreakSpace(i+2)):
 			i += past(rest, "\n")
 		case s.versioned && strings.HasPrefix(rest, "*/"):
 			s.versioned = false
@@ -86,6 +88,12 @@ func (s *Scanner) skipBlanks(i int) int {
 		}
 	}
 	return i
+}
+
+const noBreakSpace = "\u00a0"
+
+func (s *Scanner) atNoBreakSpace(i int) bool {
+	return s.dialect.NoBreakSpace && strings.HasPrefix(s.text[i:], noBreakSpace)
 }
 
 // comment returns how much of a comment's body to skip.

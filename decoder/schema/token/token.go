@@ -22,6 +22,8 @@ type Dialect struct {
 	NoBackslashEscapes bool
 	// MariaDB makes the content of /*M! comments count.
 	MariaDB bool
+	// NoBreakSpace makes U+00A0 a blank, as it is from a client with a single-byte character set.
+	NoBreakSpace bool
 }
 
 // Token is a piece of a statement.
