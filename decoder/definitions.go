@@ -55,7 +55,7 @@ func (w *walker) readStatement() schema.Statement {
 	s, format := &w.statement, &w.file.Format
 	statement := schema.Statement{
 		Schema: string(charset.AppendUTF8(nil, 0, s.Schema)), Settings: s.Session.Settings(), ErrorCode: s.ErrorCode,
-		ServerVersion: format.Number, MariaDB: format.MariaDB,
+		ServerVersion: format.Number, MariaDB: format.MariaDB, UsesTemporary: s.UsesTemporary,
 	}
 	// A server rewrites CREATE TABLE ... SELECT, which has a transaction unless it is 5.7's, and a copy of a temporary table.
 	statement.SetText(s.Text, w.Begun || s.UsesTemporary || !format.MariaDB && !statement.HasSchemas)

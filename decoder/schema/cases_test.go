@@ -20,8 +20,8 @@ type definitionCase struct {
 	start, later []string
 	// A statement that begins with "!" must fail. lost has any of "names", "keys" and "labels".
 	lost string
-	// unfollowed tells that even its start gives no names.
-	unfollowed bool
+	// With unfollowed, even its start gives no names. With vague, it leaves a collation unknown.
+	unfollowed, vague bool
 	// warning is part of one that the dump leaves.
 	warning     string
 	dumpOptions []string
@@ -65,11 +65,15 @@ var definitionCases = []definitionCase{
 			latin1 + "CREATE TABLE empty_copy AS SELECT * FROM src",
 			"INSERT INTO src VALUES (1, 2, 1);" + latin1 + "CREATE TABLE c\xf6py AS SELECT * FROM src",
 			"SET sql_mode = NO_BACKSLASH_ESCAPES; CREATE TABLE slashed AS SELECT * FROM src",
-			"CREATE TEMPORARY TABLE passing LIKE src;" + latin1 + "CREATE TABLE alike LIKE passing; DROP TEMPORARY TABLE passing",
+			"CREATE TEMPORARY TABLE passing (größe INT);" + latin1 + "CREATE TABLE alike LIKE passing; DROP TEMPORARY TABLE passing",
 			latin1 + "CREATE TABLE `pasted` (\n  `größe` int DEFAULT NULL\n)",
 			latin1 + "DROP TABLE c\xf6py", "CREATE TABLE IF NOT EXISTS cöpy (other DATE)",
 			latin1 + "CREATE TABLE `cöpy` (a INT)", latin1 + "DROP TABLE `cöpy`",
 		},
+	},
+	{
+		name: "ACopyOfATemporaryTableIsLoggedWithoutItsCharset", vague: true,
+		start: []string{"CREATE TEMPORARY TABLE passing (e ENUM('ж')) CHARSET cp1251; CREATE TABLE t LIKE passing; DROP TEMPORARY TABLE passing"},
 	},
 	{
 		name:  "ANoBreakSpaceIsABlankInLatin1",
@@ -177,10 +181,11 @@ func testCases(t *testing.T, server *mysqltest.Server) {
 			r.run(c.start)
 			r.rotate()
 			r.run(append([]string{"DO 0"}, c.later...))
-			if got := r.read(t, decoder.Options{Sources: r.files}); c.unfollowed != (got.lost() == "names") || !c.unfollowed && (got.lost() != "" || got.knownDetails < got.details) {
+			got := r.read(t, decoder.Options{Sources: r.files})
+			if got.lost() != map[bool]string{true: "names"}[c.unfollowed] || c.vague != (got.knownDetails < got.details) {
 				t.Errorf("forwards, only these are known: %+v: %v", got.tally, got.warnings)
 			}
-			got := r.read(t, decoder.Options{Sources: r.files[1:], Schema: r.dump(c.dumpOptions...)})
+			got = r.read(t, decoder.Options{Sources: r.files[1:], Schema: r.dump(c.dumpOptions...)})
 			if warnings := fmt.Sprint(got.warnings); got.lost() != c.lost || !strings.Contains(warnings, c.warning) {
 				t.Errorf("backwards, %q are unknown, want %q: %s", got.lost(), c.lost, warnings)
 			}

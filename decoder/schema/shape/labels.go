@@ -16,15 +16,15 @@ import (
 // that to the column's. So 'é' from a binary client is "Ã©" in a latin1 column.
 func (s *Server) labels(d *ddl.Column, collation uint16) []string {
 	set := charset.Of(collation)
-	if set == nil {
-		return trimmed(plain(d.Labels))
-	}
-	// SHOW CREATE TABLE prints "?" for what utf8mb3 lacks.
-	if s.Printed && (set.HasAllPlanes() || collation == charset.Binary) && slices.ContainsFunc(d.Labels, hasQuestionMark) {
+	// SHOW CREATE TABLE prints labels as they are stored, but with "?" for what utf8mb3 lacks.
+	if s.Printed && (set == nil || set.HasAllPlanes() || collation == charset.Binary) && slices.ContainsFunc(d.Labels, hasQuestionMark) {
 		return nil
 	}
+	if s.Printed && set == nil {
+		set, collation = charset.Of(utf8mb4Bin), utf8mb4Bin
+	}
 	client, connection := charset.Of(cmp.Or(s.Client, utf8mb4Bin)), charset.Of(cmp.Or(s.Connection, utf8mb4Bin))
-	if client == nil || connection == nil {
+	if set == nil || client == nil || connection == nil {
 		return trimmed(plain(d.Labels))
 	}
 	var stored [][]byte
