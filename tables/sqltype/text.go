@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -93,6 +94,7 @@ func appendInteger(dst []byte, t sql.Type, n Integer) []byte {
 		return append(dst, label...)
 	case sql.SetType:
 		labels, _ := t.BitsToString(n.Magnitude)
+		labels = strings.TrimPrefix(labels, ",") // As on the servers, an empty first member leaves no comma.
 		return append(dst, labels...)
 	case types.BitType:
 		var bits [8]byte
