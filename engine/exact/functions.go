@@ -215,8 +215,8 @@ func addTimeFunctions(add adder) {
 	add("dayofyear", 1, 1, dayField(func(d sqltype.Date, _ int) int { return d.In(time.UTC).YearDay() }))
 	add("to_days", 1, 1, dayField(func(d sqltype.Date, _ int) int { return int(dayNumber(d)) }))
 	add("weekofyear", 1, 1, dayField(func(d sqltype.Date, _ int) int { return week(d, 3) }))
-	add("week", 1, 2, dayField(week))
-	add("yearweek", 1, 2, dayField(yearWeek))
+	add("week", 1, 2, ofWeekMode(week))
+	add("yearweek", 1, 2, ofWeekMode(yearWeek))
 	add("dayname", 1, 1, named("%W"))
 	add("monthname", 1, 1, named("%M"))
 	add("last_day", 1, 1, lastDay)
@@ -241,6 +241,16 @@ func addTimeFunctions(add adder) {
 	add("get_format", 2, 2, standardLayout)
 	add("date_format", 2, 2, dateFormat)
 	add("time_format", 2, 2, timeFormat)
+}
+
+// ofWeekMode makes WEEK and YEARWEEK, to which a mode of NULL is 0.
+func ofWeekMode(compute func(sqltype.Date, int) int) func(site) sql.Expression {
+	return func(s site) sql.Expression {
+		if len(s.args) > 1 {
+			s.args[1] = coalesce(s.with("ifnull", s.as(s.args[1], types.Int64), integerLiteral(0)))
+		}
+		return dayField(compute)(s)
+	}
 }
 
 func addJSONFunctions(add adder) {
