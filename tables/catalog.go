@@ -184,8 +184,11 @@ func (d *database) GetTableNames(*sql.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(d.tables)), nil
 }
 
-func (d *database) GetTableInsensitive(_ *sql.Context, name string) (sql.Table, bool, error) {
+func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
 	if table, found := lookUp(d.tables, name); found {
+		if logged, ok := table().(*Table); ok {
+			return logged.watchingGuesses(ctx), true, nil
+		}
 		return table(), true, nil
 	}
 	return nil, false, nil

@@ -58,6 +58,23 @@ func (c *Catalog) typedTable(database string, name schema.Name, streams []*decod
 	return t
 }
 
+// watchingGuesses is the table for one statement, which is warned if its answer depends on a guessed collation.
+func (t *Table) watchingGuesses(ctx *sql.Context) *Table {
+	watched := t
+	for i, c := range t.columns {
+		if !sqltype.CollationOf(c.Type).Guessed() {
+			continue
+		}
+		if watched == t {
+			watched = new(*t)
+			watched.columns = slices.Clone(t.columns)
+		}
+		watched.columns[i] = new(*c)
+		watched.columns[i].Type = sqltype.Watched(c.Type, t.database+"."+t.name+"."+c.Name, t.catalog.statementOf(ctx).Warn)
+	}
+	return watched
+}
+
 func (t *Table) shows(s *decoder.Stream) bool {
 	return t.only == schema.Name{} || t.only == s.Name()
 }

@@ -20,8 +20,8 @@ func concatType(ctx *sql.Context, args []sql.Expression) sql.Type {
 	for i, arg := range args {
 		texts[i] = exact.Text(ctx, arg)
 	}
-	if t, ok := exact.Unify(ctx, texts...)[0].Type(ctx).(sql.StringType); ok && t.Collation() != sql.Collation_binary {
-		return types.CreateLongText(t.Collation())
+	if c := sqltype.CollationOf(exact.Unify(ctx, texts...)[0].Type(ctx)); !c.IsBinary() {
+		return c.LongText()
 	}
 	return types.LongBlob
 }
@@ -39,7 +39,7 @@ type concatRule struct {
 	order     tuple.Order
 	separator string
 	limit     int
-	binary    bool
+	collation sqltype.Collation
 }
 
 // startConcat lays the arguments out as: the values, which DISTINCT compares;
@@ -59,7 +59,7 @@ func startConcat(ctx *sql.Context, f *Function) error {
 	}
 	rule := &concatRule{
 		types: tuple.Types(ctx, f.Args[len(f.Args)-len(call.Args):]), order: tuple.NewOrder(ctx, call.order),
-		separator: call.separator, limit: int(min(limit, 1<<30)), binary: types.IsBinaryType(call.typ),
+		separator: call.separator, limit: int(min(limit, 1<<30)), collation: sqltype.CollationOf(call.typ),
 	}
 	f.Args = append(f.Args, call.order.ToExpressions()...)
 	f.Ordered, f.newState = true, func() State { return &concat{concatRule: rule} }
@@ -70,7 +70,11 @@ func (c *concat) add(ctx *sql.Context, w *Workspace, args []any, n int64) error 
 	keys := len(args) - len(c.order)
 	w.bytes = w.bytes[:0]
 	for i, v := range args[keys-len(c.types) : keys] {
-		w.bytes = sqltype.AppendText(w.bytes, c.types[i], v)
+		text, err := c.collation.ToExact(c.types[i], v)
+		if err != nil {
+			return err
+		}
+		w.bytes = append(w.bytes, text...)
 	}
 	item := append(slices.Clone(args[keys:]), string(w.bytes))
 	for range n {
@@ -113,7 +117,7 @@ func (c *concat) Result(ctx *sql.Context) (any, error) {
 		}
 		if text = append(text, item[len(c.order)].(string)...); len(text) > c.limit {
 			end := c.limit
-			for !c.binary && end > 0 && !utf8.RuneStart(text[end]) {
+			for !c.collation.IsBinary() && end > 0 && !utf8.RuneStart(text[end]) {
 				end--
 			}
 			text = text[:end]
@@ -121,8 +125,8 @@ func (c *concat) Result(ctx *sql.Context) (any, error) {
 			break
 		}
 	}
-	if c.binary {
+	if c.collation.IsBinary() {
 		return text, nil
 	}
-	return string(text), nil
+	return c.collation.FromExact(string(text)), nil
 }

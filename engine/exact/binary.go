@@ -17,7 +17,7 @@ import (
 
 func checksum(s site) sql.Expression {
 	encoding := s.encoding()
-	return s.pure(types.Uint64, func(v values) any { return uint64(crc32.ChecksumIEEE(encoding.Encode(v.text(0)))) })
+	return s.pure(types.Uint64, func(v values) any { return uint64(crc32.ChecksumIEEE(v.bytes(0, encoding))) })
 }
 
 func bitCount(s site) sql.Expression {
@@ -46,7 +46,7 @@ func address(s site) sql.Expression {
 
 // uncompress reads a length of 4 bytes, which the content must not pass, and then zlib's format.
 func uncompress(s site) sql.Expression {
-	return s.str(collated{sql.Collation_binary, coercible}, func(v values) any {
+	return s.str(collatedAs(sql.Collation_binary, coercible), func(v values) any {
 		packed := v.text(0)
 		if packed == "" {
 			return ""

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -13,7 +12,6 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -86,14 +84,13 @@ func (v *values) convert(i int, to sql.Type, class sqltype.Class) (any, error) {
 		if bytes, ok := v.at(i).([]byte); ok {
 			return bytes, nil
 		}
-		encoding := sql.Collation_binary
-		if text, ok := v.types[i].(sql.TypeWithCollation); ok {
-			encoding = text.Collation()
-		}
-		return append([]byte{}, sqltype.CollationOf(encoding).Encode(v.text(i))...), nil
+		return append([]byte{}, v.bytes(i, sqltype.CollationOf(v.types[i]))...), nil
 	case sqltype.Chars:
 		if _, ok := v.at(i).(string); ok {
 			return v.at(i), nil
+		}
+		if irregular, ok := v.at(i).(sqltype.Irregular); ok && irregular.In(sqltype.CollationOf(to)) {
+			return irregular, nil
 		}
 		return strings.Clone(v.text(i)), nil
 	case sqltype.Datetime:
@@ -178,43 +175,10 @@ func (s site) castDecimal(precision, scale int) sql.Expression {
 	})
 }
 
-// castChars converts to a character set, or to the connection's if none is named.
-func (s site) castChars(setName string, length int) sql.Expression {
-	id := s.connection()
-	if setName != "" {
-		set, err := sql.ParseCharacterSet(strings.ToLower(setName))
-		if err != nil || !sqltype.Supported(set.DefaultCollation()) {
-			return s.refuse("Unknown or unsupported character set: '%s'", setName)
-		}
-		if id = set.DefaultCollation(); id == sql.Collation_binary {
-			return s.castBytes(length)
-		}
-	}
-	encoding, set, fromBytes := sqltype.CollationOf(id), charset.Of(uint16(id)), s.collationOf(s.args[0]).id == sql.Collation_binary
-	return s.str(collated{id, implicit}, func(v values) any {
-		text := v.text(0)
-		if fromBytes || set.Name != "utf8mb4" || !utf8.ValidString(text) {
-			encoded := []byte(text)
-			if !fromBytes {
-				encoded = encoding.Encode(text)
-			}
-			decoded, ok := set.Decode(nil, encoded)
-			if !ok {
-				return nil
-			}
-			text = string(decoded)
-		}
-		if length >= 0 {
-			text = text[:characters.offset(text, length)]
-		}
-		return text
-	})
-}
-
 func (s site) castBytes(length int) sql.Expression {
 	encoding := s.encoding()
-	return s.str(collated{sql.Collation_binary, implicit}, func(v values) any {
-		bytes := string(encoding.Encode(v.text(0)))
+	return s.str(collatedAs(sql.Collation_binary, implicit), func(v values) any {
+		bytes := string(v.bytes(0, encoding))
 		switch {
 		case length > maxText:
 			return tooLong{}

@@ -20,11 +20,11 @@ func firstByte(s site) sql.Expression {
 
 // firstCharacter is ORD: the bytes of the first character, as a number.
 func firstCharacter(s site) sql.Expression {
-	encoding, u := s.encoding(), s.collationOf(s.args[0]).units()
-	return s.pure(types.Int64, func(v values) any {
+	c := s.collationOf(s.args[0])
+	return s.checked(types.Int64, withStandIns(c, func(v values) (any, error) {
 		text := v.text(0)
-		return bigEndian(encoding.Encode(text[:u.offset(text, 1)]))
-	})
+		return bigEndian(c.Encode(text[:c.units().offset(text, 1)])), nil
+	}))
 }
 
 func bigEndian(bytes []byte) (n int64) {

@@ -6,8 +6,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
 
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/decoder/value/collation"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
@@ -17,29 +18,35 @@ const (
 	implicit  = 2
 	coercible = 4
 	numeric   = 5
+	ignorable = 6
 )
 
 type collated struct {
-	id           sql.CollationID
+	sqltype.Collation
 	coercibility byte
+}
+
+func collatedAs(id sql.CollationID, coercibility byte) collated {
+	return collated{sqltype.CollationByID(id), coercibility}
 }
 
 // rankedText is the type of a computed string. Holding the coercibility in the
 // type carries it through aggregates, subqueries and derived tables, as in MySQL.
 type rankedText struct {
-	types.StringType
+	sqltype.CollatedText
 	coercibility byte
 }
 
-func (t rankedText) Equals(other sql.Type) bool { return other == sql.Type(t) }
+func (t rankedText) Equals(other sql.Type) bool {
+	o, ok := other.(rankedText)
+	return ok && o.coercibility == t.coercibility && t.CollatedText.Equals(o.CollatedText)
+}
 
 func (t rankedText) CollationCoercibility(*sql.Context) (sql.CollationID, byte) {
 	return t.Collation(), t.coercibility
 }
 
-func (c collated) textType() sql.Type {
-	return rankedText{types.MustCreateString(sqltypes.Text, types.LongTextBlobMax, c.id).(types.StringType), c.coercibility}
-}
+func (c collated) textType() sql.Type { return rankedText{c.LongText(), c.coercibility} }
 
 // ranked is a literal's type, fit to be that of a derived table's column.
 func ranked(ctx *sql.Context, literal sql.Expression) sql.Type {
@@ -51,11 +58,12 @@ func ranked(ctx *sql.Context, literal sql.Expression) sql.Type {
 
 // connection is the collation of literals. The engine's default, which is
 // binary, stands for MySQL's.
-func (s site) connection() sql.CollationID {
-	if id := s.ctx.GetCollation(); id != sql.Collation_Default && id != sql.Collation_binary && sqltype.Supported(id) {
-		return id
+func (s site) connection() sqltype.Collation {
+	id := s.ctx.GetCollation()
+	if id == sql.Collation_Default || id == sql.Collation_binary || id == sql.Collation_Unspecified {
+		id = sqltype.DefaultCollation
 	}
-	return sqltype.DefaultCollation
+	return sqltype.CollationByID(id)
 }
 
 func (s site) connectionText() sql.Type { return s.collation().textType() }
@@ -63,16 +71,22 @@ func (s site) connectionText() sql.Type { return s.collation().textType() }
 // collationOf is the collation that an expression has when read as a string.
 func (s site) collationOf(e sql.Expression) collated {
 	t := e.Type(s.ctx)
-	c := collated{sql.Collation_binary, implicit}
+	c := collatedAs(sql.Collation_binary, implicit)
 	if t, ok := t.(rankedText); ok {
-		return collated{t.Collation(), t.coercibility}
+		return collated{sqltype.CollationOf(t), t.coercibility}
 	}
 	switch class := sqltype.ClassOf(t); {
 	case class == sqltype.Document:
-		return collated{sql.Collation_utf8mb4_bin, implicit}
+		return collatedAs(sql.Collation_utf8mb4_bin, implicit)
 	case class == sqltype.Chars || class == sqltype.Enum || class == sqltype.Set:
-		if c.id, _ = t.CollationCoercibility(s.ctx); !sqltype.Supported(c.id) || c.id == sql.Collation_binary {
-			c.id = s.connection()
+		if variable, ok := t.(sql.SystemVariableType); ok {
+			id, _ := variable.CollationCoercibility(s.ctx)
+			c.Collation = sqltype.CollationByID(id)
+		} else {
+			c.Collation = sqltype.CollationOf(t)
+		}
+		if c.IsBinary() && class == sqltype.Chars {
+			c.Collation = s.connection()
 		}
 	case class != sqltype.Bytes && !types.IsBit(t):
 		return collated{s.connection(), numeric}
@@ -80,8 +94,8 @@ func (s site) collationOf(e sql.Expression) collated {
 	switch e.(type) {
 	case *expression.Literal, *expression.SystemVar:
 		// Bound parameters and variables come with the engine's default.
-		if c.coercibility = coercible; c.id == sql.Collation_Default {
-			c.id = s.connection()
+		if c.coercibility = coercible; c.ID == uint16(sql.Collation_Default) {
+			c.Collation = s.connection()
 		}
 	}
 	return c
@@ -90,57 +104,78 @@ func (s site) collationOf(e sql.Expression) collated {
 // collation is the one in which the expressions meet.
 func (s site) collation(exprs ...sql.Expression) collated {
 	merged := collated{s.connection(), numeric}
-	var clash sql.CollationID
+	var clash *collation.Collation
 	for _, e := range exprs {
 		next := s.collationOf(e)
 		switch {
-		case next.coercibility < merged.coercibility:
-			merged, clash = next, 0
-		case next.coercibility > merged.coercibility || next.id == merged.id:
-		case next.coercibility == explicit:
-			clash = next.id
-		case strength(next.id) > strength(merged.id):
-			merged, clash = next, 0
-		case strength(next.id) == strength(merged.id) && !strings.HasSuffix(next.id.Name(), "_bin"):
-			clash = next.id
+		case next.coercibility > merged.coercibility || next.coercibility == merged.coercibility && merged.prevails(next):
+		case next.coercibility < merged.coercibility || next.prevails(merged):
+			merged, clash = next, nil
+		case next.ID != merged.ID:
+			clash = next.Collation.Collation
 		}
 	}
-	if clash != 0 {
-		s.refuse("Illegal mix of collations (%s) and (%s) for operation '%s': choose one, as in x COLLATE %[1]s", merged.id.Name(), clash.Name(), s.name)
+	if clash != nil {
+		s.refuse("Illegal mix of collations (%s) and (%s) for operation '%s': choose one, as in x COLLATE %[1]s", merged.Name, clash.Name, s.name)
+	}
+	for _, e := range exprs {
+		s.checkHeld(e, merged)
 	}
 	merged.coercibility = min(merged.coercibility, coercible)
 	return merged
 }
 
-// strength breaks ties: bytes, then the larger character set, then a _bin collation.
-func strength(id sql.CollationID) int {
-	var rank int
-	switch set := id.CharacterSet(); {
-	case set == sql.CharacterSet_binary:
-		rank = 4
-	case set == sql.CharacterSet_utf8mb4:
-		rank = 3
-	case set.MaxLength() > 1:
-		rank = 2
-	case set != sql.CharacterSet_ascii:
-		rank = 1
+// prevails breaks a tie of coercibility: bytes win over text, a character set over one that
+// it holds, and within a character set a _bin collation. A guess stays one.
+func (c collated) prevails(other collated) bool {
+	own, theirs := c.Charset, other.Charset
+	switch {
+	case c.ID == other.ID:
+		return c.Guessed() && !other.Guessed()
+	case own == theirs:
+		return c.coercibility != explicit && strings.HasSuffix(c.Name, "_bin") && !strings.HasSuffix(other.Name, "_bin")
+	case c.IsBinary() || other.IsBinary():
+		return c.IsBinary()
 	}
-	if strings.HasSuffix(id.Name(), "_bin") {
-		return 2*rank + 1
+	return breadth(own) > breadth(theirs) || breadth(own) == broadest
+}
+
+const broadest = 3
+
+// breadth ranks character sets by which MySQL converts to which.
+func breadth(set *charset.Charset) int {
+	switch {
+	case set.Name == "utf8mb4" || set.Name == "utf32":
+		return broadest
+	case set.IsUnicode():
+		return 2
+	case set.Name == "ascii":
+		return 0
 	}
-	return 2 * rank
+	return 1
+}
+
+// checkHeld refuses, as MySQL does, a constant that the character set cannot hold.
+func (s site) checkHeld(e sql.Expression, c collated) {
+	literal, ok := e.(*expression.Literal)
+	if !ok || c.IsBinary() || c.Charset.HasAllPlanes() {
+		return
+	}
+	if text, ok := literal.Val.(string); ok {
+		if _, whole := c.Charset.Encode(nil, text); !whole {
+			s.refuse("Illegal mix of collations for operation '%s': %s cannot hold '%.40s': first CONVERT(… USING utf8mb4)", s.name, c.Charset.Name, text)
+		}
+	}
 }
 
 // encoding is how MySQL holds the first argument's characters as bytes.
-func (s site) encoding() *sqltype.Collation {
-	return sqltype.CollationOf(s.collationOf(s.args[0]).id)
-}
+func (s site) encoding() sqltype.Collation { return s.collationOf(s.args[0]).Collation }
 
 // stringNode is node for a result in a collation. eval returns a string even for bytes.
 func (s site) stringNode(c collated, eval evaluator) sql.Expression {
 	return s.fold(s.node(c.textType(), func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		v, err := eval(ctx, args, row)
-		if text, ok := v.(string); ok && c.id == sql.Collation_binary {
+		if text, ok := v.(string); ok && c.IsBinary() {
 			return []byte(text), err
 		}
 		return v, err
@@ -152,33 +187,54 @@ func (s site) str(c collated, compute func(values) any) sql.Expression {
 	return s.stringNode(c, s.strict(func(v values) (any, error) { return compute(v), nil }))
 }
 
-func firstText(v values) any { return v.text(0) }
+func firstText(v values) any {
+	if irregular, ok := v.at(0).(sqltype.Irregular); ok {
+		return irregular
+	}
+	return v.text(0)
+}
 
 // collate is the COLLATE clause.
 func collate(name string) func(site) sql.Expression {
 	return func(s site) sql.Expression {
-		id, err := sql.ParseCollation("", name, false)
-		if err != nil || !sqltype.Supported(id) {
+		named := collation.Named(name)
+		if named == nil {
 			return s.refuse("Unknown or unsupported collation: '%s'", name)
 		}
-		if from := s.collationOf(s.args[0]); from.coercibility != numeric && from.id.CharacterSet() != id.CharacterSet() {
-			return s.refuse("COLLATION '%s' is not valid for CHARACTER SET '%s': first CONVERT(… USING %s)", name, from.id.CharacterSet().Name(), id.CharacterSet().Name())
+		if from := s.collationOf(s.args[0]); from.coercibility != numeric && from.Charset != named.Charset {
+			return s.refuse("COLLATION '%s' is not valid for CHARACTER SET '%s': first CONVERT(… USING %s)", name, from.Charset.Name, named.Charset.Name)
 		}
-		return s.str(collated{id, explicit}, firstText)
+		return s.str(collated{sqltype.Collation{Collation: named}, explicit}, firstText)
 	}
+}
+
+// characterSet is a character set's default collation.
+func (s site) characterSet(name string) sqltype.Collation {
+	set := charset.Named(name)
+	if set == nil {
+		s.refuse("Unknown or unsupported character set: '%s'", name)
+		return s.connection()
+	}
+	return sqltype.Collation{Collation: collation.Of(set.Default)}
 }
 
 // describeCollation makes COLLATION, CHARSET and COERCIBILITY.
 func describeCollation(s site) sql.Expression {
 	c := s.collationOf(s.args[0])
+	if s.name == "coercibility" {
+		if s.class(0) == sqltype.Null {
+			c.coercibility = ignorable
+		}
+		return integerLiteral(int(c.coercibility))
+	}
+	if err := c.Rely(); err != nil {
+		return s.refuse("%w", err)
+	}
 	if c.coercibility == numeric {
-		c.id = sql.Collation_binary
+		c = collatedAs(sql.Collation_binary, numeric)
 	}
-	switch s.name {
-	case "collation":
-		return expression.NewLiteral(c.id.Name(), s.connectionText())
-	case "charset":
-		return expression.NewLiteral(c.id.CharacterSet().Name(), s.connectionText())
+	if s.name == "charset" {
+		return expression.NewLiteral(c.Charset.Name, s.connectionText())
 	}
-	return integerLiteral(int(c.coercibility))
+	return expression.NewLiteral(c.Name, s.connectionText())
 }

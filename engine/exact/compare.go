@@ -110,7 +110,7 @@ func (s site) comparisonType() sql.Type {
 		return types.JSON
 	case stringy(left) && stringy(right):
 		c := s.collation(s.args...)
-		if t, ok := s.typ(0).(sql.StringType); ok && t.Collation() == c.id && (known || sameType(t, s.typ(1))) {
+		if t, ok := s.typ(0).(sql.StringType); ok && sqltype.CollationOf(t).Is(c.Collation) && (known || sameType(t, s.typ(1))) {
 			return t
 		}
 		return c.textType()
@@ -262,6 +262,9 @@ func (s site) compile(e sql.Expression) sql.Expression {
 		s = s.with(name, a, b)
 	}
 	order, nullSafe := sqltype.Order(s.typ(0)), name == "<=>"
+	if name == "=" || nullSafe {
+		order = sqltype.Equality(s.typ(0))
+	}
 	holds := [3]bool{strings.Contains(name, "<") && !nullSafe, strings.Contains(name, "="), strings.Contains(name, ">") && !nullSafe}
 	return s.fold(s.node(types.Boolean, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		a, err := args[0].Eval(ctx, row)

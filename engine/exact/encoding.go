@@ -22,11 +22,11 @@ import (
 // ofBytes makes a function of the bytes in which MySQL holds the first argument.
 func (s site) ofBytes(t sql.Type, compute func(v values, bytes []byte) any) sql.Expression {
 	encoding := s.encoding()
-	return s.pure(t, func(v values) any { return compute(v, encoding.Encode(v.text(0))) })
+	return s.pure(t, func(v values) any { return compute(v, v.bytes(0, encoding)) })
 }
 
 // bytesType is that of a function's binary result, which gives way to a column's collation.
-func bytesType() sql.Type { return collated{sql.Collation_binary, coercible}.textType() }
+func bytesType() sql.Type { return collatedAs(sql.Collation_binary, coercible).textType() }
 
 // incorrect is the NULL, with its warning, for a first argument that a function cannot read.
 func (s site) incorrect(v values) any {

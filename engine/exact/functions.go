@@ -14,6 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/binlogsql/binlogsql/decoder/value/collation"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -154,8 +155,8 @@ func addTextFunctions(add adder) {
 	add("ascii", 1, 1, firstByte)
 	add("ord", 1, 1, firstCharacter)
 	add("char_length character_length", 1, 1, charLength)
-	add("lower lcase", 1, 1, recased(strings.ToLower))
-	add("upper ucase", 1, 1, recased(strings.ToUpper))
+	add("lower lcase", 1, 1, recased((*collation.Collation).Lower))
+	add("upper ucase", 1, 1, recased((*collation.Collation).Upper))
 	add("left", 2, 2, ofText(left, 0))
 	add("right", 2, 2, ofText(right, 0))
 	add("substring substr mid", 2, 3, ofText(substring, 0))

@@ -49,18 +49,20 @@ func functionCases(t *testing.T) enginetest.Recording {
 	if err != nil {
 		t.Fatal(err)
 	}
-	view := func(table string, columns ...string) string {
-		list := "new_id AS id"
-		for _, column := range columns {
-			list += ", new_" + column + " AS " + column
-		}
-		return "CREATE VIEW " + table + " AS SELECT " + list + " FROM t." + table
-	}
 	return enginetest.Recording{
 		Files: functionData + "*.txt", Variants: variants, Record: *record,
-		Logs: functionData + "binlog.000001", Setup: []string{view("samples", placeholders["{any}"]...), view("shapes", "g")},
+		Logs: functionData + "binlog.000001", Setup: []string{insertsView("samples", placeholders["{any}"]...), insertsView("shapes", "g")},
 		Script: string(script), Database: "t",
 	}
 }
 
 func TestFunctionsGiveMySQLsAnswers(t *testing.T) { functionCases(t).Check(t) }
+
+// insertsView shows the logged inserts into a table of database t as its rows.
+func insertsView(table string, columns ...string) string {
+	list := "new_id AS id"
+	for _, column := range columns {
+		list += ", new_" + column + " AS " + column
+	}
+	return "CREATE VIEW " + table + " AS SELECT " + list + " FROM t." + table
+}

@@ -175,7 +175,7 @@ func uuidToBytes(s site) sql.Expression {
 func bytesToUUID(s site) sql.Expression {
 	encoding := s.encoding()
 	return s.withSwapFlag().checked(s.connectionText(), func(v values) (any, error) {
-		id := encoding.Encode(v.text(0))
+		id := v.bytes(0, encoding)
 		if len(id) != 16 {
 			return nil, fmt.Errorf("Incorrect string value: %.60q for function bin_to_uuid, which takes 16 bytes", v.text(0))
 		}

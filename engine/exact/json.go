@@ -187,7 +187,7 @@ func jsonExtract(s site) sql.Expression {
 	return s.fold(node)
 }
 
-func jsonText() sql.Type { return collated{sql.Collation_utf8mb4_bin, coercible}.textType() }
+func jsonText() sql.Type { return collatedAs(sql.Collation_utf8mb4_bin, coercible).textType() }
 
 // takesText tells whether the first argument is text, or has no type of its own.
 func (s site) takesText() bool {

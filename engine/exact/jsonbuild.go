@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -38,26 +39,31 @@ func jsonSearch(s site) sql.Expression {
 			escape, _ = utf8.DecodeRuneInString(text)
 		}
 	}
-	collation := sqltype.CollationOf(s.collation(s.args[0], s.args[2]).id)
+	c := s.collation(s.args[0], s.args[2])
 	return s.with(s.name, s.args[0], s.args[1], s.args[2], integerLiteral(int(escape))).documents(0).checked(types.JSON, func(v values) (any, error) {
 		all, err := wantsAll(v.text(1))
 		if err != nil {
 			return nil, err
 		}
-		like := collation.Like(v.text(2), escape)
+		like := likeMatcher(c, v.text(2), escape)
+		matches := func(d jsontext.Document) bool {
+			found, failure := like(d.Unquote())
+			err = cmp.Or(err, failure)
+			return found
+		}
 		var paths []jsontext.Document
 		size := 0
-		jsontext.Document(v.text(0)).Search("$", func(d jsontext.Document) bool { return like(d.Unquote()) }, func(path string) bool {
+		jsontext.Document(v.text(0)).Search("$", matches, func(path string) bool {
 			paths, size = append(paths, jsontext.Quote(path)), size+len(path)
 			return all && size <= maxText
 		})
 		switch len(paths) {
 		case 0:
-			return nil, nil
+			return nil, err
 		case 1:
-			return paths[0], nil
+			return paths[0], err
 		}
-		return jsontext.ArrayOf(paths), nil
+		return jsontext.ArrayOf(paths), err
 	})
 }
 

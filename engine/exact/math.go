@@ -138,5 +138,5 @@ func hexadecimal(s site) sql.Expression {
 		return s.withinBigint().pure(s.connectionText(), func(v values) any { return strings.ToUpper(strconv.FormatUint(v.signed(0).Bits(), 16)) })
 	}
 	encoding := s.encoding()
-	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(encoding.Encode(v.text(0)))) })
+	return s.str(s.collation(), func(v values) any { return strings.ToUpper(hex.EncodeToString(v.bytes(0, encoding))) })
 }

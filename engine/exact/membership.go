@@ -38,7 +38,7 @@ func between(s site) sql.Expression {
 func (s site) inOneCollation() site {
 	common := s.collation(s.args...)
 	for i, arg := range s.args {
-		if s.class(i) != sqltype.Chars || s.collationOf(arg).id != common.id {
+		if s.class(i) != sqltype.Chars || !s.collationOf(arg).Is(common.Collation) {
 			s.args[i] = s.as(arg, common.textType())
 		}
 	}

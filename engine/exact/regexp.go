@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -153,7 +154,7 @@ func (s site) searching(positionAt, optionsAt int, compute func(values, search) 
 		s.refuse("Character set 'binary' cannot be used in %s: first CONVERT(… USING utf8mb4)", s.name)
 	}
 	defaults := ""
-	if strings.HasSuffix(c.id.Name(), "_ci") {
+	if c.IgnoresCase() {
 		defaults = "i"
 	}
 	var last lastCompiled[pattern]
@@ -163,6 +164,11 @@ func (s site) searching(positionAt, optionsAt int, compute func(values, search) 
 			options += v.text(optionsAt)
 		}
 		p := last.get(source, options, func() pattern { return compilePattern(source, options) })
+		if c.Guessed() && p.err == nil && !strings.ContainsAny(options[len(defaults):], "ci") && hasCase(text, source) {
+			if err := c.Rely(); err != nil {
+				return nil, err
+			}
+		}
 		position := v.smallOr(positionAt, 1)
 		switch {
 		case p.err != nil:
@@ -276,4 +282,9 @@ func (f search) expand(out []byte, replacement string, match []int) ([]byte, err
 		}
 	}
 	return out, nil
+}
+
+// hasCase tells whether ignoring case could change a match: the pattern or text has a capital.
+func hasCase(text, pattern string) bool {
+	return strings.ContainsFunc(text, unicode.IsUpper) || strings.ContainsFunc(pattern, unicode.IsUpper)
 }

@@ -179,7 +179,7 @@ func (r *rewriter) expr(e ast.Expr, planned bool) ast.Expr {
 		}
 	case *ast.UnaryExpr:
 		if strings.HasPrefix(strings.TrimSpace(e.Operator), "_") {
-			return e // The engine wants a bare literal after a character set's name.
+			return markIntroducer(e)
 		}
 	}
 	r.walk(reflect.ValueOf(e), true)

@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
@@ -22,7 +23,7 @@ type units bool
 
 const characters, octets units = false, true
 
-func (c collated) units() units { return c.id == sql.Collation_binary }
+func (c collated) units() units { return units(c.IsBinary()) }
 
 func (u units) count(text string) int {
 	if u == octets {
@@ -53,15 +54,23 @@ func ofText(compute func(v values, u units) any, places ...int) func(site) sql.E
 		}
 		c := s.collation(sources...)
 		s = s.encodedFor(c, places)
-		return s.str(c, func(v values) any { return compute(v, c.units()) })
+		u := c.units()
+		return s.stringNode(c, s.strict(withStandIns(c, func(v values) (any, error) {
+			result := compute(v, u)
+			if text, ok := result.(string); ok && !c.Charset.IsUTF8() {
+				return c.FromExact(text), nil
+			}
+			return result, nil
+		})))
 	}
 }
 
 // encodedFor turns text into its own character set's bytes where it meets a binary string.
+// An ENUM or SET is text only at the given places: elsewhere it may be a count.
 func (s site) encodedFor(c collated, places []int) site {
-	for _, place := range places {
-		if c.units() == octets && s.class(place) == sqltype.Chars {
-			s.args[place] = s.as(s.args[place], c.textType())
+	for i, arg := range s.args {
+		if c.units() == octets && (s.class(i) == sqltype.Chars || stringy(s.class(i)) && slices.Contains(places, i)) {
+			s.args[i] = s.as(arg, c.textType())
 		}
 	}
 	return s
@@ -94,34 +103,29 @@ func concatSeparated(s site) sql.Expression {
 				return nil, err
 			}
 			if v != nil {
-				parts = append(parts, sqltype.String(types.LongText, v))
+				part, err := c.ToExact(types.LongText, v)
+				if err != nil {
+					return nil, err
+				}
+				parts = append(parts, part)
 				size += len(parts[0]) + len(parts[len(parts)-1])
 			}
 			if size > maxText {
 				return tooLong{}, nil
 			}
 		}
-		return strings.Join(parts[1:], parts[0]), nil
+		return c.FromExact(strings.Join(parts[1:], parts[0])), nil
 	})
 }
 
 func byteLength(s site) sql.Expression {
 	encoding := s.encoding()
-	return s.pure(types.Int64, func(v values) any { return int64(len(encoding.Encode(v.text(0)))) })
+	return s.pure(types.Int64, func(v values) any { return int64(len(v.bytes(0, encoding))) })
 }
 
 func charLength(s site) sql.Expression {
-	u := s.collationOf(s.args[0]).units()
-	return s.pure(types.Int64, func(v values) any { return int64(u.count(v.text(0))) })
-}
-
-func recased(change func(string) string) func(site) sql.Expression {
-	return ofText(func(v values, u units) any {
-		if u == octets {
-			return v.text(0)
-		}
-		return change(v.text(0))
-	}, 0)
+	c := s.collationOf(s.args[0])
+	return s.checked(types.Int64, withStandIns(c, func(v values) (any, error) { return int64(c.units().count(v.text(0))), nil }))
 }
 
 func left(v values, u units) any { return v.text(0)[:u.offset(v.text(0), v.small(1))] }
@@ -255,48 +259,6 @@ func insert(v values, u units) any {
 	return text[:u.offset(text, start-1)] + v.text(3) + text[u.offset(text, start-1+length):]
 }
 
-// locate finds a piece of as many bytes as the needle that the haystack's collation finds equal to it.
-func locate(needleAt, haystackAt int) func(site) sql.Expression {
-	return func(s site) sql.Expression {
-		c := s.collation(s.args[haystackAt])
-		collation, u := sqltype.CollationOf(c.id), c.units()
-		return s.checked(types.Int64, func(v values) (any, error) {
-			needle, text, position := v.text(needleAt), v.text(haystackAt), v.smallOr(2, 1)
-			if position < 1 || position > 1 && position > u.count(text)+1 {
-				return int64(0), nil
-			}
-			for text = text[u.offset(text, position-1):]; len(text) >= len(needle); position++ {
-				if needle == "" || collation.MayEqual(text[0], needle[0]) && collation.Compare(text[:len(needle)], needle) == 0 {
-					return int64(position), nil
-				}
-				if text = text[u.offset(text, 1):]; position%4096 == 0 && v.ctx.Err() != nil {
-					return nil, v.ctx.Err()
-				}
-			}
-			return int64(0), nil
-		})
-	}
-}
-
-func compareStrings(s site) sql.Expression {
-	collation := sqltype.CollationOf(s.collation(s.args...).id)
-	return s.pure(types.Int64, func(v values) any { return int64(collation.Compare(v.text(0), v.text(1))) })
-}
-
-// findInSet keeps each comma, so that trailing spaces count.
-func findInSet(s site) sql.Expression {
-	collation := sqltype.CollationOf(s.collation(s.args...).id)
-	return s.pure(types.Int64, func(v values) any {
-		place := int64(0)
-		for member := range strings.SplitSeq(v.text(1), ",") {
-			if place++; v.text(1) != "" && collation.Compare(member+",", v.text(0)+",") == 0 {
-				return place
-			}
-		}
-		return int64(0)
-	})
-}
-
 // field compares all its arguments in one way: as numbers, as text, or if they are mixed as DOUBLE.
 func field(s site) sql.Expression {
 	numbers, others := 0, 0
@@ -340,23 +302,4 @@ func (l *lastCompiled[T]) get(pattern, options string, compile func() T) T {
 		l.entry.Store(entry)
 	}
 	return entry.result
-}
-
-func like(s site) sql.Expression {
-	c := s.collation(s.args[:2]...)
-	s = s.encodedFor(c, []int{0, 1})
-	collation, escape := sqltype.CollationOf(c.id), '\\'
-	if len(s.args) > 2 {
-		v, known := s.constant(2)
-		text := sqltype.String(s.typ(2), v)
-		if !known || characters.count(text) > 1 {
-			return s.refuse("Incorrect arguments to ESCAPE: it takes one constant character")
-		}
-		escape, _ = utf8.DecodeRuneInString(text)
-	}
-	var last lastCompiled[func(string) bool]
-	return s.pure(types.Boolean, func(v values) any {
-		pattern := v.text(1)
-		return last.get(pattern, "", func() func(string) bool { return collation.Like(pattern, escape) })(v.text(0))
-	})
 }

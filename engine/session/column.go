@@ -5,6 +5,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/sqltypes"
+
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Kind is the family of a column's type: what an output format needs to know.
@@ -34,10 +36,7 @@ type Column struct {
 func columnsOf(schema sql.Schema) []Column {
 	var columns []Column
 	for _, c := range schema {
-		name := c.Type.String()
-		if collated, ok := c.Type.(sql.TypeWithCollation); ok {
-			name = collated.StringWithTableCollation(collated.Collation())
-		}
+		name := sqltype.Name(c.Type)
 		if strings.HasPrefix(name, "system_") {
 			name = strings.ToLower(c.Type.Type().String())
 		}

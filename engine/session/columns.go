@@ -4,6 +4,9 @@ import (
 	"cmp"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 type columnLister = func(*sql.Context, sql.Catalog, sql.Schema) (sql.RowIter, error)
@@ -20,6 +23,7 @@ func tableByTable(stock columnLister) columnLister {
 				return err
 			}
 			rows, err := sql.RowIterToRows(ctx, iter)
+			nameCollations(rows, columns)
 			all = append(all, rows...)
 			return cmp.Or(err, ctx.Err())
 		}
@@ -42,6 +46,26 @@ func tableByTable(stock columnLister) columnLister {
 			}
 		}
 		return sql.RowsToRowIter(all...), nil
+	}
+}
+
+// nameCollations puts in the collations that go-mysql-server's own types cannot hold.
+func nameCollations(rows []sql.Row, columns sql.Schema) {
+	const table, name, characterLength, octetLength, characterSet, collation = 2, 3, 8, 9, 13, 14
+	byName := map[any]*sql.Column{}
+	for _, column := range columns {
+		byName[column.Name] = column
+	}
+	for _, row := range rows {
+		column := byName[row[name]]
+		if column == nil || row[table] != column.Source || row[collation] == nil {
+			continue
+		}
+		c := sqltype.CollationOf(column.Type)
+		row[characterSet], row[collation] = c.Charset.Name, c.Name
+		if length, ok := row[characterLength].(int64); ok && !types.IsTextBlob(column.Type) {
+			row[octetLength] = length * int64(c.Charset.MaxBytes)
+		}
 	}
 }
 

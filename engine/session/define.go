@@ -94,6 +94,12 @@ func (st *statement) createTable(p parsed, n *ast.DDL) (result, error) {
 	if table.zone, err = sqltype.Zone(st.ctx); err != nil {
 		return result{}, err
 	}
+	for _, c := range table.schema {
+		// The table keeps a guessed collation for statements that would not be warned of it.
+		if err := sqltype.CollationOf(c.Type).Rely(); err != nil {
+			return result{}, err
+		}
+	}
 	if err := distinctNames(table.schema); err != nil {
 		return result{}, err
 	}

@@ -1,7 +1,9 @@
 package live
 
 import (
+	"cmp"
 	dbsql "database/sql"
+	"math"
 	"slices"
 	"strings"
 
@@ -77,7 +79,8 @@ func (def definition) column() column {
 	logged, prefix := typeNamed(def.dataType)
 	c := value.Column{Name: def.name, Type: logged, Width: uint8(prefix), Sign: value.Signed, Length: int(def.bytes.Int64), Collation: charset.Binary, Scale: uint8(def.scale.Int64)}
 	if def.collation.Valid {
-		c.Collation = charset.CollationID(def.collation.String)
+		// An unknown name gets an unknown id, which cannot be compared. 0 would be guessed at.
+		c.Collation = cmp.Or(charset.CollationID(def.collation.String), math.MaxUint16)
 	}
 	if strings.Contains(def.columnType, " unsigned") {
 		c.Sign = value.Unsigned

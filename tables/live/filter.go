@@ -143,7 +143,7 @@ func (t translation) compared(e sql.Expression) *column {
 	case sqltype.Datetime:
 		kept = to.Equals(c.typ) || from == class && to.Equals(sqltype.DatetimeType(6))
 	case sqltype.Chars:
-		kept = (from == class || from == sqltype.Enum) && uint16(to.(sql.StringType).Collation()) == c.Collation
+		kept = (from == class || from == sqltype.Enum) && sqltype.CollationOf(to).ID == c.Collation
 	case sqltype.Double, sqltype.Bytes:
 		kept = from == class
 	}

@@ -2,17 +2,17 @@
 package rowkey
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/decoder/value/collation"
 )
 
 // ErrNotLogged is a row whose images lack part of its key.
@@ -58,25 +58,49 @@ func encoding(c *value.Column, collated bool) (form string, appendCell func(dst,
 			return binary.LittleEndian.AppendUint64(dst, uint64(c.Int(cell))), nil
 		}
 	case c.Type.IsString():
-		form = "text " + charset.CollationName(c.Collation)
-		typ := sqltype.Of(c)
-		// A collation that only stands in for the column's could merge two of its keys.
-		// Bytes never do: at worst a row that changed its spelling is taken for two.
-		if text, ok := typ.(sql.StringType); !ok || !collated || text.Collation().Name() != charset.CollationName(c.Collation) {
-			return form, c.AppendBytes
+		if !collated {
+			return "text " + charset.CollationName(c.Collation), c.AppendBytes
 		}
-		read, key := sqltype.Reader(c, typ), sqltype.Key(typ)
-		return form, func(dst, cell []byte) ([]byte, error) {
-			v, err := read(cell, nil)
-			if err != nil {
-				return dst, err
-			}
-			return key(dst, v)
-		}
+		return fmt.Sprint("text ", charset.CollationName(c.Collation), " ", c.KeyPrefix), textKey(c)
 	case c.Type == value.JSON, c.Type == value.Decimal, c.Type == value.Enum && c.Labels != nil:
 		return fmt.Sprint("printed ", c.Type, c.Scale), func(dst, cell []byte) ([]byte, error) { return c.AppendText(dst, cell, nil) }
 	}
 	return fmt.Sprint("raw ", c.Type, c.Scale, c.Legacy), func(dst, cell []byte) ([]byte, error) { return append(dst, cell...), nil }
+}
+
+// textKey falls back on bytes where the collation is unknown or cannot be compared. A guess
+// could merge two keys. Bytes never do: at worst a row that changed its spelling is taken for two.
+func textKey(c *value.Column) func(dst, cell []byte) ([]byte, error) {
+	rules := collation.Of(c.Collation)
+	if rules.Err() != nil {
+		rules = collation.Of(charset.Binary)
+	}
+	set := charset.Of(c.Collation)
+	return func(dst, cell []byte) ([]byte, error) {
+		var room, decoded [64]byte
+		bytes, err := c.AppendBytes(room[:0], cell)
+		if c.Collation == charset.Binary {
+			return append(dst, bytes[:min(len(bytes), cmp.Or(c.KeyPrefix, len(bytes)))]...), err
+		}
+		text, valid := set.DecodeExact(decoded[:0], bytes)
+		if !valid || set == nil && slices.Contains(bytes, 0) {
+			// Without characters to count there is no prefix. No collation's key ends in this byte.
+			return append(append(dst, bytes...), 0xFF), err
+		}
+		return rules.AppendKey(dst, prefix(string(text), c.KeyPrefix)), err
+	}
+}
+
+// prefix is the first n characters, or all for 0.
+func prefix(text string, n int) string {
+	if n > 0 {
+		for at := range text {
+			if n--; n < 0 {
+				return text[:at]
+			}
+		}
+	}
+	return text
 }
 
 // Append appends bytes that are equal for two rows exactly when their keys are.

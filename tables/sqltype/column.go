@@ -21,7 +21,7 @@ func integerTypes() [5][2]sql.Type {
 
 // Of is a logged column's SQL type. An integer of unknown signedness is
 // signed, an ENUM or SET without labels is a number, and a string of unknown
-// character set is text that ignores case, as on the servers that log none.
+// character set is text whose collation is a guess.
 func Of(c *value.Column) sql.Type {
 	switch c.Type {
 	case value.TinyInt, value.SmallInt, value.MediumInt, value.Int, value.BigInt:
@@ -54,7 +54,7 @@ func Of(c *value.Column) sql.Type {
 	case value.Enum, value.Set:
 		switch {
 		case len(c.Labels) > 0:
-			return labelledType(c.Type == value.Set, c.Labels, engineCollation(c.Collation))
+			return loggedCollation(c.Collation).labelledType(c.Type == value.Set, c.Labels)
 		case c.Type == value.Set:
 			return types.Uint64
 		}
@@ -77,62 +77,16 @@ func floatType(c *value.Column, plain sql.Type) sql.Type {
 }
 
 func stringType(c *value.Column) sql.Type {
-	collation, set := engineCollation(c.Collation), charset.Of(c.Collation)
-	wire, length := sqltypes.VarChar, int64(c.Length)
+	collation, set, length := loggedCollation(c.Collation), charset.Of(c.Collation), int64(c.Length)
 	switch {
 	case c.Type == value.Blob && set == nil:
-		return longText(collation)
+		return collation.longText()
 	case c.Type == value.Blob:
-		wire, length = sqltypes.Text, 1<<(8*c.Width)-1
-		if collation.CharacterSet().Name() != set.Name {
-			length = types.LongTextBlobMax
-		}
+		return collation.stringType(sqltypes.Text, 1<<(8*c.Width)-1)
 	case set == nil:
-		length = 2*length + 2 // What is not UTF-8 is shown in hex.
-	default:
-		if length /= int64(set.MaxBytes); c.Type == value.Char {
-			wire = sqltypes.Char
-		}
+		return collation.stringType(sqltypes.VarChar, 2*length+2) // What is not UTF-8 is shown in hex.
+	case c.Type == value.Char:
+		return collation.stringType(sqltypes.Char, length/int64(set.MaxBytes))
 	}
-	if t, err := types.CreateString(wire, length, collation); err == nil {
-		return t
-	}
-	return longText(collation)
-}
-
-func longText(collation sql.CollationID) sql.Type {
-	return types.MustCreateString(sqltypes.Text, types.LongTextBlobMax, collation)
-}
-
-// engineCollation is the logged collation, or the nearest that the engine has.
-func engineCollation(id uint16) sql.CollationID {
-	name := charset.CollationName(id)
-	if name == "" {
-		return sql.Collation_utf8mb4_general_ci
-	}
-	collation, err := sql.ParseCollation("", name, false)
-	if err != nil || !Supported(collation) {
-		return nearestCollation(name)
-	}
-	return collation
-}
-
-// Supported tells whether the engine can make a type of a collation.
-func Supported(collation sql.CollationID) bool {
-	return collation != sql.Collation_Unspecified && collation.CharacterSet().Encoder() != nil && collation.Sorter() != nil
-}
-
-// labelledType is an ENUM or SET, or text where the engine refuses the labels.
-func labelledType(set bool, labels []string, collation sql.CollationID) sql.Type {
-	var t sql.Type
-	var err error
-	if set {
-		t, err = types.CreateSetType(slices.Clone(labels), collation)
-	} else {
-		t, err = types.CreateEnumType(slices.Clone(labels), collation)
-	}
-	if err != nil {
-		return longText(collation)
-	}
-	return t
+	return collation.stringType(sqltypes.VarChar, length/int64(set.MaxBytes))
 }

@@ -17,8 +17,12 @@ import (
 )
 
 // Order compares two values of one type as ORDER BY does, NULL first.
-func Order(t sql.Type) func(a, b any) (int, error) {
-	compare := valueOrder(t)
+func Order(t sql.Type) func(a, b any) (int, error) { return nullsFirst(valueOrder(t, false)) }
+
+// Equality is Order for a caller that asks only whether the result is 0.
+func Equality(t sql.Type) func(a, b any) (int, error) { return nullsFirst(valueOrder(t, true)) }
+
+func nullsFirst(compare func(a, b any) (int, error)) func(a, b any) (int, error) {
 	return func(a, b any) (int, error) {
 		switch {
 		case a != nil && b != nil:
@@ -32,7 +36,7 @@ func Order(t sql.Type) func(a, b any) (int, error) {
 	}
 }
 
-func valueOrder(t sql.Type) func(a, b any) (int, error) {
+func valueOrder(t sql.Type, onlyEquality bool) func(a, b any) (int, error) {
 	switch ClassOf(t) {
 	case Signed, Unsigned, Enum, Set, Time:
 		return func(a, b any) (int, error) {
@@ -48,8 +52,7 @@ func valueOrder(t sql.Type) func(a, b any) (int, error) {
 	case Double:
 		return orderBy(t, cmp.Compare[float64])
 	case Chars, Bytes:
-		collation := collationOfType(t)
-		return func(a, b any) (int, error) { return collation.Compare(String(t, a), String(t, b)), nil }
+		return CollationOf(t).order(t, onlyEquality)
 	case Datetime:
 		instants := t.Type() == sqltypes.Timestamp
 		return func(a, b any) (int, error) { return compareDates(t, a, b, instants) }
@@ -92,13 +95,6 @@ func compareDates(t sql.Type, a, b any, instants bool) (int, error) {
 	return cmp.Compare(left.rank(), right.rank()), nil
 }
 
-func collationOfType(t sql.Type) *Collation {
-	if text, ok := t.(sql.TypeWithCollation); ok {
-		return CollationOf(text.Collation())
-	}
-	return CollationOf(sql.Collation_binary)
-}
-
 // String is AppendText as a string, which may share the value's memory.
 func String(t sql.Type, v any) string {
 	switch v := v.(type) {
@@ -117,14 +113,14 @@ func String(t sql.Type, v any) string {
 // GROUP BY puts them together. No key is a prefix of another, so the keys of
 // several columns can be joined.
 func Key(t sql.Type) func(dst []byte, v any) ([]byte, error) {
-	class, collation := ClassOf(t), collationOfType(t)
+	class, textKey := ClassOf(t), CollationOf(t).key(t)
 	return func(dst []byte, v any) ([]byte, error) {
 		if v == nil {
 			return append(dst, 0), nil
 		}
 		switch dst = append(dst, 1); class {
 		case Chars, Bytes:
-			return collation.appendKey(dst, String(t, v)), nil
+			return textKey(dst, v)
 		case Document:
 			document, err := jsontext.Of(v)
 			return document.AppendKey(dst), err
@@ -137,7 +133,7 @@ func Key(t sql.Type) func(dst []byte, v any) ([]byte, error) {
 		if key, ok := appendScalarKey(dst, class, converted); ok || err != nil {
 			return key, err
 		}
-		return collation.appendKey(dst, String(t, v)), nil
+		return textKey(dst, v)
 	}
 }
 

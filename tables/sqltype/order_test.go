@@ -21,7 +21,7 @@ func TestKeysAreEqualExactlyWhenValuesAre(t *testing.T) {
 		types.LongBlob:    {nil, []byte{}, []byte{0}, []byte("a"), []byte("a "), "a"},
 	}
 	for _, id := range []sql.CollationID{DefaultCollation, sql.Collation_utf8mb4_bin, sql.Collation_utf8mb4_general_ci, sql.Collation_utf8mb4_unicode_ci, sql.Collation_latin1_swedish_ci} {
-		samples[longText(id)] = words
+		samples[CollationByID(id).longText()] = words
 	}
 	for typ, values := range samples {
 		key, order := Key(typ), Order(typ)

@@ -14,6 +14,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/decoder/value/charset"
 )
 
 type reader = func(cell []byte, zone *time.Location) (any, error)
@@ -54,9 +55,22 @@ func Reader(c *value.Column, to sql.Type) func(cell []byte, zone *time.Location)
 			return AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
 		}
 	}
+	return textReader(c, CollationOf(to))
+}
+
+func textReader(c *value.Column, to Collation) reader {
+	set := charset.Of(c.Collation)
+	ownBytes := c.Type.IsString() && (set == nil || set == to.Charset)
+	duplicates := ownBytes && set.HasDuplicates()
 	return func(cell []byte, zone *time.Location) (any, error) {
-		text, err := AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
-		return unsafe.String(unsafe.SliceData(text), len(text)), err
+		printed, err := AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
+		text := unsafe.String(unsafe.SliceData(printed), len(printed))
+		if duplicates || ownBytes && strings.HasPrefix(text, "0x") {
+			if bytes, _ := c.AppendBytes(nil, cell); isIrregular(set, bytes, text) {
+				return Irregular{text, string(bytes), set}, err
+			}
+		}
+		return text, err
 	}
 }
 

@@ -25,6 +25,8 @@ func AppendText(dst []byte, t sql.Type, v any) []byte {
 		return dst
 	case string:
 		return append(dst, v...)
+	case Irregular:
+		return append(dst, v.shown...)
 	case jsontext.Document:
 		return append(dst, v...)
 	case []byte:

@@ -2,7 +2,7 @@
 // engine values, and prints, orders and keys engine values as MySQL does.
 //
 // An engine value is nil, a Go integer (or bool), float32, float64,
-// *apd.Decimal, string (always UTF-8), []byte, time.Time or Date,
+// *apd.Decimal, string (always UTF-8) or Irregular, []byte, time.Time or Date,
 // types.Timespan, or a JSON wrapper. An ENUM is its uint16 index; a SET and a
 // BIT are uint64.
 package sqltype

@@ -33,7 +33,7 @@ func Widen(earlier, later sql.Type) sql.Type {
 				labels = append(labels, label)
 			}
 		}
-		return labelledType(a == Set, labels, widerCollation(earlier, later))
+		return widerCollation(earlier, later).labelledType(a == Set, labels)
 	}
 	return widenStrings(earlier, later)
 }
@@ -91,31 +91,36 @@ func signedSize(t sql.Type) int {
 func widenStrings(earlier, later sql.Type) sql.Type {
 	collation := widerCollation(earlier, later)
 	if ClassOf(earlier) == Bytes || ClassOf(later) == Bytes {
-		collation = sql.Collation_binary
+		collation = CollationByID(sql.Collation_binary)
 	}
 	a, okA := earlier.(sql.StringType)
 	b, okB := later.(sql.StringType)
 	if okA && okB && ClassOf(a) == ClassOf(b) && !types.IsTextBlob(a) && !types.IsTextBlob(b) {
-		return types.MustCreateString(sqltypes.VarChar, max(a.Length(), b.Length()), collation)
+		return collation.stringType(sqltypes.VarChar, max(a.Length(), b.Length()))
 	}
-	return longText(collation)
+	return collation.longText()
 }
 
-// widerCollation is the later one, or its like in utf8mb4 if its character
-// set may lack some of the earlier type's characters.
-func widerCollation(earlier, later sql.Type) sql.CollationID {
-	a, okA := earlier.(sql.TypeWithCollation)
-	b, okB := later.(sql.TypeWithCollation)
+// widerCollation is the later one. If its character set may lack some of the earlier
+// type's characters, no collation is right for both, and one of utf8mb4 is a guess.
+func widerCollation(earlier, later sql.Type) Collation {
+	a, b := CollationOf(earlier), CollationOf(later)
 	switch {
-	case okB && b.Collation() != sql.Collation_Unspecified:
-		if set := b.Collation().CharacterSet(); set == sql.CharacterSet_utf8mb4 || okA && set == a.Collation().CharacterSet() {
-			return b.Collation()
-		}
-		return nearestCollation(b.Collation().Name())
-	case okA && a.Collation().CharacterSet() == sql.CharacterSet_utf8mb4:
-		return a.Collation()
+	case a.IsBinary() && b.IsBinary():
+		return CollationByID(DefaultCollation)
+	case b.IsBinary():
+		return a
+	case a.Charset == b.Charset, a.Charset.Name == "ascii", b.Charset.HasAllPlanes(),
+		a.IsBinary() && ClassOf(earlier) != Document, b.Charset.IsUnicode() && !a.Charset.HasAllPlanes() && !a.IsBinary():
+		return b
+	case a.Guessed():
+		return a
 	}
-	return DefaultCollation
+	like := sql.Collation_utf8mb4_bin
+	if b.IgnoresCase() {
+		like = sql.Collation_utf8mb4_general_ci
+	}
+	return guessed(like, "changed to "+b.Name+", which may not hold its earlier values", "write COLLATE, or read only the logs on one side of the change")
 }
 
 func labelsOf(t sql.Type) []string { return t.(interface{ Values() []string }).Values() }
