@@ -48,11 +48,11 @@ func TestColumnsShowTheirOwnCollations(t *testing.T) {
 }
 
 // collationQueries run on a table of the server, and on the inserts that filled it. In a few
-// collations MySQL's sorts and hash joins disagree with its comparisons, which are what counts.
+// collations MySQL's sorts and hashes disagree with its comparisons, which are what counts.
 var collationQueries = []struct{ ours, servers string }{
 	{ours: "SELECT id, HEX(s), LENGTH(s), COLLATION(s) FROM words ORDER BY id"},
 	{ours: "SELECT id FROM words ORDER BY s, id", servers: "SELECT id FROM words a ORDER BY (SELECT COUNT(*) FROM words b WHERE b.s < a.s), id"},
-	{ours: "SELECT MIN(id) FROM words GROUP BY s ORDER BY 1"},
+	{ours: "SELECT MIN(id) FROM words GROUP BY s ORDER BY 1", servers: "SELECT DISTINCT MIN(b.id) FROM words a, words b WHERE STRCMP(a.s, b.s) = 0 GROUP BY a.id ORDER BY 1"},
 	{ours: "SELECT COUNT(DISTINCT s), SUM(s = (SELECT MIN(s) FROM words)), SUM(s < (SELECT MAX(s) FROM words)) FROM words"},
 	{ours: "SELECT a.id, b.id FROM words a JOIN words b ON a.s = b.s ORDER BY 1, 2", servers: "SELECT a.id, b.id FROM words a, words b WHERE STRCMP(a.s, b.s) = 0 ORDER BY 1, 2"},
 	{ours: "SELECT a.id, SUM(a.s > b.s), SUM(a.s LIKE b.s ESCAPE '='), SUM(a.s IN (b.s, 'a')) FROM words a, words b GROUP BY a.id ORDER BY 1"},
