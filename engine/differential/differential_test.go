@@ -4,8 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -13,14 +13,16 @@ var (
 	queries   = flag.Uint64("queries", 600, "how many queries to generate")
 	seed      = flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the rows and the queries; fresh unless given")
 	oneQuery  = flag.Int64("query", -1, "run only the query with this number")
-	onlyShape = flag.String("shape", "", "generate only the shapes whose names start with this")
+	mixing    = flag.Int("mixing", 16, "one number or string in so many is of another type")
+	onlyShape = flag.String("shape", "", "generate only the shapes whose names match this regular expression")
 )
 
 func TestGeneratedQueriesGiveMySQLsAnswers(t *testing.T) {
 	fmt.Println("seed", *seed)
-	chosen := slices.DeleteFunc(slices.Clone(shapes), func(s shape) bool { return !strings.HasPrefix(s.name, *onlyShape) })
+	wanted := regexp.MustCompile("^(" + *onlyShape + ")")
+	chosen := slices.DeleteFunc(slices.Clone(shapes), func(s shape) bool { return !wanted.MatchString(s.name) })
 	if len(chosen) == 0 {
-		t.Fatalf("no shape's name starts with %q", *onlyShape)
+		t.Fatalf("no shape's name matches %q", *onlyShape)
 	}
 	first, end := uint64(0), *queries
 	if *oneQuery >= 0 {
@@ -32,7 +34,7 @@ func TestGeneratedQueriesGiveMySQLsAnswers(t *testing.T) {
 		outcome, wrong := a.check(t, generate(chosen, *seed, index))
 		counts[outcome]++
 		if wrong != "" {
-			t.Errorf("%s\nrerun: go test ./engine/differential -run Generated -seed %d -shape=%s -query %d", wrong, *seed, *onlyShape, index)
+			t.Errorf("%s\nrerun: go test ./engine/differential -run Generated -seed %d -mixing %d -shape '%s' -query %d", wrong, *seed, *mixing, *onlyShape, index)
 		}
 	}
 	for outcome, n := range counts {

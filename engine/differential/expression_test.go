@@ -118,7 +118,7 @@ func (g *generator) expand(template string, x family, depth int) string {
 }
 
 func (g *generator) expression(f family, depth int) string {
-	if f <= text && !g.pure && g.IntN(16) == 0 {
+	if f <= text && !g.pure && g.IntN(*mixing) == 0 {
 		f = g.family()
 	}
 	switch {
