@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,6 +17,8 @@ var refusals = []string{
 	"comparing a YEAR with a date",
 	"a floating-point number this large",
 	"of DISTINCT dates or times",
+	"both BIT values and text",
+	"DOUBLE value is out of range in an aggregate",
 	"of a date and a number is not supported",
 	"on binary strings is not supported",
 	"of binary strings are not supported",
@@ -77,7 +80,6 @@ var excuses = []excuse{
 		return when(parameterPattern.MatchString(s.form), strings.Replace(parameterPattern.ReplaceAllString(s.text, "/*?*/$1"), "/x'", "/_binary x'", 1))
 	}},
 	{"IN is = with each member", inAsEquals},
-	{"a value is converted by its type, not by the function that made it", ofOwnType},
 	{"a condition on an outer join's NULLs is evaluated", func(s spelling) string {
 		// MySQL makes the join an inner one, unless it cannot see into the condition.
 		return when(strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH"), "COALESCE("+s.text+")")
@@ -134,10 +136,12 @@ var excuses = []excuse{
 		return when(ok, s.with([]string{"ROUND(" + s.args[0] + ", " + scale}))
 	}},
 	{"a JSON integer from 2^63 stays positive as a DECIMAL", func(s spelling) string {
-		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") || s.typeOf(s.operands[0]) != "json" {
+		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") && s.form != "(# DIV #)" && !s.calls("FROM_UNIXTIME", "SEC_TO_TIME") {
 			return ""
 		}
-		return fmt.Sprintf("IF(JSON_TYPE(%s) = 'UNSIGNED INTEGER', %s, %s)", s.args[0], s.with([]string{"JSON_UNQUOTE(" + s.args[0] + ")"}), s.text)
+		return s.withEach(func(operand, typ string) string {
+			return cmp.Or(when(typ == "json", fmt.Sprintf("IF(JSON_TYPE(%s) = 'UNSIGNED INTEGER', CAST(JSON_UNQUOTE(%[1]s) AS DECIMAL(65, 30)), CAST(%[1]s AS DECIMAL(65, 30)))", operand)), operand)
+		})
 	}},
 	{"the least BIGINT can be divided by 1", func(s spelling) string {
 		if s.form != "(# DIV #)" {
@@ -195,9 +199,6 @@ var excuses = []excuse{
 		names := []string{"a", "b", "c"}[:min(s.width, 3)]
 		return when(ok && strings.Contains(rest, " GROUP BY "), fmt.Sprintf("SELECT DISTINCT * FROM (SELECT %s) t (%s)", rest, strings.Join(names, ", ")))
 	}},
-	{"REPLACE is not cut to the length that MySQL foresaw", func(s spelling) string {
-		return when(s.calls("REPLACE"), "CONCAT("+s.text+", IF(0, REPEAT('x', 99), ''))")
-	}},
 	{"FLOOR and CEIL of a DECIMAL that is computed from an integer stay DECIMALs", func(s spelling) string {
 		return when(s.calls("FLOOR", "CEIL") && s.typ() == "integer" && s.typeOf(s.operands[0]) != "integer", castTo("decimal(0)", s.text))
 	}},
@@ -208,6 +209,12 @@ var excuses = []excuse{
 		}
 		return fmt.Sprintf("CASE CAST(%s AS BINARY) WHEN CAST(%s AS BINARY) THEN %[2]s WHEN CAST(%[3]s AS BINARY) THEN %[3]s END", s.text, s.args[0], s.args[1])
 	}},
+	{"STRCMP compares strings, and JSON is compared as JSON, whatever the other operand is", func(s spelling) string {
+		// Beside a column of numbers or dates, MySQL first makes a constant one of those.
+		hasJSON := comparisonForm.MatchString(s.form) && slices.ContainsFunc(s.operands, func(p *part) bool { return s.typeOf(p) == "json" })
+		return when(hasJSON || s.calls("STRCMP"), s.withEach(func(operand, _ string) string { return "COALESCE(" + operand + ")" }))
+	}},
+	{"a value is converted by its type, not by the function that made it", ofOwnType},
 }
 
 // choices return one of their operands.
@@ -220,8 +227,9 @@ var offsetLiteralIn = map[string]string{
 }
 
 var (
-	inList   = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
-	listItem = regexp.MustCompile(`\([^()]*\)|#`)
+	inList         = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
+	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
+	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
 
 // inAsEquals is how the manual defines IN. MySQL converts some lists as a whole, and finds 3 in ((2.5, 'a'), …).
@@ -242,12 +250,14 @@ func inAsEquals(s spelling) string {
 	return fmt.Sprintf("(%s (%s))", match[2], strings.Join(equals, " OR "))
 }
 
-// ofOwnType casts a function's result to the type that MySQL reports for it, which should change nothing.
+// ofOwnType casts a result to the type that MySQL reports for it, which should change nothing.
 // Left alone, MySQL reads DAYNAME as the day's number, or a CASE by the type of the branch that was taken.
 func ofOwnType(s spelling) string {
-	if !s.calls(choices...) && !s.calls("REGEXP_REPLACE", "REGEXP_SUBSTR", "DAYNAME", "MONTHNAME", "STRCMP", "UNIX_TIMESTAMP", "LAST_DAY", "DATE", "TIME", "TIMESTAMP") &&
-		!strings.HasPrefix(s.form, "(SELECT MAX(") {
+	switch {
+	case s.parent == nil || len(s.operands) == 0 && !s.calls("DATE", "TIME", "TIMESTAMP"):
 		return ""
+	case strings.HasPrefix(s.typ(), "decimal") && !s.calls(choices...):
+		return "" // A quotient has more digits than its type, and we must keep them too.
 	}
 	return castTo(s.typ(), s.text)
 }
@@ -256,7 +266,8 @@ func ofOwnType(s spelling) string {
 func castTo(typ, text string) string {
 	switch name, digits, _ := strings.Cut(typ, "("); name {
 	case "text", "bytes":
-		return "CONCAT(" + text + ")"
+		// MySQL cuts a result to the length that it foresaw, which can be too short.
+		return "CONCAT(" + text + ", TRIM(SPACE(200)))"
 	case "integer", "double":
 		return "(" + text + " * 1)"
 	case "decimal":

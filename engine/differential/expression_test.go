@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -74,8 +75,8 @@ type generator struct {
 	from []string
 	// prepared makes parameters of half of the constants.
 	prepared bool
-	// pure keeps each expression to the family that is asked for.
-	pure bool
+	// barred are families that may not stand in for a number or a string.
+	barred []family
 }
 
 func (g *generator) pick(choices string) string {
@@ -118,8 +119,10 @@ func (g *generator) expand(template string, x family, depth int) string {
 }
 
 func (g *generator) expression(f family, depth int) string {
-	if f <= text && !g.pure && g.IntN(*mixing) == 0 {
-		f = g.family()
+	if f <= text && g.IntN(*mixing) == 0 {
+		if other := g.family(); !slices.Contains(g.barred, other) {
+			f = other
+		}
 	}
 	switch {
 	case depth > 0 && g.IntN(3) > 0:

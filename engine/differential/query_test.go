@@ -45,13 +45,18 @@ func (g *generator) value(f family) string {
 	}
 }
 
+// valueNot is value with some families barred from standing in.
+func (g *generator) valueNot(f family, barred ...family) string {
+	g.barred = barred
+	defer func() { g.barred = nil }()
+	return g.value(f)
+}
+
 // sortable is never an array or an object. MySQL warns that it cannot sort those, and takes any two of one length for equal.
 func (g *generator) sortable() string {
 	for {
 		f := g.family()
-		g.pure = true
-		e := g.value(f)
-		g.pure = false
+		e := g.valueNot(f, document)
 		if f != document || scalarJSON.MatchString(e) {
 			return e
 		}
@@ -126,20 +131,25 @@ func groupedQuery(format string, args ...any) query {
 func (g *generator) grouping() query {
 	from, _ := g.bring("a")
 	first, second := g.value(g.family()), g.sortable()
+	one, another := g.aggregate(), g.aggregate()
+	if strings.Contains(one+another, "DISTINCT") {
+		first = g.sortable() // MySQL then groups by sorting.
+	}
 	switch g.IntN(6) {
 	case 0:
-		return groupedQuery("SELECT %s, %s FROM %s %s", g.aggregate(), g.aggregate(), from, g.where())
+		return groupedQuery("SELECT %s, %s FROM %s %s", one, another, from, g.where())
 	case 1:
 		return groupedQuery("SELECT DISTINCT %s, %s FROM %s %s", first, second, from, g.where())
 	case 2:
 		return groupedQuery("SELECT k, l, COUNT(*), SUM(n), GROUPING(l) FROM (SELECT %s k, %s l, %s n FROM %s LIMIT 1000) t GROUP BY k, l WITH ROLLUP", g.sortable(), second, g.fill("{N}"), from)
 	case 3:
-		return groupedQuery("SELECT %s k, %s v FROM %s GROUP BY k HAVING COUNT(*) > 1 OR v IS NULL", first, g.aggregate(), from)
+		return groupedQuery("SELECT %s k, %s v FROM %s GROUP BY k HAVING COUNT(*) > 1 OR v IS NULL", first, one, from)
 	}
-	return groupedQuery("SELECT %s, %s, %s FROM %s %s GROUP BY 1", first, g.aggregate(), g.aggregate(), from, g.where())
+	return groupedQuery("SELECT %s, %s, %s FROM %s %s GROUP BY 1", first, one, another, from, g.where())
 }
 
-// pair brings in a second table, and gives a value of one family from each.
+// pair brings in a second table, and gives a value of one family from each. A time never
+// stands in for a number or a string here: what MySQL pairs it with depends on the join's plan.
 func (g *generator) pair() (from, key, left, right string) {
 	outer := g.columns
 	g.columns = [families][]string{}
@@ -148,10 +158,10 @@ func (g *generator) pair() (from, key, left, right string) {
 	for len(outer[f]) == 0 {
 		f = g.family()
 	}
-	right = g.value(f)
+	right = g.valueNot(f, date, clock)
 	inner := g.columns
 	g.columns = outer
-	left = g.value(f)
+	left = g.valueNot(f, date, clock)
 	for f := range inner {
 		g.columns[f] = slices.Concat(outer[f], inner[f])
 	}

@@ -148,10 +148,8 @@ func integerDivision(s site) sql.Expression {
 func negation(s site) sql.Expression {
 	s = s.numeric()
 	t := signlessType(s.typ(0))
-	if s.class(0).Integral() && columnless(s.ctx, s.args[0]) {
-		// An error here comes again when the rows are read.
-		v, _ := s.args[0].Eval(s.ctx, nil)
-		if n, _ := sqltype.IntegerOf(v); n.Magnitude > 1<<63 || n.Negative {
+	if s.class(0).Integral() {
+		if n, _ := sqltype.IntegerOf(s.invariant(0)); n.Magnitude > 1<<63 || n.Negative {
 			t = sqltype.DecimalType(20, 0)
 		}
 	}

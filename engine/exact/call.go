@@ -166,6 +166,16 @@ func (s site) constant(i int) (v any, ok bool) {
 	return literal.Val, true
 }
 
+// invariant is argument i's value if it is the same for every row, and otherwise nil. It may
+// depend on the clock or the time zone, so only a type may go by it. An error comes again when the rows are read.
+func (s site) invariant(i int) any {
+	if !columnless(s.ctx, s.args[i]) {
+		return nil
+	}
+	v, _ := s.args[i].Eval(s.ctx, nil)
+	return v
+}
+
 // node makes the site's expression from a function that evaluates the arguments itself.
 func (s site) node(typ sql.Type, eval evaluator) *call {
 	c := &call{name: s.name, args: slices.Clone(s.args), typ: typ, eval: eval, scale: -1}

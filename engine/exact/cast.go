@@ -56,10 +56,17 @@ func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
 	return s.checked(to, func(v values) (any, error) { return v.convert(0, to, class) })
 }
 
-// stored is as for a column of a UNION or a window, in which a BIT or a YEAR beside text is plain digits.
+// stored is as for a column of a UNION or a window. There a YEAR beside text is plain digits,
+// and a DOUBLE with a fixed number of decimals is rounded to them.
 func (s site) stored(e sql.Expression, to sql.Type) sql.Expression {
-	if from := e.Type(s.ctx); (types.IsBit(from) || types.IsYear(from)) && !sameType(from, to) {
+	switch from, class := e.Type(s.ctx), sqltype.ClassOf(to); {
+	case sameType(from, to):
+	case types.IsBit(from) && stringy(class):
+		s.refuse("a column that holds both BIT values and text is not supported: write bit_column + 0")
+	case types.IsYear(from):
 		e = s.as(e, types.Uint64)
+	case class == sqltype.Double && sqltype.DoubleScale(to) <= types.DecimalTypeMaxScale:
+		e = s.toDecimals(e, sqltype.DoubleScale(to))
 	}
 	return s.as(e, to)
 }

@@ -56,7 +56,7 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 	return Unrounded(a), Unrounded(b)
 }
 
-// toDecimals rounds a DOUBLE for a comparison. A FLOAT(7,2) equals 12.34, although it holds 12.34000015.
+// toDecimals rounds a number as a DOUBLE. A FLOAT(7,2) equals 12.34, although it holds 12.34000015.
 func (s site) toDecimals(e sql.Expression, scale int) sql.Expression {
 	return s.with(fmt.Sprint("round_", scale), e).pure(types.Float64, func(v values) any { return roundDouble(v.double(0), scale, math.RoundToEven) })
 }

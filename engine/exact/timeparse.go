@@ -278,7 +278,10 @@ func (s site) secondsDigits(i int) int {
 
 // clockDigits is the precision that argument i brings as a time: constant text is looked at.
 func (s site) clockDigits(i int) int {
-	if v, ok := s.constant(i); ok && v != nil && s.class(i) == sqltype.Chars {
+	if s.class(i) != sqltype.Chars {
+		return s.secondsDigits(i)
+	}
+	if v := s.invariant(i); v != nil {
 		text := sqltype.String(s.typ(i), v)
 		if w, ok := parseDate(s.ctx, text); ok && !strings.Contains(text[:min(len(text), 4)], ":") {
 			return w.digits
