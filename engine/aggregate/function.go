@@ -70,6 +70,9 @@ func Compile(ctx *sql.Context, c *Call) (*Function, error) {
 			f.Args[i] = convert(ctx, arg)
 		}
 	}
+	if t := f.Args[0].Type(ctx); c.distinct && sqltype.ClassOf(t) == sqltype.Double {
+		f.Args[0] = exact.Cast(ctx, f.Args[0], t) // MySQL keeps the different values in a column.
+	}
 	if err := c.signature.start(ctx, f); err != nil {
 		return nil, err
 	}

@@ -128,12 +128,13 @@ var excuses = []excuse{
 		}
 		return s.args[0]
 	}},
-	{"an aggregate with GROUP BY, MIN and MAX take a quotient with the decimals that it shows", func(s spelling) string {
-		if !s.calls("SUM", "AVG", "MIN", "MAX") || len(s.operands) != 1 {
+	{"an aggregate with GROUP BY, MIN and MAX take a quotient or a time with the decimals that it shows", func(s spelling) string {
+		if !s.calls("SUM", "AVG", "MIN", "MAX") || len(s.operands) == 0 {
 			return ""
 		}
-		scale, ok := strings.CutPrefix(s.typeOf(s.operands[0]), "decimal(")
-		return when(ok, s.with([]string{"ROUND(" + s.args[0] + ", " + scale}))
+		name, scale, _ := strings.Cut(s.typeOf(s.operands[0]), "(")
+		shown := castTo("decimal("+scale, s.args[0])
+		return when(name == "decimal" || scale != "" && s.calls("SUM", "AVG"), s.with(append([]string{shown}, s.args[1:]...)))
 	}},
 	{"a JSON integer from 2^63 stays positive as a DECIMAL", func(s spelling) string {
 		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") && s.form != "(# DIV #)" && !s.calls("FROM_UNIXTIME", "SEC_TO_TIME") {
@@ -201,13 +202,6 @@ var excuses = []excuse{
 	}},
 	{"FLOOR and CEIL of a DECIMAL that is computed from an integer stay DECIMALs", func(s spelling) string {
 		return when(s.calls("FLOOR", "CEIL") && s.typ() == "integer" && s.typeOf(s.operands[0]) != "integer", castTo("decimal(0)", s.text))
-	}},
-	{"JSON keeps digits that a DOUBLE would round", func(s spelling) string {
-		// GREATEST and LEAST of documents are text, which a JSON function parses again.
-		if !s.calls("GREATEST", "LEAST") || s.typeOf(s.operands[0]) != "json" {
-			return ""
-		}
-		return fmt.Sprintf("CASE CAST(%s AS BINARY) WHEN CAST(%s AS BINARY) THEN %[2]s WHEN CAST(%[3]s AS BINARY) THEN %[3]s END", s.text, s.args[0], s.args[1])
 	}},
 	{"STRCMP compares strings, and JSON is compared as JSON, whatever the other operand is", func(s spelling) string {
 		// Beside a column of numbers or dates, MySQL first makes a constant one of those.

@@ -196,11 +196,11 @@ func (g *generator) window() query {
 		return groupedQuery("SELECT %s, COUNT(*) / SUM(COUNT(*)) OVER (), RANK() OVER (ORDER BY COUNT(*) DESC) FROM %s GROUP BY 1", g.sortable(), from)
 	case 1:
 		function := g.fill(g.pick("RANK(); DENSE_RANK(); PERCENT_RANK(); CUME_DIST(); SUM({N}); COUNT({A})"))
-		return groupedQuery("SELECT %s, %s OVER (%s ORDER BY %s) FROM %s %s", key, function, partition, g.sortable(), from, g.where())
+		return groupedQuery("SELECT %s, «%s OVER (%s ORDER BY %s)» FROM %s %s", key, function, partition, g.sortable(), from, g.where())
 	}
 	function := g.fill(g.pick("ROW_NUMBER(); NTILE(3); LAG({A}); LEAD({X}, 2, {x}); FIRST_VALUE({A}); LAST_VALUE({A}); NTH_VALUE({A}, 2); SUM({N}); AVG({N}); MIN({D}); MAX({S})"))
 	frame := g.pick("; ROWS BETWEEN 2 PRECEDING AND CURRENT ROW; ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING")
-	return groupedQuery("SELECT %s, %s OVER (%s ORDER BY %s %s) FROM %s", key, function, partition, key, frame, from)
+	return groupedQuery("SELECT %s, «%s OVER (%s ORDER BY %s %s)» FROM %s", key, function, partition, key, frame, from)
 }
 
 // plain has the conditions by which a scan skips parts of the log.

@@ -60,10 +60,9 @@ func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
 // and a DOUBLE with a fixed number of decimals is rounded to them.
 func (s site) stored(e sql.Expression, to sql.Type) sql.Expression {
 	switch from, class := e.Type(s.ctx), sqltype.ClassOf(to); {
-	case sameType(from, to):
 	case types.IsBit(from) && stringy(class):
 		s.refuse("a column that holds both BIT values and text is not supported: write bit_column + 0")
-	case types.IsYear(from):
+	case types.IsYear(from) && !types.IsYear(to):
 		e = s.as(e, types.Uint64)
 	case class == sqltype.Double && sqltype.DoubleScale(to) <= types.DecimalTypeMaxScale:
 		e = s.toDecimals(e, sqltype.DoubleScale(to))

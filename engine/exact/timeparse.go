@@ -51,7 +51,7 @@ func toDate(ctx *sql.Context, t sql.Type, v any) (sqltype.Date, bool) {
 }
 
 // temporalText is text as it is, a JSON string unquoted, and a number with the
-// leading zeros that a date needs. It is empty for what can be no date or time.
+// leading zeros that a date needs. It is empty for what can be no date.
 func temporalText(t sql.Type, v any) string {
 	if document, ok := v.(jsontext.Document); ok {
 		if document.Kind() != jsontext.String {
@@ -65,16 +65,15 @@ func temporalText(t sql.Type, v any) string {
 	text := toDecimal(nil, t, v).Text('f')
 	whole, _, _ := strings.Cut(text, ".")
 	switch n := len(whole); {
-	case n > 14:
-		return ""
 	case whole == "0":
 		return "0000000000000" + text
-	case n >= 3 && n < 6 && text[0] != '-':
-		return "000"[:6-n] + text
-	case n >= 9 && n < 12 && text[0] != '-':
-		return "000"[:12-n] + text
+	case n < 3 || n > 14 || whole == "100" || text[0] == '-':
+		return ""
+	case n <= 8:
+		return strings.Repeat("0", max(6-n, n%2)) + whole
+	default:
+		return strings.Repeat("0", max(12-n, n%2)) + text
 	}
-	return text
 }
 
 // parseDate takes MySQL's loose forms: any punctuation between the fields or
@@ -179,6 +178,10 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 	if w, ok := parseDate(ctx, text); hasDatePart(w, ok, text) {
 		return w.Span(), true
 	}
+	number := sqltype.ClassOf(t).Numeric() && !types.IsBit(t)
+	if number {
+		text = toDecimal(nil, t, v).Text('f')
+	}
 	if strings.ContainsAny(text, "eE") && exponent.MatchString(text) {
 		return 0, false
 	}
@@ -199,7 +202,7 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 		span = -span
 	}
 	// Text that is out of range is the nearest TIME, and such a number is none.
-	return span, state != datetime.TimeInvalid && (!sqltype.ClassOf(t).Numeric() || math.Abs(toDouble(nil, t, v)) < 8385960)
+	return span, state != datetime.TimeInvalid && (!number || math.Abs(toDouble(nil, t, v)) < 8385960)
 }
 
 // exponent matches a number such as 3e2, which is no TIME.
