@@ -52,9 +52,11 @@ func TestAnswersAreMySQLs(t *testing.T) {
 func TestWhatIsUnsupportedIsAnError(t *testing.T) {
 	host := sample(t).host(t, 0)
 	for query, message := range map[string]string{
-		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log":            "binary strings",
-		"SELECT id FROM report WHERE k > ALL (SELECT k FROM log)": "syntax",
-		"SELECT SUM(1e308) FROM log":                              "out of range",
+		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log":               "binary strings",
+		"SELECT id FROM report WHERE k > ALL (SELECT k FROM log)":    "syntax",
+		"WITH r AS (SELECT RAND() x) SELECT a.x = b.x FROM r a, r b": "used twice",
+		"SELECT RAND() r, (SELECT r) FROM report":                    "is random",
+		"SELECT SUM(1e308) FROM log":                                 "out of range",
 	} {
 		if _, err := run(t.Context(), host, query); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%.80s: %v", query, err)
@@ -160,4 +162,12 @@ func answer(query string, heads []string, rows [][]string) string {
 		lines = append(lines[:shown:shown], fmt.Sprintf("\t%d rows, digest %.6x\n", len(lines), sha256.Sum256([]byte(strings.Join(lines, "")))))
 	}
 	return "\t" + strings.Join(heads, " | ") + "\n" + strings.Join(lines, "")
+}
+
+// MySQL is no guide here: it evaluates RAND() again when it merges the derived table.
+func TestHavingSeesTheRandomValueThatIsSelected(t *testing.T) {
+	got, err := run(t.Context(), sample(t).host(t, 0), "SELECT COUNT(*) > 0, MAX(r) < 0.5 FROM (SELECT RAND() r FROM series HAVING r < 0.5) d")
+	if err != nil || fmt.Sprint(got.rows) != "[[1 1]]" {
+		t.Errorf("got %v, %v", got.rows, err)
+	}
 }

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -101,16 +102,22 @@ func (r *resolver) converted(node sql.Node, to sql.Schema) sql.Node {
 	if len(fields) != len(to) {
 		failWidths(len(to), len(fields))
 	}
-	exprs, changed := make([]sql.Expression, len(fields)), false
+	if slices.EqualFunc(fields, to, func(field *expression.GetField, c *sql.Column) bool { return planner.HasType(r.ctx, field, c.Type) }) {
+		return node
+	}
+	exprs := make([]sql.Expression, len(fields))
 	for i, field := range fields {
 		exprs[i] = field
-		if e := r.cast(field, to[i].Type); e != exprs[i] {
-			exprs[i], _ = r.named(field.Name(), e)
-			changed = true
-		}
 	}
-	if !changed {
-		return node
+	// As in MySQL, a quotient is converted with all its digits, before it is rounded to its own type.
+	if list, ok := node.(*plan.Project); ok {
+		for i, e := range list.Projections {
+			exprs[i] = e.(*expression.Alias).Child
+		}
+		node = list.Child
+	}
+	for i, e := range exprs {
+		exprs[i], _ = r.named(fields[i].Name(), r.cast(e, to[i].Type))
 	}
 	return plan.NewProject(r.ctx, exprs, node)
 }

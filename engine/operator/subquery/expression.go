@@ -2,11 +2,13 @@ package subquery
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
@@ -61,12 +63,18 @@ type Expression struct {
 	query    *Query
 	operands []sql.Expression
 	reads    []sql.Expression
-	key      tuple.Key
+	// places has where the plan expects each of reads in the frame's row.
+	places []int
+	key    tuple.Key
 }
 
 // New returns the expression. For IN, each operand has the type of the plan's column in its place.
 func New(ctx *sql.Context, query *Query, operands, reads []sql.Expression) *Expression {
-	return &Expression{query: query, operands: operands, reads: reads, key: tuple.NewKey(tuple.Types(ctx, operands))}
+	e := &Expression{query: query, operands: operands, reads: reads, key: tuple.NewKey(tuple.Types(ctx, operands))}
+	for _, field := range reads {
+		e.places = append(e.places, field.(*expression.GetField).Index())
+	}
+	return e
 }
 
 // Query is the subquery, which all copies of the expression share.
@@ -84,10 +92,9 @@ func (e *Expression) Children() []sql.Expression {
 	return append(e.operands[:len(e.operands):len(e.operands)], e.reads...)
 }
 
-// WithChildren can change the operands only: the plan has the other columns' places built in.
 func (e *Expression) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Expression, error) {
 	changed := *e
-	changed.operands = children[:len(e.operands)]
+	changed.operands, changed.reads = children[:len(e.operands)], children[len(e.operands):]
 	return &changed, nil
 }
 
@@ -129,7 +136,9 @@ func (e *Expression) answer(ctx *sql.Context, row sql.Row) (_ *answer, err error
 	q := e.query
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.Frame.row = row
+	if q.Frame.row, err = e.enclosingRow(ctx, row); err != nil {
+		return nil, err
+	}
 	if q.key, err = appendIdentity(ctx, q.key[:0], q.Outer, nil); err != nil {
 		return nil, err
 	}
@@ -150,6 +159,18 @@ func (e *Expression) answer(ctx *sql.Context, row sql.Row) (_ *answer, err error
 	}
 	q.memo[string(q.key)] = result
 	return result, q.hold(ctx, budget.MapEntry+int64(len(q.key))+budget.ValueSize(ctx, result.value))
+}
+
+// enclosingRow has the values that the plan reads, at their places. Once a projection has been
+// flattened into a scan, they are no longer at those places in the row itself.
+func (e *Expression) enclosingRow(ctx *sql.Context, row sql.Row) (enclosing sql.Row, err error) {
+	if len(e.places) > 0 {
+		enclosing = make(sql.Row, slices.Max(e.places)+1)
+	}
+	for i := 0; i < len(e.reads) && err == nil; i++ {
+		enclosing[e.places[i]], err = e.reads[i].Eval(ctx, row)
+	}
+	return enclosing, err
 }
 
 func (q *Query) hold(ctx *sql.Context, bytes int64) error {
