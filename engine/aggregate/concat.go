@@ -55,6 +55,9 @@ func startConcat(ctx *sql.Context, f *Function) error {
 		f.Args = nil
 	}
 	for _, arg := range call.Args {
+		if types.IsBit(arg.Type(ctx)) && (call.distinct || len(call.order) > 0) {
+			arg = exact.Bits(ctx, arg) // MySQL sorts it as an integer, and then gives its digits.
+		}
 		f.Args = append(f.Args, exact.Text(ctx, arg))
 	}
 	rule := &concatRule{

@@ -66,7 +66,7 @@ func (p *Plan) addOutput(ctx *sql.Context, e sql.Expression) (output, error) {
 			return p.rollupOutput(ctx, call)
 		}
 		f, err := Compile(ctx, call)
-		if err == nil && len(p.Keys) == 0 && f.Fixed && !call.distinct {
+		if err == nil && len(p.Keys) == 0 && f.Fixed && !f.AnyScale {
 			// Without GROUP BY, MySQL adds quotients before it rounds them.
 			f.Args[0] = exact.Unrounded(f.Args[0])
 		}

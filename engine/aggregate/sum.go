@@ -44,6 +44,16 @@ func averageType(ctx *sql.Context, args []sql.Expression) sql.Type {
 	return widened(ctx, args[0], averageDigits, averageDigits)
 }
 
+// HasSpareDigits tells whether a group's result can have more decimals than its type shows, as
+// an average and a sum of quotients have in MySQL. The caller puts it in a function that rounds it.
+func (c *Call) HasSpareDigits() bool {
+	switch c.signature.Name {
+	case "sum", "min", "max":
+		return exact.HasSpareDigits(c.Args[0])
+	}
+	return c.signature.Name == "avg"
+}
+
 func startSum(average bool) starter {
 	return func(ctx *sql.Context, f *Function) error {
 		if _, f.Scale, f.Fixed = digits(f.Args[0].Type(ctx)); !f.Fixed {
@@ -63,7 +73,7 @@ type exactSum struct {
 	// rest holds the values that are too long for 64 bits or have another scale.
 	rest  *apd.Decimal
 	scale int32
-	// An average that is not rounded has the digits of a quotient, and a function around it rounds it.
+	// A result that is not rounded can have spare digits. See Call.HasSpareDigits.
 	average, rounded bool
 }
 
@@ -150,9 +160,9 @@ func (s *exactSum) Result(*sql.Context) (any, error) {
 		// MySQL works out whole groups of nine digits.
 		scale += averageDigits
 		total = truncatedQuotient(total, s.rows, (max(scale, averageDigits-int(total.Exponent))+8)/9*9)
-		if !s.rounded {
-			return total, nil
-		}
+	}
+	if !s.rounded {
+		return total, nil
 	}
 	return sqltype.Round(total, min(scale, types.DecimalTypeMaxScale), apd.RoundHalfUp), nil
 }

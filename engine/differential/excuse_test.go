@@ -257,13 +257,15 @@ func ofOwnType(s spelling) string {
 }
 
 // castTo converts an expression to a type as answers have it, and keeps its collation.
+// It leaves room to spare, since MySQL cuts some results to a length that it foresaw wrongly.
 func castTo(typ, text string) string {
 	switch name, digits, _ := strings.Cut(typ, "("); name {
 	case "text", "bytes":
-		// MySQL cuts a result to the length that it foresaw, which can be too short.
 		return "CONCAT(" + text + ", TRIM(SPACE(200)))"
-	case "integer", "double":
+	case "integer":
 		return "(" + text + " * 1)"
+	case "double":
+		return "(" + text + " * CAST(1 AS DECIMAL(40)))"
 	case "decimal":
 		return "CAST(" + text + " AS DECIMAL(65, " + digits + ")"
 	case "json":

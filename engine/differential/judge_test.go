@@ -159,7 +159,7 @@ func (r respeller) spelling(p *part, operands []string) spelling {
 // typeOf is the type that MySQL gives a part, or empty if the part cannot stand alone.
 func (r respeller) typeOf(p *part) string {
 	if _, known := r.types[p]; !known {
-		r.types[p] = strings.Join(ask(r.mysql, "SELECT "+p.String()+p.from(r.query)+" LIMIT 0").types, "")
+		r.types[p] = strings.Join(ask(r.mysql, "SELECT /*+ SET_VAR(sql_mode = '') */ "+p.String()+p.from(r.query)+" LIMIT 0").types, "")
 	}
 	return r.types[p]
 }

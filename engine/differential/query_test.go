@@ -65,13 +65,13 @@ func (g *generator) sortable() string {
 
 var (
 	scalarJSON = regexp.MustCompile(`^«\w\.row_after->'[^']*'»$`)
-	aggregates = regexp.MustCompile(`(?i)\b(COUNT|SUM|AVG|MIN|MAX|BIT_\w+) ?\(`)
+	aggregates = regexp.MustCompile(`(?i)\b(COUNT|SUM|AVG|MIN|MAX|BIT_\w+|GROUP_CONCAT) ?\(`)
 )
 
 func (g *generator) where() string { return g.fill(g.pick("; WHERE {B}; WHERE {B}")) }
 
-func (g *generator) aggregate() string {
-	return marked(g.fill(g.pick(`COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
+func (g *generator) aggregate(key string) string {
+	return marked(g.fill(g.pick(`GROUP_CONCAT({A} ORDER BY `+key+`); COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
 		MIN({N}); MAX({S}); MIN({D}); MAX({D}); MAX({T}); BIT_OR({N}); ROUND(100 * SUM({B}) / COUNT(*), 1); SUM({X} = {p})
 		BIT_AND({N}); BIT_XOR({N}); SUM({X} < {p}) - SUM({X} < {p})`)))
 }
@@ -129,10 +129,10 @@ func groupedQuery(format string, args ...any) query {
 }
 
 func (g *generator) grouping() query {
-	from, _ := g.bring("a")
+	from, key := g.bring("a")
 	first, second := g.value(g.family()), g.sortable()
-	one, another := g.aggregate(), g.aggregate()
-	if strings.Contains(one+another, "DISTINCT") {
+	one, another := g.aggregate(key), g.aggregate(key)
+	if strings.Contains(one+another, "DISTINCT") || strings.Contains(one+another, "GROUP_CONCAT") {
 		first = g.sortable() // MySQL then groups by sorting.
 	}
 	switch g.IntN(6) {

@@ -188,6 +188,12 @@ func (s site) node(typ sql.Type, eval evaluator) *call {
 	return c
 }
 
+// HasSpareDigits tells whether Unrounded can change an expression's value.
+func HasSpareDigits(e sql.Expression) bool {
+	c, ok := e.(*call)
+	return ok && c.scale >= 0
+}
+
 // Unrounded is e with all the decimals that were worked out, as MySQL hands it to the next operator.
 func Unrounded(e sql.Expression) sql.Expression {
 	c, ok := e.(*call)

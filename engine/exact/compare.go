@@ -143,7 +143,7 @@ func (s site) readsAsLeft(constant any) bool {
 	switch left := s.class(0); {
 	case left == sqltype.Datetime:
 		_, ok := toDate(s.ctx, t, constant)
-		return ok
+		return ok && column
 	case left == sqltype.Time:
 		span, ok := toSpan(s.ctx, t, constant)
 		if s.class(1) == sqltype.Chars {

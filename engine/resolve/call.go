@@ -105,9 +105,8 @@ func (r *resolver) aggregate(s *scope, signature *aggregate.Signature, arguments
 		at, b.aggregates = len(b.aggregates), append(b.aggregates, r.identified(call))
 	}
 	field := r.resultOf(b.aggregates[at])
-	if signature.Name == "avg" {
-		// As in MySQL, a group's average has more digits than its type shows, and the outermost
-		// function of an expression rounds. This makes sure of one.
+	if call.HasSpareDigits() {
+		// The outermost function of an expression rounds. This makes sure of one.
 		return r.apply("coalesce", field)
 	}
 	return field
