@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
+	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -195,6 +196,9 @@ func comparison(s site) sql.Expression {
 	right, rightIsRow := s.args[1].(expression.Tuple)
 	if leftIsRow && rightIsRow && len(left) == len(right) {
 		return s.compareRows(left, right)
+	}
+	if leftIsRow || rightIsRow {
+		return s.fail(mysql.ER_OPERAND_COLUMNS, "Operand should contain %d column(s)", max(len(left), 1))
 	}
 	a, b := s.comparable(s.args[0], s.args[1])
 	var e sql.Expression

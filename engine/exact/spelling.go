@@ -15,12 +15,12 @@ const quoted = `'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"`
 // misread matches what the parser gets wrong, and what must be skipped to find it.
 var misread = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?is)`[^`]*`" + `|/\*\*/|/\*[^!].*?\*/|(?:#|--\s)[^\n]*|[.@]\w+|\bEXTRACT\s*\(\s*\w+|` + quoted +
-		`|\b(?:DATE|TIME|TIMESTAMP)\s*(?:` + quoted + `)|\b(?:YEAR_MONTH|(?:DAY|HOUR|MINUTE|SECOND)_(?:HOUR|MINUTE|SECOND|MICROSECOND))\b`)
+		`|\b(?:(?:DATE|TIME|TIMESTAMP)\s*|N)(?:` + quoted + `)|\b(?:YEAR_MONTH|(?:DAY|HOUR|MINUTE|SECOND)_(?:HOUR|MINUTE|SECOND|MICROSECOND))\b`)
 })
 
-// forParser rewrites three things. The parser drops the backslash of \% and \_,
-// which LIKE needs; takes DATE '…' for a plain string; and refuses INTERVAL
-// units of two words unless they are quoted. A second pass changes nothing.
+// forParser rewrites four things. The parser drops the backslash of \% and \_,
+// which LIKE needs; takes DATE '…' for a plain string, and N'…' for a column
+// with an alias; and refuses INTERVAL units of two words unless they are quoted. A second pass changes nothing.
 func forParser(query string) string {
 	if !strings.ContainsAny(query, `'"_`) {
 		return query
@@ -34,6 +34,10 @@ func forParser(query string) string {
 			return strings.NewReplacer(`\\`, `\\`, `\%`, `\\%`, `\_`, `\\_`).Replace(token)
 		case strings.ContainsAny(token[:1], "`/#-.@eE"):
 			return token
+		case quote == 1 && token[1] == '"':
+			return token
+		case quote == 1:
+			return "_utf8mb3" + forParser(token[1:])
 		case quote > 0:
 			return temporalLiteral(strings.TrimSpace(token[:quote]), token[quote:])
 		}

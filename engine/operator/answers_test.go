@@ -171,3 +171,12 @@ func TestHavingSeesTheRandomValueThatIsSelected(t *testing.T) {
 		t.Errorf("got %v, %v", got.rows, err)
 	}
 }
+
+func TestFullJoinIsMySQLsLeftJoinAndTheRowsThatItMisses(t *testing.T) {
+	const query = "SELECT r.id, l.id FROM report r FULL JOIN log l ON l.k = r.k AND l.id < 9"
+	cases := readCases(t, "testdata/names.txt")
+	at := slices.IndexFunc(cases, func(c testCase) bool { return strings.HasPrefix(c.query, strings.Replace(query, "FULL", "LEFT", 1)) })
+	if got, err := run(t.Context(), sample(t).host(t, 0), query); ourAnswer(query, got, err) != cases[at].answer {
+		t.Errorf("got %v, %v; want\n%s", got.rows, err, cases[at].answer)
+	}
+}

@@ -25,12 +25,17 @@ func (r *resolver) scalar(s *scope, syntax ast.Expr) sql.Expression {
 }
 
 func (r *resolver) single(s *scope, syntax ast.Expr) sql.Expression {
+	e := r.singleOrRow(s, syntax)
+	if types.IsTuple(e.Type(r.ctx)) {
+		fail(mysql.ER_OPERAND_COLUMNS, "Operand should contain 1 column(s): %s", ast.String(syntax))
+	}
+	return e
+}
+
+func (r *resolver) singleOrRow(s *scope, syntax ast.Expr) sql.Expression {
 	e := r.expr(s, syntax)
 	if _, isInterval := e.(*expression.Interval); isInterval {
 		fail(mysql.ER_PARSE_ERROR, "an INTERVAL can only be added to or subtracted from a date: %s", ast.String(syntax))
-	}
-	if types.IsTuple(e.Type(r.ctx)) {
-		fail(mysql.ER_OPERAND_COLUMNS, "Operand should contain 1 column(s): %s", ast.String(syntax))
 	}
 	return e
 }
@@ -64,20 +69,20 @@ func (r *resolver) expr(s *scope, syntax ast.Expr) sql.Expression {
 	case ast.ValTuple:
 		row := make(expression.Tuple, len(e))
 		for i, member := range e {
-			row[i] = r.expr(s, member)
+			row[i] = r.singleOrRow(s, member)
 		}
 		return row
 	case *ast.IntervalExpr:
 		return expression.NewInterval(r.single(s, e.Expr), e.Unit)
 	case *ast.Subquery:
-		return r.subquery(s, e)
+		return r.valueOf(s, e)
 	case *ast.ExistsExpr:
 		return plan.NewExistsSubquery(r.subquery(s, e.Subquery))
 	case *ast.ComparisonExpr:
 		if list, ok := e.Right.(*ast.Subquery); ok && e.Operator == ast.InStr {
-			return plan.NewInSubquery(r.ctx, r.expr(s, e.Left), r.subquery(s, list))
+			return plan.NewInSubquery(r.ctx, r.singleOrRow(s, e.Left), r.subquery(s, list))
 		} else if ok && e.Operator == ast.NotInStr {
-			return plan.NewNotInSubquery(r.ctx, r.expr(s, e.Left), r.subquery(s, list))
+			return plan.NewNotInSubquery(r.ctx, r.singleOrRow(s, e.Left), r.subquery(s, list))
 		}
 	case *ast.FuncExpr:
 		return r.call(s, e)
@@ -90,6 +95,25 @@ func (r *resolver) expr(s *scope, syntax ast.Expr) sql.Expression {
 
 func (r *resolver) subquery(s *scope, e *ast.Subquery) *plan.Subquery {
 	return plan.NewSubquery(r.query(s, e.Select).node, "")
+}
+
+// valueOf is the value of a subquery. One of several columns becomes a row of subqueries, one
+// for each, so that each member is compared by the rules of its own type.
+func (r *resolver) valueOf(s *scope, e *ast.Subquery) sql.Expression {
+	randomCalls := r.randomCalls
+	whole := r.subquery(s, e)
+	columns := planner.Columns(r.ctx, whole.Query)
+	if len(columns) == 1 {
+		return whole
+	}
+	if r.randomCalls > randomCalls {
+		unsupported("comparing a row with a subquery that has random values is not supported: use IN, or join it")
+	}
+	row := make(expression.Tuple, len(columns))
+	for i, column := range columns {
+		row[i] = whole.WithQuery(plan.NewProject(r.ctx, []sql.Expression{column}, whole.Query))
+	}
+	return row
 }
 
 // arguments resolves those of a function.

@@ -94,7 +94,7 @@ func (s *site) in(e *plan.InSubquery) (sql.Expression, error) {
 	if !ok {
 		return nil, expression.ErrUnsupportedInOperand.New(e.Right())
 	}
-	if width := len(right.Query.Schema(s.ctx)); width != len(operands) || types.IsTuple(operands[0].Type(s.ctx)) {
+	if width := len(right.Query.Schema(s.ctx)); width != len(operands) || slices.ContainsFunc(operands, func(e sql.Expression) bool { return types.IsTuple(e.Type(s.ctx)) }) {
 		return nil, sql.ErrInvalidOperandColumns.New(len(operands), width)
 	}
 	return s.subquery(subquery.In, right.Query, slices.Clone(operands))

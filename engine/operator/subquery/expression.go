@@ -102,14 +102,7 @@ func (e *Expression) Type(ctx *sql.Context) sql.Type {
 	if e.query.Kind != Scalar {
 		return types.Boolean
 	}
-	var columns []sql.Type
-	for _, column := range e.query.Plan.Schema(ctx) {
-		columns = append(columns, column.Type)
-	}
-	if len(columns) == 1 {
-		return columns[0]
-	}
-	return types.CreateTuple(columns...)
+	return e.query.Plan.Schema(ctx)[0].Type
 }
 
 func (e *Expression) String() string {
@@ -198,10 +191,8 @@ func (e *Expression) run(ctx *sql.Context) (*answer, error) {
 			result.value = true
 		case rows > 1:
 			return sql.ErrExpectedSingleRow.New()
-		case len(row) == 1:
-			result.value = row[0]
 		default:
-			result.value = []any(row)
+			result.value = row[0]
 		}
 		return nil
 	})
