@@ -66,6 +66,7 @@ var definitionCases = []definitionCase{
 			"INSERT INTO src VALUES (1, 2, 1);" + latin1 + "CREATE TABLE c\xf6py AS SELECT * FROM src",
 			"SET sql_mode = NO_BACKSLASH_ESCAPES; CREATE TABLE slashed AS SELECT * FROM src",
 			"CREATE TEMPORARY TABLE passing (größe INT);" + latin1 + "CREATE TABLE alike LIKE passing; DROP TEMPORARY TABLE passing",
+			"CREATE TABLE bytes (größe ENUM(0xE9) CHARSET binary)", latin1 + "CREATE TABLE bytes_copy AS SELECT * FROM bytes",
 			latin1 + "CREATE TABLE `pasted` (\n  `größe` int DEFAULT NULL\n)",
 			latin1 + "DROP TABLE c\xf6py", "CREATE TABLE IF NOT EXISTS cöpy (other DATE)",
 			latin1 + "CREATE TABLE `cöpy` (a INT)", latin1 + "DROP TABLE `cöpy`",
@@ -93,6 +94,10 @@ var definitionCases = []definitionCase{
 			"CREATE TABLE t (s SET('','a'), b ENUM('a ','b') CHARSET binary, h ENUM(0xC3A9, b'1100001'), l ENUM('男', 'é') CHARSET latin1) CHARSET utf8",
 			"SET NAMES binary; CREATE TABLE u (e ENUM('é', '\xe8')) CHARSET latin1",
 		},
+	},
+	{
+		name: "LabelsBeyondASCIIMayHaveBeenConverted", lost: "labels",
+		start: []string{"CREATE TABLE t (e ENUM('é')) CHARSET cp1250"}, later: []string{"ALTER TABLE t CONVERT TO CHARACTER SET latin1"},
 	},
 	{name: "ADumpLacksEmoji", start: []string{"CREATE TABLE t (e ENUM('😀', 'a')) CHARSET utf8mb4"}, lost: "labels"},
 	{

@@ -184,7 +184,7 @@ func (g *generator) keyChange(table string) string {
 	return pick(g,
 		"DROP PRIMARY KEY", "ADD PRIMARY KEY "+parts, "ADD PRIMARY KEY "+parts, "DROP PRIMARY KEY, ADD PRIMARY KEY "+parts,
 		"ADD UNIQUE "+parts, "ADD UNIQUE "+parts, "ADD CONSTRAINT "+g.fresh("u")+" UNIQUE "+parts, "ADD INDEX "+parts,
-		pick(g, "ADD UNIQUE IF NOT EXISTS "+parts, "ADD UNIQUE "+parts+" USING HASH"),
+		pick(g, "ADD UNIQUE IF NOT EXISTS "+parts, "ADD UNIQUE ("+a+") USING HASH"),
 		"DROP INDEX `"+index+"`", "DROP INDEX `"+index+"`, ADD UNIQUE "+parts, "RENAME INDEX `"+index+"` TO "+g.fresh("u"),
 		pick(g, "MODIFY "+g.column(a)+" PRIMARY KEY", "DROP PRIMARY KEY, DROP my_row_id, ADD PRIMARY KEY "+parts),
 	)
@@ -201,15 +201,20 @@ func (g *generator) tableChange(a, b string) []string {
 	// pt-online-schema-change spells its copy out, and so does a person who has other names in mind.
 	printed := g.observer.Rows(g.t, "SHOW CREATE TABLE "+g.database+"."+a)[0][1]
 	spelt := func(shadow string) string { return strings.Replace(printed, "`"+a+"`", "`"+shadow+"`", 1) }
+	like, more := "CREATE TABLE "+other+" LIKE "+a, ", ADD "+g.column(g.freshName("c"))
+	// With partitions and a hashed key, MariaDB makes a copy that cannot be opened, and a rename leaves the old table behind.
+	if g.Version == mysqltest.MariaDB && g.now()[a].partitions != nil {
+		like, more = verbatim+spelt(other), ""
+	}
 	return pick(g,
 		[]string{"RENAME TABLE " + a + " TO " + other},
-		[]string{"ALTER TABLE " + a + " RENAME " + other + ", ADD " + g.column(g.freshName("c"))},
+		[]string{"ALTER TABLE " + a + " RENAME " + other + more},
 		[]string{fmt.Sprintf("RENAME TABLE %s TO %s, %s TO %[1]s, %[2]s TO %[3]s", a, other, b)},
 		[]string{"DROP TABLE " + a},
 		[]string{"DROP TABLE " + a},
 		[]string{verbatim + "CREATE TABLE IF NOT EXISTS " + a + " (k INT NOT NULL, other INT, more INT, most INT)"},
 		[]string{"CREATE TABLE " + other + pick(g, "", " CHARSET latin1") + " AS SELECT * FROM " + a, "DROP TABLE " + a},
-		swap(other, "CREATE TABLE "+other+" LIKE "+a),
+		swap(other, like),
 		swap("_"+a+"_new", verbatim+"DROP TABLE IF EXISTS `_"+a+"_new`; "+spelt("_"+a+"_new")),
 		swap(other, verbatim+strings.ReplaceAll(spelt(other), "`c", "`d")),
 	)

@@ -47,7 +47,7 @@ func (s *Statement) SetText(logged []byte, rewritten bool) {
 	case !looksPrinted(logged):
 	case rewritten:
 		s.Printed = true
-	case !s.MariaDB && has("my_row_id") && has(" bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */,\n"):
+	case !s.MariaDB && has("my_row_id") && has(" bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */,\n") && utf8.Valid(logged):
 		// MySQL rewrites a statement to which it adds this key, and the event does not tell.
 		if s.Printed = true; has(") ENGINE=") && has(" DEFAULT CHARSET=") {
 			_, s.Pasted = decode(logged, s.ClientCollation)
@@ -67,7 +67,7 @@ func looksPrinted(text []byte) bool {
 		return false
 	}
 	head, _, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.HasSuffix(head, []byte(" (")) && bytes.Contains(head, []byte(" TABLE ")) && utf8.Valid(text)
+	return bytes.HasSuffix(head, []byte(" (")) && bytes.Contains(head, []byte(" TABLE "))
 }
 
 func decode(logged []byte, collation uint16) (text, exact string) {

@@ -86,6 +86,7 @@ func (s *Shape) editKeys(old *Shape, change *ddl.Change, edits []ddl.ColumnEdit)
 				c := &s.Columns[at]
 				k.parts[j].fit(c)
 				c.keyed, c.notNull = c.keyed || k.isPrimary(), c.notNull || k.isPrimary()
+				k.misplaced = k.misplaced || !c.notNull && (c.Definition == nil || c.keyed)
 			}
 		}
 	}
@@ -111,7 +112,7 @@ func (s *Shape) followColumns(old *Shape, edits []ddl.ColumnEdit) {
 	before := old.all()
 	for _, k := range s.keys.list {
 		for i := range k.parts {
-			if part := &k.parts[i]; readded[strings.ToLower(part.column)] && part.prefix == 0 {
+			if part := &k.parts[i]; readded[strings.ToLower(part.column)] && part.prefix == 0 && !part.doubtful {
 				if at := index(before, part.column); at >= 0 {
 					part.keepLength(before[at].Definition)
 				}

@@ -112,7 +112,7 @@ func reinterpret(labels []string, from, to uint16) []string {
 		stored = append(stored, content)
 	}
 	if set == nil {
-		return plain(decoded(stored, charset.Binary))
+		return plain(decoded(stored, utf8mb4Bin))
 	}
 	return decoded(stored, to)
 }

@@ -163,7 +163,7 @@ func (s *Shape) undoKeys(after *Shape, change *ddl.Change, edits []ddl.ColumnEdi
 func (s *Shape) unkey(names []string) {
 	for _, name := range names {
 		if at := index(s.Columns, name); at >= 0 {
-			s.Columns[at].keyed = true
+			s.Columns[at].keyed, s.Columns[at].notNull = true, false
 		}
 	}
 }
