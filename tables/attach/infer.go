@@ -217,7 +217,11 @@ func parseFloat(text string, mark byte) (float64, bool) {
 	if !n.parse(text, mark) {
 		return 0, false
 	}
-	value, err := strconv.ParseFloat(n.String(), 64)
+	// Most numbers are written as Go reads them, and need no respelling.
+	if mark != '.' || strings.ContainsFunc(text, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }) {
+		text = n.String()
+	}
+	value, err := strconv.ParseFloat(text, 64)
 	return value, err == nil
 }
 

@@ -2,12 +2,12 @@ package attach
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A row of totals would double every sum. It is told by how it looks and by its arithmetic:
@@ -37,6 +37,31 @@ func wordSet(words string) map[string]bool {
 func hasWord(text string, set map[string]bool) bool {
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if set[word] {
+			return true
+		}
+	}
+	return false
+}
+
+// labelStarts marks the first three bytes of each of those words, by startOf.
+var labelStarts = sync.OnceValue(func() *[1 << 15]bool {
+	var starts [1 << 15]bool
+	for _, set := range []map[string]bool{totalWords, totalLabels} {
+		for word := range set {
+			starts[startOf(word)] = true
+		}
+	}
+	return &starts
+})
+
+// startOf packs the low five bits of three bytes, which are the same for both cases of a letter.
+func startOf(text string) int { return int(text[0]&31)<<10 | int(text[1]&31)<<5 | int(text[2]&31) }
+
+// mayLabel is a quick test that is false for most cells with none of those words.
+func mayLabel(text string) bool {
+	starts := labelStarts()
+	for i := 0; i+3 <= len(text); i++ {
+		if text[i] >= utf8.RuneSelf || text[i] >= 'A' && starts[startOf(text[i:])] {
 			return true
 		}
 	}
@@ -102,23 +127,13 @@ func (s *sum) gives(text string, rounded bool) bool {
 type totals struct {
 	*grid
 	found []int
-	// mayLabel tells whether a word for totals is anywhere in a column, which spares looking at each cell.
-	mayLabel []func() bool
 	// all has each column's sum over the data before the row next, and group that since the last total.
 	all, group []sum
 	next       int
 }
 
 func (g *grid) newTotals() *totals {
-	t := &totals{grid: g, all: make([]sum, len(g.columns)), group: make([]sum, len(g.columns))}
-	for _, c := range g.columns {
-		t.mayLabel = append(t.mayLabel, sync.OnceValue(func() bool {
-			text := strings.ToLower(c.text.String())
-			words := slices.AppendSeq(slices.Collect(maps.Keys(totalWords)), maps.Keys(totalLabels))
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-		}))
-	}
-	return t
+	return &totals{grid: g, all: make([]sum, len(g.columns)), group: make([]sum, len(g.columns))}
 }
 
 // sumUpTo is put off until a row needs it, which in most files none does.
@@ -188,7 +203,7 @@ func (t *totals) lookOf(row int) look {
 			lacksLabel = lacksLabel || has && !isNullSpelling(other) && (i == 0 || !isNumber(other))
 			continue
 		}
-		if seen++; len(text) <= longestLabel && t.mayLabel[i]() {
+		if seen++; len(text) <= longestLabel && mayLabel(text) {
 			if isTitle(text) {
 				return titled
 			}
