@@ -80,9 +80,10 @@ var excuses = []excuse{
 		return when(parameterPattern.MatchString(s.form), strings.Replace(parameterPattern.ReplaceAllString(s.text, "/*?*/$1"), "/x'", "/_binary x'", 1))
 	}},
 	{"IN is = with each member", inAsEquals},
-	{"a condition on an outer join's NULLs is evaluated", func(s spelling) string {
-		// MySQL makes the join an inner one, unless it cannot see into the condition.
-		return when(strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH"), "COALESCE("+s.text+")")
+	{"a condition holds for the rows for which a select list would show 1", func(s spelling) string {
+		// Where MySQL can see into a condition, it may make an outer join an inner one, or convert a value to look it up in an index.
+		planned := s.parent != nil && s.parent.parent == nil && strings.ContainsAny(s.form, "<=>") || strings.Contains(s.form, " IN (SELECT")
+		return when(s.parent != nil && (planned || strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH")), "COALESCE("+s.text+")")
 	}},
 	{"a literal's offset always counts", func(s spelling) string {
 		return when(s.form == offsetLiteral, fmt.Sprintf("'%s'", offsetLiteralIn[s.zone]))
@@ -194,6 +195,10 @@ var excuses = []excuse{
 		return when(s.form == "EXTRACT(DAY_MINUTE FROM #)" && strings.HasPrefix(s.typeOf(s.operands[0]), "date"),
 			s.with([]string{"CONCAT(CAST(" + strings.Join(s.args, "") + " AS DATETIME(6)))"}))
 	}},
+	{"a quotient beside an aggregate keeps its spare digits", func(s spelling) string {
+		// MySQL rounds it where it groups in a temporary table, and not where it groups by sorting.
+		return when(s.parent == nil && strings.Contains(s.text, " GROUP BY "), strings.Replace(s.text, "SELECT ", "SELECT SQL_BIG_RESULT ", 1))
+	}},
 	{"DISTINCT drops only repeated rows", func(s spelling) string {
 		// With GROUP BY and HAVING, MySQL can lose the only row that passes.
 		rest, ok := strings.CutPrefix(s.text, "SELECT DISTINCT ")
@@ -206,7 +211,8 @@ var excuses = []excuse{
 	{"STRCMP compares strings, and JSON is compared as JSON, whatever the other operand is", func(s spelling) string {
 		// Beside a column of numbers or dates, MySQL first makes a constant one of those.
 		hasJSON := comparisonForm.MatchString(s.form) && slices.ContainsFunc(s.operands, func(p *part) bool { return s.typeOf(p) == "json" })
-		return when(hasJSON || s.calls("STRCMP"), s.withEach(func(operand, _ string) string { return "COALESCE(" + operand + ")" }))
+		function := cmp.Or(when(hasJSON, "COALESCE"), when(s.calls("STRCMP"), "CONCAT"))
+		return when(function != "", s.withEach(func(operand, _ string) string { return function + "(" + operand + ")" }))
 	}},
 	{"a value is converted by its type, not by the function that made it", ofOwnType},
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -75,8 +74,8 @@ type generator struct {
 	from []string
 	// prepared makes parameters of half of the constants.
 	prepared bool
-	// barred are families that may not stand in for a number or a string.
-	barred []family
+	// noStrayJSON keeps JSON from standing in for a number or a string.
+	noStrayJSON bool
 }
 
 func (g *generator) pick(choices string) string {
@@ -120,7 +119,7 @@ func (g *generator) expand(template string, x family, depth int) string {
 
 func (g *generator) expression(f family, depth int) string {
 	if f <= text && g.IntN(*mixing) == 0 {
-		if other := g.family(); !slices.Contains(g.barred, other) {
+		if other := g.family(); other != document || !g.noStrayJSON {
 			f = other
 		}
 	}

@@ -45,18 +45,13 @@ func (g *generator) value(f family) string {
 	}
 }
 
-// valueNot is value with some families barred from standing in.
-func (g *generator) valueNot(f family, barred ...family) string {
-	g.barred = barred
-	defer func() { g.barred = nil }()
-	return g.value(f)
-}
-
 // sortable is never an array or an object. MySQL warns that it cannot sort those, and takes any two of one length for equal.
 func (g *generator) sortable() string {
 	for {
 		f := g.family()
-		e := g.valueNot(f, document)
+		g.noStrayJSON = true
+		e := g.value(f)
+		g.noStrayJSON = false
 		if f != document || scalarJSON.MatchString(e) {
 			return e
 		}
@@ -71,7 +66,7 @@ var (
 func (g *generator) where() string { return g.fill(g.pick("; WHERE {B}; WHERE {B}")) }
 
 func (g *generator) aggregate(key string) string {
-	return marked(g.fill(g.pick(`GROUP_CONCAT({A} ORDER BY `+key+`); COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
+	return marked(g.fill(g.pick(`GROUP_CONCAT({A} ORDER BY ` + key + `); COUNT(*); COUNT({A}); COUNT(DISTINCT {A}); SUM({N}); SUM({N}); SUM({B}); SUM(DISTINCT {N}); AVG({N}); SUM({J})
 		MIN({N}); MAX({S}); MIN({D}); MAX({D}); MAX({T}); BIT_OR({N}); ROUND(100 * SUM({B}) / COUNT(*), 1); SUM({X} = {p})
 		BIT_AND({N}); BIT_XOR({N}); SUM({X} < {p}) - SUM({X} < {p})`)))
 }
@@ -148,8 +143,7 @@ func (g *generator) grouping() query {
 	return groupedQuery("SELECT %s, %s, %s FROM %s %s GROUP BY 1", first, one, another, from, g.where())
 }
 
-// pair brings in a second table, and gives a value of one family from each. A time never
-// stands in for a number or a string here: what MySQL pairs it with depends on the join's plan.
+// pair brings in a second table, and gives a value of one family from each.
 func (g *generator) pair() (from, key, left, right string) {
 	outer := g.columns
 	g.columns = [families][]string{}
@@ -158,10 +152,10 @@ func (g *generator) pair() (from, key, left, right string) {
 	for len(outer[f]) == 0 {
 		f = g.family()
 	}
-	right = g.valueNot(f, date, clock)
+	right = g.value(f)
 	inner := g.columns
 	g.columns = outer
-	left = g.valueNot(f, date, clock)
+	left = g.value(f)
 	for f := range inner {
 		g.columns[f] = slices.Concat(outer[f], inner[f])
 	}
@@ -178,14 +172,14 @@ func (g *generator) join() query {
 func (g *generator) subquery() query {
 	from, key := g.bring("a")
 	other, _, left, right := g.pair()
-	return query{grouped: true, sql: strings.NewReplacer("PRIMARY", key, "OUTER", from, "INNER", other, "THIS", left, "THAT", right).Replace(g.fill(g.pick(`SELECT PRIMARY FROM OUTER WHERE THIS {not} IN (SELECT THAT FROM INNER)
+	return query{grouped: true, sql: strings.NewReplacer("PRIMARY", key, "OUTER", from, "INNER", other, "THIS", left, "THAT", right).Replace(g.fill(g.pick(`SELECT PRIMARY FROM OUTER WHERE «THIS {not} IN (SELECT THAT FROM INNER)»
 		SELECT PRIMARY, THIS IN (SELECT THAT FROM INNER WHERE THAT IS NOT NULL) FROM OUTER
-		SELECT PRIMARY FROM OUTER WHERE {not} EXISTS (SELECT 1 FROM INNER WHERE THIS = THAT AND {B})
-		SELECT PRIMARY, (SELECT COUNT(*) FROM INNER WHERE THAT {compare} THIS) FROM OUTER
+		SELECT PRIMARY FROM OUTER WHERE {not} EXISTS (SELECT 1 FROM INNER WHERE «THIS = THAT» AND {B})
+		SELECT PRIMARY, (SELECT COUNT(*) FROM INNER WHERE «THAT {compare} THIS») FROM OUTER
 		SELECT PRIMARY FROM OUTER WHERE THIS {compare} «(SELECT MAX(THAT) FROM INNER)»
 		SELECT THIS FROM OUTER UNION SELECT THAT FROM INNER
 		SELECT v, COUNT(*) FROM (SELECT THIS v FROM OUTER UNION ALL SELECT THAT FROM INNER) t GROUP BY v
-		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON v = THIS`)))}
+		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON «v = THIS»`)))}
 }
 
 func (g *generator) window() query {

@@ -174,6 +174,7 @@ func timeToSeconds(s site) sql.Expression {
 }
 
 func secondsToTime(s site) sql.Expression {
+	s = s.numeric()
 	return s.pure(sqltype.TimeType(s.secondsDigits(0)), func(v values) any { return spanValue(types.Timespan(v.micros(0)), true) })
 }
 
@@ -248,7 +249,8 @@ func unixTimestamp(s site) sql.Expression {
 }
 
 func fromUnixTime(s site) sql.Expression {
-	moment := s.with(s.name, s.args[0]).inZone(sqltype.DatetimeType(s.secondsDigits(0)), func(v values, zone *time.Location) any {
+	seconds := s.with(s.name, s.args[0]).numeric()
+	moment := seconds.inZone(sqltype.DatetimeType(seconds.secondsDigits(0)), func(v values, zone *time.Location) any {
 		micros := v.micros(0)
 		if micros < 0 || micros > maxUnixMicros {
 			return nil

@@ -82,6 +82,9 @@ func markIntroducer(e *ast.UnaryExpr) ast.Expr {
 
 // bytes is argument i in its own character set. The caller must not change it.
 func (v *values) bytes(i int, encoding sqltype.Collation) []byte {
+	if _, ok := v.at(i).(float64); ok {
+		return encoding.Encode(v.text(i))
+	}
 	return encoding.Bytes(v.types[i], v.at(i))
 }
 

@@ -88,8 +88,12 @@ func findInSet(s site) sql.Expression {
 			return sqltype.Matcher(c.Collation, func(rules *collation.Collation) (func(string) int64, error) {
 				size := len(c.Encode(wanted))
 				return func(list string) (place int64) {
+					// MySQL does not look into a list that has fewer bytes than what it looks for.
+					if list == "" || len(c.Encode(list)) < size {
+						return 0
+					}
 					for member := range strings.SplitSeq(list, ",") {
-						if place++; list != "" && len(c.Encode(member)) == size && rules.EqualUnpadded(member, wanted) {
+						if place++; rules.EqualUnpadded(member, wanted) {
 							return place
 						}
 					}

@@ -27,7 +27,10 @@ func rounding(mode apd.Rounder, double func(float64) float64) func(site) sql.Exp
 			if len(s.args) > 1 {
 				scale = sqltype.Fraction(t)
 				if places, ok := s.constant(1); ok && places != nil {
-					scale = int(min(max(math.Round(toDouble(nil, s.typ(1), places)), 0), float64(scale)))
+					n := toInteger(nil, s.typ(1), places)
+					if scale = int(min(n.Magnitude, uint64(scale))); n.Negative {
+						scale = 0
+					}
 				}
 			}
 			return s.pure(sqltype.DecimalType(sqltype.Digits(t)+1, scale), func(v values) any {

@@ -79,7 +79,7 @@ func temporalText(t sql.Type, v any) string {
 // parseDate takes MySQL's loose forms: any punctuation between the fields or
 // none, two-digit years, a time cut short, an offset, and rubbish at the end.
 func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
-	text = strings.TrimSpace(text)
+	text = strings.TrimLeft(text, " \t\n\r\f\v")
 	run := len(text) - len(strings.TrimLeft(text, "0123456789T"))
 	packed := run == len(text) || text[run] == '.'
 	width := 4
@@ -115,7 +115,7 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 		return written{}, false
 	}
 	if count < len(fields) {
-		w.trailing = text != ""
+		w.trailing = strings.TrimSpace(text) != ""
 		return w, true
 	}
 	return w.withTail(ctx, text)
@@ -139,7 +139,7 @@ func (w written) withTail(ctx *sql.Context, text string) (_ written, ok bool) {
 		}
 	}
 	if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
-		offset, offsetErr := sqltype.ParseZone(text)
+		offset, offsetErr := sqltype.ParseZone(strings.TrimSpace(text))
 		zone, zoneErr := sqltype.Zone(ctx)
 		if offsetErr != nil || zoneErr != nil || !w.Real() {
 			return written{}, false
@@ -147,7 +147,7 @@ func (w written) withTail(ctx *sql.Context, text string) (_ written, ok bool) {
 		w.Date, _ = sqltype.DateOf(sqltype.Timestamp(w.In(offset).UnixMicro(), zone))
 		return w, true
 	}
-	w.trailing = text != ""
+	w.trailing = strings.TrimSpace(text) != ""
 	return w, true
 }
 
@@ -197,6 +197,9 @@ func toSpan(ctx *sql.Context, t sql.Type, v any) (types.Timespan, bool) {
 		text = sign + "0" + unsigned
 	}
 	clock, _, state := datetime.ParseTime(text, 6)
+	if _, ok := v.(jsontext.Document); ok && state != datetime.TimeOK {
+		return 0, false
+	}
 	span := min(sqltype.Date{Hour: clock.Hour(), Minute: clock.Minute(), Second: clock.Second(), Micro: clock.Nanosecond() / 1000}.Span(), maxSpan)
 	if clock.Neg() {
 		span = -span
