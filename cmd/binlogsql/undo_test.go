@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,11 +17,14 @@ func TestUndoPrintsAScriptOnlyWhenItSucceeds(t *testing.T) {
 		{[]string{"--where", "type = 'INSERT'", "--skip-conflicts"}, 0, "-- left out: INSERT", "warning: later changes overwrote 1"},
 		{[]string{"--where", "type = 'INSERT'", "--skip-conflicts", "--strict"}, 1, "", "--strict"},
 		{[]string{"--where", "TRUE", "--where", "FALSE"}, 2, "", "one --where"},
+		{[]string{"--where", "type = 'UPDATE'"}, 0, "information_schema.triggers", ""},
+		{[]string{"--where", "type = 'UPDATE'", "--fire-triggers", "--script-zone", "+09:00"}, 0, "time_zone = '+09:00'", ""},
 		{nil, 2, "", "one --where"},
 	} {
 		got := finish(t, program(t, append([]string{"undo", employees}, c.args...)...))
 		if got.status != c.status || !strings.Contains(got.stdout, c.stdout) || !strings.Contains(got.stderr, c.stderr) ||
-			strings.Contains(got.stdout, "COMMIT") != (c.status == 0) {
+			strings.Contains(got.stdout, "COMMIT") != (c.status == 0) ||
+			slices.Contains(c.args, "--fire-triggers") && strings.Contains(got.stdout, "information_schema.triggers") {
 			t.Errorf("%q: %+v", c.args, got)
 		}
 	}

@@ -38,6 +38,9 @@ type Table struct {
 	// Held names the columns that may be ON UPDATE, which an UPDATE keeps from moving.
 	// Replace it where the statements are for a later definition.
 	Held []string
+	// Sequence tells that it is one of MariaDB's sequences. Its undo is empty: as with
+	// AUTO_INCREMENT, to go back could hand out a number twice.
+	Sequence bool
 
 	columns    []column
 	inKey      []bool
@@ -49,7 +52,7 @@ func NewTable(stream *decoder.Stream) *Table {
 	d := stream.Definition()
 	// Only a definition tells which columns are generated or ON UPDATE.
 	defined := d.Table != stream.Table
-	t := &Table{Table: d.Table, inKey: make([]bool, len(d.Table.Columns))}
+	t := &Table{Table: d.Table, Sequence: d.Sequence, inKey: make([]bool, len(d.Table.Columns))}
 	t.Quoted = Quote(t.FullName())
 	for _, i := range t.PrimaryKey {
 		t.inKey[i] = true
@@ -57,7 +60,7 @@ func NewTable(stream *decoder.Stream) *Table {
 	for i := range t.Columns {
 		c := &t.Columns[i]
 		t.columns = append(t.columns, column{c, string(AppendName(nil, c.Name)), charset.Of(c.Collation), hasPlainLabels(c)})
-		if c.OnUpdate || !defined && (c.Type == value.Timestamp || c.Type == value.DateTime) {
+		if c.OnUpdate || c.OnUpdateUnknown || !defined && (c.Type == value.Timestamp || c.Type == value.DateTime) {
 			t.Held = append(t.Held, c.Name)
 		}
 		if c.Type == value.Timestamp && (c.Generated || !defined) && (c.Name == "row_end" || c.Generated && c.Scale == 6 && t.inKey[i]) {
@@ -129,6 +132,8 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 	e.Kind, e.table, e.change, e.undo = row.Update, t, change, undo
 	e.Sets, e.Tests, e.Stamps = e.Sets[:0], e.Tests[:0], e.Stamps[:0]
 	switch inserted := !change.Before.Exists(); {
+	case t.Sequence && undo:
+		return nil
 	case t.unwritable != nil:
 		return t.unwritable
 	case inserted && change.Flags().Has(row.FromNDB):

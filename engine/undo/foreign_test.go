@@ -85,6 +85,13 @@ func checksOff(t *testing.T, b *bench) {
 	b.restoresFamily(t, deletion)
 	b.restoresFamily(t, b.mistake(t, "INSERT INTO c VALUES (5, 4)", "INSERT INTO p VALUES (4)", "UPDATE p SET id = 7 WHERE id = 1", "UPDATE c SET p = 7 WHERE p = 1"))
 
+	// These take several checks, and the one orphan is in the middle.
+	const digits = "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7)"
+	b.Exec(t, "INSERT INTO p SELECT 1000 + a.n * 64 + b.n * 8 + c.n FROM "+digits+" a, "+digits+" b, "+digits+" c", "INSERT INTO c SELECT id, id FROM p WHERE id > 9")
+	deletion = b.mistake(t, "DELETE FROM c WHERE id > 9")
+	b.Exec(t, "DELETE FROM p WHERE id = 1300")
+	b.fails(t, b.script(t, deletion).script, "c", "refer to a row that is missing: d.p [1300]")
+
 	// The server checks no key meanwhile, so the script must know them all.
 	script := b.script(t, b.mistake(t, "INSERT INTO p VALUES (4)")).script
 	b.Exec(t, "CREATE TABLE late (p INT, CONSTRAINT unseen FOREIGN KEY (p) REFERENCES p (id))", "INSERT INTO late VALUES (4)")

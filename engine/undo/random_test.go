@@ -25,6 +25,7 @@ func TestOtherServers(t *testing.T) {
 			case mysqltest.MariaDB:
 				b.run(t, "a versioned table is refused", versionedTable)
 				b.run(t, "a hidden column is passed over", hiddenColumn)
+				b.run(t, "a sequence is left alone", sequence)
 			}
 		})
 	}

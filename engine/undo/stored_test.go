@@ -181,3 +181,25 @@ func invisibleKey(t *testing.T, b *bench) {
 	b.undo(t, b.mistake(t, "UPDATE t SET a = 7 WHERE a = 5", "DELETE FROM t WHERE a = 6"))
 	b.holds(t, "SELECT my_row_id, a FROM t", "1 | 5\n2 | 6")
 }
+
+func implicitDDL(t *testing.T, b *bench) {
+	// The server keeps k in the key.
+	b.Exec(t, "CREATE TABLE t (id INT, k INT, a INT, PRIMARY KEY (id, k))", "ALTER TABLE t DROP k, ADD k INT NOT NULL",
+		"INSERT INTO t (id, k, a) VALUES (9, 1, 5), (9, 2, 0)")
+	b.undo(t, b.mistake(t, "UPDATE t SET a = 5 WHERE k = 2"))
+	b.holds(t, "SELECT k, a FROM t", "1 | 5\n2 | 0")
+
+	// It keeps my_row_id first, and makes m ON UPDATE. Both writes to m fall in one second.
+	b.Exec(t, "SET sql_generate_invisible_primary_key = ON, explicit_defaults_for_timestamp = OFF, timestamp = UNIX_TIMESTAMP('2021-03-11 02:30:01')")
+	defer b.Exec(t, "SET sql_generate_invisible_primary_key = OFF, explicit_defaults_for_timestamp = ON, timestamp = DEFAULT")
+	b.Exec(t, "CREATE TABLE u (a INT)", "ALTER TABLE u ADD tenant BIGINT UNSIGNED NOT NULL FIRST", "INSERT INTO u (tenant, a) VALUES (700, 5)",
+		"CREATE TABLE v (id INT PRIMARY KEY, a INT, m TIMESTAMP)", "INSERT INTO v (id, a) VALUES (1, 1)")
+	b.undo(t, b.mistake(t, "DELETE FROM u", "UPDATE v SET a = 2"))
+	b.holds(t, "SELECT my_row_id, tenant, v.* FROM u, v", "1 | 700 | 1 | 1 | 2021-03-11 02:30:01")
+}
+
+func sequence(t *testing.T, b *bench) {
+	b.Exec(t, "CREATE SEQUENCE sq NOCACHE", "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (NEXTVAL(sq))")
+	contains(t, b.undo(t, "TRUE").warnings, "the sequence d.sq is left as it is")
+	b.holds(t, "SELECT COUNT(*), NEXTVAL(sq) FROM t", "0 | 2")
+}

@@ -98,6 +98,9 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 		if err := w.edit.Undo(w.table.Table, &w.change); err != nil {
 			return fmt.Errorf("this %s cannot be undone: %w", w.cursor.Stream.Kind, err)
 		}
+		if w.table.Sequence {
+			return w.job.statement.Warn("the sequence " + w.table.name + " is left as it is, so that no number is handed out twice")
+		}
 		if w.edit.Empty() {
 			return w.refuseRecomputed()
 		}

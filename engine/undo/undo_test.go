@@ -42,6 +42,7 @@ func TestOnMySQL(t *testing.T) {
 
 	b.run(t, "generated cells are checked", generatedInZone)
 	b.run(t, "a generated invisible key", invisibleKey)
+	b.run(t, "DDL that means more than it says", implicitDDL)
 	b.everyServer(t)
 }
 
