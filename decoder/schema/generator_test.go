@@ -202,9 +202,11 @@ func (g *generator) tableChange(a, b string) []string {
 	printed := g.observer.Rows(g.t, "SHOW CREATE TABLE "+g.database+"."+a)[0][1]
 	spelt := func(shadow string) string { return strings.Replace(printed, "`"+a+"`", "`"+shadow+"`", 1) }
 	like, more := "CREATE TABLE "+other+" LIKE "+a, ", ADD "+g.column(g.freshName("c"))
-	// With partitions and a hashed key, MariaDB makes a copy that cannot be opened, and a rename leaves the old table behind.
-	if g.Version == mysqltest.MariaDB && g.now()[a].partitions != nil {
-		like, more = verbatim+spelt(other), ""
+	if g.Version == mysqltest.MariaDB && g.now()[a].partitions != nil { // With a hashed key, its copy could not be opened.
+		like = verbatim + spelt(other)
+	}
+	if g.Version == mysqltest.MariaDB && !charset.IsASCII([]byte(a)) { // It would leave the old table behind.
+		more = ""
 	}
 	return pick(g,
 		[]string{"RENAME TABLE " + a + " TO " + other},

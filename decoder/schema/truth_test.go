@@ -31,8 +31,12 @@ type tableTruth struct {
 	partitions []string
 	// key is the primary key, or the unique one that the server takes for it.
 	key []keyPart
+	// eligible are the unique keys on whole columns that are NOT NULL. MariaDB may take none of them, if an ALTER
+	// has left another key first. Any is then right.
+	eligible [][]keyPart
 	// indexes are the names of all but the primary key.
 	indexes []string
+	mariaDB bool
 }
 
 type keyPart struct {
@@ -60,7 +64,7 @@ func observe(t *testing.T, server *mysqltest.Server) *observer {
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	db.SetMaxOpenConns(1)
-	o := &observer{&mysqltest.Server{DB: db}, map[string]map[uint64]string{}}
+	o := &observer{&mysqltest.Server{DB: db, Version: server.Version}, map[string]map[uint64]string{}}
 	o.Exec(t, "SET NAMES utf8mb4", "SET sql_mode = '', sql_log_bin = 0")
 	return o
 }
@@ -82,6 +86,7 @@ func (o *observer) tables(t *testing.T, database string) map[string]*tableTruth 
 		tables[p[0]].partitions = append(tables[p[0]].partitions, p[1]+"/"+p[2])
 	}
 	for name, table := range tables {
+		table.mariaDB = o.Version == mysqltest.MariaDB
 		table.readKeys(o.Rows(t, "SHOW INDEX FROM "+database+"."+token.QuoteName(name)))
 	}
 	return tables
@@ -114,9 +119,10 @@ func (o *observer) labels(t *testing.T, database, table string, c *columnTruth) 
 
 // readKeys takes the rows of SHOW INDEX. The key is the first unique one on just the columns that are marked PRI.
 func (want *tableTruth) readKeys(rows [][]string) {
-	const nonUnique, name, column, prefix = 1, 2, 4, 7
+	const nonUnique, name, column, prefix, null = 1, 2, 4, 7, 9
 	parts := map[string][]keyPart{}
 	var unique []string
+	partial := map[string]bool{}
 	for _, row := range rows {
 		if parts[row[name]] == nil && row[nonUnique] == "0" {
 			unique = append(unique, row[name])
@@ -126,9 +132,13 @@ func (want *tableTruth) readKeys(rows [][]string) {
 		}
 		length, _ := strconv.Atoi(row[prefix])
 		parts[row[name]] = append(parts[row[name]], keyPart{row[column], length})
+		partial[row[name]] = partial[row[name]] || length > 0 || row[null] == "YES"
 	}
 	want.key = parts["PRIMARY"]
 	for _, index := range unique {
+		if !partial[index] {
+			want.eligible = append(want.eligible, parts[index])
+		}
 		marked := func(p keyPart) bool {
 			return p.prefix == 0 && slices.ContainsFunc(want.columns, func(c columnTruth) bool { return c.name == p.column && c.inKey })
 		}
@@ -170,7 +180,8 @@ func (want *tableTruth) disagreement(known *schema.Resolved, whole bool) string 
 			key = append(key, keyPart{c.Name, c.KeyPrefix})
 		}
 	}
-	if known.HasPrimaryKey != schema.Unknown && !slices.Equal(key, want.key) {
+	eligible := want.mariaDB && want.key == nil && slices.ContainsFunc(want.eligible, func(k []keyPart) bool { return slices.Equal(k, key) })
+	if known.HasPrimaryKey != schema.Unknown && !slices.Equal(key, want.key) && !eligible {
 		return fmt.Sprintf("the key is %v from %s, and the server had %v in %v", key, known.NamesFrom, want.key, want.columns)
 	}
 	return ""

@@ -80,7 +80,8 @@ type Column struct {
 	Literal []bool
 
 	// Null and NotNull are both false where the definition says neither.
-	Null, NotNull       bool
+	Null, NotNull bool
+	// HasDefault leaves out DEFAULT NULL.
 	HasDefault          bool
 	Generated, OnUpdate bool
 	// Stored is for a generated column.

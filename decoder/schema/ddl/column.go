@@ -169,7 +169,7 @@ func (m *mender) attribute(s *token.Scanner) {
 	case s.IsAny("VISIBLE", "INVISIBLE"):
 		m.found.Invisible = s.Next().Is("INVISIBLE")
 	case s.Take("DEFAULT"):
-		m.found.HasDefault = true
+		m.found.HasDefault = !s.Is("NULL")
 		skipExpression(s)
 	case s.Take("ON", "UPDATE"):
 		m.found.OnUpdate = true

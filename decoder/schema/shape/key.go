@@ -90,7 +90,14 @@ func (s *Shape) editKeys(old *Shape, change *ddl.Change, edits []ddl.ColumnEdit)
 			}
 		}
 	}
-	slices.SortStableFunc(s.keys.list, func(a, b key) int { return cmp.Compare(s.rank(a), s.rank(b)) })
+	order := func(a, b key) int { return cmp.Compare(s.rank(a), s.rank(b)) }
+	// MariaDB may put off sorting until a key is added.
+	if s.mariaDB && len(change.AddKeys) == 0 && !slices.IsSortedFunc(s.keys.list, order) {
+		for i := range s.keys.list {
+			s.keys.list[i].misplaced = true
+		}
+	}
+	slices.SortStableFunc(s.keys.list, order)
 }
 
 // followColumns moves key parts to the columns that they mean after some edits. A server takes the first

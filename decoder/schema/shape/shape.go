@@ -111,6 +111,7 @@ func (s *Shape) Apply(change *ddl.Change, server Server) (*Shape, error) {
 	next.keepRowIDFirst(s, edits, &server)
 	next.defaultTimestamps(edits, &server)
 	next.editKeys(s, change, edits)
+	next.defaultTimestamps(nil, &server) // A new primary key may have made one NOT NULL.
 	next.separate()
 	return next, nil
 }
