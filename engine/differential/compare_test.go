@@ -83,7 +83,13 @@ func unpaired(q query, want, got answer) (missing, extra [][]string) {
 
 // oneValue tells whether MySQL's cell a and our cell b spell one value.
 func oneValue(typ, a, b string) bool {
-	switch typ {
+	switch name, _, _ := strings.Cut(typ, "("); name {
+	case "decimal":
+		// MySQL shows the branch that IF or CASE took with its own decimals, in some plans.
+		padding, ok := strings.CutPrefix(b, a)
+		return ok && strings.Contains(b, ".") && strings.Trim(padding, ".0") == "" && strings.Contains(a, ".") != strings.HasPrefix(padding, ".")
+	case "time":
+		return a == "-"+b && strings.Trim(b, "0:.") == ""
 	case "double":
 		return strings.Trim(a, "-0.") == "" && strings.Trim(b, "-0.") == "" // 0 and -0
 	case "json":
@@ -101,7 +107,7 @@ func oneValue(typ, a, b string) bool {
 		}
 		return digits(a) == b || digits(b) == a
 	}
-	return strings.HasPrefix(typ, "time") && a == "-"+b && strings.Trim(b, "0:.") == ""
+	return false
 }
 
 var roundedLong = strings.NewReplacer("12345678901234567.89", "1.234567890123457e16").Replace

@@ -74,11 +74,19 @@ func when(applies bool, text string) string {
 	return ""
 }
 
+// constantExcuses are about the types of constants. They stay applied while the others are tried.
+var constantExcuses = []struct {
+	reason      string
+	pattern     *regexp.Regexp
+	replacement string
+}{
+	// The comment keeps the statement a prepared one.
+	{"a parameter is a constant of the type that was sent", regexp.MustCompile(`\?/\*(x'.*?)\*/`), "/*?*/_binary $1"},
+	{"a parameter is a constant of the type that was sent", parameterPattern, "/*?*/$1"},
+	{"- -5 is an integer, not a DECIMAL", regexp.MustCompile(`- (?:\+ )?- «(\d+)»|\(- «-(1)»\)`), "$1$2"},
+}
+
 var excuses = []excuse{
-	{"a parameter is a constant of the type that was sent", func(s spelling) string {
-		// The comment keeps the statement a prepared one.
-		return when(parameterPattern.MatchString(s.form), strings.Replace(parameterPattern.ReplaceAllString(s.text, "/*?*/$1"), "/x'", "/_binary x'", 1))
-	}},
 	{"IN is = with each member", inAsEquals},
 	{"a condition holds for the rows for which a select list would show 1", func(s spelling) string {
 		// Where MySQL can see into a condition, it may make an outer join an inner one, or convert a value to look it up in an index.
@@ -119,15 +127,6 @@ var excuses = []excuse{
 			return ""
 		}
 		return fmt.Sprintf("IF(%s = 'DECIMAL' AND CAST(%s AS CHAR) <> CAST(CAST(CAST(%[2]s AS CHAR) AS JSON) AS CHAR), %[1]s, JSON_TYPE(CAST(%[2]s AS CHAR)))", s.text, s.args[0])
-	}},
-	{"- -5 is an integer, not a DECIMAL", func(s spelling) string {
-		if s.form == "(- #)" && s.args[0] == "-1" {
-			return "1"
-		}
-		if s.form != "- - #" && s.form != "- + - #" || strings.Trim(s.operands[0].form, "0123456789") != "" {
-			return ""
-		}
-		return s.args[0]
 	}},
 	{"an aggregate with GROUP BY, MIN and MAX take a quotient or a time with the decimals that it shows", func(s spelling) string {
 		if !s.calls("SUM", "AVG", "MIN", "MAX") || len(s.operands) == 0 {
@@ -180,6 +179,17 @@ var excuses = []excuse{
 			return ""
 		}
 		return fmt.Sprintf("(%s (%s >= %s AND %[2]s <= %[4]s))", when(strings.Contains(s.form, "NOT"), "NOT"), s.args[0], s.args[1], s.args[2])
+	}},
+	{"rows compare field by field", func(s spelling) string {
+		operator, ok := strings.CutPrefix(strings.TrimSuffix(s.form, " (#, #))"), "((#, #) ")
+		if !ok || len(s.args) != 4 || strings.Contains(operator, "IN") {
+			return ""
+		}
+		format := "(%[1]s " + operator[:1] + " %[3]s OR %[1]s = %[3]s AND %[2]s %[5]s %[4]s)"
+		if joined, ok := map[string]string{"=": "AND", "<=>": "AND", "<>": "OR"}[operator]; ok {
+			format = "(%[1]s %[5]s %[3]s " + joined + " %[2]s %[5]s %[4]s)"
+		}
+		return fmt.Sprintf(format, s.args[0], s.args[1], s.args[2], s.args[3], operator)
 	}},
 	{"CASE x WHEN y compares as x = y does", func(s spelling) string {
 		if s.form != "CASE # WHEN # THEN # ELSE # END" {
@@ -256,7 +266,7 @@ func ofOwnType(s spelling) string {
 	switch {
 	case s.parent == nil || len(s.operands) == 0 && !s.calls("DATE", "TIME", "TIMESTAMP"):
 		return ""
-	case strings.HasPrefix(s.typ(), "decimal") && !s.calls(choices...):
+	case strings.HasPrefix(s.typ(), "decimal") && !s.calls(choices...) && (strings.Contains(s.text, " / ") || strings.Contains(s.text, "AVG")):
 		return "" // A quotient has more digits than its type, and we must keep them too.
 	}
 	return castTo(s.typ(), s.text)

@@ -55,7 +55,7 @@ func (a arena) judge(t *testing.T, q query) (outcome, wrong string) {
 	if reason := a.oneSided(q, statement, want.err, got.err); reason != "" {
 		return reason, ""
 	}
-	if reason := a.secondOpinion(t, q, statement, got); reason != "" {
+	if reason := a.secondOpinion(t, q, got); reason != "" {
 		return reason, ""
 	}
 	return different, wrong
@@ -90,12 +90,20 @@ func hasCode(err error, codes ...uint16) bool {
 const plainPlan = "block_nested_loop=off,semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off"
 
 // secondOpinion puts the query to MySQL in other ways. It returns the reason for the one that gives our answer.
-func (a arena) secondOpinion(t *testing.T, q query, statement *part, got answer) string {
+func (a arena) secondOpinion(t *testing.T, q query, got answer) string {
 	agrees := func(sql string) bool {
 		want := ask(a.mysql, sql)
 		return !hasCode(want.err, mysql.ER_PARSE_ERROR) && (want.err == nil || got.err == nil || strings.Contains(want.err.Error(), "out of range")) &&
 			difference(q, want, got) == ""
 	}
+	for _, c := range constantExcuses {
+		if respelled := c.pattern.ReplaceAllString(q.sql, c.replacement); respelled != q.sql {
+			if q.sql = respelled; agrees(q.sql) {
+				return c.reason
+			}
+		}
+	}
+	statement, _ := parse(q.sql)
 	r := respeller{arena: a, query: q, width: len(got.types), types: map[*part]string{}}
 	var applicable []excuse
 	for _, e := range excuses {
@@ -159,7 +167,11 @@ func (r respeller) spelling(p *part, operands []string) spelling {
 // typeOf is the type that MySQL gives a part, or empty if the part cannot stand alone.
 func (r respeller) typeOf(p *part) string {
 	if _, known := r.types[p]; !known {
-		r.types[p] = strings.Join(ask(r.mysql, "SELECT /*+ SET_VAR(sql_mode = '') */ "+p.String()+p.from(r.query)+" LIMIT 0").types, "")
+		text := p.String()
+		if aggregates.MatchString(text) {
+			text = "ANY_VALUE(" + text + ")" // It may also read columns that the query groups by.
+		}
+		r.types[p] = strings.Join(ask(r.mysql, "SELECT "+text+p.from(r.query)+" LIMIT 0").types, "")
 	}
 	return r.types[p]
 }

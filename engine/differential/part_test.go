@@ -87,8 +87,7 @@ func (p *part) alone(q query) query {
 func (p *part) from(q query) string {
 	text := p.String()
 	used := slices.DeleteFunc(slices.Clone(q.from), func(item string) bool {
-		_, alias, aliased := strings.Cut(item, " ")
-		return aliased && !strings.Contains(text, alias+".")
+		return len(q.from) > 1 && !strings.Contains(text, item[strings.LastIndex(item, " ")+1:]+".")
 	})
 	if len(used) == 0 {
 		return ""

@@ -23,8 +23,11 @@ func between(s site) sql.Expression {
 	}
 	for i, arg := range s.args {
 		switch class := s.class(i); {
-		case date && !number && i == 0 && class == sqltype.Chars:
-			s.args[i] = s.orZeroDate(s.as(arg, sqltype.DatetimeType(6)), i, false)
+		case date && !number && i == 0 && (class == sqltype.Chars || class == sqltype.Document):
+			s.args[i] = s.as(arg, s.collationOf(arg).textType())
+			s.args[i] = s.orZeroDate(s.as(s.args[i], sqltype.DatetimeType(6)), i, false)
+		case i > 0 && types.IsYear(s.typ(i)):
+			s.args[i] = s.as(arg, types.Uint64) // Only beside a YEAR that is the subject does 24 mean 2024.
 		case number && text && s.class(0) != sqltype.Datetime && s.class(0) != sqltype.Time && (i == 0 && !class.Numeric() || class == sqltype.Document):
 			s.args[i] = s.as(arg, types.Float64)
 		case class == sqltype.Document:
