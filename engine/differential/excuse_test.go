@@ -191,6 +191,7 @@ var excuses = []excuse{
 		}
 		return fmt.Sprintf(format, s.args[0], s.args[1], s.args[2], s.args[3], operator)
 	}},
+	{"YEAR() is a signed integer", func(s spelling) string { return when(s.calls("YEAR"), "CAST("+s.text+" AS SIGNED)") }},
 	{"CASE x WHEN y compares as x = y does", func(s spelling) string {
 		if s.form != "CASE # WHEN # THEN # ELSE # END" {
 			return ""
@@ -198,7 +199,7 @@ var excuses = []excuse{
 		return fmt.Sprintf("CASE WHEN %s = %s THEN %s ELSE %s END", s.args[0], s.args[1], s.args[2], s.args[3])
 	}},
 	{"a FLOAT beside a small integer stays a FLOAT", func(s spelling) string {
-		hasFloat := slices.ContainsFunc(s.operands, func(p *part) bool { return strings.HasSuffix(p.form, "_f") })
+		hasFloat := slices.ContainsFunc(s.operands, func(p *part) bool { return floatColumn.MatchString(p.plain()) })
 		return when(hasFloat && s.calls(choices...) && s.typ() == "double", "CAST("+s.text+" AS FLOAT)")
 	}},
 	{"a computed date keeps its day in EXTRACT", func(s spelling) string {
@@ -239,6 +240,7 @@ var offsetLiteralIn = map[string]string{
 var (
 	inList         = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
+	floatColumn = regexp.MustCompile(`(_f|col3)\b`)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
 

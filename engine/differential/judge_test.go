@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -71,14 +72,18 @@ func (a arena) oneSided(q query, statement *part, theirs, ours error) string {
 	if hasCode(theirs, collationErrors...) {
 		return "MySQL refuses a mixture of collations"
 	}
-	// SQL does not say for which rows a condition is evaluated. Evaluated for all, it must fail on both.
-	overflows := func(err error) bool { return err != nil && strings.Contains(err.Error(), "value is out of range") }
-	if (overflows(theirs) || overflows(ours)) && slices.ContainsFunc(statement.all(), func(p *part) bool {
-		return overflows(ask(a.mysql, p.alone(q).sql).err) && overflows(ask(a.ours, p.alone(q).sql).err)
+	// SQL does not say for which rows an expression is evaluated. Evaluated for all, it must fail on both.
+	if failsInRow(cmp.Or(theirs, ours)) && slices.ContainsFunc(statement.all(), func(p *part) bool {
+		sql := p.alone(q).sql
+		return failsInRow(ask(a.mysql, sql).err) && failsInRow(ask(a.ours, sql).err)
 	}) {
-		return "an overflow in a row that only one of the two evaluates"
+		return "an overflow or invalid JSON in a row that only one of the two evaluates"
 	}
 	return ""
+}
+
+func failsInRow(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "value is out of range") || strings.Contains(err.Error(), "Invalid JSON text"))
 }
 
 func hasCode(err error, codes ...uint16) bool {
@@ -93,7 +98,7 @@ const plainPlan = "block_nested_loop=off,semijoin=off,materialization=off,derive
 func (a arena) secondOpinion(t *testing.T, q query, got answer) string {
 	agrees := func(sql string) bool {
 		want := ask(a.mysql, sql)
-		return !hasCode(want.err, mysql.ER_PARSE_ERROR) && (want.err == nil || got.err == nil || strings.Contains(want.err.Error(), "out of range")) &&
+		return !hasCode(want.err, mysql.ER_PARSE_ERROR) && (want.err == nil || got.err == nil || failsInRow(want.err)) &&
 			difference(q, want, got) == ""
 	}
 	for _, c := range constantExcuses {

@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -52,7 +53,7 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 		return s.toDecimals(a, scale), s.toDecimals(b, scale)
 	}
 	if sqltype.ClassOf(t) == sqltype.Datetime {
-		a, b = s.orZeroDate(a, 0, types.IsDateType(s.typ(1))), s.orZeroDate(b, 1, types.IsDateType(s.typ(0)))
+		a, b = s.orZeroDate(a, 0, s.dropsTime(1)), s.orZeroDate(b, 1, s.dropsTime(0))
 	}
 	return Unrounded(a), Unrounded(b)
 }
@@ -62,8 +63,18 @@ func (s site) toDecimals(e sql.Expression, scale int) sql.Expression {
 	return s.with(fmt.Sprint("round_", scale), e).pure(types.Float64, func(v values) any { return roundDouble(v.double(0), scale, math.RoundToEven) })
 }
 
+// dropsTime tells whether text loses its time of day beside argument i. It does beside
+// a DATE from the row, but not in IN, nor beside a constant or a subquery.
+func (s site) dropsTime(i int) bool {
+	return types.IsDateType(s.typ(i)) && s.name != "in" && !columnless(s.ctx, s.args[i]) &&
+		!transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
+			_, ok := e.(*plan.Subquery)
+			return ok
+		})
+}
+
 // orZeroDate deals with text that is no date: MySQL refuses a constant, and
-// takes anything else for the zero date. Beside a DATE, a column of text loses its time.
+// takes anything else for the zero date.
 func (s site) orZeroDate(converted sql.Expression, i int, dayOnly bool) sql.Expression {
 	if class := s.class(i); class == sqltype.Datetime || class == sqltype.Null {
 		return converted

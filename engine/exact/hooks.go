@@ -93,7 +93,7 @@ func Cast(ctx *sql.Context, e sql.Expression, to sql.Type) sql.Expression {
 
 // Comparable converts two expressions to the one type in which MySQL compares them.
 func Comparable(ctx *sql.Context, a, b sql.Expression) (sql.Expression, sql.Expression) {
-	pair := rebind(ctx, "=", []sql.Expression{a, b}, func(s site) []sql.Expression {
+	pair := rebind(ctx, "in", []sql.Expression{a, b}, func(s site) []sql.Expression {
 		if !sameType(s.typ(0), s.typ(1)) {
 			s.args[0], s.args[1] = s.comparable(s.args[0], s.args[1])
 		}

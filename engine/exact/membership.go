@@ -64,7 +64,7 @@ func in(s site) sql.Expression {
 		if constant && len(s.args) > 2 && sqltype.ClassOf(a.Type(s.ctx)) != sqltype.Other && (subject == nil || sameType(subject.Type(s.ctx), a.Type(s.ctx))) {
 			subject, constants = a, append(constants, b)
 		} else {
-			others = append(others, s.compare("=", s.args[0], item))
+			others = append(others, s.compare("=", a, b))
 		}
 	}
 	if subject != nil {

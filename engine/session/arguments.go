@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/tables/sqltype"
@@ -63,7 +65,7 @@ func literal(ctx *sql.Context, arg any) (*expression.Literal, error) {
 		return expression.NewLiteral(v, types.CreateLongText(ctx.GetCollation())), nil
 	case []byte:
 		// A LONGBLOB literal is one such as 0x41, which is a number in arithmetic.
-		return expression.NewLiteral(v, types.MediumBlob), nil
+		return expression.NewLiteral(v, types.MustCreateBinary(sqltypes.VarBinary, math.MaxUint16)), nil
 	case time.Time:
 		// An instant stands for the time that the session's clock showed.
 		zone, err := sqltype.Zone(ctx)
