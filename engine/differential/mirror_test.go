@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,10 +46,13 @@ func newArena(t *testing.T, seed uint64) arena {
 	a := arena{mysql: connect(t, server.Port, "root", "", "binlog"), ours: serve(t, ours)}
 	// The views that queries create must not reach the log.
 	must(t, ask(a.mysql, "SET sql_log_bin = 0").err)
-	for _, statement := range logicTables {
+	for _, statement := range slices.Concat(logicTables, nestingViews) {
 		must(t, ask(a.ours, statement).err)
 		// MySQL cannot read a temporary table twice in one query.
 		must(t, ask(a.mysql, strings.Replace(statement, "TEMPORARY ", "", 1)).err)
+	}
+	for _, statement := range nestingCopies() {
+		must(t, ask(a.mysql, statement).err)
 	}
 	return a
 }

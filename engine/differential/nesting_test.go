@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,17 +10,33 @@ import (
 // These shapes nest joins, derived tables, subqueries and set operations at random. Their values
 // are plain integers, so that a wrong answer is one of names, scopes or plans.
 func init() {
+	// MySQL now and then loses its place in a common table expression that is read twice, or a condition on a merged view.
+	excuses = append(excuses, excuse{"a view or a common table expression has the rows that a table of it would", func(s spelling) string {
+		body, nested := strings.CutPrefix(s.text, nestingCTEs)
+		return when(nested, nestingName.ReplaceAllString(body, "$1 copies.$2"))
+	}})
 	shapes = append(shapes, shape{"nesting", 12, (*generator).nested}, shape{"nesting-sets", 5, (*generator).manyBranches})
 }
 
 // nestingViews and nestingCTEs each have the columns id and k, and a query may use one many times.
 var nestingViews = []string{
-	"CREATE OR REPLACE VIEW pairs (id, k) AS SELECT new_id, new_col1 % 7 FROM shop.plain WHERE type = 'INSERT' AND new_id < 8",
-	"CREATE OR REPLACE VIEW nothing AS SELECT id, k FROM pairs WHERE id < 0",
+	"CREATE VIEW pairs (id, k) AS SELECT new_id, new_col1 % 7 FROM shop.plain WHERE type = 'INSERT' AND new_id < 8",
+	"CREATE VIEW nothing AS SELECT id, k FROM pairs WHERE id < 0",
 }
 
 const nestingCTEs = "WITH RECURSIVE swapped AS (SELECT k AS id, id AS k FROM pairs WHERE id < 6), " +
 	"halves (id, k) AS (SELECT 1, 0 UNION ALL SELECT id + 1, id DIV 2 FROM halves WHERE id < 4) "
+
+var nestingName = regexp.MustCompile(`(FROM|JOIN) (pairs|nothing|swapped|halves)\b`)
+
+// nestingCopies gives MySQL a table for each of those.
+func nestingCopies() []string {
+	statements := []string{"CREATE DATABASE copies"}
+	for _, name := range []string{"pairs", "nothing", "swapped", "halves"} {
+		statements = append(statements, fmt.Sprintf("CREATE TABLE copies.%s AS %s SELECT * FROM %[1]s", name, nestingCTEs))
+	}
+	return statements
+}
 
 type nesting struct {
 	*generator
@@ -28,7 +45,7 @@ type nesting struct {
 
 func (g *generator) nested() query {
 	n := &nesting{generator: g}
-	return query{setup: nestingViews, sql: nestingCTEs + n.query(1+g.IntN(4)/3)}
+	return query{sql: nestingCTEs + n.query(1+g.IntN(4)/3)}
 }
 
 func (n *nesting) constant() string {
@@ -159,7 +176,7 @@ func (g *generator) setOperator() string {
 // manyBranches combines queries whose columns differ in type.
 func (g *generator) manyBranches() query {
 	g.from = []string{"tab0"}
-	return query{setup: nestingViews, grouped: true, sql: g.branches(2)}
+	return query{grouped: true, sql: g.branches(2)}
 }
 
 func (g *generator) branches(depth int) string {
