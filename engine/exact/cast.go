@@ -123,7 +123,11 @@ func cast(target *ast.ConvertType) func(site) sql.Expression {
 	}
 	length := number(target.Length, -1)
 	return func(s site) sql.Expression {
-		switch name := strings.ToLower(target.Type); name {
+		name := strings.ToLower(target.Type)
+		if mode := sql.LoadSqlMode(s.ctx); name == "real" && (mode.ModeEnabled(sql.RealAsFloat) || mode.ModeEnabled(sql.ANSI)) {
+			name = "float"
+		}
+		switch name {
 		case "signed":
 			return s.numeric().withinBigint().pure(types.Int64, func(v values) any { return int64(v.signed(0).Bits()) })
 		case "unsigned":

@@ -166,9 +166,11 @@ func answer(query string, heads []string, rows [][]string) string {
 
 // MySQL is no guide here: it evaluates RAND() again when it merges the derived table.
 func TestHavingSeesTheRandomValueThatIsSelected(t *testing.T) {
-	got, err := run(t.Context(), sample(t).host(t, 0), "SELECT COUNT(*) > 0, MAX(r) < 0.5 FROM (SELECT RAND() r FROM series HAVING r < 0.5) d")
-	if err != nil || fmt.Sprint(got.rows) != "[[1 1]]" {
-		t.Errorf("got %v, %v", got.rows, err)
+	for _, clauses := range []string{"HAVING r < 10", "GROUP BY r HAVING r < 10"} {
+		query := "SELECT COUNT(*) > 0, MAX(r) < 10 FROM (SELECT FLOOR(RAND() * 20) r FROM series " + clauses + ") d"
+		if got, err := run(t.Context(), sample(t).host(t, 0), query); err != nil || fmt.Sprint(got.rows) != "[[1 1]]" {
+			t.Errorf("%s: got %v, %v", query, got.rows, err)
+		}
 	}
 }
 

@@ -37,15 +37,20 @@ func (r *resolver) groupBy(s *scope, list ast.GroupBy) {
 		} else if isName {
 			it = b.groupedItem(name)
 		}
+		var key sql.Expression
 		if it == nil {
-			b.keys = append(b.keys, r.scalar(s, e))
+			key = r.scalar(s, e)
 		} else {
-			b.keyItems[it] = len(b.keys)
-			b.keys = append(b.keys, it.expr)
+			key, b.keyItems[it] = it.expr, len(b.keys)
 		}
-		if key := b.keys[len(b.keys)-1]; r.readsAny(key, b.aggregates) || r.readsAny(key, b.windowCalls) {
+		if r.readsAny(key, b.aggregates) || r.readsAny(key, b.windowCalls) {
 			fail(mysql.ER_WRONG_GROUP_FIELD, "cannot group by %s, which has an aggregate or a window function", ast.String(e))
 		}
+		if it != nil && planner.HasRandom(key) { // It must have the value that the select list shows.
+			computed, field := r.named(it.name, key)
+			b.node, key, it.expr = r.extended(b.node, computed), field, field
+		}
+		b.keys = append(b.keys, key)
 	}
 }
 
@@ -109,14 +114,6 @@ func (r *resolver) groupingCall(s *scope, call *ast.FuncExpr) sql.Expression {
 // grouping makes the GROUP BY node, and changes the later clauses to read its columns. It
 // yields the aggregates, the keys, and from each group's first row the other columns that are read.
 func (r *resolver) grouping(b *block) sql.Node {
-	input := b.node
-	for _, it := range b.items {
-		// A random key must have the value that the select list shows.
-		if i, isKey := b.keyItems[it]; isKey && planner.HasRandom(it.expr) {
-			computed, field := r.named(it.name, it.expr)
-			input, b.keys[i], it.expr = r.extended(input, computed), field, field
-		}
-	}
 	var outputs []sql.Expression
 	for _, call := range b.aggregates {
 		outputs = append(outputs, call)
@@ -136,18 +133,18 @@ func (r *resolver) grouping(b *block) sql.Node {
 		it.expr = keyFields[i]
 		readers = append(readers, it.expr)
 	}
-	r.checkFullGroupBy(b, input)
+	r.checkFullGroupBy(b)
 	var wanted sql.ColSet
 	for _, field := range planner.Reads(r.ctx, readers...) {
 		wanted.Add(field.Id())
 	}
-	for _, e := range slices.Concat(keyOutputs, r.passedOn(input, readers...)) {
+	for _, e := range slices.Concat(keyOutputs, r.passedOn(b.node, readers...)) {
 		if id := e.(sql.IdExpression).Id(); wanted.Contains(id) {
 			wanted.Remove(id)
 			outputs = append(outputs, e)
 		}
 	}
-	return plan.NewGroupBy(outputs, b.keys, input)
+	return plan.NewGroupBy(outputs, b.keys, b.node)
 }
 
 // keyColumn returns what yields a key from the GROUP BY node, and what reads it. A key that is
@@ -205,11 +202,11 @@ func (b *block) afterGrouping(change func(sql.Expression) sql.Expression) {
 
 // checkFullGroupBy enforces ONLY_FULL_GROUP_BY: outside aggregates, a grouped query reads only
 // columns that are the same throughout each group.
-func (r *resolver) checkFullGroupBy(b *block, input sql.Node) {
+func (r *resolver) checkFullGroupBy(b *block) {
 	if !sql.LoadSqlMode(r.ctx).OnlyFullGroupBy() {
 		return
 	}
-	fixed := planner.FixedByKeys(r.ctx, input, b.keys, b.rollup)
+	fixed := planner.FixedByKeys(r.ctx, b.node, b.keys, b.rollup)
 	if len(b.keys) == 0 {
 		b.order = nil // There is one row, and MySQL does not look.
 	}

@@ -24,13 +24,15 @@ var (
 		sql_log_bin sql_log_off sql_notes sql_warnings sql_auto_is_null sql_big_selects sql_buffer_result big_tables
 		auto_increment_increment auto_increment_offset default_storage_engine default_tmp_storage_engine character_set_server collation_server
 		lock_wait_timeout innodb_lock_wait_timeout net_read_timeout net_write_timeout wait_timeout interactive_timeout
+		max_join_size lc_messages optimizer_prune_level range_optimizer_max_mem_size bulk_insert_buffer_size low_priority_updates
+		binlog_row_image sql_require_primary_key explicit_defaults_for_timestamp
 		sort_buffer_size join_buffer_size read_buffer_size read_rnd_buffer_size tmp_table_size max_heap_table_size
 		optimizer_search_depth information_schema_stats_expiry long_query_time
 		session_track_schema session_track_state_change session_track_system_variables session_track_gtids session_track_transaction_info`)
 )
 
 // sqlModes are the modes that are honoured, or that bear only on writing.
-var sqlModes = strings.Fields(`ANSI_QUOTES PIPES_AS_CONCAT ONLY_FULL_GROUP_BY NO_ZERO_DATE NO_ZERO_IN_DATE TRADITIONAL
+var sqlModes = strings.Fields(`ANSI ANSI_QUOTES REAL_AS_FLOAT PIPES_AS_CONCAT ONLY_FULL_GROUP_BY NO_ZERO_DATE NO_ZERO_IN_DATE TRADITIONAL
 	STRICT_TRANS_TABLES STRICT_ALL_TABLES ERROR_FOR_DIVISION_BY_ZERO NO_AUTO_VALUE_ON_ZERO NO_ENGINE_SUBSTITUTION NO_DIR_IN_CREATE IGNORE_SPACE`)
 
 func (s *state) GetSessionVariableDefault(ctx *sql.Context, name string) (any, error) {
