@@ -23,7 +23,7 @@ func (c *Catalog) Typed(ctx *sql.Context, name string) (*Table, error) {
 			}
 			if db, found := lookUp(logged.byName, full[:dot]); found {
 				if table, found := lookUp(db.tables, full[dot+1:]); found {
-					return table().(*Table), nil
+					return table().(*Table).watchingGuesses(ctx), nil
 				}
 			}
 		}

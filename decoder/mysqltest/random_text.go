@@ -19,8 +19,8 @@ var textThemes = [][]string{
 	strings.Fields("a ă â ầ ằ e ê ế ê\u0304 o ơ ô ớ u ư ǖ m n đ d \u0300 \u0301 \u0302 \u0303 \u0304 \u0306 \u031b \u0323 \u030c"),
 	strings.Fields("е ё Е Ё и й Й и\u0306 \u0306 і ї ґ г ў у ь я α ά Α σ ς Σ ω a z"),
 	strings.Fields("あ ア ｱ ぁ か カ が ガ か\u3099 は ぱ ー ｰ ゝ ゞ ヽ ヾ \u3099 ゛ っ つ ん ヴ 亜 髙 Ⅰ ⅰ ∵ 々 ａ Ａ a \\ ¥ ‾ ～ 〜"),
-	strings.Fields("一 丁 乙 七 重 庆 重庆 沈 阳 沈阳 藏 文 藏文 虫 兀 嗀 𠀀 가 각 갂 갘 \u1100 \u1161 ａ Ａ a A ā 😀 😁 𐐀 𐐨 \ufffd \ue000"),
-	strings.Fields("ก ข ฮ ฤ เ แ ไ า ั ำ ํ ่ ้ ๋ ็ ์ ๆ ฯ ๑ a 1 ເ ກ"),
+	strings.Fields("一 ㊀ 丁 乙 七 重 庆 重庆 沈 阳 沈阳 藏 文 藏文 虫 兀 嗀 𠀀 가 ㉮ 각 갴 갵 갂 갘 \u1100 \u1161 ａ Ａ a A ā 😀 😁 𐐀 𐐨 \ufffd \ue000"),
+	strings.Fields("ก ข ฮ ฤ เ แ ไ า ั ำ ํ ่ ้ ๋ ็ ์ ๆ ฯ ๑ a e ` y ~ 1 ເ ກ"),
 	strings.Fields("ا آ أ \u0653 \u0654 ی ي ک ك ه ة \u064e \u200c \u200d א ב ך כ ա Ա ( ) ა ბ \u0dd9 \u0dcf \u0dca \u0fb2 \u0f71 \u0f80 \u0cc6 \u0cc2 \u0cd5"),
 }
 

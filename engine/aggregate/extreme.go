@@ -3,7 +3,6 @@ package aggregate
 import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/exact"
@@ -12,7 +11,7 @@ import (
 
 // labelled makes text of an ENUM or SET, which MIN and MAX compare by label.
 func labelled(ctx *sql.Context, e sql.Expression) sql.Expression {
-	if t := e.Type(ctx); types.IsEnum(t) || types.IsSet(t) {
+	if sqltype.ClassOf(e.Type(ctx)).Labelled() {
 		return exact.Text(ctx, e)
 	}
 	return e

@@ -56,15 +56,7 @@ func ranked(ctx *sql.Context, literal sql.Expression) sql.Type {
 	return site{ctx: ctx}.collationOf(literal).textType()
 }
 
-// connection is the collation of literals. The engine's default, which is
-// binary, stands for MySQL's.
-func (s site) connection() sqltype.Collation {
-	id := s.ctx.GetCollation()
-	if id == sql.Collation_Default || id == sql.Collation_binary || id == sql.Collation_Unspecified {
-		id = sqltype.DefaultCollation
-	}
-	return sqltype.CollationByID(id)
-}
+func (s site) connection() sqltype.Collation { return sqltype.Connection(s.ctx) }
 
 func (s site) connectionText() sql.Type { return s.collation().textType() }
 
@@ -93,8 +85,8 @@ func (s site) collationOf(e sql.Expression) collated {
 	}
 	switch e.(type) {
 	case *expression.Literal, *expression.SystemVar:
-		// Bound parameters and variables come with the engine's default.
-		if c.coercibility = coercible; c.ID == uint16(sql.Collation_Default) {
+		// Variables come with go-mysql-server's default, and literals with its idea of the connection's.
+		if c.coercibility = coercible; c.ID == uint16(sql.Collation_Default) || c.ID == uint16(s.ctx.GetCollation()) {
 			c.Collation = s.connection()
 		}
 	}

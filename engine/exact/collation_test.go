@@ -67,7 +67,7 @@ func TestTypedTablesCompareAsTheServerInEveryCollation(t *testing.T) {
 			if err != nil || len(listed) < 280 {
 				t.Fatalf("%d collations: %v", len(listed), err)
 			}
-			names := strings.Fields("utf8mb4_uca1400_ai_ci utf8mb3_uca1400_czech_nopad_as_cs cp1251_general_nopad_ci utf8mb4_nopad_bin utf8mb4_thai_520_w2")
+			names := strings.Fields("utf8mb4_uca1400_ai_ci utf8mb3_uca1400_czech_nopad_ai_ci cp1251_general_nopad_ci utf8mb4_nopad_bin ucs2_unicode_nopad_ci")
 			for i := 0; version != mysqltest.MariaDB && i < len(listed); i++ {
 				names = append(names[:i], listed[i][1])
 			}
@@ -132,7 +132,8 @@ func TestAnAnswerThatDependsOnAGuessedCollationWarns(t *testing.T) {
 	logs := collationData + "unstated"
 	e, strict := enginetest.Logs(t, logs), enginetest.Open(t, engine.Options{Sources: []string{logs}, Strict: true})
 	const warning = "is not in the logs, and the result depends on taking it for utf8mb4_general_ci"
-	for _, query := range append(dependentQueries, "SELECT {s} REGEXP 'a' FROM words", "SELECT COLLATION({s}) FROM words") {
+	for _, query := range append(dependentQueries, "SET @a = (SELECT {s} FROM words LIMIT 1)", "CREATE TEMPORARY TABLE kept AS SELECT {s} FROM words",
+		"SELECT {s} REGEXP 'a' FROM words", "SELECT DISTINCT {s} FROM net_changes('t.words')", "SELECT COLLATION({s}) FROM words") {
 		query = strings.NewReplacer("{s}", "new_mixed", " FROM words", " FROM t.words").Replace(query)
 		if got := enginetest.Query(t, e, query).Warnings; len(got) != 1 || !strings.Contains(got[0], "t.words.new_mixed "+warning) {
 			t.Errorf("%s: got %q", query, got)

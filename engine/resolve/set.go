@@ -13,6 +13,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/exact"
 	"github.com/binlogsql/binlogsql/engine/operator/planner"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 func unparenthesized(statement ast.SelectStatement) ast.SelectStatement {
@@ -76,8 +77,10 @@ func failWidths(one, other int) {
 func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 	alike := true
 	for i, e := range exprs {
-		if t := e.Type(r.ctx); types.IsEnum(t) || types.IsSet(t) {
-			exprs[i] = exact.Text(r.ctx, e) // Even one ENUM with itself gives text.
+		// Even one ENUM with itself gives text, and a string literal has yet to get the connection's collation.
+		_, literal := e.(*expression.Literal)
+		if class := sqltype.ClassOf(e.Type(r.ctx)); class.Labelled() || literal && class == sqltype.Chars {
+			exprs[i] = exact.Text(r.ctx, e)
 		}
 		alike = alike && planner.HasType(r.ctx, exprs[i], exprs[0].Type(r.ctx))
 	}

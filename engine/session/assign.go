@@ -148,6 +148,10 @@ func (st *statement) onlyRow(p parsed, query ast.SelectStatement, columns int) (
 				return err
 			}
 			typ := e.Type(st.ctx)
+			// The variable keeps a guessed collation for statements that would not be warned of it.
+			if err := sqltype.CollationOf(typ).Rely(); err != nil {
+				return err
+			}
 			if d, ok := held.(*apd.Decimal); ok && int(-d.Exponent) > sqltype.Fraction(typ) {
 				scale := min(int(-d.Exponent), types.DecimalTypeMaxScale)
 				held, typ = sqltype.Round(d, scale, apd.RoundHalfUp), sqltype.DecimalType(sqltype.Digits(typ), scale)

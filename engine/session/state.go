@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/binlogsql/binlogsql/engine/budget"
+	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // state is a session as go-mysql-server sees it. Scan workers may read variables
@@ -83,6 +84,15 @@ func (s *state) Warn(warning *sql.Warning) { s.warnings.add(*warning) }
 
 // GetCharacterSetResults is fixed, since text is always sent as UTF-8.
 func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
+
+// GetCollation is for go-mysql-server's literals: it panics on a collation that it lacks.
+// Ours ask sqltype.Connection.
+func (s *state) GetCollation() sql.CollationID {
+	if id := s.BaseSession.GetCollation(); sqltype.Supported(id) {
+		return id
+	}
+	return sqltype.DefaultCollation
+}
 
 // SetUserVariable charges the value to the memory budget.
 func (s *state) SetUserVariable(ctx *sql.Context, name string, value any, typ sql.Type) error {

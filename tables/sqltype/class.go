@@ -76,6 +76,9 @@ func (c Class) Numeric() bool { return c >= Signed && c <= Double }
 // Integral tells whether the class is one of integers.
 func (c Class) Integral() bool { return c == Signed || c == Unsigned }
 
+// Labelled tells whether the class is ENUM or SET. go-mysql-server's own tests know only its own types.
+func (c Class) Labelled() bool { return c == Enum || c == Set }
+
 // Digits is the most digits that an integer or DECIMAL type has before the point.
 func Digits(t sql.Type) int {
 	switch t := t.(type) {

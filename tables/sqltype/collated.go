@@ -69,6 +69,14 @@ func (c Collation) stringType(wire query.Type, length int64) sql.Type {
 	return CollatedText{t.(types.StringType), c}
 }
 
+// Retype is a string type of the same size in this collation.
+func (c Collation) Retype(t sql.StringType) sql.Type {
+	if types.IsTextBlob(t) {
+		return c.stringType(t.Type(), t.MaxByteLength())
+	}
+	return c.stringType(t.Type(), t.Length())
+}
+
 func (c Collation) longText() sql.Type { return c.stringType(sqltypes.Text, types.LongTextBlobMax) }
 
 func (t CollatedText) ownCollation() Collation { return t.collation }

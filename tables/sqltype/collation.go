@@ -36,6 +36,17 @@ func CollationByID(id sql.CollationID) Collation {
 	return Collation{Collation: collation.Of(uint16(id))}
 }
 
+// Connection is the collation of a session's literals. They are text even under SET NAMES binary.
+func Connection(ctx *sql.Context) Collation {
+	setting, _ := ctx.GetSessionVariable(ctx, "collation_connection")
+	name, _ := setting.(string)
+	id, _ := sql.ParseCollation("", name, false)
+	if id == sql.Collation_Unspecified || id == sql.Collation_binary {
+		id = DefaultCollation
+	}
+	return CollationByID(id)
+}
+
 // loggedCollation is a column's. The servers that log none ignore case by default.
 func loggedCollation(id uint16) Collation {
 	switch c := collation.Of(id); {
@@ -59,7 +70,7 @@ func (c Collation) Is(other Collation) bool {
 // Encode gives text in the collation's character set, with ? for what that
 // lacks. The result may share text's memory and must not be changed.
 func (c Collation) Encode(text string) []byte {
-	if c.Charset.IsUTF8() && c.Charset.MaxBytes != 3 {
+	if c.Charset.IsUTF8() && (c.Charset.MaxBytes != 3 || !strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF })) {
 		return unsafe.Slice(unsafe.StringData(text), len(text))
 	}
 	encoded, _ := c.Charset.Encode(make([]byte, 0, len(text)), text)

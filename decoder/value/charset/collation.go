@@ -29,9 +29,10 @@ type Charset struct {
 	// Default is the id of its default collation in MySQL 8 and later.
 	Default uint16
 
-	form  form
-	table func() *table
-	codes func() []uint32
+	form       form
+	table      func() *table
+	codes      func() []uint32
+	duplicates func() bool
 }
 
 type collation struct {

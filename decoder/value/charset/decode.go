@@ -34,6 +34,7 @@ func newCharset(name string, maxBytes int) *Charset {
 	default:
 		c.form, c.table = formTable, sync.OnceValue(func() *table { return newTable(name) })
 		c.codes = sync.OnceValue(func() []uint32 { return newCodes(c.table()) })
+		c.duplicates = sync.OnceValue(func() bool { return hasDuplicates(c.table(), c.codes()) })
 	}
 	return c
 }

@@ -171,11 +171,9 @@ func (c *Charset) DecodeExact(dst, text []byte) ([]byte, bool) {
 }
 
 // HasDuplicates tells whether some text that Decode accepts would not encode as the same bytes.
-func (c *Charset) HasDuplicates() bool {
-	if c.IsUTF8() || c.form != formTable {
-		return false
-	}
-	t, codes := c.table(), c.codes()
+func (c *Charset) HasDuplicates() bool { return c != nil && c.form == formTable && c.duplicates() }
+
+func hasDuplicates(t *table, codes []uint32) bool {
 	for prefix, runes := range map[uint32][]rune{0: t.short, 0x8F0000: t.triple} {
 		for code, r := range runes {
 			if r != noRune && codes[r] != prefix|uint32(code) {

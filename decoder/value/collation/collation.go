@@ -55,6 +55,8 @@ type rules struct {
 	// likeLevels is how many levels LIKE looks at. Characters from likeOnlyItself on match no other.
 	likeLevels     int
 	likeOnlyItself rune
+	// likeAlso changes the characters that LIKE takes for others of different weights.
+	likeAlso *strings.Replacer
 }
 
 type level struct {
@@ -130,7 +132,11 @@ func (c *Collation) readTraits(levels int) {
 	c.likeLevels, c.likeOnlyItself = levels, 1<<30
 	switch {
 	case c.Name == "tis620_thai_ci":
-		c.arrange = appendThaiKey
+		c.arrange, c.likeAlso = appendThaiKey, strings.NewReplacer("`", "e", "~", "y")
+	case c.Name == "gb18030_chinese_ci":
+		c.likeAlso = strings.NewReplacer("ı", "i", "ſ", "s")
+	case c.Name == "euckr_korean_ci":
+		c.likeOnlyItself = 0x80
 	case c.Name == "latin2_czech_cs":
 		c.arrange, c.padded, c.likeOnlyItself = appendCzechKey, false, 0
 	case c.Name == "cp1250_czech_cs":

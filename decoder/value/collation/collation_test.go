@@ -35,7 +35,7 @@ func TestEveryCollationAgreesWithTheServer(t *testing.T) {
 				refused := version == mysqltest.MariaDB && (strings.Contains(c.Name, "myanmar") || c.Name == "tis620_thai_nopad_ci")
 				if err := c.Err(); refused != (err != nil) {
 					t.Errorf("%s: %v", c.Name, err)
-				} else if !refused && c.Name != "binary" {
+				} else if !refused && c.Name != "binary" && (version != mysqltest.MariaDB || c.Name != "euckr_korean_ci") { // That one is MySQL's.
 					checkPairs(t, server, c, row[1])
 				}
 			}
@@ -103,6 +103,16 @@ func checkKeys(t *testing.T, c *collation.Collation, a, b string) {
 	order := c.Compare(a, b)
 	if bytes.Compare(first, second) != order || c.Compare(b, a) != -order || order != 0 && (bytes.HasPrefix(first, second) || bytes.HasPrefix(second, first)) {
 		t.Fatalf("%s: %+q and %+q compare as %d, with keys %X and %X", c.Name, a, b, order, first, second)
+	}
+}
+
+func TestWhatCannotBeFollowedIsRefused(t *testing.T) {
+	_, like := collation.Named("utf8mb4_uca1400_as_cs").Like("a", '\\')
+	_, locate := collation.Named("latin2_czech_cs").MatchesStart("a")
+	for name, err := range map[string]error{"utf8mb4_uca1400_as_cs": like, "latin2_czech_cs": locate, "number 4000": collation.Of(4000).Err()} {
+		if err == nil || !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), "COLLATE") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 

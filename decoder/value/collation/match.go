@@ -6,10 +6,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/decoder/value/collation/weights"
 )
 
 // SameCharacter tells whether LIKE takes one character for another.
-func (c *Collation) SameCharacter(a, b rune) bool { return a == b || c.ready().alike(a, b) }
+func (c *Collation) SameCharacter(a, b rune) bool {
+	return c.ready().sameFirst(c.forLike(string(a)), c.forLike(string(b)))
+}
+
+func (c *Collation) forLike(text string) string {
+	if c.likeAlso == nil {
+		return text
+	}
+	return c.likeAlso.Replace(text)
+}
 
 // alike is for two different characters.
 func (c *Collation) alike(a, b rune) bool {
@@ -21,8 +31,27 @@ func (c *Collation) alike(a, b rune) bool {
 			return false
 		}
 	}
+	return !c.hasComputedWeights(a) && !c.hasComputedWeights(b)
+}
+
+// hasComputedWeights tells whether the UCA works out the weights of a character and all its
+// neighbours from their code points. LIKE matches these only to themselves, so 一 = ㊀ but
+// is not like it.
+func (c *Collation) hasComputedWeights(r rune) bool {
+	first := r - r%weights.PageSize
+	if first >= 0xAC00 && first < 0xD700 { // Hangul syllables.
+		return c.isUCA()
+	}
+	for neighbour := first; neighbour < first+weights.PageSize; neighbour++ {
+		if w := c.levels[0].Of(neighbour); len(w) < 2 || w[len(w)-1] != uint16(neighbour)|0x8000 {
+			return false
+		}
+	}
 	return true
 }
+
+// isUCA tells the collations of the Unicode Collation Algorithm by their ignoring NUL.
+func (c *Collation) isUCA() bool { return c.levels != nil && len(c.levels[0].Of(0)) == 0 }
 
 // mayMatch is a quick test that is false only for two bytes that begin unequal text.
 func (c *Collation) mayMatch(a, b byte) bool {
@@ -49,17 +78,22 @@ func (c *Collation) MatchesStart(needle string) (func(text string) bool, error) 
 	case needle == "":
 		return func(string) bool { return true }, nil
 	case c.Charset.MaxBytes == 1 && c.ID != charset.Binary:
+		needle = c.forLike(needle)
 		return func(text string) bool {
 			for at := range needle {
-				if text == "" || !c.mayMatch(text[0], needle[at]) || !c.sameFirst(text, needle[at:]) {
+				if text == "" {
 					return false
 				}
-				text = text[c.character(text):]
+				first := c.forLike(text[:c.character(text)])
+				if !c.mayMatch(first[0], needle[at]) || !c.sameFirst(first, needle[at:]) {
+					return false
+				}
+				text = text[len(first):]
 			}
 			return true
 		}, nil
 	}
-	size, isUCA := c.encodedSize(needle), c.levels != nil && len(c.levels[0].Of(0)) == 0
+	size, isUCA := c.encodedSize(needle), c.isUCA()
 	return func(text string) bool {
 		if text == "" || !c.mayMatch(text[0], needle[0]) {
 			return false
@@ -95,7 +129,7 @@ func (c *Collation) character(text string) int {
 
 // Like compiles a LIKE pattern, which matches one character at a time.
 func (c *Collation) Like(pattern string, escape rune) (func(text string) bool, error) {
-	if strings.Contains(c.Name, "_uca1400_") && (strings.HasSuffix(c.Name, "_as_ci") || strings.HasSuffix(c.Name, "_ai_cs")) {
+	if len(c.ready().levels) > 1 && (strings.Contains(c.Name, "_uca1400_") || strings.HasSuffix(c.Name, "_w2")) {
 		return nil, c.refusal("match") // MariaDB's LIKE tells apart some characters whose weights are the same.
 	}
 	// A piece is a character, or else stands for any one (_) or any number (%).
@@ -104,7 +138,6 @@ func (c *Collation) Like(pattern string, escape rune) (func(text string) bool, e
 		many      bool
 	}
 	var pieces []piece
-	c.ready()
 	for escaped := false; pattern != ""; {
 		character := pattern[:c.character(pattern)]
 		switch pattern = pattern[len(character):]; {
@@ -113,13 +146,13 @@ func (c *Collation) Like(pattern string, escape rune) (func(text string) bool, e
 		case !escaped && (character == "%" || character == "_"):
 			pieces = append(pieces, piece{many: character == "%"})
 		default:
-			pieces, escaped = append(pieces, piece{character: character}), false
+			pieces, escaped = append(pieces, piece{character: c.forLike(character)}), false
 		}
 	}
 	return func(text string) bool {
 		// After a mismatch, the last % takes one more character.
 		next, retry, retryText := 0, -1, ""
-		for text != "" {
+		for text = c.forLike(text); text != ""; {
 			if next < len(pieces) && pieces[next].many {
 				next++
 				retry, retryText = next, text

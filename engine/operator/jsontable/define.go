@@ -93,7 +93,7 @@ func columnType(ctx *sql.Context, written ast.ColumnType) (sql.Type, error) {
 	switch class := sqltype.ClassOf(t); {
 	case t.Type() == sqltypes.Year, t.Type() == sqltypes.Bit, t.Type() == sqltypes.Timestamp, class == sqltype.Double && written.Scale != nil:
 	case class == sqltype.Chars:
-		return t.(sql.TypeWithCollation).WithNewCollation(ctx.GetCollation())
+		return sqltype.Connection(ctx).Retype(t.(sql.StringType)), nil
 	case class.Numeric(), class == sqltype.Bytes, class == sqltype.Datetime, class == sqltype.Document:
 		return t, nil
 	}

@@ -20,7 +20,8 @@ const caseTables = 2
 
 // surveyor reads collations from one server.
 type surveyor struct {
-	db *sql.DB
+	db      *sql.DB
+	version mysqltest.Version
 	// byDigest spares asking again about a page that another collation has too.
 	byDigest map[string][]*page
 	// contractions has each one found so far, in any collation, with all the weights that it has had.
@@ -37,7 +38,7 @@ func newSurveyor(server *mysqltest.Server) (*surveyor, error) {
 	}
 	_, err := server.DB.Exec(`CREATE DATABASE survey; USE survey; CREATE TABLE pages (n INT PRIMARY KEY, s TEXT CHARACTER SET utf8mb4);
 		INSERT pages VALUES ` + strings.Join(rows, ", "))
-	return &surveyor{server.DB, map[string][]*page{}, map[string][]string{}}, err
+	return &surveyor{server.DB, server.Version, map[string][]*page{}, map[string][]string{}}, err
 }
 
 // characters lists those of a page that a character set has.
@@ -188,6 +189,12 @@ func (c *subject) weightExpressions() (list []string) {
 	case c.has("big5_chinese", "tis620_thai"):
 		// These compare codes. WEIGHT_STRING gives Big5 only by strokes, and Thai already arranged.
 		return []string{"IF(ASCII(s) BETWEEN 1 AND 127, WEIGHT_STRING(s), CAST(s AS BINARY))"}
+	case c.name == "euckr_korean_ci" && c.version != mysqltest.MariaDB:
+		// MySQL's comparisons fold a second byte that looks like a small letter.
+		return []string{"CONCAT(IF(LENGTH(s) > 1, LEFT(BINARY s, 1), ''), IF(ASCII(RIGHT(BINARY s, 1)) < 128, BINARY UPPER(CONVERT(RIGHT(BINARY s, 1) USING ascii)), RIGHT(BINARY s, 1)))"}
+	case c.name == "gb18030_chinese_ci":
+		// Comparisons put ı and ſ after ASCII, though their weights are those of I and S.
+		return []string{"CONCAT(IF(LENGTH(s) > 1 AND LENGTH(WEIGHT_STRING(s)) = 1, x'80', x''), WEIGHT_STRING(s))"}
 	case c.has("_uca1400_", "_w2"):
 		for level := range c.levels() {
 			list = append(list, fmt.Sprintf("WEIGHT_STRING(s LEVEL %d)", level+1))
