@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -147,10 +148,11 @@ func breadth(set *charset.Charset) int {
 	return 1
 }
 
-// checkHeld refuses, as MySQL does, a constant that the character set cannot hold.
+// checkHeld refuses, as MySQL does, a constant that the character set cannot hold. A test
+// of equality still has an answer: such a constant matches nothing.
 func (s site) checkHeld(e sql.Expression, c collated) {
 	literal, ok := e.(*expression.Literal)
-	if !ok || c.IsBinary() || c.Charset.HasAllPlanes() {
+	if !ok || c.IsBinary() || c.Charset.HasAllPlanes() || slices.Contains([]string{"=", "<=>", "in", "like"}, s.name) {
 		return
 	}
 	if text, ok := literal.Val.(string); ok {

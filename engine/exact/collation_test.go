@@ -37,6 +37,11 @@ func TestCollationsGiveRecordedAnswers(t *testing.T) {
 	}.Check(t)
 }
 
+func TestAConstantThatAColumnCannotHoldEqualsNothing(t *testing.T) {
+	e := enginetest.Logs(t, collationData+"binlog.000001")
+	enginetest.Expect(t, e, "SELECT SUM(new_russian = 'а中'), SUM(new_russian IN ('а中', 'а?')), SUM(new_russian LIKE '_中') FROM t.odd", "0 | 1 | 0")
+}
+
 func TestColumnsShowTheirOwnCollations(t *testing.T) {
 	e := enginetest.Logs(t, collationData+"binlog.000001")
 	enginetest.Expect(t, e, `SELECT column_type, character_set_name, collation_name, character_octet_length FROM information_schema.columns

@@ -46,6 +46,11 @@ func (c Collation) clause(table sql.CollationID) (text string) {
 	return text
 }
 
+// spell is the definition of a wrapped type in this collation.
+func (c Collation) spell(wrapped sql.TypeWithCollation, table sql.CollationID) string {
+	return wrapped.StringWithTableCollation(wrapped.Collation()) + c.clause(table)
+}
+
 // CollatedText is a string type in any collation.
 type CollatedText struct {
 	types.StringType
@@ -84,7 +89,7 @@ func (t CollatedText) String() string          { return t.StringWithTableCollati
 func (t CollatedText) Promote() sql.Type       { return t.collation.longText() }
 
 func (t CollatedText) StringWithTableCollation(table sql.CollationID) string {
-	return t.StringType.StringWithTableCollation(t.Collation()) + t.collation.clause(table)
+	return t.collation.spell(t.StringType, table)
 }
 
 func (t CollatedText) Equals(other sql.Type) bool {
@@ -116,7 +121,7 @@ func (t collatedEnum) Promote() sql.Type          { return t }
 func (t collatedEnum) Equals(other sql.Type) bool { return sameLabels(t, other) }
 
 func (t collatedEnum) StringWithTableCollation(table sql.CollationID) string {
-	return t.EnumType.StringWithTableCollation(t.Collation()) + t.collation.clause(table)
+	return t.collation.spell(t.EnumType, table)
 }
 
 type collatedSet struct {
@@ -130,7 +135,7 @@ func (t collatedSet) Promote() sql.Type          { return t }
 func (t collatedSet) Equals(other sql.Type) bool { return sameLabels(t, other) }
 
 func (t collatedSet) StringWithTableCollation(table sql.CollationID) string {
-	return t.SetType.StringWithTableCollation(t.Collation()) + t.collation.clause(table)
+	return t.collation.spell(t.SetType, table)
 }
 
 func sameLabels(a, b sql.Type) bool {
