@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
 	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 )
@@ -43,6 +44,48 @@ func (r *Resolved) Cascades() []Cascade { return r.timeline.cascades(r.version, 
 
 // CascadesTo lists the known cascades of which the table is the parent.
 func (r *Resolved) CascadesTo() []Cascade { return r.timeline.cascadesTo(r.version.track.name, r.step) }
+
+// Cascaded is what a foreign key does to its child's rows.
+type Cascaded struct {
+	Key  Cascade
+	Kind row.Kind
+}
+
+// Reach lists what a change of some kind to a key's parent does to its child, and to that one's children.
+func (t *Timeline) Reach(step int, key Cascade, kind row.Kind) []Cascaded {
+	return t.reach(step, key, kind, nil)
+}
+
+// Reach is the Timeline's, at this step.
+func (r *Resolved) Reach(key Cascade, kind row.Kind) []Cascaded {
+	return r.timeline.Reach(r.step, key, kind)
+}
+
+func (t *Timeline) reach(step int, key Cascade, kind row.Kind, all []Cascaded) []Cascaded {
+	action := key.OnUpdate
+	if kind == row.Delete {
+		action = key.OnDelete
+	}
+	if action == "SET NULL" {
+		kind = row.Update
+	}
+	known := func(c Cascaded) bool {
+		return c.Kind == kind && c.Key.Child == key.Child && slices.Equal(c.Key.Columns, key.Columns)
+	}
+	if action == "" || slices.ContainsFunc(all, known) {
+		return all
+	}
+	all = append(all, Cascaded{key, kind})
+	updated := func(column string) bool {
+		return slices.ContainsFunc(key.Columns, func(own string) bool { return strings.EqualFold(own, column) })
+	}
+	for _, next := range t.cascadesTo(key.Child, step) {
+		if kind == row.Delete || next.ParentColumns == nil || slices.ContainsFunc(next.ParentColumns, updated) {
+			all = t.reach(step, next, kind, all)
+		}
+	}
+	return all
+}
 
 func (v *version) allLinks() shape.Links { return v.links[forward].With(v.links[backward]) }
 

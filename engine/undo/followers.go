@@ -18,18 +18,37 @@ import (
 // update cascades again and reverts them too, but it would also take along any row that came to
 // refer to the new value later. So the changes that stay are searched for those.
 
-// follow notes a key through which the script cascades, and those that carry the cascade on.
+// follow notes that the script cascades through a key, and through those that carry its values on.
 func (j *job) follow(timeline *schema.Timeline, k schema.ForeignKey) {
-	if slices.ContainsFunc(j.followed, func(known schema.ForeignKey) bool { return known.Child == k.Child && known.Name == k.Name }) {
-		return
-	}
-	j.followed = append(j.followed, k)
-	for _, next := range timeline.CascadesTo(math.MaxInt, k.Child) {
-		written := func(name string) bool { return hasName(k.Columns, name) }
-		if next.OnUpdate != "" && (next.ParentColumns == nil || slices.ContainsFunc(next.ParentColumns, written)) {
-			j.follow(timeline, next)
+	for _, c := range timeline.Reach(math.MaxInt, k, row.Update) {
+		if !slices.ContainsFunc(j.followed, func(known schema.ForeignKey) bool { return known.Child == c.Key.Child && known.Name == c.Key.Name }) {
+			j.followed = append(j.followed, c.Key)
 		}
 	}
+}
+
+// noteCascade deals with what some changes may have done through a key, and the server did not log.
+func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
+	var lost []schema.ForeignKey
+	parent := u.table.endsOf([]*link{parentLink(k, u.table)})[0]
+	switch {
+	case u.kind == row.Insert && k.OnDelete != "":
+		lost = append(lost, k)
+	case u.kind == row.Update && k.OnUpdate != "" && parent.involves(row.Update, func(i int) bool { return u.changed[i] }):
+		if i := slices.IndexFunc(t.links, func(l *link) bool { return l.isParent && reverses(l.ForeignKey, k) }); i >= 0 {
+			s.follow(u.stream.File.Series.Timeline(), t.links[i].ForeignKey)
+		}
+		for _, then := range u.stream.Definition().Reach(k, row.Update) {
+			if !slices.ContainsFunc(s.followed, func(now schema.ForeignKey) bool { return reverses(now, then.Key) }) {
+				lost = append(lost, then.Key)
+			}
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it",
+		lost[0].Name, lost[0].Parent, lost[0].Child))
 }
 
 func hasName(names []string, name string) bool {

@@ -128,10 +128,10 @@ func unloggedCascades(stream *decoder.Stream) []schema.ForeignKey {
 	return stream.Definition().CascadesTo()
 }
 
-// reverses tells whether the link takes back, by itself, what an update cascaded through a key of that time.
-func (l *link) reverses(then schema.ForeignKey) bool {
-	return l.isParent && l.OnUpdate == "CASCADE" && then.OnUpdate == "CASCADE" && l.Child == then.Child &&
-		slices.EqualFunc(l.Columns, then.Columns, strings.EqualFold)
+// reverses tells whether a key takes back, by itself, what an update cascaded through a key of its time.
+func reverses(now, then schema.ForeignKey) bool {
+	return now.OnUpdate == "CASCADE" && then.OnUpdate == "CASCADE" && now.Child == then.Child && now.Parent == then.Parent &&
+		slices.EqualFunc(now.Columns, then.Columns, strings.EqualFold)
 }
 
 // keyPlan is how one statement keeps the foreign keys.
@@ -164,7 +164,7 @@ func (w *walker) planKeys(t *target) *keyPlan {
 		if w.cascadesOf != stream {
 			w.cascadesOf, w.cascades = stream, unloggedCascades(stream)
 		}
-		if kind == row.Update && slices.ContainsFunc(w.cascades, e.reverses) {
+		if kind == row.Update && slices.ContainsFunc(w.cascades, func(then schema.ForeignKey) bool { return reverses(e.ForeignKey, then) }) {
 			p.reversed, can = append(p.reversed, e), false
 		} else {
 			p.spared = append(p.spared, e)
@@ -179,8 +179,10 @@ func (w *walker) planKeys(t *target) *keyPlan {
 }
 
 // foreignKeyGuards stop the script if the server has a key that is not known, and that would
-// cascade or go unchecked.
-func (j *job) foreignKeyGuards() []check {
+// cascade or go unchecked, or if it lacks one that has to cascade.
+func (j *job) foreignKeyGuards() (guards []check) {
+	const keyColumns = "information_schema.key_column_usage k JOIN information_schema.referential_constraints r ON r.constraint_schema = k.constraint_schema" +
+		" AND r.table_name = k.table_name AND r.constraint_name = k.constraint_name WHERE referenced_column_name IS NOT NULL"
 	var matters, known []string
 	is := func(prefix string, name schema.Name) string {
 		return fmt.Sprintf("k.%[1]stable_schema = %[2]s AND k.%[1]stable_name = %[3]s", prefix, text(name.Schema), text(name.Table))
@@ -214,14 +216,15 @@ func (j *job) foreignKeyGuards() []check {
 	for _, k := range j.followed {
 		knows(k)
 		updates(k.Child, k.Columns)
+		guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND %s AND %s AND column_name IN (%s) AND update_rule = '%s')",
+			keyColumns, is("", k.Child), is("referenced_", k.Parent), texts(k.Columns), k.OnUpdate),
+			fmt.Sprintf("the foreign key %s of %s is gone, and the script needs its cascade", k.Name, k.Child)))
 	}
 	if matters == nil {
 		return nil
 	}
-	return []check{forbid("the foreign key "+blank+" is not known"+giveSchema, "k.constraint_name, ' of ', k.table_schema, '.', k.table_name",
-		fmt.Sprintf("information_schema.key_column_usage k JOIN information_schema.referential_constraints r"+
-			" ON r.constraint_schema = k.constraint_schema AND r.table_name = k.table_name AND r.constraint_name = k.constraint_name"+
-			" WHERE referenced_column_name IS NOT NULL AND (%s) AND CONVERT(CONCAT_WS('/', k.table_schema, k.table_name, column_name,"+
-			" referenced_table_schema, k.referenced_table_name, referenced_column_name, IF(delete_rule%[2]s, delete_rule, ''), IF(update_rule%[2]s, update_rule, ''))"+
-			" USING utf8mb4) NOT IN (%[3]s) LIMIT 1", strings.Join(matters, " OR "), acts, texts(known)))}
+	return append(guards, forbid("the foreign key "+blank+" is not known"+giveSchema, "k.constraint_name, ' of ', k.table_schema, '.', k.table_name",
+		fmt.Sprintf("%[1]s AND (%[2]s) AND CONVERT(CONCAT_WS('/', k.table_schema, k.table_name, column_name, referenced_table_schema, k.referenced_table_name,"+
+			" referenced_column_name, IF(delete_rule%[3]s, delete_rule, ''), IF(update_rule%[3]s, update_rule, '')) USING utf8mb4) NOT IN (%[4]s) LIMIT 1",
+			keyColumns, strings.Join(matters, " OR "), acts, texts(known))))
 }

@@ -73,7 +73,18 @@ func unloggedCascades(t *testing.T, b *bench) {
 	b.undo(t, update+" OR "+later)
 	b.holds(t, family, "p | 1 | NULL\nc | 2 | 1\ng | 3 | 2")
 
-	contains(t, b.script(t, b.mistake(t, "DELETE FROM p")).warnings, "cascades from d.p to d.c: what it did there was not logged")
+	// The cascade goes on to far, until its key is dropped.
+	b.Exec(t, "CREATE TABLE near (p INT PRIMARY KEY, FOREIGN KEY (p) REFERENCES p (id) ON UPDATE CASCADE)", "INSERT INTO near VALUES (1)",
+		"CREATE TABLE far (p INT, CONSTRAINT on_to FOREIGN KEY (p) REFERENCES near (p) ON UPDATE CASCADE)", "INSERT INTO far VALUES (1)")
+	b.undo(t, b.mistake(t, "UPDATE p SET id = 7"))
+	b.holds(t, "SELECT * FROM far", "1")
+	update = b.mistake(t, "UPDATE p SET id = 7")
+	script := b.script(t, update).script
+	b.Exec(t, "ALTER TABLE far DROP FOREIGN KEY on_to")
+	b.fails(t, script, "p", "the foreign key on_to of d.far is gone")
+	contains(t, b.script(t, update).warnings, "cascades from d.near to d.far: what it did there was not logged")
+
+	contains(t, b.script(t, b.mistake(t, "DELETE FROM near", "DELETE FROM p")).warnings, "cascades from d.p to d.c: what it did there was not logged")
 }
 
 func checksOff(t *testing.T, b *bench) {

@@ -107,8 +107,9 @@ func (t *target) columnGuards() (guards []check) {
 // reading a value back cannot show it, or else "".
 func beyondReadingBack(c *value.Column) string {
 	switch c.Type {
-	case value.Timestamp, value.DateTime:
-		// An instant reads the same as a time of day, and an ON UPDATE column is not read: it may have moved again.
+	case value.Timestamp, value.DateTime, value.Time:
+		// A TIMESTAMP and a DATETIME read alike, an index lookup rounds a fraction as storing
+		// does, and an ON UPDATE column is not read, since it may have moved again.
 		return storesExactly(c)
 	case value.Enum, value.Set:
 		// The log has a label's number. Servers print other labels than these in ways of their own.

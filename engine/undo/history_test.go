@@ -18,7 +18,7 @@ var histories = flag.Int("histories", 16, "how many random histories each server
 // Random DDL and writes come before and after a mistake. Its undo must restore what the
 // mistake changed and nothing else, or else change nothing at all.
 func randomHistories(t *testing.T, b *bench) {
-	undone := 0
+	ran, undone := 0, 0
 	for n := range *histories {
 		number := seed()*1000 + uint64(n)
 		b.run(t, fmt.Sprint(number), func(t *testing.T, b *bench) {
@@ -28,15 +28,16 @@ func randomHistories(t *testing.T, b *bench) {
 					t.Log(strings.Join(h.statements, ";\n"))
 				}
 			}()
+			ran++
 			if h.run() {
 				undone++
 			}
 		})
 	}
-	t.Logf("%d of %d were undone", undone, *histories)
-	// The calm quarter are undone each. The others meet some obstacle about half the time.
-	if undone*3 < *histories {
-		t.Errorf("only %d of %d were undone", undone, *histories)
+	t.Logf("%d of %d were undone", undone, ran)
+	// The calm quarter are all undone, and more than half of the others. One that is run alone may not be.
+	if ran == *histories && undone*3 < ran {
+		t.Errorf("only %d of %d were undone", undone, ran)
 	}
 }
 

@@ -74,6 +74,11 @@ func laterDDL(t *testing.T, b *bench) {
 	b.refuses(t, generated, "stopped generating the column g")
 	b.fails(t, b.script(t, trimmed).script, "v", "not stored as it was logged: d.v [1]")
 	b.fails(t, b.script(t, keyless).script, "k", "not stored as it was logged: d.k at binlog.000001:")
+
+	b.Exec(t, "CREATE TABLE w (at TIME(1) PRIMARY KEY)", "INSERT INTO w VALUES ('01:00:00.4')")
+	rounded := b.script(t, b.mistake(t, "DELETE FROM w")).script
+	b.Exec(t, "ALTER TABLE w MODIFY at TIME")
+	b.fails(t, rounded, "w", "the column at of d.w has another type")
 }
 
 // A dump that is not the table's stands for any way in which a definition can be wrong.

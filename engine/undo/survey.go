@@ -8,7 +8,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
@@ -209,19 +208,4 @@ func (s *surveyor) note(chunk *decoder.Chunk, u *use) error {
 		return s.statement.Warn(u.table.Warning)
 	}
 	return nil
-}
-
-// noteCascade deals with what some changes may have done through a key, and the server did not log.
-func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
-	then := u.table.endsOf([]*link{parentLink(k, u.table)})[0]
-	updated := u.kind == row.Update && k.OnUpdate != "" && then.involves(row.Update, func(i int) bool { return u.changed[i] })
-	if deleted := u.kind == row.Insert && k.OnDelete != ""; !deleted && !updated {
-		return nil
-	}
-	if i := slices.IndexFunc(t.links, func(l *link) bool { return l.reverses(k) }); updated && i >= 0 {
-		s.follow(u.stream.File.Series.Timeline(), t.links[i].ForeignKey)
-		return nil
-	}
-	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it",
-		k.Name, t.name, k.Child))
 }
