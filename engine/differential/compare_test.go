@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,13 +11,16 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
 
-// accidents match the messages of failures that nobody meant.
-var accidents = regexp.MustCompile(`(?i)internal error|runtime error|panic|\bbug\b|unable to find field|unexpected type|unhandled|invalid type|not resolved|unresolved`)
+// unnumbered are in the messages of those of our errors that have no number of their own, beside the refusals.
+var unnumbered = []string{"value is out of range", "Invalid JSON", "Invalid data type for JSON", "Illegal mix of collations", "is not valid for CHARACTER SET"}
 
-// deliberate tells a refusal from an internal error or a lost connection.
+// deliberate tells an error that we mean to give from an internal one or a lost connection.
 func deliberate(err error) bool {
+	if hasCode(err, mysql.ER_UNKNOWN_ERROR) {
+		return slices.ContainsFunc(slices.Concat(unnumbered, refusals), func(message string) bool { return strings.Contains(err.Error(), message) })
+	}
 	sent, ok := errors.AsType[*mysql.MyError](err)
-	return ok && sent.Code != mysql.ER_INTERNAL_ERROR && !accidents.MatchString(sent.Message)
+	return ok && sent.Code != mysql.ER_INTERNAL_ERROR
 }
 
 // difference is empty if got is MySQL's answer, or if both refused.

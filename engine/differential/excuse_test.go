@@ -94,7 +94,7 @@ var excuses = []excuse{
 		return when(s.parent != nil && (planned || strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH")), "COALESCE("+s.text+")")
 	}},
 	{"a literal's offset always counts", func(s spelling) string {
-		return when(s.form == offsetLiteral, fmt.Sprintf("'%s'", offsetLiteralIn[s.zone]))
+		return when(strings.HasSuffix(s.form, offsetLiteral) && s.parent != nil, strings.Replace(s.text, offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'", 1))
 	}},
 	{"a partly zero date has no week or weekday", func(s spelling) string {
 		if (!s.calls("DATE_FORMAT") || !strings.ContainsAny(s.form, "Wx")) && s.form != "EXTRACT(WEEK FROM #)" {
@@ -192,6 +192,15 @@ var excuses = []excuse{
 		return fmt.Sprintf(format, s.args[0], s.args[1], s.args[2], s.args[3], operator)
 	}},
 	{"YEAR() is a signed integer", func(s spelling) string { return when(s.calls("YEAR"), "CAST("+s.text+" AS SIGNED)") }},
+	{"FIND_IN_SET first brings its strings into one character set", func(s spelling) string {
+		if !s.calls("FIND_IN_SET") {
+			return ""
+		}
+		return fmt.Sprintf("FIND_IN_SET(CONCAT(%s, LEFT(%s, 0)), CONCAT(%[2]s, LEFT(%[1]s, 0)))", s.args[0], s.args[1])
+	}},
+	{"a DOUBLE is true unless it is 0, however few decimals it shows", func(s spelling) string {
+		return when(s.parent != nil && (strings.HasSuffix(s.parent.form, " TRUE)") || s.parent.form == "(NOT #)") && s.typ() == "double", "("+s.text+" * 1e0)")
+	}},
 	{"CASE x WHEN y compares as x = y does", func(s spelling) string {
 		if s.form != "CASE # WHEN # THEN # ELSE # END" {
 			return ""
@@ -240,7 +249,7 @@ var offsetLiteralIn = map[string]string{
 var (
 	inList         = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
-	floatColumn = regexp.MustCompile(`(_f|col3)\b`)
+	floatColumn    = regexp.MustCompile(`(_f|col3)\b`)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
 

@@ -18,7 +18,6 @@ import (
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Zero dates are allowed, as binlogsql always allows them.
@@ -93,9 +92,6 @@ func mirror(t *testing.T, e *engine.Engine, name string) []string {
 		if text, ok := c.Definition.Type.(sql.TypeWithCollation); ok && c.Kind == engine.Text {
 			definition = text.StringWithTableCollation(text.Collation()) + " COLLATE " + text.Collation().Name()
 		}
-		if scale := sqltype.DoubleScale(c.Definition.Type); c.Type == "float" && scale <= 30 {
-			definition = fmt.Sprintf("float(7,%d)", scale)
-		}
 		// A row of many long VARCHARs would not fit.
 		definitions = append(definitions, "`"+c.Name+"` "+strings.Replace(definition, "(1024)", "(100)", 1)+" NULL")
 	}
@@ -109,7 +105,7 @@ func mirror(t *testing.T, e *engine.Engine, name string) []string {
 				literals = append(literals, jsonLiteral(jsontext.Document(value)))
 			case c.Kind == engine.Binary:
 				literals = append(literals, fmt.Sprintf("X'%x'", value))
-			case c.Type == "float":
+			case strings.HasPrefix(c.Type, "float"):
 				literals = append(literals, fmt.Sprint(rows.Values()[i]))
 			default:
 				literals = append(literals, textLiteral(string(value)))

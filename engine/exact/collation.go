@@ -104,7 +104,7 @@ func (s site) collation(exprs ...sql.Expression) collated {
 		case next.coercibility > merged.coercibility || next.coercibility == merged.coercibility && merged.prevails(next):
 		case next.coercibility < merged.coercibility || next.prevails(merged):
 			merged, clash = next, nil
-		case next.ID != merged.ID:
+		case next.ID != merged.ID && !merged.bothBinary(next):
 			clash = next.Collation.Collation
 		}
 	}
@@ -131,6 +131,12 @@ func (c collated) prevails(other collated) bool {
 		return c.IsBinary()
 	}
 	return breadth(own) > breadth(theirs) || breadth(own) == broadest
+}
+
+// bothBinary tells two _bin collations of one character set, such as those of table_name and of JSON.
+// MySQL joins such strings, and we also compare them, by the first one's collation.
+func (c collated) bothBinary(other collated) bool {
+	return c.Charset == other.Charset && c.coercibility != explicit && strings.HasSuffix(c.Name, "_bin") && strings.HasSuffix(other.Name, "_bin")
 }
 
 const broadest = 3

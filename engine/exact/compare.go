@@ -53,7 +53,9 @@ func (s site) comparable(a, b sql.Expression) (sql.Expression, sql.Expression) {
 		return s.toDecimals(a, scale), s.toDecimals(b, scale)
 	}
 	if sqltype.ClassOf(t) == sqltype.Datetime {
-		a, b = s.orZeroDate(a, 0, s.dropsTime(1)), s.orZeroDate(b, 1, s.dropsTime(0))
+		// Text loses its time of day beside a DATE, but not in IN, nor where either is a constant or a subquery.
+		dayOnly := s.name != "in" && s.fromRow(0) && s.fromRow(1)
+		a, b = s.orZeroDate(a, 0, dayOnly && types.IsDateType(s.typ(1))), s.orZeroDate(b, 1, dayOnly && types.IsDateType(s.typ(0)))
 	}
 	return Unrounded(a), Unrounded(b)
 }
@@ -63,14 +65,12 @@ func (s site) toDecimals(e sql.Expression, scale int) sql.Expression {
 	return s.with(fmt.Sprint("round_", scale), e).pure(types.Float64, func(v values) any { return roundDouble(v.double(0), scale, math.RoundToEven) })
 }
 
-// dropsTime tells whether text loses its time of day beside argument i. It does beside
-// a DATE from the row, but not in IN, nor beside a constant or a subquery.
-func (s site) dropsTime(i int) bool {
-	return types.IsDateType(s.typ(i)) && s.name != "in" && !columnless(s.ctx, s.args[i]) &&
-		!transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
-			_, ok := e.(*plan.Subquery)
-			return ok
-		})
+// fromRow tells whether argument i is computed from the row alone.
+func (s site) fromRow(i int) bool {
+	return !columnless(s.ctx, s.args[i]) && !transform.InspectExpr(s.ctx, s.args[i], func(_ *sql.Context, e sql.Expression) bool {
+		_, ok := e.(*plan.Subquery)
+		return ok
+	})
 }
 
 // orZeroDate deals with text that is no date: MySQL refuses a constant, and
@@ -85,7 +85,7 @@ func (s site) orZeroDate(converted sql.Expression, i int, dayOnly bool) sql.Expr
 		}
 		return converted
 	}
-	dayOnly = dayOnly && !columnless(s.ctx, s.args[i]) && s.class(i) != sqltype.Time
+	dayOnly = dayOnly && s.class(i) != sqltype.Time
 	return s.with("", s.args[i]).inSession().pure(converted.Type(s.ctx), func(v values) any {
 		date, _ := v.date(0)
 		if dayOnly {
@@ -184,8 +184,8 @@ func (s site) numberComparisonType() sql.Type {
 		if s.class(0) == sqltype.Decimal && s.class(1) == sqltype.Chars {
 			b = sqltype.DecimalType(35, 30)
 		}
-		if n := toInteger(nil, s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude > 0 && n.Magnitude < 100 {
-			s.args[1], b = expression.NewLiteral(int64(fullYear(int(n.Magnitude))), types.Int64), types.Int64
+		if n := toInteger(nil, s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude < 100 {
+			s.args[1], b = integerLiteral(fullYear(int(n.Magnitude))*int(min(n.Magnitude, 1))), types.Int64
 		}
 	}
 	switch left, right := sqltype.ClassOf(a), sqltype.ClassOf(b); {

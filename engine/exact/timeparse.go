@@ -62,7 +62,7 @@ func temporalText(t sql.Type, v any) string {
 	if !sqltype.ClassOf(t).Numeric() || types.IsBit(t) {
 		return sqltype.String(t, v)
 	}
-	text := toDecimal(nil, t, v).Text('f')
+	text := sqltype.Round(toDecimal(nil, t, v), 9, apd.RoundDown).Text('f')
 	whole, _, _ := strings.Cut(text, ".")
 	switch n := len(whole); {
 	case whole == "0":
@@ -116,6 +116,10 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 		return written{}, false
 	}
 	if count < len(fields) {
+		// A space may follow the day and the seconds, but no other field: '2024-01-02 10:30 PM' is no date.
+		if count > 3 && strings.HasPrefix(text, " ") {
+			return written{}, false
+		}
 		w.trailing = strings.TrimSpace(text) != ""
 		return w, true
 	}

@@ -93,7 +93,8 @@ func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 }
 
 func (r *resolver) cast(e sql.Expression, to sql.Type) sql.Expression {
-	if planner.HasType(r.ctx, e, to) {
+	// A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
+	if planner.HasType(r.ctx, e, to) && !types.IsFloat(to) {
 		return e
 	}
 	return exact.Cast(r.ctx, e, to)

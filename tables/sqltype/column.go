@@ -71,7 +71,7 @@ func Of(c *value.Column) sql.Type {
 
 func floatType(c *value.Column, plain sql.Type) sql.Type {
 	if c.Precision > 0 {
-		return scaledFloat{plain.(types.NumberTypeImpl_), int(c.Scale)}
+		return scaledFloat{plain.(types.NumberTypeImpl_), int(c.Precision), int(c.Scale)}
 	}
 	return plain
 }

@@ -8,6 +8,7 @@
 package sqltype
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -82,17 +83,25 @@ func (t timeType) SQL(_ *sql.Context, dst []byte, v any) (sqltypes.Value, error)
 // scaledFloat is FLOAT(M,D) or DOUBLE(M,D), which always prints D decimals.
 type scaledFloat struct {
 	types.NumberTypeImpl_
-	scale int
+	// precision is 0 for a computed one.
+	precision, scale int
 }
 
 func (t scaledFloat) Equals(other sql.Type) bool { return other == sql.Type(t) }
+
+func (t scaledFloat) String() string {
+	if t.precision == 0 {
+		return t.NumberTypeImpl_.String()
+	}
+	return fmt.Sprintf("%s(%d,%d)", t.NumberTypeImpl_, t.precision, t.scale)
+}
 
 // DoubleType is the DOUBLE that always prints scale decimals, or past 30 the plain one.
 func DoubleType(scale int) sql.Type {
 	if scale > types.DecimalTypeMaxScale {
 		return types.Float64
 	}
-	return scaledFloat{types.Float64.(types.NumberTypeImpl_), scale}
+	return scaledFloat{types.Float64.(types.NumberTypeImpl_), 0, scale}
 }
 
 // DoubleScale is the decimals that a type brings to a DOUBLE that is computed from it.
