@@ -21,9 +21,9 @@ func testRandomDDL(t *testing.T, server *mysqltest.Server) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { testSeed(t, server, seed, &all) })
 	}
-	// The bounds are far enough below the averages of many seeds to hold for any one.
-	all.forwards.requireShare(t, "forwards", 100, 85, 70, 70)
-	all.backwards.requireShare(t, "backwards", 50, 60, 50, 50)
+	// The bounds leave room below the averages, since one table can hold a seed's unknowns for long.
+	all.forwards.requireShare(t, "forwards", 100, 90, 75, 80)
+	all.backwards.requireShare(t, "backwards", 55, 65, 70, 75)
 }
 
 // yield is how much was known with each table's first definition, and with a dump of its last.
