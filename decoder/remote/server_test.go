@@ -258,6 +258,15 @@ func definitionsFollowDDL(t *testing.T, db *mysqltest.Server) {
 	}
 	db.Exec(t, "/* why */ ALTER TABLE `a``;é`.`o; 'r` ADD COLUMN later INT", "FLUSH BINARY LOGS")
 	check()
+	if db.Version == mysqltest.MySQL57 || db.Version == mysqltest.MariaDB {
+		return
+	}
+	db.Exec(t, "SET GLOBAL show_gipk_in_create_table_and_information_schema = OFF", "SET sql_generate_invisible_primary_key = ON",
+		"CREATE TABLE `a``;é`.keyless (a INT)", "SET sql_generate_invisible_primary_key = OFF")
+	defer db.Exec(t, "SET GLOBAL show_gipk_in_create_table_and_information_schema = ON")
+	if got := fetch(t, open(t, addressOf(db), dir), Window{}); !strings.Contains(got.Definitions, "my_row_id") {
+		t.Errorf("a generated key that the server hides is not in\n%.1000s", got.Definitions)
+	}
 }
 
 func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
