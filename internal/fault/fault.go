@@ -14,7 +14,7 @@ import (
 // ErrInternal is in the error that Catch makes of a panic.
 var ErrInternal = errors.New("internal error")
 
-// Catch, when deferred, turns a panic into an error, and writes its stack to the default log.
+// Catch turns a panic into an error, and writes its stack to the default log. It must be deferred.
 func Catch(err *error) {
 	cause := recover()
 	if caught, ok := cause.(error); ok && errors.Is(caught, ErrInternal) {

@@ -17,8 +17,7 @@ func TestARecoveredPanicLeavesItsStackInTheLog(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	err := func() (err error) {
 		defer Catch(&err)
-		divide(1, 0)
-		return nil
+		return fmt.Errorf("the quotient is %d", divide(1, 0))
 	}()
 	if !errors.Is(err, ErrInternal) || !strings.Contains(err.Error(), "divide by zero") {
 		t.Errorf("got %v", err)

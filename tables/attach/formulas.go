@@ -55,9 +55,10 @@ func readCell(decoder *xml.Decoder, start xml.StartElement) (cell sheetCell, err
 			element = token.Name.Local
 			cell.hasFormula, cell.hasValue = cell.hasFormula || element == "f", cell.hasValue || element == "v" || element == "t"
 		case xml.CharData:
-			if element == "f" {
+			switch element {
+			case "f":
 				cell.formula = string(token)
-			} else if element == "v" || element == "t" {
+			case "v", "t":
 				cell.value = string(token)
 			}
 		case xml.EndElement:

@@ -10,7 +10,8 @@ import (
 // labels reads the members of an ENUM or SET, and tells which are literal bytes.
 func labels(list *token.Scanner) (all []string, literal []bool) {
 	for item := range list.Items() {
-		label, ok, quoted := "", true, item.Kind == token.String
+		var label string
+		ok, quoted := true, item.Kind == token.String
 		if quoted {
 			label = item.Next().Value()
 		} else {
