@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	queries   = flag.Uint64("queries", 600, "how many queries to generate")
+	queries   = flag.Uint64("queries", 2000, "how many queries to generate")
 	seed      = flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the rows and the queries; fresh unless given")
 	oneQuery  = flag.Int64("query", -1, "run only the query with this number")
 	mixing    = flag.Int("mixing", 16, "one number or string in so many is of another type")

@@ -215,8 +215,8 @@ var excuses = []excuse{
 		return when(s.form == "EXTRACT(DAY_MINUTE FROM #)" && strings.HasPrefix(s.typeOf(s.operands[0]), "date"),
 			s.with([]string{"CONCAT(CAST(" + strings.Join(s.args, "") + " AS DATETIME(6)))"}))
 	}},
-	{"a quotient beside an aggregate keeps its spare digits", func(s spelling) string {
-		// MySQL rounds it where it groups in a temporary table, and not where it groups by sorting.
+	{"groups are as MySQL makes them by sorting", func(s spelling) string {
+		// In a temporary table, it rounds a quotient that stands beside an aggregate.
 		return when(s.parent == nil && strings.Contains(s.text, " GROUP BY "), strings.Replace(s.text, "SELECT ", "SELECT SQL_BIG_RESULT ", 1))
 	}},
 	{"DISTINCT drops only repeated rows", func(s spelling) string {

@@ -72,6 +72,9 @@ func (a arena) oneSided(q query, statement *part, theirs, ours error) string {
 	if hasCode(theirs, collationErrors...) {
 		return "MySQL refuses a mixture of collations"
 	}
+	if hasCode(theirs, mysql.ER_WRONG_VALUE) && strings.Contains(q.sql, "(SELECT MAX(") {
+		return "MySQL refuses a subquery's text that is no date, for which we warn"
+	}
 	// SQL does not say for which rows an expression is evaluated. Evaluated for all, it must fail on both.
 	if failsInRow(cmp.Or(theirs, ours)) && slices.ContainsFunc(statement.all(), func(p *part) bool {
 		sql := p.alone(q).sql

@@ -184,8 +184,8 @@ func (s site) numberComparisonType() sql.Type {
 		if s.class(0) == sqltype.Decimal && s.class(1) == sqltype.Chars {
 			b = sqltype.DecimalType(35, 30)
 		}
-		if n := toInteger(nil, s.typ(1), constant); types.IsYear(a) && !n.Negative && n.Magnitude < 100 {
-			s.args[1], b = integerLiteral(fullYear(int(n.Magnitude))*int(min(n.Magnitude, 1))), types.Int64
+		if year, ok := shortYear(s.typ(1), constant); ok && types.IsYear(a) {
+			s.args[1], b = integerLiteral(year), types.Int64
 		}
 	}
 	switch left, right := sqltype.ClassOf(a), sqltype.ClassOf(b); {
@@ -199,6 +199,16 @@ func (s site) numberComparisonType() sql.Type {
 		return types.Int64
 	}
 	return sqltype.DecimalType(max(sqltype.Digits(a), sqltype.Digits(b)), max(sqltype.Fraction(a), sqltype.Fraction(b)))
+}
+
+// shortYear reads a constant below 100 as a YEAR column would store it. The text '0' is 2000, and the number 0 stays.
+func shortYear(t sql.Type, constant any) (year int, ok bool) {
+	n := toInteger(nil, t, constant)
+	text, _ := constant.(string)
+	if n.Magnitude == 0 && (len(text) == 4 || !strings.HasPrefix(text, "0")) {
+		return 0, true
+	}
+	return fullYear(int(n.Magnitude)), !n.Negative && n.Magnitude < 100
 }
 
 // comparison is =, <, <=, >, >= and <=>, as the engine's own nodes, which its planner knows.

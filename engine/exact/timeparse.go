@@ -83,8 +83,8 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 	run := len(text) - len(strings.TrimLeft(text, "0123456789T"))
 	packed := run == len(text) || text[run] == '.'
 	width := 4
-	shortYear := packed && run != 4 && run != 8 && run < 14
-	if shortYear {
+	twoDigitYear := packed && run != 4 && run != 8 && run < 14
+	if twoDigitYear {
 		width = 2
 	}
 	fields := []*int{&w.Year, &w.Month, &w.Day, &w.Hour, &w.Minute, &w.Second}
@@ -109,7 +109,7 @@ func parseDate(ctx *sql.Context, text string) (w written, ok bool) {
 		}
 	}
 	w.hasTime = count > 3
-	if (yearDigits == 2 || shortYear) && w.Date != (sqltype.Date{}) {
+	if (yearDigits == 2 || twoDigitYear) && w.Date != (sqltype.Date{}) {
 		w.Year = fullYear(w.Year)
 	}
 	if count < 3 || !possible(w.Date) {
