@@ -40,40 +40,6 @@ type excuse struct {
 	respell func(spelling) string
 }
 
-// spelling is a part whose operands may have been respelled.
-type spelling struct {
-	*part
-	text string
-	args []string
-	zone string
-	// width is the number of columns in our answer.
-	width int
-	// typeOf is a type as answers have it.
-	typeOf func(*part) string
-}
-
-func (s spelling) typ() string { return s.typeOf(s.part) }
-
-func (s spelling) inUnion() bool {
-	return s.parent != nil && strings.Contains(s.parent.form, " UNION ")
-}
-
-// withEach is the part with its operands changed, or empty if none is.
-func (s spelling) withEach(change func(operand, typ string) string) string {
-	args := slices.Clone(s.args)
-	for i, operand := range s.operands {
-		args[i] = change(args[i], s.typeOf(operand))
-	}
-	return when(!slices.Equal(args, s.args), s.with(args))
-}
-
-func when(applies bool, text string) string {
-	if applies {
-		return text
-	}
-	return ""
-}
-
 // constantExcuses are about the types of constants. They stay applied while the others are tried.
 var constantExcuses = []struct {
 	reason      string
@@ -128,7 +94,7 @@ var excuses = []excuse{
 		}
 		return fmt.Sprintf("IF(%s = 'DECIMAL' AND CAST(%s AS CHAR) <> CAST(CAST(CAST(%[2]s AS CHAR) AS JSON) AS CHAR), %[1]s, JSON_TYPE(CAST(%[2]s AS CHAR)))", s.text, s.args[0])
 	}},
-	{"an aggregate with GROUP BY, MIN and MAX take a quotient or a time with the decimals that it shows", func(s spelling) string {
+	{"an aggregate may take a quotient or a time with the decimals that it shows", func(s spelling) string {
 		if !s.calls("SUM", "AVG", "MIN", "MAX") || len(s.operands) == 0 {
 			return ""
 		}
@@ -215,15 +181,19 @@ var excuses = []excuse{
 		return when(s.form == "EXTRACT(DAY_MINUTE FROM #)" && strings.HasPrefix(s.typeOf(s.operands[0]), "date"),
 			s.with([]string{"CONCAT(CAST(" + strings.Join(s.args, "") + " AS DATETIME(6)))"}))
 	}},
-	{"groups are as MySQL makes them by sorting", func(s spelling) string {
-		// In a temporary table, it rounds a quotient that stands beside an aggregate.
-		return when(s.parent == nil && strings.Contains(s.text, " GROUP BY "), strings.Replace(s.text, "SELECT ", "SELECT SQL_BIG_RESULT ", 1))
-	}},
 	{"DISTINCT drops only repeated rows", func(s spelling) string {
 		// With GROUP BY and HAVING, MySQL can lose the only row that passes.
 		rest, ok := strings.CutPrefix(s.text, "SELECT DISTINCT ")
 		names := []string{"a", "b", "c"}[:min(s.width, 3)]
 		return when(ok && strings.Contains(rest, " GROUP BY "), fmt.Sprintf("SELECT DISTINCT * FROM (SELECT %s) t (%s)", rest, strings.Join(names, ", ")))
+	}},
+	{"groups are as MySQL makes them by sorting", func(s spelling) string {
+		// In a temporary table, it rounds a quotient that stands beside an aggregate.
+		return when(s.parent == nil && strings.Contains(s.text, " GROUP BY "), strings.ReplaceAll(s.text, "SELECT ", "SELECT SQL_BIG_RESULT "))
+	}},
+	{"the negation of an integer that only MySQL finds constant is an integer", func(s spelling) string {
+		negates := len(s.operands) == 1 && strings.Contains(s.form, "-") && strings.Trim(s.form, "(+- #)") == ""
+		return when(negates && s.typ() == "decimal(0)" && s.typeOf(s.operands[0]) == "integer", "CAST("+s.text+" AS SIGNED)")
 	}},
 	{"FLOOR and CEIL of a DECIMAL that is computed from an integer stay DECIMALs", func(s spelling) string {
 		return when(s.calls("FLOOR", "CEIL") && s.typ() == "integer" && s.typeOf(s.operands[0]) != "integer", castTo("decimal(0)", s.text))
@@ -281,24 +251,4 @@ func ofOwnType(s spelling) string {
 		return "" // A quotient has more digits than its type, and we must keep them too.
 	}
 	return castTo(s.typ(), s.text)
-}
-
-// castTo converts an expression to a type as answers have it, and keeps its collation.
-// It leaves room to spare, since MySQL cuts some results to a length that it foresaw wrongly.
-func castTo(typ, text string) string {
-	switch name, digits, _ := strings.Cut(typ, "("); name {
-	case "text", "bytes":
-		return "CONCAT(" + text + ", TRIM(SPACE(200)))"
-	case "integer":
-		return "(" + text + " * 1)"
-	case "double":
-		return "(" + text + " * CAST(1 AS DECIMAL(40)))"
-	case "decimal":
-		return "CAST(" + text + " AS DECIMAL(65, " + digits + ")"
-	case "json":
-		return "JSON_EXTRACT(" + text + ", '$')"
-	case "date", "datetime", "time":
-		return "CAST(CONCAT(" + text + ") AS " + typ + ")"
-	}
-	return ""
 }
