@@ -45,12 +45,14 @@ func (j *job) placeOf(p place) decoder.Place {
 
 // touch is what a change did to a row. As a record it is
 //
-//	before(16) after(16) position(8) index(4) flags(2) guarded(2) changed(2) count(2) cells(8 each)
+//	before(16) after(16) position(8) index(4) flags(2) guarded(2) changed(2) count(2) transaction(8) cells(8 each)
 type touch struct {
 	before, after id
 	position      int64
-	index         uint32
-	flags         uint16
+	// transaction is the position at which its transaction starts.
+	transaction uint64
+	index       uint32
+	flags       uint16
 	// cells has hashes of columns' names: first the guarded ones, which the undo must find
 	// unchanged, then the other changed ones and, for a change of key, all the rest.
 	cells            []byte
@@ -64,8 +66,10 @@ const (
 	replaces
 	// recomputes: it is an update whose undo makes the server compute generated cells.
 	recomputes
+	// mayRepeat: its table's deletes can be logged twice.
+	mayRepeat
 
-	touchHeader = 52
+	touchHeader = 60
 	cellSize    = 8
 )
 
@@ -75,7 +79,7 @@ func cutTouch(b []byte) (t touch, rest []byte) {
 	return touch{
 		before: id{order.Uint64(b), order.Uint64(b[8:])}, after: id{order.Uint64(b[16:]), order.Uint64(b[24:])},
 		position: int64(order.Uint64(b[32:])), index: order.Uint32(b[40:]), flags: order.Uint16(b[44:]),
-		guarded: int(order.Uint16(b[46:])), changed: int(order.Uint16(b[48:])), cells: b[touchHeader:end],
+		guarded: int(order.Uint16(b[46:])), changed: int(order.Uint16(b[48:])), transaction: order.Uint64(b[52:]), cells: b[touchHeader:end],
 	}, b[end:]
 }
 
@@ -91,6 +95,8 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 	update := w.cursor.Stream.Kind == row.Update
 	if len(w.table.PrimaryKey) == 0 {
 		flags, update = flags|isKeyless, false
+	} else if t.circular {
+		flags |= mayRepeat
 	}
 	if !update || slices.ContainsFunc(w.table.PrimaryKey, w.change.Changed) {
 		flags |= replaces
@@ -121,6 +127,7 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 	for _, n := range [...]int{int(flags), guarded, changed, len(columns)} {
 		dst = order.AppendUint16(dst, uint16(n))
 	}
+	dst = order.AppendUint64(dst, uint64(w.cursor.Transaction().Position))
 	for _, i := range columns {
 		dst = order.AppendUint64(dst, w.table.cells[i])
 	}
@@ -153,7 +160,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 			unfollowed = t
 			return err
 		}
-		if err != nil || !w.job.rows.mayHold(before) && !w.job.rows.mayHold(after) {
+		if err != nil || w.job.rows != nil && !w.job.rows.mayHold(before) && !w.job.rows.mayHold(after) {
 			return err
 		}
 		w.records.data = w.appendTouch(w.records.data, t, before, after, selected)
@@ -196,6 +203,24 @@ func (h *history) mark(of id) uint64 {
 	return h.get(of)
 }
 
+// repeats tells whether a selected change deletes a row that its transaction goes on to delete
+// again. MySQL 9.6 logs a row twice if its delete cascades back to it.
+func (h *history) repeats(t *touch) bool {
+	const deleted = 1 // It stands for a cell, whose real numbers are hashes.
+	switch {
+	case t.flags&mayRepeat == 0:
+	case t.after != (id{}):
+		if h.get(t.after.cell(deleted)) != 0 {
+			h.set(t.after.cell(deleted), 0)
+		}
+	case t.flags&isSelected != 0 && h.obstacle(t) == 0:
+		again := h.get(t.before.cell(deleted)) == t.transaction
+		h.set(t.before.cell(deleted), t.transaction)
+		return again
+	}
+	return false
+}
+
 func (h *history) revert(t *touch) {
 	if t.before == t.after || t.before == (id{}) || h.mark(t.after) == 0 {
 		return
@@ -225,8 +250,31 @@ func (h *history) keep(t *touch, at place) {
 	}
 }
 
+// decide settles whether a change is reverted, left out or stays.
+func (j *job) decide(h *history, t *touch, p *part, file place) error {
+	change := run{position: t.position, first: t.index, count: 1}
+	if !h.repeats(t) {
+		if t.flags&isSelected == 0 {
+			h.keep(t, file|place(t.position))
+			return nil
+		}
+		if change.later = h.obstacle(t); change.later == 0 {
+			mixed := t.flags&recomputes != 0 && h.mark(t.after) != 0
+			h.revert(t)
+			if mixed {
+				return j.mixed.add(&p.mixed, change)
+			}
+			return nil
+		}
+		h.keep(t, file|place(t.position))
+		j.Skipped++
+	}
+	j.Reverted, p.statements = j.Reverted-1, p.statements-1
+	return j.skipped.add(&p.skipped, change)
+}
+
 func (j *job) findConflicts(ctx context.Context) error {
-	if j.rows == nil {
+	if j.rows == nil && !slices.ContainsFunc(j.targets, func(t *target) bool { return t.circular }) {
 		return nil
 	}
 	h := &history{marks{store: scratch{limit: j.memory}}}
@@ -241,23 +289,10 @@ func (j *job) findConflicts(ctx context.Context) error {
 		file, p := files[c.File], j.parts[c]
 		for records := b.data; len(records) > 0 && h.err == nil; {
 			var t touch
-			if t, records = cutTouch(records); t.flags&isSelected != 0 {
-				later := h.obstacle(&t)
-				if later == 0 {
-					if t.flags&recomputes != 0 && h.mark(t.after) != 0 {
-						if err := j.mixed.add(&p.mixed, run{position: t.position, first: t.index, count: 1}); err != nil {
-							return err
-						}
-					}
-					h.revert(&t)
-					continue
-				}
-				j.Skipped, j.Reverted, p.statements = j.Skipped+1, j.Reverted-1, p.statements-1
-				if err := j.skipped.add(&p.skipped, run{t.position, t.index, 1, later}); err != nil {
-					return err
-				}
+			t, records = cutTouch(records)
+			if err := j.decide(h, &t, p, file); err != nil {
+				return err
 			}
-			h.keep(&t, file|place(t.position))
 		}
 		return h.err
 	})
@@ -280,7 +315,7 @@ func (j *job) refuse(ctx context.Context) error {
 		var lines []string
 		w.skipped.reset(latest)
 		err := w.walk(ctx, c, func(hasSelected bool) bool { return hasSelected }, func(bool) error {
-			if w.skipped.holds(w.position, w.index) {
+			if w.overwritten() {
 				lines = append(lines, w.describeConflict())
 			}
 			return nil
@@ -291,6 +326,11 @@ func (j *job) refuse(ctx context.Context) error {
 		refusal.Conflicts = append(lines, refusal.Conflicts...)
 	}
 	return refusal
+}
+
+// overwritten tells whether the current change is left out as a conflict.
+func (w *walker) overwritten() bool {
+	return w.skipped.holds(w.position, w.index) && w.skipped.current.later != 0
 }
 
 func (w *walker) describeConflict() string {

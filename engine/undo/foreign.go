@@ -128,6 +128,13 @@ func unloggedCascades(stream *decoder.Stream) []schema.ForeignKey {
 	return stream.Definition().CascadesTo()
 }
 
+// comesBack tells whether a delete from a table can cascade into a delete from the same table.
+func comesBack(d *schema.Resolved) bool {
+	return slices.ContainsFunc(d.CascadesTo(), func(k schema.ForeignKey) bool {
+		return slices.ContainsFunc(d.Reach(k, row.Delete), func(c schema.Cascaded) bool { return c.Kind == row.Delete && c.Key.Child == k.Parent })
+	})
+}
+
 // reverses tells whether a key takes back, by itself, what an update cascaded through a key of its time.
 func reverses(now, then schema.ForeignKey) bool {
 	return now.OnUpdate == "CASCADE" && then.OnUpdate == "CASCADE" && now.Child == then.Child && now.Parent == then.Parent &&

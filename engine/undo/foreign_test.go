@@ -58,6 +58,13 @@ func loggedCascades(t *testing.T, b *bench) {
 		"CREATE TABLE c (id INT PRIMARY KEY, p INT REFERENCES p ON DELETE CASCADE)", "CREATE TABLE g (id INT PRIMARY KEY, c INT REFERENCES c ON DELETE CASCADE)",
 		"INSERT INTO p VALUES (1)", "INSERT INTO c VALUES (2, 1)", "INSERT INTO g VALUES (3, 2)")
 	b.restoresFamily(t, b.mistake(t, "DELETE FROM p"))
+
+	// The server logs a row twice if its delete comes back to it, through other tables or at once.
+	b.Exec(t, "ALTER TABLE p ADD g INT REFERENCES g (id) ON DELETE CASCADE", "UPDATE p SET g = 3")
+	b.restoresFamily(t, b.mistake(t, "DELETE FROM p"))
+	b.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, boss INT REFERENCES t (id) ON DELETE CASCADE)", "INSERT INTO t VALUES (1, 1), (2, 1)")
+	b.undo(t, b.mistake(t, "DELETE FROM t", "INSERT INTO t VALUES (1, 1)", "DELETE FROM t"))
+	b.holds(t, "SELECT * FROM t ORDER BY id", "1 | 1\n2 | 1")
 }
 
 func unloggedCascades(t *testing.T, b *bench) {

@@ -6,7 +6,7 @@ import "encoding/binary"
 type run struct {
 	position     int64
 	first, count uint32
-	// later, for a change that is left out, is the one that overwrote it.
+	// later, for a change that is left out, is the one that overwrote it, or 0 if it is only logged twice.
 	later place
 }
 

@@ -89,7 +89,7 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 				return err
 			}
 		}
-		if selected && w.skipped.holds(w.position, w.index) {
+		if selected && w.overwritten() {
 			out.data = appendComment(out.data, "left out: ", w.describeConflict())
 			return out.end()
 		}

@@ -199,6 +199,9 @@ func (s *surveyor) note(chunk *decoder.Chunk, u *use) error {
 	}
 	t.take(u)
 	s.flags |= u.stream.Flags
+	if u.kind == row.Insert && u.stream.Flags.Has(row.CascadesLogged) {
+		t.circular = t.circular || comesBack(u.stream.Definition())
+	}
 	for _, k := range unloggedCascades(u.stream) {
 		if err := s.noteCascade(t, u, k); err != nil {
 			return err

@@ -36,6 +36,8 @@ type target struct {
 	links    []*link
 	// defers: some of its statements may have their foreign keys checked at the end.
 	defers bool
+	// circular: a logged cascade of its deletes can come back to it.
+	circular bool
 	// order has the logged columns that no DDL has moved since, and held those that may be ON UPDATE.
 	order, held []string
 	// computed are the generated columns that get their old values back only by being generated.
