@@ -187,6 +187,7 @@ var excuses = []excuse{
 		names := []string{"a", "b", "c"}[:min(s.width, 3)]
 		return when(ok && strings.Contains(rest, " GROUP BY "), fmt.Sprintf("SELECT DISTINCT * FROM (SELECT %s) t (%s)", rest, strings.Join(names, ", ")))
 	}},
+	{"a quotient of grouped columns keeps its spare digits", groupedAsAggregate},
 	{"groups are as MySQL makes them by sorting", func(s spelling) string {
 		// In a temporary table, it rounds a quotient that stands beside an aggregate.
 		return when(s.parent == nil && strings.Contains(s.text, " GROUP BY "), strings.ReplaceAll(s.text, "SELECT ", "SELECT SQL_BIG_RESULT "))
@@ -239,6 +240,23 @@ func inAsEquals(s spelling) string {
 	subject := next(match[1])
 	equals := mapped(listItem.FindAllString(match[3], -1), func(item string) string { return subject + " = " + next(item) })
 	return fmt.Sprintf("(%s (%s))", match[2], strings.Join(equals, " OR "))
+}
+
+// groupedAsAggregate takes MIN of a grouped column in the select list. MySQL then computes the
+// expression around it after grouping, and does not store it, rounded, in a temporary table.
+func groupedAsAggregate(s spelling) string {
+	if len(s.operands) > 0 || !strings.Contains(s.form, "col") || s.parent == nil {
+		return ""
+	}
+	item := s.part
+	for ; item.parent.parent != nil; item = item.parent {
+		if aggregates.MatchString(item.parent.form) {
+			return ""
+		}
+	}
+	list, rest, _ := strings.Cut(item.parent.form, " FROM ")
+	selected := slices.Index(item.parent.operands, item) < strings.Count(list, "#")
+	return when(selected && strings.Contains(rest, " GROUP BY "), "MIN("+s.text+")")
 }
 
 // ofOwnType casts a result to the type that MySQL reports for it, which should change nothing.
