@@ -13,6 +13,7 @@ package exact
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -221,6 +222,9 @@ func (s site) fold(c *call) sql.Expression {
 	v, err := Unrounded(c).Eval(s.ctx, nil)
 	if d, ok := v.(*apd.Decimal); err != nil || ok && int(d.Exponent) != -c.scale || len(sqltype.String(c.typ, v)) > maxFolded {
 		return c
+	}
+	if f, ok := v.(float64); ok && math.Abs(f) >= 1<<63 {
+		return c // withinBigint must see that it was computed.
 	}
 	return expression.NewLiteral(v, c.typ)
 }
