@@ -58,7 +58,10 @@ func startConcat(ctx *sql.Context, f *Function) error {
 		if types.IsBit(arg.Type(ctx)) && (call.distinct || len(call.order) > 0) {
 			arg = exact.Bits(ctx, arg) // MySQL sorts it as an integer, and then gives its digits.
 		}
-		f.Args = append(f.Args, exact.Text(ctx, arg))
+		if sqltype.ClassOf(arg.Type(ctx)) != sqltype.Double { // It keeps the width that it has in a result.
+			arg = exact.Text(ctx, arg)
+		}
+		f.Args = append(f.Args, arg)
 	}
 	rule := &concatRule{
 		types: tuple.Types(ctx, f.Args[len(f.Args)-len(call.Args):]), order: tuple.NewOrder(ctx, call.order),

@@ -133,8 +133,8 @@ var excuses = []excuse{
 		}
 		return when(s.inUnion() && (s.typ() == "double" || strings.HasPrefix(s.typ(), "decimal")), "CONCAT("+s.text+")")
 	}},
-	{"a FLOAT in a UNION with a wide integer is a DOUBLE", func(s spelling) string {
-		return when(s.inUnion() && s.typ() == "double", "("+s.text+" * 1)")
+	{"a UNION widens a FLOAT or a YEAR so that every value fits", func(s spelling) string {
+		return when(s.inUnion() && (s.typ() == "double" || s.typ() == "integer"), "("+s.text+" * 1)")
 	}},
 	{"a quotient in a UNION has the decimals that it shows", func(s spelling) string {
 		scale, ok := strings.CutPrefix(s.typ(), "decimal(")
@@ -195,6 +195,13 @@ var excuses = []excuse{
 	{"the negation of an integer that only MySQL finds constant is an integer", func(s spelling) string {
 		negates := len(s.operands) == 1 && strings.Contains(s.form, "-") && strings.Trim(s.form, "(+- #)") == ""
 		return when(negates && s.typ() == "decimal(0)" && s.typeOf(s.operands[0]) == "integer", "CAST("+s.text+" AS SIGNED)")
+	}},
+	{"JSON keeps digits that a DOUBLE would round", func(s spelling) string {
+		// GREATEST and LEAST of documents are text, which a JSON function parses again.
+		if !s.calls("GREATEST", "LEAST") || s.typeOf(s.operands[0]) != "json" {
+			return ""
+		}
+		return fmt.Sprintf("CASE CAST(%s AS BINARY) WHEN CAST(%s AS BINARY) THEN %[2]s WHEN CAST(%[3]s AS BINARY) THEN %[3]s END", s.text, s.args[0], s.args[1])
 	}},
 	{"FLOOR and CEIL of a DECIMAL that is computed from an integer stay DECIMALs", func(s spelling) string {
 		return when(s.calls("FLOOR", "CEIL") && s.typ() == "integer" && s.typeOf(s.operands[0]) != "integer", castTo("decimal(0)", s.text))

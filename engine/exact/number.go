@@ -229,14 +229,25 @@ func integerValue(t sql.Type, n sqltype.Integer) any {
 	}
 }
 
-// doubleWidth is the most characters that a DOUBLE has as the operand of a string function.
+// computedDouble is the type under which a function reads a DOUBLE that is not a column's.
+// As a string, such a one has at most doubleWidth characters.
+type computedDouble struct{ types.NumberTypeImpl_ }
+
 const doubleWidth = 22
+
+// operandType is the type under which a function reads argument i.
+func (s site) operandType(i int) sql.Type {
+	if _, column := s.args[i].(*expression.GetField); !column && s.typ(i) == types.Float64 {
+		return computedDouble{types.Float64.(types.NumberTypeImpl_)}
+	}
+	return s.typ(i)
+}
 
 // toText is a value as a string function reads it.
 func toText(t sql.Type, v any) string {
 	text := sqltype.String(t, v)
 	f, ok := v.(float64)
-	if !ok || len(text) <= doubleWidth || t != types.Float64 {
+	if _, computed := t.(computedDouble); !ok || !computed {
 		return text
 	}
 	for decimals := -1; len(text) > doubleWidth; {

@@ -94,7 +94,7 @@ func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 
 func (r *resolver) cast(e sql.Expression, to sql.Type) sql.Expression {
 	// A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
-	if planner.HasType(r.ctx, e, to) && !types.IsFloat(to) {
+	if planner.HasType(r.ctx, e, to) && sqltype.ClassOf(to) != sqltype.Double {
 		return e
 	}
 	return exact.Cast(r.ctx, e, to)
