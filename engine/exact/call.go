@@ -233,7 +233,7 @@ func (s site) fold(c *call) sql.Expression {
 func (s site) strict(compute func(values) (any, error)) evaluator {
 	types := make([]sql.Type, len(s.args))
 	for i := range types {
-		if types[i] = s.typ(i); s.isHexLiteral(i) {
+		if types[i] = s.operandType(i); s.isHexLiteral(i) {
 			types[i] = hexLiteralType
 		}
 	}

@@ -92,9 +92,14 @@ func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 	return t
 }
 
+// fits tells whether e needs no cast. A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
+func (r *resolver) fits(e sql.Expression, to sql.Type) bool {
+	rounds := sqltype.ClassOf(to) == sqltype.Double && sqltype.DoubleScale(to) <= types.DecimalTypeMaxScale
+	return !rounds && planner.HasType(r.ctx, e, to)
+}
+
 func (r *resolver) cast(e sql.Expression, to sql.Type) sql.Expression {
-	// A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
-	if planner.HasType(r.ctx, e, to) && sqltype.ClassOf(to) != sqltype.Double {
+	if r.fits(e, to) {
 		return e
 	}
 	return exact.Cast(r.ctx, e, to)
@@ -106,7 +111,7 @@ func (r *resolver) converted(node sql.Node, to sql.Schema) sql.Node {
 	if len(fields) != len(to) {
 		failWidths(len(to), len(fields))
 	}
-	if slices.EqualFunc(fields, to, func(field *expression.GetField, c *sql.Column) bool { return planner.HasType(r.ctx, field, c.Type) }) {
+	if slices.EqualFunc(fields, to, func(field *expression.GetField, c *sql.Column) bool { return r.fits(field, c.Type) }) {
 		return node
 	}
 	exprs := make([]sql.Expression, len(fields))
