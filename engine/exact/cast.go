@@ -98,6 +98,13 @@ func (v *values) convert(i int, to sql.Type, class sqltype.Class) (any, error) {
 		if irregular, ok := v.at(i).(sqltype.Irregular); ok && irregular.In(sqltype.CollationOf(to)) {
 			return irregular, nil
 		}
+		if bytes, ok := v.at(i).([]byte); ok {
+			// Bytes beside a latin1 column are read as latin1.
+			if c := (collated{Collation: sqltype.CollationOf(to)}); !c.Charset.IsUTF8() {
+				text, _ := decode(c, bytes)
+				return c.FromExact(text), nil
+			}
+		}
 		return strings.Clone(v.text(i)), nil
 	case sqltype.Datetime:
 		if _, ok := sqltype.DateOf(v.at(i)); ok {
