@@ -59,6 +59,10 @@ var excuses = []excuse{
 		planned := s.parent != nil && s.parent.parent == nil && strings.ContainsAny(s.form, "<=>") || strings.Contains(s.form, " IN (SELECT")
 		return when(s.parent != nil && (planned || strings.HasPrefix(s.form, "((#, #)") || s.calls("JSON_MERGE_PATCH")), "COALESCE("+s.text+")")
 	}},
+	{"the WHERE of a subquery in IN also holds for its NULLs", func(s spelling) string {
+		// MySQL can drop it when it looks a value up in a derived table.
+		return when(s.parent == nil && selectedMember.MatchString(s.text), selectedMember.ReplaceAllString(s.text, " IN (SELECT COALESCE($1) FROM "))
+	}},
 	{"a literal's offset always counts", func(s spelling) string {
 		return when(strings.HasSuffix(s.form, offsetLiteral) && s.parent != nil, strings.Replace(s.text, offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'", 1))
 	}},
@@ -228,6 +232,7 @@ var (
 	inList         = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
 	floatColumn    = regexp.MustCompile(`(_f|col3)\b`)
+	selectedMember = regexp.MustCompile(` IN \(SELECT (\w+\.\w+) FROM `)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
 
