@@ -282,7 +282,7 @@ func timestamp(s site) sql.Expression {
 		return s.castDatetime(s.clockDigits(0))
 	}
 	return s.ofDate(sqltype.DatetimeType(max(s.clockDigits(0), s.clockDigits(1))), func(d sqltype.Date, v values) any {
-		span, isSpan := v.clockOrDate(1).(types.Timespan)
+		span, isSpan := v.addend(1)
 		moved, ok := shift(d, interval{micros: int64(span)})
 		return dateValue(moved, ok && isSpan)
 	})

@@ -218,6 +218,16 @@ func (v *values) clockOrDate(i int) any {
 	return spanValue(v.span(i))
 }
 
+// addend reads the time that ADDTIME and TIMESTAMP add. A value of a date type gives its time of day,
+// but text or a number with a date in it is no time.
+func (v *values) addend(i int) (span types.Timespan, ok bool) {
+	if sqltype.ClassOf(v.types[i]) == sqltype.Datetime {
+		return v.span(i)
+	}
+	span, ok = v.clockOrDate(i).(types.Timespan)
+	return span, ok
+}
+
 func timeDiff(s site) sql.Expression {
 	dated := s.class(0) == sqltype.Datetime || s.class(1) == sqltype.Datetime
 	// Both sides must be dates, or dates with times, or times.
@@ -253,7 +263,7 @@ func addTime(sign int64) func(site) sql.Expression {
 			t = sqltype.TimeType(digits)
 		}
 		return s.pure(t, func(v values) (sum any) {
-			added, ok := v.clockOrDate(1).(types.Timespan)
+			added, ok := v.addend(1)
 			base := v.clockOrDate(0)
 			if span, isSpan := base.(types.Timespan); isSpan {
 				sum = spanValue(span+added*types.Timespan(sign), ok)
