@@ -106,6 +106,10 @@ var excuses = []excuse{
 		shown := castTo("decimal("+scale, s.args[0])
 		return when(name == "decimal" || scale != "" && s.calls("SUM", "AVG"), s.with(append([]string{shown}, s.args[1:]...)))
 	}},
+	{"an average of exact numbers is a DECIMAL before it is a DOUBLE", func(s spelling) string {
+		// Without GROUP BY, MySQL divides again, as DOUBLEs.
+		return when(s.calls("AVG") && strings.HasPrefix(s.typ(), "decimal"), "("+s.text+" + 0)")
+	}},
 	{"a JSON integer from 2^63 stays positive as a DECIMAL", func(s spelling) string {
 		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") && s.form != "(# DIV #)" && !s.calls("FROM_UNIXTIME", "SEC_TO_TIME") {
 			return ""
@@ -233,6 +237,7 @@ var (
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
 	floatColumn    = regexp.MustCompile(`(_f|col3)\b`)
 	selectedMember = regexp.MustCompile(` IN \(SELECT (\w+\.\w+) FROM `)
+	setOperator    = regexp.MustCompile(` (UNION|EXCEPT|INTERSECT) `)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
 

@@ -117,7 +117,7 @@ type spelling struct {
 func (s spelling) typ() string { return s.typeOf(s.part) }
 
 func (s spelling) inUnion() bool {
-	return s.parent != nil && strings.Contains(s.parent.form, " UNION ")
+	return s.parent != nil && setOperator.MatchString(s.parent.form)
 }
 
 // withEach is the part with its operands changed, or empty if none is.
