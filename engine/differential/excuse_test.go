@@ -15,6 +15,7 @@ var refusals = []string{
 	"Incorrect DATETIME value",
 	"comparing JSON with a date",
 	"comparing a YEAR with a date",
+	"comparing a DATE with a number that has",
 	"a floating-point number this large",
 	"of DISTINCT dates or times",
 	"both BIT values and text",
@@ -65,6 +66,15 @@ var excuses = []excuse{
 	}},
 	{"a literal's offset always counts", func(s spelling) string {
 		return when(strings.HasSuffix(s.form, offsetLiteral) && s.parent != nil, strings.Replace(s.text, offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'", 1))
+	}},
+	{"text with a T is a date and a time, also where a TIME is wanted", func(s spelling) string {
+		// There MySQL takes the year for minutes and seconds.
+		return s.withEach(func(operand, _ string) string {
+			return cmp.Or(when(operand == offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'"), operand)
+		})
+	}},
+	{"a FLOAT(M,D) is rounded to its decimals in LAG and LEAD, as in a UNION", func(s spelling) string {
+		return when(s.calls("LAG", "LEAD") && s.typ() == "double" && strings.Contains(s.text, "_money"), "ROUND("+s.text+", 2)")
 	}},
 	{"a partly zero date has no week or weekday", func(s spelling) string {
 		if (!s.calls("DATE_FORMAT") || !strings.ContainsAny(s.form, "Wx")) && s.form != "EXTRACT(WEEK FROM #)" {

@@ -138,6 +138,11 @@ func (s site) comparisonType() sql.Type {
 	case left == sqltype.Time && right == sqltype.Time:
 		return sqltype.TimeType(6)
 	case known && constant != nil && s.readsAsLeft(constant):
+		if types.IsDateType(s.typ(0)) && !isWholeDate(s.ctx, s.typ(1), constant) {
+			// MySQL drops the time of day in some plans, and rounds a fraction into the day.
+			s.refuse("comparing a DATE with a number that has a time of day or a fraction is not supported: write it as '2024-12-31 23:59:59'")
+			return nil
+		}
 		if left == sqltype.Datetime {
 			return sqltype.DatetimeType(6)
 		}
@@ -146,6 +151,12 @@ func (s site) comparisonType() sql.Type {
 		return s.collation(s.args...).textType()
 	}
 	return s.numberComparisonType()
+}
+
+func isWholeDate(ctx *sql.Context, t sql.Type, number any) bool {
+	date, _ := toDate(ctx, t, number)
+	_, fraction := math.Modf(toDouble(ctx, t, number))
+	return date == midnight(date) && fraction == 0
 }
 
 // readsAsLeft tells whether MySQL takes a constant for a value of the other side's type.

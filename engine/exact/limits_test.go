@@ -137,3 +137,13 @@ func FuzzTextNeverPanics(f *testing.F) {
 		}
 	})
 }
+
+func TestADateIsNotComparedWithANumberThatHasATime(t *testing.T) {
+	e := enginetest.Logs(t, employees)
+	for number, refused := range map[string]bool{"20200101": false, "20200101000000": false, "20200101120000": true, "20200101.5": true} {
+		_, err := enginetest.Try(t.Context(), e, "SELECT d = "+number+" FROM (SELECT DATE'2020-01-01' d UNION ALL SELECT NULL) days")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "comparing a DATE with a number") {
+			t.Errorf("%s: refused is %v, and the error is %v", number, refused, err)
+		}
+	}
+}
