@@ -65,13 +65,13 @@ func Compile(ctx *sql.Context, c *Call) (*Function, error) {
 			return nil, errors.New("SUM and AVG of DISTINCT dates or times are not supported: use UNIX_TIMESTAMP or TIME_TO_SEC")
 		}
 	}
+	if t := f.Args[0].Type(ctx); c.distinct && sqltype.ClassOf(t) == sqltype.Double {
+		f.Args[0] = exact.Cast(ctx, f.Args[0], t) // MySQL keeps the different values in a column.
+	}
 	if convert := c.signature.operand; convert != nil {
 		for i, arg := range f.Args {
 			f.Args[i] = convert(ctx, arg)
 		}
-	}
-	if t := f.Args[0].Type(ctx); c.distinct && sqltype.ClassOf(t) == sqltype.Double {
-		f.Args[0] = exact.Cast(ctx, f.Args[0], t) // MySQL keeps the different values in a column.
 	}
 	if err := c.signature.start(ctx, f); err != nil {
 		return nil, err

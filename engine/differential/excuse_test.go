@@ -26,7 +26,7 @@ var refusals = []string{
 	"Character set 'binary' cannot be used",
 }
 
-const characterSetMismatch, cannotConvertString = 3995, 3854
+const characterSetMismatch, cannotConvertString, queryTimeout = 3995, 3854, 3024
 
 // collationErrors are MySQL's for strings that we bring into one collation.
 var collationErrors = []uint16{

@@ -69,6 +69,9 @@ func (a arena) oneSided(q query, statement *part, theirs, ours error) string {
 			return "we refuse: " + message
 		}
 	}
+	if hasCode(theirs, queryTimeout) {
+		return "MySQL does not finish" // It can loop for ever in outer joins of empty tables.
+	}
 	if hasCode(theirs, collationErrors...) {
 		return "MySQL refuses a mixture of collations"
 	}

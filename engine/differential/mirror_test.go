@@ -31,7 +31,7 @@ type arena struct {
 }
 
 func newArena(t *testing.T, seed uint64) arena {
-	server := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-row-metadata=FULL", "--default-time-zone=+00:00", sqlMode)
+	server := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-row-metadata=FULL", "--default-time-zone=+00:00", "--max-execution-time=20000", sqlMode)
 	server.Exec(t, workload(rand.New(rand.NewPCG(seed, 0)))...)
 	server.Exec(t, zoneTables(t)...)
 	reportPath := filepath.Join(t.TempDir(), "report.csv")
