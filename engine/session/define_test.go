@@ -30,6 +30,11 @@ func TestViewsAndTemporaryTablesBelongToOneSession(t *testing.T) {
 	expect(t, mine, "SHOW TABLES", "broken; endless; three")
 }
 
+func TestAColumnIsNamedByItsExpressionWhereverTheCommasStand(t *testing.T) {
+	s := newFixture(t).session(t)
+	expect(t, s, "SELECT `n + 1`, `ABS(n)`, `n * 2` FROM (SELECT n + 1 , ABS(n)\n,n * 2 FROM three WHERE n = 3) t", "4 3 6")
+}
+
 func TestNoObjectTakesANameInUse(t *testing.T) {
 	s := newFixture(t).session(t)
 	run(t, s, "CREATE VIEW v AS SELECT 1 a", "CREATE TEMPORARY TABLE t SELECT 1 a")

@@ -53,7 +53,8 @@ func nameItem(item *ast.AliasedExpr, query string) {
 	if literal, ok := item.Expr.(*ast.SQLVal); ok && literal.Type == ast.StrVal {
 		item.InputExpression = string(literal.Val)
 	} else if 0 <= item.StartParsePos && item.StartParsePos < item.EndParsePos && item.EndParsePos <= len(query) {
-		item.InputExpression = strings.TrimSpace(query[item.StartParsePos:item.EndParsePos])
+		// After a space, the parser's range starts at the comma before the member.
+		item.InputExpression = strings.Trim(query[item.StartParsePos:item.EndParsePos], ", \t\r\n")
 	}
 }
 
