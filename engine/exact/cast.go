@@ -64,7 +64,7 @@ func (s site) stored(e sql.Expression, to sql.Type) sql.Expression {
 		s.refuse("a column that holds both BIT values and text is not supported: write bit_column + 0")
 	case types.IsYear(from) && !types.IsYear(to):
 		e = s.as(e, types.Uint64)
-	case class == sqltype.Double && sqltype.DoubleScale(to) <= types.DecimalTypeMaxScale:
+	case sqltype.IsFixedDouble(to):
 		e = s.toDecimals(e, sqltype.DoubleScale(to))
 	}
 	return s.as(e, to)

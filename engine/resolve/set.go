@@ -94,8 +94,7 @@ func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 
 // fits tells whether e needs no cast. A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
 func (r *resolver) fits(e sql.Expression, to sql.Type) bool {
-	rounds := sqltype.ClassOf(to) == sqltype.Double && sqltype.DoubleScale(to) <= types.DecimalTypeMaxScale
-	return !rounds && planner.HasType(r.ctx, e, to)
+	return !sqltype.IsFixedDouble(to) && planner.HasType(r.ctx, e, to)
 }
 
 func (r *resolver) cast(e sql.Expression, to sql.Type) sql.Expression {

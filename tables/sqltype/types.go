@@ -117,6 +117,11 @@ func DoubleScale(t sql.Type) int {
 	return types.DecimalTypeMaxScale + 1
 }
 
+// IsFixedDouble tells whether t is a FLOAT or DOUBLE with a fixed number of decimals, such as FLOAT(7,2).
+func IsFixedDouble(t sql.Type) bool {
+	return ClassOf(t) == Double && DoubleScale(t) <= types.DecimalTypeMaxScale
+}
+
 // Fraction is the number of digits that a type has after the point.
 func Fraction(t sql.Type) int {
 	switch t := t.(type) {
