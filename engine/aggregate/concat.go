@@ -58,7 +58,8 @@ func startConcat(ctx *sql.Context, f *Function) error {
 		if types.IsBit(arg.Type(ctx)) && (call.distinct || len(call.order) > 0) {
 			arg = exact.Bits(ctx, arg) // MySQL sorts it as an integer, and then gives its digits.
 		}
-		if sqltype.ClassOf(arg.Type(ctx)) != sqltype.Double { // It keeps the width that it has in a result.
+		// exact.Text would shorten a computed DOUBLE, which GROUP_CONCAT prints in full.
+		if sqltype.ClassOf(arg.Type(ctx)) != sqltype.Double {
 			arg = exact.Text(ctx, arg)
 		}
 		f.Args = append(f.Args, arg)

@@ -60,13 +60,14 @@ func Compile(ctx *sql.Context, c *Call) (*Function, error) {
 	}
 	f := &Function{Args: slices.Clone(c.Args), call: c, required: len(c.Args)}
 	if c.distinct && (c.signature.Name == "sum" || c.signature.Name == "avg") {
-		// MySQL adds the years of some such values, and rounds others.
+		// MySQL reads only the year of some distinct dates, and rounds others, so there is no one answer to match.
 		if class := sqltype.ClassOf(c.Args[0].Type(ctx)); class == sqltype.Datetime || class == sqltype.Time {
 			return nil, errors.New("SUM and AVG of DISTINCT dates or times are not supported: use UNIX_TIMESTAMP or TIME_TO_SEC")
 		}
 	}
 	if t := f.Args[0].Type(ctx); c.distinct && sqltype.ClassOf(t) == sqltype.Double {
-		f.Args[0] = exact.Cast(ctx, f.Args[0], t) // MySQL keeps the different values in a column.
+		// MySQL stores the distinct values in a temporary column, which rounds them to their type's decimals.
+		f.Args[0] = exact.Cast(ctx, f.Args[0], t)
 	}
 	if convert := c.signature.operand; convert != nil {
 		for i, arg := range f.Args {

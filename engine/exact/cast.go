@@ -56,7 +56,7 @@ func (s site) as(e sql.Expression, to sql.Type) sql.Expression {
 	return s.checked(to, func(v values) (any, error) { return v.convert(0, to, class) })
 }
 
-// stored is as for a column of a UNION or a window. There a YEAR beside text is plain digits,
+// stored converts e as MySQL does for a column of a UNION or a window. There a YEAR beside text is plain digits,
 // and a DOUBLE with a fixed number of decimals is rounded to them.
 func (s site) stored(e sql.Expression, to sql.Type) sql.Expression {
 	switch from, class := e.Type(s.ctx), sqltype.ClassOf(to); {

@@ -44,7 +44,7 @@ func (r relation) find(table ast.TableName, name string, in clause) (found *expr
 	return found
 }
 
-// belongsTo is true for any column if the table's name is empty.
+// belongsTo tells whether a column is one of the named table. An empty name matches every column.
 func belongsTo(c *expression.GetField, table ast.TableName) bool {
 	return table.IsEmpty() || strings.EqualFold(c.Table(), table.Name.String()) &&
 		(table.DbQualifier.IsEmpty() || strings.EqualFold(c.Database(), table.DbQualifier.String()))
@@ -63,7 +63,7 @@ const (
 	orderByClause clause = "ORDER BY"
 )
 
-// followsGrouping tells the clauses that can have aggregates.
+// followsGrouping tells whether the clause is evaluated after GROUP BY, and so can have aggregates.
 func (c clause) followsGrouping() bool {
 	return c == selectClause || c == havingClause || c == orderByClause
 }
@@ -85,7 +85,7 @@ type scope struct {
 	inAggregate, inWindow bool
 }
 
-// over is the scope of a clause that reads a relation, within s.
+// over returns the scope of a query nested in s, for one of its clauses and the relation that it reads.
 func (s *scope) over(from relation, in clause) *scope {
 	return &scope{outer: s, database: s.database, ctes: s.ctes, from: from, clause: in}
 }
@@ -133,7 +133,8 @@ func (s *scope) missing(name *ast.ColName) error {
 	return sql.ErrTableNotFound.New(name.Qualifier.Name.String())
 }
 
-// ownColumn looks in one query. Direct is false where the name stands in a subquery of it.
+// ownColumn looks for a name in the query of s alone, and returns nil if it is not there.
+// Direct is false if the name is written in a subquery of that query.
 func (r *resolver) ownColumn(s *scope, name *ast.ColName, direct bool) sql.Expression {
 	if s.clause == havingClause && !s.inAggregate {
 		if key := s.block.keyNamed(name); key != nil {

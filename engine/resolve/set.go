@@ -73,7 +73,7 @@ func failWidths(one, other int) {
 	fail(mysql.ER_WRONG_NUMBER_OF_COLUMNS_IN_SELECT, "the combined queries have different numbers of columns: %d and %d", one, other)
 }
 
-// commonType holds the values of all the expressions.
+// commonType returns a type that can hold the value of each expression.
 func (r *resolver) commonType(exprs []sql.Expression) sql.Type {
 	alike := true
 	for i, e := range exprs {

@@ -73,7 +73,7 @@ func unwrapSubquery(in *ast.ComparisonExpr) {
 	}
 }
 
-// bitsAsHex respells b'1000001' as x'41', which it is the same as in MySQL. go-mysql-server takes it for an integer.
+// bitsAsHex respells b'1000001' as x'41'. Both are binary strings in MySQL, but go-mysql-server reads the first as an integer.
 func bitsAsHex(literal *ast.SQLVal) {
 	if literal.Type != ast.BitVal {
 		return
@@ -110,7 +110,7 @@ func markRollups(query string, options ast.ParserOptions) string {
 	}
 }
 
-// endsWith checks the tokenizer's position, which inside /*! */ can be off.
+// endsWith tells whether word is in the query just before end. Inside /*! */ the tokenizer's positions can be wrong.
 func endsWith(query string, end int, word string) bool {
 	return len(word) <= end && end <= len(query) && strings.EqualFold(query[end-len(word):end], word)
 }

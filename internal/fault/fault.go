@@ -38,7 +38,7 @@ func logStack(level slog.Level, err error) {
 	slog.Log(context.Background(), level, "recovered from a panic", "error", err, "stack", string(debug.Stack()))
 }
 
-// Ended tells the end of an iterator's rows from a failure. A wrapped io.EOF is a failure: a file
+// Ended tells whether err is the normal end of an iterator's rows. A wrapped io.EOF is a failure: a file
 // or a connection that ended too soon.
 func Ended(err error) bool {
 	return err == io.EOF //nolint:errorlint // See above.
