@@ -2,7 +2,7 @@ package decoder
 
 import (
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // cascades lists the changes that known foreign keys may have passed on from the stream's

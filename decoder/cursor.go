@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
 // Cursor reads chunks of one snapshot, one at a time. Each worker has its own.

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // definitions is a series' DDL, and the timeline that it gives.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 // Statement returns the current query event, its connection and how many seconds it ran. Only

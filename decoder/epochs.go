@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // TableEpoch is the partition epoch that a table is in at a Mark.

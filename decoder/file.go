@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // File is one log, as far as a snapshot reaches.

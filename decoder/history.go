@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // history is the summaries of all files at one moment, folded in order. It

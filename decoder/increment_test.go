@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 const outcomes = "../tables/testdata/outcomes-"

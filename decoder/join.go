@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // joinSeries makes one series of those that are parts of one server's run, as an

@@ -17,9 +17,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // Options says which logs to read, and how.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // sideEffect is something that a stream's rows did, or failed to do, and that the log does not show.

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 const (

@@ -2,7 +2,7 @@ package decoder
 
 import (
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // Stream is the changes of one kind, to one table, in the same partitions and

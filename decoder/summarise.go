@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // A file is summarised in segments of about this size, at the same time.

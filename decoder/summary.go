@@ -3,7 +3,7 @@ package decoder
 import (
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // summary is what the first pass keeps of a file. It never changes once made,

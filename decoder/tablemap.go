@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // tableMap is the bytes that define a table, and how to read them.

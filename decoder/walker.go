@@ -8,8 +8,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // role is what an event does, as far as the two passes care.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/source"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // Window is a half-open range of whole transactions.

@@ -10,9 +10,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/binlogsql/binlogsql/decoder/remote"
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/exact"
+	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/attach"
 	"github.com/binlogsql/binlogsql/tables/live"

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 const livePassword = "s3cret word"

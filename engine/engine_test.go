@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func firstCount(t *testing.T, e *engine.Engine, query string) (count int, warnings []string, err error) {

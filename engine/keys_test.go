@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // Each row is deleted, and then a similar one is inserted. The server says which of the two

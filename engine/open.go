@@ -6,12 +6,12 @@ import (
 	"errors"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine/budget"
 	"github.com/binlogsql/binlogsql/engine/netchanges"
 	"github.com/binlogsql/binlogsql/engine/pushdown"
 	"github.com/binlogsql/binlogsql/engine/session"
 	"github.com/binlogsql/binlogsql/engine/undo"
+	"github.com/binlogsql/binlogsql/internal/source"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // overTheLogs has each way in which a scan's rows are taken: by its own workers, and by each operator above them.

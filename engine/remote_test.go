@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // keepWriting inserts and moves rows, through any failure, until stop is called.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/remote"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/remote"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // The password is right, so a login that fails is one in which it was not sent.

@@ -9,7 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // Database is the name of the database that holds the tables over all the logs.

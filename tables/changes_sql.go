@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/source"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 const sequence = `CREATE TABLE seq (n INT PRIMARY KEY) ;

@@ -4,7 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -3,8 +3,8 @@ package tables
 import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // Reader steps through parts of a Scan, for one goroutine: Reset to a part, then

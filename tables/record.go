@@ -2,7 +2,7 @@ package tables
 
 import (
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

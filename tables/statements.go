@@ -3,8 +3,8 @@ package tables
 import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // expectWarningsByTable wants each table of database d to warn as listed, and the others not at all.

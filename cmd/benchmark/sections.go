@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 const sumQuery = "SELECT new_status, COUNT(new_amount) AS n, SUM(new_amount) FROM shop.orders GROUP BY 1"

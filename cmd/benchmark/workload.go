@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 //go:embed workloads

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {

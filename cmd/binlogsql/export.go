@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
 func init() {

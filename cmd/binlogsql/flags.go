@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/decoder/remote"
+	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
 // parseFlags refuses what pflag would let pass unheeded: a value that a later one replaces,

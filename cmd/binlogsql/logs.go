@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/decoder/cache"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
 const sourceHelp = `SOURCE is a binary or relay log, a .gz or .zst of one, a directory (a datadir

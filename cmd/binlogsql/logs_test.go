@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func saved(t *testing.T, name, content string) string {

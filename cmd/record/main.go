@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func main() {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // describe gives a line for each change: kind, images, key and changed columns.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // logged is a rows event and its table map.

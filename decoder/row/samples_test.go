@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // How the server is asked for a column's form in an image; @ is the column.

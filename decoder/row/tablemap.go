@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
 // maxColumns is four times what the servers allow.

@@ -4,7 +4,7 @@
 // take a cell expect the size that Column.Storage gives, and never keep the cell.
 package value
 
-import "github.com/binlogsql/binlogsql/decoder/value/charset"
+import "github.com/binlogsql/binlogsql/internal/charset"
 
 // Type is a column's real type. The numbers are MySQL's type codes.
 type Type uint8

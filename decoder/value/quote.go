@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
 // AppendQuoted appends text as a JSON string, escaped as MySQL escapes it. A byte

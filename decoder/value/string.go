@@ -3,7 +3,7 @@ package value
 import (
 	"slices"
 
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
 // AppendBytes appends the bytes that a Char, VarChar or Blob holds, in its own

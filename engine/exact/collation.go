@@ -8,8 +8,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
-	"github.com/binlogsql/binlogsql/decoder/value/collation"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/collation"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 const collationData = "testdata/collations/"

@@ -14,7 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/binlogsql/binlogsql/decoder/value/collation"
+	"github.com/binlogsql/binlogsql/internal/collation"
 	"github.com/binlogsql/binlogsql/tables/jsontext"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/decoder/remote"
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/tables"
 )
 

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // following gathers the first column of a followed query, until the test ends.

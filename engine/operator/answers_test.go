@@ -12,7 +12,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 var record = flag.Bool("record", false, "rewrite the answers in testdata from a real MySQL server")

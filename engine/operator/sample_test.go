@@ -10,7 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

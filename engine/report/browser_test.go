@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // inspector frames the report, which may run no script itself, and writes down what the browser made of it.

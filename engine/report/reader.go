@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
 // figure is the part that all figures share.

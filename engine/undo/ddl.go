@@ -7,10 +7,10 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 )
 
 // covers tells whether a name in a statement can mean a table. A server may ignore case.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables/rowkey"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
 // A client may carry on after an error (mysql --force, or a paste), reconnect in the

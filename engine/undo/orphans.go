@@ -9,7 +9,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
 // appendKeyValue appends, as a row constructor, the value that the current edit takes from

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
 func TestOtherServers(t *testing.T) {

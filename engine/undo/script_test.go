@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // threeKinds makes a mistake whose script has an INSERT, an UPDATE and a DELETE.

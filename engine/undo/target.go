@@ -8,10 +8,10 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/schema/ddl"
-	"github.com/binlogsql/binlogsql/decoder/schema/shape"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/schema/columns"
+	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 )
 
 // target is a table that the script writes to.
@@ -72,7 +72,7 @@ func (t *target) take(u *use) {
 
 // alter follows later DDL that does the statements no harm.
 func (t *target) alter(change *ddl.Change) {
-	t.order, t.held, t.computed = shape.Renamed(t.order, change, false), shape.Renamed(t.held, change, false), shape.Renamed(t.computed, change, false)
+	t.order, t.held, t.computed = columns.Renamed(t.order, change, false), columns.Renamed(t.held, change, false), columns.Renamed(t.computed, change, false)
 	for _, e := range change.Columns {
 		t.checked = without(t.checked, e.Old)
 		if e.Moves() {

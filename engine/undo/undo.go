@@ -23,8 +23,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
 	"github.com/binlogsql/binlogsql/engine/session"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )

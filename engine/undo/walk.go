@@ -10,8 +10,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/sqltext"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 	"github.com/binlogsql/binlogsql/tables/parallel"
 	"github.com/binlogsql/binlogsql/tables/rowkey"
 )

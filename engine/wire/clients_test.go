@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 const (

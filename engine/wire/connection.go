@@ -10,9 +10,9 @@ import (
 	"github.com/go-mysql-org/go-mysql/server"
 	"github.com/go-mysql-org/go-mysql/stmt"
 
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/engine/session"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 // connection answers one client's commands, as a server.Handler.

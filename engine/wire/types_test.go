@@ -10,8 +10,8 @@ import (
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // typeSamples are a column's type and two values for it.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/decoder/mysqltest"
 	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func TestTwoExecutorsGiveOurPartitionStatistics(t *testing.T) {

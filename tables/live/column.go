@@ -10,10 +10,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema/shape"
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/schema/columns"
+	"github.com/binlogsql/binlogsql/internal/token"
 	"github.com/binlogsql/binlogsql/tables/projection"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
@@ -147,7 +147,7 @@ func typeNamed(name string) (_ value.Type, prefix int) {
 	case "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
 		return value.Geometry, 0
 	}
-	return shape.LoggedType(name)
+	return columns.LoggedType(name)
 }
 
 // labels reads the members of a COLUMN_TYPE, in which a quote is doubled and a

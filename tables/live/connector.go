@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/binlogsql/binlogsql/decoder/remote"
+	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
 // connector logs in on the terms of a mysql:// source, which are settled anew for each connection.

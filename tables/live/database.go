@@ -14,8 +14,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/binlogsql/binlogsql/decoder/remote"
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
+	"github.com/binlogsql/binlogsql/internal/remote"
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 const connectTimeout = 10 * time.Second

@@ -12,9 +12,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/token"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
+	"github.com/binlogsql/binlogsql/internal/token"
 	"github.com/binlogsql/binlogsql/tables/projection"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )

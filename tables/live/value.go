@@ -9,9 +9,9 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/schema"
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/token"
 	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 

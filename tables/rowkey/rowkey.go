@@ -11,8 +11,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
-	"github.com/binlogsql/binlogsql/decoder/value/collation"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/collation"
 )
 
 // ErrNotLogged is a row whose images lack part of its key.

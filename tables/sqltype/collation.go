@@ -7,8 +7,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
-	"github.com/binlogsql/binlogsql/decoder/value/collation"
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/collation"
 )
 
 // Collation is the collation of a string type. It may be a guess.

@@ -8,7 +8,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/decoder/value/charset"
+	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
 // integerTypes lists the signed and unsigned type of each size, smallest first.

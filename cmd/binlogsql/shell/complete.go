@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/decoder/schema/token"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 // completionTime bounds the look-ups behind one Tab, which Ctrl-C cannot stop.

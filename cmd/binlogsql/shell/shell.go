@@ -15,7 +15,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/script"
-	"github.com/binlogsql/binlogsql/decoder/schema"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 const prompt = "binlog> "
