@@ -10,8 +10,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
-	"github.com/binlogsql/binlogsql/engine/budget"
-	"github.com/binlogsql/binlogsql/engine/exact"
+	"github.com/binlogsql/binlogsql/engine/internal/exact"
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/tables"
 	"github.com/binlogsql/binlogsql/tables/attach"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 const employeesLog = "../examples/employees"

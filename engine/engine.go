@@ -13,9 +13,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/binlogsql/binlogsql/engine/session"
-	"github.com/binlogsql/binlogsql/engine/undo"
-	"github.com/binlogsql/binlogsql/engine/wire"
+	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/undo"
+	"github.com/binlogsql/binlogsql/engine/internal/wire"
 	"github.com/binlogsql/binlogsql/tables"
 )
 

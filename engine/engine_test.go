@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -47,7 +47,7 @@ func TestOnlyAQueryThatNeedsTheLogsReadsThem(t *testing.T) {
 }
 
 func TestGapBetweenLogsWarnsOnceOrFailsIfStrict(t *testing.T) {
-	options := engine.Options{Sources: []string{"wire/testdata/ledger/binlog.000001", "wire/testdata/ledger/binlog.000003"}}
+	options := engine.Options{Sources: []string{"internal/wire/testdata/ledger/binlog.000001", "internal/wire/testdata/ledger/binlog.000003"}}
 	const query = "SELECT COUNT(*) FROM changes a JOIN changes b USING (file, position)"
 	count, warnings, err := firstCount(t, enginetest.Open(t, options), query)
 	if err != nil || count != 160 || len(warnings) != 1 {
@@ -60,7 +60,7 @@ func TestGapBetweenLogsWarnsOnceOrFailsIfStrict(t *testing.T) {
 }
 
 func TestCloseEndsOpenRowsAndRefusesMoreQueries(t *testing.T) {
-	e := enginetest.Open(t, engine.Options{Sources: []string{"wire/testdata/ledger"}})
+	e := enginetest.Open(t, engine.Options{Sources: []string{"internal/wire/testdata/ledger"}})
 	rows, err := e.Query(t.Context(), "SELECT row_after FROM changes")
 	if err != nil || !rows.Next() {
 		t.Fatal(err)

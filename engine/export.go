@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/binlogsql/binlogsql/engine/export"
+	"github.com/binlogsql/binlogsql/engine/internal/export"
 )
 
 type (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/binlogsql/binlogsql/engine/follow"
+	"github.com/binlogsql/binlogsql/engine/internal/follow"
 )
 
 // FollowOptions say what Follow runs, and who gets its rows and warnings.

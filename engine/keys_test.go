@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 

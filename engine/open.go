@@ -6,14 +6,14 @@ import (
 	"errors"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/engine/budget"
-	"github.com/binlogsql/binlogsql/engine/netchanges"
-	"github.com/binlogsql/binlogsql/engine/pushdown"
-	"github.com/binlogsql/binlogsql/engine/session"
-	"github.com/binlogsql/binlogsql/engine/undo"
+	"github.com/binlogsql/binlogsql/engine/internal/netchanges"
+	"github.com/binlogsql/binlogsql/engine/internal/pushdown"
+	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/undo"
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/source"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/tables"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // Options say which logs to open, and how. Only Sources is required.

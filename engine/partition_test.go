@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -38,7 +38,7 @@ func TestPartitionClauseIsRefusedWhereItCannotBeHonoured(t *testing.T) {
 			t.Errorf("%s: %v", query, err)
 		}
 	}
-	old := enginetest.Logs(t, "report/testdata/mysql57")
+	old := enginetest.Logs(t, "internal/report/testdata/mysql57")
 	table := enginetest.Query(t, old, "SELECT CONCAT(schema_name, '.', table_name) FROM changes LIMIT 1").Rows[0][0]
 	if _, err := enginetest.Try(t.Context(), old, "SELECT 1 FROM "+table+" PARTITION (p0)"); err == nil || !strings.Contains(err.Error(), "needs partition ids") {
 		t.Errorf("on MySQL 5.7: %v", err)

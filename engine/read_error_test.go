@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )

@@ -4,11 +4,18 @@ import (
 	"context"
 	"io"
 
-	"github.com/binlogsql/binlogsql/engine/report"
+	"github.com/binlogsql/binlogsql/engine/internal/report"
 )
 
 // ReportOptions adjust Report.
 type ReportOptions = report.Options
+
+const (
+	// DefaultReportTables is how many tables a report draws unless ReportOptions.Tables says otherwise.
+	DefaultReportTables = report.DefaultTables
+	// ReportOpening is how every report begins, by which a file can be told to be one.
+	ReportOpening = report.Opening
+)
 
 // Report writes one self-contained HTML page about the logs, and returns the warnings
 // that it shows. All its figures see the logs as they are when it starts.

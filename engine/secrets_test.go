@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/internal/source"

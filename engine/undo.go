@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/binlogsql/binlogsql/engine/undo"
+	"github.com/binlogsql/binlogsql/engine/internal/undo"
 )
 
 type (

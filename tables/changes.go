@@ -7,7 +7,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 var changesSQLTable = Table{

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 const smallQuery = "SELECT type, partition_id, row_before, row_after, query FROM changes"

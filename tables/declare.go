@@ -5,7 +5,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql/types"
 
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // integer completes a BIGINT column from its Number.

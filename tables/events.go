@@ -3,7 +3,7 @@ package tables
 import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 var eventsTable = Table{

@@ -4,7 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/decoder"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 var firstInFile, lastInFile = recordTimes("its events", func(r *record) decoder.Span { return r.file.Times() })

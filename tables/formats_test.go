@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 // The log was recorded on 2 January 2027, and its statements claim September 2020.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/tables/jsontext"
-	"github.com/binlogsql/binlogsql/tables/nearest"
+	"github.com/binlogsql/binlogsql/internal/jsontext"
+	"github.com/binlogsql/binlogsql/internal/nearest"
 )
 
 // member is where a shape has the column with a name, or -1.

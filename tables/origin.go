@@ -6,7 +6,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // The columns that tell where and when an event was logged, and by whom.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 func TestChangesHoldOnlyWhatTheServerKept(t *testing.T) {

@@ -1,6 +1,6 @@
 package tables
 
-import "github.com/binlogsql/binlogsql/tables/sqltype"
+import "github.com/binlogsql/binlogsql/internal/sqltype"
 
 // The columns that tell which partitions a change touched. Each starts from a
 // function that gives an id, or -1.

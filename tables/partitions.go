@@ -5,7 +5,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 var partitionsTable = Table{

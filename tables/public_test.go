@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 // The logs are test-data/binlogs of github.com/blackbeam/rust_mysql_common (MIT),

@@ -3,7 +3,7 @@ package tables
 import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // record is a row of one of the small tables, which are worked out whole. Each

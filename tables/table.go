@@ -14,7 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // rowKind is what a table has one row for.

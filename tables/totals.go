@@ -7,7 +7,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/fault"
-	"github.com/binlogsql/binlogsql/tables/parallel"
+	"github.com/binlogsql/binlogsql/internal/parallel"
 )
 
 // streamTotal sums up committed changes of a stream.

@@ -11,7 +11,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // sourceColumn is a column of a logged table, over all its definitions.

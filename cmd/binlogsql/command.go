@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/tables/nearest"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
+	"github.com/binlogsql/binlogsql/internal/nearest"
 )
 
 // command is all there is to know about one command. Its own file passes it to

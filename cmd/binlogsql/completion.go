@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 )
 
 // choicesKey is the annotation that lists the values of a flag.

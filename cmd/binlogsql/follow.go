@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/output"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/script"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/engine"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 )
 
 const (

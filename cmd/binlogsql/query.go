@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/output"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/script"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/shell"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/shell"
 )
 
 func init() {

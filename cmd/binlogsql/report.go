@@ -13,9 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/report"
 )
 
 func init() {
@@ -35,7 +34,7 @@ appears whole or not at all, and replaces only an earlier report.`,
 		declare: func(flags *pflag.FlagSet) action {
 			var r reportCommand
 			flags.StringVar(&r.out, "out", "", "write the page to this `FILE`, which ends in .html")
-			flags.IntVar(&r.options.Tables, "tables", report.DefaultTables, "show the busiest `N` tables")
+			flags.IntVar(&r.options.Tables, "tables", engine.DefaultReportTables, "show the busiest `N` tables")
 			r.logs.declare(flags)
 			return r.run
 		},
@@ -89,8 +88,8 @@ func checkReplaceable(path string) error {
 			return err
 		}
 		defer file.Close()
-		head, err := io.ReadAll(io.LimitReader(file, int64(len(report.Opening))))
-		if err != nil || len(head) == 0 || string(head) == report.Opening {
+		head, err := io.ReadAll(io.LimitReader(file, int64(len(engine.ReportOpening))))
+		if err != nil || len(head) == 0 || string(head) == engine.ReportOpening {
 			return err
 		}
 	}

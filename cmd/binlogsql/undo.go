@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/engine"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binlogsql/binlogsql/engine/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // dateOrder says how to read a date that does not begin with a four-digit year.

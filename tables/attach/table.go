@@ -6,8 +6,8 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/binlogsql/binlogsql/tables/projection"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/tables/internal/projection"
 )
 
 // Table is a report held in memory. Nothing changes it, so any number of

@@ -13,9 +13,9 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/schema/columns"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/projection"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/tables/internal/projection"
 )
 
 // column is a remote column, described as a logged one so that both get the same type.

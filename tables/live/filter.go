@@ -14,8 +14,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // maxParameters is well below the protocol's 65,535.

@@ -6,9 +6,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/projection"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
+	"github.com/binlogsql/binlogsql/tables/internal/projection"
 )
 
 // Table is a remote table or view, with the columns and the condition that a

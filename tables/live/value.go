@@ -11,8 +11,8 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/sqltype"
 )
 
 // reader makes an engine value of one that the driver gives in the binary

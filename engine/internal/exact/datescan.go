@@ -1,0 +1,203 @@
+package exact
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// scanDate is STR_TO_DATE, whose type follows a constant layout.
+func scanDate(s site) sql.Expression {
+	t := sqltype.DatetimeType(6)
+	if layout, known := s.constant(1); known {
+		has := func(codes string) bool {
+			return strings.ContainsFunc(codes, func(code rune) bool { return strings.Contains(sqltype.String(s.typ(1), layout), "%"+string(code)) })
+		}
+		digits := 0
+		if has("f") {
+			digits = 6
+		}
+		switch t = sqltype.DatetimeType(digits); {
+		case !has("HhIiklrSsTf"):
+			t = types.Date
+		case !has("abcDdejMmUuVvWwXxYy"):
+			t = sqltype.TimeType(digits)
+		}
+	}
+	return s.checked(t, func(v values) (any, error) {
+		scanner := dateScanner{text: v.text(0)}
+		ok := scanner.scan(v.text(1))
+		date, valid := scanner.finish()
+		switch {
+		case scanner.unsupported != 0:
+			return nil, fmt.Errorf("%%%c is not supported in str_to_date", scanner.unsupported)
+		case !ok || !valid:
+			v.ctx.Warn(mysql.ER_WRONG_VALUE_FOR_TYPE, "Incorrect datetime value: %.60q for function str_to_date", v.text(0))
+			return nil, nil
+		case sqltype.ClassOf(t) == sqltype.Time:
+			return date.Span(), nil
+		}
+		return date.Value(), nil
+	})
+}
+
+type dateScanner struct {
+	sqltype.Date
+	text                  string
+	twelveHour, afternoon bool
+	dayOfYear             int
+	unsupported           byte
+	// weekCode is the one of U, u, V and v that read week, and yearCode the X or x that read weekYear.
+	weekCode, yearCode byte
+	week, weekYear     int
+	weekday            time.Weekday
+	hasWeekday         bool
+}
+
+// scan stops well at the end of the text, leaving the other fields zero.
+func (d *dateScanner) scan(layout string) bool {
+	for i := 0; i < len(layout); i++ {
+		if d.text = strings.TrimLeft(d.text, " \t\r\n"); d.text == "" {
+			break
+		}
+		ok := true
+		if layout[i] == '%' && i+1 < len(layout) {
+			i++
+			ok = d.field(layout[i])
+		} else if layout[i] > ' ' {
+			d.text, ok = strings.CutPrefix(d.text, layout[i:i+1])
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *dateScanner) field(code byte) bool {
+	switch code {
+	case 'Y', 'y':
+		width := d.number(&d.Year, 2+2*strings.IndexByte("yY", code))
+		if width <= 2 {
+			d.Year = fullYear(d.Year)
+		}
+		return width > 0
+	case 'm', 'c':
+		return d.number(&d.Month, 2) > 0
+	case 'd', 'e':
+		return d.number(&d.Day, 2) > 0
+	case 'D':
+		width := d.number(&d.Day, 2)
+		d.text = d.text[min(2, len(d.text)):]
+		return width > 0
+	case 'j':
+		return d.number(&d.dayOfYear, 3) > 0
+	case 'H', 'k', 'h', 'I', 'l':
+		d.twelveHour = code != 'H' && code != 'k'
+		return d.number(&d.Hour, 2) > 0
+	case 'i':
+		return d.number(&d.Minute, 2) > 0
+	case 's', 'S':
+		return d.number(&d.Second, 2) > 0
+	case 'f':
+		width := d.number(&d.Micro, 6)
+		d.Micro *= int(sqltype.PowerOfTen(6 - width).Int64())
+		return width > 0
+	case 'p':
+		word := d.word()
+		d.afternoon = strings.EqualFold(word, "PM")
+		return d.twelveHour && (d.afternoon || strings.EqualFold(word, "AM"))
+	case 'M', 'b':
+		word := d.word()
+		for d.Month = 12; d.Month > 0 && !strings.EqualFold(word, dateWord(d.Date, code)); {
+			d.Month--
+		}
+		return d.Month > 0
+	case 'W', 'a':
+		word := d.word()
+		for day := range time.Saturday + 1 {
+			if name := day.String(); strings.EqualFold(word, name) && code == 'W' || strings.EqualFold(word, name[:3]) {
+				d.weekday, d.hasWeekday = day, true
+				return true
+			}
+		}
+		return false
+	case 'w':
+		var day int
+		width := d.number(&day, 1)
+		d.weekday, d.hasWeekday = time.Weekday(day), true
+		return width > 0 && d.weekday <= time.Saturday
+	case 'U', 'u', 'V', 'v':
+		d.weekCode = code
+		return d.number(&d.week, 2) > 0 && d.week <= 53 && (d.week > 0 || code == 'U' || code == 'u')
+	case 'X', 'x':
+		d.yearCode = code
+		return d.number(&d.weekYear, 4) > 0
+	case 'T':
+		return d.scan("%H:%i:%S")
+	case 'r':
+		return d.scan("%I:%i:%S %p")
+	}
+	d.unsupported = code
+	return false
+}
+
+// number reads up to most digits, and tells how many there were.
+func (d *dateScanner) number(into *int, most int) int {
+	digits := leadingDigits(d.text[:min(most, len(d.text))])
+	*into, _ = strconv.Atoi(digits)
+	d.text = d.text[len(digits):]
+	return len(digits)
+}
+
+func (d *dateScanner) word() string {
+	end := 0
+	for end < len(d.text) && (d.text[end]|0x20)-'a' < 26 {
+		end++
+	}
+	word := d.text[:end]
+	d.text = d.text[end:]
+	return word
+}
+
+func (d *dateScanner) finish() (date sqltype.Date, ok bool) {
+	date, ok = d.Date, true
+	if d.twelveHour {
+		ok, date.Hour = date.Hour >= 1 && date.Hour <= 12, date.Hour%12
+		if d.afternoon {
+			date.Hour += 12
+		}
+	}
+	if ok = ok && possible(date); ok && d.weekCode != 0 && d.hasWeekday {
+		return d.inWeek(date)
+	}
+	if ok && d.dayOfYear > 0 {
+		date.Month, date.Day = 1, 1
+		return shift(date, interval{micros: int64(d.dayOfYear-1) * day})
+	}
+	return date, ok
+}
+
+// inWeek moves a date to the day of the week that was read. %V needs %X, %v needs %x, and %U and %u take neither.
+func (d *dateScanner) inWeek(date sqltype.Date) (sqltype.Date, bool) {
+	if d.yearCode != map[byte]byte{'V': 'X', 'v': 'x'}[d.weekCode] {
+		return date, false
+	}
+	if date.Month, date.Day = 1, 1; d.yearCode != 0 {
+		date.Year = d.weekYear
+	}
+	// Week 1 starts on the first Sunday, or else on the Monday of the week that has 4 January.
+	newYear := int(weekday(date))
+	start, intoWeek := (7-newYear)%7, int(d.weekday)
+	if d.weekCode == 'u' || d.weekCode == 'v' {
+		start, intoWeek = 3-(newYear+2)%7, (intoWeek+6)%7
+	}
+	return shift(date, interval{micros: int64(start+(d.week-1)*7+intoWeek) * day})
+}

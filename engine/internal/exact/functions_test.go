@@ -1,0 +1,68 @@
+package exact_test
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/binlogsql/binlogsql/internal/enginetest"
+)
+
+const functionData = "testdata/functions/"
+
+// placeholders give what a line of the files is run with, in the order of its answers.
+var placeholders = map[string][]string{
+	"{any}": strings.Fields("i u n f s l b e bits d dt tm j"),
+	// What BIT becomes in an aggregate or a window depends on MySQL's plan.
+	"{value}": strings.Fields("i u n f s l b e d dt tm j"),
+	"{date}":  {"d", "dt", "CONCAT(d)", "CONCAT(dt)", "dt + 0"},
+	"{shape}": strings.Fields("1 2 3 4 5 6 7 8 9 10 11 12 13"),
+	"{path}": {
+		"'$'", "'$.a'", "'$.z'", "'$.z.y'", "'$.a[0]'", "'$.a[2]'", "'$.a[9]'", "'$.a[last]'", "'$.a[last - 1]'", "'$.a[last - 9]'", "'$.a.b'",
+		"'$.a[1].b'", "'$.a[1].c'", "'$.a[1][0].b'", "'$.a[0][0]'", "'$.a[0][1]'", "'$.a[0][last]'", "'$.a[0][last - 1]'", "'$.a[9][0]'",
+		"'$[0]'", "'$[1]'", "'$[0].a[0]'", `'$."c d"'`, `'$."c d"[0]'`, `'$."c d"[1]'`, "'$.*'", "'$.a[*]'", "'$**.b'", "'$.a[0 to 1]'",
+	},
+}
+
+func variants(line string) []string {
+	for placeholder, values := range placeholders {
+		if !strings.Contains(line, placeholder) {
+			continue
+		}
+		if (placeholder == "{any}" || placeholder == "{date}") && !strings.Contains(line, "FROM samples") {
+			line += " FROM samples ORDER BY id"
+		}
+		line = strings.ReplaceAll(line, "@document", strconv.Quote(`{"a": [1, {"b": 2}], "c d": []}`))
+		statements := make([]string, len(values))
+		for i, value := range values {
+			statements[i] = strings.ReplaceAll(line, placeholder, value)
+		}
+		return statements
+	}
+	return []string{line}
+}
+
+// functionCases run on MySQL's tables, and here on views of the logged inserts that filled them.
+func functionCases(t *testing.T) enginetest.Recording {
+	script, err := os.ReadFile(functionData + "record.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return enginetest.Recording{
+		Files: functionData + "*.txt", Variants: variants, Record: *record,
+		Logs: functionData + "binlog.000001", Setup: []string{insertsView("samples", placeholders["{any}"]...), insertsView("shapes", "g")},
+		Script: string(script), Database: "t",
+	}
+}
+
+func TestFunctionsGiveMySQLsAnswers(t *testing.T) { functionCases(t).Check(t) }
+
+// insertsView shows the logged inserts into a table of database t as its rows.
+func insertsView(table string, columns ...string) string {
+	list := "new_id AS id"
+	for _, column := range columns {
+		list += ", new_" + column + " AS " + column
+	}
+	return "CREATE VIEW " + table + " AS SELECT " + list + " FROM t." + table
+}

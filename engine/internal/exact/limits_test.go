@@ -1,0 +1,149 @@
+package exact_test
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+
+	"github.com/binlogsql/binlogsql/engine/internal/exact"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
+	"github.com/binlogsql/binlogsql/internal/jsontext"
+)
+
+func nested(template, core string, depth int) string {
+	for range depth {
+		core = strings.Replace(template, "@", core, 1)
+	}
+	return core
+}
+
+func TestWhatIsUnsupportedOrTooLargeIsAnError(t *testing.T) {
+	e := enginetest.Logs(t, employees)
+	for expression, message := range map[string]string{
+		`'ab' REGEXP '(?<=a)b'`:                                   "lookaround",
+		`'aa' REGEXP '(a)\\1'`:                                    "backreferences",
+		`'é' REGEXP '\\bé'`:                                       "only on ASCII",
+		`REGEXP_REPLACE('a', 'a', '$1')`:                          "capture group",
+		`row_after->'$.t' > timestamp`:                            "use ->>",
+		`timestamp > 'yesterday'`:                                 "Incorrect DATETIME value",
+		`row_after->>'$.unit price'`:                              "double quotes",
+		`STR_TO_DATE('2024 x', '%Y %@')`:                          "not supported",
+		`BINARY 'a' | BINARY 'b'`:                                 "binary strings",
+		`CAST(1 AS DECIMAL(66))`:                                  "at most 65 digits",
+		`ABS((1, 2))`:                                             "1 column",
+		`ABS(INTERVAL 1 DAY)`:                                     "INTERVAL",
+		`RAND(1)`:                                                 "seed",
+		`LEFT('a')`:                                               "parameter count",
+		`REPEAT('x', 1e10)`:                                       "max_allowed_packet",
+		`LPAD('x', 1e10, 'y')`:                                    "max_allowed_packet",
+		`EXPORT_SET(5, REPEAT('x', 2e6), SPACE(2e6))`:             "max_allowed_packet",
+		nested("NULLIF(@, 1)", "size", 60):                        "too large",
+		nested("(@ BETWEEN 0 AND 1)", "size", 60):                 "too large",
+		"1" + strings.Repeat(" + 1", 100_000):                     "more than 2000",
+		`ST_ASTEXT(CAST(0x0000000001020000007FFFFFFF AS BINARY))`: "GIS",
+	} {
+		if _, err := enginetest.Try(t.Context(), e, "SELECT "+expression+" FROM changes"); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%.60s: got %.200v, want an error with %q", expression, err, message)
+		}
+	}
+}
+
+func TestLongListsOfRowsAreLookedUp(t *testing.T) {
+	list := strings.Repeat("(0, 'x'), ", 20_000) + "(1, 'update')"
+	enginetest.Expect(t, enginetest.Logs(t, employees), "SELECT COUNT(*) FROM changes WHERE (partition_id, type) IN ("+list+")", "1")
+}
+
+func TestLossyConversionsWarn(t *testing.T) {
+	e := enginetest.Logs(t, employees)
+	for expression, message := range map[string]string{
+		"size / 0": "Division by 0", "type + 1": "Truncated", "DATE(type)": "Incorrect datetime", "CAST(1e30 AS SIGNED)": "Truncated",
+	} {
+		warnings := enginetest.Query(t, e, "SELECT "+expression+" FROM changes").Warnings
+		if !slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, message) }) {
+			t.Errorf("%s: got %q", expression, warnings)
+		}
+	}
+}
+
+// bound is an expression over no table, as the engine's planner builds it.
+func bound(t testing.TB, text string) (*sql.Context, sql.Expression) {
+	ctx := sql.NewEmptyContext()
+	statement, err := exact.Parser(sql.DefaultMySQLParser).ParseSimple("SELECT " + text + " AS e")
+	if err != nil {
+		t.Fatal(err)
+	}
+	node, _, err := planbuilder.New(ctx, analyzer.NewCatalog(sql.NewDatabaseProvider(), sql.EngineOverrides{}), nil).BindOnly(statement, "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ctx, node.(*plan.Project).Projections[0].Children()[0]
+}
+
+func TestPlainPathsAreRecognised(t *testing.T) {
+	const document = "CAST(NOW() AS JSON)"
+	_, e := bound(t, `JSON_UNQUOTE(JSON_EXTRACT(`+document+`, '$.a."b c"[2]'))`)
+	want := []jsontext.Step{{Member: "a", Index: -1}, {Member: "b c", Index: -1}, {Index: 2}}
+	if _, path, unquote, ok := exact.Extraction(e); !ok || !unquote || !slices.Equal(path, want) {
+		t.Errorf("got %v, %v, %v", path, unquote, ok)
+	}
+	for _, paths := range []string{`'$.*'`, `'$[last]'`, `'$**.a'`, `'$.a', '$.b'`, `CONCAT('$.a', NOW())`} {
+		_, e := bound(t, "JSON_EXTRACT("+document+", "+paths+")")
+		if _, _, _, ok := exact.Extraction(e); ok {
+			t.Errorf("%s was taken for a plain path", paths)
+		}
+	}
+}
+
+func TestGoroutinesCanShareAnExpression(t *testing.T) {
+	ctx, e := bound(t, `CONCAT(YEAR(NOW()) > 1 / 3, NOW() LIKE '2%', NOW() REGEXP '^\\d', MD5(NOW()) IN ('a', 'b'), JSON_EXTRACT('[7]', CONCAT('$[', 0 * NOW(), ']')))`)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			if v, err := e.Eval(ctx, nil); v != "11107" {
+				t.Errorf("got %v, %v", v, err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// The session turns a panic into an internal error.
+func FuzzTextNeverPanics(f *testing.F) {
+	f.Add("2024-01-02 03:04:05.678+02:00", "%Y-%m-%d %T.%f")
+	f.Add(`{"a": [1e5, "é"]}`, "$**.a[last]")
+	f.Add("-12.5e3 kg", `^(\w|[[:alpha:]])*$`)
+	e := enginetest.Logs(f, employees)
+	f.Fuzz(func(t *testing.T, a, b string) {
+		for _, function := range []string{
+			"CAST(? AS DATETIME(3)) + INTERVAL ? DAY_MICROSECOND", "STR_TO_DATE(?, ?)", "DATE_FORMAT(?, ?)", "TIMEDIFF(?, ?)", "CAST(? AS DECIMAL(9,2)) DIV ?",
+			"JSON_EXTRACT(?, ?)", "JSON_SEARCH(?, 'all', ?)", "REGEXP_REPLACE(?, ?, '$0')", "? LIKE ?", "LOCATE(?, ?)", "STRCMP(? COLLATE utf8mb4_unicode_ci, ?)",
+		} {
+			rows, err := e.Query(t.Context(), "SELECT "+function, a, b)
+			if err == nil {
+				for rows.Next() {
+					rows.AppendText(nil, 0)
+				}
+				err = rows.Close()
+			}
+			if err != nil && strings.HasPrefix(err.Error(), "internal") {
+				t.Errorf("%s: %v", function, err)
+			}
+		}
+	})
+}
+
+func TestADateIsNotComparedWithANumberThatHasATime(t *testing.T) {
+	e := enginetest.Logs(t, employees)
+	for number, refused := range map[string]bool{"20200101": false, "20200101000000": false, "20200101120000": true, "20200101.5": true} {
+		_, err := enginetest.Try(t.Context(), e, "SELECT d = "+number+" FROM (SELECT DATE'2020-01-01' d UNION ALL SELECT NULL) days")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "comparing a DATE with a number") {
+			t.Errorf("%s: refused is %v, and the error is %v", number, refused, err)
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package operator_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
+)
+
+// generated returns a streamed table named log, and a report. onRow hears of each row of the log that is read.
+func generated(logRows, reportRows int, onRow func(i int)) catalog {
+	note := any(strings.Repeat("x", 100))
+	column := func(name string, t sql.Type) *sql.Column { return &sql.Column{Name: name, Type: t} }
+	return catalog{
+		newTable("log", true, logRows, func(i int) sql.Row {
+			onRow(i)
+			return sql.Row{int64(i), int64(i % reportRows), int64(i * 7919 % logRows), apd.New(int64(i%1000), -2), note}
+		}, column("id", types.Int64), column("k", types.Int64), column("shuffled", types.Int64),
+			column("money", types.MustCreateColumnDecimalType(10, 2)), column("note", types.LongText)),
+		newTable("report", false, reportRows, func(i int) sql.Row {
+			return sql.Row{int64(i), int64(i % 7), int64(i * logRows / reportRows), int64((i + 1) * logRows / reportRows)}
+		}, column("k", types.Int64), column("region", types.Int64), column("since", types.Int64), column("till", types.Int64)),
+	}
+}
+
+const smallBudget = 1 << 20
+
+// The budget is too small to hold the log, so each of these must stream it.
+func TestLogIsStreamedOnceWithOnlyTheColumnsRead(t *testing.T) {
+	for _, c := range []struct{ query, columns, answer string }{
+		{"SELECT COUNT(*) FROM report r JOIN log l ON l.k = r.k", "k", "40000"},
+		{"SELECT COUNT(id) FROM report r LEFT JOIN log l ON l.k = r.k AND l.id >= 10", "id,k", "39990"},
+		{"SELECT COUNT(r.k) FROM log l RIGHT JOIN report r USING (k)", "k", "40000"},
+		{"SELECT COUNT(*) FROM report a, report b, log WHERE a.k = b.k AND log.k = b.k", "k", "40000"},
+		{"SELECT COUNT(*) FROM report JOIN log ON id >= since AND id < till", "id", "40000"},
+		{"SELECT SUM((SELECT COUNT(*) FROM log WHERE id BETWEEN since AND till - 1)) FROM report", "id", "40000"},
+		{"SELECT (SELECT MAX(id) FROM log WHERE log.k = r.k) AS last FROM report r ORDER BY last LIMIT 1", "id,k", "39900"},
+		{"SELECT COUNT(*) FROM report r WHERE EXISTS (SELECT * FROM log WHERE log.k = r.k AND id > 39989)", "id,k", "10"},
+		{"SELECT COUNT(*) FROM report r WHERE NOT EXISTS (SELECT * FROM log WHERE log.k = r.k + 1)", "k", "1"},
+		{"SELECT MIN((SELECT id FROM log WHERE log.k = r.k ORDER BY id DESC LIMIT 1)) FROM report r", "id,k", "39900"},
+		{"SELECT COUNT(*) FROM report r, LATERAL (SELECT id FROM log WHERE log.k = r.k ORDER BY id LIMIT 2) firsts", "id,k", "200"},
+		{"SELECT COUNT(*) FROM report WHERE k IN (SELECT k FROM log)", "k", "100"},
+		{"SELECT COUNT(*) FROM log WHERE k IN (SELECT k FROM report WHERE k < 5)", "k", "2000"},
+		{"SELECT COUNT(*) FROM log WHERE EXISTS (SELECT 1 FROM report WHERE report.k = log.id)", "id", "100"},
+		{"WITH c AS (SELECT * FROM log) SELECT k FROM c GROUP BY k HAVING MAX(id) = 39999", "id,k", "99"},
+		{"SELECT COUNT(*) FROM (SELECT k, note FROM log UNION ALL SELECT k, '' FROM report) u WHERE k = 1", "k", "401"},
+		{"SELECT id FROM log ORDER BY id DESC LIMIT 1 OFFSET 9", "id", "39990"},
+		{"SELECT LENGTH(GROUP_CONCAT(note)) FROM log", "note", "1024"},
+	} {
+		tables := generated(40_000, 100, func(int) {})
+		got, err := run(t.Context(), tables.host(t, smallBudget), c.query)
+		if scans := tables[0].use.scans; err != nil || fmt.Sprint(got.rows) != "[["+c.answer+"]]" || !slices.Equal(scans, []string{c.columns}) {
+			t.Errorf("%s: got %v, %v, with scans of %q", c.query, got.rows, err, scans)
+		}
+	}
+}
+
+func TestLogJoinedWithItselfIsReadTwice(t *testing.T) {
+	for query, answer := range map[string]string{
+		"SELECT COUNT(*) FROM log a JOIN log b ON a.id = b.shuffled WHERE a.id < 50":                                              "50",
+		"SELECT COUNT(*) FROM log a WHERE NOT EXISTS (SELECT 1 FROM log b WHERE b.k = a.k AND b.id > a.id)":                       "100",
+		"SELECT COUNT(*) FROM log a WHERE id > (SELECT AVG(id) FROM log b WHERE b.k = a.k)":                                       "2500",
+		"WITH RECURSIVE n (i) AS (SELECT MIN(id) FROM log UNION SELECT id FROM n JOIN log ON id = i + 10) SELECT COUNT(*) FROM n": "500",
+	} {
+		tables := generated(5000, 100, func(int) {})
+		got, err := run(t.Context(), tables.host(t, 0), query)
+		if scans := tables[0].use.scans; err != nil || fmt.Sprint(got.rows) != "[["+answer+"]]" || len(scans) != 2 {
+			t.Errorf("%s: got %v, %v, with scans of %q", query, got.rows, err, scans)
+		}
+	}
+}
+
+func TestFiltersSitDirectlyOnTheLog(t *testing.T) {
+	host := generated(10, 10, func(int) {}).host(t, 0)
+	for _, query := range []string{
+		"SELECT 1 FROM report r, log WHERE log.k = r.k AND id = 7",
+		"SELECT 1 FROM report r LEFT JOIN log ON log.k = r.k AND id = 7",
+		"SELECT 1 FROM report r LEFT JOIN log ON log.k = r.k WHERE id = 7",
+		"SELECT n FROM (SELECT id AS x, COUNT(*) AS n FROM (SELECT * FROM log) a GROUP BY id) b WHERE x = 7",
+		"SELECT 1 FROM (SELECT id FROM log UNION SELECT k FROM report) u WHERE id = 7",
+		"SELECT 1 FROM log WHERE k IN (SELECT k FROM report) AND id = 7",
+		"SELECT 1 FROM report r WHERE EXISTS (SELECT 1 FROM log WHERE log.k = r.k AND id = 7)",
+	} {
+		got, err := run(t.Context(), host, "EXPLAIN "+query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan := strings.Join(slices.Concat(got.rows...), "\n")
+		words := strings.Join(strings.Fields(strings.NewReplacer("├─", "", "└─", "", "│", "").Replace(plan)), " ")
+		if !strings.Contains(words, "Filter (log.id = 7) Table name: log") {
+			t.Errorf("%s:\n%s", query, plan)
+		}
+	}
+}
+
+func TestQueryPastTheBudgetFailsAndLeavesItFree(t *testing.T) {
+	host := generated(40_000, 100, func(int) {}).host(t, smallBudget)
+	for _, query := range []string{
+		"SELECT id FROM log ORDER BY shuffled",
+		"SELECT id FROM log ORDER BY shuffled LIMIT 30000",
+		"SELECT id, COUNT(*) FROM log GROUP BY id",
+		"SELECT k, COUNT(DISTINCT id) FROM log GROUP BY k",
+		"SELECT DISTINCT id FROM log",
+		"SELECT id FROM log UNION SELECT 1",
+		"SELECT 1 EXCEPT SELECT id FROM log",
+		"SELECT ROW_NUMBER() OVER () FROM log",
+		"SELECT JSON_ARRAYAGG(note) OVER (ORDER BY id) FROM log WHERE id < 500",
+		"SELECT COUNT(*) FROM log a JOIN log b USING (id)",
+		"SELECT 1 IN (SELECT id FROM log)",
+		"SELECT COUNT(*) FROM log a WHERE EXISTS (SELECT 1 FROM log b WHERE b.id = a.shuffled)",
+		"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n, report) SELECT COUNT(*) FROM n",
+		"SELECT GROUP_CONCAT(note ORDER BY id) FROM log",
+		"SELECT JSON_ARRAYAGG(note) FROM log",
+		"SELECT JSON_OBJECTAGG(id, note) FROM log",
+	} {
+		var exceeded *budget.ExceededError
+		if _, err := run(t.Context(), host, query); !errors.As(err, &exceeded) || !strings.Contains(err.Error(), "--max-memory") {
+			t.Errorf("%s: %v", query, err)
+		}
+		// This needs most of the budget.
+		if _, err := run(t.Context(), host, "SELECT COUNT(DISTINCT id) FROM log WHERE id < 7000"); err != nil {
+			t.Fatalf("after %s: %v", query, err)
+		}
+	}
+}
+
+// Each query would take minutes over rows that it has already read.
+func TestCancellingStopsWorkThatReadsNoMoreInput(t *testing.T) {
+	const rows = 1000
+	for _, query := range []string{
+		"SELECT COUNT(*) FROM (SELECT 1) one, report a, report b, log WHERE a.k + b.k + id < 0",
+		"SELECT COUNT(*) FROM log, report a WHERE EXISTS (SELECT 1 FROM report b WHERE a.k + b.k + id < 0)",
+		"SELECT COUNT(*) FROM log, LATERAL (SELECT 1 FROM report a, report b WHERE a.k + b.k + id < 0) x",
+		"WITH RECURSIVE n (i) AS (SELECT id FROM log UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n, report a, report b",
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancelled := make(chan time.Time, 1)
+		tables := generated(rows, 10_000, func(i int) {
+			if i == 0 {
+				time.AfterFunc(20*time.Millisecond, func() { cancelled <- time.Now(); cancel() })
+			}
+		})
+		_, err := run(ctx, tables.host(t, 0), query)
+		if err == nil || ctx.Err() == nil {
+			t.Fatalf("%s: %v", query, err)
+		}
+		if took := time.Since(<-cancelled); took > time.Second {
+			t.Errorf("%s stopped after %v", query, took)
+		}
+		cancel()
+	}
+}
+
+func BenchmarkOperators(b *testing.B) {
+	const rows = 1_000_000
+	host := generated(rows, 200_000, func(int) {}).host(b, 0)
+	for _, c := range []struct{ name, query string }{
+		{"scan", "SELECT COUNT(*) FROM log"},
+		{"sum", "SELECT SUM(id), AVG(money) FROM log"},
+		{"group", "SELECT k, SUM(money) FROM log GROUP BY k"},
+		{"top", "SELECT id FROM log ORDER BY shuffled LIMIT 10"},
+		{"latest", "SELECT id FROM log ORDER BY id DESC LIMIT 10"},
+		{"sort", "SELECT MAX(id) FROM (SELECT id FROM log ORDER BY shuffled) sorted"},
+		{"join", "SELECT region, SUM(money) FROM report JOIN log USING (k) GROUP BY region"},
+		{"range", "SELECT region, COUNT(*) FROM report JOIN log ON id >= since AND id < till GROUP BY region"},
+		{"correlated", "SELECT SUM((SELECT MAX(id) FROM log WHERE log.k = report.k)) FROM report"},
+		{"window", "SELECT MAX(n) FROM (SELECT SUM(money) OVER (PARTITION BY k ORDER BY id) n FROM log) running"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := run(b.Context(), host, c.query); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		})
+	}
+}

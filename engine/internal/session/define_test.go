@@ -1,0 +1,97 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+func TestViewsAndTemporaryTablesBelongToOneSession(t *testing.T) {
+	f := newFixture(t)
+	mine, other := f.session(t), f.session(t)
+	run(t, mine, "CREATE TEMPORARY TABLE Big AS SELECT n, n * 10 AS ten FROM three WHERE n > 1", "CREATE VIEW v (x) AS SELECT ten FROM big")
+	expect(t, mine, "SELECT x, n FROM v JOIN binlog.big ON x = ten ORDER BY x", "20 2; 30 3")
+	expect(t, mine, "SHOW FULL TABLES", "Big BASE TABLE; broken BASE TABLE; endless BASE TABLE; three BASE TABLE; v VIEW")
+	expect(t, mine, "SELECT table_name FROM information_schema.views", "v")
+	const columns = "SELECT column_name FROM information_schema.columns WHERE table_name = 'Big'"
+	expect(t, mine, columns, "n; ten")
+
+	expect(t, other, columns, "")
+	expect(t, other, "SHOW TABLES", "broken; endless; three")
+	expectError(t, other, "SELECT * FROM v", mysql.ER_NO_SUCH_TABLE)
+	expectError(t, other, "DROP TABLE big", mysql.ER_BAD_TABLE_ERROR)
+
+	expectError(t, mine, "DROP VIEW v, big", mysql.ER_BAD_TABLE_ERROR)
+	run(t, mine, "DROP VIEW v", "DROP TEMPORARY TABLE big", "DROP TABLE IF EXISTS big")
+	expect(t, mine, "SHOW TABLES", "broken; endless; three")
+}
+
+func TestAColumnIsNamedByItsExpressionWhereverTheCommasStand(t *testing.T) {
+	s := newFixture(t).session(t)
+	expect(t, s, "SELECT `n + 1`, `ABS(n)`, `n * 2` FROM (SELECT n + 1 , ABS(n)\n,n * 2 FROM three WHERE n = 3) t", "4 3 6")
+}
+
+func TestNoObjectTakesANameInUse(t *testing.T) {
+	s := newFixture(t).session(t)
+	run(t, s, "CREATE VIEW v AS SELECT 1 a", "CREATE TEMPORARY TABLE t SELECT 1 a")
+	for _, text := range []string{
+		"CREATE TEMPORARY TABLE three AS SELECT 1", "CREATE TEMPORARY TABLE V AS SELECT 1", "CREATE TEMPORARY TABLE t AS SELECT 1",
+		"CREATE VIEW v AS SELECT 2", "CREATE OR REPLACE VIEW t AS SELECT 2", "CREATE OR REPLACE VIEW three AS SELECT 2",
+	} {
+		expectError(t, s, text, mysql.ER_TABLE_EXISTS_ERROR)
+	}
+	expectError(t, s, "CREATE TEMPORARY TABLE u AS SELECT * FROM three a, three b", mysql.ER_DUP_FIELDNAME)
+	run(t, s, "CREATE TEMPORARY TABLE IF NOT EXISTS t AS SELECT 2 a", "CREATE OR REPLACE VIEW v AS SELECT 3 a")
+	expect(t, s, "SELECT t.a, v.a FROM t, v", "1 3")
+}
+
+func TestViewsCannotExpandWithoutEnd(t *testing.T) {
+	s := newFixture(t).session(t)
+	run(t, s, "CREATE VIEW v0 AS SELECT 1 a", "CREATE VIEW w AS SELECT a FROM v0")
+	expectError(t, s, "CREATE OR REPLACE VIEW v0 AS SELECT a FROM w", mysql.ER_VIEW_RECURSIVE)
+	for i := 1; i < 12; i++ {
+		err := s.Exec(t.Context(), fmt.Sprintf("CREATE VIEW v%d AS SELECT x.a FROM v%d x, v%[2]d y", i, i-1))
+		if codeOf(err) == mysql.ER_TOO_MANY_TABLES {
+			return
+		}
+	}
+	t.Error("views that double at each step met no limit")
+}
+
+func TestTemporaryTableShowsTimestampsInTheCurrentZone(t *testing.T) {
+	s := newFixture(t).session(t)
+	run(t, s, "CREATE TEMPORARY TABLE t AS SELECT CAST('2024-01-01 12:00:00' AS DATETIME) plain, CAST('2024-01-01 12:00:00' AS DATETIME) stamp")
+	s.state.objects[nameOf("binlog", "t")].table.schema[1].Type = sqltype.TimestampType(0)
+	run(t, s, "SET time_zone = '+05:30'")
+	expect(t, s, "SELECT * FROM t", "2024-01-01 12:00:00 2024-01-01 17:30:00")
+}
+
+func TestWhatASessionKeepsCountsAgainstTheBudgetUntilDropped(t *testing.T) {
+	f := newFixture(t)
+	const most = "CREATE TEMPORARY TABLE t AS SELECT n FROM endless LIMIT 15000"
+	first, second := f.session(t), f.session(t)
+	expectError(t, first, "CREATE TEMPORARY TABLE t AS SELECT n FROM endless", mysql.ER_OUT_OF_RESOURCES)
+	run(t, first, most)
+	expectError(t, second, most, mysql.ER_OUT_OF_RESOURCES)
+	run(t, first, "DROP TABLE t")
+	run(t, second, most)
+	second.Close()
+	run(t, first, most)
+
+	long := "'" + strings.Repeat("x", 100_000) + "'"
+	for _, pattern := range []string{"SET @v%d = " + long, "CREATE VIEW v%d AS SELECT " + long + " a", "PREPARE p%d FROM \"SELECT " + long + "\""} {
+		s := f.session(t)
+		var err error
+		for i := 0; i < 20 && err == nil; i++ {
+			err = s.Exec(t.Context(), fmt.Sprintf(pattern, i))
+		}
+		if codeOf(err) != mysql.ER_OUT_OF_RESOURCES {
+			t.Errorf("%.30s: got %.200v", pattern, err)
+		}
+		s.Close()
+	}
+}

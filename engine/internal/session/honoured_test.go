@@ -1,0 +1,165 @@
+package session_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
+)
+
+var record = flag.Bool("record", false, "rewrite the answers in testdata from a real MySQL server")
+
+const (
+	employees = "../../../examples/employees"
+	numbers   = ` TABLE t AS SELECT * FROM (VALUES ROW(1, 10, 'a'), ROW(2, 20, 'B'), ROW(3, 20, 'c'), ROW(4, NULL, NULL)) v (id, k, s)`
+)
+
+// recording gives MySQL a table with a row for each change in the example, in the partition that the log names for it.
+func recording() enginetest.Recording {
+	return enginetest.Recording{
+		Files: "testdata/*.txt", Logs: employees, Record: *record, Database: "binlog",
+		Setup: []string{"CREATE TEMPORARY" + numbers},
+		Script: "CREATE DATABASE `binlog`; USE `binlog`; CREATE" + numbers + `; CREATE INDEX by_id ON t (id);
+			CREATE DATABASE hr; CREATE TABLE hr.employees (new_id INT, new_store_id INT) PARTITION BY RANGE (new_store_id)
+				(PARTITION p0 VALUES LESS THAN (6), PARTITION p1 VALUES LESS THAN (11), PARTITION p2 VALUES LESS THAN (16));
+			INSERT INTO hr.employees VALUES (1, 2), (3, 7), (4, 12), (4, 8);`,
+	}
+}
+
+func TestStatementsGiveMySQLsAnswers(t *testing.T) { recording().Check(t) }
+
+// answered lists the recorded statements that both MySQL and we run.
+func answered(t *testing.T) (statements []string) {
+	for _, c := range recording().Cases(t) {
+		if c.Answered() {
+			statements = append(statements, c.Statement)
+		}
+	}
+	return statements
+}
+
+// withoutCounterpart is honoured syntax that cannot be run on MySQL with the same result. Each has the test that covers it.
+var withoutCounterpart = map[string]string{
+	"TableFuncExpr": "package netchanges", "Kill": "package wire", "Explain": "package pushdown",
+	"ShowGrants": "TestStatementsThatClientsSendUnaskedSucceed", "ShowPrivileges": "TestStatementsThatClientsSendUnaskedSucceed",
+	"Show.Database": "TestListsOfTablesStateOnlyKnownSizes", "Show.ShowIndexFilterOpt": "TestStatementsThatClientsSendUnaskedSucceed",
+	"Show.IfNotExists": "TestStatementsThatClientsSendUnaskedSucceed", "QueryOpts.SQLCache": "TestStatementsThatClientsSendUnaskedSucceed",
+}
+
+func TestAllHonouredSyntaxIsComparedWithMySQL(t *testing.T) {
+	compared := map[string]bool{}
+	for _, statement := range answered(t) {
+		used, _ := session.SyntaxOf(statement) // Some statements parse only after a rewrite, or in another SQL mode.
+		for _, name := range used {
+			compared[name] = true
+		}
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(session.HonouredNodes)), slices.Sorted(maps.Keys(session.HonouredSyntax()))) {
+		node, _, _ := strings.Cut(name, ".")
+		if !compared[name] && withoutCounterpart[name] == "" && withoutCounterpart[node] == "" {
+			t.Errorf("%s is honoured, but no recorded statement has it", name)
+		}
+	}
+}
+
+// Each field of the nodes that a query is made of is set in turn, as a newer parser might.
+func TestAFieldThatIsNotHonouredIsRefused(t *testing.T) {
+	refused := 0
+	for _, node := range []ast.SQLNode{
+		new(ast.Select), new(ast.SetOp), new(ast.AliasedTableExpr), new(ast.FuncExpr), new(ast.ColName), new(ast.Into),
+		new(ast.Show), new(ast.DDL), new(ast.Explain), new(ast.ShowGrants), new(ast.MatchExpr), new(ast.ColumnType),
+	} {
+		for field := range reflect.TypeOf(node).Elem().Fields() {
+			name := reflect.TypeOf(node).Elem().Name() + "." + field.Name
+			probe := reflect.New(reflect.TypeOf(node).Elem()).Elem()
+			if session.HonouredSyntax()[name] || field.Type == reflect.TypeFor[ast.AuthInformation]() || !fill(probe.FieldByIndex(field.Index)) {
+				continue
+			}
+			if refused++; session.GuardSyntax(probe) == nil {
+				t.Errorf("%s is let through", name)
+			}
+		}
+	}
+	if refused < 50 {
+		t.Errorf("only %d fields were tried", refused)
+	}
+}
+
+// fill gives a field a value that is not zero, if it can.
+func fill(field reflect.Value) bool {
+	switch {
+	case !field.CanSet():
+		return false
+	case field.Kind() == reflect.Bool:
+		field.SetBool(true)
+	case field.Kind() == reflect.String:
+		field.SetString("x")
+	case field.Kind() == reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+	case field.Kind() == reflect.Slice:
+		field.Set(reflect.MakeSlice(field.Type(), 1, 1))
+	case field.Type() == reflect.TypeFor[ast.Expr]():
+		field.Set(reflect.ValueOf(ast.BoolVal(true)))
+	case field.Kind() == reflect.Struct:
+		return fill(field.Field(0))
+	default:
+		return false
+	}
+	return true
+}
+
+func TestEachHintModeAndVariableIsComparedWithMySQL(t *testing.T) {
+	all := strings.Join(answered(t), "\n")
+	for pattern, names := range map[string][]string{
+		`/\*\+.*\b%s\(`: session.PlanHints, `(?m)^SET sql_mode = '.*\b%s\b`: session.SQLModes, `(?m)^SET (.*, )?%s = `: session.SettableVariables,
+	} {
+		for _, name := range names {
+			if !regexp.MustCompile(fmt.Sprintf(pattern, name)).MatchString(all) {
+				t.Errorf("%s is honoured, but no recorded statement has it", name)
+			}
+		}
+	}
+}
+
+func TestNoOtherVariableCanBeChanged(t *testing.T) {
+	s := enginetest.Logs(t, employees).Session()
+	defer s.Close()
+	tried := 0
+	for name := range sql.SystemVariables.GetAllGlobalVariables() {
+		before, err := enginetest.Try(t.Context(), s, "SELECT @@"+name)
+		if err != nil || slices.Contains(session.SettableVariables, name) || name == "timestamp" || strings.HasSuffix(name, "_count") {
+			continue
+		}
+		tried++
+		for _, value := range []string{"0", "1", "2", "65536", "'ON'", "'OFF'", "'x'"} {
+			_ = s.Exec(t.Context(), "SET "+name+" = "+value) // Setting the value that it has is no error.
+		}
+		enginetest.Expect(t, s, "SELECT @@"+name, enginetest.Text(before.Rows))
+	}
+	if tried < 200 {
+		t.Errorf("only %d variables were tried", tried)
+	}
+}
+
+func TestListsOfTablesStateOnlyKnownSizes(t *testing.T) {
+	s := enginetest.Logs(t, employees).Session()
+	defer s.Close()
+	enginetest.Query(t, s, "CREATE TEMPORARY"+numbers)
+	enginetest.Expect(t, s, "SELECT TABLE_NAME, TABLE_ROWS, DATA_LENGTH, CREATE_TIME FROM information_schema.TABLES "+
+		"WHERE TABLE_NAME IN ('changes', 'employees', 't') ORDER BY 1",
+		"changes | NULL | NULL | NULL\nemployees | NULL | NULL | NULL\nt | 4 | NULL | NULL")
+	const rows = 4 // The place of the column Rows.
+	if status := enginetest.Query(t, s, "SHOW TABLE STATUS FROM hr LIKE 'emp%'").Rows; len(status) != 1 || status[0][rows] != "NULL" {
+		t.Errorf("got %v", status)
+	}
+}

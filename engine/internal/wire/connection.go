@@ -1,0 +1,165 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/server"
+	"github.com/go-mysql-org/go-mysql/stmt"
+
+	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/token"
+)
+
+// connection answers one client's commands, as a server.Handler.
+type connection struct {
+	ctx     context.Context // ends when the client leaves or is killed, or the server stops
+	hangUp  context.CancelFunc
+	host    *session.Host
+	options Options
+	socket  *socket
+
+	slowLogin     *time.Timer
+	firstDatabase string // asked for in the handshake
+	conn          *server.Conn
+	session       *session.Session              // nil until the login succeeds
+	prepared      map[*stmt.PreparedStmt]func() // each one's hold on the memory budget
+	incoming      incoming
+}
+
+func serveConnection(ctx context.Context, host *session.Host, protocol *server.Server, accepted net.Conn, options Options) {
+	c := &connection{host: host, options: options, socket: &socket{Conn: accepted}}
+	c.socket.received = c.received
+	c.ctx, c.hangUp = context.WithCancel(ctx)
+	context.AfterFunc(c.ctx, func() { accepted.Close() })
+	defer func() {
+		c.endSession()
+		accepted.Close()
+		c.hangUp()
+	}()
+	// A packet that trips the protocol library costs its own connection and no other.
+	defer fault.Catch(new(error))
+
+	c.slowLogin = time.AfterFunc(options.LoginTimeout, c.hangUp)
+	conn, err := protocol.NewCustomizedConn(c.socket, c, c)
+	c.slowLogin.Stop()
+	for err == nil && !conn.Closed() {
+		_ = accepted.SetReadDeadline(time.Now().Add(idleTimeout))
+		if err = conn.HandleCommand(); err == nil {
+			err = c.commandEnded()
+		}
+	}
+}
+
+func (c *connection) startSession(database string) error {
+	c.endSession()
+	c.session = c.host.Session(session.Client{
+		ID: c.conn.ConnectionID(), User: c.conn.GetUser(), Address: c.socket.RemoteAddr().String(), HangUp: c.hangUp,
+	})
+	c.updateStatus()
+	return c.UseDB(database)
+}
+
+func (c *connection) endSession() {
+	for _, release := range c.prepared {
+		release()
+	}
+	c.prepared = map[*stmt.PreparedStmt]func(){}
+	if c.session != nil {
+		c.session.Close()
+	}
+}
+
+func (c *connection) updateStatus() {
+	c.conn.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
+	c.conn.SetStatus(c.session.Status())
+}
+
+// clientError gives an error its MySQL number and state.
+func clientError(err error) error {
+	if coded, ok := errors.AsType[*session.Error](err); ok {
+		return mysql.NewError(coded.Code, coded.Error())
+	}
+	return err
+}
+
+func (c *connection) UseDB(name string) error {
+	if c.session == nil {
+		c.firstDatabase = name
+		return nil
+	}
+	if name == "" {
+		return nil
+	}
+	defer c.socket.watch(c.hangUp)()
+	return clientError(c.session.Exec(c.ctx, "USE "+token.QuoteName(name)))
+}
+
+func (c *connection) HandleQuery(text string) (*mysql.Result, error) {
+	return c.answer(text, nil, appendTextRow)
+}
+
+// answer runs one statement and sends its rows in the given format.
+func (c *connection) answer(text string, args []any, format rowFormat) (*mysql.Result, error) {
+	defer c.socket.watch(c.hangUp)()
+	rows, err := c.session.Query(c.ctx, text, args...)
+	if err != nil {
+		return nil, clientError(err)
+	}
+	return c.send(rows, format)
+}
+
+// HandleMultiQuery passes each result but the last to more.
+func (c *connection) HandleMultiQuery(script string, more func(*mysql.Result) error) (*mysql.Result, error) {
+	if !c.conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS) {
+		return c.HandleQuery(script)
+	}
+	defer c.socket.watch(c.hangUp)()
+	for {
+		rows, rest, err := c.session.QueryFirst(c.ctx, script)
+		if err != nil {
+			return nil, clientError(err)
+		}
+		result, err := c.send(rows, appendTextRow)
+		if err != nil || rest == "" {
+			return result, err
+		}
+		if err := more(result); err != nil {
+			return nil, err
+		}
+		script = rest
+	}
+}
+
+// HandleFieldList serves the name completion of the mysql client.
+func (c *connection) HandleFieldList(table, _ string) ([]*mysql.Field, error) {
+	defer c.socket.watch(c.hangUp)()
+	_, columns, err := c.session.Describe(c.ctx, "SELECT * FROM "+token.QuoteName(table))
+	fields := fieldsOf(columns)
+	for _, field := range fields {
+		const noDefault = 0xfb
+		field.Data = append(field.Dump(), noDefault)
+	}
+	return fields, clientError(err)
+}
+
+func (c *connection) HandleOtherCommand(command byte, data []byte) error {
+	switch {
+	case command == mysql.COM_RESET_CONNECTION:
+		if err := c.conn.ResetStmts(); err != nil {
+			return err
+		}
+		return c.startSession(c.session.Database())
+	case command == mysql.COM_SET_OPTION && len(data) == 2:
+		c.conn.UnsetCapability(mysql.CLIENT_MULTI_STATEMENTS)
+		if data[0] == mysql.MYSQL_OPTION_MULTI_STATEMENTS_ON {
+			c.conn.SetCapability(mysql.CLIENT_MULTI_STATEMENTS)
+		}
+		return nil
+	}
+	return mysql.NewDefaultError(mysql.ER_UNKNOWN_COM_ERROR)
+}

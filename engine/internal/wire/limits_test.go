@@ -1,0 +1,111 @@
+package wire_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/client"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
+)
+
+func serveWithin(t *testing.T, memory int64) served {
+	return serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{employees}, MaxMemory: memory}), listen(t), engine.ServeOptions{})
+}
+
+func TestTheRowAtHandCountsAgainstTheMemoryLimit(t *testing.T) {
+	db := serveWithin(t, 16<<20).connect(t)
+	const long = "REPEAT('x', 2000000 + position)"
+	many := func(item string) string { return strings.Repeat(item+", ", 40) + "1" }
+	for _, query := range []string{
+		"SELECT " + many(long) + " FROM changes",
+		"SELECT " + many("a") + " FROM (SELECT " + long + " a FROM changes LIMIT 1) t",
+		"SELECT " + strings.Repeat("STRCMP("+long+", ", 40) + "''" + strings.Repeat(")", 40) + " FROM changes",
+	} {
+		if _, err := db.Exec(query); codeOf(err) != mysql.ER_OUT_OF_RESOURCES {
+			t.Errorf("%.70s: %v", query, err)
+		}
+	}
+	// One after another, the same values fit.
+	if got := cell(t, db, "SELECT 0"+strings.Repeat(" + (LENGTH("+long+") > 0)", 40)+" FROM changes"); got != "40" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := db.Exec("SELECT 1" + strings.Repeat(",1", 4096)); codeOf(err) != mysql.ER_TOO_MANY_FIELDS {
+		t.Errorf("4,097 columns: %v", err)
+	}
+}
+
+func TestLongDataCountsAgainstTheMemoryLimit(t *testing.T) {
+	s := serveWithin(t, 16<<20)
+	conn, err := client.Connect(s.address(), "binlog", password, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	megabyte := strings.Repeat("x", 1<<20)
+	for range 20 { // What was executed is given back.
+		if _, err := conn.Execute("SELECT LENGTH(?)", megabyte); err != nil {
+			t.Fatal(err)
+		}
+	}
+	statement, err := conn.Prepare("SELECT 1" + strings.Repeat(", ?", 40))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sent := 0
+	for ; sent < 40 && err == nil; sent++ {
+		conn.ResetSequence()
+		packet := []byte{0, 0, 0, 0, mysql.COM_STMT_SEND_LONG_DATA, byte(statement.ID), 0, 0, 0, byte(sent), 0}
+		if err = conn.WritePacket(append(packet, megabyte...)); err == nil {
+			err = conn.Ping()
+		}
+	}
+	if err == nil || sent < 12 || sent > 18 {
+		t.Errorf("after %d MiB: %v", sent, err)
+	}
+	other := s.connect(t)
+	waitFor(t, "the memory to be given back", func() bool {
+		_, err := other.Exec("SELECT REPEAT('x', 10000000)")
+		return err == nil
+	})
+}
+
+func TestKillFreesTheQueryOfAClientThatDoesNotRead(t *testing.T) {
+	s := serve(t, employees, engine.ServeOptions{})
+	stalled, killer := s.connect(t), s.connect(t)
+	id := cell(t, stalled, "SELECT CONNECTION_ID()")
+	rows, err := stalled.Query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT REPEAT('x', 50000) FROM n a, n b")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	time.Sleep(200 * time.Millisecond) // The socket's buffers fill.
+	if _, err := killer.Exec("KILL QUERY " + id); err != nil {
+		t.Fatal(err)
+	}
+	waitFor(t, "the query to end", func() bool {
+		return cell(t, killer, fmt.Sprintf("SELECT command FROM information_schema.processlist WHERE id = %s", id)) == "Sleep"
+	})
+	for rows.Next() {
+	}
+	if codeOf(rows.Err()) != mysql.ER_QUERY_INTERRUPTED || cell(t, stalled, "SELECT CONNECTION_ID()") != id {
+		t.Errorf("the client that read on got %v, or lost its connection", rows.Err())
+	}
+}
+
+func TestAdviceReachesTheClient(t *testing.T) {
+	db := serve(t, employees, engine.ServeOptions{}).connect(t)
+	for query, want := range map[string]string{"SELECT table FROM changes": "write table_name", "SELECT * FROM cahnges": "did you mean changes?"} {
+		_, direct := db.Exec(query)
+		_, prepared := db.Prepare(query)
+		for _, err := range []error{direct, prepared} {
+			if err == nil || !strings.HasSuffix(err.Error(), want) {
+				t.Errorf("%s: %v", query, err)
+			}
+		}
+	}
+}
