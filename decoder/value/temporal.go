@@ -36,7 +36,7 @@ func (c *Column) Parts(cell []byte, zone *time.Location) Parts {
 		n := int32(littleEndian(cell))
 		return Parts{Year: n >> 9, Month: n >> 5 & 15, Day: n & 31}
 	case c.Type == Timestamp:
-		return instantParts(c.Micros(cell), zone)
+		return InstantParts(c.Micros(cell), zone)
 	case c.Legacy:
 		return c.legacyParts(cell)
 	case c.Type == DateTime:
@@ -63,7 +63,8 @@ func fractionMicros(fraction uint64, size int) uint64 { return fraction * powers
 
 func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
 
-func instantParts(micros int64, zone *time.Location) Parts {
+// InstantParts is what a zone's clocks show at a TIMESTAMP's Micros. A nil zone is UTC.
+func InstantParts(micros int64, zone *time.Location) Parts {
 	if micros == 0 {
 		return Parts{}
 	}

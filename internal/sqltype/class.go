@@ -1,19 +1,12 @@
 package sqltype
 
-import (
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
-)
-
-// Class is a family of types whose values are held and compared alike.
+// Class is a family of types whose values are compared and converted alike.
 type Class uint8
 
-// The classes. YEAR and BIT are Unsigned; DATE and TIMESTAMP are Datetime;
-// geometry and VECTOR are Bytes. Other is for rows and unbound parameters.
+// The classes. YEAR and BIT are Unsigned; FLOAT is Double; DATE and TIMESTAMP are Datetime;
+// geometry and VECTOR are Bytes.
 const (
-	Other Class = iota
-	Null
+	Null Class = iota
 	Signed
 	Unsigned
 	Decimal
@@ -27,47 +20,23 @@ const (
 	Document
 )
 
-// ClassOf tells a type's class.
-func ClassOf(t sql.Type) Class {
-	switch t := t.(type) {
-	case nil, types.TupleType, sql.DeferredType:
-		return Other
-	case sql.SystemVariableType:
-		// ENUM and SET variables are read as their labels.
-		if class := ClassOf(t.UnderlyingType()); class != Enum && class != Set {
-			return class
-		}
-		return Chars
-	}
-	switch wire := t.Type(); {
-	case sqltypes.IsSigned(wire):
-		return Signed
-	case sqltypes.IsUnsigned(wire) || wire == sqltypes.Bit || wire == sqltypes.Year:
+var kindClasses = [...]Class{
+	KindTinyInt: Signed, KindSmallInt: Signed, KindMediumInt: Signed, KindInt: Signed, KindBigInt: Signed,
+	KindYear: Unsigned, KindBit: Unsigned, KindDecimal: Decimal, KindFloat: Double, KindDouble: Double,
+	KindChar: Chars, KindVarChar: Chars, KindText: Chars, KindEnum: Enum, KindSet: Set,
+	KindDate: Datetime, KindDatetime: Datetime, KindTimestamp: Datetime, KindTime: Time,
+	KindJSON: Document, KindGeometry: Bytes, KindVector: Bytes,
+}
+
+// Class tells a type's class.
+func (t Type) Class() Class {
+	switch {
+	case t.Unsigned:
 		return Unsigned
-	case sqltypes.IsFloat(wire):
-		return Double
-	}
-	switch t.Type() {
-	case sqltypes.Null:
-		return Null
-	case sqltypes.Decimal:
-		return Decimal
-	case sqltypes.Char, sqltypes.VarChar, sqltypes.Text:
-		return Chars
-	case sqltypes.Binary, sqltypes.VarBinary, sqltypes.Blob, sqltypes.Geometry, sqltypes.Vector:
+	case t.IsString() && t.collation.IsBinary():
 		return Bytes
-	case sqltypes.Enum:
-		return Enum
-	case sqltypes.Set:
-		return Set
-	case sqltypes.Date, sqltypes.Datetime, sqltypes.Timestamp:
-		return Datetime
-	case sqltypes.Time:
-		return Time
-	case sqltypes.TypeJSON:
-		return Document
 	}
-	return Other
+	return kindClasses[t.Kind]
 }
 
 // Numeric tells whether the class is one of numbers.
@@ -76,32 +45,5 @@ func (c Class) Numeric() bool { return c >= Signed && c <= Double }
 // Integral tells whether the class is one of integers.
 func (c Class) Integral() bool { return c == Signed || c == Unsigned }
 
-// Labelled tells whether the class is ENUM or SET. go-mysql-server's own tests know only its own types.
+// Labelled tells whether the class is ENUM or SET.
 func (c Class) Labelled() bool { return c == Enum || c == Set }
-
-// Digits is the most digits that an integer or DECIMAL type has before the point.
-func Digits(t sql.Type) int {
-	switch t := t.(type) {
-	case sql.DecimalType:
-		return int(t.Precision()) - int(t.Scale())
-	case types.BitType:
-		return int(t.NumberOfBits())*3/10 + 1
-	}
-	switch t.Type() {
-	case sqltypes.Int8, sqltypes.Uint8:
-		return 3
-	case sqltypes.Year:
-		return 4
-	case sqltypes.Int16, sqltypes.Uint16:
-		return 5
-	case sqltypes.Int24:
-		return 7
-	case sqltypes.Uint24:
-		return 8
-	case sqltypes.Int32, sqltypes.Uint32:
-		return 10
-	case sqltypes.Int64:
-		return 19
-	}
-	return 20
-}

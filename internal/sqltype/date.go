@@ -3,31 +3,58 @@ package sqltype
 import (
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql/types"
-
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
-// Date is a DATE or DATETIME by its fields. It is the engine value only of
-// what time.Time cannot hold, such as 2020-00-15 or 2021-02-30, so that a
-// function which does not know those fails instead of moving the day.
+// Date is a DATE or DATETIME by its fields. MySQL allows ones that are not in the calendar,
+// such as 2020-00-15 and 2021-02-30.
 type Date struct {
 	Year, Month, Day, Hour, Minute, Second, Micro int
 }
 
-// DateOf reads an engine value of a DATE, DATETIME or TIMESTAMP type.
-func DateOf(v any) (Date, bool) {
-	t, ok := v.(time.Time)
-	if !ok {
-		date, ok := v.(Date)
-		return date, ok
+// The places of a date's fields in a word. Words are in the order of their dates.
+//
+//	year(15 bits) month(4) day(5) hour(5) minute(6) second(6) microsecond(20)
+const (
+	SecondShift = 20
+	MinuteShift = 26
+	HourShift   = 32
+	DayShift    = 37
+	MonthShift  = 42
+	YearShift   = 46
+)
+
+// Word is the date as a DATE or DATETIME holds it.
+func (d Date) Word() int64 {
+	return int64(d.Year)<<YearShift | int64(d.Month)<<MonthShift | int64(d.Day)<<DayShift |
+		int64(d.Hour)<<HourShift | int64(d.Minute)<<MinuteShift | int64(d.Second)<<SecondShift | int64(d.Micro)
+}
+
+// Value is the date as a value of a DATE or DATETIME type.
+func (d Date) Value() Value { return Value{Word: d.Word()} }
+
+// DateOfWord is the reverse of Date.Word.
+func DateOfWord(word int64) Date {
+	return Date{
+		Year: int(word >> YearShift), Month: int(word >> MonthShift & 15), Day: int(word >> DayShift & 31),
+		Hour: int(word >> HourShift & 31), Minute: int(word >> MinuteShift & 63), Second: int(word >> SecondShift & 63),
+		Micro: int(word & (1<<SecondShift - 1)),
 	}
-	if t.Equal(types.ZeroTime) {
-		return Date{}, true
-	}
+}
+
+// DateOfTime is what the clocks of t's location show.
+func DateOfTime(t time.Time) Date {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
-	return Date{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}, true
+	return Date{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}
+}
+
+// Date reads a value of a DATE, DATETIME or TIMESTAMP type. Only a TIMESTAMP needs the zone.
+func (t Type) Date(v Value, zone *time.Location) Date {
+	if t.Kind == KindTimestamp {
+		return DateOfParts(value.InstantParts(v.Word, zone))
+	}
+	return DateOfWord(v.Word)
 }
 
 // Real tells whether the day is in the calendar.
@@ -48,23 +75,6 @@ func (d Date) In(zone *time.Location) time.Time {
 	return time.Date(d.Year, time.Month(d.Month), d.Day, d.Hour, d.Minute, d.Second, d.Micro*1000, zone)
 }
 
-// Value is the engine value of d.
-func (d Date) Value() any {
-	switch {
-	case d.Real():
-		return d.In(time.UTC)
-	case d == Date{}:
-		return types.ZeroTime
-	}
-	return d
-}
-
-// rank is a number that orders dates.
-func (d Date) rank() int64 {
-	days := (int64(d.Year)*13+int64(d.Month))*32 + int64(d.Day)
-	return days*86400e6 + int64(d.Span())
-}
-
 func (d Date) String() string { return string(d.parts().Append(nil, value.DateTime, 6)) }
 
 func (d Date) parts() value.Parts {
@@ -79,14 +89,14 @@ func DateOfParts(p value.Parts) Date {
 	return Date{int(p.Year), int(p.Month), int(p.Day), int(p.Hour), int(p.Minute), int(p.Second), int(p.Micro)}
 }
 
-// Span is the time of day, or the length of a TIME.
-func (d Date) Span() types.Timespan {
-	return types.Timespan(int64(d.Hour*3600+d.Minute*60+d.Second)*1e6 + int64(d.Micro))
+// Span is the time of day, or the length of a TIME, in microseconds.
+func (d Date) Span() int64 {
+	return int64(d.Hour*3600+d.Minute*60+d.Second)*1e6 + int64(d.Micro)
 }
 
 // Clock splits a TIME into its sign and its fields. Hour can reach 838.
-func Clock(span types.Timespan) (clock Date, negative bool) {
-	micros := max(int64(span), -int64(span))
+func Clock(span int64) (clock Date, negative bool) {
+	micros := max(span, -span)
 	seconds := int(micros / 1e6)
 	return Date{Hour: seconds / 3600, Minute: seconds / 60 % 60, Second: seconds % 60, Micro: int(micros % 1e6)}, span < 0
 }

@@ -1,65 +1,86 @@
 package sqltype
 
 import (
-	"context"
+	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
-// Irregular is the engine value of text whose bytes cannot be told from what is shown: it has
-// a code that is no character, or one of two codes for a character, as cp932 has for 髙.
+// Irregular is text whose bytes cannot be told from what is shown: it has a code that is no
+// character, or one of two codes for a character, as cp932 has for 髙.
 type Irregular struct {
-	shown, bytes string
-	// set is nil where the character set is unknown.
-	set *charset.Charset
+	Shown, Bytes string
+	// Set is nil where the character set is unknown.
+	Set *charset.Charset
 }
 
-var _ sql.StringWrapper = Irregular{}
+// Value encodes the text as a Special value:
+//
+//	length of Shown(4 bytes) Shown  the name of Set  0  Bytes
+func (i Irregular) Value() Value {
+	text := append(binary.LittleEndian.AppendUint32(nil, uint32(len(i.Shown))), i.Shown...)
+	if i.Set != nil {
+		text = append(text, i.Set.Name...)
+	}
+	return Value{Tag: Special, Text: string(slices.Concat(text, []byte{0}, []byte(i.Bytes)))}
+}
 
-// To go-mysql-server's own functions, it is the text that is shown.
+// Irregular decodes a value of a textual type, if it is Special.
+func (v Value) Irregular() (i Irregular, ok bool) {
+	if v.Tag != Special {
+		return i, false
+	}
+	end := 4 + binary.LittleEndian.Uint32([]byte(v.Text[:4]))
+	name, bytes, _ := strings.Cut(v.Text[end:], "\x00")
+	if i.Shown, i.Bytes = v.Text[4:end], bytes; name != "" {
+		i.Set = charset.Named(name)
+	}
+	return i, true
+}
 
-func (v Irregular) Unwrap(context.Context) (string, error)          { return v.shown, nil }
-func (v Irregular) UnwrapAny(context.Context) (any, error)          { return v.shown, nil }
-func (v Irregular) IsExactLength() bool                             { return true }
-func (v Irregular) MaxByteLength() int64                            { return int64(len(v.shown)) }
-func (v Irregular) Compare(context.Context, any) (int, bool, error) { return 0, false, nil }
-func (v Irregular) Hash() any                                       { return v.bytes }
+// Shown is what a client sees of a value of a textual type.
+func (v Value) Shown() string {
+	if v.Tag != Special {
+		return v.Text
+	}
+	irregular, _ := v.Irregular()
+	return irregular.Shown
+}
 
 // In tells whether the bytes are text of a collation's character set.
-func (v Irregular) In(c Collation) bool { return v.set == c.Charset || v.set == nil && c.Guessed() }
+func (i Irregular) In(c Collation) bool { return i.Set == c.Charset || i.Set == nil && c.Guessed() }
 
-// Exact is String as package collation takes it: an Irregular has stand-ins for its odd codes.
-func Exact(t sql.Type, v any) (string, error) {
-	irregular, ok := v.(Irregular)
+// Exact is a value of a textual type as package collation takes it, with stand-ins for odd codes.
+func (v Value) Exact() (string, error) {
+	irregular, ok := v.Irregular()
 	switch {
 	case !ok:
-		return String(t, v), nil
-	case irregular.set == nil:
-		return irregular.bytes, nil
+		return v.Text, nil
+	case irregular.Set == nil:
+		return irregular.Bytes, nil
 	}
-	text, ok := irregular.set.DecodeExact(nil, []byte(irregular.bytes))
+	text, ok := irregular.Set.DecodeExact(nil, []byte(irregular.Bytes))
 	if !ok {
-		return "", fmt.Errorf("%.40s is not valid %s, so it cannot be read as text: use CAST(x AS BINARY)", irregular.shown, irregular.set.Name)
+		return "", fmt.Errorf("%.40s is not valid %s, so it cannot be read as text: use CAST(x AS BINARY)", irregular.Shown, irregular.Set.Name)
 	}
 	return string(text), nil
 }
 
-// ToExact is a value as part of a result in the collation. FromExact finishes that.
-func (c Collation) ToExact(t sql.Type, v any) (string, error) {
-	if irregular, ok := v.(Irregular); ok && !c.Charset.IsUTF8() && irregular.In(c) {
-		return Exact(t, v)
+// ToExact is a value of a textual type as part of a result in the collation. FromExact finishes that.
+func (c Collation) ToExact(v Value) (string, error) {
+	if irregular, ok := v.Irregular(); ok && !c.Charset.IsUTF8() && irregular.In(c) {
+		return v.Exact()
 	}
-	return String(t, v), nil
+	return v.Shown(), nil
 }
 
-// FromExact is the engine value of text that may have stand-ins.
-func (c Collation) FromExact(text string) any {
+// FromExact is the value of text that may have stand-ins.
+func (c Collation) FromExact(text string) Value {
 	if c.Charset.IsUTF8() || c.Charset.HasAllPlanes() || !strings.ContainsFunc(text, isStandIn) {
-		return text
+		return TextValue(text)
 	}
 	bytes, _ := c.Charset.Encode(nil, text)
 	shown := strings.Map(func(r rune) rune {
@@ -72,7 +93,7 @@ func (c Collation) FromExact(text string) any {
 		}
 		return '?'
 	}, text)
-	return Irregular{shown, string(bytes), c.Charset}
+	return Irregular{shown, string(bytes), c.Charset}.Value()
 }
 
 func isStandIn(r rune) bool { return r >= charset.FirstStandIn }

@@ -6,71 +6,80 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
-
-	"github.com/cockroachdb/apd/v3"
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/cockroachdb/apd/v3"
 )
 
-type reader = func(cell []byte, zone *time.Location) (any, error)
+// CellReader reads a cell as a value. It appends a textual value's bytes to dst, which the value then shares.
+type CellReader func(dst, cell []byte, zone *time.Location) (Value, []byte, error)
 
-// Reader reads a column's cells as engine values of type to, which is Of(c)
-// or was widened from it. The values never share the cell's memory, and the
-// function is safe for concurrent use.
-func Reader(c *value.Column, to sql.Type) func(cell []byte, zone *time.Location) (any, error) {
-	switch ClassOf(to) {
+// Reader reads a column's cells as values of the type, which is Of(c) or was widened from it.
+// The function is safe for concurrent use.
+func (t Type) Reader(c *value.Column) CellReader {
+	switch t.Class() {
 	case Signed, Unsigned:
-		return integerReader(c, to)
+		return wordReader(c.Int)
 	case Decimal:
-		return decimalReader(c, Fraction(to))
+		return decimalReader(c, t)
 	case Double:
-		return floatReader(c, to)
+		return floatReader(c)
 	case Enum, Set:
-		return labelReader(c, to)
+		return labelReader(c, t)
 	case Datetime:
-		return dateReader(c)
+		return dateReader(c, t)
 	case Time:
-		return func(cell []byte, _ *time.Location) (any, error) {
+		return wordReader(func(cell []byte) int64 {
 			parts := c.Parts(cell, nil)
 			if parts.Negative {
-				return -DateOfParts(parts).Span(), nil
+				return -DateOfParts(parts).Span()
 			}
-			return DateOfParts(parts).Span(), nil
-		}
+			return DateOfParts(parts).Span()
+		})
 	case Document:
-		return func(cell []byte, zone *time.Location) (any, error) {
-			text, err := c.AppendJSON(make([]byte, 0, len(cell)+8), cell, zone)
-			return JSON(text), err
-		}
+		return appendingReader(c.AppendJSON)
 	case Bytes:
-		return func(cell []byte, zone *time.Location) (any, error) {
-			if c.Type.IsString() {
-				return c.AppendBytes(make([]byte, 0, len(cell)), cell)
-			}
-			return AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
+		if c.Type.IsString() {
+			return appendingReader(func(dst, cell []byte, _ *time.Location) ([]byte, error) { return c.AppendBytes(dst, cell) })
 		}
+		return appendingReader(func(dst, cell []byte, zone *time.Location) ([]byte, error) { return AppendLossless(dst, c, cell, zone) })
 	}
-	return textReader(c, CollationOf(to))
+	return textReader(c, t.Collation())
 }
 
-func textReader(c *value.Column, to Collation) reader {
+func wordReader(word func(cell []byte) int64) CellReader {
+	return func(dst, cell []byte, _ *time.Location) (Value, []byte, error) {
+		return WordValue(word(cell)), dst, nil
+	}
+}
+
+func appendingReader(appendText func(dst, cell []byte, zone *time.Location) ([]byte, error)) CellReader {
+	return func(dst, cell []byte, zone *time.Location) (Value, []byte, error) {
+		longer, err := appendText(dst, cell, zone)
+		if err != nil {
+			return NullValue, dst, err
+		}
+		return BytesValue(longer[len(dst):]), longer, nil
+	}
+}
+
+func textReader(c *value.Column, to Collation) CellReader {
 	set := charset.Of(c.Collation)
 	ownBytes := c.Type.IsString() && (set == nil || set == to.Charset)
 	duplicates := ownBytes && set.HasDuplicates()
-	return func(cell []byte, zone *time.Location) (any, error) {
-		printed, err := AppendLossless(make([]byte, 0, len(cell)), c, cell, zone)
-		text := unsafe.String(unsafe.SliceData(printed), len(printed))
-		if duplicates || ownBytes && strings.HasPrefix(text, "0x") {
-			if bytes, _ := c.AppendBytes(nil, cell); isIrregular(set, bytes, text) {
-				return Irregular{text, string(bytes), set}, err
+	return func(dst, cell []byte, zone *time.Location) (Value, []byte, error) {
+		longer, err := AppendLossless(dst, c, cell, zone)
+		if err != nil {
+			return NullValue, dst, err
+		}
+		v := BytesValue(longer[len(dst):])
+		if duplicates || ownBytes && strings.HasPrefix(v.Text, "0x") {
+			if bytes, _ := c.AppendBytes(nil, cell); isIrregular(set, bytes, v.Text) {
+				return Irregular{v.Text, string(bytes), set}.Value(), dst, nil
 			}
 		}
-		return text, err
+		return v, longer, nil
 	}
 }
 
@@ -86,97 +95,69 @@ func AppendLossless(dst []byte, c *value.Column, cell []byte, zone *time.Locatio
 	return c.AppendText(dst, cell, zone)
 }
 
-func integerReader(c *value.Column, to sql.Type) reader {
-	switch to.Type() {
-	case sqltypes.Int8:
-		return readerOf[int8](c)
-	case sqltypes.Uint8:
-		return readerOf[uint8](c)
-	case sqltypes.Int16, sqltypes.Year:
-		return readerOf[int16](c)
-	case sqltypes.Uint16:
-		return readerOf[uint16](c)
-	case sqltypes.Int24, sqltypes.Int32:
-		return readerOf[int32](c)
-	case sqltypes.Uint24, sqltypes.Uint32:
-		return readerOf[uint32](c)
-	case sqltypes.Int64:
-		return readerOf[int64](c)
-	}
-	return func(cell []byte, _ *time.Location) (any, error) { return c.Uint(cell), nil }
-}
-
-func readerOf[N int8 | uint8 | int16 | uint16 | int32 | uint32 | int64](c *value.Column) reader {
-	return func(cell []byte, _ *time.Location) (any, error) { return N(c.Int(cell)), nil }
-}
-
-func decimalReader(c *value.Column, scale int) reader {
-	return func(cell []byte, _ *time.Location) (any, error) {
-		if c.Type == value.Decimal {
+func decimalReader(c *value.Column, to Type) CellReader {
+	sameScale := c.Type == value.Decimal && int(c.Scale) == to.HeldScale()
+	return func(dst, cell []byte, _ *time.Location) (Value, []byte, error) {
+		if sameScale {
 			if unscaled, ok := c.Fixed(cell); ok {
-				return Round(apd.New(unscaled, -int32(c.Scale)), scale, apd.RoundHalfUp), nil
+				return WordValue(unscaled), dst, nil
 			}
 		}
 		text, err := c.AppendJSON(nil, cell, nil)
 		if err != nil {
-			return nil, err
+			return NullValue, dst, err
 		}
 		d, _, err := apd.NewFromString(string(text))
 		if err != nil {
-			return nil, err
+			return NullValue, dst, err
 		}
-		return Round(d, scale, apd.RoundHalfUp), nil
+		return to.DecimalValue(Round(d, to.HeldScale(), apd.RoundHalfUp)), dst, nil
 	}
 }
 
-func floatReader(c *value.Column, to sql.Type) reader {
-	switch {
-	case to.Type() == sqltypes.Float32:
-		return func(cell []byte, _ *time.Location) (any, error) { return float32(c.Float(cell)), nil }
-	case c.Type == value.Float || c.Type == value.Double:
-		return func(cell []byte, _ *time.Location) (any, error) { return c.Float(cell), nil }
+func floatReader(c *value.Column) CellReader {
+	if c.Type == value.Float || c.Type == value.Double {
+		return wordReader(func(cell []byte) int64 { return DoubleValue(c.Float(cell)).Word })
 	}
-	return func(cell []byte, _ *time.Location) (any, error) {
+	return func(dst, cell []byte, _ *time.Location) (Value, []byte, error) {
 		text, err := c.AppendJSON(nil, cell, nil)
 		if err != nil {
-			return nil, err
+			return NullValue, dst, err
 		}
-		return strconv.ParseFloat(string(text), 64)
+		f, err := strconv.ParseFloat(string(text), 64)
+		return DoubleValue(f), dst, err
 	}
 }
 
-func dateReader(c *value.Column) reader {
-	if c.Type != value.Timestamp {
-		return func(cell []byte, _ *time.Location) (any, error) { return DateOfParts(c.Parts(cell, nil)).Value(), nil }
+func dateReader(c *value.Column, to Type) CellReader {
+	if to.Kind == KindTimestamp {
+		return wordReader(c.Micros)
 	}
-	return func(cell []byte, zone *time.Location) (any, error) {
-		if micros := c.Micros(cell); micros != 0 {
-			return Timestamp(micros, zone), nil
-		}
-		return types.ZeroTime, nil
+	return func(dst, cell []byte, zone *time.Location) (Value, []byte, error) {
+		return DateOfParts(c.Parts(cell, zone)).Value(), dst, nil
 	}
 }
 
 // labelReader renumbers by label, since DDL can reorder an ENUM or a SET.
-func labelReader(c *value.Column, to sql.Type) reader {
-	target := labelPlaces(labelsOf(to))
+func labelReader(c *value.Column, to Type) CellReader {
+	target := labelPlaces(to.Labels())
 	places := make([]int, len(c.Labels)+1)
 	for i, label := range c.Labels {
-		places[i+1] = max(target[label], target[strings.TrimRight(label, " ")])
+		places[i+1] = target[label]
 	}
-	set := ClassOf(to) == Set
-	return func(cell []byte, _ *time.Location) (any, error) {
+	set := to.Kind == KindSet
+	return func(dst, cell []byte, _ *time.Location) (Value, []byte, error) {
 		n := c.Uint(cell)
 		if set && bits.Len64(n) >= len(places) || !set && n >= uint64(len(places)) {
-			return nil, fmt.Errorf("column %s holds the value %d, but its definition has only %d labels: pass a schema that matches these logs", c.Name, n, len(c.Labels))
+			return NullValue, dst, fmt.Errorf("column %s holds the value %d, but its definition has only %d labels: pass a schema that matches these logs", c.Name, n, len(c.Labels))
 		}
 		if !set {
-			return uint16(places[n]), nil
+			return WordValue(int64(places[n])), dst, nil
 		}
-		var members uint64
+		var members int64
 		for ; n != 0; n &= n - 1 {
 			members |= 1 << (places[bits.TrailingZeros64(n)+1] - 1)
 		}
-		return members, nil
+		return WordValue(members), dst, nil
 	}
 }

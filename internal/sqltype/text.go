@@ -3,72 +3,91 @@ package sqltype
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
+	"math/bits"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
-
 	"github.com/binlogsql/binlogsql/decoder/value"
-	"github.com/binlogsql/binlogsql/internal/jsontext"
+	"github.com/cockroachdb/apd/v3"
 )
 
-// AppendText appends a value of type t as MySQL sends it to a utf8mb4 client.
-// It appends nothing for NULL.
-func AppendText(dst []byte, t sql.Type, v any) []byte {
-	switch v := v.(type) {
-	case nil:
-		return dst
-	case string:
-		return append(dst, v...)
-	case Irregular:
-		return append(dst, v.shown...)
-	case jsontext.Document:
-		return append(dst, v...)
-	case []byte:
-		return append(dst, v...)
-	case float64:
-		if scaled, ok := t.(scaledFloat); ok {
-			return appendFixed(dst, v, scaled.scale)
+// Printer appends a value that is not NULL, as MySQL sends it to a utf8mb4 client.
+type Printer func(dst []byte, v Value) []byte
+
+// Printer returns the type's. A TIMESTAMP is shown in zone.
+func (t Type) Printer(zone *time.Location) Printer {
+	switch class := t.Class(); {
+	case t.Textual():
+		return func(dst []byte, v Value) []byte { return append(dst, v.Shown()...) }
+	case t.Kind == KindBit:
+		return func(dst []byte, v Value) []byte {
+			var bytes [8]byte
+			binary.BigEndian.PutUint64(bytes[:], uint64(v.Word))
+			return append(dst, bytes[8-(t.Precision+7)/8:]...)
 		}
-		return value.AppendDouble(dst, v)
-	case float32:
-		if t != sql.Type(types.Float32) {
-			return AppendText(dst, t, float64(v))
+	case t.Kind == KindYear:
+		return func(dst []byte, v Value) []byte { return fmt.Appendf(dst, "%04d", v.Word) }
+	case class == Unsigned:
+		return func(dst []byte, v Value) []byte { return strconv.AppendUint(dst, uint64(v.Word), 10) }
+	case class == Decimal:
+		return t.appendDecimal
+	case class == Double:
+		return t.appendDouble
+	case class.Labelled():
+		return t.appendLabels
+	case class == Datetime:
+		shownAs := value.DateTime
+		if t.Kind == KindDate {
+			shownAs = value.Date
 		}
-		return value.AppendFloat(dst, v)
-	case *apd.Decimal:
-		if decimal, ok := t.(sql.DecimalType); ok && t != sql.Type(types.InternalDecimalType) {
-			v = Round(v, int(decimal.Scale()), apd.RoundHalfUp)
-		}
-		return v.Append(dst, 'f')
-	case time.Time, Date:
-		date, _ := DateOf(v)
-		if t.Type() == sqltypes.Date {
-			return date.parts().Append(dst, value.Date, 0)
-		}
-		return date.parts().Append(dst, value.DateTime, fractionToPrint(t, date))
-	case types.Timespan:
-		clock, negative := Clock(v)
-		parts := clock.parts()
-		parts.Negative = negative
-		return parts.Append(dst, value.Time, fractionToPrint(t, clock))
-	case types.GeometryValue:
-		return append(dst, v.Serialize()...)
+		return func(dst []byte, v Value) []byte { return t.Date(v, zone).parts().Append(dst, shownAs, int(t.Scale)) }
+	case class == Time:
+		return t.appendTime
 	}
-	if n, ok := IntegerOf(v); ok {
-		return appendInteger(dst, t, n)
+	return func(dst []byte, v Value) []byte { return strconv.AppendInt(dst, v.Word, 10) }
+}
+
+// Format is a value as it is printed, and empty for NULL. It may share the value's memory.
+func (t Type) Format(v Value, zone *time.Location) string {
+	switch {
+	case v.IsNull():
+		return ""
+	case t.Textual():
+		return v.Shown()
 	}
-	if _, ok := v.(sql.JSONWrapper); ok {
-		if document, err := jsontext.Of(v); err == nil {
-			return append(dst, document...)
+	return string(t.Printer(zone)(nil, v))
+}
+
+func (t Type) appendDecimal(dst []byte, v Value) []byte {
+	if v.Tag == Special || t.Spare > 0 {
+		return Round(t.Decimal(v), int(t.Scale), apd.RoundHalfUp).Append(dst, 'f')
+	}
+	// The digits are written from the right, with at least one before the point.
+	var text [MaxScale + 3]byte
+	n, at := SignedInteger(v.Word), len(text)
+	for digits := 0; digits <= int(t.Scale) || n.Magnitude > 0; digits++ {
+		if digits == int(t.Scale) && digits > 0 {
+			at--
+			text[at] = '.'
 		}
+		at--
+		text[at], n.Magnitude = '0'+byte(n.Magnitude%10), n.Magnitude/10
 	}
-	return fmt.Append(dst, v)
+	if n.Negative {
+		dst = append(dst, '-')
+	}
+	return append(dst, text[at:]...)
+}
+
+func (t Type) appendDouble(dst []byte, v Value) []byte {
+	switch f := v.Double(); {
+	case t.FixedScale:
+		return appendFixed(dst, f, int(t.Scale))
+	case t.Kind == KindFloat:
+		return value.AppendFloat(dst, float32(f))
+	default:
+		return value.AppendDouble(dst, f)
+	}
 }
 
 // appendFixed pads the fewest digits that read back as f with zeros, as MySQL does, or else rounds it.
@@ -80,69 +99,27 @@ func appendFixed(dst []byte, f float64, scale int) []byte {
 	return Round(shortest, scale, apd.RoundHalfUp).Append(dst, 'f')
 }
 
-// fractionToPrint falls back on the value for a type that has no precision.
-func fractionToPrint(t sql.Type, date Date) int {
-	if precise, ok := t.(interface{ Precision() int }); ok {
-		return precise.Precision()
-	}
-	return min(date.Micro, 1) * 6
-}
-
-func appendInteger(dst []byte, t sql.Type, n Integer) []byte {
-	switch t := t.(type) {
-	case types.NumberTypeImpl_:
-	case sql.EnumType:
-		label, _ := t.At(int(n.Magnitude))
-		return append(dst, label...)
-	case sql.SetType:
-		labels, _ := t.BitsToString(n.Magnitude)
-		labels = strings.TrimPrefix(labels, ",") // As on the servers, an empty first member leaves no comma.
-		return append(dst, labels...)
-	case types.BitType:
-		var bits [8]byte
-		binary.BigEndian.PutUint64(bits[:], n.Magnitude)
-		return append(dst, bits[8-(t.NumberOfBits()+7)/8:]...)
-	case types.YearType_:
-		return fmt.Appendf(dst, "%04d", n.Magnitude)
-	case sql.DecimalType:
-		return AppendText(dst, t, n.Decimal())
-	}
-	if n.Negative {
-		dst = append(dst, '-')
-	}
-	return strconv.AppendUint(dst, n.Magnitude, 10)
-}
-
-// Round gives d exactly scale decimals; a negative scale rounds to tens,
-// hundreds and so on. It returns d itself where that changes nothing, and
-// never a negative zero.
-func Round(d *apd.Decimal, scale int, mode apd.Rounder) *apd.Decimal {
-	if int(d.Exponent) == -scale && scale >= 0 && (!d.Negative || !d.IsZero()) {
-		return d
-	}
-	rounded := &apd.Decimal{Exponent: int32(-scale), Negative: d.Negative}
-	if shift := int(d.Exponent) + scale; shift >= 0 {
-		rounded.Coeff.Mul(&d.Coeff, PowerOfTen(shift))
-	} else {
-		var rest apd.BigInt
-		unit := PowerOfTen(-shift)
-		rounded.Coeff.QuoRem(&d.Coeff, unit, &rest)
-		if rest.Sign() != 0 && mode.ShouldAddOne(&rounded.Coeff, d.Negative, rest.Lsh(&rest, 1).Cmp(unit)) {
-			rounded.Coeff.Add(&rounded.Coeff, PowerOfTen(0))
+func (t Type) appendLabels(dst []byte, v Value) []byte {
+	labels := t.Labels()
+	if t.Kind == KindEnum {
+		if v.Word == 0 {
+			return dst
 		}
+		return append(dst, labels[v.Word-1]...)
 	}
-	if scale < 0 {
-		rounded.Coeff.Mul(&rounded.Coeff, PowerOfTen(-scale))
-		rounded.Exponent = 0
+	start := len(dst)
+	for members := uint64(v.Word); members != 0; members &= members - 1 {
+		if len(dst) > start { // As on the servers, an empty first member leaves no comma.
+			dst = append(dst, ',')
+		}
+		dst = append(dst, labels[bits.TrailingZeros64(members)]...)
 	}
-	rounded.Negative = rounded.Negative && !rounded.IsZero()
-	return rounded
+	return dst
 }
 
-// PowerOfTen is 10 to the n, for n from 0.
-func PowerOfTen(n int) *apd.BigInt {
-	if n <= 18 {
-		return apd.NewBigInt(int64(math.Pow10(n)))
-	}
-	return new(apd.BigInt).Exp(apd.NewBigInt(10), apd.NewBigInt(int64(n)), nil)
+func (t Type) appendTime(dst []byte, v Value) []byte {
+	clock, negative := Clock(v.Word)
+	parts := clock.parts()
+	parts.Negative = negative
+	return parts.Append(dst, value.Time, int(t.Scale))
 }

@@ -1,78 +1,69 @@
 package sqltype
 
-import (
-	"slices"
-
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
-)
+import "slices"
 
 // Widen is a type that holds every value of a column's earlier and later
 // types without loss: text or bytes where nothing narrower does. The later
 // type decides the collation and the order of labels.
-func Widen(earlier, later sql.Type) sql.Type {
-	a, b := ClassOf(earlier), ClassOf(later)
-	fraction := max(Fraction(earlier), Fraction(later))
+func Widen(earlier, later Type) Type {
+	a, b := earlier.Class(), later.Class()
+	fraction := max(earlier.Fraction(), later.Fraction())
 	switch {
-	case earlier.Equals(later) && earlier.String() == later.String():
+	case earlier.Equal(later):
 		return later
 	case a.Numeric() && b.Numeric():
 		return widenNumbers(earlier, later)
-	case a == Datetime && b == Datetime && earlier.Type() == sqltypes.Timestamp && later.Type() == sqltypes.Timestamp:
+	case earlier.Kind == KindTimestamp && later.Kind == KindTimestamp:
 		return TimestampType(fraction)
 	case a == Datetime && b == Datetime:
 		return DatetimeType(fraction)
 	case a == Time && b == Time:
 		return TimeType(fraction)
 	case a == b && (a == Enum || a == Set):
-		labels := slices.Clone(labelsOf(later))
+		labels := slices.Clone(later.Labels())
 		kept := labelPlaces(labels)
-		for _, label := range labelsOf(earlier) {
+		for _, label := range earlier.Labels() {
 			if kept[label] == 0 {
 				labels = append(labels, label)
 			}
 		}
-		return widerCollation(earlier, later).labelledType(a == Set, labels)
+		return widerCollation(earlier, later).LabelledType(later.Kind, labels)
 	}
 	return widenStrings(earlier, later)
 }
 
-func widenNumbers(a, b sql.Type) sql.Type {
-	if ClassOf(a) == Double || ClassOf(b) == Double {
-		for _, t := range []sql.Type{a, b} {
-			if ClassOf(t) != Double && Digits(t)+Fraction(t) > 15 {
+func widenNumbers(a, b Type) Type {
+	if a.Class() == Double || b.Class() == Double {
+		for _, t := range []Type{a, b} {
+			if t.Class() != Double && t.Digits()+t.Fraction() > 15 {
 				return LongText
 			}
 		}
-		return types.Float64
+		return Float64
 	}
-	if types.IsBit(a) && types.IsBit(b) {
-		return types.MustCreateBitType(max(a.(types.BitType).NumberOfBits(), b.(types.BitType).NumberOfBits()))
+	if a.Kind == KindBit && b.Kind == KindBit {
+		return BitType(int(max(a.Precision, b.Precision)))
 	}
-	if ClassOf(a).Integral() && ClassOf(b).Integral() {
-		if ClassOf(a) == Unsigned && ClassOf(b) == Unsigned {
-			return integerTypes()[max(integerSize(a), integerSize(b))][1]
+	if a.Class().Integral() && b.Class().Integral() {
+		if a.Class() == Unsigned && b.Class() == Unsigned {
+			return Type{Kind: KindTinyInt + Kind(max(integerSize(a), integerSize(b))), Unsigned: true}
 		}
-		if size := max(signedSize(a), signedSize(b)); size < len(integerTypes()) {
-			return integerTypes()[size][0]
+		if kind := KindTinyInt + Kind(max(signedSize(a), signedSize(b))); kind <= KindBigInt {
+			return Type{Kind: kind}
 		}
 	}
-	whole, scale := max(Digits(a), Digits(b)), max(Fraction(a), Fraction(b))
-	if whole+scale > types.DecimalTypeMaxPrecision {
+	whole, scale := max(a.Digits(), b.Digits()), max(a.Fraction(), b.Fraction())
+	if whole+scale > MaxPrecision {
 		return LongText
 	}
 	return DecimalType(whole, scale)
 }
 
-// integerSize is the place in integerTypes of the smallest type that holds t.
-func integerSize(t sql.Type) int {
-	for size, pair := range integerTypes() {
-		if t.Type() == pair[0].Type() || t.Type() == pair[1].Type() {
-			return size
-		}
-	}
-	switch digits := Digits(t); {
+// integerSize is the smallest integer that holds t, from 0 for TINYINT to 4 for BIGINT.
+func integerSize(t Type) int {
+	switch digits := t.Digits(); {
+	case t.IsInteger():
+		return int(t.Kind - KindTinyInt)
 	case digits <= 4:
 		return 1
 	case digits <= 9:
@@ -81,49 +72,47 @@ func integerSize(t sql.Type) int {
 	return 4
 }
 
-func signedSize(t sql.Type) int {
-	if ClassOf(t) == Unsigned {
+func signedSize(t Type) int {
+	if t.Class() == Unsigned {
 		return integerSize(t) + 1
 	}
 	return integerSize(t)
 }
 
-func widenStrings(earlier, later sql.Type) sql.Type {
+func widenStrings(earlier, later Type) Type {
 	collation := widerCollation(earlier, later)
-	if ClassOf(earlier) == Bytes || ClassOf(later) == Bytes {
-		collation = CollationByID(sql.Collation_binary)
+	if earlier.Class() == Bytes || later.Class() == Bytes {
+		collation = BinaryCollation
 	}
-	a, okA := earlier.(sql.StringType)
-	b, okB := later.(sql.StringType)
-	if okA && okB && ClassOf(a) == ClassOf(b) && !types.IsTextBlob(a) && !types.IsTextBlob(b) {
-		return collation.stringType(sqltypes.VarChar, max(a.Length(), b.Length()))
+	if earlier.Class() == later.Class() && hasLengthInCharacters(earlier) && hasLengthInCharacters(later) {
+		return collation.StringType(KindVarChar, max(earlier.Length, later.Length))
 	}
-	return collation.longText()
+	return collation.LongText()
 }
 
 // widerCollation is the later one. If its character set may lack some of the earlier
 // type's characters, no collation is right for both, and one of utf8mb4 is a guess.
-func widerCollation(earlier, later sql.Type) Collation {
-	a, b := CollationOf(earlier), CollationOf(later)
+func widerCollation(earlier, later Type) Collation {
+	a, b := earlier.Collation(), later.Collation()
 	switch {
 	case a.IsBinary() && b.IsBinary():
-		return CollationByID(DefaultCollation)
+		return DefaultCollation
 	case b.IsBinary():
 		return a
 	case a.Charset == b.Charset, a.Charset.Name == "ascii", b.Charset.HasAllPlanes(),
-		a.IsBinary() && ClassOf(earlier) != Document, b.Charset.IsUnicode() && !a.Charset.HasAllPlanes() && !a.IsBinary():
+		a.IsBinary() && earlier.Class() != Document, b.Charset.IsUnicode() && !a.Charset.HasAllPlanes() && !a.IsBinary():
 		return b
 	case a.Guessed():
 		return a
 	}
-	like := sql.Collation_utf8mb4_bin
+	like := uint16(paddedCollationID)
 	if b.IgnoresCase() {
-		like = sql.Collation_utf8mb4_general_ci
+		like = generalCollationID
 	}
 	return guessed(like, "changed to "+b.Name+", which may not hold its earlier values", "write COLLATE, or read only the logs on one side of the change")
 }
 
-func labelsOf(t sql.Type) []string { return t.(interface{ Values() []string }).Values() }
+func hasLengthInCharacters(t Type) bool { return t.Kind == KindChar || t.Kind == KindVarChar }
 
 // labelPlaces numbers labels from 1.
 func labelPlaces(labels []string) map[string]int {

@@ -7,24 +7,9 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // Named zones must work where the system has no zone files.
-
-	"github.com/dolthub/go-mysql-server/sql"
 )
 
-var (
-	zonesByName   sync.Map // string -> *time.Location
-	marksByOffset sync.Map // int -> *time.Location
-)
-
-// Zone is the session's time_zone.
-func Zone(ctx *sql.Context) (*time.Location, error) {
-	setting, err := ctx.GetSessionVariable(ctx, "time_zone")
-	if err != nil {
-		return nil, err
-	}
-	name, _ := setting.(string)
-	return ParseZone(name)
-}
+var zonesByName sync.Map // string -> *time.Location
 
 // ParseZone reads a time_zone setting: an offset such as +05:30, or a name
 // such as Europe/Paris. SYSTEM is UTC, so that answers do not depend on the
@@ -66,30 +51,10 @@ func loadZone(name string) *time.Location {
 	return time.FixedZone(name, offset*60)
 }
 
-// Timestamp is the engine value of an instant: what the zone's clocks show, as
-// a time.Time with no offset, because SQL's functions and literals are all in
-// wall-clock time. The name of its location keeps the true offset, which tells
-// apart the two passes through the hour when clocks go back.
-func Timestamp(micros int64, zone *time.Location) any {
-	instant := time.UnixMicro(micros)
-	if zone == time.UTC || zone == nil {
-		return instant.UTC()
-	}
-	_, offset := instant.In(zone).Zone()
-	mark, ok := marksByOffset.Load(offset)
-	if !ok {
-		mark, _ = marksByOffset.LoadOrStore(offset, time.FixedZone(strconv.Itoa(offset), 0))
-	}
-	return instant.Add(time.Duration(offset) * time.Second).In(mark.(*time.Location))
-}
-
-// Instant is the reverse of Timestamp, in microseconds since 1970. For any
-// other wall-clock time it does as MySQL does: one that occurs twice is the
-// first, and one that clocks skip is the moment of the skip.
-func Instant(wall time.Time, zone *time.Location) int64 {
-	if offset, ok := markedOffset(wall); ok {
-		return wall.UnixMicro() - offset*1e6
-	}
+// Instant is the moment at which a zone's clocks show a real date, in microseconds since 1970.
+// As in MySQL, a time that occurs twice is the first, and one that clocks skip is the moment of the skip.
+func (d Date) Instant(zone *time.Location) int64 {
+	wall := d.In(time.UTC)
 	if zone == time.UTC {
 		return wall.UnixMicro()
 	}
@@ -102,12 +67,4 @@ func Instant(wall time.Time, zone *time.Location) int64 {
 	}
 	_, after := change.Zone()
 	return max(change.UnixMicro()+int64(wall.Nanosecond()/1000), wall.UnixMicro()-int64(after)*1e6)
-}
-
-func markedOffset(wall time.Time) (int64, bool) {
-	if wall.Location() == time.UTC {
-		return 0, false
-	}
-	offset, err := strconv.ParseInt(wall.Location().String(), 10, 32)
-	return offset, err == nil
 }
