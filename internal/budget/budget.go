@@ -1,8 +1,9 @@
-// Package budget bounds the memory that running queries hold together.
+// Package budget bounds the memory that all queries, sessions and attached files hold together.
 //
-// Operators that keep rows charge an estimate of their size to the query in
-// their context. The query whose charge passes the limit fails; others go on.
-// Long values that no operator keeps, those of the row at hand, go through Track.
+// Memory is of two kinds. A Reservation is working memory, such as a hash table or a read buffer,
+// which its owner keeps small. A Spillable holds rows, which can be moved to disk at any moment and by
+// any goroutine. When the sum passes the limit, the query that holds the most rows is spilled, whoever
+// asked for more. A query fails only if working memory alone passes the limit, and it holds much of that.
 package budget
 
 import (
@@ -15,34 +16,33 @@ import (
 )
 
 const (
-	// The default leaves room for the garbage collector, which lets the heap
-	// grow to twice what is live.
+	// The default leaves room for the garbage collector, which lets the heap grow to twice what is live.
 	machineShare = 4
 	// unknownMachine is the limit where the system does not tell its memory.
 	unknownMachine = 1 << 30
-	// A query that holds under 1/smallShare of the limit, and under smallQuery,
-	// is never refused: it is not the one that used the memory up.
-	smallShare = 8
-	smallQuery = 4 << 20
+	// A query with no more working memory than smallQuery is never refused: it is not the one that used it up.
+	smallQuery = 8 << 20
 )
 
 // Budget is the memory shared by the queries of one engine.
 type Budget struct {
 	limit func() int64
 
-	mu   sync.Mutex
-	used int64
-
-	loose loose
+	mu sync.Mutex
+	// reserved is working memory, and spillable the rows that are still in memory.
+	reserved, spillable int64
+	// holders are the accounts that have any Spillable.
+	holders map[*account]struct{}
 }
 
 // New returns a budget of limit bytes. Zero means a quarter of the memory of
 // the machine or, if less, of the cgroup.
 func New(limit int64) *Budget {
+	b := &Budget{limit: sync.OnceValue(defaultLimit), holders: map[*account]struct{}{}}
 	if limit > 0 {
-		return &Budget{limit: func() int64 { return limit }}
+		b.limit = func() int64 { return limit }
 	}
-	return &Budget{limit: sync.OnceValue(defaultLimit)}
+	return b
 }
 
 func defaultLimit() int64 {
@@ -56,59 +56,42 @@ func defaultLimit() int64 {
 	return int64(memory / machineShare)
 }
 
-type queryKey struct{}
-
-// query's fields are guarded by its budget's lock.
-type query struct {
-	budget *Budget
-	used   int64
-	ended  bool
+// account is the share of one query, session or attachment. Its budget's lock guards it.
+type account struct {
+	budget              *Budget
+	reserved, spillable int64
+	spillables          map[Spillable]int64
+	ended               bool
 }
 
-// Begin starts a query. Release gives back whatever the query still holds.
+type accountKey struct{}
+
+// accountOf gives an account without a limit outside any query.
+func accountOf(ctx context.Context) *account {
+	if a, ok := ctx.Value(accountKey{}).(*account); ok {
+		return a
+	}
+	return New(math.MaxInt64).open()
+}
+
+func (b *Budget) open() *account { return &account{budget: b, spillables: map[Spillable]int64{}} }
+
+// Begin opens an account, which the context carries. Release gives back whatever it still holds.
 func (b *Budget) Begin(ctx context.Context) (_ context.Context, release func()) {
-	q := &query{budget: b}
-	return context.WithValue(ctx, queryKey{}, q), func() {
+	a := b.open()
+	return context.WithValue(ctx, accountKey{}, a), func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.used -= q.used
-		q.used, q.ended = 0, true
+		b.reserved, b.spillable = b.reserved-a.reserved, b.spillable-a.spillable
+		a.reserved, a.spillable, a.spillables, a.ended = 0, 0, nil, true
+		delete(b.holders, a)
 	}
 }
 
-// Charge adds bytes to the query of ctx, or gives them back if negative. It is
-// safe for concurrent use, and does nothing outside a query. For many small
-// charges use an Account.
-func Charge(ctx context.Context, bytes int64) error {
-	q, ok := ctx.Value(queryKey{}).(*query)
-	if !ok {
-		return nil
-	}
-	b := q.budget
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if q.ended {
-		return nil
-	}
-	if limit := b.limit(); bytes > 0 && b.used+bytes > limit && q.used+bytes > allowance(limit) {
-		return &ExceededError{Limit: limit, Others: b.used - q.used}
-	}
-	q.used += bytes
-	b.used += bytes
-	return nil
-}
+// Limit is the size of the budget of ctx's account, by which buffers choose their own.
+func Limit(ctx context.Context) int64 { return accountOf(ctx).budget.limit() }
 
-func allowance(limit int64) int64 { return min(limit/smallShare, smallQuery) }
-
-// Limit is the size of the budget of ctx's query, by which caches choose their own.
-func Limit(ctx context.Context) int64 {
-	if q, ok := ctx.Value(queryKey{}).(*query); ok {
-		return q.budget.limit()
-	}
-	return math.MaxInt64
-}
-
-// ExceededError ends a query that needs more memory than is left.
+// ExceededError ends a query that needs more working memory than is left.
 type ExceededError struct {
 	Limit int64
 	// Others is what other queries held at the time.
@@ -122,5 +105,5 @@ func (e *ExceededError) Error() string {
 		shared = fmt.Sprintf(", of which other queries hold %d MiB", e.Others/mebibyte)
 	}
 	return fmt.Sprintf("the query needs more memory than the limit of %.1f MiB%s: "+
-		"select fewer columns, narrow it with WHERE or LIMIT, or raise --max-memory", float64(e.Limit)/mebibyte, shared)
+		"select fewer or shorter values, narrow it with WHERE or LIMIT, or raise --max-memory", float64(e.Limit)/mebibyte, shared)
 }

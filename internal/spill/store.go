@@ -1,0 +1,184 @@
+package spill
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// Store holds blocks of rows, which the budget moves to the store's file as it needs room. An
+// operator that keeps its rows here therefore has no code of its own for spilling. It is safe for
+// concurrent use.
+type Store struct {
+	holding budget.Holding
+
+	mu sync.Mutex
+	// The blocks that may still be in memory are linked from the oldest to the newest.
+	oldest, newest *Block
+	file           *File
+	fileSize       int64
+	closed         bool
+}
+
+// Block is one batch of rows, encoded. It never changes.
+type Block struct {
+	store *Store
+	// Rows is the number of rows.
+	Rows int
+	size int
+
+	// The store's lock guards the rest. A block that is on its way to the file has its bytes, but is no longer counted.
+	bytes   []byte
+	counted bool
+	offset  int64
+	newer   *Block
+}
+
+// NewStore returns an empty store on the account of ctx. Close it.
+func NewStore(ctx context.Context) *Store {
+	s := new(Store)
+	s.holding = budget.Hold(ctx, s)
+	return s
+}
+
+// Add keeps a copy of an encoded batch.
+func (s *Store) Add(encoded []byte, rows int) (*Block, error) {
+	b := &Block{store: s, Rows: rows, size: len(encoded), bytes: bytes.Clone(encoded), counted: true}
+	s.mu.Lock()
+	if s.oldest == nil {
+		s.oldest = b
+	} else {
+		s.newest.newer = b
+	}
+	s.newest = b
+	s.holding.Change(int64(cap(b.bytes)))
+	s.mu.Unlock()
+	return b, s.holding.MakeRoom()
+}
+
+// Spill writes out the oldest blocks.
+func (s *Store) Spill(atLeast int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for atLeast > 0 && s.oldest != nil {
+		if s.file == nil {
+			file, err := Create()
+			if err != nil {
+				return err
+			}
+			s.file = file
+		}
+		b := s.oldest
+		if s.oldest, b.newer = b.newer, nil; b.counted {
+			atLeast -= int64(b.size)
+			if err := s.write(b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// write lets the store's lock go meanwhile. If it fails, the block stays in memory.
+func (s *Store) write(b *Block) error {
+	encoded, file, offset := b.bytes, s.file, s.fileSize
+	s.fileSize += int64(b.size)
+	b.uncount()
+	s.mu.Unlock()
+	err := file.Write(encoded, offset)
+	s.mu.Lock()
+	switch {
+	case s.closed || b.bytes == nil:
+		return nil
+	case err != nil:
+		if s.oldest == nil {
+			s.newest = b
+		}
+		b.counted, b.newer, s.oldest = true, s.oldest, b
+		s.holding.Change(int64(cap(b.bytes)))
+		return err
+	}
+	b.bytes, b.offset = nil, offset
+	return nil
+}
+
+func (b *Block) uncount() {
+	if b.counted {
+		b.counted = false
+		b.store.holding.Change(-int64(cap(b.bytes)))
+	}
+}
+
+// Size is the number of bytes in the block.
+func (b *Block) Size() int { return b.size }
+
+// Free gives back the memory of a block that will not be read again.
+func (b *Block) Free() {
+	b.store.mu.Lock()
+	defer b.store.mu.Unlock()
+	b.uncount()
+	b.bytes = nil
+}
+
+// Close frees all blocks, and removes the file.
+func (s *Store) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for b := s.oldest; b != nil; b = b.newer {
+		b.uncount()
+		b.bytes = nil
+	}
+	if s.file != nil {
+		s.file.Close()
+	}
+	s.oldest, s.newest, s.closed = nil, nil, true
+}
+
+// Writer makes blocks, for one goroutine.
+type Writer struct {
+	Store   *Store
+	encoder vector.Encoder
+	encoded []byte
+}
+
+// blockBytes keeps blocks of long values small, since a merge holds one of each run.
+const blockBytes = 96 << 10
+
+// Write stores some rows of the columns, in the order given, and appends their blocks to dst.
+func (w *Writer) Write(dst []*Block, columns []*vector.Vector, rows []int32) ([]*Block, error) {
+	for len(rows) > 0 {
+		n := vector.Fitting(columns, rows, blockBytes)
+		w.encoded = w.encoder.Append(w.encoded[:0], columns, rows[:n])
+		b, err := w.Store.Add(w.encoded, n)
+		if err != nil {
+			return dst, err
+		}
+		dst, rows = append(dst, b), rows[n:]
+	}
+	return dst, nil
+}
+
+// Reader reads blocks, for one goroutine. The zero Reader is ready, and must not be copied after use.
+type Reader struct {
+	vector.Decoder
+	buffer []byte
+}
+
+// Read returns a block's rows, which last until the next call.
+func (r *Reader) Read(b *Block) (*vector.Batch, error) {
+	b.store.mu.Lock()
+	encoded, file, offset := b.bytes, b.store.file, b.offset
+	b.store.mu.Unlock()
+	if encoded == nil {
+		r.buffer = slices.Grow(r.buffer[:0], b.size)[:b.size]
+		if err := file.Read(r.buffer, offset); err != nil {
+			return nil, err
+		}
+		encoded = r.buffer
+	}
+	return r.Decode(encoded), nil
+}
