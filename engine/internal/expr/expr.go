@@ -1,0 +1,176 @@
+// Package expr has typed expressions, and MySQL's operators and functions over vectors.
+//
+// An Env binds a function to its arguments. That settles the result's type by MySQL's rules, adds
+// conversions, and chooses the loop that will compute it. The Expr that results never changes. Each
+// goroutine compiles it to an Evaluator of its own.
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// Column is a column of a table, or the result of a step of a query. Its address is its identity:
+// two uses of one table have different Columns, and names serve only to show it.
+type Column struct {
+	Name string
+	// Table is the alias, and Database that of a stored table. They are empty for a computed column.
+	Table, Database      string
+	Type                 sqltype.Type
+	Nullable, PrimaryKey bool
+}
+
+// Read returns an expression that reads the column.
+func (c *Column) Read() *Expr { return &Expr{Op: OpColumn, Type: c.Type, Nullable: c.Nullable, Column: c} }
+
+// Op is the form of an expression.
+type Op uint8
+
+// The forms.
+const (
+	OpConstant Op = iota
+	OpColumn
+	OpCall
+	// OpSubquery cannot be evaluated. The planner turns it into a join, and the executor into a constant.
+	OpSubquery
+)
+
+// Expr is an expression. It is never changed once it is made.
+type Expr struct {
+	Op       Op
+	Type     sqltype.Type
+	Nullable bool
+
+	Value  sqltype.Value // of a constant
+	Column *Column
+
+	// Name says what a call computes. It holds every detail that Type and Args do not, such as the unit
+	// of an interval, since calls are compared by those three. It is empty for an implicit conversion.
+	Name string
+	// Args are the arguments of a call, or what a subquery reads of the query around it.
+	Args []*Expr
+	// Query is a *plan.Subquery.
+	Query fmt.Stringer
+
+	// Volatile is set for a call, such as RAND or SLEEP, that must be evaluated exactly once for each row.
+	Volatile bool
+	// Amplifies is set for a call, such as REPEAT, whose result can be very long though its arguments are
+	// short. It is evaluated one row at a time, so that a batch of its results cannot exhaust memory.
+	Amplifies bool
+
+	// kernel makes a call's evaluator from those of Args. A planner may replace an argument by any
+	// expression of the same type and values.
+	kernel func(args []Evaluator) Evaluator
+}
+
+// SortKey is a member of an ORDER BY.
+type SortKey struct {
+	Expr       *Expr
+	Descending bool
+}
+
+// Constant returns a constant.
+func Constant(t sqltype.Type, v sqltype.Value) *Expr {
+	return &Expr{Op: OpConstant, Type: t, Nullable: v.IsNull(), Value: v}
+}
+
+// Integer returns a BIGINT constant.
+func Integer(n int64) *Expr { return Constant(sqltype.Int64, sqltype.WordValue(n)) }
+
+// Bool returns TRUE or FALSE.
+func Bool(holds bool) *Expr { return Constant(sqltype.Boolean, sqltype.BoolValue(holds)) }
+
+// Null returns the NULL of a type.
+func Null(t sqltype.Type) *Expr { return Constant(t, sqltype.NullValue) }
+
+// Equal tells whether two expressions have the same structure, and so the same value on every row.
+func Equal(a, b *Expr) bool {
+	return a.Op == b.Op && !a.Volatile && a.Column == b.Column && a.Query == b.Query && a.Name == b.Name && a.Value == b.Value &&
+		(a.Op == OpColumn || a.Type.Equal(b.Type)) && slices.EqualFunc(a.Args, b.Args, Equal)
+}
+
+// Contains tells whether the expression, or any part of it, passes a test.
+func (e *Expr) Contains(test func(*Expr) bool) bool {
+	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Contains(test) })
+}
+
+// IsVolatile tells whether any part of the expression is Volatile.
+func (e *Expr) IsVolatile() bool { return e.Contains(func(part *Expr) bool { return part.Volatile }) }
+
+// HasSubquery tells whether any part of the expression is a subquery.
+func (e *Expr) HasSubquery() bool { return e.Contains(func(part *Expr) bool { return part.Op == OpSubquery }) }
+
+// Reads lists, once each, the columns that the expressions read.
+func Reads(exprs ...*Expr) (columns []*Column) {
+	seen := map[*Column]bool{}
+	for _, e := range exprs {
+		e.Contains(func(part *Expr) bool {
+			if part.Op == OpColumn && !seen[part.Column] {
+				seen[part.Column], columns = true, append(columns, part.Column)
+			}
+			return false
+		})
+	}
+	return columns
+}
+
+// Replace returns the expression with each largest part for which change returns another, of the
+// same type, replaced by that. Change returns nil to leave a part and look inside it.
+func (e *Expr) Replace(change func(part *Expr) *Expr) *Expr {
+	if changed := change(e); changed != nil {
+		return changed
+	}
+	result := e
+	for i, arg := range e.Args {
+		if changed := arg.Replace(change); changed != arg {
+			if result == e {
+				result = new(*e)
+				result.Args = slices.Clone(e.Args)
+			}
+			result.Args[i] = changed
+		}
+	}
+	return result
+}
+
+// String is for plans and messages.
+func (e *Expr) String() string {
+	args := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = arg.String()
+	}
+	switch {
+	case e.Op == OpConstant:
+		return constantText(e.Type, e.Value)
+	case e.Op == OpColumn && e.Column.Table != "":
+		return e.Column.Table + "." + e.Column.Name
+	case e.Op == OpColumn:
+		return e.Column.Name
+	case e.Op == OpSubquery:
+		return e.Query.String()
+	case e.Name == "":
+		return args[0]
+	case e.Name == "in":
+		return fmt.Sprintf("(%s IN (%s))", args[0], strings.Join(args[1:], ", "))
+	case e.Name == "and" || e.Name == "or" || len(args) == 2 && !unicode.IsLetter(rune(e.Name[0])):
+		return "(" + strings.Join(args, " "+strings.ToUpper(e.Name)+" ") + ")"
+	}
+	return e.Name + "(" + strings.Join(args, ", ") + ")"
+}
+
+func constantText(t sqltype.Type, v sqltype.Value) string {
+	switch text := t.Format(v, nil); {
+	case v.IsNull():
+		return "NULL"
+	case t.Class() == sqltype.Bytes || t.Kind == sqltype.KindBit:
+		return fmt.Sprintf("0x%X", text)
+	case t.Class().Numeric():
+		return text
+	default:
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+}
