@@ -5,139 +5,93 @@ import (
 	"slices"
 )
 
-// The paths of these changes must not be Many. One that leads nowhere changes nothing.
+// Change is what a function such as JSON_SET does at a path.
+type Change uint8
 
-// Set is JSON_SET.
-func (d Document) Set(p Path, value Document) (Document, error) {
-	if len(p.Find(nil, d)) > 0 {
-		return d.Replace(p, value)
+// The changes.
+const (
+	Set           Change = iota // JSON_SET
+	Replace                     // JSON_REPLACE
+	Insert                      // JSON_INSERT
+	Remove                      // JSON_REMOVE
+	AppendElement               // JSON_ARRAY_APPEND
+	InsertElement               // JSON_ARRAY_INSERT
+)
+
+// AppendChanged appends the document with a change made at a path, which must not be Many. A path
+// that leads nowhere changes nothing. An object's keys come out in MySQL's order.
+func (d Document) AppendChanged(dst []byte, change Change, p Path, value Document) ([]byte, error) {
+	switch {
+	case change == Remove && len(p) == 0:
+		return dst, errors.New("the path '$' cannot be removed")
+	case change == InsertElement && (len(p) == 0 || p[len(p)-1].kind != oneElement):
+		return dst, errors.New("the path must end in a cell of an array, as '$.a[0]' does")
+	case d.Kind() == Object && (len(p) == 0 || p[0].kind != oneMember):
+		d = View(appendSorted(nil, d.sortedMembers(nil)))
 	}
-	return d.Insert(p, value)
+	if changed := change.apply(dst, d, p, value); len(changed) > len(dst) {
+		return changed, nil
+	}
+	return append(dst, d...), nil // The path to remove was $[0] of a value that is no array.
 }
 
-// Replace is JSON_REPLACE.
-func (d Document) Replace(p Path, value Document) (Document, error) {
-	return d.changed(p, func(Document) (Document, error) { return value, nil })
+// apply appends nothing if it removes d itself.
+func (c Change) apply(dst []byte, d Document, p Path, value Document) []byte {
+	switch {
+	case len(p) > 0 && p[0].kind == oneMember:
+		return c.applyToMember(dst, d, p, value)
+	case len(p) > 0:
+		return c.applyToElement(dst, d, p, value)
+	case c == Remove:
+		return dst
+	case c == Insert:
+		return append(dst, d...)
+	case c == AppendElement:
+		return AppendArray(dst, []Document{d.elementText(), value})
+	}
+	return append(dst, value...)
 }
 
-// Remove is JSON_REMOVE.
-func (d Document) Remove(p Path) (Document, error) {
-	if len(p) == 0 {
-		return "", errors.New("the path '$' cannot be removed")
+// elementText is the text of all the elements, with the commas between them.
+func (d Document) elementText() Document {
+	if d.Kind() == Array {
+		return d[1 : len(d)-1]
 	}
-	rest, err := d.Replace(p, "")
-	if rest == "" { // The path was $[0] of a value that is no array.
-		return d, err
-	}
-	return rest, err
+	return d
 }
 
-// Append is JSON_ARRAY_APPEND.
-func (d Document) Append(p Path, value Document) (Document, error) {
-	return d.changed(p, func(held Document) (Document, error) { return ArrayOf(append(held.Elements(), value)), nil })
-}
-
-// Insert is JSON_INSERT.
-func (d Document) Insert(p Path, value Document) (Document, error) {
-	if len(p.Find(nil, d)) > 0 {
-		return d, nil
-	}
-	last := p[len(p)-1]
-	return d.changed(p[:len(p)-1], func(parent Document) (Document, error) {
-		if last.kind == oneElement {
-			return parent.withElement(last, value), nil
-		}
-		if parent.Kind() != Object {
-			return parent, nil
-		}
-		members := parent.members()
-		members[last.member] = value
-		return Of(members)
-	})
-}
-
-// InsertElement is JSON_ARRAY_INSERT.
-func (d Document) InsertElement(p Path, value Document) (Document, error) {
-	if len(p) == 0 || p[len(p)-1].kind != oneElement {
-		return "", errors.New("the path must end in a cell of an array, as '$.a[0]' does")
-	}
-	if p.Wraps(d) {
-		return d, nil
-	}
-	return d.changed(p[:len(p)-1], func(parent Document) (Document, error) { return parent.withElement(p[len(p)-1], value), nil })
-}
-
-// Wraps tells whether the path indexes a value that is no array. Most functions
-// take such a value for its own element 0; JSON_KEYS and JSON_ARRAY_INSERT do not.
-func (p Path) Wraps(d Document) bool {
-	for i, l := range p {
-		if l.kind != oneElement {
-			continue
-		}
-		if parent := p[:i].Find(nil, d); len(parent) > 0 && parent[0].Kind() != Array {
-			return true
-		}
-	}
-	return false
-}
-
-// withElement inserts a value at an index, or at the nearer end.
-func (d Document) withElement(l leg, value Document) Document {
-	elements := d.Elements()
-	return ArrayOf(slices.Insert(elements, min(max(l.index(len(elements)), 0), len(elements)), value))
-}
-
-func (l leg) index(length int) int {
-	if l.from < 0 {
-		return l.from + length
-	}
-	return l.from
-}
-
-// changed puts what change returns in place of the value at a path. "" removes it.
-func (d Document) changed(p Path, change func(Document) (Document, error)) (_ Document, err error) {
-	if len(p) == 0 {
-		return change(d)
-	}
-	if p[0].kind == oneMember {
-		if d.Kind() != Object {
-			return d, nil
-		}
-		members := d.members()
-		if held, ok := members[p[0].member].(Document); ok {
-			if held, err = held.changed(p[1:], change); err != nil {
-				return "", err
-			}
-			if members[p[0].member] = held; held == "" {
-				delete(members, p[0].member)
-			}
-		}
-		return Of(members)
-	}
-	elements := d.Elements()
-	at := p[0].index(len(elements))
-	if at < 0 || at >= len(elements) {
-		return d, nil
-	}
-	if elements[at], err = elements[at].changed(p[1:], change); err != nil || d.Kind() != Array {
-		return elements[at], err
-	}
-	return ArrayOf(slices.DeleteFunc(elements, func(element Document) bool { return element == "" })), nil
-}
-
-// Depth is JSON_DEPTH.
-func (d Document) Depth() int {
-	deepest := 0
-	for _, item := range d.Items() {
-		deepest = max(deepest, item.Depth())
-	}
-	return deepest + 1
-}
-
-// Sorted is an object with its keys in MySQL's order, which a row image does not have. Any other value stays as it is.
-func (d Document) Sorted() (Document, error) {
+func (c Change) applyToMember(dst []byte, d Document, p Path, value Document) []byte {
 	if d.Kind() != Object {
-		return d, nil
+		return append(dst, d...)
 	}
-	return Of(d.members())
+	members, start := d.sortedMembers(make([]Member, 0, fewMembers)), len(dst)
+	if at, found := findMember(members, p[0].member); found {
+		dst = c.apply(dst, members[at].Value, p[1:], value)
+		members[at].Value = View(dst[start:])
+	} else if len(p) == 1 && (c == Set || c == Insert) {
+		members = slices.Insert(members, at, Member{Key: p[0].member, Value: value})
+	}
+	return moveDown(appendSorted(dst, members), start, len(dst))
+}
+
+func (c Change) applyToElement(dst []byte, d Document, p Path, value Document) []byte {
+	elements, start := d.appendElements(make([]Document, 0, fewMembers)), len(dst)
+	at := p[0].from
+	if at < 0 {
+		at += len(elements)
+	}
+	switch found := at >= 0 && at < len(elements); {
+	case c == InsertElement && d.Kind() != Array:
+		return append(dst, d...)
+	case len(p) == 1 && (c == InsertElement || !found && (c == Set || c == Insert)):
+		elements = slices.Insert(elements, min(max(at, 0), len(elements)), value)
+	case !found:
+		return append(dst, d...)
+	case d.Kind() != Array:
+		return c.apply(dst, d, p[1:], value)
+	default:
+		dst = c.apply(dst, elements[at], p[1:], value)
+		elements[at] = View(dst[start:])
+	}
+	return moveDown(AppendArray(dst, elements), start, len(dst))
 }

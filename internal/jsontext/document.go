@@ -4,16 +4,15 @@
 package jsontext
 
 import (
-	"context"
-	"database/sql/driver"
-	"encoding/json"
 	"iter"
+	"strconv"
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
 )
 
-// Document is one well-formed JSON value with no white space around it.
+// Document is one well-formed JSON value with no white space around it. "" stands for no value.
 type Document string
 
 // Kind is a JSON type. The order is the one in which MySQL compares them.
@@ -49,37 +48,79 @@ func (d Document) Kind() Kind {
 	return Number
 }
 
-// Unquote is JSON_UNQUOTE: a string's contents, or any other value's text.
+// IsContainer tells whether the document is an object or an array.
+func (d Document) IsContainer() bool { return d != "" && opens(d[0]) }
+
+// View is a Document without a copy: it lasts as long as the bytes stay as they are.
+func View(text []byte) Document { return Document(unsafe.String(unsafe.SliceData(text), len(text))) }
+
+// Unquote is JSON_UNQUOTE: a string's contents, or any other value's text. It allocates only for escapes.
 func (d Document) Unquote() string {
-	if d.Kind() != String || len(d) < 2 {
+	var room []byte
+	return d.UnquoteIn(&room)
+}
+
+// UnquoteIn is Unquote that overwrites *room if the string has escapes.
+func (d Document) UnquoteIn(room *[]byte) string {
+	if len(d) < 2 || d[0] != '"' {
 		return string(d)
 	}
 	text := string(d[1 : len(d)-1])
-	if strings.IndexByte(text, '\\') >= 0 {
-		var plain string
-		if json.Unmarshal([]byte(d), &plain) == nil {
-			return plain
+	if strings.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	*room = appendUnescaped((*room)[:0], text)
+	return string(View(*room))
+}
+
+func appendUnescaped(dst []byte, text string) []byte {
+	for {
+		at := strings.IndexByte(text, '\\')
+		if at < 0 || at == len(text)-1 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:at]...), text[at:]
+		r, size := readEscape(text)
+		dst, text = utf8.AppendRune(dst, r), text[size:]
+	}
+}
+
+// readEscape takes half of a surrogate pair for U+FFFD.
+func readEscape(text string) (r rune, size int) {
+	if text[1] != 'u' || len(text) < 6 {
+		if control := strings.IndexByte("bfnrt", text[1]); control >= 0 {
+			return rune("\b\f\n\r\t"[control]), 2
+		}
+		return rune(text[1]), 2
+	}
+	first, _ := strconv.ParseUint(text[2:6], 16, 16)
+	if utf16.IsSurrogate(rune(first)) && len(text) >= 12 && text[6:8] == `\u` {
+		second, _ := strconv.ParseUint(text[8:12], 16, 16)
+		if r := utf16.DecodeRune(rune(first), rune(second)); r != utf8.RuneError {
+			return r, 12
 		}
 	}
-	return text
+	return rune(first), 6
 }
 
 // Items yields an object's keys (as JSON strings) and values, or an array's
 // elements with empty keys.
 func (d Document) Items() iter.Seq2[Document, Document] {
 	return func(yield func(key, value Document) bool) {
-		kind := d.Kind()
-		if kind != Object && kind != Array {
+		if !d.IsContainer() {
 			return
 		}
-		for rest := d[1 : len(d)-1]; ; {
-			var key, value Document
-			if kind == Object {
-				key, rest = rest.cut()
+		for at := d.skipSeparators(1); !d.closesAt(at); {
+			var key Document
+			if d[0] == '{' {
+				end := d.stringEnd(at)
+				key, at = d[at:end], d.skipSeparators(end)
 			}
-			if value, rest = rest.cut(); value == "" || !yield(key, value) {
+			end := d.valueEnd(at)
+			if !yield(key, d[at:end]) {
 				return
 			}
+			at = d.skipSeparators(end)
 		}
 	}
 }
@@ -96,7 +137,8 @@ func (d Document) Len() (n int) {
 func (d Document) Member(name string) Document {
 	if d.Kind() == Object {
 		for key, value := range d.Items() {
-			if key.Unquote() == name {
+			// Escapes only make a key longer.
+			if len(key) >= len(name)+2 && (name == "" || key[1] == name[0] || key[1] == '\\') && key.Unquote() == name {
 				return value
 			}
 		}
@@ -104,42 +146,65 @@ func (d Document) Member(name string) Document {
 	return ""
 }
 
-// cut splits off the first value of a list, skipping the separators before it.
-func (d Document) cut() (value, rest Document) {
-	start := 0
-	for start < len(d) && isSeparator(d[start]) {
-		start++
-	}
-	depth := 0
-	for i := start; i < len(d); i++ {
-		switch c := d[i]; {
-		case c == '"':
-			for i++; i < len(d) && d[i] != '"'; i++ {
-				if d[i] == '\\' {
-					i++
-				}
-			}
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		case depth == 0 && isSeparator(c):
-			return d[start:i], d[i:]
+// Element is an array's element, or "" if it has none. As in MySQL's paths and
+// searches, any other value is its own one element.
+func (d Document) Element(index int) Document {
+	for element := range d.eachElement {
+		if index == 0 {
+			return element
 		}
+		index--
 	}
-	return d[start:], ""
+	return ""
 }
 
-func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
+// Elements lists what Element can return.
+func (d Document) Elements() []Document { return d.appendElements(nil) }
 
-// Clone implements sql.JSONWrapper. A Document cannot change, and ToInterface
-// makes a new tree each time.
-func (d Document) Clone(context.Context) sql.JSONWrapper { return d }
+func (d Document) appendElements(elements []Document) []Document {
+	for element := range d.eachElement {
+		elements = append(elements, element)
+	}
+	return elements
+}
 
-// GetBytes implements types.JSONBytes.
-func (d Document) GetBytes(context.Context) ([]byte, error) { return []byte(d), nil }
+func (d Document) eachElement(yield func(Document) bool) {
+	if d.Kind() != Array {
+		yield(d)
+		return
+	}
+	for _, element := range d.Items() {
+		if !yield(element) {
+			return
+		}
+	}
+}
 
-// Value implements driver.Valuer.
-func (d Document) Value() (driver.Value, error) { return string(d), nil }
+// At is the value at a plain path, or "" if there is none.
+func (d Document) At(path []Step) Document {
+	for _, step := range path {
+		if step.Index < 0 {
+			d = d.Member(step.Member)
+		} else {
+			d = d.Element(step.Index)
+		}
+	}
+	return d
+}
+
+// Depth is JSON_DEPTH.
+func (d Document) Depth() int {
+	deepest, open := 0, 0
+	for at := 0; at < len(d); at = d.skipSeparators(d.tokenEnd(at)) {
+		if d.closesAt(at) {
+			open--
+			continue
+		}
+		if deepest = max(deepest, open+1); opens(d[at]) {
+			open++
+		}
+	}
+	return deepest
+}
 
 func (d Document) String() string { return string(d) }

@@ -1,8 +1,9 @@
 package jsontext
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
+	"reflect"
 	"testing"
 )
 
@@ -12,7 +13,7 @@ func TestExtractionKeepsDigitsAndKeyOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found := path.Find(nil, `{"k": "\\", "k\"ey": `+inner+`, "last": null}`); len(found) != 1 || found[0] != inner {
+	if found := path.One(`{"k": "\\", "k\"ey": ` + inner + `, "last": null}`); found != inner {
 		t.Errorf("got %v", found)
 	}
 }
@@ -28,16 +29,15 @@ func FuzzDocuments(f *testing.F) {
 		if errA != nil || errB != nil {
 			return
 		}
-		tree, _ := a.ToInterface(t.Context())
-		if again, err := Of([]any{tree}); !json.Valid([]byte(a)) || err == nil && Compare(again, ArrayOf([]Document{a})) != 0 {
-			t.Errorf("%s became %s, then %s", first, a, again)
+		var before, after any
+		again, err := Parse(string(a))
+		if err = errors.Join(err, json.Unmarshal([]byte(first), &before), json.Unmarshal([]byte(a), &after)); err != nil || again != a || !reflect.DeepEqual(before, after) {
+			t.Errorf("%s became %s, then %s: %v", first, a, again, err)
 		}
-		order := Compare(a, b)
-		if order != -Compare(b, a) || (order == 0) != bytes.Equal(a.AppendKey(nil), b.AppendKey(nil)) {
-			t.Errorf("%s and %s compare as %d, which their keys or the reverse deny", a, b, order)
-		}
+		checkKeys(t, a, b)
 		if path, err := ParsePath(pathText); err == nil {
-			for _, found := range path.Find(nil, a) {
+			all, _ := path.Find(t.Context(), nil, a)
+			for _, found := range all {
 				if !json.Valid([]byte(found)) {
 					t.Errorf("%s in %s gave %s", pathText, a, found)
 				}

@@ -1,6 +1,7 @@
 package jsontext
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 )
 
 // Step is one leg of a plain path: an object's member, or an array's element.
@@ -121,65 +124,112 @@ func (p Path) Steps() ([]Step, bool) {
 	return steps, true
 }
 
-// Find appends the values that the path matches in a document.
-func (p Path) Find(found []Document, d Document) []Document {
-	if len(p) > 0 && p[0].kind == oneMember {
-		if d = d.Member(p[0].member); d == "" {
-			return found
-		}
-		return p[1:].Find(found, d)
-	}
-	level := []Document{d}
+// One is the value at a path that is not Many, or "" if there is none.
+func (p Path) One(d Document) Document {
 	for _, l := range p {
-		var next []Document
-		for _, value := range level {
-			next = l.find(next, value)
-		}
-		if level = next; l.kind == everyDepth || len(level) > 1 && l.kind != oneMember {
-			level = withoutRepeats(level)
+		switch {
+		case l.kind == oneMember:
+			d = d.Member(l.member)
+		case l.from >= 0:
+			d = d.Element(l.from)
+		case d.Kind() == Array:
+			d = d.Element(d.Len() + l.from)
+		default:
+			d = d.Element(1 + l.from)
 		}
 	}
-	return append(found, level...)
+	return d
 }
 
-func (l leg) find(found []Document, d Document) []Document {
-	switch l.kind {
-	case oneMember:
-		return Path{l}.Find(found, d)
+// Wraps tells whether the path indexes a value that is no array. Most functions
+// take such a value for its own element 0; JSON_KEYS does not.
+func (p Path) Wraps(d Document) bool {
+	for i, l := range p {
+		if l.kind == oneElement && d != "" && d.Kind() != Array {
+			return true
+		}
+		d = p[i : i+1].One(d)
+	}
+	return false
+}
+
+// Find appends the values that the path matches in a document.
+func (p Path) Find(ctx context.Context, found []Document, d Document) ([]Document, error) {
+	check, start := interrupt.On(ctx), len(found)
+	// Only after ** can one value lie within another, and so be reached twice.
+	nested := false
+	found = append(found, d)
+	for i, l := range p {
+		end := len(found)
+		var seen map[*byte]bool
+		if nested {
+			seen = map[*byte]bool{}
+		}
+		for _, value := range found[start:end] {
+			if check.Stopped(len(value)) {
+				return found[:start], check.Err()
+			}
+			if seen[value.identity()] && l.kind == everyDepth {
+				continue
+			}
+			from := len(found)
+			if found = p[i:i+1].appendMatches(&check, found, value); nested {
+				found = found[:from+len(withoutSeen(&check, found[from:], seen))]
+			}
+		}
+		found, nested = append(found[:start], found[end:]...), nested || l.kind == everyDepth
+	}
+	return found, check.Err()
+}
+
+// appendMatches is for a path of one leg.
+func (p Path) appendMatches(check *interrupt.Check, found []Document, d Document) []Document {
+	switch l := p[0]; l.kind {
+	case oneMember, oneElement:
+		if d = p.One(d); d != "" {
+			found = append(found, d)
+		}
 	case everyDepth:
 		found = append(found, d)
 		for _, value := range d.Items() {
-			found = l.find(found, value)
+			if check.Stopped(len(value)) {
+				break
+			}
+			found = p.appendMatches(check, found, value)
 		}
 	case everyMember, everyElement:
 		if (d.Kind() == Object) == (l.kind == everyMember) {
 			for _, value := range d.Items() {
-				found = append(found, value)
+				if found = append(found, value); check.Stopped(len(value)) {
+					break
+				}
 			}
 		}
 	default:
-		elements := d.Elements()
-		from, to := l.from, l.to
+		start := len(found)
+		found = d.appendElements(found)
+		from, to, count := l.from, l.to, len(found)-start
 		if from < 0 {
-			from += len(elements)
+			from += count
 		}
 		if to < 0 {
-			to += len(elements)
+			to += count
 		}
-		if from, to = max(from, 0), min(to+1, len(elements)); from < to {
-			found = append(found, elements[from:to]...)
-		}
+		from = min(max(from, 0), count)
+		found = append(found[:start], found[start+from:start+max(from, min(to+1, count))]...)
 	}
 	return found
 }
 
-// withoutRepeats drops values that were reached twice. Values are slices of
-// one text, so a value's address is its identity.
-func withoutRepeats(values []Document) []Document {
-	seen := make(map[*byte]bool, len(values))
+// identity tells apart the values within one document, which are slices of its text.
+func (d Document) identity() *byte { return unsafe.StringData(string(d)) }
+
+func withoutSeen(check *interrupt.Check, values []Document, seen map[*byte]bool) []Document {
 	return slices.DeleteFunc(values, func(d Document) bool {
-		repeat := seen[unsafe.StringData(string(d))]
-		seen[unsafe.StringData(string(d))] = true
-		return repeat
+		if check.Stopped(1) || seen[d.identity()] {
+			return true
+		}
+		seen[d.identity()] = true
+		return false
 	})
 }
