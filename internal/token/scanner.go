@@ -2,6 +2,7 @@ package token
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type Scanner struct {
 	text      string
 	dialect   Dialect
 	versioned bool // Inside a version comment.
+	unclosed  int  // One more than the offset of a quote or a comment that has no end.
 }
 
 // Scan returns a scanner on the first token of text.
@@ -27,11 +29,17 @@ func Scan(text string, dialect Dialect) Scanner {
 // Done tells whether the text is used up.
 func (s *Scanner) Done() bool { return s.Kind == End }
 
+// Unclosed returns the offset of a quote or a comment, among those passed so far, that runs off the end of the text.
+func (s *Scanner) Unclosed() (offset int, found bool) { return s.unclosed - 1, s.unclosed > 0 }
+
 // Next moves on, and returns the token that it leaves.
 func (s *Scanner) Next() Token {
 	left := s.Token
 	start := s.skipBlanks(left.End())
 	if start >= len(s.text) {
+		if s.versioned {
+			s.unclosed = 1 + strings.LastIndex(s.text, "/*!")
+		}
 		s.Token = Token{Start: len(s.text)}
 		return left
 	}
@@ -48,6 +56,9 @@ func (s *Scanner) Next() Token {
 		t.backslashes = !s.dialect.NoBackslashEscapes
 		t.Kind, end = String, s.closingQuote(start, t.backslashes)
 	}
+	if s.dialect.Expressions {
+		t.Kind, end = s.compound(left, t.Kind, start, end)
+	}
 	t.Raw = s.text[start:end]
 	s.Token = t
 	return left
@@ -63,6 +74,7 @@ func (s *Scanner) closingQuote(start int, backslashes bool) int {
 			return i + 1
 		}
 	}
+	s.unclosed = start + 1
 	return len(s.text)
 }
 
@@ -82,7 +94,11 @@ func (s *Scanner) skipBlanks(i int) int {
 			s.versioned = false
 			i += 2
 		case strings.HasPrefix(rest, "/*"):
-			i += 2 + s.comment(rest[2:])
+			skipped := s.comment(rest[2:])
+			if 2+skipped == len(rest) && !strings.HasSuffix(rest[2:], "*/") {
+				s.unclosed = i + 1
+			}
+			i += 2 + skipped
 		default:
 			return i
 		}
@@ -103,14 +119,17 @@ func (s *Scanner) comment(body string) int {
 	if marker == 0 || marker == 2 && (body[0] != 'M' || !s.dialect.MariaDB) || strings.HasPrefix(body[marker:], "999999") {
 		return past(body, "*/")
 	}
-	s.versioned = true
 	end := marker
 	for end < len(body) && end < marker+6 && isDigit(body[end]) {
 		end++
 	}
 	if end-marker < 5 {
-		return marker
+		end = marker
 	}
+	if version, _ := strconv.Atoi(body[marker:end]); s.dialect.Version > 0 && version > s.dialect.Version {
+		return past(body, "*/")
+	}
+	s.versioned = true
 	return end
 }
 

@@ -13,7 +13,12 @@ const (
 	Word        // A keyword, a bare identifier or a run of digits.
 	Quoted      // A quoted identifier.
 	String
-	Symbol // Any other single byte.
+	Symbol // Any other single byte or, with Dialect.Expressions, an operator.
+
+	// Only Dialect.Expressions gives these.
+
+	Number   // Also 0x41, x'41', 0b1 and b'1'.
+	Variable // With its @ or @@, and any scope.
 )
 
 // Dialect holds the settings that change how text splits.
@@ -24,6 +29,10 @@ type Dialect struct {
 	MariaDB bool
 	// NoBreakSpace makes U+00A0 a blank, as it is from a client with a single-byte character set.
 	NoBreakSpace bool
+	// Expressions makes one token of each number, variable and operator, such as 1.5e-3, @@session.x and ->>.
+	Expressions bool
+	// Version, unless it is 0, is the reader's, such as 80400. Version comments for later ones are skipped.
+	Version int
 }
 
 // Token is a piece of a statement.
