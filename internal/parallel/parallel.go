@@ -1,5 +1,5 @@
-// Package parallel spreads numbered parts of a job over workers, and hands their
-// output on in the order of the parts.
+// Package parallel spreads numbered parts of a job over workers. Start hands their output on in the
+// order of the parts, and Each is for workers that keep their own.
 package parallel
 
 import (
@@ -18,21 +18,30 @@ type Worker[B any] interface {
 	Close()
 }
 
-// batchesAhead bounds what a part may hold before it is its turn. With two parts
-// for each worker, that bounds the job's memory.
-const batchesAhead = 32
+// Work describes a job. Its parts are taken in rising order, so a part may wait for those before it.
+type Work struct {
+	Parts, Threads int
+	// Ahead is how many batches a part may hold before it is its turn. With at most two parts for each
+	// worker and the one that is being read, that bounds the memory of a job that Start runs.
+	Ahead int
+	// Ended, if set, tells that no further part need be taken.
+	Ended func() bool
+}
+
+func (w Work) over(taken int) bool { return taken >= w.Parts || w.Ended != nil && w.Ended() }
 
 // Job is a running job. One goroutine reads it, and must close it.
 type Job[B any] struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
-	parts   int
+	work    Work
 
-	// turns has the parts that were taken, in order; taking is held to take one.
+	// turns has the parts that were taken, in order, and is closed after the last; taking is held to take one.
 	turns  chan *turn[B]
 	taking sync.Mutex
 	taken  int
+	closed bool
 
 	current  *turn[B]
 	finished int
@@ -45,11 +54,11 @@ type turn[B any] struct {
 	err error
 }
 
-// Start runs parts 0 to parts-1 on up to threads workers. Each is made on its own
+// Start runs the parts on workers. Each is made on its own
 // goroutine, which keeps what different workers write out of the same cache lines.
-func Start[B any, W Worker[B]](ctx context.Context, parts, threads int, newWorker func() W) *Job[B] {
-	threads = min(threads, parts)
-	j := &Job[B]{parts: parts, turns: make(chan *turn[B], 2*threads)}
+func Start[B any, W Worker[B]](ctx context.Context, work Work, newWorker func() W) *Job[B] {
+	threads := max(min(work.Threads, work.Parts), 1)
+	j := &Job[B]{work: work, turns: make(chan *turn[B], 2*threads)}
 	j.ctx, j.stop = context.WithCancel(ctx)
 	for range threads {
 		j.workers.Go(func() {
@@ -76,10 +85,14 @@ func Start[B any, W Worker[B]](ctx context.Context, parts, threads int, newWorke
 func (j *Job[B]) take() *turn[B] {
 	j.taking.Lock()
 	defer j.taking.Unlock()
-	if j.taken == j.parts || j.ctx.Err() != nil {
+	if !j.closed && j.work.over(j.taken) {
+		j.closed = true
+		close(j.turns)
+	}
+	if j.closed || j.ctx.Err() != nil {
 		return nil
 	}
-	t := &turn[B]{part: j.taken, batches: make(chan B, batchesAhead)}
+	t := &turn[B]{part: j.taken, batches: make(chan B, j.work.Ahead)}
 	select {
 	case j.turns <- t:
 		j.taken++
@@ -105,7 +118,7 @@ func (j *Job[B]) do(t *turn[B], work func(emit func(B) error) error) {
 // Next returns the next batch, or io.EOF after the last. A part's error comes
 // after all the output that precedes it.
 func (j *Job[B]) Next() (batch B, err error) {
-	for j.finished < j.parts {
+	for {
 		if j.current == nil {
 			select {
 			case j.current = <-j.turns:
@@ -114,6 +127,9 @@ func (j *Job[B]) Next() (batch B, err error) {
 		}
 		if j.ctx.Err() != nil {
 			return batch, context.Cause(j.ctx)
+		}
+		if j.current == nil {
+			return batch, io.EOF
 		}
 		if next, more := <-j.current.batches; more {
 			return next, nil
@@ -126,7 +142,6 @@ func (j *Job[B]) Next() (batch B, err error) {
 			j.finished++
 		}
 	}
-	return batch, io.EOF
 }
 
 // Finished is the number of parts whose output has all been read.

@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"container/list"
 	"context"
 	"slices"
 	"sync"
@@ -17,11 +18,11 @@ type Store struct {
 	holding budget.Holding
 
 	mu sync.Mutex
-	// The blocks that may still be in memory are linked from the oldest to the newest.
-	oldest, newest *Block
-	file           *File
-	fileSize       int64
-	closed         bool
+	// inMemory has the blocks that the budget counts, the oldest first.
+	inMemory list.List
+	file     *File
+	fileSize int64
+	closed   bool
 }
 
 // Block is one batch of rows, encoded. It never changes.
@@ -31,11 +32,10 @@ type Block struct {
 	Rows int
 	size int
 
-	// The store's lock guards the rest. A block that is on its way to the file has its bytes, but is no longer counted.
-	bytes   []byte
-	counted bool
-	offset  int64
-	newer   *Block
+	// The store's lock guards the rest. A block that is on its way to the file has its bytes, but no place in inMemory.
+	bytes  []byte
+	place  *list.Element
+	offset int64
 }
 
 // NewStore returns an empty store on the account of ctx. Close it.
@@ -47,15 +47,9 @@ func NewStore(ctx context.Context) *Store {
 
 // Add keeps a copy of an encoded batch.
 func (s *Store) Add(encoded []byte, rows int) (*Block, error) {
-	b := &Block{store: s, Rows: rows, size: len(encoded), bytes: bytes.Clone(encoded), counted: true}
+	b := &Block{store: s, Rows: rows, size: len(encoded), bytes: bytes.Clone(encoded)}
 	s.mu.Lock()
-	if s.oldest == nil {
-		s.oldest = b
-	} else {
-		s.newest.newer = b
-	}
-	s.newest = b
-	s.holding.Change(int64(cap(b.bytes)))
+	b.count()
 	s.mu.Unlock()
 	return b, s.holding.MakeRoom()
 }
@@ -64,7 +58,7 @@ func (s *Store) Add(encoded []byte, rows int) (*Block, error) {
 func (s *Store) Spill(atLeast int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for atLeast > 0 && s.oldest != nil {
+	for atLeast > 0 && s.inMemory.Len() > 0 {
 		if s.file == nil {
 			file, err := Create()
 			if err != nil {
@@ -72,13 +66,11 @@ func (s *Store) Spill(atLeast int64) error {
 			}
 			s.file = file
 		}
-		b := s.oldest
-		if s.oldest, b.newer = b.newer, nil; b.counted {
-			atLeast -= int64(b.size)
-			if err := s.write(b); err != nil {
-				return err
-			}
+		b := s.inMemory.Front().Value.(*Block)
+		if err := s.write(b); err != nil {
+			return err
 		}
+		atLeast -= int64(b.size)
 	}
 	return nil
 }
@@ -95,20 +87,22 @@ func (s *Store) write(b *Block) error {
 	case s.closed || b.bytes == nil:
 		return nil
 	case err != nil:
-		if s.oldest == nil {
-			s.newest = b
-		}
-		b.counted, b.newer, s.oldest = true, s.oldest, b
-		s.holding.Change(int64(cap(b.bytes)))
+		b.count()
 		return err
 	}
 	b.bytes, b.offset = nil, offset
 	return nil
 }
 
+func (b *Block) count() {
+	b.place = b.store.inMemory.PushBack(b)
+	b.store.holding.Change(int64(cap(b.bytes)))
+}
+
 func (b *Block) uncount() {
-	if b.counted {
-		b.counted = false
+	if b.place != nil {
+		b.store.inMemory.Remove(b.place)
+		b.place = nil
 		b.store.holding.Change(-int64(cap(b.bytes)))
 	}
 }
@@ -128,14 +122,15 @@ func (b *Block) Free() {
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for b := s.oldest; b != nil; b = b.newer {
+	for s.inMemory.Len() > 0 {
+		b := s.inMemory.Front().Value.(*Block)
 		b.uncount()
 		b.bytes = nil
 	}
 	if s.file != nil {
 		s.file.Close()
 	}
-	s.oldest, s.newest, s.closed = nil, nil, true
+	s.closed = true
 }
 
 // Writer makes blocks, for one goroutine.

@@ -146,6 +146,11 @@ func (v *Vector) Gather(from *Vector, indexes, rows []int32) {
 	}
 }
 
+// Slice is a view of the values from start up to end. It is only for reading.
+func (v *Vector) Slice(start, end int) Vector {
+	return Vector{Words: v.Words[start:end], Tags: v.Tags[start:end], Data: v.Data, Tagged: v.Tagged, Textual: v.Textual}
+}
+
 // Append adds copies of some of from's values, in the order given. The word of a NULL becomes 0.
 func (v *Vector) Append(from *Vector, rows []int32) {
 	start := len(v.Words)

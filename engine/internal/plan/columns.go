@@ -9,7 +9,7 @@ import (
 func (n *Values) Columns() []*expr.Column        { return n.Output }
 func (n *Filter) Columns() []*expr.Column        { return n.Input.Columns() }
 func (n *Project) Columns() []*expr.Column       { return ColumnsOf(n.Items) }
-func (n *Sort) Columns() []*expr.Column          { return n.Input.Columns() }
+func (n *Sort) Columns() []*expr.Column          { return n.Dropped.Without(n.Input.Columns()) }
 func (n *Limit) Columns() []*expr.Column         { return n.Input.Columns() }
 func (n *Union) Columns() []*expr.Column         { return n.Output }
 func (n *Intersect) Columns() []*expr.Column     { return n.Output }
@@ -49,7 +49,7 @@ func withAggregates(columns []*expr.Column, aggregates []Aggregate) []*expr.Colu
 }
 
 func (n *Window) Columns() []*expr.Column {
-	columns := slices.Clip(n.Input.Columns())
+	columns := n.Dropped.Without(n.Input.Columns())
 	for _, c := range n.Calls {
 		columns = append(columns, c.Column)
 	}
@@ -124,6 +124,16 @@ func (s Set) Add(columns ...*expr.Column) {
 	for _, c := range columns {
 		s[c] = true
 	}
+}
+
+// Within returns a new list of those of the columns that are in the set.
+func (s Set) Within(columns []*expr.Column) []*expr.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *expr.Column) bool { return !s[c] })
+}
+
+// Without returns a new list of those of the columns that are not in the set.
+func (s Set) Without(columns []*expr.Column) []*expr.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *expr.Column) bool { return s[c] })
 }
 
 // Covers tells whether an expression reads no column outside the set.

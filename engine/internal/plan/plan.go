@@ -4,8 +4,8 @@
 // Nodes are never changed once they are made, so one can stand in several places. They refer to
 // columns by identity, never by name or place. The two sides of a join have no column in common.
 //
-// Every node gives its rows in a definite order, whatever the number of threads and the memory:
-// the table's, the streamed side's in a join, and that of each group's first row.
+// Every node gives its rows in a definite order, whatever the number of threads: the table's,
+// the streamed side's in a join, and that of each group's first row.
 package plan
 
 import (
@@ -131,6 +131,8 @@ type Sort struct {
 	Keys  []expr.SortKey
 	// Wanted, if not 0, tells that only so many of the first rows will be read.
 	Wanted int64
+	// Dropped, which the planner sets, are the input's columns that it does not give.
+	Dropped Set
 }
 
 // Limit skips Offset rows and gives the next Count.
@@ -153,6 +155,8 @@ type Window struct {
 	Partition []*expr.Expr
 	Order     []expr.SortKey
 	Calls     []WindowCall
+	// Dropped, which the planner sets, are the input's columns that it does not give.
+	Dropped Set
 }
 
 // Union is UNION ALL. Each input has a column for each of Output, of the same type.

@@ -29,7 +29,9 @@ type Subquery struct {
 	Tests []*expr.Expr
 }
 
-func (q *Subquery) String() string { return [...]string{"(subquery)", "exists(subquery)", "any(subquery)"}[q.Kind] }
+func (q *Subquery) String() string {
+	return [...]string{"(subquery)", "exists(subquery)", "any(subquery)"}[q.Kind]
+}
 
 // NewSubquery returns the expression for a query, which may read columns of the queries around it. An Any
 // has a test for each of the query's columns, which compares that column with an operand.

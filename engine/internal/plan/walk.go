@@ -59,15 +59,15 @@ func MapExprs(node Node, change func(*expr.Expr) *expr.Expr) Node {
 			}
 		})
 	case *Rollup:
-		return with(n, func(n *Rollup) { n.Keys, n.Firsts, n.Aggregates = m.items(n.Keys), m.items(n.Firsts), m.aggregates(n.Aggregates) })
+		return with(n, func(n *Rollup) {
+			n.Keys, n.Firsts, n.Aggregates = m.items(n.Keys), m.items(n.Firsts), m.aggregates(n.Aggregates)
+		})
 	case *Sort:
 		return with(n, func(n *Sort) { n.Keys = m.order(n.Keys) })
 	case *Window:
-		return &Window{n.Input, m.list(n.Partition), m.order(n.Order), mapEach(n.Calls, func(c WindowCall) WindowCall {
-			c.Call = new(*c.Call)
-			c.Call.Inputs = m.list(c.Call.Inputs)
-			return c
-		})}
+		return with(n, func(n *Window) {
+			n.Partition, n.Order, n.Calls = m.list(n.Partition), m.order(n.Order), m.windowCalls(n.Calls)
+		})
 	case *Expand:
 		return with(n, func(n *Expand) { n.Argument = change(n.Argument) })
 	}
@@ -83,7 +83,9 @@ func (m exprMapper) items(items []Item) []Item {
 }
 
 func (m exprMapper) order(keys []expr.SortKey) []expr.SortKey {
-	return mapEach(keys, func(key expr.SortKey) expr.SortKey { return expr.SortKey{Expr: m(key.Expr), Descending: key.Descending} })
+	return mapEach(keys, func(key expr.SortKey) expr.SortKey {
+		return expr.SortKey{Expr: m(key.Expr), Descending: key.Descending}
+	})
 }
 
 func (m exprMapper) aggregates(aggregates []Aggregate) []Aggregate {
@@ -91,6 +93,14 @@ func (m exprMapper) aggregates(aggregates []Aggregate) []Aggregate {
 		a.Call = new(*a.Call)
 		a.Call.Inputs = m.list(a.Call.Inputs)
 		return a
+	})
+}
+
+func (m exprMapper) windowCalls(calls []WindowCall) []WindowCall {
+	return mapEach(calls, func(c WindowCall) WindowCall {
+		c.Call = new(*c.Call)
+		c.Call.Inputs = m.list(c.Call.Inputs)
+		return c
 	})
 }
 
@@ -135,6 +145,19 @@ func Contains(node Node, test func(Node) bool) bool {
 // IsVolatile tells whether any expression in or below the node is.
 func IsVolatile(node Node) bool {
 	return Contains(node, func(n Node) bool { return slices.ContainsFunc(Exprs(n), (*expr.Expr).IsVolatile) })
+}
+
+// ReadsPreviousRound tells whether a node's rows can differ from one round of a recursion to the next.
+func ReadsPreviousRound(node Node, of *Recursion) bool {
+	return of != nil && Contains(node, func(node Node) bool {
+		switch n := node.(type) {
+		case *PreviousRound:
+			return n.Of == of
+		case *Shared:
+			return ReadsPreviousRound(n.Spool.Input, of)
+		}
+		return false
+	})
 }
 
 // OuterReads lists, once each, the columns that are read in or below a node but come from outside it.
