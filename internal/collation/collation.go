@@ -45,7 +45,10 @@ type Collation struct {
 type rules struct {
 	err          error
 	levels       []level
-	upper, lower func() *weights.Table
+	upper, lower func() *caseTable
+	folding      func() *folding
+	// plainASCII: see hasPlainASCII.
+	plainASCII bool
 	// padded: at the first level, the shorter text goes on in spaces.
 	padded bool
 	// trimmed: trailing spaces are cut off first.
@@ -56,13 +59,14 @@ type rules struct {
 	likeLevels     int
 	likeOnlyItself rune
 	// likeAlso changes the characters that LIKE takes for others of different weights.
-	likeAlso *strings.Replacer
+	likeAlso map[rune]rune
 }
 
 type level struct {
 	*weights.Table
 	padded bool
 	space  uint16
+	codes  *keyCodes
 }
 
 var byID sync.Map
@@ -112,8 +116,9 @@ func (c *Collation) readRules() {
 		n, _ := strconv.Atoi(field)
 		numbers = append(numbers, n)
 	}
-	c.upper = sync.OnceValue(func() *weights.Table { return tables.Table(numbers[0]) })
-	c.lower = sync.OnceValue(func() *weights.Table { return tables.Table(numbers[1]) })
+	c.upper = sync.OnceValue(func() *caseTable { return newCaseTable(numbers[0]) })
+	c.lower = sync.OnceValue(func() *caseTable { return newCaseTable(numbers[1]) })
+	c.folding = sync.OnceValue(func() *folding { return newFolding(c) })
 	c.readTraits(len(numbers) - 2)
 	for i, number := range numbers[2:] {
 		// MariaDB's NO PAD holds only for the first level.
@@ -121,8 +126,10 @@ func (c *Collation) readRules() {
 		if l.padded {
 			l.space = l.Of(' ')[0]
 		}
+		l.codes = newKeyCodes(l.Table, l.space)
 		c.levels = append(c.levels, l)
 	}
+	c.plainASCII = c.hasPlainASCII()
 }
 
 // readTraits sets what the weights do not tell.
@@ -132,9 +139,9 @@ func (c *Collation) readTraits(levels int) {
 	c.likeLevels, c.likeOnlyItself = levels, 1<<30
 	switch {
 	case c.Name == "tis620_thai_ci":
-		c.arrange, c.likeAlso = appendThaiKey, strings.NewReplacer("`", "e", "~", "y")
+		c.arrange, c.likeAlso = appendThaiKey, map[rune]rune{'`': 'e', '~': 'y'}
 	case c.Name == "gb18030_chinese_ci":
-		c.likeAlso = strings.NewReplacer("ı", "i", "ſ", "s")
+		c.likeAlso = map[rune]rune{'ı': 'i', 'ſ': 's'}
 	case c.Name == "euckr_korean_ci":
 		c.likeOnlyItself = 0x80
 	case c.Name == "latin2_czech_cs":
@@ -150,19 +157,3 @@ func (c *Collation) readTraits(levels int) {
 
 // IgnoresCase tells whether regular expressions do.
 func (c *Collation) IgnoresCase() bool { return strings.HasSuffix(c.Name, "_ci") }
-
-// Upper is UPPER.
-func (c *Collation) Upper(text string) string { return recase(c.ready().upper(), text) }
-
-// Lower is LOWER.
-func (c *Collation) Lower(text string) string { return recase(c.ready().lower(), text) }
-
-// recase reads a table whose weights are the two halves of the other character, or none.
-func recase(table *weights.Table, text string) string {
-	return strings.Map(func(r rune) rune {
-		if halves := table.Of(r); len(halves) == 2 {
-			return rune(halves[0])<<16 | rune(halves[1])
-		}
-		return r
-	}, text)
-}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/binlogsql/binlogsql/internal/collation"
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -64,20 +65,19 @@ func checkPairs(t *testing.T, server *mysqltest.Server, c *collation.Collation, 
 	if len(rows) != len(texts) {
 		t.Fatalf("%s: %d answers", name, len(rows))
 	}
-	failed := make([]bool, len(questions))
+	failed, check := make([]bool, len(questions)), interrupt.On(t.Context())
 	for i, want := range rows {
 		a, b := texts[i][0], texts[i][1]
-		got := []string{strconv.Itoa(c.Compare(a, b)), "", "", fmt.Sprintf("%X", encode(c.Upper(a))), fmt.Sprintf("%X", encode(c.Lower(a)))}
-		asked := []bool{true, false, false, !grows(c, c.Upper, a), !grows(c, c.Lower, a)}
-		if like, err := c.Like(b, '='); err == nil {
-			got[1], asked[1] = digit(like(a)), true
-			if x, y := []rune(a), []rune(b); len(x) == 1 && len(y) == 1 && !strings.ContainsAny(b, "%_") && c.SameCharacter(x[0], y[0]) != like(a) {
-				t.Errorf("%s: SameCharacter and Like differ on %+q and %+q", name, a, b)
-			}
+		got := []string{strconv.Itoa(c.Compare(a, b)), "", "", fmt.Sprintf("%X", encode(string(c.AppendUpper(nil, a)))), fmt.Sprintf("%X", encode(string(c.AppendLower(nil, a))))}
+		asked := []bool{true, false, false, !grows(c, c.AppendUpper, a), !grows(c, c.AppendLower, a)}
+		if like, err := c.NewLike('='); err == nil {
+			like.SetPattern(&check, b)
+			got[1], asked[1] = digit(like.Matches(&check, a)), true
 		}
 		// Functions follow MySQL, and MariaDB's LOCATE differs where it cuts a character.
-		if starts, err := c.MatchesStart(b); err == nil && server.Version != mysqltest.MariaDB {
-			got[2], asked[2] = digit(starts(a)), true
+		if locator, err := c.NewLocator(); err == nil && server.Version != mysqltest.MariaDB {
+			locator.SetPattern(&check, b)
+			got[2], asked[2] = digit(locator.Index(&check, a) == 0), true
 		}
 		for q := range questions {
 			if asked[q] && got[q] != want[q] && !failed[q] {
@@ -93,8 +93,8 @@ func digit(truth bool) string { return map[bool]string{false: "0", true: "1"}[tr
 
 // grows tells whether a character takes more bytes in its other case. MySQL changes
 // UTF-8 in place, so it then overwrites what follows.
-func grows(c *collation.Collation, recase func(string) string, text string) bool {
-	return c.Charset.IsUTF8() && strings.ContainsFunc(text, func(r rune) bool { return len(recase(string(r))) > utf8.RuneLen(r) })
+func grows(c *collation.Collation, recase func([]byte, string) []byte, text string) bool {
+	return c.Charset.IsUTF8() && strings.ContainsFunc(text, func(r rune) bool { return len(recase(nil, string(r))) > utf8.RuneLen(r) })
 }
 
 func checkKeys(t *testing.T, c *collation.Collation, a, b string) {
@@ -107,8 +107,8 @@ func checkKeys(t *testing.T, c *collation.Collation, a, b string) {
 }
 
 func TestWhatCannotBeFollowedIsRefused(t *testing.T) {
-	_, like := collation.Named("utf8mb4_uca1400_as_cs").Like("a", '\\')
-	_, locate := collation.Named("latin2_czech_cs").MatchesStart("a")
+	_, like := collation.Named("utf8mb4_uca1400_as_cs").NewLike('\\')
+	_, locate := collation.Named("latin2_czech_cs").NewLocator()
 	for name, err := range map[string]error{"utf8mb4_uca1400_as_cs": like, "latin2_czech_cs": locate, "number 4000": collation.Of(4000).Err()} {
 		if err == nil || !strings.Contains(err.Error(), name) || !strings.Contains(err.Error(), "COLLATE") {
 			t.Errorf("%s: got %v", name, err)

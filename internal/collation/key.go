@@ -1,8 +1,11 @@
 package collation
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/binlogsql/binlogsql/internal/collation/weights"
 )
 
 // A key has each level's weights in turn. Under PAD SPACE a text sorts as if endless spaces
@@ -57,10 +60,62 @@ func appendByteKey(dst []byte, text string, padded bool) []byte {
 	return append(append(dst, text...), space[0], atEnd)
 }
 
+// keyCodes shortens a level's keys. The weights of printable ASCII have one byte each, in their
+// order. So has the space together with each of its marks. Any other weight has the byte of
+// the gap that it lies in, and then its own two bytes.
+type keyCodes struct {
+	// ascii has the code of each character that has one of its own, other than the space, and otherwise 0.
+	ascii [256]byte
+	// codes and own go by weight, up to the last one with a code of its own.
+	codes []byte
+	own   []bool
+	// space is the code for the mark beforeLess, and lastGap that of the weights past codes.
+	space, lastGap byte
+}
+
+func newKeyCodes(table *weights.Table, space uint16) *keyCodes {
+	printable := table.ASCII[' ':0x7F]
+	count := int(max(slices.Max(printable), space)) + 1
+	k := &keyCodes{codes: make([]byte, count), own: make([]bool, count)}
+	for _, w := range printable {
+		k.own[w] = w != 0
+	}
+	k.own[space] = true
+	code := byte(0)
+	for w, own := range k.own {
+		if own || w == 0 || k.own[w-1] {
+			code++
+		}
+		if k.codes[w] = code; w == int(space) {
+			k.space, code = code, code+beforeMore
+		}
+	}
+	k.lastGap = code + 1
+	for b, w := range printable {
+		if w != 0 && w != space {
+			k.ascii[' '+b] = k.codes[w]
+		}
+	}
+	return k
+}
+
+func (k *keyCodes) appendWeight(dst []byte, w int) []byte {
+	switch {
+	case w >= len(k.codes):
+		return append(dst, k.lastGap, byte(w>>8), byte(w))
+	case k.own[w]:
+		return append(dst, k.codes[w])
+	}
+	return append(dst, k.codes[w], byte(w>>8), byte(w))
+}
+
 func (l *level) appendKey(dst []byte, s scanner) []byte {
+	k := l.codes
 	for spaces := 0; ; {
-		if spaces == 0 && len(s.pending) == 0 {
-			dst, s.text = l.appendASCII(dst, s.text)
+		if spaces == 0 && len(s.pending) == 0 && s.text != "" && s.text[0] < utf8.RuneSelf {
+			if dst, s.text = appendMapped(dst, s.text, &k.ascii, 0); s.text == "" {
+				return append(dst, k.space+atEnd)
+			}
 		}
 		w := s.next(l)
 		if w == int(l.space) {
@@ -72,26 +127,13 @@ func (l *level) appendKey(dst []byte, s scanner) []byte {
 			mark = beforeLess
 		}
 		for ; spaces > 0 && (w != end || !l.padded); spaces-- {
-			dst = append(dst, byte(l.space>>8), byte(l.space), mark)
+			dst = append(dst, k.space+mark)
 		}
 		if w == end {
-			return append(dst, byte(l.space>>8), byte(l.space), atEnd)
+			return append(dst, k.space+atEnd)
 		}
-		dst = append(dst, byte(w>>8), byte(w))
+		dst = k.appendWeight(dst, w)
 	}
-}
-
-// appendASCII is the quick way through the leading characters that need no care.
-func (l *level) appendASCII(dst []byte, text string) (_ []byte, rest string) {
-	i := 0
-	for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
-		w := l.ASCII[text[i]]
-		if w == 0 || w == l.space {
-			break
-		}
-		dst = append(dst, byte(w>>8), byte(w))
-	}
-	return dst, text[i:]
 }
 
 func (l *level) appendWeights(dst []uint16, text string) []uint16 {

@@ -82,6 +82,9 @@ func (f *File) load(number int) *Table {
 // Of returns one character's weights, which the caller must not change.
 func (t *Table) Of(r rune) []uint16 { return t.page(r).of(uint8(r)) }
 
+// Contracts tells whether a character starts any contraction.
+func (t *Table) Contracts(r rune) bool { return t.page(r).contracts[uint8(r)] }
+
 func (p *page) of(i uint8) []uint16 { return p.weights[p.starts[i]:p.starts[int(i)+1]] }
 
 // Next returns the weights of the contraction or character that text starts with, and its size.
