@@ -8,7 +8,10 @@ import (
 )
 
 // ReportOptions adjust Report.
-type ReportOptions = report.Options
+type ReportOptions struct {
+	// Tables is how many tables are listed, and how many partitioned ones are drawn: the busiest.
+	Tables int
+}
 
 const (
 	// DefaultReportTables is how many tables a report draws unless ReportOptions.Tables says otherwise.
@@ -21,7 +24,8 @@ const (
 // that it shows. All its figures see the logs as they are when it starts.
 func (e *Engine) Report(ctx context.Context, out io.Writer, options ReportOptions) (warnings []string, _ error) {
 	ctx, statement := e.catalog.Begin(ctx)
-	logs := report.Logs{Query: e.Query, Warnings: statement.Warnings, From: e.options.From, To: e.options.To}
-	err := report.Write(ctx, logs, out, options)
+	query := func(ctx context.Context, sql string) (report.Rows, error) { return e.Query(ctx, sql) }
+	logs := report.Logs{Query: query, Warnings: statement.Warnings, From: e.options.From, To: e.options.To}
+	err := report.Write(ctx, logs, out, report.Options(options))
 	return statement.Warnings(), err
 }

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -33,7 +31,7 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE or NAME=mysql://user@host/db; may be repeated")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on any warning")
 	flags.StringVar(&o.TimeZone, "time-zone", "", "show and read times in this `ZONE`, such as +02:00 or Europe/Paris (default: UTC)")
-	flags.Func("max-memory", "fail a query that needs more than `SIZE`, such as 4G (default: a share of the machine)", l.setMaxMemory)
+	flags.Func("max-memory", "keep to `SIZE`, such as 4G, by using temporary files (default: a share of the machine)", l.setMaxMemory)
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` cores (default: all)")
 
 	r := &o.Source.Remote
@@ -85,8 +83,7 @@ func limitHeap(options engine.Options) {
 	if options.MaxMemory <= 0 || options.MaxMemory > 1<<60 || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// What the limit does not count: the program's own data, and each thread's buffers.
-	const base, perThread = 48 << 20, 16 << 20
-	threads := int64(cmp.Or(options.Threads, runtime.GOMAXPROCS(0)))
-	debug.SetMemoryLimit(options.MaxMemory + options.MaxMemory/10 + base + threads*perThread)
+	// The limit does not count the program's own data.
+	const base = 48 << 20
+	debug.SetMemoryLimit(options.MaxMemory + base)
 }

@@ -13,8 +13,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-
-	"github.com/binlogsql/binlogsql/engine/internal/session"
 )
 
 // Opening is how every report starts.
@@ -33,11 +31,18 @@ var (
 // Logs is what a report reads.
 type Logs struct {
 	// Query must see the same logs at each call.
-	Query func(ctx context.Context, sql string, args ...any) (*session.Rows, error)
+	Query func(ctx context.Context, sql string) (Rows, error)
 	// Warnings lists those of all queries so far.
 	Warnings func() []string
 	// From and To are the bounds that the logs were opened with, if any.
 	From, To string
+}
+
+// Rows is what a report uses of engine.Rows.
+type Rows interface {
+	Next() bool
+	Scan(targets ...any) error
+	Close() error
 }
 
 // Options adjust a report.

@@ -5,48 +5,36 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
+	"github.com/cockroachdb/apd/v3"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// setArguments gives the ? marks their values.
-func (p *parsed) setArguments(ctx *sql.Context, args []any) error {
-	if len(args) != p.parameters {
-		return newError(mysql.ER_WRONG_ARGUMENTS, "the statement has %d ? marks but got %d arguments", p.parameters, len(args))
-	}
-	if len(args) == 0 {
-		return nil
-	}
-	p.arguments = make(map[string]sql.Expression, len(args))
+// constantsOf turns a Go caller's or a client's arguments into the values of ? marks.
+func constantsOf(env *expr.Env, args []any) ([]*expr.Expr, error) {
+	constants := make([]*expr.Expr, len(args))
 	for i, arg := range args {
-		value, err := literal(ctx, arg)
-		if err != nil {
-			return newError(mysql.ER_WRONG_ARGUMENTS, "argument %d: %w", i+1, err)
+		var err error
+		if constants[i], err = constantOf(env, arg); err != nil {
+			return nil, newError(mysql.ER_WRONG_ARGUMENTS, "argument %d: %w", i+1, err)
 		}
-		p.arguments["v"+strconv.Itoa(i+1)] = value
 	}
-	return nil
+	return constants, nil
 }
 
-func literal(ctx *sql.Context, arg any) (*expression.Literal, error) {
+func constantOf(env *expr.Env, arg any) (*expr.Expr, error) {
 	switch v := arg.(type) {
-	case *expression.Literal:
-		return v, nil
 	case uint:
-		return literal(ctx, uint64(v))
+		return constantOf(env, uint64(v))
 	case uint64:
-		return expression.NewLiteral(v, types.Uint64), nil
+		return expr.Constant(sqltype.Uint64, sqltype.WordValue(int64(v))), nil
 	case json.Number:
-		return decimalLiteral(ctx, string(v))
+		return decimalConstant(string(v))
 	}
 	plain, err := driver.DefaultParameterConverter.ConvertValue(arg)
 	if err != nil {
@@ -54,38 +42,44 @@ func literal(ctx *sql.Context, arg any) (*expression.Literal, error) {
 	}
 	switch v := plain.(type) {
 	case nil:
-		return expression.NewLiteral(nil, types.Null), nil
+		return expr.Null(sqltype.Type{}), nil
 	case bool:
-		return expression.NewLiteral(v, types.Boolean), nil
+		return expr.Bool(v), nil
 	case int64:
-		return expression.NewLiteral(v, types.Int64), nil
+		return expr.Integer(v), nil
 	case float64:
-		return expression.NewLiteral(v, types.Float64), nil
-	case string:
-		return expression.NewLiteral(v, types.CreateLongText(ctx.GetCollation())), nil
-	case []byte:
-		// A LONGBLOB literal is one such as 0x41, which is a number in arithmetic.
-		return expression.NewLiteral(v, types.MustCreateBinary(sqltypes.VarBinary, math.MaxUint16)), nil
-	case time.Time:
-		// An instant stands for the time that the session's clock showed.
-		zone, err := sqltype.Zone(ctx)
-		if err != nil {
-			return nil, err
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("%v is not a number that SQL has", v)
 		}
-		return expression.NewLiteral(sqltype.Timestamp(v.UnixMicro(), zone), sqltype.DatetimeType(6)), nil
+		return expr.Constant(sqltype.Float64, sqltype.DoubleValue(v)), nil
+	case string:
+		return env.TextLiteral(v), nil
+	case []byte:
+		return expr.BytesLiteral(v), nil
+	case time.Time:
+		return timeConstant(v.In(env.Zone))
 	}
 	return nil, fmt.Errorf("a %T has no SQL type", arg)
 }
 
-func decimalLiteral(ctx *sql.Context, digits string) (*expression.Literal, error) {
+// timeConstant is a TIMESTAMP where it can be, since that tells apart the two times that clocks show alike.
+func timeConstant(t time.Time) (*expr.Expr, error) {
+	const scale = 6
+	switch {
+	case t.Year() < 0 || t.Year() > 9999:
+		return nil, fmt.Errorf("the year %d is not from 0 to 9999", t.Year())
+	case t.Unix() > 0 && t.Unix() <= math.MaxInt32:
+		return expr.Constant(sqltype.TimestampType(scale), sqltype.WordValue(t.UnixMicro())), nil
+	}
+	return expr.Constant(sqltype.DatetimeType(scale), sqltype.DateOfTime(t).Value()), nil
+}
+
+func decimalConstant(digits string) (*expr.Expr, error) {
 	whole, fraction, _ := strings.Cut(strings.TrimLeft(digits, "+-"), ".")
-	if strings.Trim(whole+fraction, "0123456789") != "" || len(whole)+len(fraction) > types.DecimalTypeMaxPrecision {
-		return nil, fmt.Errorf("%.80q is not a decimal number of at most %d digits", digits, types.DecimalTypeMaxPrecision)
+	number, _, err := apd.NewFromString(digits)
+	if err != nil || strings.Trim(whole+fraction, "0123456789") != "" || len(whole)+len(fraction) > sqltype.MaxPrecision || len(fraction) > sqltype.MaxScale {
+		return nil, fmt.Errorf("%.80q is not a decimal number of at most %d digits, %d of them after the point", digits, sqltype.MaxPrecision, sqltype.MaxScale)
 	}
-	typ, err := types.CreateColumnDecimalType(uint8(len(whole)+len(fraction)), uint8(len(fraction)))
-	if err != nil {
-		return nil, err
-	}
-	value, _, err := typ.Convert(ctx, digits)
-	return expression.NewLiteral(value, typ), err
+	t := sqltype.DecimalType(len(whole), len(fraction))
+	return expr.Constant(t, t.DecimalValue(number)), nil
 }

@@ -9,50 +9,48 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/engine/internal/exact"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
+	"github.com/binlogsql/binlogsql/internal/bridge"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 // set runs SET. As in MySQL, every value is computed before any variable changes.
-func (st *statement) set(p parsed, n *ast.Set) (result, error) {
+func (st *statement) set(p *frontend.Statement, n *ast.Set) error {
 	system := new(ast.Set)
 	var names []string
-	var values []*expression.Literal
+	var values []*expr.Expr
 	for _, assignment := range n.Exprs {
-		if assignment.Scope != ast.SetScope_User && !isSystemVariable(assignment.Name.String()) {
-			return result{}, newError(mysql.ER_UNKNOWN_SYSTEM_VARIABLE, "Unknown system variable '%s'", assignment.Name)
+		isUser := assignment.Scope == ast.SetScope_User
+		if !isUser && !isSystemVariable(assignment.Name.String()) {
+			return unknownVariable(assignment.Name.String())
 		}
-		if assignment.Scope != ast.SetScope_User && isSetting(assignment.Expr) {
+		if !isUser && isSetting(assignment.Expr) {
 			system.Exprs = append(system.Exprs, assignment)
 			continue
 		}
-		query := &ast.Select{SelectExprs: ast.SelectExprs{&ast.AliasedExpr{Expr: assignment.Expr}}}
-		if err := exact.Mark(query); err != nil {
-			return result{}, err
-		}
-		row, err := st.onlyRow(p, query, 1)
+		value, err := st.evaluate(p, assignment.Expr)
 		if err != nil {
-			return result{}, err
+			return err
 		}
-		if assignment.Scope == ast.SetScope_User {
-			names, values = append(names, assignment.Name.Name.String()), append(values, row[0])
+		if isUser {
+			names, values = append(names, assignment.Name.Name.String()), append(values, value)
 			continue
 		}
-		assignment.Expr = ast.InjectedExpr{Expression: computed{row[0]}}
+		literal := expression.NewLiteral(bridge.SQLValue(value.Type, value.Value, st.env.Zone), bridge.SQLType(value.Type))
+		assignment.Expr = ast.InjectedExpr{Expression: computed{literal}}
 		system.Exprs = append(system.Exprs, assignment)
 	}
-	node, err := st.stockPlan(p, system)
-	if err == nil {
-		err = st.each(node, func(sql.Row) error { return nil })
+	if len(system.Exprs) > 0 {
+		if _, err := st.runStock(p, system); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = st.assign(names, values)
-	}
-	return result{}, err
+	return st.assign(names, values)
 }
 
 // isSystemVariable is also true for the names that the parser gives to SET NAMES, SET CHARSET and SET TRANSACTION.
@@ -64,7 +62,9 @@ func isSystemVariable(name string) bool {
 // isSetting tells a value that only the variable's type can read, such as ON, DEFAULT or the name of a character set.
 func isSetting(value ast.Expr) bool {
 	switch value := value.(type) {
-	case *ast.SQLVal, *ast.Default, ast.BoolVal:
+	case *ast.SQLVal:
+		return value.Type != ast.ValArg
+	case *ast.Default, ast.BoolVal:
 		return true
 	case *ast.ColName:
 		return !strings.HasPrefix(ast.String(value), "@")
@@ -77,20 +77,8 @@ type computed struct{ value sql.Expression }
 
 func (c computed) WithResolvedChildren(context.Context, []any) (any, error) { return c.value, nil }
 
-func isComputed(e ast.Expr) bool {
-	_, marked := e.(ast.InjectedExpr)
-	return marked
-}
-
-// unrounded stands in a statement for its operand, with all its decimals.
-type unrounded struct{}
-
-func (unrounded) WithResolvedChildren(_ context.Context, operands []any) (any, error) {
-	return exact.Unrounded(operands[0].(sql.Expression)), nil
-}
-
 // selectInto runs SELECT … INTO @variable.
-func (st *statement) selectInto(p parsed, query ast.SelectStatement) error {
+func (st *statement) selectInto(p *frontend.Statement, query ast.SelectStatement) error {
 	var names []string
 	for _, variable := range query.GetInto().Variables {
 		name, isUser := strings.CutPrefix(variable.String(), "@")
@@ -99,81 +87,108 @@ func (st *statement) selectInto(p parsed, query ast.SelectStatement) error {
 		}
 		names = append(names, strings.Trim(name, "`'\""))
 	}
-	row, err := st.onlyRow(p, query, len(names))
+	lowered, err := st.compiler.Query(p, query, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	if len(lowered.Columns) != len(names) {
+		return newError(mysql.ER_WRONG_NUMBER_OF_COLUMNS_IN_SELECT, "the query has %d columns, for %d variables", len(lowered.Columns), len(names))
+	}
+	row, err := st.onlyRow(lowered)
 	if err != nil {
 		return err
 	}
 	if row == nil {
-		st.ctx.Warn(mysql.ER_SP_FETCH_NO_DATA, "the query has no row, so the variables keep their values")
+		st.env.Warn(mysql.ER_SP_FETCH_NO_DATA, "the query has no row, so the variables keep their values")
 		return nil
 	}
 	return st.assign(names, row)
 }
 
-func (st *statement) assign(names []string, values []*expression.Literal) error {
+// evaluate computes an expression that is part of the statement p, as a variable would hold it.
+func (st *statement) evaluate(p *frontend.Statement, e ast.Expr) (*expr.Expr, error) {
+	lowered, err := st.compiler.Value(p, e)
+	if err != nil {
+		return nil, err
+	}
+	row, err := st.onlyRow(lowered)
+	if err != nil {
+		return nil, err
+	}
+	return st.asVariable(row[0])
+}
+
+// onlyRow runs a query of at most one row, and returns that as constants.
+func (st *statement) onlyRow(lowered *frontend.Result) (row []*expr.Expr, _ error) {
+	q, err := st.plan(lowered)
+	if err != nil {
+		return nil, err
+	}
+	err = q.each(func(columns []*vector.Vector, rows []int32) error {
+		if row != nil || len(rows) > 1 {
+			return newError(mysql.ER_TOO_MANY_ROWS, "Result consisted of more than one row")
+		}
+		row = constantsAt(q.plan.Columns(), columns, rows[0])
+		return nil
+	})
+	return row, err
+}
+
+// constantsAt copies a row of the vectors.
+func constantsAt(described []*expr.Column, columns []*vector.Vector, row int32) []*expr.Expr {
+	constants := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		constants[i] = expr.Constant(described[i].Type, column.Value(row).Clone())
+	}
+	return constants
+}
+
+// assign sets a user variable for each name.
+func (st *statement) assign(names []string, values []*expr.Expr) error {
 	for i, name := range names {
-		if err := st.ctx.SetUserVariable(st.ctx, name, values[i].Val, values[i].Typ); err != nil {
+		value, err := st.asVariable(values[i])
+		if err != nil {
+			return err
+		}
+		if err := st.session.state.setUserVariable(name, value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// onlyRow runs a query of at most one row, and returns its values as variables hold them.
-func (st *statement) onlyRow(p parsed, query ast.SelectStatement, columns int) (values []*expression.Literal, _ error) {
-	// As in MySQL, a variable keeps all the decimals that were worked out: 1 / 3 has nine.
-	if simple, ok := query.(*ast.Select); ok {
-		for _, item := range simple.SelectExprs {
-			if item, ok := item.(*ast.AliasedExpr); ok && isComputed(item.Expr) {
-				item.Expr = ast.InjectedExpr{Expression: unrounded{}, Children: ast.Exprs{item.Expr}}
-			}
-		}
+// asVariable converts a constant to one of the few types that a variable can have. Times, labels and JSON become text.
+func (st *statement) asVariable(e *expr.Expr) (_ *expr.Expr, err error) {
+	switch e.Type.Class() {
+	case sqltype.Signed:
+		e, err = st.env.Cast(e, sqltype.Int64)
+	case sqltype.Unsigned:
+		e, err = st.env.Cast(e, sqltype.Uint64)
+	case sqltype.Double:
+		e, err = st.env.Cast(e, sqltype.Float64)
+	case sqltype.Decimal:
+		e = withAllDecimals(e)
+	case sqltype.Bytes, sqltype.Null:
+	default:
+		e, err = st.env.Text(e)
 	}
-	node, err := st.plan(p, query, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	schema := node.Schema(st.ctx)
-	if len(schema) != columns {
-		return nil, newError(mysql.ER_WRONG_NUMBER_OF_COLUMNS_IN_SELECT, "the query has %d columns, for %d variables", len(schema), columns)
+	// The variable keeps a guessed collation for statements that would not be warned of it.
+	if err := e.Type.Collation().Rely(); err != nil {
+		return nil, err
 	}
-	err = st.each(node, func(row sql.Row) error {
-		if values != nil {
-			return sql.ErrMoreThanOneRow.New()
-		}
-		for i, v := range row {
-			e := asVariable(st.ctx, expression.NewLiteral(v, schema[i].Type))
-			held, err := e.Eval(st.ctx, nil)
-			if err != nil {
-				return err
-			}
-			typ := e.Type(st.ctx)
-			// The variable keeps a guessed collation for statements that would not be warned of it.
-			if err := sqltype.CollationOf(typ).Rely(); err != nil {
-				return err
-			}
-			if d, ok := held.(*apd.Decimal); ok && int(-d.Exponent) > sqltype.Fraction(typ) {
-				scale := min(int(-d.Exponent), types.DecimalTypeMaxScale)
-				held, typ = sqltype.Round(d, scale, apd.RoundHalfUp), sqltype.DecimalType(sqltype.Digits(typ), scale)
-			}
-			values = append(values, expression.NewLiteral(held, typ))
-		}
-		return nil
-	})
-	return values, err
+	value, err := e.Evaluate()
+	return expr.Constant(e.Type, value.Clone()), err
 }
 
-// asVariable converts a value to one of the few types that a variable can have. Times, labels and JSON become text.
-func asVariable(ctx *sql.Context, e sql.Expression) sql.Expression {
-	switch sqltype.ClassOf(e.Type(ctx)) {
-	case sqltype.Signed:
-		return exact.Cast(ctx, e, types.Int64)
-	case sqltype.Unsigned:
-		return exact.Cast(ctx, e, types.Uint64)
-	case sqltype.Double:
-		return exact.Cast(ctx, e, types.Float64)
-	case sqltype.Decimal, sqltype.Bytes, sqltype.Null, sqltype.Other:
-		return e
+// withAllDecimals shows all the decimals that were worked out, as a variable does in MySQL: 1 / 3 has nine.
+func withAllDecimals(e *expr.Expr) *expr.Expr {
+	if e.Value.IsNull() {
+		return expr.Null(sqltype.DecimalType(e.Type.Digits(), int(e.Type.Scale)))
 	}
-	return exact.Text(ctx, e)
+	number := e.Type.Decimal(e.Value)
+	t := sqltype.DecimalType(e.Type.Digits(), max(int(e.Type.Scale), int(-number.Exponent)))
+	return expr.Constant(t, t.DecimalValue(sqltype.Round(number, int(t.Scale), apd.RoundHalfUp)))
 }

@@ -5,7 +5,38 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
+	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/scan"
 )
+
+// provider lays the session's objects, and the system databases, over the shared catalog.
+type provider struct{ shared sql.DatabaseProvider }
+
+func (p provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
+	if system, ok := findSystemDatabase(name); ok {
+		return system, nil
+	}
+	shared, err := p.shared.Database(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return database{shared}, nil
+}
+
+func (p provider) HasDatabase(ctx *sql.Context, name string) bool {
+	_, err := p.Database(ctx, name)
+	return !sql.ErrDatabaseNotFound.Is(err) // After any other error, Database is asked and says why.
+}
+
+func (p provider) AllDatabases(ctx *sql.Context) []sql.Database {
+	var all []sql.Database
+	for _, shared := range p.shared.AllDatabases(ctx) {
+		all = append(all, database{shared})
+	}
+	return all
+}
 
 // objectName is a database and a name in it, in lower case.
 type objectName struct{ database, name string }
@@ -16,9 +47,12 @@ func nameOf(database, name string) objectName {
 
 // object is a view or a temporary table.
 type object struct {
-	table   *memoryTable // for a view, it has the columns and no rows
-	view    *view
-	release func() // ends its hold on the memory budget
+	// table has a view's columns, and no rows.
+	table *scan.Stored
+	// view is the CREATE VIEW, and nil for a table.
+	view *frontend.Statement
+	// release gives back its memory and its file.
+	release func()
 }
 
 // database is a shared database plus the objects that the asking session made in it.
@@ -34,7 +68,7 @@ func objects(ctx *sql.Context) map[objectName]*object {
 
 func (d database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
 	if o := objects(ctx)[nameOf(d.Name(), name)]; o != nil {
-		return o.table, true, nil
+		return bridge.NewTable(d.Name(), o.table), true, nil
 	}
 	return d.Database.GetTableInsensitive(ctx, name)
 }
@@ -44,7 +78,7 @@ func (d database) GetTableNames(ctx *sql.Context) ([]string, error) {
 	names = slices.Clip(names)
 	for _, o := range own(ctx, d.Name()) {
 		if o.view == nil {
-			names = append(names, o.table.name)
+			names = append(names, o.table.Name())
 		}
 	}
 	return names, err
@@ -54,7 +88,7 @@ func (d database) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {
 	var views []sql.ViewDefinition
 	for _, o := range own(ctx, d.Name()) {
 		if o.view != nil {
-			views = append(views, sql.ViewDefinition{Name: o.table.name})
+			views = append(views, sql.ViewDefinition{Name: o.table.Name()})
 		}
 	}
 	return views, nil

@@ -2,16 +2,16 @@ package session
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/internal/budget"
-	"github.com/binlogsql/binlogsql/internal/fault"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
 )
 
 // definition is a kind of DDL statement.
@@ -40,7 +40,7 @@ func definitionOf(n *ast.DDL) definition {
 }
 
 // define makes or drops objects of the session.
-func (st *statement) define(p parsed, n *ast.DDL) (result, error) {
+func (st *statement) define(p *frontend.Statement, n *ast.DDL) (result, error) {
 	switch definitionOf(n) {
 	case createView:
 		return result{}, st.createView(p, n)
@@ -59,7 +59,10 @@ func (st *statement) locate(name ast.TableName) (key objectName, shared bool, er
 	if databaseName == "" {
 		databaseName = st.ctx.GetCurrentDatabase()
 	}
-	found, err := st.session.host.config.Analyzer.Catalog.Database(st.ctx, databaseName)
+	found, err := st.database(databaseName)
+	if sql.ErrDatabaseNotFound.Is(err) {
+		err = st.compiler.UnknownDatabase(databaseName)
+	}
 	if err != nil {
 		return objectName{}, false, err
 	}
@@ -78,7 +81,7 @@ func alreadyExists(n *ast.DDL, key objectName) error {
 	return newError(mysql.ER_TABLE_EXISTS_ERROR, "%s.%s already exists", key.database, key.name)
 }
 
-func (st *statement) createTable(p parsed, n *ast.DDL) (result, error) {
+func (st *statement) createTable(p *frontend.Statement, n *ast.DDL) (result, error) {
 	key, shared, err := st.locate(n.Table)
 	if err != nil {
 		return result{}, err
@@ -86,79 +89,75 @@ func (st *statement) createTable(p parsed, n *ast.DDL) (result, error) {
 	if shared || st.session.state.objects[key] != nil {
 		return result{}, alreadyExists(n, key)
 	}
-	node, err := st.plan(p, n.OptSelect.Select, math.MaxInt64)
+	lowered, err := st.compiler.Query(p, n.OptSelect.Select, math.MaxInt64)
 	if err != nil {
 		return result{}, err
 	}
-	table := emptyTable(key.database, n.Table.Name.String(), node.Schema(st.ctx))
-	if table.zone, err = sqltype.Zone(st.ctx); err != nil {
+	table := emptyTable(n.Table.Name.String(), lowered.Columns)
+	if err := checkStorable(table.Columns()); err != nil {
 		return result{}, err
 	}
-	for _, c := range table.schema {
-		// The table keeps a guessed collation for statements that would not be warned of it.
-		if err := sqltype.CollationOf(c.Type).Rely(); err != nil {
-			return result{}, err
-		}
-	}
-	if err := distinctNames(table.schema); err != nil {
-		return result{}, err
-	}
-	var account budget.Account
-	defer account.Release(st.session.state.kept)
-	err = st.each(node, func(row sql.Row) error {
-		table.rows = append(table.rows, slices.Clone(row))
-		size := budget.RowSize(st.ctx, row)
-		table.size += size
-		return account.Add(st.session.state.kept, size)
-	})
+	q, err := st.plan(lowered)
 	if err != nil {
 		return result{}, err
 	}
-	if err := st.strictError(); err != nil {
-		return result{}, err
-	}
-	// An account charges in batches, so a small table would be free.
-	account.Release(st.session.state.kept)
-	release, err := st.session.state.hold(table.size)
+	release, err := st.session.Hold(columnOverhead * len(table.Columns()))
 	if err != nil {
 		return result{}, err
 	}
-	st.session.state.objects[key] = &object{table: table, release: release}
-	return result{affected: int64(len(table.rows))}, nil
+	store := spill.NewStore(st.session.state.kept)
+	o := &object{table: table, release: func() {
+		store.Close()
+		release()
+	}}
+	if err := st.fill(table, store, q); err != nil {
+		o.release()
+		return result{}, err
+	}
+	st.session.state.objects[key] = o
+	return result{affected: table.Rows.Len()}, nil
 }
 
-func distinctNames(schema sql.Schema) error {
+// columnOverhead stands for the description of a temporary table's column.
+const columnOverhead = 128
+
+// emptyTable has the columns of a query's result.
+func emptyTable(name string, columns []expr.Column) *scan.Stored {
+	table := &scan.Stored{TableName: name}
+	for _, c := range columns {
+		table.TableColumns = append(table.TableColumns, scan.Column{Name: c.Name, Type: c.Type, Nullable: true})
+	}
+	return table
+}
+
+func checkStorable(columns []scan.Column) error {
 	seen := map[string]bool{}
-	for _, column := range schema {
+	for _, column := range columns {
 		name := strings.ToLower(column.Name)
 		if seen[name] {
 			return newError(mysql.ER_DUP_FIELDNAME, "two columns are named %s: rename one with AS", column.Name)
 		}
 		seen[name] = true
+		// The table keeps a guessed collation for statements that would not be warned of it.
+		if err := column.Type.Collation().Rely(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// each runs a plan to its end.
-func (st *statement) each(node sql.Node, visit func(sql.Row) error) error {
-	outcome, err := st.build(node)
+// fill runs a query, and keeps its rows in the store.
+func (st *statement) fill(table *scan.Stored, store *spill.Store, q *query) error {
+	appender := spill.Appender{Writer: spill.Writer{Store: store}}
+	if err := q.each(appender.Append); err != nil {
+		return err
+	}
+	blocks, err := appender.Take()
 	if err != nil {
 		return err
 	}
-	defer outcome.iter.Close(st.ctx)
-	for st.ctx.Err() == nil {
-		row, err := outcome.iter.Next(st.ctx)
-		if fault.Ended(err) {
-			break
-		}
-		if err == nil {
-			err = visit(row)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return st.ctx.Err()
+	table.Rows.Append(blocks...)
+	return st.strictError()
 }
 
 // drop removes all of the named objects or none.

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/engine/internal/advice"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/fault"
 )
@@ -24,8 +22,6 @@ type Error struct {
 	Code uint16
 	// Err is the cause.
 	Err error
-	// advice is what the statement most likely meant.
-	advice string
 }
 
 func newError(code uint16, format string, args ...any) *Error {
@@ -36,11 +32,6 @@ func (e *Error) Error() string {
 	// The text of an SQLError repeats its number and state.
 	if coded, ok := errors.AsType[*vitess.SQLError](e.Err); ok {
 		return coded.Message
-	}
-	if e.advice != "" {
-		// go-mysql-server's own guess would only compete.
-		message, _, _ := strings.Cut(e.Err.Error(), ", maybe you mean")
-		return message + "; " + e.advice
 	}
 	return e.Err.Error()
 }
@@ -68,24 +59,9 @@ func (st *statement) failure(err error) *Error {
 	if coded, ok := errors.AsType[*vitess.SQLError](err); ok {
 		return &Error{Code: uint16(coded.Num), Err: err}
 	}
-	if sql.ErrSyntaxError.Is(err) {
-		return &Error{Code: mysql.ER_PARSE_ERROR, Err: err, advice: st.advise(err)}
-	}
-	return &Error{Code: codeOfKind(err), Err: err, advice: st.advise(err)}
+	return &Error{Code: uint16(sql.CastSQLError(err).Num), Err: err}
 }
 
-// codeOfKind gives MySQL's number for one of go-mysql-server's errors.
-func codeOfKind(err error) uint16 {
-	switch {
-	case sql.ErrColumnNotFound.Is(err), sql.ErrTableColumnNotFound.Is(err):
-		return mysql.ER_BAD_FIELD_ERROR
-	case sql.ErrFunctionNotFound.Is(err):
-		return mysql.ER_SP_DOES_NOT_EXIST
-	}
-	return uint16(sql.CastSQLError(err).Num)
-}
-
-func (st *statement) advise(err error) string {
-	defer fault.Catch(new(error)) // The error stands without advice.
-	return advice.For(st.ctx, st.session.host.config.Analyzer.Catalog, st.text, err)
+func notSupported(clause string) error {
+	return newError(mysql.ER_NOT_SUPPORTED_YET, "%s is not supported", clause)
 }

@@ -1,17 +1,36 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 )
 
 func refusal(subject, advice string) error {
 	return newError(mysql.ER_OPTION_PREVENTS_STATEMENT, "%s not allowed: binlogsql only reads logs; %s", subject, advice)
+}
+
+// parse reads one statement, or with script the first of several, and refuses what we would not run as MySQL does.
+func (st *statement) parse(text string, script bool) (*frontend.Statement, error) {
+	p, err := st.compiler.Parse(text, script)
+	if err != nil || p.Tree == nil {
+		return p, err
+	}
+	if err := guardKind(p.Tree); err != nil {
+		return nil, err
+	}
+	for _, name := range p.HintedVariables {
+		if !slices.Contains(idleVariables, name) {
+			return nil, notSupported("the hint SET_VAR for " + name)
+		}
+	}
+	return p, p.CheckClauses()
 }
 
 // guardKind lets through the kinds of statement that change nothing outside the
@@ -52,19 +71,4 @@ func guardAssignments(bound sql.Node) error {
 		}
 	}
 	return nil
-}
-
-// ownFunctions are those that we add or take away. LOAD_FILE is refused here, by
-// name, so that no place where a call can stand is missed.
-func ownFunctions() []sql.Function {
-	constant := func(name, value string) sql.Function {
-		return sql.Function0{Name: name, Fn: func(*sql.Context) sql.Expression { return expression.NewLiteral(value, sqltype.Word) }}
-	}
-	return []sql.Function{
-		constant("version", Version),
-		constant("current_role", "NONE"),
-		sql.FunctionN{Name: "load_file", Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
-			return nil, refusal("LOAD_FILE is", "give a file to join with --attach")
-		}},
-	}
 }

@@ -2,8 +2,8 @@
 // (variables, views, temporary tables, prepared statements), refuses whatever
 // would reach beyond it, and hands results out as Rows.
 //
-// A statement takes one path, from a MySQL client and from Go alike: parse,
-// guard, resolve, plan, build. The root iterator reaches Rows unwrapped.
+// A query takes one path, from a MySQL client and from Go alike: package frontend parses and lowers
+// it, planner arranges it, and exec runs it.
 package session
 
 import (
@@ -15,10 +15,11 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
 // Version is the server version that clients are told. Drivers choose their
@@ -27,14 +28,14 @@ const Version = "8.4.0-binlogsql"
 
 // Config is what all sessions share.
 type Config struct {
-	// Analyzer comes from NewAnalyzer.
-	Analyzer *analyzer.Analyzer
+	// Catalog has the databases, whose tables package bridge turns into the executor's.
+	Catalog sql.DatabaseProvider
+	// TableFunctions are by lower-case name. Their arguments are constants.
+	TableFunctions map[string]TableFunction
 	// Begin starts a statement on the logs. Its function lists the warnings so far.
 	Begin func(context.Context) (context.Context, func() []string)
-	// Narrow, if set, is the planner's: it lets a table see a condition on it.
-	Narrow func(*sql.Context, *plan.ResolvedTable, sql.Expression) (sql.Node, error)
-	// Explain, if set, turns a plan into the one that EXPLAIN shows.
-	Explain func(*sql.Context, sql.Node) (sql.Node, error)
+	// Threads is how many workers a query may have.
+	Threads int
 	// Budget bounds what statements and sessions hold.
 	Budget *budget.Budget
 	// Database and TimeZone are those of a new session.
@@ -43,11 +44,16 @@ type Config struct {
 	Strict bool
 }
 
+// TableFunction makes the table that a call in FROM stands for.
+type TableFunction func(env *expr.Env, args []*expr.Expr) (scan.Table, error)
+
 // Host starts sessions and knows the live ones. It is safe for concurrent use.
 type Host struct {
 	config Config
 	ctx    context.Context
 	stop   context.CancelCauseFunc
+	// analyzer is made for the first statement that go-mysql-server answers.
+	analyzer func() *analyzer.Analyzer
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
@@ -57,8 +63,31 @@ type Host struct {
 
 // NewHost returns a host with no sessions.
 func NewHost(config Config) *Host {
-	ctx, stop := context.WithCancelCause(context.Background())
-	return &Host{config: config, ctx: ctx, stop: stop, sessions: map[*Session]struct{}{}}
+	setUpProcess()
+	h := &Host{config: config, sessions: map[*Session]struct{}{}}
+	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.analyzer = sync.OnceValue(func() *analyzer.Analyzer { return newAnalyzer(config.Catalog) })
+	return h
+}
+
+// Budget is the memory that all its work shares.
+func (h *Host) Budget() *budget.Budget { return h.config.Budget }
+
+// Work admits work that is no statement, such as an export. Its context has an account of the budget,
+// and ends when the host is closed. Close waits for done to be called.
+func (h *Host) Work(ctx context.Context) (_ context.Context, done func(), _ error) {
+	if err := h.admit(); err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(h.ctx, func() { cancel(context.Cause(h.ctx)) })
+	ctx, release := h.config.Budget.Begin(ctx)
+	return ctx, func() {
+		detach()
+		cancel(nil)
+		release()
+		h.running.Done()
+	}, nil
 }
 
 // Context ends when the host is closed.
@@ -101,9 +130,9 @@ func (h *Host) peers(s *Session) []*Session {
 var errKilled = errors.New("the query was stopped by KILL")
 
 // kill stops the statement of one of s's peers, and with connection hangs up on it too.
-func (h *Host) kill(s *Session, id uint32, connection bool) error {
+func (h *Host) kill(s *Session, id int64, connection bool) error {
 	for _, peer := range h.peers(s) {
-		if peer.client.ID != id {
+		if int64(peer.client.ID) != id {
 			continue
 		}
 		peer.interrupt(&Error{Code: mysql.ER_QUERY_INTERRUPTED, Err: errKilled})

@@ -5,6 +5,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/information_schema"
+
+	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
 // informationSchema hands out new tables each time: the stock ones keep what a
@@ -15,7 +18,8 @@ func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql
 	table, found, err := information_schema.NewInformationSchemaDatabase().GetTableInsensitive(ctx, name)
 	if name = strings.ToLower(name); found && (strings.HasSuffix(name, "_privileges") || name == "user_attributes") {
 		// These would read accounts, and there are none.
-		table = &memoryTable{name: table.Name(), schema: table.Schema(ctx)}
+		columns, err := bridge.Columns(table.Schema(ctx))
+		return bridge.NewTable(sql.InformationSchemaDatabaseName, &scan.Stored{TableName: table.Name(), TableColumns: columns}), true, err
 	}
 	switch t := table.(type) {
 	case *information_schema.ColumnsTable:
@@ -37,7 +41,7 @@ func listViews(ctx *sql.Context, catalog sql.Catalog) (sql.RowIter, error) {
 		for _, o := range own(ctx, db.Name()) {
 			if o.view != nil {
 				rows = append(rows, sql.Row{
-					"def", db.Name(), o.table.name, o.view.query, "NONE", "NO", ctx.Client().User + "@%", "DEFINER", "utf8mb4", sql.Collation_utf8mb4_0900_ai_ci.Name(),
+					"def", db.Name(), o.table.Name(), o.view.ViewBody(), "NONE", "NO", ctx.Client().User + "@%", "DEFINER", "utf8mb4", sql.Collation_utf8mb4_0900_ai_ci.Name(),
 				})
 			}
 		}
@@ -73,9 +77,9 @@ func mendSizes(ctx *sql.Context, catalog sql.Catalog, database string, schema sq
 		case "table_rows", "rows":
 			row[i] = nil
 			table, _, _ := catalog.Table(ctx, database, name) // It was listed a moment ago.
-			if counted, ok := table.(sql.StatisticsTable); ok {
-				if count, exact, err := counted.RowCount(ctx); exact && err == nil {
-					row[i] = count
+			if ours, ok := table.(interface{ Source() scan.Table }); ok {
+				if stored, ok := ours.Source().(*scan.Stored); ok {
+					row[i] = uint64(stored.Rows.Len())
 				}
 			}
 		case "avg_row_length", "data_length", "max_data_length", "index_length", "data_free", "create_time", "update_time":

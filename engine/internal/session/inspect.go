@@ -2,28 +2,53 @@ package session
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
-	"github.com/binlogsql/binlogsql/engine/internal/resolve"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// Inspect shows look a query's plan, with its names resolved, and does not run it.
-// The plan is nil for a statement that is not a query.
-func (h *Host) Inspect(ctx context.Context, text string, look func(*sql.Context, sql.Node) error) error {
+// Inspect shows look a query as it is lowered, and neither plans nor runs it.
+// The node is nil for a statement that is not a query.
+func (h *Host) Inspect(ctx context.Context, text string, look func(*expr.Env, plan.Node) error) error {
 	s := h.Session(Client{})
 	defer s.Close()
 	_, err := s.run(ctx, text, func(st *statement) (result, error) {
 		p, err := st.parse(text, false)
-		var bound sql.Node
-		if query, ok := p.query(); ok {
-			bound, err = resolve.Query(st.ctx, st.names(p), query, math.MaxInt64)
-		}
 		if err != nil {
 			return result{}, err
 		}
-		return result{}, look(st.ctx, bound)
+		query, ok := p.Query()
+		if !ok {
+			return result{}, look(st.env, nil)
+		}
+		lowered, err := st.compiler.Query(p, query, math.MaxInt64)
+		if err != nil {
+			return result{}, err
+		}
+		return result{}, look(st.env, lowered.Plan)
 	})
 	return err
+}
+
+// Condition returns a user's condition in parentheses, fit to stand in a query. It
+// fails unless the text is one expression, with no ? marks, over the table.
+func (h *Host) Condition(ctx context.Context, table, text string) (string, error) {
+	s := h.Session(Client{})
+	defer s.Close()
+	// Bare, its parentheses must balance. Enclosed, it cannot go on with a clause
+	// or a statement. The line break ends a comment.
+	enclosed := "(" + text + "\n)"
+	for _, form := range []string{text, enclosed} {
+		parameters, _, err := s.Describe(ctx, "SELECT 1 FROM "+table+" WHERE "+form)
+		if err == nil && parameters > 0 {
+			err = errors.New("it has a ? mark")
+		}
+		if err != nil {
+			return "", fmt.Errorf("the condition must be one SQL expression over the table %s: %w", table, err)
+		}
+	}
+	return enclosed, nil
 }

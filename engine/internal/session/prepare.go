@@ -5,13 +5,11 @@ import (
 	"math"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/engine/internal/resolve"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // A prepared statement is kept as text, and each run takes the whole path: the
@@ -19,34 +17,32 @@ import (
 
 // Describe checks a statement without running it. It returns the number of ?
 // marks and, for a query, the columns.
-func (s *Session) Describe(ctx context.Context, text string) (parameters int, columns []Column, err error) {
-	_, err = s.run(ctx, text, func(st *statement) (result, error) {
-		var schema sql.Schema
-		var err error
-		parameters, schema, err = st.describe(text)
-		columns = columnsOf(schema)
+func (s *Session) Describe(ctx context.Context, text string) (parameters int, columns []*expr.Column, err error) {
+	_, err = s.run(ctx, text, func(st *statement) (_ result, err error) {
+		parameters, columns, err = st.describe(text)
 		return result{}, err
 	})
 	return parameters, columns, err
 }
 
-func (st *statement) describe(text string) (parameters int, schema sql.Schema, err error) {
+func (st *statement) describe(text string) (parameters int, columns []*expr.Column, err error) {
 	p, err := st.parse(text, false)
 	if err != nil {
 		return 0, nil, err
 	}
-	switch p.tree.(type) {
+	switch p.Tree.(type) {
 	case *ast.Prepare, *ast.Execute, *ast.Deallocate:
 		return 0, nil, newError(mysql.ER_UNSUPPORTED_PS, "PREPARE, EXECUTE and DEALLOCATE cannot themselves be prepared")
 	}
-	if query, ok := p.query(); ok {
-		resolved, err := resolve.Query(st.ctx, st.names(p), query, math.MaxInt64)
+	if query, ok := p.Query(); ok {
+		st.compiler.Arguments = nil
+		lowered, err := st.compiler.Query(p, query, math.MaxInt64)
 		if err != nil {
 			return 0, nil, err
 		}
-		schema = resolved.Schema(st.ctx)
+		columns = columnsOf(lowered)
 	}
-	return p.parameters, schema, nil
+	return p.Parameters, columns, nil
 }
 
 // prepared is a statement that PREPARE has named.
@@ -58,13 +54,11 @@ type prepared struct {
 func (st *statement) prepareNamed(n *ast.Prepare) error {
 	text := n.Expr
 	if variable, ok := strings.CutPrefix(text, "@"); ok {
-		_, value, err := st.ctx.GetUserVariable(st.ctx, variable)
-		if err != nil {
-			return err
-		}
-		if text, ok = value.(string); !ok {
+		held := names{st}.UserVariable(variable)
+		if held.Value.IsNull() || held.Type.Class() != sqltype.Chars {
 			return newError(mysql.ER_WRONG_ARGUMENTS, "@%s does not hold the text of a statement", variable)
 		}
+		text = held.Value.Shown()
 	}
 	if _, _, err := st.describe(text); err != nil {
 		return err
@@ -91,16 +85,9 @@ func (st *statement) executeNamed(n *ast.Execute) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	args := make([]any, len(n.VarList))
+	args := make([]*expr.Expr, len(n.VarList))
 	for i, variable := range n.VarList {
-		typ, value, err := st.ctx.GetUserVariable(st.ctx, strings.TrimPrefix(variable, "@"))
-		if err != nil {
-			return result{}, err
-		}
-		if typ == nil {
-			typ = types.Null
-		}
-		args[i] = expression.NewLiteral(value, typ)
+		args[i] = names{st}.UserVariable(strings.TrimPrefix(variable, "@"))
 	}
 	return st.execute(found.text, args)
 }

@@ -2,158 +2,137 @@ package session
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 // Rows is the result of a statement, read as it is produced. It is for one
 // goroutine; to stop it from another, cancel the query's context.
 //
-//	defer rows.Close()
-//	for rows.Next() {
-//		err := rows.Scan(&name, &count)
-//	}
-//	err := rows.Err()
+// The query starts when its rows are first asked for, since that settles the form in which its
+// workers deliver them.
 type Rows struct {
-	Row      // the current one
+	columns  []*expr.Column
+	zone     *time.Location
 	affected int64
-	done     <-chan struct{}
+	// running ends when the statement does.
+	running context.Context
 
-	// mu is held while the iterator works, so that a cancelled context can close it.
+	// batch has the current row and, at pending, those that Next has yet to reach.
+	batch   []*vector.Vector
+	row     int32
+	pending []int32
+	// startsBatch tells that the current row is the first that Next took from its batch.
+	startsBatch bool
+
+	// mu is held while the query is waited for, so that a cancelled context can close it.
 	mu       sync.Mutex
 	st       *statement // nil once it has ended
-	iter     sql.RowIter
+	query    *query
 	count    int64
 	detach   func() bool
 	warnings []string
 	err      error
 }
 
-// layout is what the rows of one result have in common.
-type layout struct {
-	columns []Column
-	zone    *time.Location
-}
-
-// newRows takes over a statement. It ends at once one that failed or has no columns.
+// newRows takes over a statement. It ends at once one that failed or has no result.
 func newRows(st *statement, outcome result, err error) (*Rows, error) {
-	r := &Rows{st: st, iter: outcome.iter, affected: outcome.affected, done: st.ctx.Done()}
-	r.layout = new(layout)
-	if err == nil {
-		err = r.layout.fill(st.ctx, outcome.schema)
-	}
+	r := &Rows{st: st, zone: st.env.Zone, affected: outcome.affected, running: st.running}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch {
-	case err != nil || r.iter == nil:
-		r.finish(err)
-	case outcome.schema == nil:
-		for r.advance() {
+	if err != nil || outcome.query == nil {
+		if r.finish(err); r.err != nil {
+			return nil, r.err
 		}
-	default:
-		r.detach = context.AfterFunc(st.ctx, func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.finish(st.ctx.Err())
-		})
+		return r, nil
 	}
-	if r.err != nil {
-		return nil, r.err
-	}
+	r.query, r.columns = outcome.query, outcome.query.columns
+	r.detach = context.AfterFunc(st.running, func() { _ = r.closeWith(st.running.Err()) })
 	return r, nil
 }
 
-func (l *layout) fill(ctx *sql.Context, schema sql.Schema) (err error) {
-	defer fault.Catch(&err)
-	l.columns = columnsOf(schema)
-	l.zone, err = sqltype.Zone(ctx)
-	return err
-}
-
 // Columns describes the result. It is empty for a statement that has none, such as SET.
-func (r *Rows) Columns() []Column { return r.layout.columns }
+func (r *Rows) Columns() []*expr.Column { return r.columns }
+
+// Zone is the one in which the result's TIMESTAMPs are shown.
+func (r *Rows) Zone() *time.Location { return r.zone }
 
 // Affected is the number of rows that CREATE TEMPORARY TABLE stored.
 func (r *Rows) Affected() int64 { return r.affected }
 
 // Done is closed when the statement is stopped or has ended.
-func (r *Rows) Done() <-chan struct{} { return r.done }
+func (r *Rows) Done() <-chan struct{} { return r.running.Done() }
 
 // Next moves to the next row. After the last, or on an error, it closes the rows
 // and returns false.
 func (r *Rows) Next() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.advance()
-}
-
-func (r *Rows) advance() bool {
-	r.values = nil
-	if r.st == nil {
-		return false
-	}
-	row, err := r.fetch()
-	if err != nil {
-		if fault.Ended(err) {
-			// An operator that was cancelled may end as if its input had.
-			err = r.st.ctx.Err()
+	r.startsBatch = len(r.pending) == 0 || r.running.Err() != nil
+	if r.startsBatch {
+		if r.batch, r.pending = r.NextBatch(); len(r.pending) == 0 {
+			return false
 		}
-		r.finish(err)
-		return false
 	}
-	r.values = row
-	r.count++
+	r.row, r.pending = r.pending[0], r.pending[1:]
 	return true
 }
 
-func (r *Rows) fetch() (row sql.Row, err error) {
-	defer fault.Catch(&err)
-	if err := r.st.ctx.Err(); err != nil {
-		return nil, err
-	}
-	if row, err = r.iter.Next(r.st.ctx); err != nil {
-		return nil, err
-	}
-	return row, r.st.makeRoom(row)
+// Current is the row that Next has moved to. The vectors change only where a row starts a batch.
+func (r *Rows) Current() (columns []*vector.Vector, row int32, startsBatch bool) {
+	return r.batch, r.row, r.startsBatch
 }
 
-// finish ends the statement, once.
+// Value is a column of the current row. It lasts until Next is called again.
+func (r *Rows) Value(column int) sqltype.Value { return r.batch[column].Value(r.row) }
+
+// NextBatch is Next for many rows at once. They last until the next call. After the last there are none.
+func (r *Rows) NextBatch() (columns []*vector.Vector, rows []int32) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.st == nil {
+		r.pending = nil
+		return nil, nil
+	}
+	columns, rows, err := r.fetch()
+	if err != nil {
+		r.finish(err)
+	}
+	return columns, rows
+}
+
+// fetch takes the pending rows, or else the query's next. It returns io.EOF at the end.
+func (r *Rows) fetch() (columns []*vector.Vector, rows []int32, err error) {
+	columns, rows, r.pending = r.batch, r.pending, nil
+	if len(rows) > 0 && r.running.Err() == nil {
+		return columns, rows, nil
+	}
+	columns, rows, err = r.query.nextBatch()
+	r.count += int64(len(rows))
+	return columns, rows, err
+}
+
+// finish ends the statement, once. Err is nil if the rows are closed early, and io.EOF if all were read.
 func (r *Rows) finish(err error) {
-	st := r.st
-	if st == nil {
-		return
+	st, state := r.st, r.st.session.state
+	if fault.Ended(err) {
+		err = st.running.Err() // Work that was cancelled may end as if its input had.
 	}
-	r.st = nil
-	if r.detach != nil {
+	state.rowCount = r.affected
+	if r.query != nil {
 		r.detach()
+		if err = r.query.close(err); !st.countsAll {
+			state.foundRows.Store(r.count)
+		}
 	}
-	if closeErr := closeIterator(st.ctx, r.iter); err == nil {
-		err = closeErr
+	if err != nil || r.query != nil {
+		state.rowCount = -1
 	}
-	r.iter = nil
-	if st.countsRows && len(r.layout.columns) > 0 {
-		st.cleanups = slices.Insert(st.cleanups, 0, func() { st.ctx.GetLastQueryInfo().FoundRows.Store(r.count) })
-	}
-	rowCount := r.affected
-	if err != nil || len(r.layout.columns) > 0 {
-		rowCount = -1
-	}
-	st.cleanups = slices.Insert(st.cleanups, 0, func() { st.ctx.GetLastQueryInfo().RowCount.Store(rowCount) })
+	r.st, r.query = nil, nil
 	r.warnings, r.err = st.end(err)
-}
-
-func closeIterator(ctx *sql.Context, iter sql.RowIter) (err error) {
-	defer fault.Catch(&err)
-	if iter == nil {
-		return nil
-	}
-	return iter.Close(ctx)
 }
 
 // Err is why the rows ended early, or nil. Until it has been checked, a result
@@ -173,9 +152,13 @@ func (r *Rows) Warnings() []string {
 }
 
 // Close stops the query and returns Err. It may be called more than once.
-func (r *Rows) Close() error {
+func (r *Rows) Close() error { return r.closeWith(nil) }
+
+func (r *Rows) closeWith(err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.finish(nil)
+	if r.st != nil {
+		r.finish(err)
+	}
 	return r.err
 }

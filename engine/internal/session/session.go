@@ -60,7 +60,11 @@ func (h *Host) Query(ctx context.Context, text string, args ...any) (*Rows, erro
 // Cancelling ctx stops the work and closes them.
 func (s *Session) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
 	return s.run(ctx, text, func(st *statement) (result, error) {
-		return st.execute(text, args)
+		constants, err := constantsOf(st.env, args)
+		if err != nil {
+			return result{}, err
+		}
+		return st.execute(text, constants)
 	})
 }
 
@@ -72,7 +76,7 @@ func (s *Session) QueryFirst(ctx context.Context, script string) (rows *Rows, re
 		if err != nil {
 			return result{}, err
 		}
-		rest = first.rest
+		rest = first.Rest
 		return st.dispatch(first, nil)
 	})
 	return rows, rest, err
@@ -84,7 +88,8 @@ func (s *Session) Exec(ctx context.Context, text string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	for rows.Next() {
+	for _, batch := rows.NextBatch(); len(batch) > 0; {
+		_, batch = rows.NextBatch()
 	}
 	return rows.Err()
 }
@@ -147,20 +152,16 @@ func (s *Session) claim(st *statement) error {
 	if previous != nil && previous.ctx.Err() != nil {
 		<-previous.ended // it is being closed on another goroutine
 	}
-	if err := s.host.admit(); err != nil {
-		return err
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.closed && s.current == nil {
-		s.setCurrent(st)
-		return nil
-	}
-	s.host.running.Done()
-	if s.closed {
+	switch {
+	case s.closed:
 		return errors.New("the session is closed")
+	case s.current != nil:
+		return errors.New("the session is busy: close the rows of its last query first")
 	}
-	return errors.New("the session is busy: close the rows of its last query first")
+	s.setCurrent(st)
+	return nil
 }
 
 // release undoes claim.
@@ -172,7 +173,6 @@ func (s *Session) release() {
 	if closed {
 		s.free()
 	}
-	s.host.running.Done()
 }
 
 func (s *Session) setCurrent(st *statement) {

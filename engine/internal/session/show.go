@@ -14,14 +14,34 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/variables"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/binlogsql/binlogsql/engine/internal/exact"
-	"github.com/binlogsql/binlogsql/engine/internal/resolve"
+	"github.com/binlogsql/binlogsql/engine/internal/exec"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// listing is a result that is already in memory.
-func listing(schema sql.Schema, rows ...sql.Row) (result, error) {
-	return result{schema: schema, iter: sql.RowsToRowIter(rows...)}, nil
+// shownTable is the name of the table that a listing is read as.
+const shownTable = "shown"
+
+// listing makes a result of rows that are already in memory.
+func (st *statement) listing(list *stockRows) (result, error) {
+	table, err := list.table(st.ctx, shownTable)
+	if err != nil {
+		return result{}, err
+	}
+	all := &plan.Scan{Table: table, Alias: shownTable}
+	lowered := &frontend.Result{Plan: all}
+	for i, c := range table.Columns() {
+		column := expr.Column{Name: c.Name, Type: c.Type, Nullable: true}
+		all.Output, all.Fields = append(all.Output, new(column)), append(all.Fields, scan.Field{Column: i})
+		column.Nullable = c.Nullable
+		lowered.Columns = append(lowered.Columns, column)
+	}
+	q, err := st.plan(lowered)
+	return result{query: q}, err
 }
 
 func textColumns(names ...string) sql.Schema {
@@ -42,7 +62,7 @@ func (st *statement) showWarnings(n *ast.Show, kind string) (result, error) {
 	}
 	if n.CountStar {
 		name := "@@session." + strings.TrimSuffix(kind, "s") + "_count"
-		return listing(sql.Schema{{Name: name, Type: types.Uint64}}, sql.Row{uint64(len(rows))})
+		return st.listing(&stockRows{sql.Schema{{Name: name, Type: types.Uint64}}, []sql.Row{{uint64(len(rows))}}})
 	}
 	if n.Limit != nil {
 		rows = rows[min(len(rows), wholeNumber(n.Limit.Offset)):]
@@ -50,7 +70,7 @@ func (st *statement) showWarnings(n *ast.Show, kind string) (result, error) {
 	}
 	schema := textColumns("Level", "Code", "Message")
 	schema[1].Type = types.Uint32
-	return listing(schema, rows...)
+	return st.listing(&stockRows{schema, rows})
 }
 
 // wholeNumber is the value of a LIMIT or OFFSET; 0 if there is none.
@@ -65,34 +85,43 @@ func wholeNumber(e ast.Expr) int {
 func (st *statement) showGrants() (result, error) {
 	user := st.session.client.User
 	grant := fmt.Sprintf("GRANT SELECT, CREATE TEMPORARY TABLES, CREATE VIEW, SHOW VIEW ON *.* TO %s@`%%`", sql.DefaultMySQLSchemaFormatter.QuoteIdentifier(user))
-	return listing(textColumns("Grants for "+user+"@%"), sql.Row{grant})
+	return st.listing(&stockRows{textColumns("Grants for " + user + "@%"), []sql.Row{{grant}}})
 }
 
-// explain prints the plan as a tree, a line to a row.
-func (st *statement) explain(p parsed, n *ast.Explain) (result, error) {
-	node, err := st.plan(p, n.Statement.(ast.SelectStatement), math.MaxInt64)
+func (st *statement) showPrivileges(p *frontend.Statement) (result, error) {
+	list, err := st.runStock(p, p.Tree)
 	if err != nil {
 		return result{}, err
 	}
-	if n.Analyze {
-		if err := st.each(node, func(sql.Row) error { return nil }); err != nil {
-			return result{}, err
-		}
+	return st.listing(list)
+}
+
+// explain prints the plan as a tree, a line to a row.
+func (st *statement) explain(p *frontend.Statement, n *ast.Explain) (result, error) {
+	lowered, err := st.compiler.Query(p, n.Statement.(ast.SelectStatement), math.MaxInt64)
+	if err != nil {
+		return result{}, err
 	}
-	if explain := st.session.host.config.Explain; explain != nil {
-		if node, err = explain(st.ctx, node); err != nil {
-			return result{}, err
-		}
+	q, err := st.plan(lowered)
+	if err == nil && n.Analyze {
+		err = q.drain()
 	}
-	var rows []sql.Row
-	for line := range strings.Lines(sql.Describe(st.ctx, node, sql.DescribeOptions{Plan: true, Analyze: n.Analyze})) {
-		rows = append(rows, sql.Row{strings.TrimRight(line, "\r\n")})
+	if err != nil {
+		return result{}, err
 	}
-	return listing(textColumns("plan"), rows...)
+	lines, err := exec.Explain(st.execOptions(), q.plan)
+	if err != nil {
+		return result{}, err
+	}
+	list := &stockRows{schema: textColumns("plan")}
+	for _, line := range lines {
+		list.rows = append(list.rows, sql.Row{line})
+	}
+	return st.listing(list)
 }
 
 // show answers SHOW and DESCRIBE. go-mysql-server makes the whole list, and LIKE or WHERE is then a query over it.
-func (st *statement) show(p parsed, n *ast.Show) (result, error) {
+func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 	kind, full := strings.ToLower(n.Type), n.Full
 	switch kind {
 	case "warnings", "errors":
@@ -103,32 +132,46 @@ func (st *statement) show(p parsed, n *ast.Show) (result, error) {
 	case "create view", "create table":
 		name := nameOf(cmp.Or(n.Table.DbQualifier.String(), st.ctx.GetCurrentDatabase()), n.Table.Name.String())
 		if o := st.session.state.objects[name]; o != nil && o.view != nil {
-			return showCreateView(o)
+			return st.listing(showCreateView(o))
 		}
 	case "columns", "fields":
 		n.Full = true
 	}
 	filter := takeFilter(n)
-	node, err := st.stockPlan(p, n)
+	list, err := st.runStock(p, n)
 	if err != nil {
-		return result{}, err
-	}
-	list := &memoryTable{name: "shown", schema: node.Schema(st.ctx).Copy()}
-	if err := st.each(node, func(row sql.Row) error { list.rows = append(list.rows, row); return nil }); err != nil {
-		return result{}, err
+		return result{}, st.withAdvice(err, n)
 	}
 	switch kind {
 	case "columns", "fields":
-		cutColumnList(list, p.keyword != "show", full)
+		cutColumnList(list, p.Keyword != "show", full)
 	case "table status":
 		for _, row := range list.rows {
-			mendSizes(st.ctx, st.session.host.config.Analyzer.Catalog, cmp.Or(n.Database, st.ctx.GetCurrentDatabase()), list.schema, row)
+			mendSizes(st.ctx, st.session.host.analyzer().Catalog, cmp.Or(n.Database, st.ctx.GetCurrentDatabase()), list.schema, row)
 		}
 	}
 	if filter == nil {
-		return listing(list.schema, list.rows...)
+		return st.listing(list)
 	}
 	return st.filtered(p, list, filter, slices.Contains([]string{"tables", "table status", "databases", "schemas"}, kind))
+}
+
+// withAdvice replaces go-mysql-server's error for a name that it did not find by the one that a query gets.
+func (st *statement) withAdvice(err error, n *ast.Show) error {
+	if !sql.ErrTableNotFound.Is(err) && !sql.ErrDatabaseNotFound.Is(err) {
+		return err
+	}
+	databaseName := n.Database
+	if n.ShowTablesOpt != nil {
+		databaseName = cmp.Or(n.ShowTablesOpt.DbName, databaseName)
+	}
+	if n.Table.IsEmpty() {
+		return st.compiler.UnknownDatabase(databaseName)
+	}
+	table := n.Table
+	table.DbQualifier = ast.NewTableIdent(cmp.Or(databaseName, table.DbQualifier.String()))
+	_, advised := st.compiler.Lookup(table)
+	return cmp.Or(advised, err)
 }
 
 // takeFilter removes a SHOW's LIKE or WHERE, from whichever place the parser has put it in.
@@ -145,43 +188,34 @@ func takeFilter(n *ast.Show) *ast.ShowFilter {
 }
 
 // filtered applies LIKE to a list's first column, or else WHERE. As in MySQL, case counts only in the names of tables and databases.
-func (st *statement) filtered(p parsed, list *memoryTable, filter *ast.ShowFilter, listsNames bool) (_ result, err error) {
+func (st *statement) filtered(p *frontend.Statement, list *stockRows, filter *ast.ShowFilter, listsNames bool) (result, error) {
 	for i, c := range list.schema {
-		if sqltype.ClassOf(c.Type) != sqltype.Chars {
+		if !types.IsTextOnly(c.Type) {
 			continue
 		}
-		for _, row := range list.rows {
-			if row[i] != nil {
-				row[i] = sqltype.String(c.Type, row[i])
-			}
-		}
-		if c.Type = sqltype.LongText; listsNames && i == 0 {
-			c.Type = sqltype.Text
+		if c.Type = bridge.SQLType(sqltype.LongText); listsNames && i == 0 {
+			c.Type = bridge.SQLType(sqltype.Text)
 		}
 	}
-	if list.zone, err = sqltype.Zone(st.ctx); err != nil {
-		return result{}, err
-	}
-	where := &ast.Where{Expr: filter.Filter}
-	if where.Expr == nil {
-		where.Expr = &ast.ComparisonExpr{Left: ast.NewColName(list.schema[0].Name), Operator: ast.LikeStr, Right: ast.NewStrVal([]byte(filter.Like))}
-	}
-	if err := exact.Mark(&ast.Select{Where: where}); err != nil {
-		return result{}, err
-	}
-	node, err := resolve.Filter(st.ctx, st.names(p), list, where.Expr)
-	if err == nil {
-		node, err = st.planner().Plan(st.ctx, node)
-	}
+	table, err := list.table(st.ctx, shownTable)
 	if err != nil {
 		return result{}, err
 	}
-	return st.build(node)
+	condition := filter.Filter
+	if condition == nil {
+		condition = &ast.ComparisonExpr{Left: ast.NewColName(list.schema[0].Name), Operator: ast.LikeStr, Right: ast.NewStrVal([]byte(filter.Like))}
+	}
+	lowered, err := st.compiler.Filter(p, table, condition)
+	if err != nil {
+		return result{}, err
+	}
+	q, err := st.plan(lowered)
+	return result{query: q}, err
 }
 
 // cutColumnList turns the list of SHOW FULL COLUMNS into that of DESCRIBE or SHOW COLUMNS, and
 // moves each collation from its type to its own column.
-func cutColumnList(list *memoryTable, describe, full bool) {
+func cutColumnList(list *stockRows, describe, full bool) {
 	const typ, collation, privileges, comment = 1, 2, 7, 8
 	for _, row := range list.rows {
 		plain, named, _ := strings.Cut(row[typ].(string), " COLLATE ")

@@ -7,13 +7,14 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/sirupsen/logrus"
 
-	"github.com/binlogsql/binlogsql/internal/budget"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/bridge"
 )
 
 // state is a session as go-mysql-server sees it. Scan workers may read variables
@@ -25,14 +26,23 @@ type state struct {
 	// kept is the budget's query for all that outlives a statement; dropKept ends it.
 	kept     context.Context
 	dropKept func()
+	held     holdings
 
 	objects       map[objectName]*object
 	prepared      map[string]prepared
-	userVariables map[string]func() // each one's hold on the memory budget
+	userVariables map[string]userVariable
 
 	warnings      warningList   // of the running statement
 	shownWarnings []sql.Warning // of the last one
-	expandedViews []objectName  // by the running statement
+
+	// These are what FOUND_ROWS(), LAST_INSERT_ID() and ROW_COUNT() give. A query's workers set the first two.
+	foundRows, lastInsertID atomic.Int64
+	rowCount                int64
+}
+
+type userVariable struct {
+	value   *expr.Expr
+	release func()
 }
 
 // silent takes go-mysql-server's log: errors reach the caller, and the engine never prints.
@@ -51,7 +61,7 @@ func newState(host *Host, client Client) *state {
 		},
 		objects:       map[objectName]*object{},
 		prepared:      map[string]prepared{},
-		userVariables: map[string]func(){},
+		userVariables: map[string]userVariable{},
 	}
 	s.kept, s.dropKept = host.config.Budget.Begin(context.Background())
 	s.SetLogger(silent())
@@ -70,12 +80,10 @@ func newState(host *Host, client Client) *state {
 // MaxValue is max_allowed_packet: the most bytes that a client may send at once.
 const MaxValue = 64 << 20
 
-func (s *state) beginStatement() {
-	s.warnings.clear()
-	s.expandedViews = nil
-}
-
 func (s *state) free() {
+	for _, o := range s.objects {
+		o.release()
+	}
 	s.dropKept()
 	s.objects, s.prepared, s.userVariables = nil, nil, nil
 }
@@ -86,24 +94,24 @@ func (s *state) Warn(warning *sql.Warning) { s.warnings.add(*warning) }
 func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
 
 // GetCollation is for go-mysql-server's literals: it panics on a collation that it lacks.
-// Ours ask sqltype.Connection.
+// Ours ask bridge.Connection.
 func (s *state) GetCollation() sql.CollationID {
-	if id := s.BaseSession.GetCollation(); sqltype.Supported(id) {
+	if id := s.BaseSession.GetCollation(); bridge.Supported(id) {
 		return id
 	}
-	return sqltype.DefaultCollation
+	return sql.Collation_utf8mb4_0900_ai_ci
 }
 
-// SetUserVariable charges the value to the memory budget.
-func (s *state) SetUserVariable(ctx *sql.Context, name string, value any, typ sql.Type) error {
-	release, err := s.hold(int64(len(name)) + budget.ValueSize(ctx, value))
+// setUserVariable counts the value against the memory budget.
+func (s *state) setUserVariable(name string, value *expr.Expr) error {
+	release, err := s.hold(len(name) + len(value.Value.Text))
 	if err != nil {
 		return err
 	}
 	key := strings.ToLower(name)
 	if previous, ok := s.userVariables[key]; ok {
-		previous()
+		previous.release()
 	}
-	s.userVariables[key] = release
-	return s.BaseSession.SetUserVariable(ctx, name, value, typ)
+	s.userVariables[key] = userVariable{value, release}
+	return nil
 }

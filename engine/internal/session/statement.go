@@ -1,50 +1,47 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math"
-	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
-	"github.com/dolthub/go-mysql-server/sql/rowexec"
-	"github.com/dolthub/go-mysql-server/sql/transform"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/engine/internal/operator/planner"
-	"github.com/binlogsql/binlogsql/engine/internal/resolve"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 	"github.com/binlogsql/binlogsql/internal/fault"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // statement is one statement, from its text to the end of its rows.
 type statement struct {
 	session *Session
 	text    string
+	// running ends when the statement does. ctx is running with the session and the snapshot of the logs.
+	running context.Context
 	ctx     *sql.Context
 	cancel  context.CancelCauseFunc
 	ended   chan struct{}
 
-	cleanups    []func() // run last to first at the end
+	env      *expr.Env
+	compiler *frontend.Compiler
+
+	// done ends the host's wait for it.
+	done        func()
+	timeLimit   *time.Timer
 	logWarnings func() []string
 	// keepsWarnings is set by statements that show the warnings of the one before.
 	keepsWarnings bool
-	// countsRows is whether FOUND_ROWS() should afterwards be the number of rows.
-	countsRows bool
-	// widest is what makeRoom has charged.
-	widest atomic.Int64
+	// countsAll is set by SQL_CALC_FOUND_ROWS, with which the query itself sets FOUND_ROWS().
+	countsAll     bool
+	expandedViews []objectName
 }
 
-// result is a statement's outcome before any row is read. With no schema, it is
-// finished but for draining iter.
+// result is a statement's outcome before any row is read. With no query, it is finished.
 type result struct {
-	schema   sql.Schema
-	iter     sql.RowIter
+	query    *query
 	affected int64
 }
 
@@ -54,30 +51,33 @@ func (s *Session) run(ctx context.Context, text string, work func(*statement) (r
 	if err != nil {
 		return nil, err
 	}
-	var outcome result
-	func() {
-		defer fault.Catch(&err)
-		if err = st.ctx.Err(); err == nil {
-			outcome, err = work(st)
-		}
-	}()
+	outcome, err := st.do(work)
 	return newRows(st, outcome, err)
 }
 
-func (s *Session) begin(ctx context.Context, text string) (*statement, error) {
+func (s *Session) begin(ctx context.Context, text string) (_ *statement, err error) {
 	st := &statement{session: s, text: text, ended: make(chan struct{})}
-	ctx, st.cancel = context.WithCancelCause(ctx)
-	ctx, release := s.host.config.Budget.Begin(ctx)
-	ctx, st.logWarnings = s.host.config.Begin(ctx)
-	st.ctx = sql.NewContext(ctx, sql.WithSession(s.state), sql.WithQuery(text), sql.WithProcessList(processList{viewer: s}))
-	if err := s.claim(st); err != nil {
-		st.cancel(err)
+	if ctx, st.done, err = s.host.Work(ctx); err != nil {
 		return nil, err
 	}
-	detach := context.AfterFunc(s.host.ctx, func() { st.cancel(context.Cause(s.host.ctx)) })
-	st.cleanups = append(st.cleanups, release, func() { detach() })
-	s.state.beginStatement()
+	st.running, st.cancel = context.WithCancelCause(ctx)
+	ctx, st.logWarnings = s.host.config.Begin(st.running)
+	st.ctx = sql.NewContext(ctx, sql.WithSession(s.state), sql.WithQuery(text), sql.WithProcessList(processList{viewer: s}))
+	st.env = expr.NewEnv(ctx)
+	if err := s.claim(st); err != nil {
+		st.done()
+		return nil, err
+	}
+	s.state.warnings.clear()
 	return st, nil
+}
+
+func (st *statement) do(work func(*statement) (result, error)) (_ result, err error) {
+	defer fault.Catch(&err)
+	if err := cmp.Or(st.ctx.Err(), st.readSettings()); err != nil {
+		return result{}, err
+	}
+	return work(st)
 }
 
 // end frees the session for its next statement, and returns this one's warnings
@@ -100,11 +100,11 @@ func (st *statement) end(err error) ([]string, error) {
 	if !st.keepsWarnings {
 		state.shownWarnings = warnings
 	}
-	st.cancel(nil)
-	for i := len(st.cleanups) - 1; i >= 0; i-- {
-		st.cleanups[i]()
+	if st.cancel(nil); st.timeLimit != nil {
+		st.timeLimit.Stop()
 	}
 	st.session.release()
+	st.done()
 	close(st.ended)
 	return messages, err
 }
@@ -124,7 +124,7 @@ func (st *statement) strictError() error {
 	return nil
 }
 
-func (st *statement) execute(text string, args []any) (result, error) {
+func (st *statement) execute(text string, args []*expr.Expr) (result, error) {
 	p, err := st.parse(text, false)
 	if err != nil {
 		return result{}, err
@@ -133,20 +133,17 @@ func (st *statement) execute(text string, args []any) (result, error) {
 }
 
 // dispatch runs a statement that parse has let through.
-func (st *statement) dispatch(p parsed, args []any) (result, error) {
-	if err := p.setArguments(st.ctx, args); err != nil {
-		return result{}, err
+func (st *statement) dispatch(p *frontend.Statement, args []*expr.Expr) (result, error) {
+	if len(args) != p.Parameters {
+		return result{}, newError(mysql.ER_WRONG_ARGUMENTS, "the statement has %d ? marks but got %d arguments", p.Parameters, len(args))
 	}
+	st.compiler.Arguments = args
 	st.limitTime(p)
-	switch n := p.tree.(type) {
-	case nil, *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.RollbackSavepoint, *ast.ReleaseSavepoint,
-		*ast.LockTables, *ast.UnlockTables:
-		// Nothing is written, so there is nothing to commit or to lock.
-		return result{}, nil
+	switch n := p.Tree.(type) {
 	case ast.SelectStatement:
-		return st.query(p, n)
+		return st.selectRows(p, n)
 	case *ast.Set:
-		return st.set(p, n)
+		return result{}, st.set(p, n)
 	case *ast.Explain:
 		return st.explain(p, n)
 	case *ast.Prepare:
@@ -159,116 +156,65 @@ func (st *statement) dispatch(p parsed, args []any) (result, error) {
 		return st.define(p, n)
 	case *ast.ShowGrants:
 		return st.showGrants()
+	case *ast.ShowPrivileges:
+		return st.showPrivileges(p)
 	case *ast.Show:
 		return st.show(p, n)
+	case *ast.Use:
+		return result{}, st.use(p, n)
+	case *ast.Kill:
+		return result{}, st.kill(p, n)
 	}
-	node, err := st.stockPlan(p, p.tree) // USE, KILL or SHOW PRIVILEGES
+	// What is left begins or ends a transaction, or locks tables. Nothing is written, so there is nothing to do.
+	return result{}, nil
+}
+
+func (st *statement) selectRows(p *frontend.Statement, tree ast.SelectStatement) (result, error) {
+	if tree.GetInto() != nil {
+		return result{}, st.selectInto(p, tree)
+	}
+	lowered, err := st.compiler.Query(p, tree, st.number("sql_select_limit"))
 	if err != nil {
 		return result{}, err
 	}
-	if kill, ok := node.(*plan.Kill); ok {
-		return result{}, st.session.host.kill(st.session, kill.ConnID, kill.Kt == plan.KillType_Connection)
+	st.countsAll = lowered.CountsAll
+	q, err := st.plan(lowered)
+	if err == nil && p.Keyword == "do" {
+		return result{}, q.drain()
 	}
-	return st.build(node)
+	return result{query: q}, err
 }
 
-func (st *statement) query(p parsed, query ast.SelectStatement) (result, error) {
-	if query.GetInto() != nil {
-		return result{}, st.selectInto(p, query)
+func (st *statement) use(p *frontend.Statement, n *ast.Use) error {
+	_, err := st.runStock(p, n)
+	if sql.ErrDatabaseNotFound.Is(err) {
+		return st.compiler.UnknownDatabase(n.DBName.String())
 	}
-	limit, _ := st.ctx.GetSessionVariable(st.ctx, "sql_select_limit")
-	rows, _ := sqltype.IntegerOf(limit)
-	node, err := st.plan(p, query, int64(min(rows.Magnitude, math.MaxInt64)))
+	return err
+}
+
+func (st *statement) kill(p *frontend.Statement, n *ast.Kill) error {
+	id, err := st.evaluate(p, n.ConnID)
 	if err != nil {
-		return result{}, err
+		return err
 	}
-	outcome, err := st.build(node)
-	if p.keyword == "do" {
-		outcome.schema = nil
+	if id.Value.IsNull() || !id.Type.IsInteger() {
+		return newError(mysql.ER_NO_SUCH_THREAD, "KILL takes the id of a connection; SHOW PROCESSLIST lists them")
 	}
-	return outcome, err
-}
-
-// names is what the names and the ? marks in p can stand for.
-func (st *statement) names(p parsed) resolve.Names {
-	return resolve.Names{Catalog: st.session.host.config.Analyzer.Catalog, View: st.viewNamed, Arguments: p.arguments}
-}
-
-// plan resolves and plans a query that is part of the statement p. The limit holds if the query has none.
-func (st *statement) plan(p parsed, query ast.SelectStatement, limit int64) (sql.Node, error) {
-	resolved, err := resolve.Query(st.ctx, st.names(p), query, limit)
-	if err != nil {
-		return nil, err
-	}
-	return st.planner().Plan(st.ctx, resolved)
-}
-
-func (st *statement) planner() planner.Planner {
-	return planner.Planner{Builder: st.session.host.config.Analyzer.ExecBuilder, Narrow: st.session.host.config.Narrow}
-}
-
-// stockPlan has go-mysql-server plan a statement that is no query, and has no expression in it.
-func (st *statement) stockPlan(p parsed, tree ast.Statement) (sql.Node, error) {
-	a := st.session.host.config.Analyzer
-	binder := planbuilder.New(st.ctx, a.Catalog, nil)
-	if p.arguments != nil {
-		binder.SetBindingsWithExpr(p.arguments)
-	}
-	node, flags, err := binder.BindOnly(tree, p.text, nil)
-	if err == nil {
-		err = guardAssignments(node)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return a.Analyze(st.ctx, node, nil, flags)
-}
-
-func (st *statement) build(node sql.Node) (result, error) {
-	st.countsRows = true
-	transform.InspectWithOpaque(st.ctx, node, func(_ *sql.Context, n sql.Node) bool {
-		switch n := n.(type) {
-		case *plan.Limit:
-			st.countsRows = st.countsRows && !n.CalcFoundRows
-		case *plan.TopN:
-			st.countsRows = st.countsRows && !n.CalcFoundRows
-		}
-		return true
-	})
-	// Caches and compiled patterns hang on the plan. Closing these two wrappers
-	// frees them; they wrap nothing, so that they do not hide the real iterator.
-	disposer := rowexec.AddExpressionCloser(st.ctx, node, plan.NewTrackedRowIter(node, sql.RowsToRowIter(), nil, nil))
-	st.cleanups = append(st.cleanups, func() {
-		var ignored error
-		defer fault.Catch(&ignored)
-		_ = disposer.Close(st.ctx)
-	})
-	iter, err := st.session.host.config.Analyzer.ExecBuilder.Build(st.ctx, node, nil)
-	return result{schema: resultSchema(st.ctx, node), iter: iter}, err
-}
-
-// resultSchema is nil for a statement that returns no rows.
-func resultSchema(ctx *sql.Context, node sql.Node) sql.Schema {
-	if schema := node.Schema(ctx); len(schema) > 0 && !types.IsOkResultSchema(schema) {
-		return schema
-	}
-	return nil
+	return st.session.host.kill(st.session, id.Value.Word, n.Connection)
 }
 
 var errTimeout = errors.New("the query ran longer than max_execution_time allows")
 
 // limitTime applies the MAX_EXECUTION_TIME hint or else the variable.
-func (st *statement) limitTime(p parsed) {
-	milliseconds := p.timeLimit
-	if milliseconds == 0 && p.reads {
-		value, _ := st.ctx.GetSessionVariable(st.ctx, "max_execution_time")
-		milliseconds, _ = value.(int64)
+func (st *statement) limitTime(p *frontend.Statement) {
+	milliseconds := p.TimeLimit
+	if milliseconds == 0 && p.Reads {
+		milliseconds = st.number("max_execution_time")
 	}
-	if milliseconds <= 0 {
-		return
+	if milliseconds > 0 {
+		st.timeLimit = time.AfterFunc(time.Duration(min(milliseconds, 1<<32))*time.Millisecond, func() {
+			st.cancel(&Error{Code: codeTimeout, Err: errTimeout})
+		})
 	}
-	timer := time.AfterFunc(time.Duration(min(milliseconds, 1<<32))*time.Millisecond, func() {
-		st.cancel(&Error{Code: codeTimeout, Err: errTimeout})
-	})
-	st.cleanups = append(st.cleanups, func() { timer.Stop() })
 }

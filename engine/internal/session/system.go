@@ -8,6 +8,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/internal/bridge"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -58,24 +59,29 @@ func (d systemDatabase) GetTableNames(*sql.Context) ([]string, error) {
 }
 
 func (d systemDatabase) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
-	table := &memoryTable{name: strings.ToLower(name)}
-	declared, ok := d.tables[table.name]
+	name = strings.ToLower(name)
+	declared, ok := d.tables[name]
 	if !ok {
 		return nil, false, nil
 	}
+	var list stockRows
 	for column := range strings.FieldsSeq(declared.columns) {
-		table.schema = append(table.schema, &sql.Column{Name: column, Type: sqltype.Word, Nullable: true, Source: table.name, DatabaseSource: d.name})
+		list.schema = append(list.schema, &sql.Column{Name: column, Type: bridge.SQLType(sqltype.Word), Nullable: true})
 	}
-	if declared.values == nil {
-		return table, true, nil
+	var values map[string]any
+	if declared.values != nil {
+		values = declared.values(ctx)
 	}
-	values := declared.values(ctx)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		row := sql.Row{key, nil}
 		if values[key] != nil {
 			row[1] = fmt.Sprint(values[key])
 		}
-		table.rows = append(table.rows, row)
+		list.rows = append(list.rows, row)
 	}
-	return table, true, nil
+	table, err := list.table(ctx, name)
+	if err != nil {
+		return nil, false, err
+	}
+	return bridge.NewTable(d.name, table), true, nil
 }

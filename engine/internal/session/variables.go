@@ -9,7 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/bridge"
 )
 
 // A session can change only the variables in these two lists. A test compares the effect of each with MySQL's.
@@ -79,7 +79,7 @@ func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) err
 func checkChange(ctx *sql.Context, name string, value any) error {
 	switch text, _ := value.(string); name {
 	case "time_zone":
-		if _, err := sqltype.Zone(ctx); err != nil {
+		if _, err := bridge.Zone(ctx); err != nil {
 			return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
 		}
 	case "character_set_client", "character_set_connection", "character_set_results":

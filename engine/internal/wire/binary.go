@@ -1,144 +1,97 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math"
-	"strconv"
+	"time"
 
-	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/rowformat"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// appendBinaryRow is the format of prepared statements:
+// binaryRows is the format of prepared statements:
 //
 //	0x00  NULL bitmap, whose first two bits are unused  the other values
-//
-// Integers and times are read back from their text, whatever Go type the engine gave them.
-func appendBinaryRow(dst []byte, row session.Row, fields []*mysql.Field) ([]byte, error) {
-	bitmap := len(dst) + 1
-	dst = append(dst, make([]byte, 1+(len(fields)+2+7)/8)...)
-	for i, field := range fields {
-		if row.IsNull(i) {
-			dst[bitmap+(i+2)/8] |= 1 << ((i + 2) % 8)
-			continue
-		}
-		start := len(dst)
-		var err error
-		switch field.Type {
-		case mysql.MYSQL_TYPE_TINY, mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR, mysql.MYSQL_TYPE_INT24,
-			mysql.MYSQL_TYPE_LONG, mysql.MYSQL_TYPE_LONGLONG:
-			dst, _ = row.AppendText(dst, i)
-			dst, err = appendInteger(dst[:start], string(dst[start:]), field)
-		case mysql.MYSQL_TYPE_FLOAT, mysql.MYSQL_TYPE_DOUBLE:
-			dst, err = appendFloat(dst, row.Value(i), field)
-		case mysql.MYSQL_TYPE_DATE, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_TIMESTAMP:
-			dst, _ = row.AppendText(dst, i)
-			dst = appendDatetime(dst[:start], dst[start:])
-		case mysql.MYSQL_TYPE_TIME:
-			dst, _ = row.AppendText(dst, i)
-			dst = appendTime(dst[:start], dst[start:])
-		default:
-			dst = appendCounted(dst, row, i)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", field.Name, err)
-		}
+func binaryRows(columns []*expr.Column, zone *time.Location) rowformat.Layout {
+	const unusedBits = 2
+	layout := rowformat.Layout{Head: headerSize + 1 + (len(columns)+unusedBits+7)/8}
+	for _, column := range columns {
+		layout.Fields = append(layout.Fields, rowformat.Field{Print: binaryPrinter(column.Type, zone)})
 	}
-	return dst, nil
+	layout.Finish = func(dst []byte, start int, values []*vector.Vector, row int32) []byte {
+		bitmap := dst[start+headerSize+1:]
+		for i, v := range values[:len(columns)] {
+			if bit := uint(i + unusedBits); v.IsNull(row) {
+				bitmap[bit/8] |= 1 << (bit % 8)
+			}
+		}
+		return frame(dst, start)
+	}
+	return layout
 }
 
-func appendFloat(dst []byte, value any, field *mysql.Field) ([]byte, error) {
-	number, ok := value.(float64)
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("%v is not a floating-point number", value)
-	case field.Type == mysql.MYSQL_TYPE_FLOAT:
-		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(number))), nil
-	}
-	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(number)), nil
-}
-
-func appendInteger(dst []byte, text string, field *mysql.Field) ([]byte, error) {
-	size := 8
-	switch field.Type {
-	case mysql.MYSQL_TYPE_TINY:
-		size = 1
-	case mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR:
-		size = 2
-	case mysql.MYSQL_TYPE_INT24, mysql.MYSQL_TYPE_LONG:
-		size = 4
-	}
-	var bits uint64
-	var err error
-	if field.Flag&mysql.UNSIGNED_FLAG != 0 {
-		bits, err = strconv.ParseUint(text, 10, 8*size)
-	} else {
-		var value int64
-		value, err = strconv.ParseInt(text, 10, 8*size)
-		bits = uint64(value)
-	}
-	return binary.LittleEndian.AppendUint64(dst, bits)[:len(dst)+size], err
-}
-
-// timeParts returns the numbers in the text of a date or time, and its fraction
-// in microseconds. The time package would refuse zero dates and hours past 23.
-func timeParts(text []byte) (parts [6]uint32, microseconds uint32) {
-	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte("."))
-	i := 0
-	for _, c := range whole {
-		if '0' <= c && c <= '9' {
-			parts[i] = parts[i]*10 + uint32(c-'0')
-		} else {
-			i = min(i+1, len(parts)-1)
+func binaryPrinter(t sqltype.Type, zone *time.Location) sqltype.Printer {
+	switch t.Kind {
+	case sqltype.KindTinyInt:
+		return littleEndian(1)
+	case sqltype.KindSmallInt, sqltype.KindYear:
+		return littleEndian(2)
+	case sqltype.KindMediumInt, sqltype.KindInt:
+		return littleEndian(4)
+	case sqltype.KindBigInt, sqltype.KindDouble:
+		return littleEndian(8)
+	case sqltype.KindFloat:
+		return func(dst []byte, v sqltype.Value) []byte {
+			return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Double())))
 		}
+	case sqltype.KindDate, sqltype.KindDatetime, sqltype.KindTimestamp:
+		return func(dst []byte, v sqltype.Value) []byte { return appendDatetime(dst, t.Date(v, zone)) }
+	case sqltype.KindTime:
+		return appendTime
 	}
-	for i := range 6 {
-		if microseconds *= 10; i < len(fraction) {
-			microseconds += uint32(fraction[i] - '0')
-		}
-	}
-	return parts, microseconds
+	return countedPrinter(t, zone)
 }
 
-// appendDatetime may overwrite text. Trailing zero parts are left out:
+// littleEndian writes the low bytes of a value's word.
+func littleEndian(size int) sqltype.Printer {
+	return func(dst []byte, v sqltype.Value) []byte {
+		return binary.LittleEndian.AppendUint64(dst, uint64(v.Word))[:len(dst)+size]
+	}
+}
+
+// appendDatetime leaves out trailing parts that are zero:
 //
 //	length  year (2)  month  day  [hour  minute  second  [microseconds (4)]]
-func appendDatetime(dst, text []byte) []byte {
-	p, microseconds := timeParts(text)
-	if microseconds == 0 && p == [6]uint32{} {
+func appendDatetime(dst []byte, d sqltype.Date) []byte {
+	if d == (sqltype.Date{}) {
 		return append(dst, 0)
 	}
 	start := len(dst)
-	dst = append(dst, 0, byte(p[0]), byte(p[0]>>8), byte(p[1]), byte(p[2]))
-	if microseconds != 0 || p[3]|p[4]|p[5] != 0 {
-		dst = append(dst, byte(p[3]), byte(p[4]), byte(p[5]))
+	dst = append(dst, 0, byte(d.Year), byte(d.Year>>8), byte(d.Month), byte(d.Day))
+	if d.Span() != 0 {
+		dst = append(dst, byte(d.Hour), byte(d.Minute), byte(d.Second))
 	}
-	return endTemporal(dst, start, microseconds)
+	return endTemporal(dst, start, d.Micro)
 }
 
-// appendTime may overwrite text.
+// appendTime leaves out trailing parts that are zero:
 //
 //	length  negative  days (4)  hour  minute  second  [microseconds (4)]
-func appendTime(dst, text []byte) []byte {
-	p, microseconds := timeParts(text)
-	if microseconds == 0 && p == [6]uint32{} {
+func appendTime(dst []byte, v sqltype.Value) []byte {
+	if v.Word == 0 {
 		return append(dst, 0)
 	}
-	var negative byte
-	if bytes.HasPrefix(text, []byte("-")) {
-		negative = 1
-	}
+	clock, negative := sqltype.Clock(v.Word)
 	start := len(dst)
-	dst = binary.LittleEndian.AppendUint32(append(dst, 0, negative), p[0]/24)
-	return endTemporal(append(dst, byte(p[0]%24), byte(p[1]), byte(p[2])), start, microseconds)
+	dst = binary.LittleEndian.AppendUint32(append(dst, 0, byte(sqltype.BoolValue(negative).Word)), uint32(clock.Hour/24))
+	return endTemporal(append(dst, byte(clock.Hour%24), byte(clock.Minute), byte(clock.Second)), start, clock.Micro)
 }
 
-func endTemporal(dst []byte, start int, microseconds uint32) []byte {
+func endTemporal(dst []byte, start, microseconds int) []byte {
 	if microseconds != 0 {
-		dst = binary.LittleEndian.AppendUint32(dst, microseconds)
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(microseconds))
 	}
 	dst[start] = byte(len(dst) - start - 1)
 	return dst

@@ -17,23 +17,23 @@ import (
 
 // connection answers one client's commands, as a server.Handler.
 type connection struct {
-	ctx     context.Context // ends when the client leaves or is killed, or the server stops
-	hangUp  context.CancelFunc
-	host    *session.Host
-	options Options
-	socket  *socket
+	ctx    context.Context // ends when the client leaves or is killed, or the server stops
+	hangUp context.CancelFunc
+	host   *session.Host
+	socket *socket
 
+	login         login
 	slowLogin     *time.Timer
 	firstDatabase string // asked for in the handshake
 	conn          *server.Conn
 	session       *session.Session              // nil until the login succeeds
 	prepared      map[*stmt.PreparedStmt]func() // each one's hold on the memory budget
-	incoming      incoming
+	incoming      *incoming                     // nil until the login succeeds
 }
 
-func serveConnection(ctx context.Context, host *session.Host, protocol *server.Server, accepted net.Conn, options Options) {
-	c := &connection{host: host, options: options, socket: &socket{Conn: accepted}}
-	c.socket.received = c.received
+func serveConnection(ctx context.Context, host *session.Host, accepted net.Conn, options Options, requireTLS bool) {
+	c := &connection{host: host, socket: &socket{Conn: accepted}, login: login{options: options, requireTLS: requireTLS, underway: true}}
+	c.socket.sent = c.login.noteChallenge
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { accepted.Close() })
 	defer func() {
@@ -44,13 +44,17 @@ func serveConnection(ctx context.Context, host *session.Host, protocol *server.S
 	// A packet that trips the protocol library costs its own connection and no other.
 	defer fault.Catch(new(error))
 
+	protocol, err := newProtocol(&c.login)
+	if err != nil {
+		panic(err) // Its settings are constants.
+	}
 	c.slowLogin = time.AfterFunc(options.LoginTimeout, c.hangUp)
 	conn, err := protocol.NewCustomizedConn(c.socket, c, c)
 	c.slowLogin.Stop()
 	for err == nil && !conn.Closed() {
 		_ = accepted.SetReadDeadline(time.Now().Add(idleTimeout))
 		if err = conn.HandleCommand(); err == nil {
-			err = c.commandEnded()
+			err = c.incoming.commandEnded()
 		}
 	}
 }
@@ -69,6 +73,9 @@ func (c *connection) endSession() {
 		release()
 	}
 	c.prepared = map[*stmt.PreparedStmt]func(){}
+	if c.incoming != nil {
+		c.incoming.reset()
+	}
 	if c.session != nil {
 		c.session.Close()
 	}
@@ -100,7 +107,7 @@ func (c *connection) UseDB(name string) error {
 }
 
 func (c *connection) HandleQuery(text string) (*mysql.Result, error) {
-	return c.answer(text, nil, appendTextRow)
+	return c.answer(text, nil, textRows)
 }
 
 // answer runs one statement and sends its rows in the given format.
@@ -124,7 +131,7 @@ func (c *connection) HandleMultiQuery(script string, more func(*mysql.Result) er
 		if err != nil {
 			return nil, clientError(err)
 		}
-		result, err := c.send(rows, appendTextRow)
+		result, err := c.send(rows, textRows)
 		if err != nil || rest == "" {
 			return result, err
 		}

@@ -5,11 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 const (
@@ -20,7 +19,37 @@ const (
 	anyDecimals = 31
 )
 
-func fieldsOf(columns []session.Column) []*mysql.Field {
+// protocolTypes has, for each kind, the type that clients are told and the flags that go with it.
+var protocolTypes = [...]struct {
+	code  byte
+	flags uint16
+}{
+	sqltype.KindNull:      {mysql.MYSQL_TYPE_NULL, 0},
+	sqltype.KindTinyInt:   {mysql.MYSQL_TYPE_TINY, 0},
+	sqltype.KindSmallInt:  {mysql.MYSQL_TYPE_SHORT, 0},
+	sqltype.KindMediumInt: {mysql.MYSQL_TYPE_INT24, 0},
+	sqltype.KindInt:       {mysql.MYSQL_TYPE_LONG, 0},
+	sqltype.KindBigInt:    {mysql.MYSQL_TYPE_LONGLONG, 0},
+	sqltype.KindYear:      {mysql.MYSQL_TYPE_YEAR, mysql.UNSIGNED_FLAG | mysql.ZEROFILL_FLAG},
+	sqltype.KindBit:       {mysql.MYSQL_TYPE_BIT, mysql.UNSIGNED_FLAG},
+	sqltype.KindDecimal:   {mysql.MYSQL_TYPE_NEWDECIMAL, 0},
+	sqltype.KindFloat:     {mysql.MYSQL_TYPE_FLOAT, 0},
+	sqltype.KindDouble:    {mysql.MYSQL_TYPE_DOUBLE, 0},
+	sqltype.KindChar:      {mysql.MYSQL_TYPE_STRING, 0},
+	sqltype.KindVarChar:   {mysql.MYSQL_TYPE_VAR_STRING, 0},
+	sqltype.KindText:      {mysql.MYSQL_TYPE_BLOB, mysql.BLOB_FLAG},
+	sqltype.KindEnum:      {mysql.MYSQL_TYPE_STRING, mysql.ENUM_FLAG},
+	sqltype.KindSet:       {mysql.MYSQL_TYPE_STRING, mysql.SET_FLAG},
+	sqltype.KindDate:      {mysql.MYSQL_TYPE_DATE, 0},
+	sqltype.KindDatetime:  {mysql.MYSQL_TYPE_DATETIME, 0},
+	sqltype.KindTimestamp: {mysql.MYSQL_TYPE_TIMESTAMP, 0},
+	sqltype.KindTime:      {mysql.MYSQL_TYPE_TIME, 0},
+	sqltype.KindJSON:      {mysql.MYSQL_TYPE_JSON, mysql.BLOB_FLAG},
+	sqltype.KindGeometry:  {mysql.MYSQL_TYPE_GEOMETRY, mysql.BLOB_FLAG},
+	sqltype.KindVector:    {mysql.MYSQL_TYPE_VECTOR, 0},
+}
+
+func fieldsOf(columns []*expr.Column) []*mysql.Field {
 	fields := make([]*mysql.Field, len(columns))
 	for i, column := range columns {
 		fields[i] = fieldOf(column)
@@ -28,102 +57,69 @@ func fieldsOf(columns []session.Column) []*mysql.Field {
 	return fields
 }
 
-// integerWidth is the most characters that a value of an integer type has.
-func integerWidth(wireType byte, unsigned bool) uint32 {
-	widths := map[byte][2]uint32{
-		mysql.MYSQL_TYPE_TINY: {4, 3}, mysql.MYSQL_TYPE_SHORT: {6, 5}, mysql.MYSQL_TYPE_INT24: {9, 8},
-		mysql.MYSQL_TYPE_LONG: {11, 10}, mysql.MYSQL_TYPE_LONGLONG: {20, 20},
-	}
-	if unsigned {
-		return widths[wireType][1]
-	}
-	return widths[wireType][0]
-}
-
 // fieldOf describes a column as MySQL does one of a table.
-func fieldOf(column session.Column) *mysql.Field {
-	c := column.Definition
-	typ := c.Type.Type()
-	wireType, flags := sqltypes.TypeToMySQL(typ)
+func fieldOf(c *expr.Column) *mysql.Field {
+	t := c.Type
 	f := &mysql.Field{
-		Schema: []byte(c.DatabaseSource), Table: []byte(c.Source), OrgTable: []byte(c.Source),
-		Name: []byte(c.Name), OrgName: []byte(c.Name),
-		Type: byte(wireType), Flag: uint16(flags) &^ mysql.BINARY_FLAG, Charset: binaryCollation,
+		Schema: []byte(c.Database), Table: []byte(c.Table), OrgTable: []byte(c.Table), Name: []byte(c.Name), OrgName: []byte(c.Name),
+		Type: protocolTypes[t.Kind].code, Flag: protocolTypes[t.Kind].flags, Charset: binaryCollation, Decimal: t.Scale,
 	}
 	if !c.Nullable {
 		f.Flag |= mysql.NOT_NULL_FLAG
 	}
-	if column.Kind == session.Text && typ != sqltypes.Null {
-		f.Charset = textCollation
-	} else if column.Kind != session.Number && typ != sqltypes.Bit {
+	if t.Unsigned {
+		f.Flag |= mysql.UNSIGNED_FLAG
+	}
+	length := width(t)
+	switch class := t.Class(); {
+	case class == sqltype.Chars || class.Labelled():
+		f.Charset, length = textCollation, length*utf8.UTFMax
+	case class == sqltype.Double && !t.FixedScale:
+		f.Decimal = anyDecimals
+	case !class.Numeric():
 		f.Flag |= mysql.BINARY_FLAG
 	}
-	switch {
-	case typ == sqltypes.Year:
-		f.ColumnLength = 4
-		f.Flag |= mysql.ZEROFILL_FLAG
-	case sqltypes.IsIntegral(typ):
-		f.ColumnLength = integerWidth(f.Type, sqltypes.IsUnsigned(typ))
-	case typ == sqltypes.Float32:
-		f.ColumnLength, f.Decimal = 12, anyDecimals
-	case typ == sqltypes.Float64:
-		f.ColumnLength, f.Decimal = 22, anyDecimals
-	case typ == sqltypes.Date:
-		f.ColumnLength = 10
-	case column.Kind == session.Time:
-		f.ColumnLength, f.Decimal = timeWidth(c.Type)
-	case typ == sqltypes.TypeJSON || typ == sqltypes.Geometry:
-		f.ColumnLength = math.MaxUint32
-		f.Flag |= mysql.BLOB_FLAG
-	default:
-		measure(f, c.Type)
-	}
+	f.ColumnLength = uint32(min(length, math.MaxUint32))
 	return f
 }
 
-func timeWidth(typ sql.Type) (length uint32, decimals uint8) {
-	length, decimals = uint32(len("2006-01-02 15:04:05")), 6
-	if typ.Type() == sqltypes.Time {
-		length = uint32(len("-838:59:59"))
-	}
-	if precise, ok := typ.(interface{ Precision() int }); ok {
-		decimals = uint8(precise.Precision())
-	}
-	if decimals > 0 {
-		length += 1 + uint32(decimals)
-	}
-	return length, decimals
-}
-
-// measure sets the length of a type that has parameters. That of text is in bytes of utf8mb4.
-func measure(f *mysql.Field, typ sql.Type) {
-	if f.Type == mysql.MYSQL_TYPE_BLOB {
-		f.Flag |= mysql.BLOB_FLAG
-	}
-	var length int64
-	switch t := typ.(type) {
-	case sql.DecimalType:
-		f.Decimal = t.Scale()
-		length = int64(t.Precision()) + 1 + int64(min(t.Scale(), 1)) // a sign and a point
-	case interface{ NumberOfBits() uint8 }:
-		length = int64(t.NumberOfBits())
-	case sql.EnumType:
-		for _, label := range t.Values() {
-			length = max(length, int64(utf8.RuneCountInString(label)))
+// width is the most characters that a value of the type has.
+func width(t sqltype.Type) (characters int64) {
+	fraction := int64(t.Scale) + int64(min(t.Scale, 1)) // with its point
+	switch t.Kind {
+	case sqltype.KindTinyInt, sqltype.KindSmallInt, sqltype.KindMediumInt, sqltype.KindInt, sqltype.KindBigInt:
+		if t.Unsigned {
+			return [...]int64{3, 5, 8, 10, 20}[t.Kind-sqltype.KindTinyInt]
 		}
-	case sql.SetType:
-		length = int64(utf8.RuneCountInString(strings.Join(t.Values(), ",")))
-	case sql.StringType:
-		if length = t.MaxCharacterLength(); f.Type == mysql.MYSQL_TYPE_BLOB {
-			length = t.MaxByteLength()
+		return [...]int64{4, 6, 9, 11, 20}[t.Kind-sqltype.KindTinyInt]
+	case sqltype.KindYear:
+		return 4
+	case sqltype.KindBit:
+		return int64(t.Precision)
+	case sqltype.KindDecimal:
+		return int64(len("-")+t.Digits()) + fraction
+	case sqltype.KindFloat:
+		return 12
+	case sqltype.KindDouble:
+		return 22
+	case sqltype.KindEnum:
+		for _, label := range t.Labels() {
+			characters = max(characters, int64(utf8.RuneCountInString(label)))
 		}
-	default:
-		if f.Type != mysql.MYSQL_TYPE_NULL {
-			length = math.MaxUint16
-		}
+		return characters
+	case sqltype.KindSet:
+		return int64(utf8.RuneCountInString(strings.Join(t.Labels(), ",")))
+	case sqltype.KindDate:
+		return int64(len("2006-01-02"))
+	case sqltype.KindDatetime, sqltype.KindTimestamp:
+		return int64(len("2006-01-02 15:04:05")) + fraction
+	case sqltype.KindTime:
+		return int64(len("-838:59:59")) + fraction
+	case sqltype.KindJSON, sqltype.KindGeometry:
+		return math.MaxUint32
+	case sqltype.KindVector:
+		const floatBytes = 4
+		return t.Length * floatBytes
 	}
-	if f.Charset == textCollation {
-		length *= utf8.UTFMax
-	}
-	f.ColumnLength = uint32(min(length, math.MaxUint32))
+	return t.Length
 }

@@ -1,54 +1,121 @@
 package wire
 
-import "reflect"
+import (
+	"encoding/binary"
+	"net"
 
-// holdStep is how much a client may send before it is counted against the memory budget.
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+// holdStep is the unit in which what a client sends is counted against the memory budget.
 const holdStep = 256 << 10
 
-// incoming is the memory of a client's command as it arrives, and of the
-// arguments that it has sent ahead of COM_STMT_EXECUTE as long data.
+// incoming is a client's connection above TLS, once it has logged in. It counts the memory of a command
+// as that arrives, and of the arguments that are sent ahead of COM_STMT_EXECUTE as long data. go-mysql
+// keeps those with neither a hook nor an accessor, so the start of each packet is read here too:
+//
+//	length (3 bytes)  sequence (1)  command (1)  statement (4)
 type incoming struct {
-	uncounted int
-	releases  []func()
+	net.Conn
+	// hold counts bytes against the budget. If it fails, the connection ends.
+	hold func(bytes int) (release func(), err error)
+
+	// head is the start of the packet that is arriving, and seen how much of that packet has come.
+	head [headerSize + 5]byte
+	seen int
+	// command and statement are from the last packet that started a command.
+	command   byte
+	statement uint32
+
+	// arrived is freed when the command ends. waiting is the sum of longData.
+	arrived, waiting int
+	longData         map[uint32]int
+	held             int
+	release          func()
 }
 
-// received counts bytes that were read. If there is no room it tells the client,
-// whose connection then ends, since the rest of the command is never read.
-func (c *connection) received(bytes int) error {
-	if c.session == nil { // A login is small.
+func (in *incoming) Read(p []byte) (int, error) {
+	n, err := in.Conn.Read(p)
+	in.follow(p[:n])
+	in.arrived += n
+	if refused := in.count(); refused != nil {
+		return 0, refused
+	}
+	return n, err
+}
+
+// follow finds the packets in the next bytes of the stream.
+func (in *incoming) follow(bytes []byte) {
+	for len(bytes) > 0 {
+		copy(in.head[min(in.seen, len(in.head)):], bytes)
+		if in.seen+len(bytes) < headerSize {
+			in.seen += len(bytes)
+			return
+		}
+		size := headerSize + payloadLength(in.head[:])
+		taken := min(size-in.seen, len(bytes))
+		if in.seen, bytes = in.seen+taken, bytes[taken:]; in.seen == size {
+			in.packetEnded(size)
+			in.seen = 0
+		}
+	}
+}
+
+func (in *incoming) packetEnded(size int) {
+	if sequence := in.head[3]; sequence == 0 {
+		in.command, in.statement = in.head[headerSize], binary.LittleEndian.Uint32(in.head[headerSize+1:])
+		if size < len(in.head) {
+			in.command = mysql.COM_SLEEP // It names no statement.
+		}
+	}
+	switch in.command {
+	case mysql.COM_STMT_SEND_LONG_DATA:
+		in.longData[in.statement] += size
+		in.waiting += size
+	case mysql.COM_STMT_EXECUTE, mysql.COM_STMT_RESET, mysql.COM_STMT_CLOSE:
+		used := in.longData[in.statement]
+		in.arrived, in.waiting = in.arrived+used, in.waiting-used
+		delete(in.longData, in.statement)
+	}
+}
+
+func (in *incoming) count() (err error) {
+	size := (in.arrived + in.waiting) / holdStep * holdStep
+	if size == in.held {
 		return nil
 	}
-	if c.incoming.uncounted += bytes; c.incoming.uncounted < holdStep {
-		return nil
+	in.giveBack()
+	if size > 0 {
+		in.release, err = in.hold(size)
+		in.held = size
 	}
-	release, err := c.session.Hold(c.incoming.uncounted)
-	if err != nil {
-		_ = c.conn.WriteValue(clientError(err))
-		_ = c.conn.Flush()
-		return err
+	return err
+}
+
+func (in *incoming) giveBack() {
+	if in.release != nil {
+		in.release()
 	}
-	c.incoming = incoming{releases: append(c.incoming.releases, release)}
-	return nil
+	in.held, in.release = 0, nil
 }
 
 // commandEnded gives back all but the long data that still waits.
-func (c *connection) commandEnded() error {
-	if len(c.incoming.releases) == 0 {
-		return nil
-	}
-	for _, release := range c.incoming.releases {
-		release()
-	}
-	c.incoming = incoming{}
-	return c.received(c.longData())
+func (in *incoming) commandEnded() error {
+	in.arrived = 0
+	return in.count()
 }
 
-// longData measures what go-mysql keeps by itself, with neither a hook nor an accessor.
-func (c *connection) longData() (bytes int) {
-	for _, statement := range reflect.ValueOf(c.conn).Elem().FieldByName("stmts").Seq2() {
-		for _, argument := range statement.Elem().FieldByName("longData").Seq2() {
-			bytes += argument.Cap()
-		}
+// reset is for the end of a session, with which its prepared statements go.
+func (in *incoming) reset() {
+	in.giveBack()
+	in.arrived, in.waiting, in.longData = 0, 0, map[uint32]int{}
+}
+
+// holdIncoming tells the client if there is no room, since the rest of its command will not be read.
+func (c *connection) holdIncoming(bytes int) (release func(), err error) {
+	if release, err = c.session.Hold(bytes); err != nil {
+		_ = c.conn.WriteValue(clientError(err))
+		_ = c.conn.Flush()
 	}
-	return bytes
+	return release, err
 }

@@ -1,11 +1,12 @@
 package wire
 
 import (
+	"bytes"
 	"crypto/rsa"
 	"crypto/subtle"
 	"crypto/tls"
 	"math/big"
-	"reflect"
+	"slices"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
@@ -16,11 +17,11 @@ import (
 // maxLoginPacket bounds what a client can make us read before it has logged in.
 const maxLoginPacket = 128 << 10
 
-func newProtocol(options Options, requireTLS bool) (*server.Server, error) {
+// newProtocol sets go-mysql up for one connection.
+func newProtocol(l *login) (*server.Server, error) {
 	// go-mysql insists on a key for the RSA exchange, which login never starts.
 	unused := &rsa.PrivateKey{PublicKey: rsa.PublicKey{N: big.NewInt(1), E: 3}}
-	protocol := server.NewServerWithAuth(session.Version, textCollation, mysql.AUTH_CACHING_SHA2_PASSWORD,
-		unused, options.TLS, login{options.User, options.Password, requireTLS})
+	protocol := server.NewServerWithAuth(session.Version, textCollation, mysql.AUTH_CACHING_SHA2_PASSWORD, unused, l.options.TLS, l)
 	protocol.MaxAllowedPacket = maxLoginPacket
 	// A cursor would hold its whole result in memory. Clients that ask for one get the rows at once.
 	protocol.SetCursorsEnabled(false)
@@ -30,44 +31,88 @@ func newProtocol(options Options, requireTLS bool) (*server.Server, error) {
 	return protocol, protocol.SetCapability(mysql.CLIENT_MULTI_STATEMENTS | mysql.CLIENT_FOUND_ROWS)
 }
 
-// login is caching_sha2_password by its short exchange alone. We know the password,
-// so we can always check the client's scramble. The long exchange, with which
-// go-mysql starts, is one that clients refuse without TLS.
+// login is one connection's caching_sha2_password. We know the password, so we can check a scramble of it
+// at the first login. go-mysql's own check asks for the password itself then, which clients refuse without TLS.
 type login struct {
-	user, password string
-	requireTLS     bool
+	options    Options
+	requireTLS bool
+
+	// underway is set from the greeting, or from COM_CHANGE_USER, until the client is let in.
+	underway bool
+	// challenge is the last that went out unencrypted.
+	challenge []byte
+	secure    bool
 }
 
-func (login) Validate(method string) bool { return method == mysql.AUTH_CACHING_SHA2_PASSWORD }
+// noteChallenge reads the challenge out of a packet on its way to the client, since go-mysql has no accessor
+// for it. The greeting has one, and so has a request to switch methods:
+//
+//	10  version 0  connection (4 bytes)  challenge (8)  other fields (19)  the rest of the challenge (12)  ...
+//	0xFE  method 0  challenge (20)  0
+func (l *login) noteChallenge(packet []byte) {
+	if !l.underway || len(packet) < headerSize {
+		return
+	}
+	payload := packet[headerSize:]
+	if rest, ok := bytes.CutPrefix(payload, []byte("\x0A"+session.Version+"\x00")); ok && len(rest) >= 43 {
+		l.challenge = slices.Concat(rest[4:12], rest[31:43])
+	}
+	if rest, ok := bytes.CutPrefix(payload, []byte("\xFE"+mysql.AUTH_CACHING_SHA2_PASSWORD+"\x00")); ok && len(rest) >= 20 {
+		l.challenge = slices.Clone(rest[:20])
+	}
+}
 
-func (l login) Authenticate(c *server.Conn, _ string, scramble []byte) error {
-	if _, secure := c.Conn.Conn.(*tls.Conn); l.requireTLS && !secure {
+func (*login) Validate(method string) bool { return method == mysql.AUTH_CACHING_SHA2_PASSWORD }
+
+func (l *login) Authenticate(c *server.Conn, _ string, scramble []byte) error {
+	if _, encrypted := c.Conn.Conn.(*tls.Conn); encrypted {
+		l.secure = true
+	}
+	if l.requireTLS && !l.secure {
 		const secureTransportRequired = 3159
 		return mysql.NewError(secureTransportRequired, "this server takes only TLS connections")
 	}
 	if len(scramble) == 0 {
 		return server.ErrAccessDeniedNoPassword
 	}
-	// go-mysql has no accessor for the challenge that it sent.
-	challenge := reflect.ValueOf(c).Elem().FieldByName("salt").Bytes()
-	rightPassword := subtle.ConstantTimeCompare(scramble, mysql.CalcCachingSha2Password(challenge, []byte(l.password)))
-	rightUser := subtle.ConstantTimeCompare([]byte(c.GetUser()), []byte(l.user))
-	if rightPassword&rightUser == 0 {
+	if len(l.challenge) > 0 && l.admits(c, scramble, mysql.CalcCachingSha2Password(l.challenge, []byte(l.options.Password))) {
+		return c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
+	}
+	if !l.secure {
 		return server.ErrAccessDenied
 	}
-	return c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
+	// A client that began with another method got a new challenge inside TLS, where we could not read it.
+	// As MySQL does when a scramble does not match, we ask for the password.
+	if err := c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FULL_AUTH}); err != nil {
+		return err
+	}
+	password, err := c.ReadPacket()
+	if err == nil && !l.admits(c, password, []byte(l.options.Password+"\x00")) {
+		return server.ErrAccessDenied
+	}
+	return err
+}
+
+// admits takes as long for a wrong name as for a wrong proof of the password.
+func (l *login) admits(c *server.Conn, proof, want []byte) bool {
+	return subtle.ConstantTimeCompare(proof, want)&subtle.ConstantTimeCompare([]byte(c.GetUser()), []byte(l.options.User)) == 1
 }
 
 // GetCredential sends every name on to Authenticate, so that a wrong name and a
 // wrong password fail alike.
 func (c *connection) GetCredential(string) (server.Credential, bool, error) {
-	return server.Credential{Passwords: []string{c.options.Password}, AuthPluginName: mysql.AUTH_CACHING_SHA2_PASSWORD}, true, nil
+	c.login.underway = true
+	return server.Credential{Passwords: []string{c.login.options.Password}, AuthPluginName: mysql.AUTH_CACHING_SHA2_PASSWORD}, true, nil
 }
 
 // OnAuthSuccess starts the session, or after COM_CHANGE_USER a new one.
 func (c *connection) OnAuthSuccess(conn *server.Conn) error {
 	c.slowLogin.Stop() // finding the first database can take reading the logs
-	c.conn = conn
+	c.conn, c.login.underway = conn, false
+	if c.incoming == nil {
+		c.incoming = &incoming{Conn: conn.Conn.Conn, hold: c.holdIncoming}
+		conn.Conn.Conn = c.incoming
+	}
 	conn.MaxAllowedPacket = session.MaxValue
 	database := c.firstDatabase
 	c.firstDatabase = ""

@@ -57,7 +57,7 @@ func (c *connection) HandleStmtExecute(_ any, text string, sent []any) (*mysql.R
 			}
 		}
 	}
-	return c.answer(text, args, appendBinaryRow)
+	return c.answer(text, args, binaryRows)
 }
 
 // decodeArgument reads a parameter that is not a plain number.

@@ -4,9 +4,13 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binlogsql/binlogsql/engine/internal/exec"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/rowformat"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 )
 
@@ -18,8 +22,8 @@ import (
 // framed where they are encoded, on any goroutine, and numbered as they are sent.
 const headerSize = 4
 
-// rowFormat appends the payload of a row.
-type rowFormat func(dst []byte, row session.Row, fields []*mysql.Field) ([]byte, error)
+// rowFormat is textRows or binaryRows.
+type rowFormat func([]*expr.Column, *time.Location) rowformat.Layout
 
 // send writes a result but for its last packet, which go-mysql makes from what is returned.
 func (c *connection) send(rows *session.Rows, format rowFormat) (*mysql.Result, error) {
@@ -43,16 +47,9 @@ func (c *connection) send(rows *session.Rows, format rowFormat) (*mysql.Result, 
 func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format rowFormat) error {
 	c.conn.SetWarnings(0)
 	sendHead := sync.OnceValue(func() error { return c.conn.WriteValue(head) })
-	fields := head.Fields
+	newFormat := func() exec.Format { return format(rows.Columns(), rows.Zone()).Format() }
 	c.socket.stopped = rows.Done()
-	_, err := rows.Encode(func(dst []byte, row session.Row) ([]byte, error) {
-		start := len(dst)
-		dst, err := format(append(dst, 0, 0, 0, 0), row, fields)
-		if err != nil {
-			return nil, err
-		}
-		return frame(dst, start), nil
-	}, func(block []byte) error {
+	_, err := rows.Encode(newFormat, func(block []byte) error {
 		if err := sendHead(); err != nil {
 			return err
 		}
@@ -88,34 +85,9 @@ func number(block []byte, sequence uint8) uint8 {
 	for len(block) > 0 {
 		block[3] = sequence
 		sequence++
-		block = block[headerSize+(int(block[0])|int(block[1])<<8|int(block[2])<<16):]
+		block = block[headerSize+payloadLength(block):]
 	}
 	return sequence
 }
 
-// appendTextRow is the format of COM_QUERY: each value is NULL or counted text.
-func appendTextRow(dst []byte, row session.Row, fields []*mysql.Field) ([]byte, error) {
-	const null = 0xfb
-	for i := range fields {
-		if row.IsNull(i) {
-			dst = append(dst, null)
-		} else {
-			dst = appendCounted(dst, row, i)
-		}
-	}
-	return dst, nil
-}
-
-// appendCounted appends a value's text after its length. It leaves room for a
-// length of one byte, and moves the text along if that proves too little.
-func appendCounted(dst []byte, row session.Row, i int) []byte {
-	start := len(dst)
-	dst, _ = row.AppendText(append(dst, 0), i)
-	length := len(dst) - start - 1
-	if length <= 250 {
-		dst[start] = byte(length)
-		return dst
-	}
-	var room [9]byte
-	return slices.Replace(dst, start, start+1, mysql.AppendLengthEncodedInteger(room[:0], uint64(length))...)
-}
+func payloadLength(packet []byte) int { return int(packet[0]) | int(packet[1])<<8 | int(packet[2])<<16 }

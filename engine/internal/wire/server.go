@@ -18,19 +18,12 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 )
 
-// Options configure a server.
+// Options are engine.ServeOptions, which describes them.
 type Options struct {
-	// User is the one name that may log in; "binlog" by default.
-	User string
-	// Password is required.
-	Password string
-	// TLS is offered to clients if set. Beyond loopback it is required, of the
-	// server and of every client.
-	TLS *tls.Config
-	// MaxConnections is how many clients may be connected at once; 151 by default.
+	User, Password string
+	TLS            *tls.Config
 	MaxConnections int
-	// LoginTimeout is how long a client has to log in; 10 seconds by default.
-	LoginTimeout time.Duration
+	LoginTimeout   time.Duration
 }
 
 // Serve answers the clients of a listener until ctx ends or the host is closed.
@@ -41,10 +34,6 @@ func Serve(ctx context.Context, host *session.Host, listener net.Listener, optio
 	options.MaxConnections = cmp.Or(options.MaxConnections, 151)
 	options.LoginTimeout = cmp.Or(options.LoginTimeout, 10*time.Second)
 	if err := options.Check(listener.Addr()); err != nil {
-		return err
-	}
-	protocol, err := newProtocol(options, !local(listener.Addr()))
-	if err != nil {
 		return err
 	}
 
@@ -65,7 +54,7 @@ func Serve(ctx context.Context, host *session.Host, listener net.Listener, optio
 		case slots <- struct{}{}:
 			connections.Go(func() {
 				defer func() { <-slots }()
-				serveConnection(ctx, host, protocol, socket, options)
+				serveConnection(ctx, host, socket, options, !local(listener.Addr()))
 			})
 		default:
 			turnAway(socket, options.MaxConnections)

@@ -23,8 +23,8 @@ const (
 type socket struct {
 	net.Conn
 	early []byte // what watch read, for Read to hand over
-	// received is told of each read, and may refuse it.
-	received func(bytes int) error
+	// sent is shown each write.
+	sent func([]byte)
 
 	// stopped is set while a query's rows are written. Once it is closed, Write keeps
 	// bytes in unsent, so that the query can end whether or not the client reads.
@@ -32,17 +32,13 @@ type socket struct {
 	unsent  []byte
 }
 
-func (s *socket) Read(p []byte) (n int, err error) {
+func (s *socket) Read(p []byte) (int, error) {
 	if len(s.early) == 0 {
-		n, err = s.Conn.Read(p)
-	} else {
-		n = copy(p, s.early)
-		s.early = s.early[n:]
+		return s.Conn.Read(p)
 	}
-	if refused := s.received(n); refused != nil {
-		return 0, refused
-	}
-	return n, err
+	n := copy(p, s.early)
+	s.early = s.early[n:]
+	return n, nil
 }
 
 // watch calls gone if the client hangs up before stop is called. It reads on past
@@ -72,6 +68,7 @@ func (s *socket) watch(gone func()) (stop func()) {
 
 // Write gives up on a client that takes nothing for writeTimeout.
 func (s *socket) Write(p []byte) (int, error) {
+	s.sent(p)
 	rest := p
 	if s.unsent != nil {
 		rest, s.unsent = append(s.unsent, p...), nil

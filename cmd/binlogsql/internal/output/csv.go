@@ -12,38 +12,36 @@ import (
 // csvLines is CSV for spreadsheets. NULL is nothing and the empty string is "",
 // a difference that encoding/csv cannot write.
 func csvLines(columns []engine.Column) lines {
-	var header []byte
-	for _, column := range columns {
-		header = append(appendCSV(header, []byte(column.Name)), ',')
-	}
-	header[len(header)-1] = '\n'
-	return lines{header: header, headsNothing: true, encode: func(dst []byte, row engine.Row) []byte {
-		for i := range columns {
-			start := len(dst)
-			var null bool
-			dst, null = row.AppendText(dst, i)
-			switch kind := columns[i].Kind; {
-			case null && len(columns) == 1: // Readers skip an empty line.
-				dst = append(dst, `""`...)
-			case null, kind == engine.Number, kind == engine.Time:
-			case kind == engine.Binary:
-				dst = rewrite(dst, start, appendHex)
-			default:
-				dst = rewrite(dst, start, appendCSV)
-			}
-			dst = append(dst, ',')
+	format := delimited(columns, ",", appendCSV)
+	format.headsNothing = true
+	for i, column := range columns {
+		if column.Kind == engine.Binary {
+			format.fields[i].Escape = appendHex
 		}
-		dst[len(dst)-1] = '\n'
-		return dst
-	}}
+	}
+	if len(columns) == 1 { // Readers skip an empty line.
+		format.fields[0].Null = `""`
+	}
+	return format
 }
 
-// In some locales a spreadsheet also starts a new cell at a semicolon or a tab.
-var needsQuotes = [256]bool{'"': true, ',': true, '\r': true, '\n': true, ';': true, '\t': true}
+// needsQuotes also looks for a semicolon or a tab, at which a spreadsheet starts a new cell in some locales.
+func needsQuotes(text []byte) bool {
+	for i := 0; i < len(text); i += 8 {
+		word := wordAt(text, i)
+		if bytesEqual(word, '"')|bytesEqual(word, ',')|bytesEqual(word, ';') != 0 {
+			return true
+		}
+		if bytesBelow(word, '\r'+1) != 0 && bytes.ContainsAny(text[i:min(i+8, len(text))], "\t\n\r") {
+			return true
+		}
+	}
+	return false
+}
 
 func appendCSV(dst, text []byte) []byte {
 	formula := isFormula(text)
-	if !formula && len(text) > 0 && !slices.ContainsFunc(text, func(b byte) bool { return needsQuotes[b] }) {
+	if !formula && len(text) > 0 && !needsQuotes(text) {
 		return append(dst, text...)
 	}
 	dst = append(dst, '"')

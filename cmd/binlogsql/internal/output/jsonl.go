@@ -10,30 +10,23 @@ import (
 
 // jsonLines is an object per row, with values spelled as in row images.
 func jsonLines(columns []engine.Column) lines {
-	keys := make([][]byte, len(columns))
+	format := lines{end: "}\n"}
+	opening := "{"
 	for i, name := range distinctNames(columns) {
-		keys[i] = append(appendJSONString([]byte{','}, []byte(name)), ':')
-	}
-	keys[0][0] = '{'
-	return lines{encode: func(dst []byte, row engine.Row) []byte {
-		for i, key := range keys {
-			dst = append(dst, key...)
-			start := len(dst)
-			var null bool
-			dst, null = row.AppendText(dst, i)
-			switch kind := columns[i].Kind; {
-			case null:
-				dst = append(dst, "null"...)
-			case kind == engine.Binary:
-				dst = rewrite(dst, start, appendJSONHex)
-			case kind == engine.Number:
-				dst = dropLeadingZeros(dst, start)
-			case kind != engine.JSON:
-				dst = rewrite(dst, start, appendJSONString)
-			}
+		field := engine.Field{Before: opening + string(appendJSONString(nil, []byte(name))) + ":", Null: "null"}
+		switch column := columns[i]; {
+		case column.Kind == engine.Binary:
+			field.Escape = appendJSONHex
+		case column.Type == "year":
+			field.Escape = appendYear
+		case column.Kind == engine.Time:
+			field.Escape = appendInQuotes
+		case column.Kind == engine.Text:
+			field.Escape = appendJSONString
 		}
-		return append(dst, "}\n"...)
-	}}
+		format.fields, opening = append(format.fields, field), ","
+	}
+	return format
 }
 
 // distinctNames numbers the repeats of a name, since most readers of JSON keep
@@ -54,13 +47,15 @@ func distinctNames(columns []engine.Column) []string {
 	return names
 }
 
-// dropLeadingZeros makes a JSON number of the year 0000.
-func dropLeadingZeros(dst []byte, start int) []byte {
-	for len(dst) > start+1 && dst[start] == '0' && dst[start+1] >= '0' && dst[start+1] <= '9' {
-		dst = append(dst[:start], dst[start+1:]...)
+// appendYear makes a JSON number of the year 0000.
+func appendYear(dst, year []byte) []byte {
+	for len(year) > 1 && year[0] == '0' {
+		year = year[1:]
 	}
-	return dst
+	return append(dst, year...)
 }
+
+func appendInQuotes(dst, text []byte) []byte { return append(append(append(dst, '"'), text...), '"') }
 
 func appendJSONString(dst, text []byte) []byte {
 	if !utf8.Valid(text) { // JSON has no way to hold it as text.

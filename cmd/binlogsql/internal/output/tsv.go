@@ -9,52 +9,41 @@ import (
 // tsvLines is the output of mysql --batch, except that names are escaped as
 // values are: an expression may span lines.
 func tsvLines(columns []engine.Column) lines {
-	var header []byte
-	for _, column := range columns {
-		header = append(appendTSV(header, []byte(column.Name)), '\t')
-	}
-	header[len(header)-1] = '\n'
-	return lines{header: header, encode: func(dst []byte, row engine.Row) []byte {
-		for i := range columns {
-			start := len(dst)
-			var null bool
-			if dst, null = row.AppendText(dst, i); null {
-				dst = append(dst, "NULL"...)
-			} else if needsTSVEscapes(columns[i].Kind, dst[start:]) {
-				dst = rewrite(dst, start, appendTSV)
-			}
-			dst = append(dst, '\t')
+	format := delimited(columns, "\t", appendTSV)
+	for i, column := range columns {
+		if format.fields[i].Null = "NULL"; column.Kind == engine.JSON {
+			format.fields[i].Escape = appendJSONAsTSV
 		}
-		dst[len(dst)-1] = '\n'
-		return dst
-	}}
+	}
+	return format
 }
 
-func needsTSVEscapes(kind engine.Kind, text []byte) bool {
-	has := func(b byte) bool { return bytes.IndexByte(text, b) >= 0 }
-	switch kind {
-	case engine.Number, engine.Time:
-		return false
-	case engine.JSON: // It has escaped the others itself.
-		return has('\\')
-	}
-	return has('\\') || has('\n') || has('\t') || has(0)
-}
+var tsvEscapes = [256]byte{'\\': '\\', '\n': 'n', '\t': 't', 0: '0'}
 
 func appendTSV(dst, text []byte) []byte {
-	for _, b := range text {
-		switch b {
-		case '\\':
-			dst = append(dst, `\\`...)
-		case '\n':
-			dst = append(dst, `\n`...)
-		case '\t':
-			dst = append(dst, `\t`...)
-		case 0:
-			dst = append(dst, `\0`...)
-		default:
-			dst = append(dst, b)
+	copied := 0
+	for i := 0; i < len(text); {
+		word := wordAt(text, i)
+		marks := bytesBelow(word, '\n'+1) | bytesEqual(word, '\\')
+		if marks == 0 {
+			i += 8
+			continue
+		}
+		i += firstMarked(marks) + 1
+		if letter := tsvEscapes[text[i-1]]; letter != 0 {
+			dst, copied = append(append(dst, text[copied:i-1]...), '\\', letter), i
 		}
 	}
-	return dst
+	return append(dst, text[copied:]...)
+}
+
+// appendJSONAsTSV looks only for backslashes, since JSON has escaped the others itself.
+func appendJSONAsTSV(dst, text []byte) []byte {
+	for {
+		end := bytes.IndexByte(text, '\\') + 1
+		if end == 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(append(dst, text[:end]...), '\\'), text[end:]
+	}
 }

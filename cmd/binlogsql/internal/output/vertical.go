@@ -21,9 +21,9 @@ func shown(rows *engine.Rows, columns []engine.Column) []string {
 		case null:
 			cells[i] = "NULL"
 		case column.Kind == engine.Binary:
-			cells[i] = string(rewrite(text, 0, appendHex))
+			cells[i] = string(appendHex(nil, text))
 		default:
-			cells[i] = string(rewrite(text, 0, console.AppendVisible))
+			cells[i] = string(console.AppendVisible(nil, text))
 		}
 	}
 	return cells

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/binlogsql/binlogsql/internal/bridge"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -38,7 +38,7 @@ func tableByTable(stock columnLister) columnLister {
 			err := sql.DBTableIter(ctx, db, describe)
 			for _, o := range own(ctx, db.Name()) {
 				if o.view != nil && err == nil {
-					_, err = describe(o.table)
+					_, err = describe(bridge.NewTable(db.Name(), o.table))
 				}
 			}
 			if err != nil {
@@ -61,9 +61,13 @@ func nameCollations(rows []sql.Row, columns sql.Schema) {
 		if column == nil || row[table] != column.Source || row[collation] == nil {
 			continue
 		}
-		c := sqltype.CollationOf(column.Type)
+		t, err := bridge.Type(column.Type)
+		if err != nil {
+			continue
+		}
+		c := t.Collation()
 		row[characterSet], row[collation] = c.Charset.Name, c.Name
-		if length, ok := row[characterLength].(int64); ok && !types.IsTextBlob(column.Type) {
+		if length, ok := row[characterLength].(int64); ok && t.Kind != sqltype.KindText {
 			row[octetLength] = length * int64(c.Charset.MaxBytes)
 		}
 	}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
+	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// names tells package frontend what the names in one statement stand for.
+type names struct{ st *statement }
+
+// partitionedTable is a table of the logs.
+type partitionedTable interface {
+	// Typed tells whether it shows one logged table.
+	Typed() bool
+	// PartitionNames lists the names that the logged table's partitions and subpartitions have had.
+	PartitionNames(*sql.Context) (partitions, subpartitions []string, _ error)
+}
+
+// database finds one without the analyzer, which a query over the logs never needs.
+func (st *statement) database(name string) (sql.Database, error) {
+	if strings.EqualFold(name, sql.InformationSchemaDatabaseName) {
+		return st.session.host.analyzer().Catalog.Database(st.ctx, name)
+	}
+	return provider{st.session.host.config.Catalog}.Database(st.ctx, name)
+}
+
+func (n names) Table(databaseName, name string) (*frontend.Table, error) {
+	ctx := n.st.ctx
+	db, err := n.st.database(databaseName)
+	if sql.ErrDatabaseNotFound.Is(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, key := &frontend.Table{Database: db.Name()}, nameOf(db.Name(), name)
+	if o := objects(ctx)[key]; o != nil && o.view != nil {
+		found.View = o.view
+		return found, n.st.noteExpansion(key)
+	}
+	table, exists, err := db.GetTableInsensitive(ctx, name)
+	if err != nil || !exists {
+		return nil, err
+	}
+	if ofCatalog, ok := table.(sql.CatalogTable); ok {
+		table = ofCatalog.AssignCatalog(n.st.session.host.analyzer().Catalog)
+	}
+	if logged, ok := table.(partitionedTable); ok && logged.Typed() {
+		found.Partitions = func() ([]string, []string, error) { return logged.PartitionNames(ctx) }
+	}
+	found.Rows, err = bridge.FromTable(ctx, table)
+	return found, err
+}
+
+func (n names) TableFunction(name string, args []*expr.Expr) (scan.Table, error) {
+	if function := n.st.session.host.config.TableFunctions[name]; function != nil {
+		return function(n.st.env, args)
+	}
+	return nil, nil
+}
+
+func (n names) UserVariable(name string) *expr.Expr {
+	if variable, isSet := n.st.session.state.userVariables[strings.ToLower(name)]; isSet {
+		return variable.value
+	}
+	return expr.Null(sqltype.Type{})
+}
+
+func (n names) SystemVariable(name string, global bool) (*expr.Expr, error) {
+	_, value, known := sql.SystemVariables.GetGlobal(name)
+	if !known {
+		return nil, unknownVariable(name)
+	}
+	if !global {
+		var err error
+		if value, err = n.st.ctx.GetSessionVariable(n.st.ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return constantOf(n.st.env, value)
+}
+
+func unknownVariable(name string) error {
+	return newError(mysql.ER_UNKNOWN_SYSTEM_VARIABLE, "Unknown system variable '%s'", name)
+}
+
+// Function refuses LOAD_FILE by name, so that no place where a call can stand is missed.
+func (n names) Function(name string, _ []*expr.Expr) (*expr.Expr, error) {
+	if name == "load_file" {
+		return nil, refusal("LOAD_FILE is", "give a file to join with --attach")
+	}
+	return nil, nil
+}
+
+func (n names) Databases() (all []string) {
+	for _, db := range n.st.session.host.config.Catalog.AllDatabases(n.st.ctx) {
+		all = append(all, db.Name())
+	}
+	return all
+}
+
+func (n names) Tables(databaseName string) []string {
+	db, err := n.st.database(databaseName)
+	if err != nil {
+		return nil
+	}
+	all, _ := db.GetTableNames(n.st.ctx) // An error goes without advice.
+	for _, o := range own(n.st.ctx, db.Name()) {
+		if o.view != nil {
+			all = append(all, o.table.Name())
+		}
+	}
+	return all
+}
