@@ -2,12 +2,11 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -103,9 +102,9 @@ func (s *rowScan) readRows(ctx *sql.Context, rows sql.RowIter, yield func(*vecto
 	for ctx.Err() == nil {
 		row, err := rows.Next(ctx)
 		switch {
-		case errors.Is(err, io.EOF) && buffer.Len() == 0:
+		case fault.Ended(err) && buffer.Len() == 0:
 			return nil
-		case errors.Is(err, io.EOF):
+		case fault.Ended(err):
 			return yield(buffer.Batch())
 		case err != nil:
 			return err

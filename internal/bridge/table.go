@@ -8,6 +8,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -180,7 +181,7 @@ func (r *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
 				}
 				return ctx.Err()
 			})
-			if r.end == nil {
+			if r.end = fault.OfRead(r.end); r.end == nil {
 				r.end = io.EOF
 			}
 		})

@@ -1,62 +1,105 @@
 package attach
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	_ "github.com/dolthub/go-mysql-server/sql/variables" // Defines time_zone.
-
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
+// readAllOf reads every column of a table.
+func readAllOf(ctx context.Context, table scan.Table, yield func(*vector.Batch) error) error {
+	var request scan.Request
+	for column := range table.Columns() {
+		request.Fields = append(request.Fields, scan.Field{Column: column})
+	}
+	opened, err := table.Open(ctx, request)
+	for part := 0; err == nil && part < opened.Parts(); part++ {
+		err = opened.NewReader().Read(ctx, part, yield)
+	}
+	return err
+}
+
 // render gives a line of names and types, then a line for each row.
-func render(t testing.TB, table *Table) string {
+func render(t testing.TB, table scan.Table) string {
 	t.Helper()
-	ctx := sql.NewEmptyContext()
-	schema := table.Schema(ctx)
 	var cells []string
-	for _, c := range schema {
-		typ, _, _ := strings.Cut(c.Type.String(), " COLLATE")
-		cells = append(cells, c.Name+" "+strings.Replace(typ, "varchar(255)", "text", 1))
+	for _, c := range table.Columns() {
+		cells = append(cells, c.Name+" "+strings.Replace(c.Type.String(), "varchar(255)", "text", 1))
 	}
 	lines := []string{strings.Join(cells, "|")}
-	rows, err := table.PartitionRows(ctx, nil)
-	for err == nil {
-		var row sql.Row
-		if row, err = rows.Next(ctx); err == nil {
-			for i, value := range row {
-				if cells[i] = "NULL"; value != nil {
-					cells[i] = string(sqltype.AppendText(nil, schema[i].Type, value))
+	err := readAllOf(t.Context(), table, func(batch *vector.Batch) error {
+		columns, err := batch.Columns(len(cells))
+		for _, row := range batch.Rows {
+			for i, column := range columns {
+				if cells[i] = "NULL"; !column.IsNull(row) {
+					cells[i] = table.Columns()[i].Type.Format(column.Value(row), time.UTC)
 				}
 			}
 			lines = append(lines, strings.Join(cells, "|"))
 		}
-	}
-	if !errors.Is(err, io.EOF) {
+		return err
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// loadContent loads content from a new file. The name may carry options.
-func loadContent(t testing.TB, name, content string) ([]*Table, error) {
+func names(tables []*scan.Stored) (all []string) {
+	for _, table := range tables {
+		all = append(all, table.Name())
+	}
+	return all
+}
+
+func unlimited(t testing.TB) *meter { return &meter{ctx: t.Context()} }
+
+func newStore(t testing.TB, ctx context.Context) *spill.Store {
+	store := spill.NewStore(ctx)
+	t.Cleanup(store.Close)
+	return store
+}
+
+// readToEnd is false if a grid makes no table.
+func readToEnd(t testing.TB, g *grid) bool {
+	if g.prepare(options{}) != nil {
+		return false
+	}
+	table, err := g.table("t", newStore(t, t.Context()))
+	return err == nil && render(t, table) != ""
+}
+
+func loadFile(t testing.TB, argument string) ([]*scan.Stored, error) {
+	return Load(t.Context(), argument, newStore(t, t.Context()))
+}
+
+// writeFile returns the argument for a new file. The name may carry options.
+func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	dir := t.TempDir()
 	file, _, _ := strings.Cut(name, "?")
 	if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(dir + string(filepath.Separator) + name)
+	return dir + string(filepath.Separator) + name
 }
 
-func wantTable(t *testing.T, tables []*Table, err error, want string) {
+func loadContent(t testing.TB, name, content string) ([]*scan.Stored, error) {
+	t.Helper()
+	return loadFile(t, writeFile(t, name, content))
+}
+
+func wantTable(t *testing.T, tables []*scan.Stored, err error, want string) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -78,7 +121,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
 	for _, name := range []string{"clean.csv", "german.csv", "american.csv", "unicode.txt", "mac.CSV", "lines.jsonl", "array.json"} {
 		t.Run(name, func(t *testing.T) {
-			tables, err := Load(filepath.Join("testdata", "sales", name))
+			tables, err := loadFile(t, filepath.Join("testdata", "sales", name))
 			wantTable(t, tables, err, `order_id bigint|customer text|zip text|amount decimal(9,2)|paid_on date|paid_at datetime|note text
 1001|Zoë Müller|01234|1234.50|2024-03-15|2024-03-15 13:05:09|a, b; "c"
 1002|Bob|90210|-20.00|2024-01-02|2024-01-02 00:30:00|NULL
@@ -116,6 +159,7 @@ func TestTypesAreInferredWithoutLoss(t *testing.T) {
 		{"2024-01-02|2024-01-02 03:04:05.25", "datetime(2)", "2024-01-02 00:00:00.00|2024-01-02 03:04:05.25"},
 		{"2024-01-02T03:04:05Z|2024-01-02 03:04:05+05:30", "timestamp", "2024-01-02 03:04:05|2024-01-01 21:34:05"},
 		{"2024-01-02 03:04:05.123456789", "text", ""},
+		{"1969-12-31T23:59:58.5Z|2500-01-01T00:00:00Z", "timestamp(1)", "1969-12-31 23:59:58.5|2500-01-01 00:00:00.0"},
 	} {
 		t.Run(c.cells, func(t *testing.T) {
 			if c.values == "" {
@@ -165,6 +209,7 @@ func TestAmbiguityNamesTheRowAndAWayOutThatWorks(t *testing.T) {
 		{"d\n2024-01-01\n2024-02-30\n2024-03-01\n", "row 3", "text=d", "d text\n2024-01-01\n2024-02-30\n2024-03-01"},
 		{"d\n2024-01-01 00:00Z\n2024-01-01 00:00\n", "row 3", "text=d", "d text\n2024-01-01 00:00Z\n2024-01-01 00:00"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "row 4", "rows=-3", "a text|b bigint\nx|1\ny|2"},
+		{"d\n2024-01-01T00:00Z\n1970-01-01T00:00Z\n", "row 3", "null=1970-01-01T00:00Z", "d timestamp\n2024-01-01 00:00:00\nNULL"},
 		{"a,b\nx,1\nTotal,3\n", "row 3", "totals=keep", "a text|b bigint\nx|1\nTotal|3"},
 		{"a,b\nx,1\n\nPrinted today\n", "row 4", "rows=-3", "a text|b bigint\nx|1"},
 		{"Who,,What\na,b,c\n1,2,3\n", "row 1 or row 2", "header=2", "a bigint|b bigint|c bigint\n1|2|3"},
@@ -225,7 +270,7 @@ func TestAFilePastTheLimitIsRefused(t *testing.T) {
 	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxBytes+1)); err != nil {
 		t.Fatal(err)
 	}
-	_, err := Load(path)
+	_, err := loadFile(t, path)
 	wantError(t, err, "more than 256 MiB")
 }
 
@@ -236,7 +281,7 @@ func TestTableNames(t *testing.T) {
 		if err := os.WriteFile(file, []byte("a\n1\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if tables, err := Load(argument); err != nil || tables[0].Name() != want {
+		if tables, err := loadFile(t, argument); err != nil || tables[0].Name() != want {
 			t.Errorf("%s: got %v, %v, want %s", argument, tables, err, want)
 		}
 	}
@@ -248,13 +293,8 @@ func TestACancelledScanStops(t *testing.T) {
 		t.Fatal(err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
-	ctx := sql.NewContext(cancelled)
-	rows, err := tables[0].PartitionRows(ctx, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	cancel()
-	if _, err := rows.Next(ctx); !errors.Is(err, context.Canceled) {
+	if err := readAllOf(cancelled, tables[0], func(*vector.Batch) error { return nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -269,9 +309,9 @@ func FuzzText(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, read := range []func([]byte, options) (*grid, error){readDelimited, readJSON} {
-			if g, err := read(data, options{format: "json"}); err == nil && g.prepare(options{}) == nil {
-				render(t, newTable("t", g))
+		for _, read := range []func(*meter, []byte, options) (*grid, error){readDelimited, readJSON} {
+			if g, err := read(unlimited(t), bytes.Clone(data), options{format: "json"}); err == nil {
+				readToEnd(t, g)
 			}
 		}
 	})
@@ -288,7 +328,7 @@ func BenchmarkLoadCSV(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Load(path); err != nil {
+		if _, err := loadFile(b, path); err != nil {
 			b.Fatal(err)
 		}
 	}

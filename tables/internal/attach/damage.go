@@ -3,9 +3,11 @@ package attach
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -21,9 +23,14 @@ func damagedAs(kind string) func(error) error {
 	return func(cause error) error { return damaged(kind, cause) }
 }
 
-// checkWorkbook bounds what a workbook unpacks to, and verifies its checksums and XML: excelize
-// takes an error in either for the end of the sheet. On the way it gathers each sheet's formulas.
-func checkWorkbook(data []byte) (map[string]formulas, error) {
+// checkWorkbook bounds what a workbook unpacks to, reserves the memory that excelize will take, and
+// verifies the checksums and the XML: excelize takes an error in either for the end of the sheet.
+// On the way it gathers each sheet's formulas.
+func checkWorkbook(m *meter, data []byte) (map[string]formulas, error) {
+	const entrySignature, entryCost = "PK\x01\x02", 1 << 10
+	if err := m.take(bytes.Count(data, []byte(entrySignature)) * entryCost); err != nil {
+		return nil, err
+	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, damaged("xlsx", err)
@@ -34,29 +41,52 @@ func checkWorkbook(data []byte) (map[string]formulas, error) {
 			return nil, errTooLarge
 		}
 	}
-	sheets, uncalculated, err := workbookIndex(archive)
+	if err := m.take(int(size)); err != nil {
+		return nil, err
+	}
+	parts := &workbookParts{Reader: archive, held: scratch{meter: m}, row: scratch{meter: m}}
+	sheets, uncalculated, err := parts.index()
 	if err != nil {
 		return nil, damaged("xlsx", err)
 	}
 	found := map[string]formulas{}
 	for _, part := range archive.File {
-		name := partName(part.Name)
-		if path.Ext(name) != ".xml" {
-			continue
-		}
-		sheet, isSheet := sheets[name]
-		content, err := part.Open()
-		switch {
-		case err != nil:
-		case isSheet || strings.HasSuffix(name, "sharedstrings.xml"):
-			found[sheet], err = scanFormulas(content, uncalculated)
-		default:
-			_, err = io.Copy(io.Discard, content)
-		}
-		if err != nil {
+		sheet, isSheet := sheets[partName(part.Name)]
+		if found[sheet], err = parts.check(part, isSheet, uncalculated); err != nil {
 			return nil, damaged("xlsx", fmt.Errorf("%s: %w", part.Name, err))
 		}
-		_ = content.Close() // It was only read.
 	}
 	return found, nil
+}
+
+// workbookParts is a workbook's archive, with the memory for what is decoded whole and for one row of a sheet.
+type workbookParts struct {
+	*zip.Reader
+	held, row scratch
+}
+
+// decodedWhole are the parts that excelize decodes, beside the workbook's own and the sheets.
+var decodedWhole = []string{"[content_types].xml", "xl/styles.xml", "xl/theme/theme1.xml", "xl/calcchain.xml"}
+
+func (p *workbookParts) check(part *zip.File, isSheet, uncalculated bool) (formulas, error) {
+	name := partName(part.Name)
+	if !isSheet && path.Ext(name) != ".xml" {
+		return formulas{}, nil
+	}
+	content, err := part.Open()
+	if err != nil {
+		return formulas{}, err
+	}
+	defer content.Close()
+	switch {
+	case isSheet:
+		return scanFormulas(&rowDecoder{decoder: xml.NewDecoder(p.row.reader(content, weighXML)), row: &p.row}, &p.held, uncalculated)
+	case strings.HasSuffix(name, "sharedstrings.xml"):
+		return scanFormulas(&rowDecoder{decoder: xml.NewDecoder(p.held.reader(content, weighXML))}, &p.held, false)
+	case slices.Contains(decodedWhole, name):
+		_, err = io.Copy(io.Discard, p.held.reader(content, weighXML))
+	default:
+		_, err = io.Copy(io.Discard, content)
+	}
+	return formulas{}, err
 }

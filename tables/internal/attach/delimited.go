@@ -15,22 +15,35 @@ import (
 const maxRowBytes = 4 << 20
 
 // readDelimited reads CSV and TSV, whatever the separator.
-func readDelimited(data []byte, opts options) (*grid, error) {
+func readDelimited(m *meter, data []byte, opts options) (*grid, error) {
 	text, err := checkText(data)
 	if err != nil {
 		return nil, err
 	}
+	row := scratch{meter: m}
 	separator, declared := declaredSeparator(text)
 	if !declared {
-		separator = likeliestSeparator(text)
+		separator = likeliestSeparator(text, &row)
+	}
+	// Escapes are undone in copies of the text.
+	copies := 0
+	if opts.escape == mysqlEscapes {
+		copies = 3
+	} else if opts.escape != noEscapes && bytes.IndexByte(text, '\\') >= 0 {
+		copies = 1
+	}
+	if err := m.take(copies * len(text)); err != nil {
+		return nil, err
 	}
 	if opts.escape == "" {
-		if opts.escape, err = findEscaping(text, separator); err != nil {
+		if opts.escape, err = findEscaping(text, separator, &row); err != nil {
 			return nil, err
 		}
 	}
 	var restore *strings.Replacer
 	switch opts.escape {
+	case noEscapes:
+		m.giveBack(copies * len(text))
 	case sparkEscapes:
 		text, _, _ = fromSpark(text, separator)
 	case mysqlEscapes:
@@ -38,8 +51,8 @@ func readDelimited(data []byte, opts options) (*grid, error) {
 		hide, restore = mysqlReplacers(separator)
 		text = []byte(hide.Replace(string(text)))
 	}
-	g := &grid{widths: []uint16{}, commas: separator == ','}
-	input := &io.LimitedReader{R: bytes.NewReader(text)}
+	g := &grid{meter: m, widths: []uint16{}, commas: separator == ','}
+	input := &io.LimitedReader{R: csvInput(text, separator, &row)}
 	reader := newCSVReader(input, separator, true)
 	// Values are trimmed anyway: this slow option matters only before a quote.
 	reader.TrimLeadingSpace = reader.TrimLeadingSpace && bytes.Contains(text, []byte(` "`))
@@ -47,6 +60,7 @@ func readDelimited(data []byte, opts options) (*grid, error) {
 	for {
 		start := reader.InputOffset()
 		input.N = maxRowBytes
+		row.reset()
 		fields, err := reader.Read()
 		if input.N == 0 {
 			line := 1 + bytes.Count(text[:start], []byte("\n"))
@@ -83,6 +97,14 @@ func readDelimited(data []byte, opts options) (*grid, error) {
 	}
 }
 
+// csvInput reserves memory for each row. The caller resets the scratch between rows.
+func csvInput(text []byte, separator byte, row *scratch) io.Reader {
+	const byteCost, fieldCost = 4, 80
+	return row.reader(bytes.NewReader(text), func(part []byte) int {
+		return len(part)*byteCost + bytes.Count(part, []byte{separator})*fieldCost
+	})
+}
+
 func spansLines(field string) bool { return strings.Contains(field, "\n") }
 
 func newCSVReader(text io.Reader, separator byte, lenient bool) *csv.Reader {
@@ -107,12 +129,13 @@ func declaredSeparator(text []byte) (byte, bool) {
 
 // likeliestSeparator picks the one that splits most of the first rows into the
 // same number of fields. Commas lose ties: they also occur in numbers and names.
-func likeliestSeparator(text []byte) byte {
+func likeliestSeparator(text []byte, row *scratch) byte {
 	best, bestScore := byte(','), 0
 	for _, separator := range []byte("\t;,|") {
-		reader := newCSVReader(bytes.NewReader(text[:min(len(text), 1<<20)]), separator, true)
+		reader := newCSVReader(csvInput(text[:min(len(text), 1<<20)], separator, row), separator, true)
 		rowsOfWidth := map[int]int{}
 		for range sampleRows {
+			row.reset()
 			fields, err := reader.Read()
 			if err != nil {
 				break

@@ -21,13 +21,13 @@ const (
 )
 
 // findEscaping tells a file's escaping where only one reads it well.
-func findEscaping(text []byte, separator byte) (escaping, error) {
+func findEscaping(text []byte, separator byte, row *scratch) (escaping, error) {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return noEscapes, nil
 	}
 	lineAt := func(at int) int { return 1 + bytes.Count(text[:at], []byte("\n")) }
 	if _, first, wellFormed := fromSpark(text, separator); first >= 0 {
-		switch standard := isStandard(text, separator); {
+		switch standard := isStandard(text, separator, row); {
 		case standard == wellFormed:
 			return "", fmt.Errorf(`row %d has \", which may be a quote inside a value or a backslash at its end; `+
 				"add ?escape=spark or ?escape=mysql if the backslash is an escape, or ?escape=none if not", lineAt(first))
@@ -42,9 +42,10 @@ func findEscaping(text []byte, separator byte) (escaping, error) {
 	return noEscapes, nil
 }
 
-func isStandard(text []byte, separator byte) bool {
-	reader := newCSVReader(bytes.NewReader(text), separator, false)
+func isStandard(text []byte, separator byte, row *scratch) bool {
+	reader := newCSVReader(csvInput(text, separator, row), separator, false)
 	for {
+		row.reset()
 		if _, err := reader.Read(); err != nil {
 			return errors.Is(err, io.EOF)
 		}

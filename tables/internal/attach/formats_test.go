@@ -106,7 +106,7 @@ func TestWorkbookDatesCountedFrom1904(t *testing.T) {
 func TestEachSheetIsATable(t *testing.T) {
 	book := workbook(t, false, sheet{"Q1 Sales", [][]any{{"a"}, {1}}}, sheet{"Q2", [][]any{{"b"}, {2}}})
 	tables, err := loadContent(t, "book.xlsx", book)
-	if got := fmt.Sprint(tables); err != nil || got != "[book_q1_sales book_q2]" {
+	if got := fmt.Sprint(names(tables)); err != nil || got != "[book_q1_sales book_q2]" {
 		t.Fatalf("got %s, %v", got, err)
 	}
 	tables, err = loadContent(t, "book.xlsx?sheet=q2", book)
@@ -119,7 +119,7 @@ func TestNotesBesideTheDataLeaveItTheWorkbooksName(t *testing.T) {
 	tables, err := loadContent(t, "book.xlsx", workbook(t, false,
 		sheet{"Read me", [][]any{{"About"}, {"Made on Friday"}}}, sheet{"Data", [][]any{{"a", "b"}, {1.234, "0,5"}}}, sheet{"Version", [][]any{{7}}}))
 	wantTable(t, tables, err, "a decimal(4,3)|b decimal(2,1)\n1.234|0.5")
-	if got := fmt.Sprint(tables); got != "[book book_read_me book_data]" {
+	if got := fmt.Sprint(names(tables)); got != "[book book_read_me book_data]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -142,7 +142,7 @@ func TestWhatAWorkbookUnpacksToIsBounded(t *testing.T) {
 }
 
 func TestParquetKeepsItsDeclaredTypes(t *testing.T) {
-	tables, err := Load("testdata/types.parquet")
+	tables, err := loadFile(t, "testdata/types.parquet")
 	wantTable(t, tables, err, "flag tinyint(1)|tiny bigint|u32 bigint|u64 bigint unsigned|f double|d double|small decimal(9,2)|big decimal(30,4)|"+
 		"code text|bytes longblob|day date|clock text|wall datetime(3)|instant timestamp|nanos text|id text|doc json|lists json|nested json|pairs json\n"+
 		"1|-128|4294967295|18446744073709551615|0.1|1e300|-12.30|-12345678901234567890.1234|"+
@@ -176,10 +176,8 @@ func TestDamagedParquetGivesATableOrAnError(t *testing.T) {
 	for at := 0; at < len(data); at += 7 {
 		flipped := bytes.Clone(data)
 		flipped[at] ^= 0x55
-		if g, err := readParquet(flipped); err != nil || g.prepare(options{}) != nil {
+		if g, err := readParquet(unlimited(t), flipped); err != nil || !readToEnd(t, g) {
 			refused++
-		} else {
-			render(t, newTable("t", g))
 		}
 	}
 	if refused == 0 {
@@ -194,8 +192,8 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if g, err := readParquet(data); err == nil && g.prepare(options{}) == nil {
-			render(t, newTable("t", g))
+		if g, err := readParquet(unlimited(t), data); err == nil {
+			readToEnd(t, g)
 		}
 	})
 }

@@ -29,6 +29,9 @@ type formula struct {
 	zero bool
 }
 
+// formulaCost is the most that is kept for a cell with a formula.
+const formulaCost = 48
+
 // sheetCell is a <c> element.
 type sheetCell struct {
 	name, kind, formula, value string
@@ -36,7 +39,7 @@ type sheetCell struct {
 }
 
 // readCell does what DecodeElement would, several times as fast.
-func readCell(decoder *xml.Decoder, start xml.StartElement) (cell sheetCell, err error) {
+func readCell(decoder *rowDecoder, start xml.StartElement) (cell sheetCell, err error) {
 	for _, attribute := range start.Attr {
 		switch attribute.Name.Local {
 		case "r":
@@ -46,7 +49,7 @@ func readCell(decoder *xml.Decoder, start xml.StartElement) (cell sheetCell, err
 		}
 	}
 	for element := ""; ; {
-		token, err := decoder.Token()
+		token, err := decoder.token()
 		if err != nil {
 			return cell, err
 		}
@@ -73,11 +76,11 @@ func readCell(decoder *xml.Decoder, start xml.StartElement) (cell sheetCell, err
 var aggregate = regexp.MustCompile(`^(?:SUM\(|AVERAGE\(|COUNTA?\(|MIN\(|MAX\(|SUBTOTAL\(\d+, ?)(?:\$?([A-Z]+)\$?(\d+):\$?([A-Z]+)\$?(\d+)|\w*\[[^\[\]@]+])\)$`)
 
 // scanFormulas reads a worksheet to its end. With doubtZeros, a column's formulas that all give 0 count as uncalculated.
-func scanFormulas(sheet io.Reader, doubtZeros bool) (f formulas, err error) {
+func scanFormulas(decoder *rowDecoder, held *scratch, doubtZeros bool) (f formulas, err error) {
 	f.summing = map[int32]bool{}
 	calculated := map[int]bool{}
-	for decoder := xml.NewDecoder(sheet); ; {
-		token, err := decoder.Token()
+	for {
+		token, err := decoder.token()
 		if errors.Is(err, io.EOF) {
 			f.uncalculated = slices.DeleteFunc(f.uncalculated, func(c formula) bool { return c.zero && calculated[c.column] })
 			return f, nil
@@ -98,6 +101,9 @@ func scanFormulas(sheet io.Reader, doubtZeros bool) (f formulas, err error) {
 		// A cell need not give its place. It then counts as the first.
 		column, row, _ := excelize.CellNameToCoordinates(cell.name)
 		column, row = max(column, 1), max(row, 1)
+		if err := held.grow(formulaCost); err != nil {
+			return f, err
+		}
 		if sumsOwnColumn(cell) {
 			f.summing[int32(row)] = true
 		}
@@ -142,9 +148,9 @@ func (g *grid) checkFormulas(opts options) error {
 	return nil
 }
 
-// workbookIndex gives the name of the sheet in each part, and tells whether the workbook asks to be calculated,
+// index gives the name of the sheet in each part, and tells whether the workbook asks to be calculated,
 // or says nothing of it. Libraries that write formulas do so, and spreadsheet programs do not.
-func workbookIndex(archive *zip.Reader) (sheets map[string]string, uncalculated bool, err error) {
+func (p *workbookParts) index() (sheets map[string]string, uncalculated bool, err error) {
 	var book struct {
 		Sheets []struct {
 			Name string `xml:"name,attr"`
@@ -156,14 +162,14 @@ func workbookIndex(archive *zip.Reader) (sheets map[string]string, uncalculated 
 		} `xml:"calcPr"`
 	}
 	bookPath := "xl/workbook.xml"
-	root, err := relationships(archive, "")
+	root, err := p.relationships("")
 	for _, r := range root {
 		if path.Base(r.Type) == "officeDocument" {
 			bookPath = r.Target
 		}
 	}
-	parts, partsErr := relationships(archive, bookPath)
-	if err := errors.Join(err, partsErr, decodePart(archive, bookPath, &book)); err != nil {
+	parts, partsErr := p.relationships(bookPath)
+	if err := errors.Join(err, partsErr, decodePart(p, bookPath, &book)); err != nil {
 		return nil, false, err
 	}
 	sheets = map[string]string{}
@@ -183,12 +189,12 @@ type relationship struct {
 }
 
 // relationships lists what a part, or for "" the archive, refers to, by paths from the archive's root.
-func relationships(archive *zip.Reader, part string) ([]relationship, error) {
+func (p *workbookParts) relationships(part string) ([]relationship, error) {
 	var list struct {
 		All []relationship `xml:"Relationship"`
 	}
 	dir, name := path.Split(part)
-	err := decodePart(archive, dir+"_rels/"+name+".rels", &list)
+	err := decodePart(p, dir+"_rels/"+name+".rels", &list)
 	for i, r := range list.All {
 		if !path.IsAbs(r.Target) {
 			list.All[i].Target = path.Join(dir, r.Target)
@@ -202,15 +208,15 @@ func partName(name string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
 }
 
-func decodePart[T any](archive *zip.Reader, name string, into *T) error {
-	i := slices.IndexFunc(archive.File, func(part *zip.File) bool { return partName(part.Name) == partName(name) })
+func decodePart[T any](p *workbookParts, name string, into *T) error {
+	i := slices.IndexFunc(p.File, func(part *zip.File) bool { return partName(part.Name) == partName(name) })
 	if i < 0 {
 		return fmt.Errorf("it has no %s", name)
 	}
-	content, err := archive.File[i].Open()
+	content, err := p.File[i].Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return xml.NewDecoder(content).Decode(into)
+	return xml.NewDecoder(p.held.reader(content, weighXML)).Decode(into)
 }

@@ -60,6 +60,7 @@ type column struct {
 
 // grid is a table being read. Blank rows are not kept.
 type grid struct {
+	meter   *meter
 	sheet   string
 	columns []*column
 	// numbers has each row's number as its user sees it: a line or a sheet row.
@@ -101,7 +102,23 @@ func (g *grid) charge(bytes int) error {
 	if g.size += bytes; g.size > maxBytes {
 		return errTooLarge
 	}
-	return nil
+	return g.meter.take(withSlack(g.size) - withSlack(g.size-bytes))
+}
+
+// withSlack allows for the room that growing slices have left.
+func withSlack(bytes int) int { return bytes + bytes/4 }
+
+// rewriting runs a function that replaces columns with copies, one at a time.
+func (g *grid) rewriting(rewrite func() error) error {
+	largest := 0
+	for _, c := range g.columns {
+		largest = max(largest, withSlack(c.text.Len()+c.count()*cellCost))
+	}
+	if err := g.meter.take(largest); err != nil {
+		return err
+	}
+	defer g.meter.giveBack(largest)
+	return rewrite()
 }
 
 // put adds a cell to the row being read.
@@ -198,31 +215,37 @@ func (g *grid) keep(from, to int) {
 }
 
 // drop takes out rows, which are given in order.
-func (g *grid) drop(rows []int) {
+func (g *grid) drop(rows []int) error {
 	if len(rows) == 0 {
-		return
+		return nil
 	}
-	var kept []int
-	for row := range g.rows() {
-		if _, dropped := slices.BinarySearch(rows, row); !dropped {
-			kept = append(kept, row)
-		}
-	}
-	for _, c := range g.columns {
-		rest := newCells()
-		for _, row := range kept {
-			if text, ok := c.at(row); ok {
-				rest.add(text)
-			} else {
-				rest.addNull()
+	kept := func(yield func(int) bool) {
+		for row := range g.rows() {
+			if _, dropped := slices.BinarySearch(rows, row); !dropped && !yield(row) {
+				return
 			}
 		}
-		c.cells = rest
 	}
-	for to, from := range kept {
-		if g.numbers[to] = g.numbers[from]; g.widths != nil {
-			g.widths[to] = g.widths[from]
+	return g.rewriting(func() error {
+		for _, c := range g.columns {
+			rest := newCells()
+			for row := range kept {
+				if text, ok := c.at(row); ok {
+					rest.add(text)
+				} else {
+					rest.addNull()
+				}
+			}
+			c.cells = rest
 		}
-	}
-	g.keep(0, len(kept))
+		to := 0
+		for from := range kept {
+			if g.numbers[to] = g.numbers[from]; g.widths != nil {
+				g.widths[to] = g.widths[from]
+			}
+			to++
+		}
+		g.keep(0, to)
+		return nil
+	})
 }

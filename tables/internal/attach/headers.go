@@ -116,8 +116,7 @@ func (g *grid) checkLaterHeaders(opts options) error {
 				number, quoted(g.filled(row)[0]), number-1)
 		}
 	}
-	g.drop(repeats)
-	return nil
+	return g.drop(repeats)
 }
 
 func (g *grid) repeatsHeader(row int) bool {

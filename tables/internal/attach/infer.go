@@ -46,7 +46,7 @@ func (g *grid) inferTypes(opts options) error {
 			}
 			if opts.keepsText(c.name) && !c.binary() {
 				c.reading = textReading(&c.cells)
-			} else if c.typ == nil {
+			} else if c.value == nil {
 				surveys[i] = surveyColumn(&c.cells, opts.dates, g.native)
 			}
 			return nil
@@ -110,12 +110,12 @@ func (in *inference) decide(c *column, s *survey) (err error) {
 	case m.count*2 > s.values:
 		err = in.misfit(c, m.misfit, "dates", "")
 	}
-	if c.typ == nil && err == nil && lists(in.opts.numbers, c.name) && s.values > 0 {
+	if c.value == nil && err == nil && lists(in.opts.numbers, c.name) && s.values > 0 {
 		for row := range c.all {
-			return in.problem(c, max(row, n.misfit), "cannot be read as a number without loss; leave the column out of ?number")
+			return in.grid.problem(c, max(row, n.misfit), "cannot be read as a number without loss; leave the column out of ?number")
 		}
 	}
-	if c.typ == nil {
+	if c.value == nil {
 		c.reading = textReading(&c.cells)
 	} else if s.placeholders {
 		c.nullify(isPlaceholder)
@@ -134,12 +134,12 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 			marks = append([]byte{'.'}, marks...)
 		}
 		if len(marks) != 1 {
-			return reading{}, in.problem(c, f.marked, "may have a decimal mark or a thousands separator; add ?decimal=point or ?decimal=comma")
+			return reading{}, in.grid.problem(c, f.marked, "may have a decimal mark or a thousands separator; add ?decimal=point or ?decimal=comma")
 		}
 		f = fits[strings.IndexByte(".,", marks[0])]
 	}
 	if f.unit == percent && f.bare >= 0 && !lists(in.opts.numbers, c.name) {
-		return reading{}, in.problem(c, f.bare, fmt.Sprintf("has no %% as other rows do; correct it, or add ?number=%s if 1 is 100%%, or ?text=%[1]s", c.name))
+		return reading{}, in.grid.problem(c, f.bare, fmt.Sprintf("has no %% as other rows do; correct it, or add ?number=%s if 1 is 100%%, or ?text=%[1]s", c.name))
 	}
 	if isText, err := in.holdsVersions(c, f); isText || err != nil {
 		return reading{}, err
@@ -149,20 +149,27 @@ func (in *inference) numbers(c *column, fits []numberFit) (reading, error) {
 	}
 	if in.opts.dates != serialDays {
 		for row := range c.all {
-			return reading{}, in.problem(c, row, "may be a spreadsheet's serial number for a date; add ?dates=serial if so, or ?dates=number if not")
+			return reading{}, in.grid.problem(c, row, "may be a spreadsheet's serial number for a date; add ?dates=serial if so, or ?dates=number if not")
 		}
 	}
+	if err := in.grid.meter.take(withSlack(c.count() * (len(dateTimeLayout) + cellCost))); err != nil {
+		return reading{}, err
+	}
+	c.cells = serialDates(&c.cells, f.mark)
+	return in.moments(c, surveyColumn(&c.cells, yearFirst, true).bestMoments())
+}
+
+func serialDates(c *cells, mark byte) cells {
 	dates := newCells()
 	for row := range c.count() {
 		text, _ := c.at(row)
-		if days, ok := parseFloat(text, f.mark); ok {
+		if days, ok := parseFloat(text, mark); ok {
 			dates.add(spreadsheetTime(serialTime(days, false)))
 		} else {
 			dates.addNull()
 		}
 	}
-	c.cells = dates
-	return in.moments(c, surveyColumn(&c.cells, yearFirst, true).bestMoments())
+	return dates
 }
 
 var (
@@ -182,16 +189,21 @@ func (in *inference) holdsVersions(c *column, f numberFit) (bool, error) {
 	if hasWord(c.name, amountWords) {
 		return false, nil
 	}
-	spellings := map[string]string{}
+	const entryCost = 80
+	spellings, memory := map[string]string{}, scratch{meter: in.grid.meter}
+	defer memory.release()
 	for row, text := range c.all {
 		if strings.IndexByte(text, f.mark) < 0 {
 			continue
 		}
 		value := strings.TrimRight(text, "0")
 		if other := spellings[value]; other != "" && other != text {
-			return false, in.problem(c, row, fmt.Sprintf("is the same number as %s, but may be another version or code; add ?text=%s if so, or ?number=%[2]s if not", quoted(other), c.name))
+			return false, in.grid.problem(c, row, fmt.Sprintf("is the same number as %s, but may be another version or code; add ?text=%s if so, or ?number=%[2]s if not", quoted(other), c.name))
 		}
 		spellings[value] = text
+		if err := memory.resize(len(spellings) * entryCost); err != nil {
+			return false, err
+		}
 	}
 	return false, nil
 }
@@ -228,16 +240,16 @@ func parseFloat(text string, mark byte) (float64, bool) {
 func (in *inference) moments(c *column, fits []momentFit) (reading, error) {
 	f := fits[0]
 	if f.shortYear >= 0 && in.opts.dates != f.order {
-		return reading{}, in.problem(c, f.shortYear, "does not show which part is the year; add ?dates=dmy, ?dates=mdy or ?dates=ymd, or ?text="+c.name+" if it is no date")
+		return reading{}, in.grid.problem(c, f.shortYear, "does not show which part is the year; add ?dates=dmy, ?dates=mdy or ?dates=ymd, or ?text="+c.name+" if it is no date")
 	}
 	if len(fits) == 2 && f.ordered >= 0 {
 		if len(in.orders) != 1 {
-			return reading{}, in.problem(c, f.ordered, "may have the day or the month first; add ?dates=dmy or ?dates=mdy")
+			return reading{}, in.grid.problem(c, f.ordered, "may have the day or the month first; add ?dates=dmy or ?dates=mdy")
 		}
 		f.order = in.orders[0]
 	}
 	if f.zoned >= 0 && f.zoneless >= 0 {
-		return reading{}, in.problem(c, f.zoneless, fmt.Sprintf("has no time zone, but row %d has one; give it one, or add ?text=%s", in.grid.numbers[f.zoned], c.name))
+		return reading{}, in.grid.problem(c, f.zoneless, fmt.Sprintf("has no time zone, but row %d has one; give it one, or add ?text=%s", in.grid.numbers[f.zoned], c.name))
 	}
 	return momentReading(f), nil
 }
@@ -246,10 +258,5 @@ func (in *inference) misfit(c *column, row int, kind, unit string) error {
 	if unit != "" {
 		kind = "amounts in " + unit
 	}
-	return in.problem(c, row, fmt.Sprintf("is not like the column's other %s; correct it, or add ?null=VALUE to read it as NULL, ?rows=FIRST-LAST to leave out rows that are not data, or ?text=%s to read the column as text", kind, c.name))
-}
-
-func (in *inference) problem(c *column, row int, what string) error {
-	text, _ := c.at(row)
-	return fmt.Errorf("row %d, column %s: %s %s", in.grid.numbers[row], quoted(c.name), quoted(text), what)
+	return in.grid.problem(c, row, fmt.Sprintf("is not like the column's other %s; correct it, or add ?null=VALUE to read it as NULL, ?rows=FIRST-LAST to leave out rows that are not data, or ?text=%s to read the column as text", kind, c.name))
 }

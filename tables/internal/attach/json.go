@@ -13,7 +13,7 @@ import (
 
 // readJSON reads one object a line, or one array of objects. Each key is a
 // column, in order of appearance.
-func readJSON(data []byte, opts options) (*grid, error) {
+func readJSON(m *meter, data []byte, opts options) (*grid, error) {
 	text, err := checkText(data)
 	if err == nil && (opts.format == "json" || opts.path != "") {
 		text, err = unwrap(text, opts.path)
@@ -21,9 +21,9 @@ func readJSON(data []byte, opts options) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &grid{named: true, native: true}
-	byKey := map[string]*column{}
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	g := &grid{meter: m, named: true, native: true}
+	byKey, object := map[string]*column{}, scratch{meter: m}
+	decoder := json.NewDecoder(object.reader(bytes.NewReader(text), weighJSON))
 	inArray := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
 	if inArray {
 		if _, err := decoder.Token(); err != nil {
@@ -33,6 +33,7 @@ func readJSON(data []byte, opts options) (*grid, error) {
 	line, counted := 1, 0
 	var record json.RawMessage
 	for {
+		object.reset()
 		more := decoder.More()
 		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n"))
 		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
@@ -45,7 +46,7 @@ func readJSON(data []byte, opts options) (*grid, error) {
 		}
 		switch err := decoder.Decode(&record); {
 		case errors.Is(err, io.EOF) && !inArray:
-			return g, g.typeJSON()
+			return g, g.rewriting(g.typeJSON)
 		case err != nil:
 			return nil, fmt.Errorf("row %d is not valid JSON (%w); each line must hold one object", line, err)
 		case record[0] != '{':
@@ -59,6 +60,9 @@ func readJSON(data []byte, opts options) (*grid, error) {
 		}
 	}
 }
+
+// weighJSON allows for the decoder's buffer, and for the copies that are made of an object.
+func weighJSON(text []byte) int { return 6 * len(text) }
 
 // addObject keeps each member of a valid object as JSON text.
 func (g *grid) addObject(object string, byKey map[string]*column) error {

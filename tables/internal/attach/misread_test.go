@@ -5,10 +5,12 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
 // rowsOf is render without the line of names and types, on one line.
-func rowsOf(t *testing.T, tables []*Table, err error) string {
+func rowsOf(t *testing.T, tables []*scan.Stored, err error) string {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -203,7 +205,7 @@ func TestRandomReportsLoadAndTheirTotalsDoNot(t *testing.T) {
 	const reports = 5000
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
 	load := func(content string) error {
-		g, err := readDelimited([]byte(content), options{})
+		g, err := readDelimited(unlimited(t), []byte(content), options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -77,20 +77,32 @@ func checkRuns(runs []byte, width, count int) error {
 	return nil
 }
 
-// countDeepest checks a page's levels, and counts those that are the highest.
-// Among definition levels, those are the values that are not NULL.
-func countDeepest(runs []byte, count, highest int) (int, error) {
+// decodeLevels checks and decodes a page's levels. There are none if the highest is 0.
+func decodeLevels(runs []byte, count, highest int) ([]byte, error) {
 	if highest == 0 {
-		return count, nil
+		return nil, nil
 	}
 	encoding := parquet.RLE
 	encoding.BitWidth = bits.Len(uint(highest))
 	if err := checkRuns(runs, encoding.BitWidth, count); err != nil {
-		return 0, err
+		return nil, err
 	}
 	levels, err := encoding.DecodeLevels(nil, runs)
 	if err != nil || count < 0 || len(levels) < count {
-		return 0, errPageSize
+		return nil, errPageSize
 	}
-	return bytes.Count(levels[:count], []byte{byte(highest)}), nil
+	return levels[:count], nil
+}
+
+// sharedPrefixes is how many bytes the strings of a DELTA_BYTE_ARRAY page take from the ones before
+// them, and so do not store. The page starts with those lengths.
+func sharedPrefixes(data []byte) (total int, err error) {
+	if len(data) == 0 {
+		return 0, nil
+	}
+	lengths, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, data)
+	for _, length := range lengths {
+		total = min(total+int(max(length, 0)), maxBytes+1)
+	}
+	return total, err
 }

@@ -1,7 +1,6 @@
 package attach
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -25,22 +24,53 @@ type pageCheck struct {
 	stored, unpacked, values int64
 	content                  []byte
 	zstd                     *zstd.Decoder
+	// own is the memory that checking a page takes, and group what parquet-go will take for a row group.
+	own, group scratch
+	column     columnSizes
 }
 
-func newPageCheck() (*pageCheck, error) {
+// columnSizes describes one column of a row group, by the pages so far.
+type columnSizes struct {
+	// bytes is what the pages unpack to, and values how many they hold.
+	bytes, values int
+	// fullestPage and longestRow count values. row counts those of the row that is not yet whole.
+	fullestPage, longestRow, row int
+}
+
+// memory is the most that parquet-go holds for the column: the pages that a batch of rows refers
+// to, one page decoded, and the batch's values.
+func (s columnSizes) memory() int {
+	const readBuffer, decodedCost, valueCost = 8 << 10, 16, 80
+	return readBuffer + s.bytes + s.fullestPage*decodedCost + min(s.values, rowsAtOnce*max(s.longestRow, 1))*valueCost
+}
+
+// addRows takes a page's repetition levels, in which 0 starts a row.
+func (s *columnSizes) addRows(levels []byte) {
+	for _, level := range levels {
+		if s.row++; level == 0 {
+			s.row = 1
+		}
+		s.longestRow = max(s.longestRow, s.row)
+	}
+}
+
+func newPageCheck(m *meter) (*pageCheck, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBytes), zstd.WithDecodeAllCapLimit(true))
-	return &pageCheck{zstd: decoder}, err
+	return &pageCheck{zstd: decoder, own: scratch{meter: m}, group: scratch{meter: m}}, err
 }
 
-// checkPages bounds what a file unpacks to by its page headers, and holds each page to its header.
-func checkPages(data []byte, file *parquet.File) error {
-	check, err := newPageCheck()
+// checkPages bounds what a file unpacks to by its page headers, holds each page to its header, and
+// reserves the memory that parquet-go will take.
+func checkPages(m *meter, data []byte, file *parquet.File) error {
+	check, err := newPageCheck(m)
 	if err != nil {
 		return err
 	}
 	defer check.zstd.Close()
+	defer check.own.release()
 	leaves := leavesOf(file.Root())
 	for _, group := range file.Metadata().RowGroups {
+		check.group.reset()
 		for i, chunk := range group.Columns {
 			if i >= len(leaves) {
 				return damaged("Parquet", errors.New("it has more columns than its schema"))
@@ -77,28 +107,39 @@ func (c *pageCheck) chunk(data []byte, chunk *format.ColumnMetaData, leaf *parqu
 	if c.stored += length; c.stored > int64(len(data)) {
 		return errors.New("columns overlap")
 	}
+	c.column = columnSizes{}
 	for rest := data[start : start+length]; len(rest) > 0; {
 		var page format.PageHeader
-		unread := bytes.NewReader(rest)
-		buffered := bufio.NewReaderSize(unread, 256)
-		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&page); err != nil {
+		c.own.reset()
+		length, err := walkThrift(rest, &c.own)
+		if err == nil {
+			err = thrift.Unmarshal(new(thrift.CompactProtocol), rest[:length], &page)
+		}
+		if err != nil {
 			return err
 		}
-		rest = rest[len(rest)-unread.Len()-buffered.Buffered():]
+		rest = rest[length:]
 		if page.CompressedPageSize < 0 || int(page.CompressedPageSize) > len(rest) || page.UncompressedPageSize < 0 {
 			return errors.New("a page lies outside its column")
 		}
 		c.unpacked += int64(page.UncompressedPageSize)
-		c.values += int64(max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues, 0))
+		values := int(max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues, 0))
+		c.values += int64(values)
 		if c.unpacked > maxBytes || max(c.values, int64(page.DictionaryPageHeader.V.NumValues))*cellCost > maxBytes {
 			return errTooLarge
+		}
+		c.column.bytes += int(page.UncompressedPageSize) + int(max(page.DictionaryPageHeader.V.NumValues, 0))*cellCost
+		c.column.values, c.column.fullestPage = c.column.values+values, max(c.column.fullestPage, values)
+		const checkedValueCost = 8
+		if err := c.own.grow(int(page.UncompressedPageSize) + values*checkedValueCost); err != nil {
+			return err
 		}
 		if err := c.page(&page, rest[:page.CompressedPageSize], leaf); err != nil {
 			return err
 		}
 		rest = rest[page.CompressedPageSize:]
 	}
-	return nil
+	return c.group.grow(c.column.memory())
 }
 
 // page reads a page's body. Its parts are
@@ -136,15 +177,26 @@ func (c *pageCheck) page(header *format.PageHeader, body []byte, leaf *parquet.C
 		_, err = c.unpack(codec, body, size)
 		return err
 	}
-	_, repetitions := countDeepest(levels[0], int(count), highest[0])
-	present, definitions := countDeepest(levels[1], int(count), highest[1])
-	if err := cmp.Or(err, repetitions, definitions); err != nil {
+	repetitions, badRepetitions := decodeLevels(levels[0], int(count), highest[0])
+	definitions, badDefinitions := decodeLevels(levels[1], int(count), highest[1])
+	if err := cmp.Or(err, badRepetitions, badDefinitions); err != nil {
 		return err
 	}
+	c.column.addRows(repetitions)
+	// The values that are not NULL are those with the highest definition level.
+	present := int(count) - len(definitions) + bytes.Count(definitions, []byte{byte(highest[1])})
 	if header.Type == format.DataPageV2 && present != int(count-header.DataPageHeaderV2.V.NumNulls) {
 		return errPageSize
 	}
-	return checkValues(body, present, encoding, leaf.Type().Kind())
+	if err := checkValues(body, present, encoding, leaf.Type().Kind()); err != nil || encoding != format.DeltaByteArray {
+		return err
+	}
+	shared, err := sharedPrefixes(body)
+	c.column.bytes += shared
+	if c.unpacked += int64(shared); c.unpacked > maxBytes {
+		return errTooLarge
+	}
+	return err
 }
 
 // unpack gives at most size bytes, which hold until its next call.

@@ -49,7 +49,7 @@ func TestAPageThatUnpacksPastItsHeaderIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		check, err := newPageCheck()
+		check, err := newPageCheck(unlimited(t))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,7 +86,7 @@ func TestDamagedPagesCostLittleAndPrintNothing(t *testing.T) {
 			for at := range 400 { // The pages come first.
 				for _, flip := range []byte{0x02, 0x80} {
 					data[at] ^= flip
-					_, _ = readParquet(data)
+					_, _ = readParquet(unlimited(t), data)
 					data[at] ^= flip
 				}
 			}
@@ -99,6 +99,6 @@ func TestDamagedPagesCostLittleAndPrintNothing(t *testing.T) {
 
 // The file is pyarrow's write_table of a table with one int64 column, id, and no rows.
 func TestAParquetFileWithoutRowsIsAnEmptyTable(t *testing.T) {
-	tables, err := Load("testdata/empty.parquet")
+	tables, err := loadFile(t, "testdata/empty.parquet")
 	wantTable(t, tables, err, "id bigint")
 }

@@ -14,22 +14,26 @@ import (
 )
 
 // readParquet keeps the declared types. Lists, maps and structs become JSON.
-func readParquet(data []byte) (g *grid, err error) {
+func readParquet(m *meter, data []byte) (g *grid, err error) {
 	defer fault.CatchBadInput(&err, damagedAs("Parquet"))
+	if err := checkFooter(m, data); err != nil {
+		return nil, damaged("Parquet", err)
+	}
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, damaged("Parquet", err)
 	}
-	if err := checkPages(data, file); err != nil {
+	if err := checkPages(m, data, file); err != nil {
 		return nil, err
 	}
-	g = &grid{named: true}
+	g = &grid{meter: m, named: true}
+	document := &scratch{meter: m}
 	var fields []*field
 	for _, c := range file.Root().Columns() {
 		if _, err := g.addColumn(c.Name()); err != nil {
 			return nil, err
 		}
-		fields = append(fields, newField(c))
+		fields = append(fields, newField(c, document))
 	}
 	for _, group := range file.RowGroups() {
 		if group.NumRows() == 0 { // Its columns may have no place in the file.
@@ -50,10 +54,12 @@ func readParquet(data []byte) (g *grid, err error) {
 	return g, nil
 }
 
+const rowsAtOnce = 64
+
 func (g *grid) readRowGroup(group parquet.RowGroup, fields []*field) error {
 	rows := group.Rows()
 	defer rows.Close()
-	batch := make([]parquet.Row, 128)
+	batch := make([]parquet.Row, rowsAtOnce)
 	var leaves [][]parquet.Value
 	for {
 		n, err := rows.ReadRows(batch)
@@ -108,15 +114,17 @@ type field struct {
 	children []*field
 	leaves   int
 	scalar   scalar
+	// document is the memory of the JSON that is being put together.
+	document *scratch
 }
 
-func newField(c *parquet.Column) *field {
+func newField(c *parquet.Column, document *scratch) *field {
 	if c.Leaf() {
-		return &field{column: c, leaves: 1, scalar: scalarOf(c.Type())}
+		return &field{document: document, column: c, leaves: 1, scalar: scalarOf(c.Type())}
 	}
-	f := &field{column: c}
+	f := &field{document: document, column: c}
 	for _, child := range c.Columns() {
-		f.children = append(f.children, newField(child))
+		f.children = append(f.children, newField(child, document))
 		f.leaves += f.children[len(f.children)-1].leaves
 	}
 	return f
@@ -163,6 +171,9 @@ func (f *field) appendEach(dst []byte, brackets string, leaves [][]parquet.Value
 		}
 		if len(dst) > maxBytes {
 			return nil, errTooLarge
+		}
+		if err := f.document.resize(cap(dst) + 2*len(dst)); err != nil {
+			return nil, err
 		}
 		if len(rest[0]) == 0 {
 			return append(dst, brackets[1]), nil

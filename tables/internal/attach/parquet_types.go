@@ -10,12 +10,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/parquet-go/jsonlite"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // scalar is how one Parquet type becomes cells, and those cells a column.
@@ -62,16 +62,16 @@ func scalarOf(t parquet.Type) scalar {
 		return scalar{text: func(v parquet.Value) string { return clockText(integer(v) * unit) }, reading: textReading}
 	case *format.IntType:
 		if !logical.IsSigned && logical.BitWidth == 64 {
-			return bareScalar(integerReading[uint64](types.Uint64, '.'), func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) })
+			return bareScalar(integerReading(sqltype.Uint64, '.'), func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) })
 		} else if !logical.IsSigned {
-			return bareScalar(integerReading[int64](types.Int64, '.'), func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) })
+			return bareScalar(integerReading(sqltype.Int64, '.'), func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) })
 		}
 	}
 	switch t.Kind() {
 	case parquet.Boolean:
 		return bareScalar(booleanReading(), func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) })
 	case parquet.Int32, parquet.Int64:
-		return bareScalar(integerReading[int64](types.Int64, '.'), func(v parquet.Value) string { return strconv.FormatInt(integer(v), 10) })
+		return bareScalar(integerReading(sqltype.Int64, '.'), func(v parquet.Value) string { return strconv.FormatInt(integer(v), 10) })
 	case parquet.Float:
 		return floatScalar(func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'g', -1, 32) })
 	case parquet.Double:
@@ -164,7 +164,7 @@ func decimalScalar(precision, scale int) scalar {
 	if scale < 0 || scale > precision || precision > 1000 {
 		return binaryScalar()
 	}
-	if precision > maxPrecision || scale > maxScale {
+	if precision > sqltype.MaxPrecision || scale > sqltype.MaxScale {
 		return scalar{text: text, reading: textReading, bare: true}
 	}
 	return bareScalar(decimalReading(precision, scale, '.'), text)

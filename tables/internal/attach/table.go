@@ -1,26 +1,13 @@
 package attach
 
 import (
-	"io"
-	"time"
+	"cmp"
+	"fmt"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
-	"github.com/binlogsql/binlogsql/tables/internal/projection"
-)
-
-// Table is a report held in memory. Nothing changes it, so any number of
-// queries may read it at once.
-type Table struct {
-	projection.Table
-	grid *grid
-}
-
-var (
-	_ sql.ProjectedTable  = (*Table)(nil)
-	_ sql.PrimaryKeyTable = (*Table)(nil)
-	_ sql.StatisticsTable = (*Table)(nil)
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 // prepare gives a grid its column names and types, after which it does not change.
@@ -31,74 +18,55 @@ func (g *grid) prepare(opts options) error {
 	return g.inferTypes(opts)
 }
 
-func newTable(name string, g *grid) *Table {
-	schema := make(sql.Schema, len(g.columns))
+// table turns a prepared grid's cells into values, and keeps them in the store.
+func (g *grid) table(name string, store *spill.Store) (*scan.Stored, error) {
+	t := &scan.Stored{TableName: name}
+	types := make([]sqltype.Type, len(g.columns))
 	for i, c := range g.columns {
-		schema[i] = &sql.Column{Name: c.name, Type: c.typ, Nullable: true}
+		types[i], t.TableColumns = c.typ, append(t.TableColumns, scan.Column{Name: c.name, Type: c.typ, Nullable: true})
 	}
-	return &Table{projection.New("binlog", name, sqltype.DefaultCollation, schema), g}
+	buffer, values, writer := vector.NewBuffer(types), make([]sqltype.Value, len(types)), spill.Writer{Store: store}
+	// A batch is in the buffer, and twice more while it is encoded.
+	copies := scratch{meter: g.meter}
+	defer copies.release()
+	for row := range g.rows() {
+		if err := g.readRow(row, values); err != nil {
+			return nil, err
+		}
+		if buffer.AppendRow(values); !buffer.Full() && row < g.rows()-1 {
+			continue
+		}
+		if err := cmp.Or(g.meter.ctx.Err(), copies.resize(3*int(buffer.Size()))); err != nil {
+			return nil, err
+		}
+		blocks, err := writer.Write(nil, buffer.Columns, vector.All(buffer.Len()))
+		if err != nil {
+			return nil, err
+		}
+		t.Rows.Append(blocks...)
+		buffer.Reset()
+	}
+	return t, nil
 }
 
-// Size is the bytes that tables hold. A sheet with two names counts once.
-func Size(tables []*Table) (bytes int64) {
-	seen := map[*grid]bool{}
-	for _, t := range tables {
-		if !seen[t.grid] {
-			seen[t.grid] = true
-			bytes += int64(t.grid.size)
+func (g *grid) readRow(row int, values []sqltype.Value) (err error) {
+	for i, c := range g.columns {
+		values[i] = sqltype.NullValue
+		text, ok := c.at(row)
+		if !ok {
+			continue
+		}
+		if values[i], err = c.value(text); err != nil {
+			return g.problem(c, row, err.Error())
+		}
+		if c.typ.Kind == sqltype.KindTimestamp && values[i].Word == 0 {
+			return g.problem(c, row, fmt.Sprintf("is the start of 1970, which a TIMESTAMP cannot hold; add ?null=%s to read it as NULL, or ?text=%s", text, c.name))
 		}
 	}
-	return bytes
+	return nil
 }
 
-// WithProjections implements sql.ProjectedTable.
-func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
-	narrowed, err := t.Narrow(names)
-	return &Table{narrowed, t.grid}, err
+func (g *grid) problem(c *column, row int, what string) error {
+	text, _ := c.at(row)
+	return fmt.Errorf("row %d, column %s: %s %s", g.numbers[row], quoted(c.name), quoted(text), what)
 }
-
-// RowCount implements sql.StatisticsTable; the count is exact.
-func (t *Table) RowCount(*sql.Context) (uint64, bool, error) { return uint64(t.grid.rows()), true, nil }
-
-// DataLength implements sql.StatisticsTable.
-func (t *Table) DataLength(*sql.Context) (uint64, error) { return uint64(t.grid.size), nil }
-
-// PartitionRows gives the rows in the file's order.
-func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
-	zone, err := sqltype.Zone(ctx)
-	if err != nil {
-		return nil, err
-	}
-	it := &rowIter{rows: t.grid.rows(), zone: zone}
-	for _, i := range t.Selected() {
-		it.columns = append(it.columns, t.grid.columns[i])
-	}
-	return it, nil
-}
-
-type rowIter struct {
-	columns    []*column
-	zone       *time.Location
-	next, rows int
-}
-
-func (it *rowIter) Next(ctx *sql.Context) (row sql.Row, err error) {
-	if it.next == it.rows {
-		return nil, io.EOF
-	}
-	if it.next%1024 == 0 && ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	row = make(sql.Row, len(it.columns))
-	for i, c := range it.columns {
-		if text, ok := c.at(it.next); ok {
-			if row[i], err = c.value(text, it.zone); err != nil {
-				return nil, err
-			}
-		}
-	}
-	it.next++
-	return row, nil
-}
-
-func (it *rowIter) Close(*sql.Context) error { return nil }

@@ -17,10 +17,14 @@ func decoded(file io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(file, 256<<10), unicode.BOMOverride(transform.Nop))
 }
 
-// checkText refuses what is not UTF-8, and ends lines in LF or CRLF.
+// checkText refuses what is not UTF-8, and ends lines in LF or CRLF, in place.
 func checkText(text []byte) ([]byte, error) {
 	if end := bytes.IndexAny(text, "\r\n"); end >= 0 && text[end] == '\r' && !bytes.HasPrefix(text[end:], []byte("\r\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+		for i, b := range text {
+			if b == '\r' {
+				text[i] = '\n'
+			}
+		}
 	}
 	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.IndexByte(first, 0) >= 0 {
 		return nil, notText(1)

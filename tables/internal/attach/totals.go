@@ -184,8 +184,7 @@ func (g *grid) checkTotals(opts options, lastIsData bool) error {
 		}
 		return fmt.Errorf("row %d begins %s and looks like a row of totals; add %s", g.numbers[row], quoted(g.filled(row)[0]), advice)
 	}
-	g.drop(t.found)
-	return nil
+	return g.drop(t.found)
 }
 
 // lookOf judges a row by its label, which is among its first cells, or by the lack of one.

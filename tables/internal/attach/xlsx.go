@@ -24,9 +24,9 @@ const (
 )
 
 // readWorkbook gives a grid for each sheet that is not empty, or for the named one.
-func readWorkbook(data []byte, only string) (grids []*grid, err error) {
+func readWorkbook(m *meter, data []byte, only string) (grids []*grid, err error) {
 	defer fault.CatchBadInput(&err, damagedAs("xlsx"))
-	formulasOf, err := checkWorkbook(data)
+	formulasOf, err := checkWorkbook(m, data)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func readWorkbook(data []byte, only string) (grids []*grid, err error) {
 	size := 0
 	for _, sheet := range sheets {
 		// The limit is on the sheets together.
-		g := &grid{sheet: sheet, native: true, size: size, formulas: formulasOf[sheet]}
+		g := &grid{meter: m, sheet: sheet, native: true, size: size, formulas: formulasOf[sheet]}
 		if err := g.readSheet(book, properties.Date1904 != nil && *properties.Date1904); err != nil {
 			return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 		}

@@ -2,27 +2,26 @@ package live
 
 import (
 	"cmp"
+	"context"
 	dbsql "database/sql"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/schema/columns"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/internal/projection"
 )
 
 // column is a remote column, described as a logged one so that both get the same type.
 type column struct {
 	value.Column
-	typ sql.Type
-	// comparable is set if the server compares this column's values as the engine does.
+	typ sqltype.Type
+	// comparable is set if the server compares this column's values as we do.
 	comparable bool
 	// secret marks credentials, which the server is asked to mask, and statements those that may quote some.
 	secret, statements bool
@@ -37,41 +36,36 @@ type definition struct {
 }
 
 // describe gives nil if there is no such table.
-func (d *Database) describe(ctx *sql.Context, name string) (*Table, error) {
-	var t *Table
-	var stored string
-	var rows, length dbsql.Null[uint64]
+func (d *Database) describe(ctx context.Context, name string) (*Table, error) {
+	t := &Table{database: d, collation: sqltype.DefaultCollation}
 	var collation dbsql.NullString
 	const where = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?"
 	args := []any{d.login.Database, name}
-	err := d.each(ctx, "SELECT TABLE_NAME, TABLE_ROWS, DATA_LENGTH, TABLE_COLLATION FROM information_schema.TABLES"+where,
-		args, []any{&stored, &rows, &length, &collation}, func() { t = &Table{database: d, rows: rows.V, length: length.V} })
-	if t == nil || err != nil {
+	err := d.each(ctx, "SELECT TABLE_NAME, TABLE_TYPE LIKE '%VIEW', TABLE_COLLATION FROM information_schema.TABLES"+where,
+		args, []any{&t.name, &t.view, &collation}, func() {})
+	if t.name == "" || err != nil {
 		return nil, err
 	}
-	var schema sql.Schema
 	var def definition
 	err = d.each(ctx, `SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLUMN_COMMENT, IS_NULLABLE = 'YES', COLLATION_NAME,
 		CHARACTER_OCTET_LENGTH, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION) + 0
 		FROM information_schema.COLUMNS`+where+" ORDER BY ORDINAL_POSITION", args,
 		[]any{&def.name, &def.dataType, &def.columnType, &def.comment, &def.nullable, &def.collation, &def.bytes, &def.precision, &def.scale}, func() {
 			c := def.column()
-			c.protect(d.login.Database, stored, len(t.columns))
+			c.protect(d.login.Database, t.name, len(t.columns))
 			t.columns = append(t.columns, c)
-			schema = append(schema, &sql.Column{Name: c.Name, Type: c.typ, Nullable: def.nullable, Comment: def.comment})
+			t.described = append(t.described, scan.Column{Name: c.Name, Type: c.typ, Nullable: def.nullable, Comment: def.comment})
 		})
 	if err != nil {
 		return nil, err
 	}
-	if schema == nil {
+	if t.columns == nil {
 		// A view whose tables are gone has no columns. Let the server say so.
-		return nil, d.each(ctx, "SELECT 1 FROM "+token.QuoteName(stored)+" LIMIT 0", nil, nil, nil)
+		return nil, d.each(ctx, "SELECT 1 FROM "+token.QuoteName(t.name)+" LIMIT 0", nil, nil, nil)
 	}
-	tableCollation, err := sql.ParseCollation("", collation.String, false)
-	if err != nil || !sqltype.Supported(tableCollation) {
-		tableCollation = sqltype.DefaultCollation
+	if id := charset.CollationID(collation.String); id != 0 {
+		t.collation = sqltype.CollationByID(id)
 	}
-	t.Table = projection.New(d.name, stored, tableCollation, schema)
 	return t, nil
 }
 
@@ -103,7 +97,7 @@ func (def definition) column() column {
 			c.Labels = labels(def.columnType)
 		}
 	case 0:
-		known, c.Collation = false, uint16(sqltype.DefaultCollation)
+		known, c.Collation = false, sqltype.DefaultCollation.ID
 	}
 	if !known {
 		c.Type, c.Width = value.Blob, 2
@@ -124,9 +118,9 @@ func (c *column) protect(database, table string, i int) {
 }
 
 // comparesAlike leaves out FLOAT and DOUBLE(M,D), which the server compares with a
-// tolerance, and whatever the engine holds in another kind of type.
-func comparesAlike(c *value.Column, typ sql.Type) bool {
-	switch sqltype.ClassOf(typ) {
+// tolerance, and whatever we hold in another kind of type.
+func comparesAlike(c *value.Column, typ sqltype.Type) bool {
+	switch typ.Class() {
 	case sqltype.Signed, sqltype.Unsigned:
 		return c.Type.IsInteger()
 	case sqltype.Decimal, sqltype.Datetime, sqltype.Enum:
@@ -134,7 +128,7 @@ func comparesAlike(c *value.Column, typ sql.Type) bool {
 	case sqltype.Double:
 		return c.Type == value.Double && c.Precision == 0
 	case sqltype.Bytes, sqltype.Chars:
-		return c.Type.IsString()
+		return c.Type.IsString() && typ.Collation().Err() == nil
 	}
 	return false
 }

@@ -1,5 +1,5 @@
-// Package live shows a database on a running MySQL or MariaDB server as a
-// read-only database of the engine, so that changes join with today's rows.
+// Package live shows a database on a running MySQL or MariaDB server as read-only tables,
+// so that changes join with today's rows.
 package live
 
 import (
@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/binlogsql/binlogsql/internal/remote"
@@ -23,17 +22,14 @@ const connectTimeout = 10 * time.Second
 // Database is one remote database. It keeps no definitions, so each statement
 // sees the tables as they are then.
 type Database struct {
-	name  string
 	login remote.Login
 	pool  *dbsql.DB
 	// stopping counts the KILL QUERY statements that are on their way.
 	stopping sync.WaitGroup
 }
 
-var _ sql.ReadOnlyDatabase = (*Database)(nil)
-
-// Open connects, and gives the login's database under the given name.
-func Open(ctx context.Context, name string, login remote.Login) (*Database, error) {
+// Open connects, and gives the login's database.
+func Open(ctx context.Context, login remote.Login) (*Database, error) {
 	if login.Database == "" {
 		return nil, fmt.Errorf("%s names no database; write %[1]s/DATABASE", login)
 	}
@@ -54,7 +50,7 @@ func Open(ctx context.Context, name string, login remote.Login) (*Database, erro
 	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return nil, err
 	}
-	d := &Database{name: name, login: login, pool: dbsql.OpenDB(connector{login, config})}
+	d := &Database{login: login, pool: dbsql.OpenDB(connector{login, config})}
 	d.pool.SetConnMaxIdleTime(time.Minute)
 	greeting, cancel := context.WithTimeoutCause(ctx, connectTimeout, errors.New("no MySQL server answered in time"))
 	defer cancel()
@@ -70,31 +66,27 @@ func (d *Database) Close() error {
 	return d.pool.Close()
 }
 
-func (d *Database) Name() string     { return d.name }
-func (d *Database) IsReadOnly() bool { return true }
-
-// GetTableNames lists the tables and views that the user may see.
-func (d *Database) GetTableNames(ctx *sql.Context) (names []string, err error) {
+// TableNames lists the tables and views that the user may see.
+func (d *Database) TableNames(ctx context.Context) (names []string, err error) {
 	var name string
 	err = d.each(ctx, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? ORDER BY 1",
 		[]any{d.login.Database}, []any{&name}, func() { names = append(names, name) })
 	return names, err
 }
 
-// GetTableInsensitive prefers the exact spelling, as a server may hold both t and T.
-func (d *Database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
+// Table is nil if there is none. It ignores case but prefers the exact spelling, as a server may hold both t and T.
+func (d *Database) Table(ctx context.Context, name string) (*Table, error) {
 	table, err := d.describe(ctx, name)
 	if table != nil || err != nil {
-		return table, err == nil, err
+		return table, err
 	}
-	names, err := d.GetTableNames(ctx)
+	names, err := d.TableNames(ctx)
 	for _, other := range names {
 		if strings.EqualFold(other, name) {
-			table, err := d.describe(ctx, other)
-			return table, table != nil, err
+			return d.describe(ctx, other)
 		}
 	}
-	return nil, false, err
+	return nil, err
 }
 
 // each runs a query, and calls visit with each row in into.

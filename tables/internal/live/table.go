@@ -1,77 +1,106 @@
 package live
 
 import (
+	"context"
+	dbsql "database/sql"
+	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-
+	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
-	"github.com/binlogsql/binlogsql/tables/internal/projection"
 )
 
-// Table is a remote table or view, with the columns and the condition that a
-// query will send for it.
+// Table is a remote table or view, as it was defined when a statement named it.
 type Table struct {
-	projection.Table
-	database *Database
-	columns  []column
-	// rows and length are the server's estimates.
-	rows, length uint64
-	where        condition
+	database  *Database
+	name      string
+	view      bool
+	collation sqltype.Collation
+	columns   []column
+	described []scan.Column
 }
 
-var (
-	_ sql.ProjectedTable  = (*Table)(nil)
-	_ sql.PrimaryKeyTable = (*Table)(nil)
-	_ sql.FilteredTable   = (*Table)(nil)
-	_ sql.StatisticsTable = (*Table)(nil)
-)
+func (t *Table) Name() string                 { return t.name }
+func (t *Table) Columns() []scan.Column       { return t.described }
+func (t *Table) Collation() sqltype.Collation { return t.collation }
 
-// WithProjections implements sql.ProjectedTable.
-func (t *Table) WithProjections(_ *sql.Context, names []string) (_ sql.Table, err error) {
-	narrowed := *t
-	narrowed.Table, err = t.Narrow(names)
-	return &narrowed, err
-}
+// viewRows stands for the size of a view, which the server would explain only with more privileges.
+const viewRows = 1_000_000
 
-// RowCount implements sql.StatisticsTable.
-func (t *Table) RowCount(*sql.Context) (uint64, bool, error) { return t.rows, false, nil }
-
-// DataLength implements sql.StatisticsTable.
-func (t *Table) DataLength(*sql.Context) (uint64, error) { return t.length, nil }
-
-// Filters is how EXPLAIN learns what is sent. The engine calls nothing else of
-// sql.FilteredTable; filters arrive through Where.
-func (t *Table) Filters() []sql.Expression {
-	if t.where.text == "" {
-		return nil
+func (t *Table) Outline(ctx context.Context, _ scan.Request) (scan.Outline, error) {
+	if t.view {
+		return scan.Outline{Rows: viewRows, Remote: true}, nil
 	}
-	return []sql.Expression{expression.NewUnresolvedColumn("sent: " + t.where.text)}
+	rows, err := t.estimateRows(ctx)
+	return scan.Outline{Rows: rows, Remote: true}, t.database.explain(ctx, err)
 }
 
-func (t *Table) HandledFilters(*sql.Context, []sql.Expression) []sql.Expression { return nil }
-func (t *Table) WithFilters(*sql.Context, []sql.Expression) sql.Table           { return t }
+// estimateRows asks the server's optimizer, since MySQL 8 keeps information_schema's count for a day.
+func (t *Table) estimateRows(ctx context.Context) (int64, error) {
+	plan, err := t.database.pool.QueryContext(ctx, "EXPLAIN FORMAT=TRADITIONAL SELECT 1 FROM "+token.QuoteName(t.name))
+	if err != nil {
+		return 0, err
+	}
+	defer plan.Close()
+	names, err := plan.Columns()
+	if err != nil || !plan.Next() {
+		return 0, plan.Err()
+	}
+	var rows dbsql.NullInt64
+	cells := slices.Repeat([]any{new(dbsql.RawBytes)}, len(names))
+	if at := slices.Index(names, "rows"); at >= 0 {
+		cells[at] = &rows
+	}
+	err = plan.Scan(cells...)
+	return rows.Int64, err
+}
 
-// statement is what the server is sent.
-func (t *Table) statement() string {
+// Open sends nothing until a reader reads.
+func (t *Table) Open(_ context.Context, request scan.Request) (scan.Scan, error) {
+	s := &tableScan{table: t, where: t.where(request)}
+	for _, field := range request.Fields {
+		s.columns = append(s.columns, &t.columns[field.Column])
+	}
+	return s, nil
+}
+
+// tableScan has one part, since only one connection has one snapshot.
+type tableScan struct {
+	scan.Plain
+	table   *Table
+	columns []*column
+	// where has a clause for each statement.
+	where []clause
+}
+
+func (s *tableScan) Parts() int             { return 1 }
+func (s *tableScan) NewReader() scan.Reader { return &reader{scan: s} }
+
+func (s *tableScan) Describe() string {
+	const longest = 200
+	switch text := s.where[0].text; {
+	case text == "":
+		return ""
+	case len([]rune(text)) > longest:
+		return fmt.Sprintf("sent: %.*s...", longest, text)
+	default:
+		return "sent: " + text
+	}
+}
+
+func (s *tableScan) statement(where clause) string {
 	var list []string
-	for _, i := range t.Selected() {
-		list = append(list, t.columns[i].selected())
+	for _, c := range s.columns {
+		list = append(list, c.selected())
 	}
 	if list == nil {
 		list = []string{"1"}
 	}
-	statement := "SELECT " + strings.Join(list, ", ") + " FROM " + token.QuoteName(t.Name())
-	if t.where.text != "" {
-		statement += " WHERE " + t.where.text
+	statement := "SELECT " + strings.Join(list, ", ") + " FROM " + token.QuoteName(s.table.name)
+	if where.text != "" {
+		statement += " WHERE " + where.text
 	}
 	return statement
-}
-
-// PartitionRows sends nothing until the first row is asked for.
-func (t *Table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
-	zone, err := sqltype.Zone(ctx)
-	return &scan{table: t, zone: zone}, err
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 	"strconv"
 	"time"
 
@@ -15,10 +16,6 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// reader makes an engine value of one that the driver gives in the binary
-// protocol: an int64, a float, or bytes that last only until the next row.
-type reader func(received any, zone *time.Location) (any, error)
-
 // selected is the column in a SELECT list. ENUM, SET and BIT come as their numbers.
 func (c *column) selected() string {
 	if c.secret {
@@ -28,104 +25,98 @@ func (c *column) selected() string {
 		}
 		return "IF(LENGTH(" + token.QuoteName(c.Name) + ") > 0, '" + mask + "', LEFT(" + token.QuoteName(c.Name) + ", 0))"
 	}
-	if class := sqltype.ClassOf(c.typ); class == sqltype.Enum || class == sqltype.Set || c.Type == value.Bit {
+	if c.typ.Class().Labelled() || c.Type == value.Bit {
 		return "CAST(" + token.QuoteName(c.Name) + " AS UNSIGNED)"
 	}
 	return token.QuoteName(c.Name)
 }
 
-func (c *column) reader() reader {
-	switch sqltype.ClassOf(c.typ) {
-	case sqltype.Signed, sqltype.Unsigned, sqltype.Enum, sqltype.Set:
-		return c.integerReader()
-	case sqltype.Double:
-		return func(received any, _ *time.Location) (any, error) {
-			switch received.(type) {
-			case float32, float64:
-				return received, nil
-			}
-			return nil, errChanged
-		}
-	case sqltype.Decimal:
-		return textReader(func(text []byte, _ *time.Location) (any, error) {
-			number, _, err := apd.NewFromString(string(text))
-			return number, err
-		})
-	case sqltype.Datetime:
-		return textReader(c.readDate)
-	case sqltype.Time:
-		return textReader(readTime)
-	case sqltype.Document:
-		return textReader(func(text []byte, _ *time.Location) (any, error) { return sqltype.JSON(bytes.Clone(text)), nil })
-	case sqltype.Bytes:
-		return textReader(func(text []byte, _ *time.Location) (any, error) { return append([]byte{}, c.masked(text)...), nil })
-	}
-	return textReader(func(text []byte, _ *time.Location) (any, error) { return string(c.masked(text)), nil })
-}
-
-func (c *column) masked(text []byte) []byte {
-	if c.statements {
-		return []byte(schema.Statement{Schema: "mysql", Text: string(text)}.Masked())
-	}
-	return text
-}
-
 var errChanged = errors.New("a value is not of the column's type: the table may have been altered just now; run the query again")
 
-func textReader(read func(text []byte, zone *time.Location) (any, error)) reader {
-	return func(received any, zone *time.Location) (any, error) {
-		text, ok := received.([]byte)
-		if !ok {
-			return nil, errChanged
+// cell is the sql.Scanner that puts one column into the row being read.
+type cell struct {
+	column *column
+	value  *sqltype.Value
+}
+
+// Scan takes what the driver gives in the binary protocol. Bytes, and so the value, last only until the next row.
+func (c *cell) Scan(received any) error {
+	ok := true
+	switch v := received.(type) {
+	case nil:
+		*c.value = sqltype.NullValue
+	case int64:
+		*c.value, ok = c.column.readInteger(v)
+	case float32:
+		*c.value, ok = sqltype.DoubleValue(float64(v)), c.column.typ.Class() == sqltype.Double
+	case float64:
+		*c.value, ok = sqltype.DoubleValue(v), c.column.typ.Kind == sqltype.KindDouble
+	case []byte:
+		*c.value, ok = c.column.readText(v)
+	default:
+		ok = false
+	}
+	if !ok {
+		return errChanged
+	}
+	return nil
+}
+
+func (c *column) readInteger(n int64) (sqltype.Value, bool) {
+	switch c.typ.Kind {
+	case sqltype.KindEnum:
+		return sqltype.WordValue(n), uint64(n) <= uint64(len(c.Labels))
+	case sqltype.KindSet:
+		return sqltype.WordValue(n), bits.Len64(uint64(n)) <= len(c.Labels)
+	}
+	return sqltype.WordValue(n), c.typ.Class().Integral()
+}
+
+func (c *column) readText(text []byte) (sqltype.Value, bool) {
+	switch class := c.typ.Class(); {
+	case c.statements:
+		return sqltype.TextValue(schema.Statement{Schema: "mysql", Text: string(text)}.Masked()), true
+	case c.typ.Textual():
+		return sqltype.BytesValue(text), true
+	case class == sqltype.Decimal:
+		return c.readDecimal(text)
+	case class == sqltype.Datetime:
+		return c.readDate(text), true
+	case class == sqltype.Time:
+		return readTime(text), true
+	}
+	// The driver gives an integer from 2^63 up as text.
+	large, err := strconv.ParseUint(string(text), 10, 64)
+	v, ok := c.readInteger(int64(large))
+	return v, ok && err == nil
+}
+
+func (c *column) readDecimal(text []byte) (sqltype.Value, bool) {
+	var digits [20]byte
+	if whole, fraction, _ := bytes.Cut(text, []byte(".")); len(fraction) == int(c.typ.Scale) && len(text) <= len(digits) {
+		if unscaled, err := strconv.ParseInt(string(append(append(digits[:0], whole...), fraction...)), 10, 64); err == nil {
+			return sqltype.WordValue(unscaled), true
 		}
-		return read(text, zone)
 	}
+	number, _, err := apd.NewFromString(string(text))
+	if err != nil {
+		return sqltype.NullValue, false
+	}
+	return c.typ.DecimalValue(number), true
 }
 
-// integerReader gives the Go type that the column has in a typed table.
-func (c *column) integerReader() reader {
-	switch c.typ.Zero().(type) {
-	case int8:
-		return readInteger[int8]
-	case uint8:
-		return readInteger[uint8]
-	case int16:
-		return readInteger[int16]
-	case uint16:
-		return readInteger[uint16]
-	case int32:
-		return readInteger[int32]
-	case uint32:
-		return readInteger[uint32]
-	case int64:
-		return readInteger[int64]
-	}
-	return readInteger[uint64]
-}
-
-func readInteger[N int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64](received any, _ *time.Location) (any, error) {
-	switch n := received.(type) {
-	case int64:
-		return N(n), nil
-	case []byte: // From 2^63 up.
-		large, err := strconv.ParseUint(string(n), 10, 64)
-		return N(large), err
-	}
-	return nil, errChanged
-}
-
-// readDate takes a TIMESTAMP, which the server gives in UTC, to the session's zone.
-func (c *column) readDate(text []byte, zone *time.Location) (any, error) {
+// readDate relies on the connection's zone, which is UTC.
+func (c *column) readDate(text []byte) sqltype.Value {
 	var fields [7]int
 	splitFields(text, fields[:])
 	date := sqltype.Date{Year: fields[0], Month: fields[1], Day: fields[2], Hour: fields[3], Minute: fields[4], Second: fields[5], Micro: fields[6]}
-	if c.Type == value.Timestamp && date.Real() {
-		return sqltype.Timestamp(date.In(time.UTC).UnixMicro(), zone), nil
+	if c.typ.Kind == sqltype.KindTimestamp && date.Real() {
+		return sqltype.WordValue(date.Instant(time.UTC))
 	}
-	return date.Value(), nil
+	return date.Value()
 }
 
-func readTime(text []byte, _ *time.Location) (any, error) {
+func readTime(text []byte) sqltype.Value {
 	var fields [4]int
 	text, negative := bytes.CutPrefix(text, []byte("-"))
 	splitFields(text, fields[:])
@@ -133,7 +124,7 @@ func readTime(text []byte, _ *time.Location) (any, error) {
 	if negative {
 		span = -span
 	}
-	return span, nil
+	return sqltype.WordValue(span)
 }
 
 // splitFields reads the numbers of a date or a time. A fraction goes last, as microseconds.
