@@ -68,16 +68,19 @@ func InstantParts(micros int64, zone *time.Location) Parts {
 	if micros == 0 {
 		return Parts{}
 	}
-	seconds := micros / 1e6
+	seconds, fraction := micros/1e6, micros%1e6
+	if fraction < 0 { // An attached file may hold instants before 1970.
+		seconds, fraction = seconds-1, fraction+1e6
+	}
 	if zone != nil && zone != time.UTC {
 		_, offset := time.Unix(seconds, 0).In(zone).Zone()
 		seconds += int64(offset)
 	}
 	year, month, day := time.Unix(seconds, 0).UTC().Date()
-	clock := int32(uint64(seconds+86400) % 86400) // West of Greenwich, seconds can be negative.
+	clock := int32((seconds%86400 + 86400) % 86400)
 	return Parts{
 		Year: int32(year), Month: int32(month), Day: int32(day),
-		Hour: clock / 3600, Minute: clock / 60 % 60, Second: clock % 60, Micro: int32(micros % 1e6),
+		Hour: clock / 3600, Minute: clock / 60 % 60, Second: clock % 60, Micro: int32(fraction),
 	}
 }
 
