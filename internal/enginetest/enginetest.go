@@ -7,14 +7,17 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/enginetest/stress"
 )
 
 // Open opens an engine until the test ends. Unless the options name a cache, it has an empty one.
+// Package stress tells how the environment can make its work harder.
 func Open(t testing.TB, options engine.Options) *engine.Engine {
 	t.Helper()
 	if options.Source.CacheDir == "" {
 		options.Source.CacheDir = t.TempDir()
 	}
+	options.MaxMemory = stress.Memory(options.MaxMemory)
 	e, err := engine.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)

@@ -2,12 +2,15 @@ package session
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
 func TestViewsAndTemporaryTablesBelongToOneSession(t *testing.T) {
@@ -64,33 +67,51 @@ func TestViewsCannotExpandWithoutEnd(t *testing.T) {
 
 func TestTemporaryTableShowsTimestampsInTheCurrentZone(t *testing.T) {
 	s := newFixture(t).session(t)
-	run(t, s, "CREATE TEMPORARY TABLE t AS SELECT CAST('2024-01-01 12:00:00' AS DATETIME) plain, CAST('2024-01-01 12:00:00' AS DATETIME) stamp")
-	s.state.objects[nameOf("binlog", "t")].table.schema[1].Type = sqltype.TimestampType(0)
+	noon := time.Date(2024, 1, 1, 12, 0, 0, 0, time.UTC)
+	if err := s.Exec(t.Context(), "CREATE TEMPORARY TABLE t AS SELECT CAST('2024-01-01 12:00:00' AS DATETIME) plain, ? stamp", noon); err != nil {
+		t.Fatal(err)
+	}
 	run(t, s, "SET time_zone = '+05:30'")
-	expect(t, s, "SELECT * FROM t", "2024-01-01 12:00:00 2024-01-01 17:30:00")
+	expect(t, s, "SELECT * FROM t", "2024-01-01 12:00:00 2024-01-01 17:30:00.000000")
+}
+
+func TestTemporaryTablesPastTheBudgetSpill(t *testing.T) {
+	f := newFixture(t, func(c *Config) { c.Budget = budget.New(1 << 20) })
+	const large = "CREATE TEMPORARY TABLE t AS SELECT n, REPEAT(n % 10, 5000) AS filler FROM endless LIMIT 3000"
+	first, second := f.session(t), f.session(t)
+	run(t, first, large)
+	run(t, second, large)
+	for _, s := range []*Session{first, second} {
+		expect(t, s, "SELECT COUNT(*), SUM(n), SUM(filler = REPEAT(n % 10, 5000)) FROM t", "3000 4501500 3000")
+	}
+	// With nowhere to spill to, the same rows do not fit.
+	for _, variable := range []string{"TMPDIR", "TMP"} {
+		t.Setenv(variable, filepath.Join(os.DevNull, "none"))
+	}
+	third := f.session(t)
+	if err := third.Exec(t.Context(), large); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+	expectError(t, third, "SELECT * FROM t", mysql.ER_NO_SUCH_TABLE)
 }
 
 func TestWhatASessionKeepsCountsAgainstTheBudgetUntilDropped(t *testing.T) {
-	f := newFixture(t)
-	const most = "CREATE TEMPORARY TABLE t AS SELECT n FROM endless LIMIT 15000"
-	first, second := f.session(t), f.session(t)
-	expectError(t, first, "CREATE TEMPORARY TABLE t AS SELECT n FROM endless", mysql.ER_OUT_OF_RESOURCES)
-	run(t, first, most)
-	expectError(t, second, most, mysql.ER_OUT_OF_RESOURCES)
-	run(t, first, "DROP TABLE t")
-	run(t, second, most)
-	second.Close()
-	run(t, first, most)
-
+	const limit = 10 << 20
+	f := newFixture(t, func(c *Config) { c.Budget = budget.New(limit) })
 	long := "'" + strings.Repeat("x", 100_000) + "'"
 	for _, pattern := range []string{"SET @v%d = " + long, "CREATE VIEW v%d AS SELECT " + long + " a", "PREPARE p%d FROM \"SELECT " + long + "\""} {
 		s := f.session(t)
 		var err error
-		for i := 0; i < 20 && err == nil; i++ {
+		for i := 0; i < 110 && err == nil; i++ {
 			err = s.Exec(t.Context(), fmt.Sprintf(pattern, i))
 		}
 		if codeOf(err) != mysql.ER_OUT_OF_RESOURCES {
 			t.Errorf("%.30s: got %.200v", pattern, err)
+		}
+		s.Close()
+		s = f.session(t)
+		if _, err := s.Hold(limit - 1000); err != nil {
+			t.Errorf("after %.30s: %v", pattern, err)
 		}
 		s.Close()
 	}

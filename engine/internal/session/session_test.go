@@ -17,7 +17,8 @@ func TestSelectAsksForNoOtherDatabase(t *testing.T) {
 	s := f.session(t)
 	expect(t, s, "SELECT n FROM three WHERE n = 2", "2")
 	expect(t, s, "SELECT COUNT(*) FROM three a JOIN three b USING (n) WHERE n IN (SELECT n FROM three)", "3")
-	if n := f.listings.Load(); n != 0 {
+	run(t, s, "SET autocommit = 0", "USE binlog", "SHOW TABLES")
+	if n := f.Searches.Load(); n != 0 {
 		t.Errorf("the catalog was searched %d times", n)
 	}
 }
@@ -29,8 +30,8 @@ func TestPanicIsThatQuerysError(t *testing.T) {
 		expectError(t, s, text, mysql.ER_INTERNAL_ERROR)
 	}
 	expect(t, s, "SELECT 1", "1")
-	if n := f.open.Load(); n != 0 {
-		t.Errorf("%d iterators are left open", n)
+	if n := f.Unclosed(); n != 0 {
+		t.Errorf("%d scans are left open", n)
 	}
 }
 
@@ -100,12 +101,12 @@ func TestEveryWayToStopAQueryEndsItWithItsReason(t *testing.T) {
 			defer cancel()
 			result := make(chan error)
 			go func() { result <- s.Exec(ctx, forEver) }()
-			waitFor(t, "the query to start", func() bool { return f.open.Load() == 1 })
+			waitFor(t, "the query to start", func() bool { return f.endless.Readers.Load() == 1 })
 			if err := way.stop(running{f, s, cancel}); err != nil {
 				t.Fatal(err)
 			}
-			if err := <-result; codeOf(err) != way.code || f.open.Load() != 0 {
-				t.Errorf("got %v with %d open iterators, want error %d", err, f.open.Load(), way.code)
+			if err := <-result; codeOf(err) != way.code || f.Unclosed() != 0 {
+				t.Errorf("got %v with %d open scans, want error %d", err, f.Unclosed(), way.code)
 			}
 		})
 	}
@@ -134,8 +135,8 @@ func TestCancellingClosesRowsThatNobodyReads(t *testing.T) {
 	}
 	cancel()
 	expect(t, s, "SELECT 1", "1")
-	if rows.Next() || !errors.Is(rows.Err(), context.Canceled) || f.open.Load() != 0 {
-		t.Errorf("got %v with %d open iterators", rows.Err(), f.open.Load())
+	if rows.Next() || !errors.Is(rows.Err(), context.Canceled) || f.Unclosed() != 0 {
+		t.Errorf("got %v with %d open scans", rows.Err(), f.Unclosed())
 	}
 }
 
@@ -224,7 +225,7 @@ func TestCommentsShowInDescribeAndInformationSchema(t *testing.T) {
 func TestExplainShowsTheTreeAndRunsOnlyWithAnalyze(t *testing.T) {
 	s := newFixture(t).session(t)
 	tree, err := answer(s, "EXPLAIN SELECT n FROM broken WHERE n > 1")
-	if err != nil || !strings.Contains(tree, "Filter") || !strings.Contains(tree, "broken") {
+	if err != nil || !strings.Contains(tree, "n > 1") || !strings.Contains(tree, "broken") {
 		t.Errorf("got %q, %v", tree, err)
 	}
 }

@@ -1,4 +1,4 @@
-package pushdown_test
+package exec_test
 
 import (
 	"fmt"

@@ -1,35 +1,44 @@
-package operator_test
+package exec_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/apd/v3"
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-
+	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/session/tabletest"
 	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// generated returns a streamed table named log, and a report. onRow hears of each row of the log that is read.
+// generated returns a table named log, and a report. onRow hears of each row of the log that is read.
 func generated(logRows, reportRows int, onRow func(i int)) catalog {
-	note := any(strings.Repeat("x", 100))
-	column := func(name string, t sql.Type) *sql.Column { return &sql.Column{Name: name, Type: t} }
-	return catalog{
-		newTable("log", true, logRows, func(i int) sql.Row {
+	note := sqltype.TextValue(strings.Repeat("x", 100))
+	word := func(n int) sqltype.Value { return sqltype.WordValue(int64(n)) }
+	column := func(name string, t sqltype.Type) scan.Column { return scan.Column{Name: name, Type: t, Nullable: true} }
+	integer := func(name string) scan.Column { return column(name, sqltype.Int64) }
+	log := &tabletest.Table{
+		TableName: "log", Count: logRows, PartRows: 5000,
+		TableColumns: []scan.Column{integer("id"), integer("k"), integer("shuffled"), column("money", sqltype.DecimalType(8, 2)), column("note", sqltype.LongText)},
+		Row: func(i int) ([]sqltype.Value, error) {
 			onRow(i)
-			return sql.Row{int64(i), int64(i % reportRows), int64(i * 7919 % logRows), apd.New(int64(i%1000), -2), note}
-		}, column("id", types.Int64), column("k", types.Int64), column("shuffled", types.Int64),
-			column("money", types.MustCreateColumnDecimalType(10, 2)), column("note", types.LongText)),
-		newTable("report", false, reportRows, func(i int) sql.Row {
-			return sql.Row{int64(i), int64(i % 7), int64(i * logRows / reportRows), int64((i + 1) * logRows / reportRows)}
-		}, column("k", types.Int64), column("region", types.Int64), column("since", types.Int64), column("till", types.Int64)),
+			return []sqltype.Value{word(i), word(i % reportRows), word(i * 7919 % logRows), word(i % 1000), note}, nil
+		},
 	}
+	report := &tabletest.Table{
+		TableName: "report", Count: reportRows,
+		TableColumns: []scan.Column{integer("k"), integer("region"), integer("since"), integer("till")},
+		Row: func(i int) ([]sqltype.Value, error) {
+			return []sqltype.Value{word(i), word(i % 7), word(i * logRows / reportRows), word((i + 1) * logRows / reportRows)}, nil
+		},
+	}
+	return catalog{log, report}
 }
 
 const smallBudget = 1 << 20
@@ -58,7 +67,7 @@ func TestLogIsStreamedOnceWithOnlyTheColumnsRead(t *testing.T) {
 	} {
 		tables := generated(40_000, 100, func(int) {})
 		got, err := run(t.Context(), tables.host(t, smallBudget), c.query)
-		if scans := tables[0].use.scans; err != nil || fmt.Sprint(got.rows) != "[["+c.answer+"]]" || !slices.Equal(scans, []string{c.columns}) {
+		if scans := tables[0].Scans(); err != nil || fmt.Sprint(got.rows) != "[["+c.answer+"]]" || !slices.Equal(scans, []string{c.columns}) {
 			t.Errorf("%s: got %v, %v, with scans of %q", c.query, got.rows, err, scans)
 		}
 	}
@@ -73,7 +82,7 @@ func TestLogJoinedWithItselfIsReadTwice(t *testing.T) {
 	} {
 		tables := generated(5000, 100, func(int) {})
 		got, err := run(t.Context(), tables.host(t, 0), query)
-		if scans := tables[0].use.scans; err != nil || fmt.Sprint(got.rows) != "[["+answer+"]]" || len(scans) != 2 {
+		if scans := tables[0].Scans(); err != nil || fmt.Sprint(got.rows) != "[["+answer+"]]" || len(scans) != 2 {
 			t.Errorf("%s: got %v, %v, with scans of %q", query, got.rows, err, scans)
 		}
 	}
@@ -95,45 +104,65 @@ func TestFiltersSitDirectlyOnTheLog(t *testing.T) {
 			t.Fatal(err)
 		}
 		plan := strings.Join(slices.Concat(got.rows...), "\n")
-		words := strings.Join(strings.Fields(strings.NewReplacer("├─", "", "└─", "", "│", "").Replace(plan)), " ")
-		if !strings.Contains(words, "Filter (log.id = 7) Table name: log") {
+		if !regexp.MustCompile(`Scan log: .*where .*\(log\.id = 7\)`).MatchString(plan) {
 			t.Errorf("%s:\n%s", query, plan)
 		}
 	}
 }
 
-func TestQueryPastTheBudgetFailsAndLeavesItFree(t *testing.T) {
-	host := generated(40_000, 100, func(int) {}).host(t, smallBudget)
+// Each query keeps more rows than the budget holds. It must give what it gives with room to spare.
+func TestQueryPastTheBudgetSpills(t *testing.T) {
+	const rows = 40_000
+	tables := generated(rows, 100, func(int) {})
+	tight, roomy := tables.host(t, smallBudget/16), tables.host(t, 1<<30)
+	for query, count := range map[string]int{
+		"SELECT id FROM log ORDER BY shuffled":                                            rows,
+		"SELECT id FROM log ORDER BY shuffled LIMIT 30000":                                30000,
+		"SELECT id, COUNT(*) FROM log GROUP BY id":                                        rows,
+		"SELECT k, COUNT(DISTINCT id) FROM log GROUP BY k":                                100,
+		"SELECT DISTINCT id FROM log":                                                     rows,
+		"SELECT id FROM log UNION SELECT 1":                                               rows,
+		"SELECT 1 EXCEPT SELECT id FROM log":                                              0,
+		"SELECT ROW_NUMBER() OVER () FROM log":                                            rows,
+		"SELECT LENGTH(JSON_ARRAYAGG(note) OVER (ORDER BY id)) FROM log WHERE id < 500":   500,
+		"SELECT a.k FROM log a JOIN log b USING (id)":                                     rows,
+		"SELECT 1 IN (SELECT id FROM log)":                                                1,
+		"SELECT id FROM log a WHERE EXISTS (SELECT 1 FROM log b WHERE b.id = a.shuffled)": rows,
+		"SELECT GROUP_CONCAT(note ORDER BY id) FROM log":                                  1,
+		"SELECT LENGTH(JSON_ARRAYAGG(k)), LENGTH(JSON_OBJECTAGG(id, k)) FROM log":         1,
+		"WITH RECURSIVE n (i, round) AS (SELECT 1, 0 UNION ALL SELECT k, round + 1 FROM n, report WHERE round < 2) SELECT i FROM n": 10101,
+	} {
+		want, err := run(t.Context(), roomy, query)
+		if err != nil || len(want.rows) != count {
+			t.Errorf("%s: got %d rows, %v; want %d", query, len(want.rows), err, count)
+		}
+		if got, err := run(t.Context(), tight, query); err != nil || !slices.EqualFunc(got.rows, want.rows, slices.Equal) {
+			t.Errorf("%s: got %d rows, %v; want the same %d", query, len(got.rows), err, len(want.rows))
+		}
+	}
+}
+
+// One value cannot be spilled.
+func TestValuePastTheBudgetFailsAndLeavesItFree(t *testing.T) {
+	host := generated(40_000, 100, func(int) {}).host(t, 12<<20)
 	for _, query := range []string{
-		"SELECT id FROM log ORDER BY shuffled",
-		"SELECT id FROM log ORDER BY shuffled LIMIT 30000",
-		"SELECT id, COUNT(*) FROM log GROUP BY id",
-		"SELECT k, COUNT(DISTINCT id) FROM log GROUP BY k",
-		"SELECT DISTINCT id FROM log",
-		"SELECT id FROM log UNION SELECT 1",
-		"SELECT 1 EXCEPT SELECT id FROM log",
-		"SELECT ROW_NUMBER() OVER () FROM log",
-		"SELECT JSON_ARRAYAGG(note) OVER (ORDER BY id) FROM log WHERE id < 500",
-		"SELECT COUNT(*) FROM log a JOIN log b USING (id)",
-		"SELECT 1 IN (SELECT id FROM log)",
-		"SELECT COUNT(*) FROM log a WHERE EXISTS (SELECT 1 FROM log b WHERE b.id = a.shuffled)",
-		"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n, report) SELECT COUNT(*) FROM n",
-		"SELECT GROUP_CONCAT(note ORDER BY id) FROM log",
-		"SELECT JSON_ARRAYAGG(note) FROM log",
-		"SELECT JSON_OBJECTAGG(id, note) FROM log",
+		"SELECT JSON_ARRAYAGG(REPEAT(note, 5)) FROM log",
+		"SELECT JSON_OBJECTAGG(id, REPEAT(note, 5)) FROM log",
 	} {
 		var exceeded *budget.ExceededError
 		if _, err := run(t.Context(), host, query); !errors.As(err, &exceeded) || !strings.Contains(err.Error(), "--max-memory") {
 			t.Errorf("%s: %v", query, err)
 		}
-		// This needs most of the budget.
-		if _, err := run(t.Context(), host, "SELECT COUNT(DISTINCT id) FROM log WHERE id < 7000"); err != nil {
-			t.Fatalf("after %s: %v", query, err)
+		var all budget.Reservation
+		ctx, release := host.Budget().Begin(t.Context())
+		if err := all.Resize(ctx, 12<<20); err != nil {
+			t.Errorf("after %s: %v", query, err)
 		}
+		release()
 	}
 }
 
-// Each query would take minutes over rows that it has already read.
+// Each query would take hours over rows that it has already read, so one that went on would never end the test.
 func TestCancellingStopsWorkThatReadsNoMoreInput(t *testing.T) {
 	const rows = 1000
 	for _, query := range []string{
@@ -143,19 +172,17 @@ func TestCancellingStopsWorkThatReadsNoMoreInput(t *testing.T) {
 		"WITH RECURSIVE n (i) AS (SELECT id FROM log UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n, report a, report b",
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		cancelled := make(chan time.Time, 1)
-		tables := generated(rows, 10_000, func(i int) {
+		tables := generated(rows, 100_000, func(i int) {
 			if i == 0 {
-				time.AfterFunc(20*time.Millisecond, func() { cancelled <- time.Now(); cancel() })
+				time.AfterFunc(20*time.Millisecond, cancel)
 			}
 		})
-		_, err := run(ctx, tables.host(t, 0), query)
-		if err == nil || ctx.Err() == nil {
-			t.Fatalf("%s: %v", query, err)
+		host := tables.host(t, 0)
+		s := host.Session(session.Client{})
+		if err := errors.Join(s.Exec(ctx, "SET cte_max_recursion_depth = 4000000000"), s.Exec(ctx, query)); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", query, err)
 		}
-		if took := time.Since(<-cancelled); took > time.Second {
-			t.Errorf("%s stopped after %v", query, took)
-		}
+		s.Close()
 		cancel()
 	}
 }

@@ -1,4 +1,4 @@
-package operator_test
+package exec_test
 
 import (
 	"crypto/sha256"
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
@@ -125,11 +123,7 @@ func ourAnswer(query string, r result, err error) string {
 	}
 	var heads []string
 	for _, c := range r.columns {
-		var scale int64
-		if decimal, ok := c.Definition.Type.(sql.DecimalType); ok {
-			scale = int64(decimal.Scale())
-		}
-		heads = append(heads, head(c.Name, c.Type, scale))
+		heads = append(heads, head(c.Name, c.Type.String(), int64(c.Type.Scale)))
 	}
 	return answer(query, heads, r.rows)
 }
