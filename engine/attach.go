@@ -10,7 +10,7 @@ import (
 // attach adds Options.Attach to what the catalog will hold. The files count against the budget of ctx.
 func (e *Engine) attach(ctx context.Context, options Options, catalog *tables.Options) error {
 	for _, argument := range options.Attach {
-		detach, err := catalog.Attach(ctx, argument, options.Source.Remote)
+		detach, err := catalog.Attach(ctx, argument, options.Source.internal().Remote)
 		if err != nil {
 			return fmt.Errorf("--attach: %w", err)
 		}

@@ -46,6 +46,22 @@ func (b *bench) factsOf(w workload, dir string) (f facts, _ error) {
 	return f, json.Unmarshal(text, &f)
 }
 
+// mysqlbinlog times the reference on a workload, once in a run.
+func (b *bench) mysqlbinlog(w workload) (timing, error) {
+	if took, ok := b.usualTimes[w.name]; ok {
+		return took, nil
+	}
+	dir, err := b.logsOf(w)
+	if err != nil {
+		return timing{}, err
+	}
+	took, err := b.time(job{args: append([]string{w.version.Program("mysqlbinlog"), "--no-defaults", "-v", "--base64-output=decode-rows"}, logsIn(dir)...)})
+	if err == nil {
+		b.usualTimes[w.name] = took
+	}
+	return took, err
+}
+
 // compare prints one workload's table.
 func (b *bench) compare(w workload) error {
 	dir, f, err := b.record(w)
@@ -57,14 +73,13 @@ func (b *bench) compare(w workload) error {
 		return err
 	}
 	files := logsIn(dir)
-	reference := job{args: append([]string{w.version.Program("mysqlbinlog"), "--no-defaults", "-v", "--base64-output=decode-rows"}, files...)}
 	peer := trial{name: "go-mysql loop, counting by partition", job: job{args: []string{b.self, "as-go-mysql", dir}}}
 	floor := trial{name: "The floor: read and CRC-32 only", job: job{args: []string{b.self, "as-floor", dir}}}
 	// This brings the logs into the page cache.
 	if _, err := b.once(floor.job, nil); err != nil {
 		return err
 	}
-	base, err := b.time(reference)
+	base, err := b.mysqlbinlog(w)
 	if err != nil {
 		return err
 	}
@@ -108,7 +123,7 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 		ask("GROUP BY and SUM, JSON paths", targets{"bulk": 12, "oltp": 12, "other": 12},
 			`SELECT row_after->>'$.{group}', COUNT(*) AS n, SUM(row_after->>'$.amount') AS total
 			FROM changes WHERE table_name = '{table}' AND type <> 'DELETE' GROUP BY 1`, sums),
-		ask("Both images of every change, as jsonl", targets{"bulk": 4, "oltp": 6, "other": 4}, dumpQuery, linesStarting(f.Changes, "{"), "--format=jsonl"),
+		ask("Both images of every change, as jsonl", targets{"bulk": 8, "oltp": 6, "other": 4}, dumpQuery, linesStarting(f.Changes, "{"), "--format=jsonl"),
 	}
 	if w.class == "other" {
 		return trials, nil
@@ -136,9 +151,9 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 			totals(map[string]float64{"n": all})),
 		ask("`changes_sql`, every `undo_sql`", nil, "SELECT undo_sql FROM changes_sql", linesStarting(f.Changes, "INSERT", "UPDATE", "DELETE")),
 		ask("Every column of `changes`, as csv", nil, "SELECT * FROM changes", linesStarting(f.Changes, "binlog."), "--format=csv"),
-		ask("Every column of the typed table, as tsv", nil, "SELECT * FROM {typed} WHERE type <> 'DELETE'", linesStarting(f.Images, "binlog.")),
+		ask("Every column of the typed table, as tsv", targets{"bulk": 4}, "SELECT * FROM {typed} WHERE type <> 'DELETE'", linesStarting(f.Images, "binlog.")),
 		ask("`statements`", nil, "SELECT COUNT(*) > 0 AS n FROM statements", totals(map[string]float64{"n": 1})),
-		trial{"`net_changes`", nil, 0, job{
+		trial{"`net_changes`", targets{"bulk": 8}, 0, job{
 			args:  b.query(fill.Replace("SELECT SUM(type = 'INSERT') AS n FROM net_changes('{typed}')"), dir),
 			check: totals(map[string]float64{"n": float64(f.count(w.Table, "insert") - f.count(w.Table, "delete"))}),
 		}},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,17 +33,29 @@ type job struct {
 	check func(output io.Reader) error
 }
 
+// checked runs a job once, and gives its output to its check.
+func (b *bench) checked(j job) (took timing, _ error) {
+	output, writer := io.Pipe()
+	go func() {
+		var err error
+		took, err = b.once(j, writer)
+		writer.CloseWithError(err)
+	}()
+	err := j.check(output)
+	if _, failure := io.Copy(io.Discard, output); failure != nil {
+		return took, failure
+	}
+	return took, err
+}
+
 func (b *bench) time(j job) (timing, error) {
 	if j.check != nil {
-		output, writer := io.Pipe()
-		go func() {
-			_, err := b.once(j, writer)
-			writer.CloseWithError(err)
-		}()
-		err := j.check(output)
-		if _, rest := io.Copy(io.Discard, output); err != nil || rest != nil {
-			return timing{}, errors.Join(err, rest)
+		if _, err := b.checked(j); err != nil {
+			return timing{}, err
 		}
+	}
+	if b.runs == 0 {
+		return timing{seconds: math.NaN()}, nil
 	}
 	const patience = 6 // seconds
 	var times []float64

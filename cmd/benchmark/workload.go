@@ -74,16 +74,20 @@ func (b *bench) made(name string, fill func(dir string) error) (string, error) {
 	return dir, os.Rename(partial, dir)
 }
 
-// record returns the folder with a workload's logs, and the answers about them.
-func (b *bench) record(w workload) (dir string, f facts, err error) {
-	dir, err = b.made(w.name, func(dir string) error {
+// logsOf returns the folder with a workload's logs.
+func (b *bench) logsOf(w workload) (string, error) {
+	return b.made(w.name, func(dir string) error {
 		script, err := scripts.ReadFile("workloads/" + w.script + ".sql")
 		if err == nil {
 			_, err = mysqltest.Record(w.version, string(script), dir, append([]string{"--innodb-buffer-pool-size=2G"}, w.options...)...)
 		}
 		return err
 	})
-	if err == nil {
+}
+
+// record returns the folder with a workload's logs, and the answers about them.
+func (b *bench) record(w workload) (dir string, f facts, err error) {
+	if dir, err = b.logsOf(w); err == nil {
 		f, err = b.factsOf(w, dir)
 	}
 	return dir, f, err

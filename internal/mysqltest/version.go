@@ -65,7 +65,7 @@ func (v Version) Install() error {
 	case MySQL57:
 		packages = []string{"mysql=" + string(v)}
 	}
-	return run(exec.Command("micromamba", append([]string{"create", "-q", "-y", "-p", v.home(), "-c", "conda-forge"}, packages...)...))
+	return condaInstall(v.home(), packages...)
 }
 
 func (v Version) options() []string {
