@@ -32,9 +32,16 @@ func Unreachable(err error) bool {
 		return refusal.Code == mysql.ER_SERVER_SHUTDOWN || refusal.Code == mysql.ER_CON_COUNT_ERROR
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, errDropped) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, mysql.ErrBadConn)
+	// An EOF from anywhere but a login may be that of a damaged log or archive, which no waiting mends.
+	login, atLogin := errors.AsType[loginError](err)
+	hungUp := atLogin && (errors.Is(login, io.EOF) || errors.Is(login, io.ErrUnexpectedEOF))
+	return network || hungUp || errors.Is(err, errDropped) || errors.Is(err, mysql.ErrBadConn)
 }
+
+// loginError is a failure to connect or to log in.
+type loginError struct{ error }
+
+func (e loginError) Unwrap() error { return e.error }
 
 // connection is one session, which ends when its context does.
 type connection struct {
@@ -49,13 +56,13 @@ type connection struct {
 func connect(ctx context.Context, login Login) (*connection, error) {
 	socket, err := login.Dial(ctx)
 	if err != nil {
-		return nil, err
+		return nil, loginError{err}
 	}
 	socket.timeout = loginTimeout
 	c := &connection{socket: socket, release: context.AfterFunc(ctx, func() { _ = socket.Close() })}
 	if err := guard(func() error { return c.logIn(ctx, login) }); err != nil {
 		c.close()
-		return nil, explainLogin(err, login)
+		return nil, loginError{explainLogin(err, login)}
 	}
 	c.socket.timeout = silenceTimeout
 	// The checksum variables say that we can take events as they are, and the
