@@ -9,9 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/sqltypes"
-
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
@@ -20,26 +17,26 @@ import (
 // fieldOf picks the Parquet type for a SQL type. It uses few, so that a column which
 // DDL widens between two runs mostly keeps its type. What Parquet's readers cannot
 // hold is text: a DECIMAL of over 38 digits, and TIME, which is no time of day.
-func fieldOf(name string, t sql.Type) columnar.Field {
+func fieldOf(name string, t sqltype.Type) columnar.Field {
 	f := columnar.Field{Name: name, Type: columnar.Text}
-	switch class, wire := sqltype.ClassOf(t), t.Type(); {
-	case class == sqltype.Unsigned && sqltype.Digits(t) > 18:
+	switch class := t.Class(); {
+	case class == sqltype.Unsigned && t.Digits() > 18:
 		f.Type = columnar.Uint
 	case class.Integral():
 		f.Type = columnar.Int
-	case class == sqltype.Decimal && sqltype.Digits(t)+sqltype.Fraction(t) <= columnar.DecimalDigits:
-		f.Type, f.Scale = columnar.Decimal, sqltype.Fraction(t)
-	case class == sqltype.Decimal && sqltype.Digits(t)+sqltype.Fraction(t) <= columnar.WideDigits:
-		f.Type, f.Scale = columnar.WideDecimal, sqltype.Fraction(t)
-	case wire == sqltypes.Float32:
+	case class == sqltype.Decimal && t.Precision <= columnar.DecimalDigits:
+		f.Type, f.Scale = columnar.Decimal, t.Fraction()
+	case class == sqltype.Decimal && t.Precision <= columnar.WideDigits:
+		f.Type, f.Scale = columnar.WideDecimal, t.Fraction()
+	case t.Kind == sqltype.KindFloat:
 		f.Type = columnar.Float
-	case class == sqltype.Double:
+	case t.Kind == sqltype.KindDouble:
 		f.Type = columnar.Double
-	case wire == sqltypes.Date:
+	case t.Kind == sqltype.KindDate:
 		f.Type = columnar.Date
-	case wire == sqltypes.Datetime:
+	case t.Kind == sqltype.KindDatetime:
 		f.Type = columnar.DateTime
-	case wire == sqltypes.Timestamp:
+	case t.Kind == sqltype.KindTimestamp:
 		f.Type = columnar.Instant
 	case class == sqltype.Document:
 		f.Type = columnar.JSON

@@ -1,10 +1,9 @@
 package export
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"time"
 
@@ -13,132 +12,137 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/parallel"
+	"github.com/binlogsql/binlogsql/engine/internal/feed"
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 const (
-	// mostWaiting bounds the bytes that wait for all consumers, and parcelsAhead the parcels that wait for one.
+	// mostWaiting bounds the bytes that wait for all consumers, and batchesAhead the batches that wait for one.
 	mostWaiting  = 64 << 20
-	parcelsAhead = 64
-	// parcelBytes is the size at which the parcels of a worker leave it.
-	parcelBytes = 512 << 10
+	batchesAhead = 64
+	// copiedBytes is the size at which a worker's batches leave it.
+	copiedBytes = 512 << 10
 )
 
-// Change is a row of partition_changes. It is the consumer's to keep.
+// Change is engine.Change.
 type Change struct {
-	// Type is INSERT, UPDATE, DELETE, MOVE_OUT or MOVE_IN.
-	Type string
-	// Sequence rises in log order, across all partitions.
-	Sequence int64
-	// Transaction is the transaction_id.
-	Transaction string
-	CommitTime  time.Time
-	// Before is nil for an insert, and After for a delete. Each half of a move has both.
+	Type          string
+	Sequence      int64
+	Transaction   string
+	CommitTime    time.Time
 	Before, After *row.Image
 }
 
-// Consumers says who gets each partition's changes.
+// Consumers are those of engine.Consumers.
 type Consumers struct {
-	// Consume is called once for each partition that has changes, on a goroutine of
-	// its own. It can range over them once; those that it leaves are dropped. If the
-	// run fails, ctx ends and then the changes do. It must not wait for another consumer.
 	Consume func(ctx context.Context, partition Partition, changes iter.Seq[Change]) error
-	// Where, if set, is a condition over the table changes.
-	Where string
-	// Warn, if set, gets each warning once.
-	Warn func(message string)
+	Where   string
+	Warn    func(message string)
 }
 
-// parcel is some of a partition's changes.
-type parcel struct {
+// batch is some of a partition's changes, and about how much memory they take.
+type batch struct {
 	Partition
 	changes []Change
 	size    int64
 }
 
+// batches are by the partition's folder, which is the same however its name is spelled.
+type batches map[string]*batch
+
 // Distribute returns when all consumers have, with the first error of any, or of the logs.
-func Distribute(ctx context.Context, logs Logs, consumers Consumers) error {
-	r, err := logs.start(ctx, consumers.Where, consumers.Warn)
+func Distribute(ctx context.Context, logs feed.Logs, consumers Consumers) error {
+	changes, err := feed.New(ctx, logs, feed.Options{Where: consumers.Where, StepBytes: defaultCommitBytes, Warn: consumers.Warn})
 	if err != nil {
 		return err
 	}
-	d := &distributor{Consumers: consumers, waiting: semaphore.NewWeighted(mostWaiting), queues: map[string]chan *parcel{}}
-	d.all, d.ctx = errgroup.WithContext(ctx)
-	d.all.Go(func() error {
-		err := r.after(d.ctx, nil, defaultCommitBytes, func(increment decoder.Increment) error {
-			return r.read(d.ctx, increment.Snapshot, d.distribute)
-		})
-		// After an error the queues stay open, so that no consumer takes it for the end.
-		if err == nil {
-			for _, queue := range d.queues {
-				close(queue)
-			}
-		}
+	d := &distributor{Consumers: consumers, limit: min(max(budget.Limit(ctx)/8, copiedBytes), mostWaiting), queues: map[string]chan *batch{}}
+	var memory budget.Reservation
+	defer memory.Release()
+	if err := memory.Resize(ctx, d.limit); err != nil {
 		return err
+	}
+	d.waiting = semaphore.NewWeighted(d.limit)
+	d.all, d.ctx = errgroup.WithContext(ctx)
+	d.all.Go(func() (err error) {
+		defer fault.Catch(&err)
+		// After an error the queues stay open, so that no consumer takes it for the end.
+		if err := changes.Run(d.ctx, nil, feed.Sink{Write: d.write}); err != nil {
+			return err
+		}
+		for _, queue := range d.queues {
+			close(queue)
+		}
+		return nil
 	})
 	return d.all.Wait()
 }
 
+// distributor is the sink that has a queue and a goroutine for each partition.
 type distributor struct {
 	Consumers
-	ctx     context.Context
-	all     *errgroup.Group
+	numbering
+	ctx context.Context
+	all *errgroup.Group
+	// waiting counts the bytes in all queues, up to limit.
 	waiting *semaphore.Weighted
-	// queues are by the partition's folder, which is the same however its name is spelled.
-	queues map[string]chan *parcel
+	limit   int64
+	queues  map[string]chan *batch
 }
 
-func (d *distributor) distribute(f *feed) error {
-	job := parallel.Start(f.ctx, f.Parts(), f.Threads(), func() *packer { return &packer{walker: f.newWalker()} })
-	defer job.Close()
-	for {
-		parcels, err := job.Next()
-		if f.Report(job.Finished(), f.Parts()); job.Finished() == f.Parts() && errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for folder, p := range parcels {
-			if err := d.send(folder, p); err != nil {
-				return err
-			}
-		}
+func (d *distributor) write(ctx context.Context, changes *feed.Changes) error {
+	s, err := d.begin(ctx, changes)
+	if err != nil {
+		return err
 	}
+	return feed.Walk(ctx, changes.Logs, feed.Pass[batches]{
+		Chunks: s.chunks, WorkerBytes: copiedBytes, OutputBytes: copiedBytes, OutputsPerPart: 8,
+		NewWorker: func() feed.Worker[batches] { return &copier{partitionWalker: s.newWalker(decoder.Needs{})} },
+		Take: func(_ feed.Part, copied batches) error {
+			for folder, b := range copied {
+				if err := d.send(folder, b); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	})
 }
 
-func (d *distributor) send(folder string, p *parcel) error {
+func (d *distributor) send(folder string, b *batch) error {
 	queue := d.queues[folder]
 	if queue == nil {
-		queue = make(chan *parcel, parcelsAhead)
+		queue = make(chan *batch, batchesAhead)
 		d.queues[folder] = queue
-		partition := p.Partition
+		partition := b.Partition
 		d.all.Go(func() error { return d.consume(partition, queue) })
 	}
-	p.size = min(p.size, mostWaiting)
-	if err := d.waiting.Acquire(d.ctx, p.size); err != nil {
+	b.size = min(b.size, d.limit)
+	if err := d.waiting.Acquire(d.ctx, b.size); err != nil {
 		return err
 	}
 	select {
-	case queue <- p:
+	case queue <- b:
 		return nil
 	case <-d.ctx.Done():
 		return d.ctx.Err()
 	}
 }
 
-func (d *distributor) consume(partition Partition, queue chan *parcel) error {
+func (d *distributor) consume(partition Partition, queue chan *batch) error {
 	// deliver goes on to the end of the queue, or of the run, or until yield is false.
 	deliver := func(yield func(Change) bool) {
 		for wanted := true; wanted; {
 			select {
-			case p, more := <-queue:
+			case b, more := <-queue:
 				if !more {
 					return
 				}
-				for i := 0; wanted && i < len(p.changes); i++ {
-					wanted = d.ctx.Err() == nil && yield(p.changes[i])
+				for i := 0; wanted && i < len(b.changes); i++ {
+					wanted = d.ctx.Err() == nil && yield(b.changes[i])
 				}
-				d.waiting.Release(p.size)
+				d.waiting.Release(b.size)
 			case <-d.ctx.Done():
 				return
 			}
@@ -151,56 +155,68 @@ func (d *distributor) consume(partition Partition, queue chan *parcel) error {
 	return context.Cause(d.ctx)
 }
 
-// packer copies a part's changes into parcels.
-type packer struct {
-	walker
-	streams perStream[address]
+// copier is a worker that copies changes out of the logs' buffers.
+type copier struct {
+	partitionWalker
+	streams perStream[destination]
 }
 
-type address struct {
+// destination is where a stream's changes go, and their Type.
+type destination struct {
 	Partition
-	folder, kind string
+	folder, changeType string
 }
 
-func (p *packer) Do(ctx context.Context, part int, emit func(map[string]*parcel) error) error {
-	parcels, size := map[string]*parcel{}, int64(0)
-	err := p.walk(ctx, part, func() error {
-		if size += p.pack(parcels); size < parcelBytes || p.reader.Err() != nil {
-			return nil
+func (c *copier) Do(ctx context.Context, part feed.Part, emit func(batches) error) error {
+	copied, size := batches{}, int64(0)
+	err := c.eachBatch(ctx, part, func() error {
+		more, err := c.copyBatch(copied)
+		size += more
+		if err != nil || size < copiedBytes {
+			return err
 		}
-		full := parcels
-		parcels, size = map[string]*parcel{}, 0
+		full := copied
+		copied, size = batches{}, 0
 		return emit(full)
 	})
 	if err != nil {
 		return err
 	}
-	return emit(parcels)
+	return emit(copied)
 }
 
-// pack adds the current batch to its partition's parcel, and returns about how much memory it takes.
-func (p *packer) pack(parcels map[string]*parcel) (size int64) {
-	place := p.streams.current(p.reader)
+// copyBatch adds the current batch's changes to its partition's, and returns about how much memory they take.
+func (c *copier) copyBatch(copied batches) (size int64, _ error) {
+	place := c.streams.current(&c.partitionWalker)
 	if *place == nil {
-		partition := p.partition()
-		*place = &address{partition, partition.folder(), p.text(p.columns["type"])}
+		partition, partitionErr := c.partition()
+		changeType, typeErr := c.value("type")
+		if err := cmp.Or(partitionErr, typeErr); err != nil {
+			return 0, err
+		}
+		*place = &destination{partition, partition.folder(), changeType.Text}
 	}
 	to := *place
-	own := parcels[to.folder]
-	if own == nil {
-		own = &parcel{Partition: to.Partition}
-		parcels[to.folder] = own
+	b := copied[to.folder]
+	if b == nil {
+		b = &batch{Partition: to.Partition}
+		copied[to.folder] = b
 	}
-	c := Change{Type: to.kind, Transaction: p.text(p.columns["transaction_id"]), CommitTime: time.UnixMicro(p.number(p.columns["commit_time"])).UTC()}
-	for more := true; more; more = p.nextRow() {
-		change, _ := p.reader.Change()
-		c.Sequence, c.Before, c.After = p.sequence, cloned(&change.Before), cloned(&change.After)
-		own.changes = append(own.changes, c)
-		const perChange, perColumn = 256, 24
-		size += int64(change.Size + perChange + perColumn*len(change.After.Table().Columns))
+	change := Change{
+		Type: to.changeType, Transaction: c.Cursor.TransactionID().String(), CommitTime: time.UnixMicro(c.Cursor.Transaction().CommitTime).UTC(),
 	}
-	own.size += size
-	return size
+	const perChange, perColumn = 256, 24
+	overhead := perChange + perColumn*len(c.Cursor.Stream.Table.Columns)
+	for more := true; more; more = c.nextInBatch() {
+		if err := c.view.Check(); err != nil {
+			return 0, err
+		}
+		change.Sequence, change.Before, change.After = c.sequence, cloned(&c.Change.Before), cloned(&c.Change.After)
+		b.changes = append(b.changes, change)
+		size += int64(c.Change.Size + overhead)
+	}
+	b.size += size
+	return size, nil
 }
 
 func cloned(image *row.Image) *row.Image {

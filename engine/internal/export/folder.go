@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/binlogsql/binlogsql/decoder"
 )
@@ -35,7 +34,7 @@ const (
 	concurrentSyncs  = 16
 )
 
-// state is the contents of stateName. Replacing that file commits an increment.
+// state is the contents of stateName. Replacing that file commits a step.
 type state struct {
 	Version int `json:"version"`
 	scope
@@ -225,16 +224,11 @@ func (f *folder) sync(dirs ...string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	var all errgroup.Group
-	all.SetLimit(concurrentSyncs)
-	for _, dir := range dirs {
-		all.Go(func() error {
-			file, err := f.root.Open(dir)
-			if err != nil {
-				return err
-			}
-			return errors.Join(file.Sync(), file.Close())
-		})
-	}
-	return all.Wait()
+	return syncEach(dirs, func(dir string) error {
+		file, err := f.root.Open(dir)
+		if err != nil {
+			return err
+		}
+		return errors.Join(file.Sync(), file.Close())
+	})
 }

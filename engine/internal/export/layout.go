@@ -1,14 +1,15 @@
 package export
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
+	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables"
 )
 
 // layout is the columns of the files:
@@ -17,13 +18,13 @@ import (
 //
 // row_before and row_after are left out, since the pairs hold the same.
 type layout struct {
-	*feed
-	catalog *tables.Catalog
+	step *step
 	// common are the fields before the pairs.
 	common []columnar.Field
-	// byScope has the columns of changes, but for the two that are JSON.
-	byScope                                 [tables.PerRow + 1][]placed
-	key, changed, unlogged, unfit, firstOld int
+	// perStream and perEvent are the columns of changes that are constant in a batch.
+	perStream, perEvent []placed
+	// The places of the other fields.
+	rowIndex, size, key, changed, unlogged, unfit, firstOld int
 
 	mu      sync.Mutex
 	byTable map[schema.Name][]columnar.Field
@@ -31,28 +32,36 @@ type layout struct {
 
 // placed is a column of changes and its index in the files.
 type placed struct {
-	*tables.Column
+	*logtable.Column
 	index int
 }
 
 const sequenceIndex = 0
 
-func newLayout(f *feed, catalog *tables.Catalog) *layout {
-	l := &layout{feed: f, catalog: catalog, byTable: map[schema.Name][]columnar.Field{}}
+func newLayout(s *step) *layout {
+	l := &layout{step: s, byTable: map[schema.Name][]columnar.Field{}}
 	add := func(field columnar.Field) int {
 		l.common = append(l.common, field)
 		return len(l.common) - 1
 	}
 	add(columnar.Field{Name: "sequence", Type: columnar.Int})
-	for _, c := range catalog.PartitionChanges().Columns() {
+	for _, c := range s.columns {
 		switch field := fieldOf(c.Name, c.Type); c.Name {
 		case "row_before", "row_after":
 		case "primary_key":
 			l.key = add(field)
 		case "changed_columns":
 			l.changed = add(field)
+		case "row_index":
+			l.rowIndex = add(field)
+		case "size":
+			l.size = add(field)
 		default:
-			l.byScope[c.Scope] = append(l.byScope[c.Scope], placed{c, add(field)})
+			if c.Scope == logtable.PerStream {
+				l.perStream = append(l.perStream, placed{c, add(field)})
+			} else {
+				l.perEvent = append(l.perEvent, placed{c, add(field)})
+			}
 		}
 	}
 	l.unlogged = add(columnar.Field{Name: "unlogged_columns", Type: columnar.JSON})
@@ -62,13 +71,13 @@ func newLayout(f *feed, catalog *tables.Catalog) *layout {
 }
 
 // fields are those of one table's files.
-func (l *layout) fields(name schema.Name) ([]columnar.Field, error) {
+func (l *layout) fields(ctx context.Context, name schema.Name) ([]columnar.Field, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if fields := l.byTable[name]; fields != nil {
 		return fields, nil
 	}
-	typed, err := l.catalog.TypedOf(l.ctx, name)
+	typed, err := logtable.TypedOf(ctx, l.step.Statement, name)
 	if err != nil {
 		return nil, err
 	}

@@ -1,24 +1,33 @@
 package export
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
+	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
-// mostChunks bounds the footers that are held, in columns of row groups, of 48 bytes each.
-const mostChunks = 1 << 20
+const (
+	// A footer has an entry for each column of each row group. All files are ended when those take mostFooterBytes.
+	entryBytes      = 48
+	mostFooterBytes = 48 << 20
+)
 
-// stage writes one increment's files into the staging folder. It keeps none open.
+// stage writes one step's files into the staging folder. It keeps none open.
 type stage struct {
 	root *os.Root
 	// unfinished has the files that lack their footer, by their partition's folder.
 	unfinished map[string]*stagedFile
-	chunks     int
+	// footerBytes is what their footers take so far, and limit the most that they may.
+	footerBytes, limit int64
+	memory             budget.Reservation
 	// moves has every file.
 	moves []move
 	rows  int64
@@ -29,39 +38,61 @@ type stagedFile struct {
 	path string
 }
 
-// add takes each partition's pieces in order.
-func (s *stage) add(p piece) error {
-	f, magic := s.unfinished[p.folder], ""
-	if f == nil {
-		f, magic = &stagedFile{columnar.File{Fields: p.fields}, fmt.Sprintf("%s/%d.tmp", stagingName, len(s.moves))}, columnar.Magic
-		s.unfinished[p.folder] = f
-		s.moves = append(s.moves, move{f.path, fmt.Sprintf("%s/%016x.parquet", p.folder, p.first)})
-	}
-	if err := appendTo(s.root, f.path, false, []byte(magic), p.Data); err != nil {
-		return err
-	}
-	f.Add(p.Encoded)
-	s.rows += p.rows
-	if s.chunks += len(p.fields); s.chunks >= mostChunks {
-		return s.finish()
+func newStage(ctx context.Context, root *os.Root) *stage {
+	const least = 1 << 20
+	return &stage{root: root, unfinished: map[string]*stagedFile{}, limit: min(max(budget.Limit(ctx)/8, least), mostFooterBytes)}
+}
+
+// add takes each partition's row groups in order.
+func (s *stage) add(ctx context.Context, groups []rowGroup) error {
+	for _, g := range groups {
+		if err := s.append(g); err != nil {
+			return err
+		}
+		if s.footerBytes < s.limit && s.memory.Resize(ctx, s.footerBytes) == nil {
+			continue
+		}
+		if err := s.finish(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+func (s *stage) append(g rowGroup) error {
+	f, magic := s.unfinished[g.folder], ""
+	if f == nil {
+		f, magic = &stagedFile{columnar.File{Fields: g.fields}, fmt.Sprintf("%s/%d.tmp", stagingName, len(s.moves))}, columnar.Magic
+		s.unfinished[g.folder] = f
+		s.moves = append(s.moves, move{f.path, fmt.Sprintf("%s/%016x.parquet", g.folder, g.first)})
+	}
+	f.Add(g.Encoded)
+	s.rows += g.rows
+	s.footerBytes += entryBytes * int64(len(g.fields))
+	return appendTo(s.root, f.path, false, []byte(magic), g.Data)
+}
+
 // finish ends every file, and waits until it is on disk.
 func (s *stage) finish() error {
+	files := slices.Collect(maps.Values(s.unfinished))
+	s.unfinished, s.footerBytes = map[string]*stagedFile{}, 0
+	defer s.memory.Release()
+	return syncEach(files, func(f *stagedFile) error {
+		footer, err := f.Footer()
+		if err != nil {
+			return err
+		}
+		return appendTo(s.root, f.path, true, footer)
+	})
+}
+
+// syncEach does several at once, since each waits for the disk.
+func syncEach[T any](items []T, sync func(T) error) error {
 	var all errgroup.Group
 	all.SetLimit(concurrentSyncs)
-	for _, f := range s.unfinished {
-		all.Go(func() error {
-			footer, err := f.Footer()
-			if err != nil {
-				return err
-			}
-			return appendTo(s.root, f.path, true, footer)
-		})
+	for _, item := range items {
+		all.Go(func() error { return sync(item) })
 	}
-	s.unfinished, s.chunks = map[string]*stagedFile{}, 0
 	return all.Wait()
 }
 

@@ -4,24 +4,27 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
-	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/tables"
+	"github.com/binlogsql/binlogsql/engine/internal/feed"
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/logtable"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 const (
-	// A worker ends all its row groups when they take mostHeld bytes. It adds
-	// them up whenever they may have grown by weighEvery.
-	mostHeld   = 80 << 20
+	// A worker adds up the memory of its open row groups whenever they may have grown by weighEvery. It
+	// ends them all when they take mostHeld, or more than the budget can spare.
 	weighEvery = 4 << 20
-	// lotBytes is the size at which finished row groups leave their worker.
-	lotBytes = 1 << 20
+	mostHeld   = 80 << 20
+	// outputBytes is the size at which finished row groups leave their worker.
+	outputBytes = 1 << 20
 )
 
-// piece is a row group for a partition's folder.
-type piece struct {
+// rowGroup is some rows for a partition's folder.
+type rowGroup struct {
 	columnar.Encoded
 	folder string
 	fields []columnar.Field
@@ -29,10 +32,11 @@ type piece struct {
 	first, rows int64
 }
 
-// sheet is a piece in the making.
-type sheet struct {
-	piece
-	group *columnar.Group
+// openGroup is a rowGroup that still takes rows.
+type openGroup struct {
+	rowGroup
+	// pages is nil once the group is finished.
+	pages *columnar.Group
 }
 
 // stream is what is constant for all changes of a decoder.Stream, or of one half of its moves.
@@ -41,164 +45,164 @@ type stream struct {
 	fields []columnar.Field
 	table  *row.Table
 	cells  []int
-	values []constant
-	// sheet is nil, or finished, until the stream has a row in the current row group.
-	sheet *sheet
+	values []sqltype.Value
+	// group is nil, or finished, until the stream has a row in its folder's open group.
+	group *openGroup
 }
 
-// constant is the value of a column of changes, for many rows.
-type constant struct {
-	text   string
-	number int64
-	null   bool
-}
-
-// worker turns runs of a feed's parts into a piece for each partition.
+// worker turns each part of a step into a row group for each partition.
 type worker struct {
-	walker
-	layout *layout
-	// bounds has the first part of each run, and then the end of the last.
-	bounds  []int
+	partitionWalker
+	layout  *layout
 	encoder columnar.Encoder
 	cellWriter
 
 	streams perStream[stream]
 	cells   map[*row.Table][]int
-	sheets  map[string]*sheet
-	grown   int
+	// open has the row groups by their folders. They may have grown by so many bytes since memory was sized for them.
+	open   map[string]*openGroup
+	grown  int
+	memory budget.Reservation
+	// mostHeld is the worker's share of the budget.
+	mostHeld int64
 	// unlogged and unfit are the current row's, without their closing brackets.
 	unlogged, unfit []byte
 }
 
-func (w *worker) Do(ctx context.Context, run int, emit func([]piece) error) error {
-	batch := func() error {
-		if err := w.addBatch(); err != nil || !w.full() {
+func newWorker(ctx context.Context, s *step, l *layout) *worker {
+	return &worker{
+		partitionWalker: s.newWalker(decoder.Needs{Query: true}), layout: l,
+		cells: map[*row.Table][]int{}, open: map[string]*openGroup{}, mostHeld: min(mostHeld, budget.Limit(ctx)/4/int64(s.Threads)),
+	}
+}
+
+func (w *worker) Close() {
+	w.partitionWalker.Close()
+	w.memory.Release()
+}
+
+func (w *worker) Do(ctx context.Context, part feed.Part, emit func([]rowGroup) error) error {
+	err := w.eachBatch(ctx, part, func() error {
+		if err := w.addBatch(ctx); err != nil || !w.full(ctx) {
 			return err
 		}
 		return w.flush(emit)
-	}
-	for part := w.bounds[run]; part < w.bounds[run+1]; part++ {
-		if err := w.walk(ctx, part, batch); err != nil {
-			return err
-		}
+	})
+	if err != nil {
+		return err
 	}
 	return w.flush(emit)
 }
 
-func (w *worker) full() bool {
+func (w *worker) full(ctx context.Context) bool {
 	if w.grown < weighEvery {
 		return false
 	}
-	held := 0
-	for _, s := range w.sheets {
-		held += s.group.Held()
+	var held int64
+	for _, g := range w.open {
+		held += int64(g.pages.Held())
 	}
 	w.grown = 0
-	return held >= mostHeld
+	return held >= w.mostHeld || !w.memory.TryResize(ctx, held)
 }
 
-func (w *worker) flush(emit func([]piece) error) (err error) {
-	var lot []piece
+func (w *worker) flush(emit func([]rowGroup) error) (err error) {
+	defer w.memory.Release()
+	var finished []rowGroup
 	size := 0
-	for folder, s := range w.sheets {
-		if s.Encoded, err = s.group.Finish(s.rows); err != nil {
+	for folder, g := range w.open {
+		if g.Encoded, err = g.pages.Finish(g.rows); err != nil {
 			return err
 		}
-		lot, size = append(lot, s.piece), size+len(s.Data)
-		*s = sheet{}
-		if delete(w.sheets, folder); size >= lotBytes {
-			if err := emit(lot); err != nil {
+		finished = append(finished, g.rowGroup)
+		size += len(g.Data)
+		*g = openGroup{}
+		delete(w.open, folder)
+		if size >= outputBytes {
+			if err := emit(finished); err != nil {
 				return err
 			}
-			lot, size = nil, 0
+			finished, size = nil, 0
 		}
 	}
-	return emit(lot)
+	return emit(finished)
 }
 
-func (w *worker) newStream() (*stream, error) {
-	p := w.partition()
-	fields, err := w.layout.fields(schema.Name{Schema: p.Schema, Table: p.Table})
+func (w *worker) newStream(ctx context.Context) (*stream, error) {
+	logged := w.Cursor.Stream
+	fields, err := w.layout.fields(ctx, logged.Name())
 	if err != nil {
 		return nil, err
 	}
-	_, logged := w.reader.Change()
-	s := &stream{folder: p.folder(), fields: fields, table: logged.Definition().Table}
-	if s.cells = w.cells[s.table]; s.cells == nil {
-		s.cells = w.layout.cellsOf(fields, s.table)
-		w.cells[s.table] = s.cells
+	partition, err := w.partition()
+	if err != nil {
+		return nil, err
 	}
-	for _, c := range w.layout.byScope[tables.PerStream] {
-		v := w.constant(c.Column)
-		if c.Name == "partition_epoch" {
-			v.number = int64(w.epoch())
+	s := &stream{folder: partition.folder(), fields: fields, table: logged.Definition().Table}
+	if w.cells[s.table] == nil {
+		w.cells[s.table] = w.layout.cellsOf(fields, s.table)
+	}
+	s.cells = w.cells[s.table]
+	for _, c := range w.layout.perStream {
+		v, err := w.view.Value(c.Column)
+		if err != nil {
+			return nil, err
 		}
-		s.values = append(s.values, v)
+		if c.Name == "partition_epoch" {
+			v.Word = int64(w.epoch())
+		}
+		s.values = append(s.values, v.Clone())
 	}
 	return s, nil
 }
 
-// enter returns the batch's stream, with a sheet to write on.
-func (w *worker) enter() (_ *stream, err error) {
-	place := w.streams.current(w.reader)
+// enter returns the batch's stream, with an open group.
+func (w *worker) enter(ctx context.Context) (_ *stream, err error) {
+	place := w.streams.current(&w.partitionWalker)
 	if *place == nil {
-		if *place, err = w.newStream(); err != nil {
+		if *place, err = w.newStream(ctx); err != nil {
 			return nil, err
 		}
 	}
 	s := *place
-	if s.sheet == nil || s.sheet.group == nil {
-		if s.sheet = w.sheets[s.folder]; s.sheet == nil {
-			s.sheet = &sheet{piece{folder: s.folder, fields: s.fields, first: w.sequence}, w.encoder.NewGroup(s.fields)}
-			w.sheets[s.folder] = s.sheet
-			w.grown += s.sheet.group.Held()
-		}
+	if s.group == nil || s.group.pages == nil {
+		s.group = w.open[s.folder]
+	}
+	if s.group == nil {
+		s.group = &openGroup{rowGroup{folder: s.folder, fields: s.fields, first: w.sequence}, w.encoder.NewGroup(s.fields)}
+		w.open[s.folder] = s.group
+		w.grown += s.group.pages.Held()
 	}
 	return s, nil
 }
 
-func (w *worker) constant(c *tables.Column) constant {
-	if c.Number != nil {
-		n, presence := c.Number(w.reader)
-		return constant{number: n, null: presence != tables.Present}
-	}
-	text := w.text(c)
-	return constant{text: text, null: text == ""}
-}
-
-func (v constant) repeat(to *columnar.Column, n int) {
-	switch {
-	case v.null:
-		to.Null(n)
-	case v.text != "":
-		to.Repeat(v.text, n)
-	default:
-		to.Ints(v.number, n)
-	}
-}
-
-func (w *worker) addBatch() error {
-	s, err := w.enter()
+func (w *worker) addBatch(ctx context.Context) error {
+	s, err := w.enter(ctx)
 	if err != nil {
 		return err
 	}
-	columns, n := s.sheet.group.Columns, 0
-	change, _ := w.reader.Change()
-	exists := [2]bool{change.Before.Exists(), change.After.Exists()}
-	for more := true; more; more = w.nextRow() {
+	columns, n := s.group.pages.Columns, 0
+	exists := [2]bool{w.Change.Before.Exists(), w.Change.After.Exists()}
+	for more := true; more; more = w.nextInBatch() {
+		if err := w.view.Check(); err != nil {
+			return err
+		}
 		if err := w.addRow(s, columns); err != nil {
-			return w.reader.Fault(err)
+			return w.Cursor.Fault(err)
 		}
 		n++
 	}
-	s.sheet.rows += int64(n)
-	for i, c := range w.layout.byScope[tables.PerStream] {
-		s.values[i].repeat(&columns[c.index], n)
+	s.group.rows += int64(n)
+	for i, c := range w.layout.perStream {
+		repeat(&columns[c.index], c.Column, s.values[i], n)
 	}
-	for _, c := range w.layout.byScope[tables.PerEvent] {
-		v := w.constant(c.Column)
-		v.repeat(&columns[c.index], n)
-		w.grown += len(v.text)
+	for _, c := range w.layout.perEvent {
+		v, err := w.view.Value(c.Column)
+		if err != nil {
+			return err
+		}
+		repeat(&columns[c.index], c.Column, v, n)
+		w.grown += len(v.Text)
 	}
 	for i := w.layout.firstOld; i < len(columns); i++ {
 		if !exists[(i-w.layout.firstOld)%2] {
@@ -208,16 +212,26 @@ func (w *worker) addBatch() error {
 	return nil
 }
 
-// addRow adds the PerRow values, but for those of an image that does not exist.
+// repeat adds a value of a column of changes, which is text or else a word, for n rows.
+func repeat(to *columnar.Column, c *logtable.Column, v sqltype.Value, n int) {
+	switch {
+	case v.IsNull():
+		to.Null(n)
+	case c.Type.Textual():
+		to.Repeat(v.Text, n)
+	default:
+		to.Ints(v.Word, n)
+	}
+}
+
+// addRow adds the values that differ from row to row, but for those of an image that does not exist.
 func (w *worker) addRow(s *stream, columns []columnar.Column) (err error) {
-	l := w.layout
-	change, _ := w.reader.Change()
+	l, change := w.layout, &w.Change
 	w.grown += change.Size + 8*len(columns)
 	columns[sequenceIndex].Int(w.sequence)
-	for _, c := range l.byScope[tables.PerRow] {
-		columns[c.index].Int(w.number(c.Column))
-	}
-	if w.scratch, err = w.reader.AppendPrimaryKey(w.scratch[:0]); err != nil {
+	columns[l.rowIndex].Int(int64(w.Index))
+	columns[l.size].Int(int64(change.Size))
+	if w.scratch, err = w.view.AppendPrimaryKey(w.scratch[:0]); err != nil {
 		return err
 	}
 	addJSON(&columns[l.key], w.scratch)

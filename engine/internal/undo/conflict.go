@@ -1,15 +1,16 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/engine/internal/feed"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
@@ -21,10 +22,9 @@ import (
 // mostListed is how many conflicts an error lists.
 const mostListed = 50
 
-// ConflictError is the refusal to revert changes that later ones overwrote.
+// ConflictError is engine.ConflictError.
 type ConflictError struct {
-	Count int64
-	// Conflicts describes up to 50 of them, the latest ones.
+	Count     int64
 	Conflicts []string
 }
 
@@ -40,7 +40,7 @@ type place uint64
 const positionBits = 41
 
 func (j *job) placeOf(p place) decoder.Place {
-	return decoder.Place{File: j.onward.Files()[p>>positionBits].Name, Position: int64(p & (1<<positionBits - 1))}
+	return decoder.Place{File: j.onward.Snapshot.Files()[p>>positionBits].Name, Position: int64(p & (1<<positionBits - 1))}
 }
 
 // touch is what a change did to a row. As a record it is
@@ -92,13 +92,13 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 	if selected {
 		flags |= isSelected
 	}
-	update := w.cursor.Stream.Kind == row.Update
+	update := w.Cursor.Stream.Kind == row.Update
 	if len(w.table.PrimaryKey) == 0 {
 		flags, update = flags|isKeyless, false
 	} else if t.circular {
 		flags |= mayRepeat
 	}
-	if !update || slices.ContainsFunc(w.table.PrimaryKey, w.change.Changed) {
+	if !update || slices.ContainsFunc(w.table.PrimaryKey, w.Change.Changed) {
 		flags |= replaces
 	}
 	order, columns := binary.LittleEndian, w.columns[:0]
@@ -115,19 +115,19 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 		}
 	case update && t.does[row.Update]: // Other statements depend on whole rows.
 		for i := range w.table.cells {
-			if w.change.Changed(i) {
+			if w.Change.Changed(i) {
 				columns, changed = append(columns, i), changed+1
 			}
 		}
 	}
-	for _, n := range [...]uint64{before.a, before.b, after.a, after.b, uint64(w.position)} {
+	for _, n := range [...]uint64{before.a, before.b, after.a, after.b, uint64(w.Position)} {
 		dst = order.AppendUint64(dst, n)
 	}
-	dst = order.AppendUint32(dst, w.index)
+	dst = order.AppendUint32(dst, w.Index)
 	for _, n := range [...]int{int(flags), guarded, changed, len(columns)} {
 		dst = order.AppendUint16(dst, uint16(n))
 	}
-	dst = order.AppendUint64(dst, uint64(w.cursor.Transaction().Position))
+	dst = order.AppendUint64(dst, uint64(w.Cursor.Transaction().Position))
 	for _, i := range columns {
 		dst = order.AppendUint64(dst, w.table.cells[i])
 	}
@@ -136,13 +136,13 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 }
 
 func (w *walker) target() *target {
-	logged := w.cursor.Stream.Table
+	logged := w.Cursor.Stream.Table
 	return w.job.byName[schema.Name{Schema: logged.Schema, Table: logged.Name}]
 }
 
 // touches emits, the last first, the chunk's changes that may be to the rows of selected ones.
 func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block) error) error {
-	if w.cursor.Reset(c); !w.cursor.AnyStream(func() bool { return w.target() != nil }) {
+	if w.Cursor.Reset(c); !w.Cursor.AnyStream(func() bool { return w.target() != nil }) {
 		return nil
 	}
 	var t, unfollowed *target
@@ -151,7 +151,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 		return t != nil
 	}, func(selected bool) error {
 		if selected {
-			if err := w.edit.Undo(w.table.Table, &w.change); err != nil || w.edit.Empty() {
+			if err := w.edit.Undo(w.table.Table, &w.Change); err != nil || w.edit.Empty() {
 				return err
 			}
 		}
@@ -177,7 +177,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 
 // history is the marks of the changes that stay. A cell's is the place of one that wrote
 // it. A row's is such a place, shifted left, plus 1 if that change replaced the row.
-type history struct{ marks }
+type history struct{ *marks }
 
 // obstacle is the later change that keeps a selected one from being undone, or 0.
 func (h *history) obstacle(t *touch) place {
@@ -250,54 +250,60 @@ func (h *history) keep(t *touch, at place) {
 	}
 }
 
-// decide settles whether a change is reverted, left out or stays.
-func (j *job) decide(h *history, t *touch, p *part, file place) error {
-	change := run{position: t.position, first: t.index, count: 1}
+// decide settles whether a change of a chunk is reverted, left out or stays.
+func (j *job) decide(h *history, t *touch, c *decoder.Chunk, file place) error {
+	change := feed.Run{Position: t.position, First: t.index, Count: 1}
 	if !h.repeats(t) {
 		if t.flags&isSelected == 0 {
 			h.keep(t, file|place(t.position))
 			return nil
 		}
-		if change.later = h.obstacle(t); change.later == 0 {
+		change.Note = uint64(h.obstacle(t))
+		if change.Note == 0 {
 			mixed := t.flags&recomputes != 0 && h.mark(t.after) != 0
 			h.revert(t)
 			if mixed {
-				return j.mixed.add(&p.mixed, change)
+				return j.mixed.Add(c, change)
 			}
 			return nil
 		}
 		h.keep(t, file|place(t.position))
 		j.Skipped++
 	}
-	j.Reverted, p.statements = j.Reverted-1, p.statements-1
-	return j.skipped.add(&p.skipped, change)
+	j.Reverted--
+	j.parts[c].statements--
+	return j.skipped.Add(c, change)
 }
 
 func (j *job) findConflicts(ctx context.Context) error {
 	if j.rows == nil && !slices.ContainsFunc(j.targets, func(t *target) bool { return t.circular }) {
 		return nil
 	}
-	h := &history{marks{store: scratch{limit: j.memory}}}
-	defer h.store.clear()
+	h := &history{newMarks(ctx, j.share)}
+	defer h.close()
 	files := map[*decoder.File]place{}
-	for i, f := range j.onward.Files() {
+	for i, f := range j.onward.Snapshot.Files() {
 		files[f] = place(i) << positionBits
 	}
 	chunks := j.newestFirst(func(c *decoder.Chunk) bool { return len(c.Tallies) > 0 })
-	err := spread(ctx, j, j.onward, chunks, (*walker).touches, func(c *decoder.Chunk, b *block) error {
+	err := walkChunks(ctx, j, j.onward, chunks, (*walker).touches, func(c *decoder.Chunk, b *block) error {
 		defer blocks.Put(b)
-		file, p := files[c.File], j.parts[c]
+		file := files[c.File]
 		for records := b.data; len(records) > 0 && h.err == nil; {
 			var t touch
 			t, records = cutTouch(records)
-			if err := j.decide(h, &t, p, file); err != nil {
+			if err := j.decide(h, &t, c, file); err != nil {
 				return err
 			}
 		}
 		return h.err
 	})
-	if err = errors.Join(err, j.skipped.flush(), j.mixed.flush()); err != nil || j.Skipped == 0 || j.SkipConflicts {
+	if err := cmp.Or(err, j.skipped.Flush(), j.mixed.Flush()); err != nil {
 		return err
+	}
+	j.decided = true
+	if j.Skipped == 0 || j.SkipConflicts {
+		return nil
 	}
 	return j.refuse(ctx)
 }
@@ -306,16 +312,19 @@ func (j *job) refuse(ctx context.Context) error {
 	refusal := &ConflictError{Count: j.Skipped}
 	w := j.newWalker(j.onward)
 	defer w.Close()
-	for _, c := range j.newestFirst(func(c *decoder.Chunk) bool { return j.parts[c] != nil }) {
-		// The chunk's part of the list has its latest conflicts first.
-		latest := j.parts[c].skipped
-		if latest.count = min(latest.count, int64(mostListed-len(refusal.Conflicts))); latest.count == 0 {
-			continue
+	for _, c := range j.newestFirst(func(c *decoder.Chunk) bool { return j.skipped.Count(c) > 0 }) {
+		room := int64(mostListed - len(refusal.Conflicts))
+		if room == 0 {
+			break
 		}
 		var lines []string
-		w.skipped.reset(latest)
+		// Only the chunk's latest are listed. toCome counts those that are left out after the current change.
+		toCome := j.skipped.Count(c)
 		err := w.walk(ctx, c, func(hasSelected bool) bool { return hasSelected }, func(bool) error {
-			if w.overwritten() {
+			if w.skipped.Holds(w.Position, w.Index) {
+				toCome--
+			}
+			if toCome < room && w.overwritten() {
 				lines = append(lines, w.describeConflict())
 			}
 			return nil
@@ -330,13 +339,16 @@ func (j *job) refuse(ctx context.Context) error {
 
 // overwritten tells whether the current change is left out as a conflict.
 func (w *walker) overwritten() bool {
-	return w.skipped.holds(w.position, w.index) && w.skipped.current.later != 0
+	return w.skipped.Holds(w.Position, w.Index) && w.overwriter() != 0
 }
 
+// overwriter is the later change that keeps the current one out of the script, or 0 if that is only logged twice.
+func (w *walker) overwriter() place { return place(w.skipped.Note()) }
+
 func (w *walker) describeConflict() string {
-	key, err := w.change.AppendPrimaryKey([]byte(" "), nil)
+	key, err := w.Change.AppendPrimaryKey([]byte(" "), nil)
 	if err != nil || len(key) == 1 {
 		key = nil
 	}
-	return fmt.Sprintf("%s of %s%s %s, overwritten at %s", w.cursor.Stream.Kind, w.table.name, key, w.appendPlace(nil), w.job.placeOf(w.skipped.current.later))
+	return fmt.Sprintf("%s of %s%s %s, overwritten at %s", w.Cursor.Stream.Kind, w.table.name, key, w.appendPlace(nil), w.job.placeOf(w.overwriter()))
 }

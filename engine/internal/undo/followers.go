@@ -58,7 +58,7 @@ func hasName(names []string, name string) bool {
 // valueID identifies the value that the current change left in a column, whatever the table. It is zero for NULL.
 func (w *walker) valueID(i int) (_ id, err error) {
 	t := w.table
-	if _, state := w.change.Left(i); state != row.Present {
+	if _, state := w.Change.Left(i); state != row.Present {
 		return id{}, nil
 	}
 	if t.valueKeys == nil {
@@ -67,7 +67,7 @@ func (w *walker) valueID(i int) (_ id, err error) {
 	if t.valueKeys[i] == nil {
 		t.valueKeys[i] = rowkey.Of(t.WithColumns(slices.Clone(t.Columns), []int{i}))
 	}
-	w.key, err = t.valueKeys[i].Append(w.key[:0], &w.change, true)
+	w.key, err = t.valueKeys[i].Append(w.key[:0], &w.Change, true)
 	return id{maphash.Bytes(w.job.seeds[0], w.key), maphash.Bytes(w.job.seeds[1], w.key)}, err
 }
 
@@ -76,28 +76,24 @@ func (j *job) findFollowers(ctx context.Context) error {
 		return nil
 	}
 	// moved has the values that the script's cascades start from.
-	moved := marks{store: scratch{limit: j.memory}}
-	defer moved.store.clear()
+	moved := newMarks(ctx, j.share)
+	defer moved.close()
 	w := j.newWalker(j.onward)
 	defer w.Close()
-	isChild := func(k schema.ForeignKey) bool { return covers(k.Child, w.cursor.Stream.Name()) }
-	mayFollow := func() bool { return w.cursor.Stream.Kind != row.Delete && slices.ContainsFunc(j.followed, isChild) }
-	for _, c := range j.onward.Chunks() {
-		var skipped extent
-		if p := j.parts[c]; p != nil {
-			skipped = p.skipped
-		} else if w.cursor.Reset(c); !w.cursor.AnyStream(mayFollow) {
+	isChild := func(k schema.ForeignKey) bool { return covers(k.Child, w.Cursor.Stream.Name()) }
+	mayFollow := func() bool { return w.Cursor.Stream.Kind != row.Delete && slices.ContainsFunc(j.followed, isChild) }
+	for _, c := range j.onward.Snapshot.Chunks() {
+		if w.Cursor.Reset(c); j.parts[c] == nil && !w.Cursor.AnyStream(mayFollow) {
 			continue
 		}
-		w.skipped.reset(skipped)
 		err := w.walk(ctx, c, func(hasSelected bool) bool { return hasSelected || mayFollow() }, func(selected bool) error {
 			t, err := w.planRevert(selected)
 			if t != nil {
-				return w.markMoved(t, &moved)
+				return w.markMoved(t, moved)
 			}
 			for i := 0; i < len(j.followed) && err == nil && mayFollow(); i++ {
 				if isChild(j.followed[i]) {
-					err = w.refuseFollower(j.followed[i], &moved)
+					err = w.refuseFollower(j.followed[i], moved)
 				}
 			}
 			return err
@@ -112,7 +108,7 @@ func (j *job) findFollowers(ctx context.Context) error {
 func (w *walker) markMoved(t *target, moved *marks) error {
 	for _, e := range w.planKeys(t).reversed {
 		for _, i := range e.columns {
-			if i < 0 || !w.change.Changed(i) {
+			if i < 0 || !w.Change.Changed(i) {
 				continue
 			}
 			value, err := w.valueID(i)
@@ -130,7 +126,7 @@ func (w *walker) markMoved(t *target, moved *marks) error {
 // refuseFollower fails if the current change, which stays, made its row refer to a moved value.
 func (w *walker) refuseFollower(k schema.ForeignKey, moved *marks) error {
 	e := w.table.endsOf([]*link{{ForeignKey: k}})[0]
-	if moved.used == 0 || !slices.Contains(e.columns, -1) && !e.involves(w.cursor.Stream.Kind, w.change.Changed) {
+	if moved.used == 0 || !slices.Contains(e.columns, -1) && !e.involves(w.Cursor.Stream.Kind, w.Change.Changed) {
 		return nil
 	}
 	for _, i := range e.columns {
@@ -144,7 +140,7 @@ func (w *walker) refuseFollower(k schema.ForeignKey, moved *marks) error {
 			}
 		}
 		return fmt.Errorf("this later %s made %s refer to a key that the script would change back, and the foreign key %s would change the row too: "+
-			"select this change as well, or leave out the parent's", w.cursor.Stream.Kind, w.appendRowName(nil), k.Name)
+			"select this change as well, or leave out the parent's", w.Cursor.Stream.Kind, w.appendRowName(nil), k.Name)
 	}
 	return nil
 }

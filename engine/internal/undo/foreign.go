@@ -153,14 +153,14 @@ type keyPlan struct {
 
 // planKeys plans the current edit.
 func (w *walker) planKeys(t *target) *keyPlan {
-	p, kind, stream := &w.keys, w.edit.Kind, w.cursor.Stream
+	p, kind, stream := &w.keys, w.edit.Kind, w.Cursor.Stream
 	p.deferred, p.spared, p.reversed = p.deferred[:0], p.spared[:0], p.reversed[:0]
 	if w.table.ends == nil {
 		w.table.ends = w.table.endsOf(t.links)
 	}
 	needs, can := false, t.defers
 	for _, e := range w.table.ends {
-		if !e.involves(kind, w.change.Changed) {
+		if !e.involves(kind, w.Change.Changed) {
 			continue
 		}
 		p.deferred = append(p.deferred, e)

@@ -1,9 +1,13 @@
 package undo
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
 // id stands for a row, or for one of its cells. It is a hash, wide enough never to collide.
@@ -15,15 +19,26 @@ func (i id) cell(column uint64) id { return id{i.a ^ column, i.b + column} }
 //
 //	slot  a(8) b(8) number(8), all zeros if it is free
 type marks struct {
-	store       scratch
+	ctx context.Context
+	// limit is the largest table that is kept in memory.
+	limit       int64
+	store       slots
 	slots, used uint64
 	// present spares reading the store, which may be a file, for most ids that are not there.
-	present filter
-	slot    [slotSize]byte
-	err     error
+	present       filter
+	presentMemory budget.Reservation
+	slot          [slotSize]byte
+	err           error
 }
 
 const slotSize = 24
+
+func newMarks(ctx context.Context, limit int64) *marks { return &marks{ctx: ctx, limit: limit} }
+
+func (m *marks) close() {
+	m.store.close()
+	m.presentMemory.Release()
+}
 
 // find gives the offset of an id's slot, or of the free one where it would go.
 func (m *marks) find(key id) (at int64, number uint64, found bool) {
@@ -77,14 +92,18 @@ func (m *marks) grow() {
 		return
 	}
 	const fewest = 256
-	old, order := m.store, binary.LittleEndian
-	defer old.clear()
-	*m = marks{store: scratch{limit: old.limit}, slots: max(2*m.slots, fewest)}
-	m.present = make(filter, min(int64(m.slots)/4, old.limit/16))
-	m.err = m.store.grow(int64(m.slots * slotSize))
+	old, order := *m, binary.LittleEndian
+	defer old.close()
+	*m = marks{ctx: m.ctx, limit: m.limit, slots: max(2*m.slots, fewest)}
+	words := min(int64(m.slots)/4, m.limit/2/wordSize+1)
+	m.err = cmp.Or(m.presentMemory.Resize(m.ctx, words*wordSize), m.store.allocate(m.ctx, int64(m.slots*slotSize), m.limit))
+	if m.err != nil {
+		return
+	}
+	m.present = make(filter, words)
 	page := make([]byte, fewest*slotSize)
-	for at := int64(0); at < old.size && m.err == nil; at += int64(len(page)) {
-		m.err = old.read(page, at)
+	for at := int64(0); at < int64(old.slots*slotSize) && m.err == nil; at += int64(len(page)) {
+		m.err = cmp.Or(m.ctx.Err(), old.store.read(page, at))
 		for slot := page; len(slot) > 0; slot = slot[slotSize:] {
 			if number := order.Uint64(slot[16:]); number != 0 {
 				m.set(id{order.Uint64(slot), order.Uint64(slot[8:])}, number)
@@ -95,6 +114,8 @@ func (m *marks) grow() {
 
 // filter is a Bloom filter of ids. It is safe for concurrent use.
 type filter []atomic.Uint64
+
+const wordSize = 8
 
 func (f filter) locate(key id) (*atomic.Uint64, uint64) {
 	word, _ := bits.Mul64(key.a, uint64(len(f)))

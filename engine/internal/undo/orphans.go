@@ -89,7 +89,6 @@ func (w *walker) deferredChecks(ctx context.Context, c *decoder.Chunk, emit func
 		return emit(b)
 	}
 	var value []byte
-	w.skipped.reset(w.job.parts[c].skipped)
 	err := w.walk(ctx, c, func(hasSelected bool) bool { return hasSelected }, func(selected bool) error {
 		t, err := w.planRevert(selected)
 		if t == nil {

@@ -3,6 +3,8 @@ package undo
 import (
 	"slices"
 	"sync"
+
+	"github.com/binlogsql/binlogsql/internal/spill"
 )
 
 // block is whole records. Whoever takes one from a worker puts it back in blocks.
@@ -10,29 +12,35 @@ type block struct{ data []byte }
 
 var blocks = sync.Pool{New: func() any { return new(block) }}
 
-// reverser turns round the records that a chunk gives. Most chunks fit in memory,
+// reverser gives a chunk's records from the last to the first. Most chunks fit in one block,
 // but a compressed transaction is one chunk whatever its size.
 type reverser struct {
-	limit int
+	// blockBytes is the size at which records go to the store.
+	blockBytes int
+	store      *spill.Store
 	// data is where the caller appends a record, before it calls end.
 	data []byte
 	ends []int
-	// older has earlier records, in blocks that are already turned round.
-	older  scratch
-	starts []int64
+	// older has the earlier records, in blocks that are each already reversed.
+	older  []*spill.Block
+	reader spill.Reader
 }
 
 func (r *reverser) end() error {
-	if r.ends = append(r.ends, len(r.data)); len(r.data) < r.limit {
+	r.ends = append(r.ends, len(r.data))
+	if len(r.data) < r.blockBytes {
 		return nil
 	}
-	b := r.turn()
+	records := len(r.ends)
+	b := r.reverse()
 	defer blocks.Put(b)
-	r.starts = append(r.starts, r.older.size)
-	return r.older.append(b.data)
+	stored, err := r.store.Add(b.data, records)
+	r.older = append(r.older, stored)
+	return err
 }
 
-func (r *reverser) turn() *block {
+// reverse moves the records of data to a block.
+func (r *reverser) reverse() *block {
 	b := blocks.Get().(*block)
 	b.data = slices.Grow(b.data[:0], len(r.data))[:len(r.data)]
 	start := 0
@@ -46,16 +54,21 @@ func (r *reverser) turn() *block {
 
 // drain emits all records, the last one first.
 func (r *reverser) drain(emit func(*block) error) error {
-	defer r.older.clear()
-	err := emit(r.turn())
-	for end := r.older.size; err == nil && len(r.starts) > 0; {
-		start := r.starts[len(r.starts)-1]
-		b := blocks.Get().(*block)
-		b.data = slices.Grow(b.data[:0], int(end-start))[:end-start]
-		if err = r.older.read(b.data, start); err == nil {
-			err = emit(b)
-		}
-		r.starts, end = r.starts[:len(r.starts)-1], start
+	if err := emit(r.reverse()); err != nil {
+		return err
 	}
-	return err
+	for _, stored := range slices.Backward(r.older) {
+		data, err := r.reader.Bytes(stored)
+		if err != nil {
+			return err
+		}
+		b := blocks.Get().(*block)
+		b.data = append(b.data[:0], data...)
+		stored.Free()
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	r.older = nil
+	return nil
 }

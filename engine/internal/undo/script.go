@@ -24,12 +24,15 @@ func (j *job) writeScript(ctx context.Context, out io.Writer) error {
 		_, err := out.Write(b.data)
 		return err
 	}
-	_, err := out.Write(j.opening())
+	err := ctx.Err()
 	if err == nil {
-		err = spread(ctx, j, j.onward, chunks, (*walker).statements, write)
+		_, err = out.Write(j.opening())
+	}
+	if err == nil {
+		err = walkChunks(ctx, j, j.onward, chunks, (*walker).statements, write)
 	}
 	if err == nil && slices.ContainsFunc(j.targets, func(t *target) bool { return t.defers }) {
-		err = spread(ctx, j, j.onward, chunks, (*walker).deferredChecks, write)
+		err = walkChunks(ctx, j, j.onward, chunks, (*walker).deferredChecks, write)
 	}
 	if err == nil {
 		_, err = out.Write(j.closing())
@@ -39,10 +42,10 @@ func (j *job) writeScript(ctx context.Context, out io.Writer) error {
 
 // planRevert plans the current change's statement, and gives its target, or nil if the script has none for it.
 func (w *walker) planRevert(selected bool) (*target, error) {
-	if !selected || w.skipped.holds(w.position, w.index) {
+	if !selected || w.skipped.Holds(w.Position, w.Index) {
 		return nil, nil
 	}
-	if err := w.edit.Undo(w.table.Table, &w.change); err != nil || w.edit.Empty() {
+	if err := w.edit.Undo(w.table.Table, &w.Change); err != nil || w.edit.Empty() {
 		return nil, err
 	}
 	if w.table.target == nil {
@@ -78,10 +81,8 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 		return out.end()
 	}
 	w.sql.Pieces = &w.pieces
-	w.skipped.reset(p.skipped)
-	w.mixed.reset(p.mixed)
 	err := w.walk(ctx, c, func(hasSelected bool) bool {
-		next = w.cursor.TransactionID()
+		next = w.Cursor.TransactionID()
 		return hasSelected
 	}, func(selected bool) error {
 		if selected && next != transaction {
@@ -167,7 +168,7 @@ func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan) ([]byte, e
 			}
 		}
 	}
-	mixed := w.mixed.holds(w.position, w.index)
+	mixed := w.mixed.Holds(w.Position, w.Index)
 	for _, name := range t.checked {
 		if i := w.table.Index(name); mixed || i < 0 || e.Expect(i) != nil {
 			t.unchecked.Store(true)
@@ -182,12 +183,12 @@ func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan) ([]byte, e
 // appendRowName names the current change's row by its key, or else by its place in the logs.
 func (w *walker) appendRowName(dst []byte) []byte {
 	dst = append(append(dst, w.table.name...), ' ')
-	if keyed, err := w.change.AppendPrimaryKey(dst, w.sql.Zone); err == nil && len(keyed) > len(dst) {
+	if keyed, err := w.Change.AppendPrimaryKey(dst, w.sql.Zone); err == nil && len(keyed) > len(dst) {
 		return keyed
 	}
 	return w.appendPlace(dst)
 }
 
 func (w *walker) appendPlace(dst []byte) []byte {
-	return fmt.Appendf(dst, "at %s (row_index %d)", decoder.Place{File: w.cursor.Chunk.File.Name, Position: w.position}, w.index)
+	return fmt.Appendf(dst, "at %s (row_index %d)", decoder.Place{File: w.Cursor.Chunk.File.Name, Position: w.Position}, w.Index)
 }

@@ -47,7 +47,7 @@ type surveyor struct {
 
 func (j *job) survey(ctx context.Context) error {
 	var chunks []*decoder.Chunk
-	all := j.window.Chunks()
+	all := j.window.Snapshot.Chunks()
 	for i, c := range all {
 		// A neighbour can have the rest of a selected transaction.
 		if j.parts[c] != nil || i > 0 && c.Resume != nil && j.parts[all[i-1]] != nil ||
@@ -56,7 +56,7 @@ func (j *job) survey(ctx context.Context) error {
 		}
 	}
 	s := &surveyor{job: j}
-	if err := spread(ctx, j, j.window, chunks, (*walker).survey, s.take); err != nil {
+	if err := walkChunks(ctx, j, j.window, chunks, (*walker).survey, s.take); err != nil {
 		return err
 	}
 	if err := s.checkDefinitions(nil); err != nil {
@@ -82,11 +82,11 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 	var current *segment
 	var u *use
 	err := w.walk(ctx, c, func(hasSelected bool) bool {
-		if transaction := w.cursor.TransactionID(); current == nil || current.transaction != transaction {
+		if transaction := w.Cursor.TransactionID(); current == nil || current.transaction != transaction {
 			found.segments = append(found.segments, segment{transaction: transaction})
 			current = &found.segments[len(found.segments)-1]
 		}
-		current.kept, u = current.kept || !hasSelected, uses[w.cursor.Stream]
+		current.kept, u = current.kept || !hasSelected, uses[w.Cursor.Stream]
 		return hasSelected
 	}, func(selected bool) error {
 		if !selected {
@@ -94,8 +94,8 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return nil
 		}
 		current.selected = true
-		if err := w.edit.Undo(w.table.Table, &w.change); err != nil {
-			return fmt.Errorf("this %s cannot be undone: %w", w.cursor.Stream.Kind, err)
+		if err := w.edit.Undo(w.table.Table, &w.Change); err != nil {
+			return fmt.Errorf("this %s cannot be undone: %w", w.Cursor.Stream.Kind, err)
 		}
 		if w.table.Sequence {
 			return w.job.statement.Warn("the sequence " + w.table.name + " is left as it is, so that no number is handed out twice")
@@ -104,7 +104,7 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return w.refuseRecomputed()
 		}
 		if found.statements++; u == nil {
-			u = &use{w.cursor.Stream, w.table, w.edit.Kind, w.position, make([]bool, len(w.table.Columns)), make([]bool, len(w.table.Columns))}
+			u = &use{w.Cursor.Stream, w.table, w.edit.Kind, w.Position, make([]bool, len(w.table.Columns)), make([]bool, len(w.table.Columns))}
 			uses[u.stream], found.uses = u, append(found.uses, u)
 		}
 		if w.edit.Kind == row.Update {
@@ -112,7 +112,7 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 				u.changed[i] = true
 			}
 			for _, i := range w.table.generated {
-				u.changed[i] = u.changed[i] || w.change.Changed(i)
+				u.changed[i] = u.changed[i] || w.Change.Changed(i)
 			}
 		}
 		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps} {
@@ -136,7 +136,7 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 
 // refuseRecomputed fails on an update that changed generated cells and nothing else.
 func (w *walker) refuseRecomputed() error {
-	if i := slices.IndexFunc(w.table.generated, w.change.Changed); i >= 0 {
+	if i := slices.IndexFunc(w.table.generated, w.Change.Changed); i >= 0 {
 		return fmt.Errorf("this UPDATE cannot be undone: it changed only the generated column %s of %s, as one in another time zone can: leave it out of the condition",
 			w.table.Columns[w.table.generated[i]].Name, w.appendRowName(nil))
 	}
@@ -146,12 +146,13 @@ func (w *walker) refuseRecomputed() error {
 func (s *surveyor) take(c *decoder.Chunk, found *findings) (err error) {
 	for _, next := range found.segments {
 		if s.add(next); next.selected && s.onward == nil {
-			files, start := s.window.Files(), next.transaction
+			files, start := s.window.Snapshot.Files(), next.transaction
 			file := files[slices.IndexFunc(files, func(f *decoder.File) bool { return f.Name == start.File })]
-			if s.onward, err = s.window.Onward(file, start.Position); err != nil {
+			s.onward = new(*s.window)
+			if s.onward.Snapshot, err = s.window.Snapshot.Onward(file, start.Position); err != nil {
 				return err
 			}
-			s.ahead = s.onward.Chunks()
+			s.ahead = s.onward.Snapshot.Chunks()
 		}
 	}
 	if s.parts[c] == nil {

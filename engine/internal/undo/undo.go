@@ -2,17 +2,19 @@
 //
 // It works in passes, and writes nothing until the last:
 //
-//  1. The condition runs as a query, and the places of its changes are listed (selection.go).
+//  1. Package feed lists the changes that meet the condition (selection.go).
 //  2. They are read, to see that each can be reverted and that no later DDL
 //     stands in the way (survey.go, ddl.go).
 //  3. They and all later changes are read backwards, to find overwritten cells (conflict.go).
 //  4. They are read backwards again, and written (script.go, frame.go), between
 //     the questions that the script asks the server (guards.go, foreign.go).
 //
-// What grows with the number of changes moves to temporary files (scratch.go).
+// Each reading is a feed.Walk (walk.go). What grows with the number of changes goes to temporary
+// files when the budget is short.
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,63 +25,53 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/engine/internal/feed"
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/tables"
 )
 
-// Options say what to revert.
+// mostWorkers is enough to keep one output busy.
+const mostWorkers = 8
+
+// Options are those of engine.UndoOptions.
 type Options struct {
-	// Where is an SQL condition over the table changes.
-	Where string
-	// SkipConflicts leaves out, rather than fails on, the changes that later ones overwrote.
+	Where         string
 	SkipConflicts bool
-	// FireTriggers lets the script's statements fire triggers. Without it, the script stops if one would.
-	FireTriggers bool
-	// ScriptZone is the offset, such as +09:00, in which the server computes generated columns. It is UTC by default.
-	ScriptZone string
-	// Warn, if set, is given the warnings, before any of the script is written.
-	Warn func(warnings ...string)
+	FireTriggers  bool
+	ScriptZone    string
+	Warn          func(warnings ...string)
 }
 
-// Result counts changes.
-type Result struct {
-	// Reverted are in the script. Skipped were left out as conflicts.
-	Reverted, Skipped int64
-}
-
-// Logs is the engine's side of the work.
-type Logs struct {
-	Host    *session.Host
-	Catalog *tables.Catalog
-	Threads int
-	// MaxMemory is the engine's, or 0.
-	MaxMemory int64
-	// Progress may be nil.
-	Progress func(done, total int64)
-}
+// Result is engine.UndoResult.
+type Result struct{ Reverted, Skipped int64 }
 
 // job is one script in the making. Only the goroutine that called Write changes it.
 type job struct {
-	Logs
 	Options
 	Result
 	statement *tables.Statement
 	// window is what the condition sees. onward runs from the first selected transaction to the end of the logs.
-	window, onward *decoder.Snapshot
-	// memory bounds each structure that could grow.
-	memory int64
-	seeds  [2]maphash.Seed
-	zone   *time.Location
+	window, onward *feed.Changes
+	// share is the part of the budget that sizes each structure which cannot spill by itself.
+	share int64
+	seeds [2]maphash.Seed
+	zone  *time.Location
 
 	// parts has the chunks with selected changes.
 	parts map[*decoder.Chunk]*part
-	// mixed are updates of rows that a later change, which stays, has updated too. The log does
-	// not have the generated cells that they end with.
-	selected, skipped, mixed runs
+	// skipped are the selected changes that the script leaves out. mixed are updates of rows that a later
+	// change, which stays, has updated too: the log does not have the generated cells that they end with.
+	// Workers may read the two once decided is set.
+	skipped, mixed *feed.List
+	decided        bool
+	// records holds what the workers' reversers cannot.
+	records *spill.Store
 	// rows has the selected changes' rows. It is nil if nothing later can have overwritten them.
-	rows filter
+	rows       filter
+	rowsMemory budget.Reservation
 	// targets are in the order of their first changes.
 	targets []*target
 	byName  map[schema.Name]*target
@@ -93,28 +85,22 @@ type job struct {
 
 // part is what is known of a chunk's selected changes.
 type part struct {
-	selected, skipped, mixed extent
 	// statements is how many it gives, and before how many the script has before them.
 	statements, before int64
 }
 
 // Write writes the script to out. After an error, whatever was written lacks
 // the script's end, and so changes nothing.
-func Write(ctx context.Context, logs Logs, out io.Writer, options Options) (Result, error) {
+func Write(ctx context.Context, logs feed.Logs, out io.Writer, options Options) (Result, error) {
 	j := &job{
-		Logs: logs, Options: options, memory: 64 << 20, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
+		Options: options, share: budget.Limit(ctx) / 8, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
 		parts: map[*decoder.Chunk]*part{}, byName: map[schema.Name]*target{},
+		skipped: feed.NewBackwardList(ctx), mixed: feed.NewBackwardList(ctx), records: spill.NewStore(ctx),
 	}
-	if logs.MaxMemory > 0 {
-		j.memory = max(min(j.memory, logs.MaxMemory/8), 1<<10)
-	}
-	for _, list := range []*runs{&j.selected, &j.skipped, &j.mixed} {
-		list.store.limit = j.memory / 8
-		defer list.store.clear()
-	}
-
+	defer j.close()
+	logs.Threads = min(logs.Threads, mostWorkers)
 	ctx, j.statement = logs.Catalog.BeginToEnd(ctx)
-	err := j.prepare(ctx)
+	err := j.prepare(ctx, logs)
 	if options.Warn != nil {
 		options.Warn(j.statement.Warnings()...)
 	}
@@ -122,13 +108,23 @@ func Write(ctx context.Context, logs Logs, out io.Writer, options Options) (Resu
 		err = j.writeScript(ctx, out)
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
 	return j.Result, nil
 }
 
+func (j *job) close() {
+	if j.window != nil {
+		j.window.Selected.Close()
+	}
+	j.skipped.Close()
+	j.mixed.Close()
+	j.records.Close()
+	j.rowsMemory.Release()
+}
+
 // readZone takes only an offset: in a named zone, one time of day can be two instants.
-func (j *job) readZone(context.Context) (err error) {
+func (j *job) readZone() (err error) {
 	if j.ScriptZone == "" {
 		return nil
 	}
@@ -138,8 +134,14 @@ func (j *job) readZone(context.Context) (err error) {
 	return nil
 }
 
-func (j *job) prepare(ctx context.Context) error {
-	for _, pass := range []func(context.Context) error{j.readZone, j.selectChanges, j.survey, j.findConflicts, j.findFollowers} {
+func (j *job) prepare(ctx context.Context, logs feed.Logs) (err error) {
+	if err := j.readZone(); err != nil {
+		return err
+	}
+	if j.window, err = logs.Select(ctx, j.statement, j.Where); err != nil {
+		return err
+	}
+	for _, pass := range []func(context.Context) error{j.noteSelection, j.survey, j.findConflicts, j.findFollowers} {
 		if err := pass(ctx); err != nil {
 			return err
 		}

@@ -1,35 +1,31 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/parallel"
+	"github.com/binlogsql/binlogsql/engine/internal/feed"
 	"github.com/binlogsql/binlogsql/internal/rowkey"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
-// walker reads the committed changes of chunks, for one goroutine.
+// walker adds to a feed.Walker what undo knows of the current change.
 type walker struct {
-	job    *job
-	cursor *decoder.Cursor
-	// selected follows the walk, and so do the others once they are reset.
-	selected, skipped, mixed runReader
+	*feed.Walker
+	job *job
+	// skipped and mixed follow the walk in the job's lists, once those are whole.
+	skipped, mixed feed.ListReader
 
-	// The current change. index is its row_index.
-	table    *table
-	change   row.Change
-	position int64
-	index    uint32
-	edit     sqltext.Edit
-	keys     keyPlan
+	table *table
+	edit  sqltext.Edit
+	keys  keyPlan
 	// cascades are the unlogged ones of the stream cascadesOf.
 	cascades   []schema.ForeignKey
 	cascadesOf *decoder.Stream
@@ -66,53 +62,42 @@ func (t *table) names(columns []int) (names []string) {
 	return names
 }
 
-func (j *job) newWalker(snapshot *decoder.Snapshot) *walker {
+func (j *job) newWalker(changes *feed.Changes) *walker {
 	return &walker{
-		job: j, cursor: snapshot.NewCursor(decoder.Needs{RowIndex: true}), tables: map[*row.Table]*table{},
-		selected: runReader{list: &j.selected}, skipped: runReader{list: &j.skipped, backward: true},
-		mixed: runReader{list: &j.mixed, backward: true}, sql: sqltext.Writer{Zone: j.zone}, records: reverser{limit: int(j.memory / 16)},
+		Walker: changes.NewWalker(decoder.Needs{}), job: j, tables: map[*row.Table]*table{},
+		sql: sqltext.Writer{Zone: j.zone}, records: reverser{blockBytes: int(j.blockBytes()), store: j.records},
 	}
 }
 
-func (w *walker) Close() {
-	w.cursor.Close()
-	w.records.older.clear()
-}
+// blockBytes is the size of a worker's blocks of records. The upper bound holds those of an ordinary chunk.
+func (j *job) blockBytes() int64 { return min(max(j.share/16, 4<<10), 4<<20) }
 
 // walk calls event at each rows event and, where that gives true, change at each of its changes.
 func (w *walker) walk(ctx context.Context, c *decoder.Chunk, event func(hasSelected bool) bool, change func(selected bool) error) error {
-	var selected extent
-	if p := w.job.parts[c]; p != nil {
-		selected = p.selected
+	if w.job.decided {
+		w.skipped.Reset(w.job.skipped, c)
+		w.mixed.Reset(w.job.mixed, c)
 	}
-	w.selected.reset(selected)
-	for w.cursor.Reset(c); w.cursor.NextRows(); {
-		if err := ctx.Err(); err != nil {
-			return err
+	err := w.EachEvent(ctx, c, func() error {
+		if !event(w.MayHaveSelected()) {
+			return nil
 		}
-		w.position, w.index = w.cursor.Event().Offset, uint32(w.cursor.RowBase())
-		if w.cursor.Status() != decoder.Committed || !event(w.selected.seek(w.position, w.index)) {
-			continue
-		}
-		w.enterTable()
-		for w.cursor.Changes(&w.change); w.change.Next(); w.index++ {
-			if err := change(w.selected.holds(w.position, w.index)); err != nil {
-				return w.cursor.Fault(err)
+		for w.enterTable(); w.Next(); {
+			if err := change(w.IsSelected()); err != nil {
+				return w.Cursor.Fault(err)
 			}
 		}
-		if err := w.change.Err(); err != nil {
-			return w.cursor.Fault(err)
-		}
-	}
-	return errors.Join(w.cursor.Err(), w.selected.err, w.skipped.err, w.mixed.err)
+		return nil
+	})
+	return cmp.Or(w.skipped.Err(), w.mixed.Err(), err)
 }
 
 func (w *walker) enterTable() {
-	definition := w.cursor.Stream.Definition().Table
+	definition := w.Cursor.Stream.Definition().Table
 	if w.table = w.tables[definition]; w.table != nil {
 		return
 	}
-	w.table = &table{Table: sqltext.NewTable(w.cursor.Stream), key: rowkey.Of(definition)}
+	w.table = &table{Table: sqltext.NewTable(w.Cursor.Stream), key: rowkey.Of(definition)}
 	w.table.prefix, w.table.name = w.table.Quoted+w.table.key.Signature, w.table.FullName().String()
 	for i := range definition.Columns {
 		if c := &definition.Columns[i]; c.Generated && !c.Hidden {
@@ -130,55 +115,42 @@ func (w *walker) rows() (before, after id, err error) {
 		if !image.Exists() || err != nil {
 			return id{}
 		}
-		if w.key, err = w.table.key.Append(append(w.key[:0], w.table.prefix...), &w.change, after); errors.Is(err, rowkey.ErrNotLogged) {
+		if w.key, err = w.table.key.Append(append(w.key[:0], w.table.prefix...), &w.Change, after); errors.Is(err, rowkey.ErrNotLogged) {
 			err = nil
 			return id{}
 		}
 		return id{maphash.Bytes(w.job.seeds[0], w.key), maphash.Bytes(w.job.seeds[1], w.key)}
 	}
-	before, after = identify(&w.change.Before, false), identify(&w.change.After, true)
+	before, after = identify(&w.Change.Before, false), identify(&w.Change.After, true)
 	return before, after, err
 }
 
-// worker gives a walker the chunks of a pass.
-type worker[B any] struct {
+// chunkReader is what a pass does with one chunk, on a worker.
+type chunkReader[Output any] func(*walker, context.Context, *decoder.Chunk, func(Output) error) error
+
+type worker[Output any] struct {
 	*walker
-	chunks []*decoder.Chunk
-	do     func(*walker, context.Context, *decoder.Chunk, func(B) error) error
+	read chunkReader[Output]
 }
 
-func (w worker[B]) Do(ctx context.Context, part int, emit func(B) error) error {
-	return w.do(w.walker, ctx, w.chunks[part], emit)
+func (w worker[Output]) Do(ctx context.Context, part feed.Part, emit func(Output) error) error {
+	return w.read(w.walker, ctx, part.Chunks[0], emit)
 }
 
-// spread does chunks in parallel, and passes what they emit to take, in order.
-func spread[B any](ctx context.Context, j *job, snapshot *decoder.Snapshot, chunks []*decoder.Chunk,
-	do func(*walker, context.Context, *decoder.Chunk, func(B) error) error, take func(*decoder.Chunk, B) error,
+// walkChunks reads chunks in parallel, and passes what they emit to take, in order.
+func walkChunks[Output any](ctx context.Context, j *job, changes *feed.Changes, chunks []*decoder.Chunk,
+	read chunkReader[Output], take func(*decoder.Chunk, Output) error,
 ) error {
-	// Each worker has blocks in flight, and more could not keep one output busy.
-	const mostWorkers = 8
-	running := parallel.Start(ctx, len(chunks), min(j.Threads, mostWorkers), func() worker[B] { return worker[B]{j.newWalker(snapshot), chunks, do} })
-	defer running.Close()
-	for {
-		batch, err := running.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = take(chunks[running.Finished()], batch)
-		}
-		if err != nil {
-			return err
-		}
-		if j.Progress != nil {
-			j.Progress(int64(running.Finished()+1)*decoder.ChunkSize, int64(len(chunks))*decoder.ChunkSize)
-		}
-	}
+	return feed.Walk(ctx, changes.Logs, feed.Pass[Output]{
+		Chunks: chunks, WorkerBytes: j.blockBytes(), OutputBytes: j.blockBytes(), OutputsPerPart: 2,
+		NewWorker: func() feed.Worker[Output] { return worker[Output]{j.newWalker(changes), read} },
+		Take:      func(part feed.Part, output Output) error { return take(part.Chunks[0], output) },
+	})
 }
 
 // newestFirst lists the onward chunks that keep accepts.
 func (j *job) newestFirst(keep func(*decoder.Chunk) bool) (chunks []*decoder.Chunk) {
-	for _, c := range slices.Backward(j.onward.Chunks()) {
+	for _, c := range slices.Backward(j.onward.Snapshot.Chunks()) {
 		if keep(c) {
 			chunks = append(chunks, c)
 		}

@@ -27,12 +27,12 @@ func (j *job) warn() error {
 }
 
 func (j *job) blindSpots() (warnings []string) {
-	if len(j.window.Series()) > 1 {
+	if len(j.window.Snapshot.Series()) > 1 {
 		warnings = append(warnings, unchecked+"only the logs of the server that made the selected changes are searched")
 	}
 	var first [decoder.NoticeKinds]*decoder.Notice
 	var counts [decoder.NoticeKinds]int64
-	notices := j.onward.Notices()
+	notices := j.onward.Snapshot.Notices()
 	for i := range notices {
 		n := &notices[i]
 		if n.Kind == decoder.Repeated || n.Table.Schema != "" && !slices.ContainsFunc(j.targets, func(t *target) bool { return covers(n.Table, t.name) }) {

@@ -134,12 +134,12 @@ func (c *Column) Bytes(value []byte) {
 	}
 }
 
-// Repeat adds text n times, through a dictionary. A row group takes up to 2^24 distinct texts.
+// Repeat adds a copy of text n times, through a dictionary. A row group takes up to 2^24 distinct texts.
 func (c *Column) Repeat(text string, n int) {
 	c.present(n)
 	d := c.dictionary
 	if d == nil {
-		d = &dictionary{plain: appendPlain(nil, strings.ToValidUTF8(text, "\uFFFD")), last: text}
+		d = &dictionary{plain: appendPlain(nil, strings.ToValidUTF8(text, "\uFFFD")), last: strings.Clone(text)}
 		c.dictionary = d
 	}
 	number := d.indexes.value
@@ -147,6 +147,7 @@ func (c *Column) Repeat(text string, n int) {
 		if d.numbers == nil {
 			d.numbers = map[string]uint32{d.last: 0}
 		}
+		text = strings.Clone(text)
 		var known bool
 		if number, known = d.numbers[text]; !known {
 			number = uint32(len(d.numbers))
