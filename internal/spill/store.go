@@ -165,15 +165,22 @@ type Reader struct {
 
 // Read returns a block's rows, which last until the next call.
 func (r *Reader) Read(b *Block) (*vector.Batch, error) {
+	encoded, err := r.Bytes(b)
+	if err != nil {
+		return nil, err
+	}
+	return r.Decode(encoded), nil
+}
+
+// Bytes returns a block as it was added, for a caller with a format of its own. The bytes last
+// until the next call, and must not be changed.
+func (r *Reader) Bytes(b *Block) ([]byte, error) {
 	b.store.mu.Lock()
 	encoded, file, offset := b.bytes, b.store.file, b.offset
 	b.store.mu.Unlock()
-	if encoded == nil {
-		r.buffer = slices.Grow(r.buffer[:0], b.size)[:b.size]
-		if err := file.Read(r.buffer, offset); err != nil {
-			return nil, err
-		}
-		encoded = r.buffer
+	if encoded != nil {
+		return encoded, nil
 	}
-	return r.Decode(encoded), nil
+	r.buffer = slices.Grow(r.buffer[:0], b.size)[:b.size]
+	return r.buffer, file.Read(r.buffer, offset)
 }
