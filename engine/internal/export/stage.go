@@ -8,10 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
 	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/parallel"
 )
 
 const (
@@ -86,14 +85,17 @@ func (s *stage) finish() error {
 	})
 }
 
-// syncEach does several at once, since each waits for the disk.
+// syncEach does several at once, since each waits for the disk. Once begun, it is not cancelled.
 func syncEach[T any](items []T, sync func(T) error) error {
-	var all errgroup.Group
-	all.SetLimit(concurrentSyncs)
-	for _, item := range items {
-		all.Go(func() error { return sync(item) })
-	}
-	return all.Wait()
+	work := parallel.Work{Parts: len(items), Threads: concurrentSyncs}
+	return parallel.Each(context.Background(), work, func(_ context.Context, next func() (int, bool)) error {
+		for i, ok := next(); ok; i, ok = next() {
+			if err := sync(items[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func appendTo(root *os.Root, path string, sync bool, blocks ...[]byte) error {
