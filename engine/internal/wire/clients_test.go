@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
@@ -55,6 +56,24 @@ func TestCommandLineClientsWorkWithTheirDefaults(t *testing.T) {
 		mysqltest.Require(t, "mycli", installed("mycli"))
 		expectOutput(t, want, "mycli", "-h127.0.0.1", "-P"+plain.port, "-ubinlog", "-e", query)
 	})
+}
+
+// Such a client is asked to switch methods, with a new challenge.
+func TestAClientThatBeginsWithAnotherMethodLogsIn(t *testing.T) {
+	mysql := mysqltest.MySQL84.Program("mysql")
+	mysqltest.Require(t, "mysql 8.4", installed(mysql))
+	serverTLS, _ := certificates()
+	s := serve(t, employees, engine.ServeOptions{TLS: serverTLS})
+	for _, mode := range []string{"DISABLED", "REQUIRED"} {
+		args := []string{"--no-defaults", "-h127.0.0.1", "-P" + s.port, "-ubinlog", "--default-auth=mysql_native_password", "--ssl-mode=" + mode, "-Ne", "SELECT 1"}
+		expectOutput(t, "1\n", mysql, args...)
+		for _, wrong := range []string{"-pwrong", "-uroot"} {
+			said, _ := exec.CommandContext(t.Context(), mysql, slices.Concat(args, []string{"-p" + password, wrong})...).CombinedOutput()
+			if !bytes.Contains(said, []byte("Access denied")) {
+				t.Errorf("TLS %s, %s: %s", mode, wrong, said)
+			}
+		}
+	}
 }
 
 func TestSQLAlchemyReflectsAndPandasReads(t *testing.T) {

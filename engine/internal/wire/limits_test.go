@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,13 +57,26 @@ func TestLongDataCountsAgainstTheMemoryLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	sendLongData := func(parameter int) error {
+		conn.ResetSequence()
+		packet := []byte{0, 0, 0, 0, mysql.COM_STMT_SEND_LONG_DATA, byte(statement.ID), 0, 0, 0, byte(parameter), 0}
+		return cmp.Or(conn.WritePacket(append(packet, megabyte...)), conn.Ping())
+	}
+	for range 20 { // What is reset is given back.
+		if err := sendLongData(0); err != nil {
+			t.Fatal(err)
+		}
+		conn.ResetSequence()
+		if err := conn.WritePacket([]byte{0, 0, 0, 0, mysql.COM_STMT_RESET, byte(statement.ID), 0, 0, 0}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := conn.ReadOKPacket(); err != nil {
+			t.Fatal(err)
+		}
+	}
 	sent := 0
 	for ; sent < 40 && err == nil; sent++ {
-		conn.ResetSequence()
-		packet := []byte{0, 0, 0, 0, mysql.COM_STMT_SEND_LONG_DATA, byte(statement.ID), 0, 0, 0, byte(sent), 0}
-		if err = conn.WritePacket(append(packet, megabyte...)); err == nil {
-			err = conn.Ping()
-		}
+		err = sendLongData(sent)
 	}
 	if err == nil || sent < 12 || sent > 18 {
 		t.Errorf("after %d MiB: %v", sent, err)
@@ -72,6 +86,33 @@ func TestLongDataCountsAgainstTheMemoryLimit(t *testing.T) {
 		_, err := other.Exec("SELECT REPEAT('x', 10000000)")
 		return err == nil
 	})
+}
+
+func TestASmallQueryNeverFailsForALargeOne(t *testing.T) {
+	s := serveWithin(t, 1<<20)
+	large, small := s.connect(t), s.connect(t)
+	const manyRows = "SELECT CONCAT(a.position, b.position, c.position, d.position, REPEAT('x', 100)) AS k FROM events a, events b, events c, events d"
+	sorted := make(chan error)
+	go func() {
+		_, err := large.Exec("CREATE TEMPORARY TABLE t AS " + manyRows + " ORDER BY CRC32(k)")
+		sorted <- err
+	}()
+	for done := false; !done; {
+		select {
+		case err := <-sorted:
+			if done = true; err != nil {
+				t.Fatal(err)
+			}
+		default:
+		}
+		if got := cell(t, small, "SELECT COUNT(*) FROM changes GROUP BY type ORDER BY 1 DESC"); got != "3" {
+			t.Errorf("got %s inserts", got)
+		}
+	}
+	const ordered = "SELECT CONCAT(COUNT(*), ' ', SUM(falls)) FROM (SELECT CRC32(k) < LAG(CRC32(k)) OVER () AS falls FROM t) steps"
+	if got := cell(t, large, ordered); got != "130321 0" { // There are 19 events.
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestKillFreesTheQueryOfAClientThatDoesNotRead(t *testing.T) {

@@ -234,18 +234,6 @@ func TestShutdownEndsQueriesEvenOfClientsThatDoNotRead(t *testing.T) {
 	}
 }
 
-func TestQueryPastTheMemoryLimitFailsAlone(t *testing.T) {
-	s := serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{employees}, MaxMemory: 1 << 20}), listen(t), engine.ServeOptions{})
-	db := s.connect(t)
-	_, err := db.Exec("CREATE TEMPORARY TABLE t AS SELECT a.* FROM events a, events b, events c, events d, events e")
-	if codeOf(err) != mysql.ER_OUT_OF_RESOURCES || !strings.Contains(err.Error(), "--max-memory") {
-		t.Errorf("got %v", err)
-	}
-	if got := cell(t, db, "SELECT COUNT(*) FROM changes"); got != "4" {
-		t.Errorf("afterwards: got %s changes", got)
-	}
-}
-
 func TestSeveralStatementsRunInTurnOnlyWhereTheClientAsked(t *testing.T) {
 	s := serve(t, employees, engine.ServeOptions{})
 	if _, err := s.connect(t).Exec("SELECT 1; SELECT 2"); codeOf(err) != mysql.ER_PARSE_ERROR {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 // numbers is a table n(i) of 0 to 29,999, in order.
@@ -21,11 +21,7 @@ const numbers = `WITH RECURSIVE d(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM d 
 
 func tryPrint(t *testing.T, p Printer, query string, args ...any) (string, error) {
 	t.Helper()
-	e, err := engine.Open(t.Context(), engine.Options{Sources: []string{"../../../../examples/employees"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer e.Close()
+	e := enginetest.Logs(t, "../../../../examples/employees")
 	rows, err := e.Query(t.Context(), query, args...)
 	if err != nil {
 		t.Fatal(err)
@@ -64,6 +60,26 @@ func TestJSONLinesReadBackExactly(t *testing.T) {
 		}
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+// Text is searched a word at a time, so each byte is tried at each place of each length.
+func TestEveryByteThatNeedsItIsEscapedWhereverItStands(t *testing.T) {
+	tsv := strings.NewReplacer("\\", `\\`, "\n", `\n`, "\t", `\t`, "\x00", `\0`)
+	for length := 1; length <= 17; length++ {
+		for place := range length {
+			for b := range 256 {
+				text := bytes.Repeat([]byte{'x'}, length)
+				text[length-1] = '\x01'
+				text[place] = byte(b)
+				if got, want := string(appendTSV(nil, text)), tsv.Replace(string(text)); got != want {
+					t.Fatalf("got %q, want %q", got, want)
+				}
+				if needsQuotes(text) != bytes.ContainsAny(text, "\",;\t\r\n") {
+					t.Fatalf("%q: quoted is %v", text, needsQuotes(text))
+				}
+			}
 		}
 	}
 }
