@@ -58,5 +58,5 @@ SELECT COUNT(*) FROM changes WHERE row_after LIKE '%c4ca4238a0b9%';
 SELECT COUNT(*) FROM changes WHERE JSON_SEARCH(row_after, 'one', '%c4ca4238a0b9%') IS NOT NULL;
 
 -- bulk: JSON_REMOVE on images
--- DuckDB: SELECT regexp_replace(row_after, '"note": (null|"[^"]*"), ', '') FROM changes WHERE type = 'INSERT'
+-- DuckDB: SELECT printf('{"id": %d, "attrs": %s, "amount": %s, "status": "%s", "placed_on": "%s", "updated_at": "%s", "customer_id": %d}', new_id, new_attrs::VARCHAR, new_amount::VARCHAR, new_status, new_placed_on::VARCHAR, strftime(make_timestamp(epoch_us(new_updated_at)), '%Y-%m-%d %H:%M:%S.%f'), new_customer_id) FROM shop.orders WHERE type = 'INSERT'
 SELECT JSON_REMOVE(row_after, '$.note') FROM changes WHERE type = 'INSERT';
