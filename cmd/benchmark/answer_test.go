@@ -42,7 +42,7 @@ func TestAnswersDifferByTheirValuesAndNotByTheirSpelling(t *testing.T) {
 }
 
 func TestEachQueryHasANameOfItsOwn(t *testing.T) {
-	questions, err := (&bench{only: regexp.MustCompile("")}).questions("analyst", "cliffs")
+	questions, err := (&bench{only: regexp.MustCompile("")}).questions("analyst", "cliffs", "everyday")
 	if err != nil || len(questions) == 0 {
 		t.Fatal(questions, err)
 	}
