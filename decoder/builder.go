@@ -68,7 +68,7 @@ type omissionKey struct {
 
 // build summarises the events from start to limit, or up to the first fault.
 func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int64, format event.Format, carried *tail) segment {
-	b.segment = segment{end: start, whole: start}
+	b.ctx, b.segment = ctx, segment{end: start, whole: start}
 	b.firstChunk, b.savepoints, b.undone, b.uncounted = 0, nil, nil, false
 	var resume *progress
 	if carried != nil {
@@ -90,9 +90,6 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 		}
 		b.closeChunk()
 		b.openChunk()
-		if b.walker.err = ctx.Err(); b.walker.err != nil {
-			break
-		}
 	}
 	if fault := (*event.Error)(nil); errors.As(b.walker.err, &fault) && !errors.Is(fault, event.ErrTorn) {
 		b.stopAt(fault.Offset)
@@ -172,7 +169,9 @@ func (b *builder) note(e *event.Event) error {
 		c.Times.widen(Micros(e.Timestamp))
 	}
 	b.inflated += int64(e.Size)
+	c.Census.Events++
 	if b.ended {
+		c.Census.Transactions++
 		b.finish(t, b.ending, b.commitTime())
 	} else if !b.member {
 		c.Loose.widen(Micros(e.Timestamp))
@@ -229,6 +228,8 @@ func (b *builder) noteRows() error {
 		}
 		b.chunk.Uncounted, b.uncounted = true, true
 	}
+	b.chunk.Census.RowsEvents++
+	b.chunk.Census.Rows += int64(rows)
 	key := keyOf(b.table.serial, &b.rows)
 	i, found := b.tallyAt[key]
 	if !found {
@@ -242,6 +243,7 @@ func (b *builder) noteRows() error {
 func (b *builder) noteStatement() error {
 	statement := b.readStatement()
 	b.chunk.HasStatements = true
+	b.chunk.Census.Statements++
 	effect := schema.Describe(statement)
 	if effect.Defines {
 		if b.inPayload {

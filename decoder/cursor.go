@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -52,7 +53,7 @@ type Needs struct {
 
 // NewCursor returns a cursor to Reset, and in the end to Close.
 func (s *Snapshot) NewCursor(needs Needs) *Cursor {
-	return &Cursor{snapshot: s, needs: needs, walker: walker{maps: tableMaps{logged: s.logs.tables}, keepQuery: needs.Query}}
+	return &Cursor{snapshot: s, needs: needs, walker: walker{ctx: context.Background(), maps: tableMaps{logged: s.logs.tables}, keepQuery: needs.Query}}
 }
 
 // Reset puts the cursor before a chunk's first event.
@@ -62,6 +63,9 @@ func (c *Cursor) Reset(chunk *Chunk) {
 	_, c.whole = c.snapshot.reach(chunk)
 	c.streams.enter(chunk)
 }
+
+// Watch makes the cursor stop, with the context's error, soon after that ends.
+func (c *Cursor) Watch(ctx context.Context) { c.walker.ctx = ctx }
 
 // Err tells why a Next method gave false, unless the chunk just ended.
 func (c *Cursor) Err() error { return c.err }
@@ -101,7 +105,7 @@ func (c *Cursor) step() bool {
 		c.rowBase += c.RowCount()
 	}
 	if !w.next() {
-		if w.err != nil {
+		if c.err = w.err; w.err != nil && !w.interrupted() {
 			c.err = c.Chunk.File.fault(w.err)
 		}
 		return false
@@ -163,6 +167,22 @@ func (c *Cursor) NextRows() bool {
 	return false
 }
 
+// NextRowsInBlock is NextRows that gives up, with no error, rather than overwrite Block.
+func (c *Cursor) NextRowsInBlock() bool {
+	for w := &c.walker; c.reading && (w.file.Buffered() || w.inPayload && w.open) && c.step(); {
+		if w.role == roleRows && c.inside {
+			return true
+		}
+	}
+	return false
+}
+
+// Block is the bytes last read from the file, for row.Batch.Add.
+func (c *Cursor) Block() []byte { return c.walker.file.Block() }
+
+// Memory is about the number of bytes in the cursor's buffers.
+func (c *Cursor) Memory() int { return cap(c.Block()) + c.walker.payload.Memory() }
+
 // NextStatement moves to the next DDL, statement-format write or the like, in a
 // transaction that is whole.
 func (c *Cursor) NextStatement() bool {
@@ -222,11 +242,11 @@ func (c *Cursor) NextTally() bool {
 }
 
 // AnyStream tells whether any stream with rows in the chunk matches, without
-// reading the file. It sets Stream for each call of matches.
+// reading the file. For each call of matches it sets Stream, and Tally to all of that stream's rows in the chunk.
 func (c *Cursor) AnyStream(matches func() bool) bool {
 	for rest := c.Chunk.Tallies; len(rest) > 0; {
 		var key streamKey
-		key, _, rest = nextTally(rest, 0)
+		key, c.tally, rest = nextTally(rest, c.Chunk.Times.Min)
 		if c.Stream = c.streams.stored(key); matches() {
 			return true
 		}
@@ -272,10 +292,20 @@ func (c *Cursor) Changes(change *row.Change) {
 	change.Reset(&c.walker.rows, c.Stream.Definition().Table)
 }
 
-// Fault adds the file and the current event's offset to an error.
-func (c *Cursor) Fault(cause error) error {
-	return c.Chunk.File.fault(&event.Error{Offset: c.walker.Event.Offset, Cause: cause})
+// Rows starts rows on the current rows event. Unless named, their table is only as the log gives it,
+// which spares replaying DDL.
+func (c *Cursor) Rows(rows *row.Rows, named bool) error {
+	w := &c.walker
+	if !named {
+		if err := rows.Open(&w.rows, w.table.table); !errors.Is(err, row.ErrNeedsDefinition) {
+			return err
+		}
+	}
+	return rows.Open(&w.rows, c.Stream.Definition().Table)
 }
+
+// Fault adds the file and the current event's offset to an error.
+func (c *Cursor) Fault(cause error) error { return c.Chunk.File.FaultAt(c.walker.Event.Offset, cause) }
 
 // Event is the current event.
 func (c *Cursor) Event() *event.Event { return c.walker.Event }

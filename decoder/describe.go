@@ -16,6 +16,23 @@ func (c *Cursor) Statement() (statement schema.Statement, thread, seconds uint32
 	return c.walker.readStatement(), c.walker.statement.ThreadID, c.walker.statement.ExecTime
 }
 
+// TransactionSerial changes whenever Transaction does, within a chunk.
+func (c *Cursor) TransactionSerial() int64 {
+	t := c.Transaction()
+	if t == nil {
+		return -1
+	}
+	return t.Position<<16 | int64(t.Earlier)
+}
+
+// QuerySerial changes whenever Query does, within a chunk.
+func (c *Cursor) QuerySerial() int64 {
+	if c.walker.QueryAt == 0 {
+		return -1
+	}
+	return c.walker.queries
+}
+
 // lastQuery keeps a statement's text for all the events that it caused.
 type lastQuery struct {
 	// statement is the walker's count, which also moves inside a compressed transaction.

@@ -126,18 +126,22 @@ func (c *Chunk) Commits() Span {
 	return c.chunk.Commits
 }
 
-// MayHoldGTID is false if no transaction with this GTID has events in the chunk.
-func (c *Chunk) MayHoldGTID(g event.GTID) bool {
-	return c.Uncommitted || c.Resume != nil && c.Resume.Transaction.GTID == g ||
-		c.GTIDs.Covers(event.GTIDRange{Origin: g.Origin, First: g.Number, Last: g.Number})
-}
-
-// MayHoldTransaction is false if no transaction that starts there has events in the chunk.
-func (c *Chunk) MayHoldTransaction(start Place) bool {
-	if file, position, resumed := c.resumed(); resumed && start == (Place{file.Name, position}) {
+// MayHoldGTID is false if no transaction with one of these GTIDs has events in the chunk. The set must be
+// compacted, and hold no GTID twice.
+func (c *Chunk) MayHoldGTID(set event.GTIDSet) bool {
+	if c.Resume != nil && set.Holds(&c.Resume.Transaction.GTID) {
 		return true
 	}
-	return start.File == c.File.Name && c.Start <= start.Position && start.Position < c.End
+	return c.Uncommitted || slices.ContainsFunc(c.GTIDs, set.Meets)
+}
+
+// Resumed is the start of the transaction that the chunk begins in, if it begins in one.
+func (c *Chunk) Resumed() (start Place, found bool) {
+	file, position, found := c.resumed()
+	if !found {
+		return Place{}, false
+	}
+	return Place{file.Name, position}, true
 }
 
 // resumed returns the start of the transaction that the chunk begins in.

@@ -177,12 +177,22 @@ func (f *File) undecided(position int64) bool {
 	return later == nil || later.Status == Prepared
 }
 
-func (s *Snapshot) flip(f *File, position int64) { s.flipped[f] = append(s.flipped[f], position) }
+func (s *Snapshot) flip(f *File, position int64) {
+	at, _ := slices.BinarySearch(s.flipped[f], position)
+	s.flipped[f] = slices.Insert(s.flipped[f], at, position)
+}
+
+// flipsWithin tells whether a flipped transaction starts within a span of a file.
+func (s *Snapshot) flipsWithin(f *File, span Span) bool {
+	flipped := s.flipped[f]
+	at, _ := slices.BinarySearch(flipped, span.Min)
+	return at < len(flipped) && flipped[at] <= span.Max
+}
 
 // flips tells whether a flipped transaction has events in the chunk.
 func (s *Snapshot) flips(c *Chunk) bool {
-	if file, position, resumed := c.resumed(); resumed && slices.Contains(s.flipped[file], position) {
+	if file, position, resumed := c.resumed(); resumed && s.flipsWithin(file, Span{position, position}) {
 		return true
 	}
-	return slices.ContainsFunc(s.flipped[c.File], Span{c.Start, c.End - 1}.Holds)
+	return s.flipsWithin(c.File, Span{c.Start, c.End - 1})
 }

@@ -14,7 +14,7 @@ import (
 func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 	series := c.File.Series
 	for _, o := range c.Omissions {
-		if !s.commits.Meets(o.Commits) || !s.starts[c.File.index].Meets(o.Starts) && !slices.ContainsFunc(s.flipped[c.File], o.Starts.Holds) {
+		if !s.commits.Meets(o.Commits) || !s.starts[c.File.index].Meets(o.Starts) && !s.flipsWithin(c.File, o.Starts) {
 			continue
 		}
 		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Partitions: o.Dropped, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}

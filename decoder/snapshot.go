@@ -3,7 +3,6 @@ package decoder
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -18,7 +17,7 @@ type Snapshot struct {
 	// transaction counts with its own time and position.
 	commits Span
 	starts  []Span
-	// flipped has the positions for which starts is wrong: XA transactions that an
+	// flipped has, in order, the positions for which starts is wrong: XA transactions that an
 	// Increment takes late, or leaves for a later one.
 	flipped map[*File][]int64
 
@@ -86,7 +85,7 @@ func (s *Snapshot) reach(c *Chunk) (some, all bool) {
 }
 
 func (s *Snapshot) holds(file *File, position, commitTime int64) bool {
-	return s.starts[file.index].Holds(position) != slices.Contains(s.flipped[file], position) && s.commits.Holds(commitTime)
+	return s.starts[file.index].Holds(position) != s.flipsWithin(file, Span{position, position}) && s.commits.Holds(commitTime)
 }
 
 // damage reports the first fault that the window does not stop short of, or start after.
@@ -105,6 +104,11 @@ func (s *Snapshot) damage() error {
 		}
 	}
 	return nil
+}
+
+// FaultAt adds the file and an event's offset to an error.
+func (f *File) FaultAt(offset int64, cause error) error {
+	return f.fault(&event.Error{Offset: offset, Cause: cause})
 }
 
 // fault names the file, and the way to read what is intact.

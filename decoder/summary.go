@@ -72,6 +72,7 @@ type chunk struct {
 	// Uncommitted: some rows may not have taken effect.
 	Uncommitted   bool
 	HasStatements bool
+	Census        Census
 	// Outcomes, of transactions that start here, are in order.
 	Outcomes  []outcome
 	XA        []xaStep
@@ -80,6 +81,14 @@ type chunk struct {
 	// Definition is the DDL that ends the chunk, and DefinedAt its timestamp.
 	Definition *schema.Statement
 	DefinedAt  int64
+}
+
+// Census counts what a chunk holds, whatever became of it. It is for estimates.
+type Census struct{ Events, Transactions, Statements, RowsEvents, Rows int64 }
+
+// Add takes in another chunk's.
+func (c *Census) Add(o Census) {
+	*c = Census{c.Events + o.Events, c.Transactions + o.Transactions, c.Statements + o.Statements, c.RowsEvents + o.RowsEvents, c.Rows + o.Rows}
 }
 
 // xaStep is an XA PREPARE, COMMIT or ROLLBACK.

@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -55,6 +56,7 @@ type walker struct {
 	// Event is the current event.
 	Event *event.Event
 
+	ctx       context.Context
 	file      event.Reader
 	payload   event.Payload
 	inPayload bool
@@ -79,7 +81,9 @@ type walker struct {
 	// query is the statement's original text, if keepQuery is set.
 	query     []byte
 	keepQuery bool
-	err       error
+	// queries counts the events with such a text.
+	queries int64
+	err     error
 }
 
 // reset starts a walk, inside a transaction if resume is not nil.
@@ -129,6 +133,9 @@ func (w *walker) next() bool {
 	}
 	w.role, w.began, w.ended, w.abandoned = roleOther, false, false, nil
 	switch {
+	case (w.inPayload || !w.file.Buffered()) && w.ctx.Err() != nil:
+		w.err = w.ctx.Err()
+		return false
 	case w.inPayload && w.payload.Next():
 		w.Event = &w.payload.Event
 	case w.inPayload && w.payload.Err() != nil:
@@ -146,6 +153,9 @@ func (w *walker) next() bool {
 	}
 	return true
 }
+
+// interrupted tells whether it was the context that stopped the walk.
+func (w *walker) interrupted() bool { return w.ctx.Err() != nil && errors.Is(w.err, w.ctx.Err()) }
 
 func (w *walker) fail(cause error) bool {
 	w.err = &event.Error{Offset: w.Event.Offset, Cause: cause}
@@ -310,6 +320,7 @@ func (w *walker) statementIs(prefix string) (found bool) {
 
 func (w *walker) noteQuery(e *event.Event) {
 	w.QueryAt, w.QueryEarlier = e.Offset, 0
+	w.queries++
 	if w.keepQuery {
 		w.query = append(w.query[:0], event.OriginalText(e)...)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/binlogsql/binlogsql/internal/source"
@@ -136,13 +137,13 @@ func (h *history) fileOf(place Place) (*File, error) {
 func (s *Snapshot) Only(starts []Place) *Snapshot {
 	narrow := s.everything()
 	narrow.commits, narrow.flipped = s.commits, map[*File][]int64{}
+	positions := map[string][]int64{}
+	for _, start := range starts {
+		positions[start.File] = append(positions[start.File], start.Position)
+	}
 	for i, f := range s.files {
-		narrow.starts[i] = NoSpan
-		for _, start := range starts {
-			if start.File == f.Name {
-				narrow.flipped[f] = append(narrow.flipped[f], start.Position)
-			}
-		}
+		narrow.starts[i], narrow.flipped[f] = NoSpan, positions[f.Name]
+		slices.Sort(narrow.flipped[f])
 	}
 	return narrow
 }

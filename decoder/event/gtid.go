@@ -24,11 +24,11 @@ type GTID struct {
 
 // Append writes the GTID as its server prints it.
 func (g *GTID) Append(dst []byte) []byte {
-	return strconv.AppendUint(g.appendPrefix(dst), g.Number, 10)
+	return strconv.AppendUint(g.AppendPrefix(dst), g.Number, 10)
 }
 
-// appendPrefix writes all that comes before a number.
-func (o *Origin) appendPrefix(dst []byte) []byte {
+// AppendPrefix writes all of a GTID that comes before its number.
+func (o *Origin) AppendPrefix(dst []byte) []byte {
 	if o.MariaDB {
 		dst = append(strconv.AppendUint(dst, uint64(le.Uint32(o.UUID[:])), 10), '-')
 		return append(strconv.AppendUint(dst, uint64(le.Uint32(o.UUID[4:])), 10), '-')

@@ -35,6 +35,15 @@ func (s GTIDSet) Covers(r GTIDRange) bool {
 	})
 }
 
+// Meets tells whether a compacted set, which holds no GTID twice, has any of r.
+func (s GTIDSet) Meets(r GTIDRange) bool {
+	i, found := slices.BinarySearchFunc(s, r, compareRanges)
+	return found || i > 0 && s[i-1].Origin == r.Origin && s[i-1].Last >= r.First || i < len(s) && s[i].Origin == r.Origin && s[i].First <= r.Last
+}
+
+// Holds is Meets for one GTID.
+func (s GTIDSet) Holds(g *GTID) bool { return s.Meets(GTIDRange{g.Origin, g.Number, g.Number}) }
+
 // Compact sorts the set, in place, and joins ranges that meet. Ranges that
 // overlap stay apart, for Repeated to find.
 func (s GTIDSet) Compact() GTIDSet {
@@ -70,9 +79,9 @@ func (s GTIDSet) String() string {
 	for i, r := range s {
 		switch {
 		case i == 0:
-			b = r.appendPrefix(b)
+			b = r.AppendPrefix(b)
 		case r.MariaDB || r.UUID != s[i-1].UUID:
-			b = r.appendPrefix(append(b, ','))
+			b = r.AppendPrefix(append(b, ','))
 		case r.Tag != s[i-1].Tag:
 			b = append(append(append(b, ':'), r.Tag...), ':')
 		default:

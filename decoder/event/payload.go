@@ -120,6 +120,9 @@ func (p *Payload) Next() bool {
 	return true
 }
 
+// Memory is about the number of bytes that the payload has allocated.
+func (p *Payload) Memory() int { return cap(p.buf) }
+
 // Err is nil at the clean end of the payload.
 func (p *Payload) Err() error { return inflateError(p.err) }
 

@@ -6,8 +6,14 @@ import (
 	"io"
 )
 
-// blockSize keeps a block in the processor's cache from the read to the last use.
-const blockSize = 256 << 10
+const (
+	// blockSize keeps a block in the processor's cache from the read to the last use.
+	blockSize = 256 << 10
+	// padding follows the last event of a block, so that its last bytes can be loaded as a word.
+	padding = 8
+	// A buffer that a long event has made larger than largestKept is dropped after it.
+	largestKept = 8 << 20
+)
 
 // Reader gives the events in a range of a file, each verified. The zero value
 // is ready for Reset, and keeps its buffer from range to range.
@@ -44,6 +50,12 @@ func (r *Reader) Next() bool {
 	r.End += int64(r.Size)
 	return true
 }
+
+// Block is the buffer that the current event lies in.
+func (r *Reader) Block() []byte { return r.buf }
+
+// Buffered tells whether Next will leave Block as it is.
+func (r *Reader) Buffered() bool { return r.next < r.verified }
 
 // Err is nil at the clean end of the range, and otherwise an *Error.
 func (r *Reader) Err() error { return r.err }
@@ -117,8 +129,8 @@ func (r *Reader) load(n int) error {
 		return nil
 	}
 	want := int(min(int64(max(n, blockSize)), r.limit-r.End))
-	if cap(r.buf) < want {
-		r.buf = make([]byte, want+want/4)
+	if cap(r.buf) < want+padding || cap(r.buf) > largestKept && want <= blockSize {
+		r.buf = make([]byte, want+min(want, blockSize)/4+padding)
 	}
 	r.buf, r.next, r.verified = r.buf[:want], 0, 0
 	copy(r.buf, held)

@@ -16,48 +16,49 @@ type Change struct {
 	// Size is the bytes of both images, as logged.
 	Size int
 
-	event *Event
-	table *Table
-	at    int
-	// blank is set until the one row of an event without columns has been given.
-	blank bool
-	err   error
+	rows Rows
+	err  error
 	// was and is hold the texts of two JSON cells while they are compared.
 	was, is []byte
 }
 
 // Reset goes to before the first row of an event, which must not change meanwhile.
 func (c *Change) Reset(e *Event, t *Table) {
-	c.event, c.table, c.at, c.Size = e, t, 0, 0
-	c.err, c.blank = e.open(t), e.blank()
-	c.Before.reset(t, e.rows, e.Kind != Insert)
-	c.After.reset(t, e.rows, e.Kind != Delete)
+	c.err, c.Size = c.rows.Open(e, t), 0
+	c.resetImages()
+}
+
+func (c *Change) resetImages() {
+	r := &c.rows
+	c.Before.reset(r.table, r.data, r.kind != Insert)
+	c.After.reset(r.table, r.data, r.kind != Delete)
 }
 
 // Next goes to the next row. It returns false at the end, and after an error.
 func (c *Change) Next() bool {
-	e, t, at := c.event, c.table, c.at
-	if c.err != nil || at == len(e.rows) && !c.blank {
+	r := &c.rows
+	if c.err != nil || !r.More() {
 		return false
 	}
+	t, data, at := r.table, r.data, r.at
 	var partial []byte
-	if e.Kind == Insert {
-		at = t.locate(e.rows, at, &e.first, c.After.spans)
-	} else if at = t.locate(e.rows, at, &e.first, c.Before.spans); e.Kind == Update {
-		if e.partial {
-			partial, at = t.partialBits(e.rows, at)
+	if r.kind == Insert {
+		at = r.first.locate(data, at, c.After.spans)
+	} else if at = r.first.locate(data, at, c.Before.spans); r.kind == Update {
+		if r.partial {
+			partial, at = t.partialBits(data, at)
 		}
-		if at <= len(e.rows) {
-			at = t.locate(e.rows, at, &e.second, c.After.spans)
+		if at <= len(data) {
+			at = r.second.locate(data, at, c.After.spans)
 		}
 	}
-	if at > len(e.rows) {
+	if at > len(data) {
 		c.err = errRow
 		clear(c.Before.spans)
 		clear(c.After.spans)
 		return false
 	}
-	c.Size, c.at, c.blank = at-c.at, at, false
+	c.Size, r.at, r.blank = at-r.at, at, false
 	if partial != nil {
 		c.err = c.applyDiffs(partial)
 	}
@@ -71,8 +72,16 @@ func (c *Change) Next() bool {
 	return c.err == nil
 }
 
+// Image is one of Before and After.
+func (c *Change) Image(side Side) *Image {
+	if side == Before {
+		return &c.Before
+	}
+	return &c.After
+}
+
 // Flags are those of the change's event.
-func (c *Change) Flags() Flags { return c.event.Flags }
+func (c *Change) Flags() Flags { return c.rows.flags }
 
 // Err is what stopped Next, if not the end of the event.
 func (c *Change) Err() error { return c.err }
@@ -80,7 +89,7 @@ func (c *Change) Err() error { return c.err }
 func (c *Change) applyDiffs(partial []byte) (err error) {
 	after := &c.After
 	after.patched = after.patched[:0]
-	for n, i := range c.table.partial {
+	for n, i := range c.rows.table.partial {
 		diffs, state := after.Cell(i)
 		if state != Present || !bit(partial, n) {
 			continue
@@ -93,7 +102,7 @@ func (c *Change) applyDiffs(partial []byte) (err error) {
 		default:
 			start := len(after.patched)
 			if after.patched, err = value.ApplyDiffs(after.patched, document, diffs); err != nil {
-				return c.table.columnError(i, err)
+				return c.rows.table.ColumnError(i, err)
 			}
 			after.spans[i] = span{uint32(start), uint32(len(after.patched)), patched}
 		}
@@ -106,7 +115,7 @@ func (c *Change) applyDiffs(partial []byte) (err error) {
 // if part of it was not logged, as when a MINIMAL insert leaves it to a default.
 func (c *Change) AppendPrimaryKey(dst []byte, zone *time.Location) (_ []byte, err error) {
 	start, separator := len(dst), "["
-	for _, i := range c.table.PrimaryKey {
+	for _, i := range c.rows.table.PrimaryKey {
 		image := &c.After
 		if _, state := image.Cell(i); state == Absent {
 			image = &c.Before
@@ -128,12 +137,12 @@ func (c *Change) AppendPrimaryKey(dst []byte, zone *time.Location) (_ []byte, er
 // AppendChangedColumns appends, as a JSON array, the names of the columns that an
 // update Changed. It appends nothing for an insert or a delete.
 func (c *Change) AppendChangedColumns(dst []byte) []byte {
-	if c.event.Kind != Update {
+	if c.rows.kind != Update {
 		return dst
 	}
 	dst = append(dst, '[')
 	comma := len(", ")
-	for i, key := range c.table.keys {
+	for i, key := range c.rows.table.keys {
 		if c.Changed(i) {
 			dst, comma = append(dst, key[comma:len(key)-len(": ")]...), 0
 		}
@@ -166,7 +175,7 @@ func (c *Change) Changed(i int) bool {
 		return c.secretChanged(i)
 	}
 	// One document has many encodings, and one string many compressed forms.
-	column := &c.table.Columns[i]
+	column := &c.rows.table.Columns[i]
 	if column.Type != value.JSON && !column.Compressed {
 		return true
 	}

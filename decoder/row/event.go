@@ -3,7 +3,6 @@ package row
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
@@ -70,10 +69,13 @@ type Event struct {
 	EndsStatement bool
 
 	partial, compressed bool
-	columns             int
-	// second is for an update's after images; first is for all others.
-	first, second  selection
+	// usual: the rows are not compressed, and have all columns.
+	usual   bool
+	columns int
+	// These have a bit for each included column. second is for an update's after images; first is for all others.
+	first, second  []byte
 	rows, inflated []byte
+	layouts        layouts
 }
 
 // Parse reads an event's body, from after the common header up to the checksum. It
@@ -107,14 +109,14 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 	if !ok || columns > maxColumns || size > len(body) {
 		return errHeader
 	}
-	e.columns = int(columns)
-	e.first.set(body[:size], e.columns)
+	e.columns, e.first = int(columns), body[:size]
+	e.usual = !e.compressed && allSet(e.first, e.columns)
 	if body = body[size:]; e.Kind == Update {
 		if size > len(body) {
 			return errHeader
 		}
-		e.second.set(body[:size], e.columns)
-		body = body[size:]
+		e.second, body = body[:size], body[size:]
+		e.usual = e.usual && allSet(e.second, e.columns)
 	}
 	e.rows = body
 	return nil
@@ -150,73 +152,4 @@ func (e *Event) readExtra(extra []byte) bool {
 		}
 	}
 	return true
-}
-
-// open makes e.rows ready to be walked as rows of t.
-func (e *Event) open(t *Table) error {
-	switch {
-	case e.columns != len(t.cells):
-		return fmt.Errorf("the event has %d columns, but the table map of %q.%q has %d", e.columns, t.Schema, t.Name, len(t.cells))
-	case t.unreadable != nil:
-		return t.unreadable
-	case e.compressed:
-		inflated, err := value.Inflate(e.inflated[:0], e.rows)
-		if err != nil {
-			return err
-		}
-		e.rows, e.inflated, e.compressed = inflated, inflated, false
-	}
-	if e.blank() && len(e.rows) > 0 {
-		return errRow
-	}
-	if e.first.narrow(&t.layout); e.Kind == Update {
-		e.second.narrow(&t.layout)
-	}
-	return nil
-}
-
-// blank is true of INSERT … VALUES () with MINIMAL images: one row, of no bytes.
-func (e *Event) blank() bool {
-	return e.first.count == 0 && (e.Kind != Update || e.second.count == 0 && !e.partial)
-}
-
-// Count returns how many rows the event changes, and the bytes of their images.
-func (e *Event) Count(t *Table) (rows, bytes int, err error) {
-	all := len(t.cells)
-	if e.columns != all || e.first.count != all || e.Kind == Update && e.second.count != all || e.compressed || t.unreadable != nil {
-		if err := e.open(t); err != nil {
-			return 0, 0, err
-		}
-		if e.blank() {
-			return 1, 0, nil
-		}
-	}
-	data, at := e.rows, 0
-	for ; at < len(data); rows++ {
-		if at = t.skip(data, at, &e.first); e.Kind != Update {
-			continue
-		}
-		if e.partial {
-			_, at = t.partialBits(data, at)
-		}
-		if at <= len(data) {
-			at = t.skip(data, at, &e.second)
-		}
-	}
-	if at > len(data) {
-		return 0, 0, errRow
-	}
-	return rows, at, nil
-}
-
-// partialBits reads what precedes an after image in a partial update: options(packed)
-// and, if they are 1, a bit for each JSON column of the table, set where it holds diffs.
-func (t *Table) partialBits(data []byte, at int) (bitmap []byte, end int) {
-	if at >= len(data) || data[at] > 1 {
-		return nil, len(data) + 1
-	}
-	if data[at] == 0 {
-		return nil, at + 1
-	}
-	return data[at+1:], at + 1 + bitmapSize(len(t.partial))
 }

@@ -41,7 +41,7 @@ func (m *Image) reset(t *Table, data []byte, exists bool) {
 	if exists {
 		// A small array could share a cache line with another goroutine's, which triples the cost of a row.
 		const ownLines = 32
-		m.spans = slices.Grow(m.spans, max(len(t.cells), ownLines))[:len(t.cells)]
+		m.spans = slices.Grow(m.spans, max(len(t.Columns), ownLines))[:len(t.Columns)]
 		clear(m.spans)
 	}
 }
@@ -97,7 +97,7 @@ func (m *Image) AppendJSON(dst []byte, zone *time.Location) (_ []byte, err error
 				return dst, err
 			}
 		} else if dst, err = m.table.Columns[i].AppendJSON(dst, m.data[s.start:s.end], zone); err != nil {
-			return dst, m.table.columnError(i, err)
+			return dst, m.table.ColumnError(i, err)
 		}
 	}
 	return append(dst, '}'), nil
@@ -114,7 +114,7 @@ func (m *Image) AppendCellJSON(dst []byte, i int, zone *time.Location) (_ []byte
 		dst, err = value.AppendDiffs(dst, cell)
 	}
 	if err != nil {
-		return dst, m.table.columnError(i, err)
+		return dst, m.table.ColumnError(i, err)
 	}
 	return dst, nil
 }

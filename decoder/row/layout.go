@@ -10,72 +10,119 @@ import (
 // An image is a bitmap with a bit for each column that the event includes, set for
 // NULL, and then the cells of the others. Nothing gives its length but a walk.
 
-// layout is a table's plan for that walk.
+// layout is the plan for that walk, over the columns that some images include. It never changes.
 type layout struct {
-	// cells has a step for each column.
-	cells []step
-	// runs covers an image of all columns and no NULLs, with neighbours of fixed size merged.
-	runs []step
+	// steps has one for each of those columns, and so for each bit of the bitmap.
+	steps []step
+	// stretches covers the same image in fewer moves. For INT, DATE, VARCHAR, JSON, TIMESTAMP they are
+	// bitmap+INT+DATE+VARCHAR, then JSON, then TIMESTAMP.
+	stretches []stretch
 }
 
-// step passes size bytes and then, if prefix is not 0, a length of that many bytes
-// and as many more.
-type step struct{ size, prefix, column uint32 }
+// step passes size bytes or, if prefix is not 0, a length of that many bytes and as many more.
+type step struct {
+	size, prefix, column uint32
+	// stretch is the one that the column lies in, and offset its place there if none before it is NULL.
+	stretch, offset uint32
+}
 
-func newLayout(columns []value.Column) layout {
-	l := layout{cells: make([]step, len(columns))}
-	run := step{size: uint32(bitmapSize(len(columns)))}
+// stretch is neighbours of fixed size and then, if prefix is not 0, one column that has a length.
+type stretch struct {
+	size, prefix int
+	// columns has the bits of them all in the bitmap, and counted that of the one with a length.
+	// They are of use only in a narrow layout.
+	columns, counted uint64
+}
+
+// narrow tells whether the bitmap fits a word.
+func (l *layout) narrow() bool { return len(l.steps) <= 64 }
+
+// newLayout takes the columns whose bits are set in included or, if that is nil, all.
+func newLayout(columns []value.Column, included []byte) *layout {
+	l := new(layout)
 	for i := range columns {
-		size, prefix := columns[i].Storage()
-		l.cells[i] = step{uint32(size), uint32(prefix), uint32(i)}
-		run.size += uint32(size)
-		if run.prefix = uint32(prefix); prefix != 0 {
-			l.runs, run = append(l.runs, run), step{}
+		if included == nil || bit(included, i) {
+			size, prefix := columns[i].Storage()
+			l.steps = append(l.steps, step{size: uint32(size), prefix: uint32(prefix), column: uint32(i)})
 		}
 	}
-	if run.size > 0 {
-		l.runs = append(l.runs, run)
+	open := stretch{size: bitmapSize(len(l.steps))}
+	for i := range l.steps {
+		s := &l.steps[i]
+		s.stretch, s.offset = uint32(len(l.stretches)), uint32(open.size)
+		open.size, open.columns = open.size+int(s.size), open.columns|1<<i
+		if s.prefix != 0 {
+			open.prefix, open.counted = int(s.prefix), 1<<i
+			l.stretches, open = append(l.stretches, open), stretch{}
+		}
+	}
+	if open.size > 0 {
+		l.stretches = append(l.stretches, open)
 	}
 	return l
 }
 
-// selection is the columns that one side of an event includes.
-type selection struct {
-	bitmap []byte
-	count  int
-	// some holds the included columns' steps, once narrow has found that they are not all.
-	some []step
+// skip returns the end of the image at data[at:]: past len(data) if it does not fit.
+func (l *layout) skip(data []byte, at int) int {
+	// What lies past the end is loaded with the last bytes, and then masked off.
+	if padded := data[:cap(data)]; l.narrow() && at+8 <= len(padded) {
+		return l.pass(l.stretches, padded, at, binary.LittleEndian.Uint64(padded[at:]))
+	}
+	if at < len(data) && noneSet(data[at:], len(l.steps)) {
+		return l.pass(l.stretches, data, at, 0)
+	}
+	return l.walk(data, at, nil)
 }
 
-func (s *selection) set(bitmap []byte, columns int) {
-	count := 0
-	for _, b := range bitmap {
-		if columns < 8 {
-			b <<= uint(8-columns) & 7
+// pass goes over the first stretches of an image whose bitmap is nulls.
+func (l *layout) pass(stretches []stretch, data []byte, at int, nulls uint64) int {
+	for i := range stretches {
+		s := &stretches[i]
+		at += s.size
+		if missing := nulls & s.columns; missing != 0 {
+			if at -= l.sizeOf(missing); missing&s.counted != 0 {
+				continue
+			}
 		}
-		count, columns = count+bits.OnesCount8(b), columns-8
-	}
-	s.bitmap, s.count = bitmap, count
-}
-
-// narrow is done once for each event, so that a row costs only the columns that it has.
-func (s *selection) narrow(l *layout) {
-	if s.count == len(l.cells) {
-		return
-	}
-	s.some = s.some[:0]
-	for i, cell := range l.cells {
-		if bit(s.bitmap, i) {
-			s.some = append(s.some, cell)
+		if s.prefix != 0 {
+			at = pastCounted(data, at, s.prefix)
 		}
 	}
+	return at
 }
 
-func (s *selection) steps(l *layout) []step {
-	if s.count == len(l.cells) {
-		return l.cells
+// sizeOf adds up the fixed sizes of some columns of a narrow layout.
+func (l *layout) sizeOf(columns uint64) (size int) {
+	for ; columns != 0; columns &= columns - 1 {
+		size += int(l.steps[bits.TrailingZeros64(columns)].size)
 	}
-	return s.some
+	return size
+}
+
+// walk is skip for any image, at a cost that grows only with the cells that are not NULL. Unless starts
+// is nil, it notes there where each of those begins.
+func (l *layout) walk(data []byte, at int, starts []uint32) int {
+	image, steps := at, l.steps
+	if at += bitmapSize(len(steps)); at > len(data) {
+		return at
+	}
+	bitmap := data[image:at]
+	for first := 0; first < len(steps); first += 64 {
+		values := ^wordAt(bitmap, first/8)
+		if left := len(steps) - first; left < 64 {
+			values &= 1<<left - 1
+		}
+		for ; values != 0; values &= values - 1 {
+			i := first + bits.TrailingZeros64(values)
+			if starts != nil {
+				starts[i] = uint32(at)
+			}
+			if at += int(steps[i].size); steps[i].prefix != 0 {
+				at = pastCounted(data, at, int(steps[i].prefix))
+			}
+		}
+	}
+	return at
 }
 
 // span is where a cell lies.
@@ -84,48 +131,21 @@ type span struct {
 	state      State
 }
 
-// skip returns the end of the image at data[at:]: past len(data) if it does not fit.
-func (l *layout) skip(data []byte, at int, s *selection) int {
-	if s.count == len(l.cells) && noneSet(data[at:], s.count) {
-		for _, run := range l.runs {
-			if at += int(run.size); run.prefix != 0 {
-				at = pastCounted(data, at, run.prefix)
-			}
-		}
-		return at
-	}
-	start, steps := at, s.steps(l)
-	if at += bitmapSize(s.count); at > len(data) {
-		return at
-	}
-	for n, nulls := range data[start:at] {
-		for values := ^nulls; values != 0; values &= values - 1 {
-			i := 8*n + bits.TrailingZeros8(values)
-			if i >= len(steps) {
-				break
-			}
-			if at += int(steps[i].size); steps[i].prefix != 0 {
-				at = pastCounted(data, at, steps[i].prefix)
-			}
-		}
-	}
-	return at
-}
-
 // locate is skip that also fills in the spans of the included columns.
-func (l *layout) locate(data []byte, at int, s *selection, spans []span) int {
+func (l *layout) locate(data []byte, at int, spans []span) int {
 	nulls := data[at:]
-	if at += bitmapSize(s.count); at > len(data) {
+	if at += bitmapSize(len(l.steps)); at > len(data) {
 		return at
 	}
-	for i, cell := range s.steps(l) {
+	for i := range l.steps {
+		cell := &l.steps[i]
 		if bit(nulls, i) {
 			spans[cell.column] = span{state: Null}
 			continue
 		}
 		start := uint32(at) + cell.prefix
 		if at += int(cell.size); cell.prefix != 0 {
-			at = pastCounted(data, at, cell.prefix)
+			at = pastCounted(data, at, int(cell.prefix))
 		}
 		spans[cell.column] = span{start, uint32(at), Present}
 	}
@@ -133,14 +153,24 @@ func (l *layout) locate(data []byte, at int, s *selection, spans []span) int {
 }
 
 // pastCounted passes a length of prefix bytes, and that many more.
-func pastCounted(data []byte, at int, prefix uint32) int {
+func pastCounted(data []byte, at, prefix int) int {
 	var word [4]byte
 	if at+4 <= len(data) {
 		word = [4]byte(data[at:])
 	} else if at < len(data) {
 		copy(word[:], data[at:])
 	}
-	return at + int(prefix) + int(uint64(binary.LittleEndian.Uint32(word[:]))&(1<<(prefix*8&63)-1))
+	return at + prefix + int(uint64(binary.LittleEndian.Uint32(word[:]))&(1<<(prefix*8&63)-1))
+}
+
+// wordAt reads eight bytes of a bitmap. Those past its end can be anything.
+func wordAt(bitmap []byte, at int) uint64 {
+	if at+8 <= cap(bitmap) {
+		return binary.LittleEndian.Uint64(bitmap[at : at+8])
+	}
+	var word [8]byte
+	copy(word[:], bitmap[at:])
+	return binary.LittleEndian.Uint64(word[:])
 }
 
 // noneSet tells whether a bitmap holds count bits, all 0. Servers leave the spare bits
@@ -148,9 +178,22 @@ func pastCounted(data []byte, at int, prefix uint32) int {
 func noneSet(bitmap []byte, count int) bool {
 	for _, b := range bitmap {
 		if count <= 8 {
-			return b<<(uint(8-count)&7) == 0
+			return count == 0 || b<<(uint(8-count)&7) == 0
 		}
 		if count -= 8; b != 0 {
+			break
+		}
+	}
+	return false
+}
+
+// allSet is noneSet for bits that are all 1.
+func allSet(bitmap []byte, count int) bool {
+	for _, b := range bitmap {
+		if count <= 8 {
+			return ^b<<(uint(8-count)&7) == 0
+		}
+		if count -= 8; b != 0xFF {
 			break
 		}
 	}

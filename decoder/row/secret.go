@@ -104,6 +104,6 @@ func (m *Image) SecretsHash() (sum uint64) {
 
 // secretChanged tells whether column i is masked, and differs under the mask.
 func (c *Change) secretChanged(i int) bool {
-	n := slices.Index(c.table.secrets, i)
+	n := slices.Index(c.rows.table.secrets, i)
 	return n >= 0 && c.Before.hidden[n] != c.After.hidden[n]
 }

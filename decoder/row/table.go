@@ -22,7 +22,8 @@ type Table struct {
 	// Named tells that the table map itself named the columns (binlog_row_metadata=FULL).
 	Named bool
 
-	layout
+	// all is the layout of an image that includes every column.
+	all *layout
 	// keys holds `, "name": ` for each column.
 	keys []string
 	// partial lists the JSON columns, in the order of a partial update's bits.
@@ -42,7 +43,7 @@ func (t *Table) WithColumns(columns []value.Column, primaryKey []int) *Table {
 }
 
 func (t *Table) prepare() {
-	t.layout = newLayout(t.Columns)
+	t.all = newLayout(t.Columns, nil)
 	t.keys = make([]string, len(t.Columns))
 	var key []byte
 	for i := range t.Columns {
@@ -59,7 +60,7 @@ func (t *Table) prepare() {
 			t.secrets = append(t.secrets, i)
 		}
 		if c.ScaleUnknown && t.unreadable == nil {
-			t.unreadable = t.columnError(i, ErrNeedsDefinition)
+			t.unreadable = t.ColumnError(i, ErrNeedsDefinition)
 		}
 	}
 }
@@ -77,6 +78,7 @@ func (t *Table) Index(name string) int {
 	return -1
 }
 
-func (t *Table) columnError(i int, err error) error {
+// ColumnError adds the names of the table and of column i to an error.
+func (t *Table) ColumnError(i int, err error) error {
 	return fmt.Errorf("column %q of %q.%q: %w", t.Columns[i].Name, t.Schema, t.Name, err)
 }

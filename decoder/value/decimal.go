@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"math/bits"
@@ -50,8 +51,12 @@ func leadingDigits(whole int) int { return (whole-1)%9 + 1 }
 
 // Fixed reads a DECIMAL as its value times 10^Scale, where that fits.
 func (c *Column) Fixed(cell []byte) (unscaled int64, ok bool) {
-	if whole := int(c.Precision - c.Scale); len(cell) <= 8 && c.Scale <= 9 {
-		return shortFixed(cell, whole, int(c.Scale))
+	if d, short := c.ShortDecimal(); short {
+		var padded [8]byte
+		var word [1]int64
+		copy(padded[:], cell)
+		ok = d.ReadAll(word[:], padded[:], []int32{0})
+		return word[0], ok
 	}
 	groups := newDigitGroups(cell)
 	var n uint64
@@ -73,22 +78,46 @@ func (c *Column) Fixed(cell []byte) (unscaled int64, ok bool) {
 	return int64(n), !groups.bad
 }
 
-// shortFixed is Fixed for the usual DECIMAL, which fits one word and has at most
-// one group after the point.
-func shortFixed(cell []byte, whole, scale int) (unscaled int64, ok bool) {
-	top, negative := uint64(1)<<(8*len(cell)-1), cell[0] < 0x80
-	n := bigEndian(cell) ^ top
-	if negative {
-		n ^= top<<1 - 1
+// ShortDecimal reads the usual DECIMAL, which fits one word and has at most one group after the point.
+type ShortDecimal struct {
+	// unused is the bits of a word that a cell does not fill, and fractionBits those of the group after the point.
+	unused, fractionBits uint8
+	// The limits of the fraction and of the two groups before it.
+	unit, lowLimit, highLimit uint64
+}
+
+// ShortDecimal is for a DECIMAL column.
+func (c *Column) ShortDecimal() (_ ShortDecimal, short bool) {
+	whole, size := int(c.Precision-c.Scale), decimalSize(int(c.Precision), int(c.Scale))
+	if size > 8 || size == 0 || c.Scale > 9 {
+		return ShortDecimal{}, false
 	}
-	fraction := n & (1<<(8*groupBytes[scale]) - 1)
-	n >>= 8 * groupBytes[scale]
-	high, low := n>>32, n&(1<<32-1)
-	ok = fraction < powersOfTen[scale] && low < powersOfTen[min(whole, 9)] && high < powersOfTen[max(whole-9, 0)]
-	if unscaled = int64((high*1e9+low)*powersOfTen[scale] + fraction); negative {
-		return -unscaled, ok
+	return ShortDecimal{
+		uint8(64 - 8*size), uint8(8 * groupBytes[c.Scale]),
+		powersOfTen[c.Scale], powersOfTen[min(whole, 9)], powersOfTen[max(whole-9, 0)],
+	}, true
+}
+
+// split takes a word whose top bytes are the cell. sign is 0 or -1.
+func (d *ShortDecimal) split(word uint64) (high, low, fraction uint64, sign int64) {
+	sign = int64(^word) >> 63
+	n := (word ^ 1<<63 ^ uint64(sign)) >> (d.unused & 63)
+	whole := n >> (d.fractionBits & 63)
+	return whole >> 32, whole & (1<<32 - 1), n - whole<<(d.fractionBits&63), sign
+}
+
+// ReadAll is Fixed for many cells. Each row's word goes from start<<32|length of a cell in data, which
+// must have eight bytes from there, to its value. At a damaged cell it stops and gives false.
+func (d ShortDecimal) ReadAll(words []int64, data []byte, rows []int32) (ok bool) {
+	for _, row := range rows {
+		at := uint64(words[row]) >> 32
+		high, low, fraction, sign := d.split(binary.BigEndian.Uint64(data[at : at+8]))
+		if high >= d.highLimit || low >= d.lowLimit || fraction >= d.unit {
+			return false
+		}
+		words[row] = int64((high*1e9+low)*d.unit+fraction) ^ sign - sign
 	}
-	return unscaled, ok
+	return true
 }
 
 func appendDecimal(dst, cell []byte, precision, scale int) ([]byte, error) {

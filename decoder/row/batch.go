@@ -1,0 +1,288 @@
+package row
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+)
+
+// Padding is the number of bytes that follow the last image of a Batch, so that any cell can be loaded as a word.
+const Padding = 8
+
+// mostCells bounds the rows of a batch of a wide table.
+const mostCells = 256 << 10
+
+// Batch gathers the rows of many events, so that a column can be read for all of them in one loop.
+// Rows are numbered from 0. The zero Batch is empty.
+type Batch struct {
+	// Data holds the images, and then at least Padding bytes.
+	Data []byte
+	// Runs are the rows, in order.
+	Runs []Run
+	// Len is the number of rows, and Size the bytes of their images.
+	Len, Size int
+
+	// images has the start of each in Data: for each row one, or for an update two.
+	images []uint32
+	// own is Data unless that is borrowed.
+	own      []byte
+	borrowed bool
+	// cells counts those of all images, and starts is room for an offset of each; see Run.noted.
+	cells  int
+	starts []uint32
+}
+
+// Run is neighbouring rows that are of one table and kind, and include the same columns.
+type Run struct {
+	form
+	// Start is its first row, and End is one past its last.
+	Start, End int32
+	// image and cell are the places of its first in Batch.images and Batch.starts.
+	image, cell int
+	// noted tells for each Side that Batch.starts has been filled in.
+	noted [2]bool
+}
+
+// Side is one of a change's two images.
+type Side uint8
+
+// Before exists for updates and deletes, After for inserts and updates.
+const (
+	Before Side = iota
+	After
+)
+
+// Reset drops the rows, and keeps the memory unless a long row has left much of it.
+func (b *Batch) Reset() {
+	const kept = 1 << 20
+	if cap(b.own) > kept {
+		b.own = nil
+	}
+	*b = Batch{Runs: b.Runs[:0], images: b.images[:0], own: b.own[:0], starts: b.starts}
+}
+
+// Borrows tells whether the rows lie in the block that Add was given.
+func (b *Batch) Borrows() bool { return b.borrowed }
+
+// Memory is the number of bytes that the batch has allocated.
+func (b *Batch) Memory() int { return cap(b.own) + 4*(cap(b.images)+cap(b.starts)) }
+
+// Add takes up to most rows, and stops once the images have size bytes in all. It takes at least one if
+// the batch is empty. Rows that lie within block, which may be nil, are not copied, so block must stay
+// as it is while the batch Borrows.
+func (b *Batch) Add(rows *Rows, block []byte, most, size int) (added int, err error) {
+	data, start := rows.data, rows.at
+	offset, within := offsetIn(block, data)
+	if b.Len == 0 {
+		b.borrowed = within
+	}
+	width := rows.cellsInRow()
+	if b.cells+most*width > mostCells {
+		most = max((mostCells-b.cells)/width, 1-b.Len)
+	}
+	if b.borrowed && !within || b.Size >= size || most <= 0 {
+		return 0, nil
+	}
+	if !b.borrowed {
+		offset = len(b.own) - start
+	}
+
+	images, at := b.images, start
+	if rows.blank {
+		images, added = append(images, uint32(offset)), 1
+		if rows.kind == Update {
+			images = append(images, uint32(offset))
+		}
+	}
+	for limit := min(len(data), start+size-b.Size); at < limit && added < most; added++ {
+		images = append(images, uint32(offset+at))
+		if at = rows.first.skip(data, at); rows.kind == Update {
+			at = rows.afterStart(data, at)
+			images = append(images, uint32(offset+at))
+			at = rows.second.skip(data, at)
+		}
+	}
+	if at > len(data) {
+		return 0, errRow
+	}
+	rows.at, rows.blank = at, false
+
+	if b.borrowed {
+		b.Data = block[:cap(block)]
+	} else {
+		b.own = slices.Grow(append(b.own, data[start:at]...), Padding)
+		b.Data = b.own[:len(b.own)+Padding]
+	}
+	if last := len(b.Runs) - 1; last >= 0 && b.Runs[last].form == rows.form {
+		b.Runs[last].End += int32(added)
+	} else {
+		b.Runs = append(b.Runs, Run{form: rows.form, Start: int32(b.Len), End: int32(b.Len + added), image: len(b.images), cell: b.cells})
+	}
+	b.images, b.Len, b.Size, b.cells = images, b.Len+added, b.Size+at-start, b.cells+added*width
+	return added, nil
+}
+
+// offsetIn finds a slice within the one that it was cut from, if there is Padding after it.
+func offsetIn(whole, part []byte) (offset int, within bool) {
+	offset = cap(whole) - cap(part)
+	return offset, offset >= 0 && cap(part) >= len(part)+Padding && &whole[offset : offset+1][0] == &part[:1][0]
+}
+
+func (f *form) cellsInRow() int {
+	if f.kind == Update {
+		return len(f.first.steps) + len(f.second.steps)
+	}
+	return len(f.first.steps)
+}
+
+// Has tells whether the run's rows have that image.
+func (r *Run) Has(side Side) bool { return r.kind == Update || (r.kind == Insert) == (side == After) }
+
+// Kind is what happened to the run's rows.
+func (r *Run) Kind() Kind { return r.kind }
+
+// Full tells whether the images include every column, and no diffs.
+func (r *Run) Full() bool { return r.first == r.table.all && r.second == r.table.all && !r.partial }
+
+// AsLogged tells whether a column's cells read as they lie in the log. Those that are masked, or that
+// may be diffs, can be read only through Seek.
+func (r *Run) AsLogged(side Side, column int) bool {
+	return !slices.Contains(r.table.secrets, column) && (!r.partial || side == Before || !slices.Contains(r.table.partial, column))
+}
+
+// images is where one image of each of a run's rows starts: at starts[row*stride+first].
+type images struct {
+	*layout
+	starts        []uint32
+	stride, first int
+}
+
+func (m *images) of(row int32) int { return int(m.starts[int(row)*m.stride+m.first]) }
+
+func (b *Batch) imagesOf(run *Run, side Side) images {
+	m := images{run.first, b.images, 1, run.image - int(run.Start)}
+	if run.kind == Update {
+		m.stride, m.first = 2, run.image-2*int(run.Start)+int(side)
+		if side == After {
+			m.layout = run.second
+		}
+	}
+	return m
+}
+
+// NullCell is what Cells gives for SQL NULL.
+const NullCell = -1
+
+// Cells finds a column in one image of some rows of a run. It sets cells[row] to NullCell, or else to
+// start<<32 | length for the cell's bytes in Data. The state is Absent, with nothing set, if the images
+// do not include the column; Null if it is NULL in any of them; and otherwise Present.
+//
+// For one run and side, each call's rows must be among those of the call before.
+func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int64) State {
+	if !run.Has(side) {
+		return Absent
+	}
+	m, place := b.imagesOf(run, side), column
+	if m.layout != run.table.all {
+		var included bool
+		place, included = slices.BinarySearchFunc(m.steps, uint32(column), func(s step, column uint32) int { return cmp.Compare(s.column, column) })
+		if !included {
+			return Absent
+		}
+	}
+	// A column far into the row is likely one of many, and each would walk over all before it.
+	const fewStretches = 3
+	var anyNull bool
+	if m.narrow() && m.steps[place].stretch <= fewStretches {
+		anyNull = b.nearCells(&m, place, rows, cells)
+	} else {
+		anyNull = b.farCells(run, side, &m, place, rows, cells)
+	}
+	if prefix := m.steps[place].prefix; prefix != 0 {
+		measure(b.Data, prefix, rows, cells)
+	}
+	if anyNull {
+		return Null
+	}
+	return Present
+}
+
+// nearCells walks to one column in each image. It leaves the length of a cell that has one to measure.
+func (b *Batch) nearCells(m *images, place int, rows []int32, cells []int64) (anyNull bool) {
+	s, data := &m.steps[place], b.Data
+	own := uint64(1) << (place & 63)
+	passed, neighbours := m.stretches[:s.stretch], m.stretches[s.stretch].columns&(own-1)
+	usual := int64(s.offset)<<32 | int64(s.size)
+	for _, row := range rows {
+		at := m.of(row)
+		nulls := binary.LittleEndian.Uint64(data[at : at+8])
+		if len(passed) > 0 {
+			at = m.pass(passed, data, at, nulls)
+		}
+		if nulls&(neighbours|own) != 0 {
+			if nulls&own != 0 {
+				cells[row], anyNull = NullCell, true
+				continue
+			}
+			at -= m.sizeOf(nulls & neighbours)
+		}
+		cells[row] = int64(at)<<32 + usual
+	}
+	return anyNull
+}
+
+// farCells is nearCells by one walk that notes all columns.
+func (b *Batch) farCells(run *Run, side Side, m *images, place int, rows []int32, cells []int64) (anyNull bool) {
+	if len(b.starts) < b.cells {
+		b.starts = make([]uint32, max(b.cells, min(2*b.cells, mostCells)))
+	}
+	width := run.cellsInRow()
+	first := run.cell - int(run.Start)*width
+	if run.kind == Update && side == After {
+		first += len(run.first.steps)
+	}
+	if !run.noted[side] {
+		run.noted[side] = true
+		for _, row := range rows {
+			m.walk(b.Data, m.of(row), b.starts[first+int(row)*width:])
+		}
+	}
+	size := int64(m.steps[place].size)
+	for _, row := range rows {
+		if bit(b.Data[m.of(row):], place) {
+			cells[row], anyNull = NullCell, true
+		} else {
+			cells[row] = int64(b.starts[first+int(row)*width+place])<<32 | size
+		}
+	}
+	return anyNull
+}
+
+// measure takes cells from the place of their length to the bytes that follow it.
+func measure(data []byte, prefix uint32, rows []int32, cells []int64) {
+	mask, past := uint32(1<<(8*prefix)-1), int64(prefix)<<32
+	for _, row := range rows {
+		if cell := cells[row]; cell != NullCell {
+			at := cell >> 32
+			cells[row] = cell + past + int64(binary.LittleEndian.Uint32(data[at:at+4])&mask)
+		}
+	}
+}
+
+// RowSize is the bytes of a row's images, as logged.
+func (b *Batch) RowSize(run *Run, row int32) int {
+	first, last := b.imagesOf(run, Before), b.imagesOf(run, After)
+	return last.skip(b.Data, last.of(row)) - first.of(row)
+}
+
+// Seek puts a change on one row of a run. Its images last no longer than the batch's rows.
+func (b *Batch) Seek(c *Change, run *Run, row int32) error {
+	m := b.imagesOf(run, Before)
+	if c.rows.form != run.form || c.err != nil {
+		c.rows.form, c.err = run.form, nil
+		c.resetImages()
+	}
+	c.rows.data, c.rows.at, c.Before.data, c.After.data = b.Data, m.of(row), b.Data, b.Data
+	c.Next()
+	return c.err
+}

@@ -1,0 +1,213 @@
+package logtable
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sort"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// ChangeReader reads a table of changes. A batch has the rows of as many events as fit, from one chunk.
+type ChangeReader struct {
+	entries
+	// rows has the images of the batch. entryOf has the entry of each row, and origins one for each entry.
+	rows    row.Batch
+	entryOf []int32
+	origins []origin
+	// named tells that rows need their table's definition.
+	named bool
+
+	// pending is the current event's rows that are not in a batch yet, and index the row_index of the first.
+	pending row.Rows
+	index   int64
+
+	change row.Change
+	// cellSources is their number, and present is their scratch space.
+	cellSources int
+	present     []int32
+}
+
+// origin is where an entry's rows lie in the log.
+type origin struct {
+	offset int64
+	// indexOffset is what a row's row_index exceeds its place in the batch by.
+	indexOffset int64
+}
+
+// NewChangeReader returns a reader that also gives each row's cells as they are logged.
+func (s *Scan) NewChangeReader() *ChangeReader { return s.newChangeReader(true) }
+
+func (s *Scan) newChangeReader(named bool) *ChangeReader {
+	r := &ChangeReader{named: named}
+	r.init(s)
+	for i := range r.fields {
+		if f := &r.fields[i]; f.Scope == PerRow {
+			f.load, r.named = f.ofRows(r, s.request.Fields[i]), r.named || f.named
+		}
+	}
+	r.batch.Load = r.load
+	return r
+}
+
+func (r *ChangeReader) load(field int, rows []int32) (*vector.Vector, error) {
+	f := &r.fields[field]
+	if f.Scope != PerRow {
+		return r.loadEntries(f, r.entryOf, rows)
+	}
+	f.loaded.Reset(len(r.entryOf), f.textual)
+	r.fail(f.load(&f.loaded, rows))
+	return &f.loaded, r.takeErr()
+}
+
+// Read is that of a scan.Reader.
+func (r *ChangeReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) (err error) {
+	flush := func() error {
+		defer r.clearRows()
+		return r.give(ctx, len(r.entryOf), r.rows.Memory(), yield)
+	}
+	r.clearRows()
+	for r.begin(ctx, part); err == nil && r.err == nil; {
+		if !r.cursor.NextRowsInBlock() {
+			// The rows that the batch borrows are about to be overwritten.
+			if r.rows.Borrows() {
+				err = flush()
+			}
+			if err != nil || !r.cursor.NextRows() {
+				break
+			}
+		}
+		if s := r.ofChanges(); r.wantsRows(s) {
+			err = r.addEvent(s, flush)
+		}
+	}
+	return r.end(err, flush)
+}
+
+func (r *ChangeReader) clearRows() {
+	r.rows.Reset()
+	r.entryOf, r.origins = r.entryOf[:0], r.origins[:0]
+}
+
+// addEvent returns the error of flush, and leaves its own in the reading.
+func (r *ChangeReader) addEvent(s *stream, flush func() error) (err error) {
+	if err := r.cursor.Rows(&r.pending, r.named); err != nil {
+		r.fail(r.cursor.Fault(err))
+	}
+	for r.index = int64(r.cursor.RowBase()); r.pending.More() && err == nil && r.err == nil; {
+		if s.next == nil {
+			err = r.addRows(s, vector.BatchRows, flush)
+			continue
+		}
+		// The two halves of a move stay together.
+		pending, index := r.pending, r.index
+		for half := s; half != nil && err == nil && r.err == nil; half = half.next {
+			if half.wanted {
+				r.pending, r.index = pending, index
+				err = r.addRows(half, 1, flush)
+			}
+		}
+	}
+	return err
+}
+
+// addRows makes an entry of at least one pending row.
+func (r *ChangeReader) addRows(s *stream, most int, flush func() error) error {
+	first := len(r.entryOf)
+	added, err := 0, error(nil)
+	if !r.full() {
+		added, err = r.rows.Add(&r.pending, r.cursor.Block(), min(most, vector.BatchRows-first), vector.BatchBytes)
+	}
+	switch {
+	case err != nil:
+		r.fail(r.cursor.Fault(err))
+	case added == 0:
+		if err := flush(); err != nil {
+			return err
+		}
+		return r.addRows(s, most, flush)
+	case r.add(s):
+		entry := int32(len(r.origins))
+		r.origins = append(r.origins, origin{r.cursor.Event().Offset, r.index - int64(first)})
+		r.entryOf = slices.Grow(r.entryOf, added)[:first+added]
+		for i := range r.entryOf[first:] {
+			r.entryOf[first+i] = entry
+		}
+		r.index += int64(added)
+	}
+	return nil
+}
+
+func (r *ChangeReader) streamOf(at int32) *stream { return r.streamOfEntry[r.entryOf[at]] }
+
+// runs splits some rows of the batch by the runs that they lie in.
+func (r *ChangeReader) runs(rows []int32) iter.Seq2[*row.Run, []int32] {
+	return func(yield func(*row.Run, []int32) bool) {
+		for i := 0; len(rows) > 0; i++ {
+			run, n := &r.rows.Runs[i], 0
+			if rows[len(rows)-1] < run.End {
+				n = len(rows)
+			}
+			for n < len(rows) && rows[n] < run.End {
+				n++
+			}
+			if n > 0 && !yield(run, rows[:n]) {
+				return
+			}
+			rows = rows[n:]
+		}
+	}
+}
+
+// textLoader loads a column whose text is made from a whole change. It is NULL where appendText appends
+// nothing, and in the runs for which mayHave is false.
+func (r *ChangeReader) textLoader(mayHave func(*row.Run, *stream) bool, appendText func(dst []byte, s *stream, change *row.Change) ([]byte, error)) loader {
+	return func(v *vector.Vector, rows []int32) error {
+		for run, rows := range r.runs(rows) {
+			if !mayHave(run, r.streamOf(rows[0])) {
+				setNull(v, rows)
+				continue
+			}
+			for _, at := range rows {
+				if err := r.rows.Seek(&r.change, run, at); err != nil {
+					return r.Fault(at, err)
+				}
+				longer, err := appendText(v.Data, r.streamOf(at), &r.change)
+				if err != nil {
+					return r.Fault(at, err)
+				}
+				setAppendedOrNull(v, at, longer)
+			}
+		}
+		return nil
+	}
+}
+
+// Stream is that of a row of the current batch.
+func (r *ChangeReader) Stream(at int32) *decoder.Stream { return r.streamOf(at).Stream }
+
+// Change is a row of the current batch, for a caller that reads all its cells itself. It lasts until the
+// next call, or until a column is loaded.
+func (r *ChangeReader) Change(at int32) (*row.Change, error) {
+	if err := r.rows.Seek(&r.change, r.runOf(at), at); err != nil {
+		return nil, r.Fault(at, err)
+	}
+	r.checkChange(r.streamOf(at), &r.change)
+	return &r.change, r.takeErr()
+}
+
+// Lacks tells whether a row of the current batch may be logged without some column, or with only diffs for it.
+func (r *ChangeReader) Lacks(at int32) bool { return !r.runOf(at).Full() }
+
+func (r *ChangeReader) runOf(at int32) *row.Run {
+	runs := r.rows.Runs
+	return &runs[sort.Search(len(runs), func(i int) bool { return runs[i].End > at })]
+}
+
+// Fault adds to an error the file and the event of a row of the current batch.
+func (r *ChangeReader) Fault(at int32, cause error) error {
+	return r.file.FaultAt(r.origins[r.entryOf[at]].offset, cause)
+}

@@ -1,0 +1,205 @@
+package logtable
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// entries is what all readers of the log share: a batch in the making. An entry is rows that agree in
+// all columns but the PerRow ones, such as those of one event. PerEvent columns are computed as an entry is
+// added, since the cursor moves on. PerStream ones wait until they are loaded, since they can raise warnings.
+type entries struct {
+	streams
+	batch vector.Batch
+	// fields has one for each of the scan's, and eventFields those that are PerEvent.
+	fields      []field
+	eventFields []*field
+	// streamOfEntry has each entry's.
+	streamOfEntry []*stream
+	// textSize is the bytes in eventFields.
+	textSize int
+	// names holds each text of a PerStream column once, so that equal values are equal words.
+	names     []byte
+	nameWords map[string]int64
+
+	reservation budget.Reservation
+}
+
+// field is what a reader keeps for one column of its batches.
+type field struct {
+	*Column
+	textual bool
+	loaded  vector.Vector
+	// ofEntries has a PerEvent field's value for each entry, and lastSerial the serial of the last.
+	ofEntries  vector.Vector
+	lastSerial int64
+	// place is that of a PerStream field in stream.values.
+	place int
+	load  loader
+}
+
+type streamValue struct {
+	word  int64
+	tag   sqltype.Tag
+	known bool
+}
+
+func (e *entries) init(s *Scan) {
+	e.streams, e.fields, e.nameWords = s.newStreams(s.statement), make([]field, len(s.columns)), map[string]int64{}
+	places := 0
+	for i, c := range s.columns {
+		f := &e.fields[i]
+		f.Column, f.textual = c, c.Type.Textual()
+		switch c.Scope {
+		case PerStream:
+			f.place = places
+			places++
+		case PerEvent:
+			e.eventFields = append(e.eventFields, f)
+		}
+	}
+}
+
+// begin starts on a part.
+func (e *entries) begin(ctx context.Context, part int) {
+	e.cursor.Watch(ctx)
+	e.enter(e.scan.chunks[part])
+	e.clear()
+}
+
+// end finishes a part. The rows before a fault are sound, so they are flushed before it is returned.
+func (e *entries) end(err error, flush func() error) error {
+	if err == nil {
+		cause := cmp.Or(e.takeErr(), e.cursor.Err())
+		err = cmp.Or(flush(), fault.OfRead(cause))
+	}
+	if err == nil {
+		e.scan.reportPart()
+	}
+	return err
+}
+
+func (e *entries) clear() {
+	e.streamOfEntry, e.textSize = e.streamOfEntry[:0], 0
+	for _, f := range e.eventFields {
+		f.ofEntries.Reset(vector.BatchRows, f.textual)
+	}
+}
+
+// add makes an entry of the cursor's event. After false, there is a fault and no new entry.
+func (e *entries) add(s *stream) bool {
+	entry := int32(len(e.streamOfEntry))
+	for _, f := range e.eventFields {
+		v := &f.ofEntries
+		if f.serial != nil {
+			serial := f.serial(e.cursor)
+			if entry > 0 && serial == f.lastSerial {
+				v.Words[entry], v.Tags[entry] = v.Words[entry-1], v.Tags[entry-1]
+				continue
+			}
+			f.lastSerial = serial
+		}
+		if value := f.ofEvent(&e.reading); value.Tag == sqltype.Plain && !f.textual {
+			v.Words[entry] = value.Word
+		} else {
+			v.Set(entry, value)
+			e.textSize += len(value.Text)
+		}
+	}
+	if e.err != nil {
+		return false
+	}
+	e.streamOfEntry = append(e.streamOfEntry, s)
+	return true
+}
+
+func (e *entries) full() bool {
+	return len(e.streamOfEntry) >= vector.BatchRows || e.textSize >= vector.BatchBytes
+}
+
+// give hands the entries on as a batch of size rows, and drops them. more is the reader's own memory.
+func (e *entries) give(ctx context.Context, size, more int, yield func(*vector.Batch) error) error {
+	if size == 0 {
+		return nil
+	}
+	memory := int64(more + e.cursor.Memory() + cap(e.names))
+	for i := range e.fields {
+		memory += e.fields[i].loaded.Capacity() + e.fields[i].ofEntries.Capacity()
+	}
+	if err := cmp.Or(ctx.Err(), e.reservation.Resize(ctx, memory)); err != nil {
+		return err
+	}
+	e.batch.Reset(size)
+	e.batch.Ranks = nil
+	err := yield(&e.batch)
+	e.dropLongText(memory)
+	e.clear()
+	return err
+}
+
+// dropLongText gives back the memory that a long value has left in a vector.
+func (e *entries) dropLongText(memory int64) {
+	const longest = 4 << 20
+	for i := 0; i < len(e.fields) && memory > longest; i++ {
+		for _, v := range [...]*vector.Vector{&e.fields[i].loaded, &e.fields[i].ofEntries} {
+			if v.Capacity() > longest {
+				*v = vector.Vector{}
+			}
+		}
+	}
+}
+
+// loadEntries loads a field that is not PerRow. entryOf has each row's entry.
+func (e *entries) loadEntries(f *field, entryOf, rows []int32) (*vector.Vector, error) {
+	v := &f.loaded
+	if f.Scope == PerEvent {
+		v.Gather(&f.ofEntries, entryOf, rows)
+		return v, nil
+	}
+	v.Reset(len(entryOf), f.textual)
+	var last *stream
+	var value streamValue
+	for _, row := range rows {
+		if s := e.streamOfEntry[entryOf[row]]; s != last {
+			if last = s; f.place < len(s.values) && s.values[f.place].known {
+				value = s.values[f.place]
+			} else {
+				value = e.compute(f, s)
+			}
+			v.Tagged |= value.tag
+		}
+		v.Words[row], v.Tags[row] = value.word, value.tag
+	}
+	if f.textual {
+		v.Borrow(e.names)
+	}
+	return v, e.takeErr()
+}
+
+func (e *entries) compute(f *field, s *stream) streamValue {
+	value := f.ofStream(&e.reading, s)
+	if f.textual && !value.IsNull() {
+		var found bool
+		if value.Word, found = e.nameWords[value.Text]; !found {
+			value.Word = vector.Reference(len(e.names), len(e.names)+len(value.Text))
+			e.names, e.nameWords[value.Text] = append(e.names, value.Text...), value.Word
+		}
+	}
+	if missing := f.place + 1 - len(s.values); missing > 0 {
+		s.values = append(slices.Grow(s.values, missing), make([]streamValue, missing)...)
+	}
+	s.values[f.place] = streamValue{value.Word, value.Tag, true}
+	return s.values[f.place]
+}
+
+// Close releases the reader's file and memory.
+func (e *entries) Close() {
+	e.cursor.Close()
+	e.reservation.Release()
+}

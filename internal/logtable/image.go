@@ -1,0 +1,52 @@
+package logtable
+
+import (
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+var (
+	rowBefore = imageColumn("row_before", row.Before, "The row before an update or delete, by column name; a column that was not logged is absent")
+	rowAfter  = imageColumn("row_after", row.After, "The row after an insert or update, by column name; a column that was not logged is absent")
+)
+
+func imageColumn(name string, side row.Side, comment string) *Column {
+	return Column{
+		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, named: true, hasMembers: true, isImage: true,
+	}.perRow(func(r *ChangeReader, field scan.Field) loader {
+		switch {
+		case startsWithName(field.Path):
+			return imageMember(r, side, field)
+		case len(field.Path) > 0:
+			return within(wholeImage(r, side), field)
+		}
+		return wholeImage(r, side)
+	})
+}
+
+func wholeImage(r *ChangeReader, side row.Side) loader {
+	exists := func(run *row.Run, _ *stream) bool { return run.Has(side) }
+	return r.textLoader(exists, func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
+		image := change.Image(side)
+		r.checkImage(r.columnsOf(s), image)
+		return image.AppendJSON(dst, r.zone)
+	})
+}
+
+// within follows a field's path in the text that another loader gives.
+func within(load loader, field scan.Field) loader {
+	var whole vector.Vector
+	var room []byte
+	return func(v *vector.Vector, rows []int32) error {
+		whole.Reset(len(v.Words), true)
+		if err := load(&whole, rows); err != nil {
+			return err
+		}
+		for _, at := range rows {
+			setWithin(v, at, append(v.Data, whole.Value(at).Text...), field.Path, field.Unquoted, &room)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,116 @@
+package logtable
+
+import (
+	"context"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// raiseNotices warns of what the logs miss or repeat, where the query could have
+// kept such a row. Notices of one kind make one warning.
+func (s *Scan) raiseNotices(ctx context.Context) error {
+	type tally struct {
+		first *decoder.Notice
+		count int64
+	}
+	var tallies [decoder.NoticeKinds]tally
+	notices, err := s.namedTransactions().NoticesFor(ctx, func(n *decoder.Notice) bool {
+		return s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
+	})
+	if err != nil {
+		return err
+	}
+	for i := range notices {
+		n := &notices[i]
+		if tallies[n.Kind].first == nil {
+			tallies[n.Kind].first = n
+		}
+		tallies[n.Kind].count += n.Count
+	}
+	for _, t := range tallies {
+		if t.first == nil {
+			continue
+		}
+		if err := s.statement.Warn(t.first.Message(t.count)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// singlesOut tells whether a query that a notice touches asks for its table, and not just for any.
+func (s *Scan) singlesOut(n decoder.Notice) bool {
+	n.Table = schema.Name{Schema: "any", Table: "any"}
+	return !s.table.concernedBy(&n) || !s.touchedBy(&n)
+}
+
+func (t *Table) concernedBy(n *decoder.Notice) bool {
+	switch {
+	case t.ignoresNotices, t.onlyUpdates && n.HasOnly && n.Only != row.Update:
+		return false
+	// These tables show the log as it is, statements included.
+	case t.kind >= uncommittedRows && t.kind <= statementRows:
+		return n.Kind <= decoder.Headless || n.Kind == decoder.Repeated
+	case !t.Typed() || n.Table.Schema == "":
+		return true
+	}
+	return n.Table.Schema == t.only.Schema && (n.Table.Table == "" || n.Table.Table == t.only.Table)
+}
+
+// namedTransactions leaves of the snapshot the transactions that a condition names, if one names any.
+func (s *Scan) namedTransactions() *decoder.Snapshot {
+	for _, l := range s.limits {
+		if slices.ContainsFunc(l, func(r restriction) bool { return !r.column.isPlace }) {
+			continue
+		}
+		var starts []decoder.Place
+		for _, r := range l {
+			starts = append(starts, parsePlaces(r.texts)...)
+		}
+		return s.snapshot.Only(starts)
+	}
+	return s.snapshot
+}
+
+// touchedBy is false if the conditions would drop every change that a notice is about.
+func (s *Scan) touchedBy(n *decoder.Notice) bool {
+	for _, l := range s.limits {
+		mayMeet := func(r restriction) bool { return r.column.missingSpan == nil || r.spans.meet(r.column.missingSpan(n)) }
+		if !slices.ContainsFunc(l, mayMeet) {
+			return false
+		}
+	}
+	if len(n.Partitions) == 0 {
+		return s.admits(n, "")
+	}
+	return slices.ContainsFunc(n.Partitions, func(name string) bool { return s.admits(n, name) })
+}
+
+// admits tests the conditions of which a notice tells all the fields. partition may be empty.
+func (s *Scan) admits(n *decoder.Notice, partition string) bool {
+	var values []sqltype.Value
+	for _, condition := range s.request.Conditions {
+		values = values[:0]
+		for _, field := range condition.Fields {
+			switch c := s.columns[field]; {
+			case c.isPartition && partition != "":
+				values = append(values, sqltype.TextValue(partition))
+			case c.missing != nil:
+				if text, known := c.missing(n); known {
+					values = append(values, sqltype.TextValue(text))
+				}
+			}
+		}
+		if len(values) < len(condition.Fields) {
+			continue
+		}
+		if holds, err := condition.Holds(values); err == nil && !holds {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,102 @@
+package logtable
+
+import (
+	"context"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/internal/scan"
+)
+
+// fewRecords stands for the size of a table that sums up the logs.
+const fewRecords = 100
+
+// Outline is worked out from the summaries.
+func (t *Table) Outline(ctx context.Context, request scan.Request) (scan.Outline, error) {
+	if t.kind == recordRows {
+		return scan.Outline{Rows: fewRecords}, nil
+	}
+	s, err := t.plan(ctx, request, nil)
+	if err != nil {
+		return scan.Outline{}, err
+	}
+	outline := scan.Outline{Repeatable: true}
+	if t.kind.ofChanges() {
+		outline.Rows, outline.Judged = s.countChanges(), s.judged
+	}
+	var all decoder.Census
+	for _, c := range s.chunks {
+		all.Add(c.Census)
+	}
+	switch t.kind {
+	case eventRows:
+		outline.Rows = all.Events
+	case transactionRows:
+		outline.Rows = all.Transactions
+	case statementRows:
+		outline.Rows = all.Statements
+	default:
+		const manyRowsInEvent = 4
+		outline.Countable = s.scope == PerStream || s.scope == PerEvent && all.Rows >= manyRowsInEvent*all.RowsEvents
+	}
+	outline.Orders = s.orders()
+	return outline, ctx.Err()
+}
+
+// countChanges adds up the tallies of the wanted streams, and leaves out the chunks that have none.
+func (s *Scan) countChanges() (rows int64) {
+	if !s.choosesStreams() {
+		for _, c := range s.chunks {
+			rows += c.Census.Rows
+		}
+		return rows
+	}
+	r := s.newStreams(nil)
+	var wanted bool
+	add := func() bool {
+		for half := r.ofChanges(); half != nil; half = half.next {
+			// A condition that fails is left to fail in the scan.
+			if half.wanted || r.err != nil {
+				rows, wanted = rows+r.cursor.Tally().Rows, true
+			}
+		}
+		return false
+	}
+	s.chunks = slices.DeleteFunc(s.chunks, func(c *decoder.Chunk) bool {
+		wanted = false
+		r.enter(c)
+		r.cursor.AnyStream(add)
+		return !wanted
+	})
+	return rows
+}
+
+// orders lists the sort keys that log order agrees with. Rows can tie in all of them: the events of a
+// compressed transaction, and the halves of a move.
+func (s *Scan) orders() [][]int {
+	oneFile := true
+	for i, c := range s.chunks {
+		// In a relay log, a transaction can have begun in the file before.
+		if start, resumed := c.Resumed(); resumed && s.table.kind == transactionRows && start.File != c.File.Name {
+			return nil
+		}
+		if i == 0 || s.chunks[i-1].File == c.File {
+			continue
+		}
+		// Names stop sorting as text where binlog.999999 meets binlog.1000000, and from one server to the next.
+		if s.chunks[i-1].File.Name >= c.File.Name {
+			return nil
+		}
+		oneFile = false
+	}
+	var order []int
+	for _, key := range []*Column{fileName, startFile, position, startPosition, rowIndex} {
+		if place := slices.Index(s.table.columns, key); place >= 0 {
+			order = append(order, place)
+		}
+	}
+	if oneFile {
+		return [][]int{order, order[1:]}
+	}
+	return [][]int{order}
+}

@@ -1,0 +1,126 @@
+package logtable
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// filter is false only where no row can meet a restriction.
+type filter struct {
+	inChunk func(*decoder.Chunk) bool
+	// atEvent is nil if it would never be false.
+	atEvent func(*reading) bool
+}
+
+// restriction is a scan.Restriction on a column that the summaries bound. It has either spans or texts.
+type restriction struct {
+	filter
+	column *Column
+	spans  spans
+	texts  []string
+}
+
+// limit is what a condition implies: each row that is kept meets one of the restrictions.
+type limit []restriction
+
+// limitOf is false unless the summaries can judge each of the restrictions.
+func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable bool) {
+	for _, given := range implies {
+		r := restriction{column: columns[given.Field]}
+		switch c := r.column; {
+		case given.Null && c.Nullable:
+			return nil, false
+		case c.span != nil:
+			r.spans = spansOf(given.Ranges)
+			r.inChunk = func(chunk *decoder.Chunk) bool { return r.spans.meet(c.span(chunk)) }
+			r.atEvent = func(reading *reading) bool {
+				value := c.ofEvent(reading)
+				return !value.IsNull() && r.spans.hold(value.Word)
+			}
+		case c.among != nil:
+			if r.texts, usable = textsOf(given.Ranges); !usable {
+				return nil, false
+			}
+			r.filter = c.among(r.texts)
+		default:
+			return nil, false
+		}
+		l = append(l, r)
+	}
+	return l, implies != nil
+}
+
+func (l limit) allowsChunk(c *decoder.Chunk) bool {
+	return slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk(c) })
+}
+
+func (l limit) allowsEvent(reading *reading) bool {
+	for i := range l {
+		if l[i].atEvent == nil || l[i].atEvent(reading) {
+			return true
+		}
+	}
+	return false
+}
+
+// textsOf lists the values in order, each once. It is false unless each range is one value.
+func textsOf(ranges []scan.Range) (texts []string, single bool) {
+	for _, r := range ranges {
+		if r.Low.Tag != sqltype.Plain || r.High.Tag != sqltype.Plain || r.Low.Text != r.High.Text {
+			return nil, false
+		}
+		texts = append(texts, r.Low.Text)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts), true
+}
+
+// spans is a set of words. Once merged, its spans are in order and apart.
+type spans []decoder.Span
+
+func spansOf(ranges []scan.Range) (s spans) {
+	for _, r := range ranges {
+		span := decoder.FullSpan
+		// No position or time is as large or as small as a word can be, so an end there may stay in.
+		if !r.Low.IsNull() {
+			if span.Min = r.Low.Word; r.ExcludesLow && span.Min < math.MaxInt64 {
+				span.Min++
+			}
+		}
+		if !r.High.IsNull() {
+			if span.Max = r.High.Word; r.ExcludesHigh && span.Max > math.MinInt64 {
+				span.Max--
+			}
+		}
+		if !span.Empty() {
+			s = append(s, span)
+		}
+	}
+	return s.merged()
+}
+
+func (s spans) merged() spans {
+	slices.SortFunc(s, func(a, b decoder.Span) int { return cmp.Compare(a.Min, b.Min) })
+	apart := s[:0]
+	for _, span := range s {
+		if last := len(apart) - 1; last >= 0 && apart[last].Meets(span) {
+			apart[last] = apart[last].Union(span)
+		} else {
+			apart = append(apart, span)
+		}
+	}
+	return apart
+}
+
+func (s spans) meet(other decoder.Span) bool {
+	i := sort.Search(len(s), func(i int) bool { return s[i].Max >= other.Min })
+	return i < len(s) && s[i].Meets(other)
+}
+
+func (s spans) hold(word int64) bool { return s.meet(decoder.Span{Min: word, Max: word}) }

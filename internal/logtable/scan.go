@@ -1,0 +1,234 @@
+package logtable
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/internal/scan"
+)
+
+// Scan is one reading of a table. A part can be read again, by any reader, and gives the same rows.
+// It is safe for concurrent use.
+type Scan struct {
+	table     *Table
+	statement *Statement
+	snapshot  *decoder.Snapshot
+	request   scan.Request
+	// columns has that of each field, and scope is the finest of theirs.
+	columns []*Column
+	scope   Scope
+	needs   decoder.Needs
+	// readsEventTable tells that a PerStream column reads more of an event than its file and type.
+	readsEventTable bool
+
+	// applied lists the conditions that are tested for each stream, in the order of the tests.
+	applied []int
+	limits  []limit
+	// judged tells for each condition whether it is applied or has a limit.
+	judged []bool
+
+	chunks  []*decoder.Chunk
+	records []record
+	// partsRead is guarded by the statement's reporting.
+	partsRead int
+}
+
+// Open prepares a scan, and raises the warnings that are known before any row.
+func (t *Table) Open(ctx context.Context, request scan.Request) (scan.Scan, error) {
+	s, err := t.OpenChanges(ctx, request, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// OpenChanges is Open for a caller of NewChangeReader. A window, if given, leaves out the transactions that it does not hold.
+func (t *Table) OpenChanges(ctx context.Context, request scan.Request, window *decoder.Window) (*Scan, error) {
+	s, err := t.plan(ctx, request, window)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.raiseNotices(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.checkMembers(); err != nil {
+		return nil, err
+	}
+	if t.kind == recordRows {
+		s.records, err = t.records(ctx, s)
+	} else {
+		err = s.dropChunksByStreams(ctx)
+	}
+	return s, err
+}
+
+// plan does what Open and Outline share. It raises no warning.
+func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.Window) (s *Scan, err error) {
+	s = &Scan{table: t, statement: t.catalog.statementOf(ctx), request: request}
+	if s.snapshot, err = s.statement.Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	if window != nil {
+		if s.snapshot, err = s.snapshot.Within(*window); err != nil {
+			return nil, err
+		}
+	}
+	for _, field := range request.Fields {
+		c := t.columns[field.Column]
+		s.columns, s.scope = append(s.columns, c), max(s.scope, c.Scope)
+		s.readsEventTable = s.readsEventTable || c.Scope == PerStream && !c.ofFileOrType
+		s.needs.Counts = s.needs.Counts || c.needs.Counts
+		s.needs.RowIndex = s.needs.RowIndex || c.needs.RowIndex
+		s.needs.Query = s.needs.Query || c.needs.Query
+	}
+	s.needs.Counts = s.needs.Counts || s.readsTallies()
+	s.sortConditions()
+	for _, c := range s.snapshot.Chunks() {
+		if t.kind.mayBeIn(c) && !slices.ContainsFunc(s.limits, func(l limit) bool { return !l.allowsChunk(c) }) {
+			s.chunks = append(s.chunks, c)
+		}
+	}
+	return s, nil
+}
+
+// sortConditions finds what use each condition is.
+func (s *Scan) sortConditions() {
+	var needNames []int
+	for i, condition := range s.request.Conditions {
+		readsAny := func(test func(*Column) bool) bool {
+			return slices.ContainsFunc(condition.Fields, func(field int) bool { return test(s.columns[field]) })
+		}
+		l, limits := limitOf(condition.Implies, s.columns)
+		if limits {
+			s.limits = append(s.limits, l)
+		}
+		applies := s.table.Streamed() && !readsAny(func(c *Column) bool { return c.Scope != PerStream })
+		switch s.judged = append(s.judged, limits || applies); {
+		case applies && readsAny(func(c *Column) bool { return c.named }):
+			needNames = append(needNames, i)
+		case applies:
+			s.applied = append(s.applied, i)
+		}
+	}
+	// Those that need names go last, so that the tables which the others drop raise no warning about theirs.
+	s.applied = append(s.applied, needNames...)
+}
+
+// dropChunksByStreams leaves out the chunks in which the summaries list no stream that is wanted.
+func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
+	if !s.choosesStreams() {
+		return nil
+	}
+	r := s.newStreams(s.statement)
+	wanted := func() bool { return r.ofChanges().anyWanted() || r.err != nil }
+	s.chunks = slices.DeleteFunc(s.chunks, func(c *decoder.Chunk) bool {
+		if err = cmp.Or(err, r.err, ctx.Err()); err != nil {
+			return true
+		}
+		r.enter(c)
+		return !r.cursor.AnyStream(wanted)
+	})
+	return cmp.Or(err, r.err)
+}
+
+func (s *Scan) choosesStreams() bool {
+	return s.table.kind.ofChanges() && (s.table.Typed() || len(s.applied) > 0)
+}
+
+// newStreams takes the statement to warn, or nil.
+func (s *Scan) newStreams(statement *Statement) streams {
+	return streams{scan: s, reading: reading{cursor: s.snapshot.NewCursor(s.needs), zone: cmp.Or(s.request.Zone, time.UTC), statement: statement}}
+}
+
+// readsTallies tells that the summaries have the answer. They tally only committed changes.
+func (s *Scan) readsTallies() bool {
+	return s.request.Counted && s.scope == PerStream && s.table.kind != uncommittedRows
+}
+
+// mayHold is false if the cursor's event cannot meet the conditions.
+func (s *Scan) mayHold(r *reading) bool {
+	for _, l := range s.limits {
+		if !l.allowsEvent(r) {
+			return false
+		}
+	}
+	return true
+}
+
+// Parts is the number of parts. Their rows, one part after another, are in log order.
+func (s *Scan) Parts() int {
+	if s.table.kind == recordRows {
+		return 1
+	}
+	return len(s.chunks)
+}
+
+// NewReader returns the reader for the table's kind of rows.
+func (s *Scan) NewReader() scan.Reader {
+	switch s.table.kind {
+	case eventRows:
+		return s.newEventReader((*decoder.Cursor).NextEvent)
+	case transactionRows:
+		return s.newEventReader((*decoder.Cursor).NextTransaction)
+	case statementRows:
+		return s.newEventReader((*decoder.Cursor).NextStatement)
+	case recordRows:
+		return &recordReader{reading{statement: s.statement}, s}
+	}
+	if s.request.Counted {
+		return s.newCountReader()
+	}
+	return s.newChangeReader(false)
+}
+
+// Applies is true of the conditions that read only PerStream columns.
+func (s *Scan) Applies(condition int) bool { return slices.Contains(s.applied, condition) }
+
+// Span is known for positions and times.
+func (s *Scan) Span(part, field int) (least, most int64, known bool) {
+	if field >= len(s.columns) || s.columns[field].span == nil {
+		return 0, 0, false
+	}
+	c, chunk := s.columns[field], s.chunks[part]
+	span := c.span(chunk)
+	return span.Min, span.Max, !span.Empty() && (!c.Nullable || !c.mayBeNull(chunk))
+}
+
+// Describe tells how much of the logs will be read.
+func (s *Scan) Describe() string {
+	reads := "rows"
+	switch {
+	case !s.table.Streamed():
+		return "reads the summaries"
+	case s.readsTallies():
+		reads = "the summaries' tallies"
+	case s.scope != PerRow:
+		reads = "events, without decoding rows"
+	}
+	return fmt.Sprintf("reads %s; chunks: %d of %d, the rest skipped", reads, len(s.chunks), len(s.snapshot.Chunks()))
+}
+
+// Close does nothing, since only readers hold files and memory.
+func (s *Scan) Close() {}
+
+// Streams lists those of the table's streams that the logs have, in the window or not.
+func (s *Scan) Streams() []*decoder.Stream {
+	return slices.DeleteFunc(s.snapshot.Streams(), func(stream *decoder.Stream) bool { return !s.table.shows(stream) })
+}
+
+// Threads is the most readers that should work at once.
+func (s *Scan) Threads() int { return s.table.catalog.logs.Threads() }
+
+// reportPart tells the catalog's Progress that one more part has been read.
+func (s *Scan) reportPart() {
+	if report := s.table.catalog.options.Progress; report != nil {
+		s.statement.reporting.Lock()
+		defer s.statement.reporting.Unlock()
+		s.partsRead = min(s.partsRead+1, len(s.chunks))
+		report(int64(s.partsRead)*decoder.ChunkSize, int64(len(s.chunks))*decoder.ChunkSize)
+	}
+}
