@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/scan"
@@ -18,11 +19,11 @@ import (
 // Comment() string and Collation() sqltype.Collation.
 type Table struct {
 	source scan.Table
-	full   sql.Schema
-	// projection is nil until the table is narrowed. fields and schema are the columns that rows have.
+	// exact and stock describe all the columns, for an OwnSession and for any other.
+	exact, stock sql.Schema
+	// projection is nil until the table is narrowed. fields are the columns that rows have.
 	projection []string
 	fields     []scan.Field
-	schema     sql.Schema
 }
 
 var (
@@ -34,10 +35,13 @@ var (
 
 // NewTable presents a table as one of a database.
 func NewTable(database string, source scan.Table) *Table {
-	t := &Table{source: source, full: Schema(database, source.Name(), source.Columns())}
-	t.schema = t.full
-	for column := range t.full {
-		t.fields = append(t.fields, scan.Field{Column: column})
+	t := &Table{source: source, exact: Schema(database, source.Name(), source.Columns())}
+	for i, column := range t.exact {
+		if _, ok := column.Type.(wrapper); ok {
+			column = column.Copy()
+			column.Type = unwrapped(column.Type)
+		}
+		t.stock, t.fields = append(t.stock, column), append(t.fields, scan.Field{Column: i})
 	}
 	return t
 }
@@ -57,10 +61,28 @@ func Schema(database, table string, columns []scan.Column) sql.Schema {
 // Source is the table that is presented, with all its columns.
 func (t *Table) Source() scan.Table { return t.source }
 
-func (t *Table) Name() string                   { return t.source.Name() }
-func (t *Table) String() string                 { return t.source.Name() }
-func (t *Table) Schema(*sql.Context) sql.Schema { return t.schema }
-func (t *Table) Projections() []string          { return t.projection }
+func (t *Table) Name() string          { return t.source.Name() }
+func (t *Table) String() string        { return t.source.Name() }
+func (t *Table) Projections() []string { return t.projection }
+
+func (t *Table) allColumns(ctx *sql.Context) sql.Schema {
+	if isOwn(ctx) {
+		return t.exact
+	}
+	return t.stock
+}
+
+func (t *Table) Schema(ctx *sql.Context) sql.Schema {
+	all := t.allColumns(ctx)
+	if t.projection == nil {
+		return all
+	}
+	schema := make(sql.Schema, len(t.fields))
+	for i, field := range t.fields {
+		schema[i] = all[field.Column]
+	}
+	return schema
+}
 
 func (t *Table) Comment() string {
 	if commented, ok := t.source.(interface{ Comment() string }); ok {
@@ -77,18 +99,18 @@ func (t *Table) Collation() sql.CollationID {
 }
 
 // PrimaryKeySchema is where go-mysql-server looks for all the columns of a narrowed table.
-func (t *Table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
-	return sql.NewPrimaryKeySchema(t.full)
+func (t *Table) PrimaryKeySchema(ctx *sql.Context) sql.PrimaryKeySchema {
+	return sql.NewPrimaryKeySchema(t.allColumns(ctx))
 }
 
 func (t *Table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
-	narrowed := &Table{source: t.source, full: t.full, projection: append([]string{}, names...), schema: sql.Schema{}}
+	narrowed := &Table{source: t.source, exact: t.exact, stock: t.stock, projection: append([]string{}, names...)}
 	for _, name := range names {
-		column := t.full.IndexOfColName(name)
+		column := t.exact.IndexOfColName(name)
 		if column < 0 {
 			return nil, sql.ErrTableColumnNotFound.New(t.Name(), name)
 		}
-		narrowed.fields, narrowed.schema = append(narrowed.fields, scan.Field{Column: column}), append(narrowed.schema, t.full[column])
+		narrowed.fields = append(narrowed.fields, scan.Field{Column: column})
 	}
 	return narrowed, nil
 }
@@ -149,7 +171,12 @@ func (t *Table) readAll(ctx *sql.Context, yield func([]sql.Row) error) error {
 		for i, row := range batch.Rows {
 			rows[i] = make(sql.Row, len(vectors))
 			for field, v := range vectors {
-				rows[i][field] = SQLValue(columns[t.fields[field].Column].Type, v.Value(row), request.Zone)
+				column := t.fields[field].Column
+				typ, value := columns[column].Type, v.Value(row)
+				if typ.Class().Labelled() && types.IsText(t.stock[column].Type) && !value.IsNull() { // It refused the labels.
+					typ, value = sqltype.LongText, sqltype.TextValue(typ.Format(value, nil))
+				}
+				rows[i][field] = SQLValue(typ, value, request.Zone)
 			}
 		}
 		return yield(rows)

@@ -21,6 +21,7 @@ import (
 // and warn; all else is for the goroutine that runs the statement.
 type state struct {
 	*sql.BaseSession
+	bridge.OwnSession
 	defaults map[string]any
 
 	// kept is the budget's query for all that outlives a statement; dropKept ends it.
