@@ -74,7 +74,7 @@ func (t Type) WordKeys() (WordKeys, bool) {
 		return WordKeys{}, false
 	case t.Kind == KindDecimal:
 		return WordKeys{Least: math.MinInt64 / 2, Most: math.MaxInt64 / 2, Left: 1}, true
-	case t.unsignedWords():
+	case t.UnsignedWords():
 		return WordKeys{Most: math.MaxInt64}, true
 	}
 	return WordKeys{Least: math.MinInt64, Most: math.MaxInt64, Right: uint8(t.keyShift())}, true
@@ -113,7 +113,7 @@ func (t Type) presentKeyAppender(use KeyUse) KeyAppender {
 	case class == Decimal:
 		return func(dst []byte, v Value) ([]byte, error) { return t.appendDecimalKey(dst, v), nil }
 	}
-	unsigned, shift := t.unsignedWords(), t.keyShift()
+	unsigned, shift := t.UnsignedWords(), t.keyShift()
 	return func(dst []byte, v Value) ([]byte, error) {
 		if unsigned && v.Word < 0 {
 			return binary.BigEndian.AppendUint64(append(dst, 0x88), uint64(v.Word)), nil

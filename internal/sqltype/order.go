@@ -27,7 +27,7 @@ func (t Type) comparer(onlyEquality bool) Comparer {
 	case Double:
 		return func(a, b Value) (int, error) { return cmp.Compare(a.Double(), b.Double()), nil }
 	}
-	if t.unsignedWords() {
+	if t.UnsignedWords() {
 		return func(a, b Value) (int, error) { return cmp.Compare(uint64(a.Word), uint64(b.Word)), nil }
 	}
 	return func(a, b Value) (int, error) {

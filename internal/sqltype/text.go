@@ -36,11 +36,7 @@ func (t Type) Printer(zone *time.Location) Printer {
 	case class.Labelled():
 		return t.appendLabels
 	case class == Datetime:
-		shownAs := value.DateTime
-		if t.Kind == KindDate {
-			shownAs = value.Date
-		}
-		return func(dst []byte, v Value) []byte { return t.Date(v, zone).parts().Append(dst, shownAs, int(t.Scale)) }
+		return func(dst []byte, v Value) []byte { return t.AppendDate(dst, t.Date(v, zone)) }
 	case class == Time:
 		return t.appendTime
 	}
@@ -115,6 +111,14 @@ func (t Type) appendLabels(dst []byte, v Value) []byte {
 		dst = append(dst, labels[bits.TrailingZeros64(members)]...)
 	}
 	return dst
+}
+
+// AppendDate appends a date as a DATE, DATETIME or TIMESTAMP type shows it.
+func (t Type) AppendDate(dst []byte, d Date) []byte {
+	if t.Kind == KindDate {
+		return d.parts().Append(dst, value.Date, 0)
+	}
+	return d.parts().Append(dst, value.DateTime, int(t.Scale))
 }
 
 func (t Type) appendTime(dst []byte, v Value) []byte {

@@ -65,6 +65,8 @@ type Type struct {
 
 	collation Collation
 	labels    *[]string
+	// coercibility is 0 for a column, and otherwise one more than a computed string's.
+	coercibility Coercibility
 }
 
 // The types that need no parameter.
@@ -144,6 +146,36 @@ func (t Type) Collation() Collation {
 // WithCollation is a string, ENUM or SET type in another collation.
 func (t Type) WithCollation(c Collation) Type {
 	t.collation = c
+	return t
+}
+
+// Coercibility decides the collation where two strings meet: the lower one's is used.
+type Coercibility uint8
+
+// MySQL's coercibilities.
+const (
+	Explicit  Coercibility = 0 // of a COLLATE clause
+	Implicit  Coercibility = 2 // of a column or a user variable
+	Coercible Coercibility = 4 // of a literal
+	Numeric   Coercibility = 5 // of a number or a time
+	Ignorable Coercibility = 6 // of NULL
+)
+
+// Coercibility is that of a computed string. Being in the type, it passes through aggregates,
+// subqueries and derived tables, as in MySQL.
+func (t Type) Coercibility() (c Coercibility, computed bool) {
+	return t.coercibility - 1, t.coercibility > 0
+}
+
+// WithCoercibility is the type of a computed string.
+func (t Type) WithCoercibility(c Coercibility) Type {
+	t.coercibility = c + 1
+	return t
+}
+
+// AsColumn is the type without a coercibility or spare digits, as a stored column has it.
+func (t Type) AsColumn() Type {
+	t.coercibility, t.Spare = 0, 0
 	return t
 }
 

@@ -93,13 +93,14 @@ func SignedInteger(n int64) Integer {
 
 // Integer reads a value of an integer type, an ENUM or a SET.
 func (t Type) Integer(v Value) Integer {
-	if t.unsignedWords() {
+	if t.UnsignedWords() {
 		return Integer{Magnitude: uint64(v.Word)}
 	}
 	return SignedInteger(v.Word)
 }
 
-func (t Type) unsignedWords() bool { return t.Unsigned || t.Kind == KindBit || t.Kind == KindSet }
+// UnsignedWords tells whether the words of the type are read as uint64.
+func (t Type) UnsignedWords() bool { return t.Unsigned || t.Kind == KindBit || t.Kind == KindSet }
 
 // Compare returns -1, 0 or 1.
 func (n Integer) Compare(other Integer) int {

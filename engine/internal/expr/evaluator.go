@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -16,22 +17,36 @@ type Evaluator interface {
 }
 
 // Compile returns an evaluator for batches that have each column at its place.
-func (e *Expr) Compile(places map[*Column]int) Evaluator {
-	switch e.Op {
-	case OpConstant:
+func (e *Expr) Compile(places map[*Column]int) Evaluator { return e.compile(places, nil) }
+
+func (e *Expr) compile(places map[*Column]int, operands map[*sharedOperand]*keptVector) Evaluator {
+	switch {
+	case e.Op == OpConstant:
 		return &constantEvaluator{value: e.Value, textual: e.Type.Textual()}
-	case OpColumn:
+	case e.Op == OpColumn:
 		place, found := places[e.Column]
 		if !found {
 			panic(fmt.Sprintf("the column %s is read where it is not given", e))
 		}
 		return columnEvaluator(place)
-	case OpSubquery:
+	case e.Op == OpSubquery:
 		panic("a subquery is left in an expression")
+	case e.shared != nil && len(e.Args) == 0:
+		return operands[e.shared]
+	case e.shared != nil:
+		sharing := &sharingEvaluator{operand: e.Args[0].compile(places, operands)}
+		inner := map[*sharedOperand]*keptVector{e.shared: &sharing.kept}
+		maps.Copy(inner, operands)
+		sharing.body = e.Args[1].compile(places, inner)
+		return sharing
+	case e.shortcut != nil:
+		if faster := e.shortcut(e.Args); faster != nil {
+			return faster.compile(places, operands)
+		}
 	}
 	args := make([]Evaluator, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = arg.Compile(places)
+		args[i] = arg.compile(places, operands)
 	}
 	return e.kernel(args)
 }
@@ -69,54 +84,56 @@ func (c *constantEvaluator) Eval(b *vector.Batch, _ []int32) (*vector.Vector, er
 	return &c.filled, nil
 }
 
-// Function returns a call of a function that is written for one row. Compute is given NULLs too, and
-// must not keep the values. It is called once for a run of rows with identical arguments.
-func Function(name string, t sqltype.Type, compute func(args []sqltype.Value) (sqltype.Value, error), args ...*Expr) *Expr {
-	return &Expr{Op: OpCall, Type: t, Nullable: true, Name: name, Args: args, kernel: func(args []Evaluator) Evaluator {
-		return &lifted{compute: compute, textual: t.Textual(), args: args, vectors: make([]*vector.Vector, len(args)), values: make([]sqltype.Value, len(args))}
-	}}
+// sharedOperand identifies, by its address, an operand that is evaluated once and used several times.
+type sharedOperand struct{ name string }
+
+// sharingFirst builds an operator that repeats its first operand, such as BETWEEN, so
+// that RAND() there has one value for each row.
+func sharingFirst(build builder) builder {
+	return func(s site) *Expr {
+		var wrappers []*Expr
+		var share func(e *Expr) *Expr
+		share = func(e *Expr) *Expr {
+			if fields := e.Fields(); fields != nil {
+				return Row(mapped(fields, share)...)
+			}
+			if !e.IsVolatile() || e.shared != nil && len(e.Args) == 0 {
+				return e
+			}
+			shared := &sharedOperand{name: "operand"}
+			wrappers = append(wrappers, &Expr{Op: OpCall, Nullable: true, Name: "with_operand", Args: []*Expr{e}, shared: shared})
+			return &Expr{Op: OpCall, Type: e.Type, Nullable: e.Nullable, Name: shared.name, Volatile: true, shared: shared}
+		}
+		body := build(s.withArgument(0, share(s.args[0])))
+		for _, wrapper := range wrappers {
+			wrapper.Type, wrapper.Args = body.Type, append(wrapper.Args, body)
+			body = wrapper
+		}
+		return body
+	}
 }
 
-// lifted runs a function of one row over a batch.
-type lifted struct {
-	compute func([]sqltype.Value) (sqltype.Value, error)
-	textual bool
-	args    []Evaluator
-	vectors []*vector.Vector
-	values  []sqltype.Value
-	result  vector.Vector
+// sharingEvaluator evaluates an operand, and then the body in which kept stands for it.
+type sharingEvaluator struct {
+	operand, body Evaluator
+	kept          keptVector
 }
 
-func (l *lifted) Eval(b *vector.Batch, rows []int32) (_ *vector.Vector, err error) {
-	for i, arg := range l.args {
-		if l.vectors[i], err = arg.Eval(b, rows); err != nil {
-			return nil, err
-		}
+func (s *sharingEvaluator) Eval(b *vector.Batch, rows []int32) (_ *vector.Vector, err error) {
+	if s.kept.values, err = s.operand.Eval(b, rows); err != nil {
+		return nil, err
 	}
-	result := &l.result
-	result.Reset(b.Size, l.textual)
-	for n, row := range rows {
-		if n > 0 && identical(l.vectors, row, rows[n-1]) {
-			result.Words[row], result.Tags[row] = result.Words[rows[n-1]], result.Tags[rows[n-1]]
-			continue
-		}
-		for i, v := range l.vectors {
-			l.values[i] = v.Value(row)
-		}
-		value, err := l.compute(l.values)
-		if err != nil {
-			return nil, err
-		}
-		result.Set(row, value)
-	}
-	return result, nil
+	return s.body.Eval(b, rows)
 }
 
-func identical(vectors []*vector.Vector, a, b int32) bool {
-	for _, v := range vectors {
-		if v.Words[a] != v.Words[b] || v.Tags[a] != v.Tags[b] {
-			return false
-		}
+type keptVector struct{ values *vector.Vector }
+
+func (k *keptVector) Eval(*vector.Batch, []int32) (*vector.Vector, error) { return k.values, nil }
+
+func mapped(exprs []*Expr, change func(*Expr) *Expr) []*Expr {
+	changed := make([]*Expr, len(exprs))
+	for i, e := range exprs {
+		changed[i] = change(e)
 	}
-	return true
+	return changed
 }

@@ -25,7 +25,9 @@ type Column struct {
 }
 
 // Read returns an expression that reads the column.
-func (c *Column) Read() *Expr { return &Expr{Op: OpColumn, Type: c.Type, Nullable: c.Nullable, Column: c} }
+func (c *Column) Read() *Expr {
+	return &Expr{Op: OpColumn, Type: c.Type, Nullable: c.Nullable, Column: c}
+}
 
 // Op is the form of an expression.
 type Op uint8
@@ -65,6 +67,20 @@ type Expr struct {
 	// kernel makes a call's evaluator from those of Args. A planner may replace an argument by any
 	// expression of the same type and values.
 	kernel func(args []Evaluator) Evaluator
+	// variant tells apart the implicit conversions that have one type. The ordinary one has none.
+	variant string
+	// strict is set for a call that is NULL whenever an argument is.
+	strict bool
+	// lossless is set for a conversion that keeps both equality and order.
+	lossless bool
+	// listWidth, for an IN of constants, is the number of fields in the subject and in each listed row.
+	listWidth int
+	// shared is set for a call that evaluates an operand once for several uses, and for each of those.
+	shared *sharedOperand
+	// withDecimals, which only a quotient has, makes the same call with fewer decimals worked out.
+	withDecimals func(args []*Expr, decimals int) *Expr
+	// shortcut may return a faster expression of the same type and values, to be compiled instead.
+	shortcut func(args []*Expr) *Expr
 }
 
 // SortKey is a member of an ORDER BY.
@@ -89,8 +105,8 @@ func Null(t sqltype.Type) *Expr { return Constant(t, sqltype.NullValue) }
 
 // Equal tells whether two expressions have the same structure, and so the same value on every row.
 func Equal(a, b *Expr) bool {
-	return a.Op == b.Op && !a.Volatile && a.Column == b.Column && a.Query == b.Query && a.Name == b.Name && a.Value == b.Value &&
-		(a.Op == OpColumn || a.Type.Equal(b.Type)) && slices.EqualFunc(a.Args, b.Args, Equal)
+	return a.Op == b.Op && !a.Volatile && a.Column == b.Column && a.Query == b.Query && a.Name == b.Name && a.variant == b.variant &&
+		a.Value == b.Value && (a.Op == OpColumn || a.Type.Equal(b.Type)) && slices.EqualFunc(a.Args, b.Args, Equal)
 }
 
 // Contains tells whether the expression, or any part of it, passes a test.
@@ -102,7 +118,9 @@ func (e *Expr) Contains(test func(*Expr) bool) bool {
 func (e *Expr) IsVolatile() bool { return e.Contains(func(part *Expr) bool { return part.Volatile }) }
 
 // HasSubquery tells whether any part of the expression is a subquery.
-func (e *Expr) HasSubquery() bool { return e.Contains(func(part *Expr) bool { return part.Op == OpSubquery }) }
+func (e *Expr) HasSubquery() bool {
+	return e.Contains(func(part *Expr) bool { return part.Op == OpSubquery })
+}
 
 // Reads lists, once each, the columns that the expressions read.
 func Reads(exprs ...*Expr) (columns []*Column) {
@@ -154,6 +172,8 @@ func (e *Expr) String() string {
 		return e.Query.String()
 	case e.Name == "":
 		return args[0]
+	case e.Name == "row":
+		return "(" + strings.Join(args, ", ") + ")"
 	case e.Name == "in":
 		return fmt.Sprintf("(%s IN (%s))", args[0], strings.Join(args[1:], ", "))
 	case e.Name == "and" || e.Name == "or" || len(args) == 2 && !unicode.IsLetter(rune(e.Name[0])):

@@ -1,4 +1,4 @@
-package exact
+package expr
 
 import (
 	"fmt"
@@ -6,19 +6,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // scanDate is STR_TO_DATE, whose type follows a constant layout.
-func scanDate(s site) sql.Expression {
+func scanDate(s site) *Expr {
 	t := sqltype.DatetimeType(6)
 	if layout, known := s.constant(1); known {
 		has := func(codes string) bool {
-			return strings.ContainsFunc(codes, func(code rune) bool { return strings.Contains(sqltype.String(s.typ(1), layout), "%"+string(code)) })
+			return strings.ContainsFunc(codes, func(code rune) bool { return strings.Contains(s.typ(1).Format(layout, s.env.Zone), "%"+string(code)) })
 		}
 		digits := 0
 		if has("f") {
@@ -26,25 +24,25 @@ func scanDate(s site) sql.Expression {
 		}
 		switch t = sqltype.DatetimeType(digits); {
 		case !has("HhIiklrSsTf"):
-			t = types.Date
+			t = sqltype.DateOnly
 		case !has("abcDdejMmUuVvWwXxYy"):
 			t = sqltype.TimeType(digits)
 		}
 	}
-	return s.checked(t, func(v values) (any, error) {
+	return s.checked(t, func(v *values) (sqltype.Value, error) {
 		scanner := dateScanner{text: v.text(0)}
 		ok := scanner.scan(v.text(1))
 		date, valid := scanner.finish()
 		switch {
 		case scanner.unsupported != 0:
-			return nil, fmt.Errorf("%%%c is not supported in str_to_date", scanner.unsupported)
+			return sqltype.NullValue, fmt.Errorf("%%%c is not supported in str_to_date", scanner.unsupported)
 		case !ok || !valid:
-			v.ctx.Warn(mysql.ER_WRONG_VALUE_FOR_TYPE, "Incorrect datetime value: %.60q for function str_to_date", v.text(0))
-			return nil, nil
-		case sqltype.ClassOf(t) == sqltype.Time:
-			return date.Span(), nil
+			v.warn(mysql.ER_WRONG_VALUE_FOR_TYPE, "Incorrect datetime value: %.60q for function str_to_date", v.text(0))
+			return sqltype.NullValue, nil
+		case t.Class() == sqltype.Time:
+			return sqltype.WordValue(date.Span()), nil
 		}
-		return date.Value(), nil
+		return sqltype.WordValue(v.env.dateWordAs(t, date)), nil
 	})
 }
 
@@ -108,7 +106,7 @@ func (d *dateScanner) field(code byte) bool {
 		return d.number(&d.Second, 2) > 0
 	case 'f':
 		width := d.number(&d.Micro, 6)
-		d.Micro *= int(sqltype.PowerOfTen(6 - width).Int64())
+		d.Micro *= int(powersOfTen[6-width])
 		return width > 0
 	case 'p':
 		word := d.word()
@@ -116,7 +114,7 @@ func (d *dateScanner) field(code byte) bool {
 		return d.twelveHour && (d.afternoon || strings.EqualFold(word, "AM"))
 	case 'M', 'b':
 		word := d.word()
-		for d.Month = 12; d.Month > 0 && !strings.EqualFold(word, dateWord(d.Date, code)); {
+		for d.Month = 12; d.Month > 0 && !strings.EqualFold(word, dateName(d.Date, code)); {
 			d.Month--
 		}
 		return d.Month > 0

@@ -1,47 +1,71 @@
-package exact
+package expr
 
 import (
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-func dateFormat(s site) sql.Expression {
-	return s.ofDate(s.connectionText(), func(d sqltype.Date, v values) any { return formatDate("", d, v.text(1)) })
+func dateFormat(s site) *Expr {
+	if s.hasValue(1) {
+		s = s.ignoringBelow(finestField(s.constants().text(1)))
+	}
+	return s.ofDate(s.connectionText(), func(d sqltype.Date, v *values) sqltype.Value { return v.formatDate("", d, v.text(1)) })
+}
+
+// finestField is the place in a date's word of the smallest field that a layout shows.
+func finestField(layout string) int {
+	finest := sqltype.DayShift
+	for i := 0; i+1 < len(layout); i++ {
+		if layout[i] != '%' {
+			continue
+		}
+		i++
+		switch layout[i] {
+		case 'H', 'k', 'h', 'I', 'l', 'p':
+			finest = min(finest, sqltype.HourShift)
+		case 'i':
+			finest = min(finest, sqltype.MinuteShift)
+		case 'S', 's', 'T', 'r':
+			finest = min(finest, sqltype.SecondShift)
+		case 'f':
+			return 0
+		}
+	}
+	return finest
 }
 
 // named makes DAYNAME and MONTHNAME.
-func named(layout string) func(site) sql.Expression {
-	return func(s site) sql.Expression {
-		return s.ofDate(s.connectionText(), func(d sqltype.Date, _ values) any { return formatDate("", d, layout) })
+func named(layout string) builder {
+	return func(s site) *Expr {
+		return s.ignoringBelow(sqltype.DayShift).ofDate(s.connectionText(), func(d sqltype.Date, v *values) sqltype.Value {
+			return v.formatDate("", d, layout)
+		})
 	}
 }
 
-func timeFormat(s site) sql.Expression {
-	return s.pure(s.connectionText(), func(v values) any {
+func timeFormat(s site) *Expr {
+	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
 		span, ok := v.span(0)
 		switch clock, negative := sqltype.Clock(span); {
 		case !ok:
-			return nil
+			return sqltype.NullValue
 		case negative:
-			return formatDate("-", clock, v.text(1))
+			return v.formatDate("-", clock, v.text(1))
 		default:
-			return formatDate("", clock, v.text(1))
+			return v.formatDate("", clock, v.text(1))
 		}
 	})
 }
 
 // formatDate is NULL where the layout asks for what a partly zero date lacks.
-func formatDate(prefix string, d sqltype.Date, layout string) any {
-	var room [64]byte
-	if text, ok := appendDate(append(room[:0], prefix...), d, layout); ok && layout != "" {
-		return string(text)
+func (v *values) formatDate(prefix string, d sqltype.Date, layout string) sqltype.Value {
+	if text, ok := appendDate(append(v.buffer(), prefix...), d, layout); ok && layout != "" {
+		return v.built(text)
 	}
-	return nil
+	return sqltype.NullValue
 }
 
 func appendDate(dst []byte, d sqltype.Date, layout string) (_ []byte, ok bool) {
@@ -52,7 +76,7 @@ func appendDate(dst []byte, d sqltype.Date, layout string) (_ []byte, ok bool) {
 		}
 		i++
 		code := layout[i]
-		if d.Month == 0 && (code == 'M' || code == 'b') || (d.Month == 0 || d.Day == 0) && strings.IndexByte("aWwjUuVvXx", code) >= 0 {
+		if d.Month == 0 && (code == 'M' || code == 'b') || !hasDay(d) && strings.IndexByte("aWwjUuVvXx", code) >= 0 {
 			return nil, false
 		}
 		if n, width := dateNumber(d, code); width > 0 {
@@ -63,7 +87,7 @@ func appendDate(dst []byte, d sqltype.Date, layout string) (_ []byte, ok bool) {
 			}
 			dst = strconv.AppendInt(dst, int64(n), 10)
 		} else {
-			dst = append(dst, dateWord(d, code)...)
+			dst = appendDateWords(dst, d, code)
 		}
 	}
 	return dst, true
@@ -110,7 +134,26 @@ func dateNumber(d sqltype.Date, code byte) (n, width int) {
 	return 0, 0
 }
 
-func dateWord(d sqltype.Date, code byte) string {
+func appendDateWords(dst []byte, d sqltype.Date, code byte) []byte {
+	switch code {
+	case 'r':
+		dst, _ = appendDate(dst, d, "%I:%i:%S %p")
+	case 'T':
+		dst, _ = appendDate(dst, d, "%H:%i:%S")
+	case 'D':
+		suffix := "th"
+		if last := d.Day % 10; last >= 1 && last <= 3 && d.Day/10 != 1 {
+			suffix = [3]string{"st", "nd", "rd"}[last-1]
+		}
+		dst = append(strconv.AppendInt(dst, int64(d.Day), 10), suffix...)
+	default:
+		dst = append(dst, dateName(d, code)...)
+	}
+	return dst
+}
+
+// dateName is the code itself if that stands for no name.
+func dateName(d sqltype.Date, code byte) string {
 	switch code {
 	case 'M':
 		return time.Month(d.Month).String()
@@ -122,16 +165,6 @@ func dateWord(d sqltype.Date, code byte) string {
 		return weekday(d).String()[:3]
 	case 'p':
 		return [2]string{"AM", "PM"}[d.Hour%24/12]
-	case 'r':
-		return formatDate("", d, "%I:%i:%S %p").(string)
-	case 'T':
-		return formatDate("", d, "%H:%i:%S").(string)
-	case 'D':
-		suffix := "th"
-		if last := d.Day % 10; last >= 1 && last <= 3 && d.Day/10 != 1 {
-			suffix = [3]string{"st", "nd", "rd"}[last-1]
-		}
-		return strconv.Itoa(d.Day) + suffix
 	}
 	return string([]byte{code})
 }
@@ -146,13 +179,13 @@ var standardLayouts = map[string][3]string{
 }
 
 // standardLayout is GET_FORMAT. The parser gives its keyword as text.
-func standardLayout(s site) sql.Expression {
-	return s.str(s.collation(), func(v values) any {
+func standardLayout(s site) *Expr {
+	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
 		layouts, known := standardLayouts[strings.ToLower(v.text(1))]
 		kind, valid := map[string]int{"date": 0, "time": 1, "datetime": 2, "timestamp": 2}[strings.ToLower(v.text(0))]
 		if !known || !valid {
-			return nil
+			return sqltype.NullValue
 		}
-		return layouts[kind]
+		return sqltype.TextValue(layouts[kind])
 	})
 }

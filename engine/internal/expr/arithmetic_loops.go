@@ -1,0 +1,140 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// These loops do arithmetic on the words of integers and DECIMALs, which are numbers without their
+// points. They leave whatever overflows an int64, and division by zero.
+
+// aligner brings words to a larger scale, at which two of them can be added.
+type aligner struct {
+	factor int64
+	// A word can be aligned if it is from least to least + width.
+	least int64
+	width uint64
+}
+
+func newAligner(t sqltype.Type, scale int) (_ aligner, ok bool) {
+	shift := scale - t.HeldScale()
+	if shift >= len(powersOfTen) {
+		return aligner{}, false
+	}
+	most := math.MaxInt64 / 2 / powersOfTen[shift]
+	least := -most &^ signMask(t)
+	return aligner{powersOfTen[shift], least, uint64(most - least)}, true
+}
+
+func (a aligner) fits(word int64) bool { return uint64(word-a.least) <= a.width }
+
+// sumLoop adds (1) or subtracts (-1).
+func sumLoop(sign int64) func(a, b, result sqltype.Type) loop {
+	return func(a, b, t sqltype.Type) loop {
+		alignA, okA := newAligner(a, t.HeldScale())
+		alignB, okB := newAligner(b, t.HeldScale())
+		if !okA || !okB {
+			return nil
+		}
+		factorB, unsigned := alignB.factor*sign, signMask(t)
+		return func(c *lifted, rows []int32) {
+			left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+			for _, row := range rows {
+				x, y := left[row], right[row]
+				sum := x*alignA.factor + y*factorB
+				result[row] = sum
+				if !alignA.fits(x) || !alignB.fits(y) || sum&unsigned < 0 {
+					c.leave(row)
+				}
+			}
+		}
+	}
+}
+
+func remainderLoop(a, b, t sqltype.Type) loop {
+	alignA, okA := newAligner(a, t.HeldScale())
+	alignB, okB := newAligner(b, t.HeldScale())
+	if !okA || !okB {
+		return nil
+	}
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		for _, row := range rows {
+			if x, y := left[row], right[row]; y != 0 && alignA.fits(x) && alignB.fits(y) {
+				result[row] = x * alignA.factor % (y * alignB.factor)
+			} else {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+func multiplyWords(a, b int64) (product int64, fits bool) {
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	return int64(low), int64(high)-a>>63&b-b>>63&a == int64(low)>>63
+}
+
+func productLoop(a, b, t sqltype.Type) loop {
+	if a.HeldScale()+b.HeldScale() != t.HeldScale() {
+		return nil
+	}
+	unsignedA, unsignedB, unsigned := signMask(a), signMask(b), signMask(t)
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		for _, row := range rows {
+			x, y := left[row], right[row]
+			product, fits := multiplyWords(x, y)
+			result[row] = product
+			if !fits || x&unsignedA|y&unsignedB|product&unsigned < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+// quotientLoop cuts the quotient to the decimals that the result holds.
+func quotientLoop(a, b, t sqltype.Type) loop {
+	shift := t.HeldScale() + b.HeldScale() - a.HeldScale()
+	if max(shift, -shift) >= len(powersOfTen) {
+		return nil
+	}
+	up, down := uint64(powersOfTen[max(shift, 0)]), uint64(powersOfTen[max(-shift, 0)])
+	unsignedA, unsignedB, unsigned := signMask(a), signMask(b), signMask(t)
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		for _, row := range rows {
+			x, y := left[row], right[row]
+			high, low := bits.Mul64(uint64(max(x, -x)), up)
+			divisor := uint64(max(y, -y))
+			if high >= divisor || x&unsignedA|y&unsignedB < 0 {
+				c.leave(row)
+				continue
+			}
+			magnitude, _ := bits.Div64(high, low, divisor)
+			if down > 1 {
+				magnitude /= down
+			}
+			sign := (x ^ y) >> 63
+			result[row] = int64(magnitude) ^ sign - sign
+			if int64(magnitude)|sign&unsigned < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+// doublesLoop leaves a result that is not finite, which that of a division by zero is not.
+func doublesLoop(apply func(a, b float64) float64) loop {
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		for _, row := range rows {
+			f := apply(double(left[row]), double(right[row]))
+			result[row] = sqltype.DoubleValue(f).Word
+			if !isFinite(f) {
+				c.leave(row)
+			}
+		}
+	}
+}

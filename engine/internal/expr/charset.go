@@ -1,0 +1,120 @@
+package expr
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// units is what a string function counts.
+type units bool
+
+const characters, octets units = false, true
+
+func (c collated) units() units { return units(c.IsBinary()) }
+
+func (u units) count(text string) int {
+	if u == octets {
+		return len(text)
+	}
+	return utf8.RuneCountInString(text)
+}
+
+// offset is the byte at which the first n units end.
+func (u units) offset(text string, n int) int {
+	if n <= 0 || n >= len(text) || u == octets {
+		return min(max(n, 0), len(text))
+	}
+	for at := range text {
+		if n--; n < 0 {
+			return at
+		}
+	}
+	return len(text)
+}
+
+// castChars converts to a character set, or to the connection's if none is named.
+func (s site) castChars(setName string, length int) *Expr {
+	c := collated{s.env.Collation, implicit}
+	if setName != "" {
+		c.Collation = s.characterSet(setName)
+	}
+	if c.IsBinary() {
+		return s.castBytes(length)
+	}
+	from, holdsAll := s.encoding(), c.Charset.Name == "utf8mb4"
+	return s.checked(c.textType(), withStandIns(c, func(v *values) (sqltype.Value, error) {
+		text, ok := v.text(0), true
+		switch {
+		case holdsAll && utf8.ValidString(text):
+		case from.IsBinary():
+			text, ok = decode(c, bytesOf(text))
+		default:
+			var exact []byte
+			exact, ok = c.Charset.DecodeExact(v.buffer(), c.Encode(text))
+			text = v.built(exact).Text
+		}
+		switch {
+		case !ok && c.Charset.IsUnicode():
+			return sqltype.NullValue, nil
+		case !ok:
+			return sqltype.NullValue, fmt.Errorf("Invalid %s character string: '%.20X'", c.Charset.Name, v.text(0))
+		case length >= 0:
+			text = text[:characters.offset(text, length)]
+		}
+		return c.FromExact(text), nil
+	}))
+}
+
+// decode reads bytes as text with stand-ins. As in MySQL, zeros in front fill the first
+// character of UTF-16 or UTF-32. Only where every code is one byte may a code be no character.
+func decode(c collated, bytes []byte) (string, bool) {
+	if unit := len(c.Encode("a")); len(bytes)%unit != 0 {
+		bytes = append(make([]byte, unit-len(bytes)%unit), bytes...)
+	}
+	text, ok := c.Charset.DecodeExact(nil, bytes)
+	if c.Charset.MaxBytes > 1 && !c.Charset.IsUnicode() {
+		_, ok = c.Charset.Decode(nil, bytes)
+	}
+	return string(text), ok
+}
+
+// introduce reads a literal's bytes as text of a character set.
+func introduce(setName string) builder {
+	return func(s site) *Expr {
+		c := collated{s.characterSet(setName), coercible}
+		literal, constant := s.constant(0)
+		if !constant || !s.typ(0).IsString() {
+			return s.refuse("_%s must be followed by a string", setName)
+		}
+		if c.IsBinary() {
+			return Constant(c.textType(), literal)
+		}
+		decoded, ok := decode(c, bytesOf(literal.Text))
+		if !ok {
+			return s.refuse("Invalid %s character string: '%.20X'", setName, literal.Text)
+		}
+		return Constant(c.textType(), c.FromExact(decoded))
+	}
+}
+
+// withStandIns makes a function's arguments text as package collation takes it, with a
+// stand-in for each code of c's character set that Unicode cannot tell apart.
+func withStandIns(c collated, f compute) compute {
+	if c.Charset.IsUTF8() {
+		return f
+	}
+	return func(v *values) (sqltype.Value, error) {
+		for i, arg := range v.args {
+			if arg.Tag == sqltype.Special && v.types[i].class == sqltype.Chars {
+				text, err := c.ToExact(arg)
+				if err != nil {
+					return sqltype.NullValue, err
+				}
+				v.args[i] = sqltype.TextValue(text)
+			}
+		}
+		return f(v)
+	}
+}

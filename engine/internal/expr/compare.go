@@ -1,0 +1,143 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// Comparison is =, <, <=, >, >= or <=>, of operands whose keys compare as the operator does.
+type Comparison struct {
+	Op          string
+	Left, Right *Expr
+}
+
+// signs has a bit for each outcome for which an operator holds.
+type signs uint8
+
+const (
+	whenLess signs = 1 << iota
+	whenEqual
+	whenGreater
+)
+
+var operatorSigns = map[string]signs{
+	"=": whenEqual, "<=>": whenEqual, "<": whenLess, "<=": whenLess | whenEqual, ">": whenGreater, ">=": whenGreater | whenEqual,
+}
+
+func (s signs) holds(less, greater bool) int64 { return int64(s>>((1+bit(greater)-bit(less))&3)) & 1 }
+
+// Comparison recognises one.
+func (e *Expr) Comparison() (Comparison, bool) {
+	if e.Op != OpCall || operatorSigns[e.Name] == 0 {
+		return Comparison{}, false
+	}
+	return Comparison{e.Name, e.Args[0], e.Args[1]}, true
+}
+
+// Compare applies =, <, <=, >, >= or <=> to operands for which sqltype.SameKeys holds.
+func Compare(op string, a, b *Expr) *Expr { return anyEnv.site(op, a, b).compared() }
+
+func (s site) compared() *Expr {
+	wanted, a, b := operatorSigns[s.name], s.typ(0), s.typ(1)
+	order := comparerOf(a, b, wanted == whenEqual)
+	s = s.withLoop(comparisonLoop(wanted, a, b))
+	s.takesNulls = s.name == "<=>"
+	e := s.checked(sqltype.Boolean, func(v *values) (sqltype.Value, error) {
+		left, right := v.at(0), v.at(1)
+		if left.IsNull() || right.IsNull() {
+			return sqltype.BoolValue(left.Tag == right.Tag), nil
+		}
+		sign, err := order(left, right)
+		return sqltype.WordValue(wanted.holds(sign < 0, sign > 0)), err
+	}).nullableAsArguments()
+	e.Nullable = e.Nullable && !s.takesNulls
+	return e
+}
+
+func comparerOf(a, b sqltype.Type, onlyEquality bool) sqltype.Comparer {
+	if a.UnsignedWords() != b.UnsignedWords() {
+		return func(x, y sqltype.Value) (int, error) { return a.Integer(x).Compare(b.Integer(y)), nil }
+	}
+	if b.Collation().Guessed() && !a.Collation().Guessed() {
+		a = b
+	}
+	if onlyEquality {
+		return a.Equality()
+	}
+	return a.Order()
+}
+
+func comparisonLoop(wanted signs, a, b sqltype.Type) loop {
+	switch {
+	case a.Textual():
+		return nil
+	case a.Class() == sqltype.Double:
+		return func(c *lifted, rows []int32) {
+			left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+			for _, row := range rows {
+				x, y := double(left[row]), double(right[row])
+				result[row] = wanted.holds(x < y, x > y)
+			}
+		}
+	}
+	unsignedA, unsignedB := signMask(a), signMask(b)
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		var large int64
+		for _, row := range rows {
+			x, y := left[row], right[row]
+			result[row] = wanted.holds(x < y, x > y)
+			large |= x&unsignedA | y&unsignedB
+		}
+		for i := 0; i < len(rows) && large < 0; i++ {
+			if row := rows[i]; left[row]&unsignedA|right[row]&unsignedB < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+// double reads the word of a FLOAT or a DOUBLE.
+func double(word int64) float64 { return sqltype.WordValue(word).Double() }
+
+func addComparisons(add adder) {
+	for op := range operatorSigns {
+		add(op, 2, 2, comparison)
+	}
+	add("<> !=", 2, 2, func(s site) *Expr { return Not(s.compare("=", s.args[0], s.args[1])) })
+	add("between", 3, 3, sharingFirst(between))
+	add("in", 2, many, sharingFirst(in))
+}
+
+// comparison converts the operands, which may be rows, as MySQL does.
+func comparison(s site) *Expr {
+	left, right := s.args[0].Fields(), s.args[1].Fields()
+	switch {
+	case len(left) != len(right):
+		return s.fail(mysql.ER_OPERAND_COLUMNS, "Operand should contain %d column(s)", max(len(left), 1))
+	case left != nil:
+		return s.compareRows(left, right)
+	}
+	a, b := s.comparable(s.args[0], s.args[1])
+	return s.with(s.name, a, b).compared()
+}
+
+func (s site) compare(op string, a, b *Expr) *Expr { return comparison(s.with(op, a, b)) }
+
+func (s site) compareRows(left, right []*Expr) *Expr {
+	if len(left) == 1 {
+		return s.compare(s.name, left[0], right[0])
+	}
+	rest := s.compareRows(left[1:], right[1:])
+	if operatorSigns[s.name] == whenEqual {
+		return And(s.compare(s.name, left[0], right[0]), rest)
+	}
+	// The first fields are compared twice.
+	return sharingFirst(func(s site) *Expr {
+		a, b := s.args[0].Args[0], s.args[0].Args[1]
+		return Or(s.compare(strings.TrimSuffix(s.name, "="), a, b), And(s.compare("=", a, b), rest))
+	})(s.with(s.name, Row(left[0], right[0])))
+}

@@ -1,0 +1,289 @@
+package expr
+
+import (
+	"encoding/base64"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/binlogsql/binlogsql/internal/jsontext"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// as converts an expression implicitly. It loses nothing that the type can hold.
+func (s site) as(e *Expr, to sqltype.Type) *Expr {
+	if e.Type.Equal(to) {
+		return e
+	}
+	s = s.with("", e)
+	class := to.Class()
+	if class.Numeric() {
+		s = s.numeric()
+	}
+	if class == sqltype.Decimal {
+		return s.readingDecimals(to.HeldScale(), func(s site) *Expr { return s.converted(to) })
+	}
+	return s.converted(to)
+}
+
+func (s site) converted(to sqltype.Type) *Expr {
+	from, class := s.typ(0), to.Class()
+	e := s.withLoop(conversionLoop(from, to)).checked(to, func(v *values) (sqltype.Value, error) { return v.convert(&to, class) })
+	if e.Op == OpCall {
+		e.lossless = s.env.isLossless(from, to)
+		e.Nullable = s.args[0].Nullable || temporal(class) && !e.lossless
+	}
+	return e
+}
+
+// isLossless tells whether a conversion keeps both equality and order.
+func (env *Env) isLossless(from, to sqltype.Type) bool {
+	switch source, target := from.Class(), to.Class(); {
+	case exact(source) && target == sqltype.Decimal:
+		return to.HeldScale() >= from.HeldScale()
+	case source.Integral() && target.Integral():
+		return source == target || source == sqltype.Unsigned && from.Digits() < 19
+	case exact(source):
+		return to.Kind == sqltype.KindDouble && from.Digits()+from.HeldScale() <= 15
+	case source != target:
+		return false
+	case source == sqltype.Double:
+		return to.Kind == sqltype.KindDouble
+	case from.Kind == sqltype.KindTimestamp && to.Kind == sqltype.KindDatetime:
+		_, change := time.Unix(0, 0).In(env.Zone).ZoneBounds()
+		return change.IsZero() && to.Scale >= from.Scale
+	case temporal(source):
+		return to.Scale >= from.Scale && (to.Kind == from.Kind || to.Kind == sqltype.KindDatetime)
+	}
+	return from.IsString() && from.Collation().Is(to.Collation())
+}
+
+// Unconverted is e without the implicit conversions that keep both equality and order.
+func (e *Expr) Unconverted() *Expr {
+	for e.lossless {
+		e = e.Args[0]
+	}
+	return e
+}
+
+// stored converts e as MySQL does for a column of a UNION or a window. There a YEAR beside text is plain digits,
+// and a DOUBLE with a fixed number of decimals is rounded to them.
+func (s site) stored(e *Expr, to sqltype.Type) *Expr {
+	switch from := e.Type; {
+	case from.Kind == sqltype.KindBit && stringy(to.Class()):
+		s.refuse("a column that holds both BIT values and text is not supported: write bit_column + 0")
+	case from.Kind == sqltype.KindYear && to.Kind != sqltype.KindYear:
+		e = s.as(e, sqltype.Uint64)
+	case to.FixedScale:
+		e = s.toDecimals(e, to.DoubleScale())
+	}
+	return s.as(e, to)
+}
+
+// toDecimals rounds a number as a DOUBLE. A FLOAT(7,2) equals 12.34, although it holds 12.34000015.
+func (s site) toDecimals(e *Expr, scale int) *Expr {
+	return s.with(fmt.Sprint("round_", scale), e).pure(sqltype.Float64, func(v *values) sqltype.Value {
+		return sqltype.DoubleValue(roundDouble(v.double(0), scale, math.RoundToEven))
+	})
+}
+
+// convert is the first argument as a value of a type.
+func (v *values) convert(to *sqltype.Type, class sqltype.Class) (sqltype.Value, error) {
+	switch class {
+	case sqltype.Signed, sqltype.Unsigned:
+		return v.integer(0).Value(), nil
+	case sqltype.Decimal:
+		return v.rounded(0, *to), nil
+	case sqltype.Double:
+		if to.Kind == sqltype.KindFloat {
+			return sqltype.DoubleValue(float64(float32(v.double(0)))), nil
+		}
+		return sqltype.DoubleValue(v.double(0)), nil
+	case sqltype.Bytes:
+		return sqltype.BytesValue(v.bytes(0, v.types[0].Collation())), nil
+	case sqltype.Chars:
+		return v.chars(to.Collation()), nil
+	case sqltype.Datetime:
+		date, ok := v.date(0)
+		return wordOrNull(v.env.dateWordAs(*to, date), ok), nil
+	case sqltype.Time:
+		return spanValue(v.span(0)), nil
+	case sqltype.Document:
+		return sqltype.TextValue(string(v.json(0))), nil
+	}
+	return labelledValue(*to, v.text(0))
+}
+
+func (v *values) chars(to sqltype.Collation) sqltype.Value {
+	switch v.types[0].class {
+	case sqltype.Chars:
+		if irregular, ok := v.at(0).Irregular(); ok && irregular.In(to) {
+			return v.at(0)
+		}
+	case sqltype.Bytes:
+		if !to.Charset.IsUTF8() { // Bytes beside a latin1 column are read as latin1.
+			text, _ := decode(collated{Collation: to}, bytesOf(v.text(0)))
+			return to.FromExact(text)
+		}
+	}
+	return sqltype.TextValue(v.text(0))
+}
+
+// labelledValue finds the ENUM or SET value that is shown as text.
+func labelledValue(t sqltype.Type, text string) (sqltype.Value, error) {
+	labels := t.Labels()
+	if place := slices.Index(labels, text); t.Kind == sqltype.KindEnum && (place >= 0 || text == "") {
+		return sqltype.WordValue(int64(place + 1)), nil
+	}
+	var members int64
+	for label := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		place := slices.Index(labels, label)
+		if place < 0 || t.Kind != sqltype.KindSet {
+			return sqltype.NullValue, fmt.Errorf("a column of type %s cannot hold '%.40s': CAST it to a type that can", t, text)
+		}
+		members |= 1 << place
+	}
+	return sqltype.WordValue(members), nil
+}
+
+// dateWordAs is the word of a date in a DATE, DATETIME or TIMESTAMP type. It drops what the type cannot hold.
+func (env *Env) dateWordAs(t sqltype.Type, date sqltype.Date) int64 {
+	date.Micro -= date.Micro % int(powersOfTen[6-t.Scale])
+	switch {
+	case t.Kind == sqltype.KindDate:
+		return midnight(date).Word()
+	case t.Kind == sqltype.KindDatetime:
+		return date.Word()
+	case !date.Real():
+		return 0
+	}
+	return date.Instant(env.Zone)
+}
+
+// json is argument i as JSON_ARRAY takes it: text is a string, and is not parsed.
+func (v *values) json(i int) jsontext.Document {
+	switch t, value := &v.types[i], v.at(i); {
+	case value.IsNull():
+		return "null"
+	case t.class == sqltype.Document:
+		return jsontext.Document(value.Text)
+	case t.Type == sqltype.Boolean:
+		return jsontext.Document(strconv.FormatBool(value.Word != 0))
+	case t.class == sqltype.Double:
+		return jsontext.OfDouble(value.Double())
+	case t.class == sqltype.Bytes || t.Kind == sqltype.KindBit:
+		return jsontext.Quote(fmt.Sprintf("base64:type%d:%s", opaqueTypeCode(t.Type), base64.StdEncoding.EncodeToString(bytesOf(v.text(i)))))
+	case t.Kind == sqltype.KindYear:
+		return jsontext.Document(v.keep(strconv.AppendInt(v.scratch, value.Word, 10)))
+	case t.class.Numeric():
+		return jsontext.Document(v.text(i))
+	case temporal(t.class) && t.Kind != sqltype.KindDate:
+		return jsontext.Quote(sqltype.Type{Kind: t.Kind, Scale: 6}.Format(value, v.env.Zone))
+	}
+	return jsontext.Quote(v.text(i))
+}
+
+// opaqueTypeCode is the protocol's number for a type, by which JSON labels bytes.
+func opaqueTypeCode(t sqltype.Type) int {
+	switch _, computed := t.Coercibility(); {
+	case t.Kind == sqltype.KindBit:
+		return 16
+	case t.Kind == sqltype.KindChar:
+		return 254
+	case t.Kind == sqltype.KindText && !computed && !t.Equal(sqltype.LongBlob):
+		return 252
+	}
+	return 15
+}
+
+// conversionLoop is the faster form of values.convert, or nil.
+func conversionLoop(from, to sqltype.Type) loop {
+	switch source, target := from.Class(), to.Class(); {
+	case keepsWords(from, to):
+		return copyWords
+	case exact(source) && target == sqltype.Decimal:
+		return rescaleLoop(from, to.HeldScale())
+	case exact(source) && to.Kind == sqltype.KindDouble:
+		return doubleLoop(from)
+	case from.Kind == sqltype.KindTimestamp && to.Kind == sqltype.KindDatetime && to.Scale >= from.Scale:
+		return wallClockLoop(0)
+	case source == sqltype.Datetime && to.Kind == sqltype.KindDate:
+		return wallClockLoop(sqltype.DayShift)
+	case source == sqltype.Enum && target == sqltype.Chars:
+		return labelLoop(from.Labels())
+	}
+	return nil
+}
+
+// keepsWords tells whether Plain values are the same in both types.
+func keepsWords(from, to sqltype.Type) bool {
+	switch source, target := from.Class(), to.Class(); {
+	case target == sqltype.Chars:
+		return from.Textual() && (source != sqltype.Bytes || to.Collation().Charset.IsUTF8())
+	case target == sqltype.Bytes:
+		return source == sqltype.Bytes
+	case target.Integral():
+		return source.Integral()
+	case target == sqltype.Double:
+		return source == sqltype.Double && to.Kind == sqltype.KindDouble
+	case temporal(target):
+		return to.Scale >= from.Scale && (to.Kind == from.Kind || from.Kind == sqltype.KindDate && to.Kind == sqltype.KindDatetime)
+	}
+	return false
+}
+
+// signMask has all bits set for a type in which a negative word is a number that int64 cannot hold.
+func signMask(t sqltype.Type) int64 {
+	if t.UnsignedWords() {
+		return -1
+	}
+	return 0
+}
+
+func rescaleLoop(from sqltype.Type, scale int) loop {
+	held, unsigned := from.HeldScale(), signMask(from)
+	return func(c *lifted, rows []int32) {
+		words, result := c.vectors[0].Words, c.result.Words
+		for _, row := range rows {
+			digits, fits := fixed{words[row], held}.at(scale)
+			result[row] = digits
+			if !fits || words[row]&unsigned < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+func doubleLoop(from sqltype.Type) loop {
+	held, unsigned := from.HeldScale(), signMask(from)
+	return func(c *lifted, rows []int32) {
+		words, result := c.vectors[0].Words, c.result.Words
+		for _, row := range rows {
+			f, ok := fixed{words[row], held}.double()
+			result[row] = sqltype.DoubleValue(f).Word
+			if !ok || words[row]&unsigned < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+// labelLoop gives all rows of one label the same reference, so that a function of the text is computed once.
+func labelLoop(labels []string) loop {
+	var data []byte
+	references := make([]int64, 1, len(labels)+1)
+	for _, label := range labels {
+		references, data = append(references, vector.Reference(len(data), len(data)+len(label))), append(data, label...)
+	}
+	return func(c *lifted, rows []int32) {
+		c.result.Borrow(data)
+		words, result := c.vectors[0].Words, c.result.Words
+		for _, row := range rows {
+			result[row] = references[words[row]]
+		}
+	}
+}

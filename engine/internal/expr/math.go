@@ -1,0 +1,248 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+func addNumberFunctions(add adder) {
+	add("+", 2, 2, addition.build)
+	add("-", 1, 2, minus)
+	add("*", 2, 2, multiplication.build)
+	add("/", 2, 2, division.build)
+	add("% mod", 2, 2, remainder.build)
+	add("div", 2, 2, integerDivision)
+	add("&", 2, 2, bitwise(func(a, b uint64) uint64 { return a & b }))
+	add("|", 2, 2, bitwise(func(a, b uint64) uint64 { return a | b }))
+	add("^", 2, 2, bitwise(func(a, b uint64) uint64 { return a ^ b }))
+	add("<<", 2, 2, bitwise(func(a, b uint64) uint64 { return a << b }))
+	add(">>", 2, 2, bitwise(func(a, b uint64) uint64 { return a >> b }))
+	add("~", 1, 1, bitwise(func(a, _ uint64) uint64 { return ^a }))
+	add("abs", 1, 1, absolute)
+	add("sign", 1, 1, sign)
+	add("round", 1, 2, rounding{apd.RoundHalfUp, math.RoundToEven}.toPlaces)
+	add("truncate", 2, 2, rounding{apd.RoundDown, math.Trunc}.toPlaces)
+	add("floor", 1, 1, rounding{apd.RoundFloor, math.Floor}.toWhole)
+	add("ceiling ceil", 1, 1, rounding{apd.RoundCeiling, math.Ceil}.toWhole)
+	add("sqrt", 1, 1, ofDouble(math.Sqrt))
+	add("exp", 1, 1, ofDouble(math.Exp))
+	add("ln", 1, 1, ofDouble(math.Log))
+	add("log2", 1, 1, ofDouble(math.Log2))
+	add("log10", 1, 1, ofDouble(log10))
+	add("log", 1, 2, logarithm)
+	add("pow power", 2, 2, power)
+	add("pi", 0, 0, func(site) *Expr { return Constant(sqltype.Float64, sqltype.DoubleValue(math.Pi)) })
+	add("sin", 1, 1, ofDouble(math.Sin))
+	add("cos", 1, 1, ofDouble(math.Cos))
+	add("tan", 1, 1, ofDouble(math.Tan))
+	add("cot", 1, 1, ofAngle(func(f float64) float64 { return 1 / math.Tan(f) }))
+	add("asin", 1, 1, ofDouble(math.Asin))
+	add("acos", 1, 1, ofDouble(math.Acos))
+	add("atan atan2", 1, 2, arcTangent)
+	add("degrees", 1, 1, ofAngle(func(f float64) float64 { return f * (180 / math.Pi) }))
+	add("radians", 1, 1, ofAngle(func(f float64) float64 { return f * (math.Pi / 180) }))
+	add("format", 2, 2, format)
+}
+
+// rounding is one way to round, for exact numbers and for DOUBLEs.
+type rounding struct {
+	mode   apd.Rounder
+	double func(float64) float64
+}
+
+// maxPlaces is more digits than any DECIMAL has before its point.
+const maxPlaces = 80
+
+// toPlaces makes ROUND and TRUNCATE.
+func (r rounding) toPlaces(s site) *Expr {
+	s = s.numeric()
+	t := signlessType(s.typ(0))
+	if t.Class() == sqltype.Double {
+		return r.ofDoubles(s)
+	}
+	places, known := 0, len(s.args) == 1 || s.hasValue(1)
+	if known {
+		places = s.constants().smallOr(1, 0)
+	}
+	if t.Kind == sqltype.KindDecimal {
+		scale := t.Fraction()
+		if known {
+			scale = min(max(places, 0), scale)
+		}
+		t = sqltype.DecimalType(t.Digits()+1, scale)
+	}
+	return s.readingDecimals(t.Fraction(), func(s site) *Expr {
+		if known && (len(s.args) == 1 || s.class(1).Integral()) {
+			s = s.withLoop(r.loop(s.typ(0), min(places, t.Fraction())))
+		}
+		return r.ofExact(s, t)
+	})
+}
+
+// toWhole makes FLOOR and CEILING.
+func (r rounding) toWhole(s site) *Expr {
+	s = s.numeric()
+	t := signlessType(s.typ(0))
+	switch t.Class() {
+	case sqltype.Double:
+		return r.ofDoubles(s)
+	case sqltype.Decimal:
+		digits := t.Digits() + min(t.Fraction(), 1)
+		t = sqltype.DecimalType(digits, 0)
+		if digits < 18 {
+			t = sqltype.Int64
+		}
+	}
+	return r.ofExact(s.withLoop(r.loop(s.typ(0), 0)), t)
+}
+
+func (r rounding) ofDoubles(s site) *Expr {
+	if s.class(0) == sqltype.Double && (len(s.args) == 1 || s.hasValue(1) && s.class(1).Integral()) {
+		places := s.constants().smallOr(1, 0)
+		s = s.withLoop(mapWords(func(word int64) (int64, bool) {
+			return sqltype.DoubleValue(roundDouble(double(word), places, r.double)).Word, true
+		}))
+	}
+	return s.pure(sqltype.Float64, func(v *values) sqltype.Value {
+		return sqltype.DoubleValue(roundDouble(v.double(0), v.smallOr(1, 0), r.double))
+	})
+}
+
+func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
+	return s.checked(t, func(v *values) (sqltype.Value, error) {
+		d := sqltype.Round(v.decimal(0), min(max(v.smallOr(1, 0), -maxPlaces), t.Fraction()), r.mode)
+		if t.Kind == sqltype.KindDecimal {
+			return t.DecimalValue(d), nil
+		}
+		return s.inRange(t, signedAs(d.Coeff.Uint64(), d.Negative), d.Coeff.IsUint64())
+	})
+}
+
+// loop rounds words to some places, which are the result's decimals unless they are negative.
+func (r rounding) loop(from sqltype.Type, places int) loop {
+	dropped := from.HeldScale() - places
+	if dropped >= len(powersOfTen) {
+		return nil
+	}
+	unit, zeros := powersOfTen[dropped], powersOfTen[max(-places, 0)]
+	// What is added to the magnitude of a positive and of a negative number before it is cut.
+	var bias [2]int64
+	switch r.mode {
+	case apd.RoundHalfUp:
+		bias = [2]int64{unit / 2, unit / 2}
+	case apd.RoundCeiling:
+		bias[0] = unit - 1
+	case apd.RoundFloor:
+		bias[1] = unit - 1
+	}
+	aligned, _ := newAligner(from, from.HeldScale())
+	return func(c *lifted, rows []int32) {
+		words, result := c.vectors[0].Words, c.result.Words
+		for _, row := range rows {
+			word := words[row]
+			sign := word >> 63
+			magnitude := int64(uint64(word^sign-sign+bias[sign&1])/uint64(unit)) * zeros
+			result[row] = magnitude ^ sign - sign
+			if !aligned.fits(word) {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+func roundDouble(f float64, places int, round func(float64) float64) float64 {
+	unit := math.Pow10(max(places, -places))
+	switch {
+	case places < 0 && math.IsInf(unit, 0):
+		return 0
+	case places < 0:
+		return round(f/unit) * unit
+	case math.IsInf(unit, 0) || math.IsInf(f*unit, 0):
+		return f
+	}
+	return round(f*unit) / unit
+}
+
+func sign(s site) *Expr {
+	return s.numeric().pure(sqltype.Int64, func(v *values) sqltype.Value { return sqltype.WordValue(int64(cmp.Compare(v.double(0), 0))) })
+}
+
+// ofDouble makes a function that is NULL outside its domain.
+func ofDouble(compute func(float64) float64) builder {
+	return func(s site) *Expr {
+		return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) {
+			if f := compute(v.double(0)); !math.IsNaN(f) && !math.IsInf(f, -1) {
+				return s.finite(f)
+			}
+			return sqltype.NullValue, nil
+		})
+	}
+}
+
+// ofAngle makes a function whose result can be out of range.
+func ofAngle(compute func(float64) float64) builder {
+	return func(s site) *Expr {
+		return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) { return s.finite(compute(v.double(0))) })
+	}
+}
+
+func arcTangent(s site) *Expr {
+	if len(s.args) == 1 {
+		return ofDouble(math.Atan)(s)
+	}
+	return s.numeric().pure(sqltype.Float64, func(v *values) sqltype.Value { return sqltype.DoubleValue(math.Atan2(v.double(0), v.double(1))) })
+}
+
+func logarithm(s site) *Expr {
+	if len(s.args) == 1 {
+		return ofDouble(math.Log)(s)
+	}
+	return s.numeric().pure(sqltype.Float64, func(v *values) sqltype.Value {
+		base, f := v.double(0), v.double(1)
+		if base <= 0 || base == 1 || f <= 0 {
+			return sqltype.NullValue
+		}
+		return sqltype.DoubleValue(math.Log(f) / math.Log(base))
+	})
+}
+
+// log10 is exact for powers of ten, as math.Log10 is not: FLOOR(LOG10(size)) is a common bucket.
+func log10(f float64) float64 {
+	log := math.Log10(f)
+	if nearest := math.Round(log); math.Abs(nearest) < 309 && math.Pow10(int(nearest)) == f {
+		return nearest
+	}
+	return log
+}
+
+func power(s site) *Expr {
+	return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) { return s.finite(math.Pow(v.double(0), v.double(1))) })
+}
+
+// format is FORMAT for the default locale.
+func format(s site) *Expr {
+	isExact := exact(s.class(0))
+	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
+		places := min(max(v.small(1), 0), sqltype.MaxScale)
+		var text string
+		if isExact {
+			text = v.keep(sqltype.Round(v.decimal(0), places, apd.RoundHalfUp).Append(v.scratch, 'f'))
+		} else {
+			text = sqltype.DoubleType(places).Format(sqltype.DoubleValue(roundDouble(v.double(0), places, math.RoundToEven)), nil)
+		}
+		whole, _, _ := strings.Cut(text, ".")
+		grouped := v.buffer()
+		for i := range len(whole) {
+			if i > 0 && whole[i-1] != '-' && (len(whole)-i)%3 == 0 {
+				grouped = append(grouped, ',')
+			}
+			grouped = append(grouped, whole[i])
+		}
+		return v.built(append(grouped, text[len(whole):]...))
+	})
+}
