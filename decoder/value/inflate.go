@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/binlogsql/binlogsql/internal/bigendian"
 )
 
 // inflater keeps the decompressors' windows and tables from one call to the next.
@@ -33,7 +35,7 @@ func Inflate(dst, packed []byte) ([]byte, error) {
 	if start < 2 || start > 5 || start > len(packed) {
 		return dst, errors.New("compressed data has a damaged length")
 	}
-	length := int64(bigEndian(packed[1:start]))
+	length := int64(bigendian.Uint(packed[1:start]))
 
 	in := inflaters.Get().(*inflater)
 	defer inflaters.Put(in)

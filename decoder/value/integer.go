@@ -1,6 +1,10 @@
 package value
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/binlogsql/binlogsql/internal/bigendian"
+)
 
 // Int reads an integer cell, as signed unless the column is known to be UNSIGNED; a
 // BIGINT UNSIGNED needs Uint. For the other types that Uint reads, it is the same number.
@@ -15,7 +19,7 @@ func (c *Column) Int(cell []byte) int64 {
 func (c *Column) Uint(cell []byte) uint64 {
 	switch {
 	case c.Type == Bit:
-		return bigEndian(cell)
+		return bigendian.Uint(cell)
 	case c.Type == Year && cell[0] != 0:
 		return 1900 + uint64(cell[0])
 	}
@@ -31,13 +35,6 @@ func littleEndian(b []byte) (n uint64) {
 	}
 	for i := len(b) - 1; i >= 0; i-- {
 		n = n<<8 | uint64(b[i])
-	}
-	return n
-}
-
-func bigEndian(b []byte) (n uint64) {
-	for _, x := range b {
-		n = n<<8 | uint64(x)
 	}
 	return n
 }

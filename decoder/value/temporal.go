@@ -1,6 +1,10 @@
 package value
 
-import "time"
+import (
+	"time"
+
+	"github.com/binlogsql/binlogsql/internal/bigendian"
+)
 
 // The formats, in bits. A fraction is (Scale+1)/2 big-endian bytes, each worth two digits.
 //
@@ -40,9 +44,9 @@ func (c *Column) Parts(cell []byte, zone *time.Location) Parts {
 	case c.Legacy:
 		return c.legacyParts(cell)
 	case c.Type == DateTime:
-		return unpackDateTime(bigEndian(cell[:5])&^(1<<39), fractionMicros(bigEndian(cell[5:]), len(cell)-5))
+		return unpackDateTime(bigendian.Uint(cell[:5])&^(1<<39), fractionMicros(bigendian.Uint(cell[5:]), len(cell)-5))
 	}
-	n := int64(bigEndian(cell)) - 1<<(8*len(cell)-1)
+	n := int64(bigendian.Uint(cell)) - 1<<(8*len(cell)-1)
 	fractionBits := 8 * (len(cell) - 3)
 	size := magnitude(n)
 	return unpackTime(size>>fractionBits, fractionMicros(size&(1<<fractionBits-1), len(cell)-3), n < 0)
@@ -52,11 +56,11 @@ func (c *Column) Parts(cell []byte, zone *time.Location) Parts {
 func (c *Column) Micros(cell []byte) int64 {
 	switch {
 	case !c.Legacy:
-		return int64(bigEndian(cell[:4])*1e6 + fractionMicros(bigEndian(cell[4:]), len(cell)-4))
+		return int64(bigendian.Uint(cell[:4])*1e6 + fractionMicros(bigendian.Uint(cell[4:]), len(cell)-4))
 	case c.Scale == 0:
 		return int64(littleEndian(cell) * 1e6)
 	}
-	return int64(bigEndian(cell[:4])*1e6 + bigEndian(cell[4:])*powersOfTen[6-c.Scale])
+	return int64(bigendian.Uint(cell[:4])*1e6 + bigendian.Uint(cell[4:])*powersOfTen[6-c.Scale])
 }
 
 func fractionMicros(fraction uint64, size int) uint64 { return fraction * powersOfTen[6-2*size] }

@@ -1,5 +1,7 @@
 package value
 
+import "github.com/binlogsql/binlogsql/internal/bigendian"
+
 // Before MySQL 5.6.4, a DATETIME was the little-endian number YYYYMMDDhhmmss and a
 // TIME the signed number hhmmss. MariaDB kept those at Scale 0. With a fraction it wrote
 // a big-endian count of 10^-Scale seconds: for DATETIME in years of 13 months of 32
@@ -31,7 +33,7 @@ func (c *Column) legacyParts(cell []byte) Parts {
 		}
 		return p
 	}
-	n = bigEndian(cell) * powersOfTen[6-c.Scale]
+	n = bigendian.Uint(cell) * powersOfTen[6-c.Scale]
 	if c.Type == Time {
 		signed := int64(n) - 839*3600*1e6
 		n, p.Negative = magnitude(signed), signed < 0
