@@ -180,15 +180,14 @@ func (st *statement) asVariable(e *expr.Expr) (_ *expr.Expr, err error) {
 		return nil, err
 	}
 	value, err := e.Evaluate()
-	return expr.Constant(e.Type, value.Clone()), err
+	return expr.Constant(e.Type.AsColumn(), value.Clone()), err
 }
 
 // withAllDecimals shows all the decimals that were worked out, as a variable does in MySQL: 1 / 3 has nine.
 func withAllDecimals(e *expr.Expr) *expr.Expr {
+	t := sqltype.DecimalType(e.Type.Digits(), e.Type.HeldScale())
 	if e.Value.IsNull() {
-		return expr.Null(sqltype.DecimalType(e.Type.Digits(), int(e.Type.Scale)))
+		return expr.Null(t)
 	}
-	number := e.Type.Decimal(e.Value)
-	t := sqltype.DecimalType(e.Type.Digits(), max(int(e.Type.Scale), int(-number.Exponent)))
-	return expr.Constant(t, t.DecimalValue(sqltype.Round(number, int(t.Scale), apd.RoundHalfUp)))
+	return expr.Constant(t, t.DecimalValue(sqltype.Round(e.Type.Decimal(e.Value), int(t.Scale), apd.RoundHalfUp)))
 }

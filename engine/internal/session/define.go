@@ -125,7 +125,7 @@ const columnOverhead = 128
 func emptyTable(name string, columns []expr.Column) *scan.Stored {
 	table := &scan.Stored{TableName: name}
 	for _, c := range columns {
-		table.TableColumns = append(table.TableColumns, scan.Column{Name: c.Name, Type: c.Type, Nullable: true})
+		table.TableColumns = append(table.TableColumns, scan.Column{Name: c.Name, Type: c.Type.AsColumn(), Nullable: true})
 	}
 	return table
 }

@@ -17,7 +17,7 @@ func (st *statement) readSettings() error {
 		return err
 	}
 	mode := sql.LoadSqlMode(ctx)
-	traditional := mode.ModeEnabled("TRADITIONAL")
+	traditional := mode.ModeEnabled(sql.Traditional)
 	client := ctx.Client()
 
 	env := st.env
@@ -29,7 +29,9 @@ func (st *statement) readSettings() error {
 	env.NoZeroInDate = traditional || mode.ModeEnabled("NO_ZERO_IN_DATE")
 	env.RealAsFloat = mode.ModeEnabled(sql.RealAsFloat) || mode.ModeEnabled(sql.ANSI)
 	env.GroupConcatMaxLen = st.number("group_concat_max_len")
-	env.User = client.User + "@" + client.Address
+	if client.User != "" {
+		env.User = client.User + "@" + client.Address
+	}
 	env.CurrentUser, env.Database, env.Version = env.User, ctx.GetCurrentDatabase(), Version
 	env.ConnectionID, env.FoundRows, env.RowCount = int64(state.ID()), state.foundRows.Load(), state.rowCount
 	env.LastInsertID, env.SetLastInsertID = state.lastInsertID.Load(), state.lastInsertID.Store
