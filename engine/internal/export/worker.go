@@ -184,11 +184,8 @@ func (w *worker) addBatch(ctx context.Context) error {
 	columns, n := s.group.pages.Columns, 0
 	exists := [2]bool{w.Change.Before.Exists(), w.Change.After.Exists()}
 	for more := true; more; more = w.nextInBatch() {
-		if err := w.view.Check(); err != nil {
-			return err
-		}
 		if err := w.addRow(s, columns); err != nil {
-			return w.Cursor.Fault(err)
+			return err
 		}
 		n++
 	}
@@ -226,6 +223,9 @@ func repeat(to *columnar.Column, c *logtable.Column, v sqltype.Value, n int) {
 
 // addRow adds the values that differ from row to row, but for those of an image that does not exist.
 func (w *worker) addRow(s *stream, columns []columnar.Column) (err error) {
+	if err := w.view.Check(); err != nil {
+		return err
+	}
 	l, change := w.layout, &w.Change
 	w.grown += change.Size + 8*len(columns)
 	columns[sequenceIndex].Int(w.sequence)
@@ -242,7 +242,7 @@ func (w *worker) addRow(s *stream, columns []columnar.Column) (err error) {
 	for side, image := range [...]*row.Image{&change.Before, &change.After} {
 		if image.Exists() {
 			if err := w.addImage(s, columns, l.firstOld+side, image); err != nil {
-				return err
+				return w.Cursor.Fault(err)
 			}
 		}
 	}

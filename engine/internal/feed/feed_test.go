@@ -1,14 +1,19 @@
 package feed_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
@@ -135,5 +140,54 @@ func TestAFollowerFailsAtADamagedCompressedTransaction(t *testing.T) {
 	})
 	if !strings.HasPrefix(err.Error(), "binlog.000001: event at") || !strings.Contains(err.Error(), "cannot inflate") {
 		t.Errorf("it ended with %v", err)
+	}
+}
+
+// consumed gives each partition's changes as lines, in the order in which its consumer got them.
+func consumed(t *testing.T, e *engine.Engine, where string) map[engine.Partition][]string {
+	t.Helper()
+	var mu sync.Mutex
+	all := map[engine.Partition][]string{}
+	err := e.EachPartition(t.Context(), engine.Consumers{
+		Where: where,
+		Consume: func(_ context.Context, partition engine.Partition, changes iter.Seq[engine.Change]) error {
+			var lines []string
+			for c := range changes {
+				row, err := cmp.Or(c.After, c.Before).AppendJSON(nil, nil)
+				if err != nil {
+					return err
+				}
+				lines = append(lines, fmt.Sprintf("%x %s %s %s", c.Sequence, c.Type, c.Transaction, row))
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			all[partition] = lines
+			return nil
+		},
+	})
+	if err != nil {
+		t.Fatalf("%s: %v", where, err)
+	}
+	return all
+}
+
+func TestASelectionIsTheSameHoweverItIsPlannedAndWhateverTheMemory(t *testing.T) {
+	want := consumed(t, enginetest.Logs(t, shop), "row_index % 2 = 0 AND type <> 'DELETE'")
+	if len(want) < 2 {
+		t.Fatalf("only %d partitions have changes", len(want))
+	}
+	for _, options := range []engine.Options{{Threads: 1}, {Threads: 5}, {MaxMemory: 1}} {
+		options.Sources = []string{shop}
+		e := enginetest.Open(t, options)
+		for _, where := range []string{
+			"row_index % 2 = 0 AND type <> 'DELETE'",
+			// The subquery has more rows than the outer query, and gives them in another order.
+			`(file, position, row_index) IN (SELECT c.file, c.position, c.row_index FROM changes c, (SELECT 1 UNION SELECT 2) twice
+				WHERE c.row_index % 2 = 0 ORDER BY c.size, c.position DESC LIMIT 1000000) AND type <> 'DELETE'`,
+		} {
+			if got := consumed(t, e, where); !maps.EqualFunc(got, want, slices.Equal) {
+				t.Errorf("%s gave other changes with %d threads and the memory limit %d", where, options.Threads, options.MaxMemory)
+			}
+		}
 	}
 }
