@@ -123,8 +123,11 @@ func comparesAlike(c *value.Column, typ sqltype.Type) bool {
 	switch typ.Class() {
 	case sqltype.Signed, sqltype.Unsigned:
 		return c.Type.IsInteger()
-	case sqltype.Decimal, sqltype.Datetime, sqltype.Enum:
+	case sqltype.Decimal, sqltype.Datetime:
 		return true
+	case sqltype.Enum:
+		// An invalid value reads as '' too, and an index would find only the label.
+		return !slices.Contains(c.Labels, "")
 	case sqltype.Double:
 		return c.Type == value.Double && c.Precision == 0
 	case sqltype.Bytes, sqltype.Chars:

@@ -35,6 +35,7 @@ var edges = map[string][]string{
 	"BINARY(3)":                       {"''", "'a'", "x'ff'"},
 	"VARBINARY(3)":                    {"''", "'a'", "'a '", "x'6100'", "'A'"},
 	"ENUM('small', '1', 'Large', '')": {"'small'", "2", "'Large'", "4", "0"},
+	"ENUM('small', '1', 'Large')":     {"'small'", "2", "'Large'", "0"},
 	"SET('x', 'y')":                   {"''", "'x,y'"},
 }
 
