@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,7 @@ func TestLiveDatabase(t *testing.T) {
 			t.Run("only needed columns and rows are asked for", s.statementsSent)
 			t.Run("timestamps follow the session's zone", s.zones)
 			t.Run("changes join with a report and today's rows", s.join)
+			t.Run("a join fetches only the rows of its keys", s.joinKeys)
 			t.Run("a logged schema gives way to a live one of its name", s.sameName)
 			t.Run("abandoned queries stop on the server", s.abandon)
 			t.Run("refusals say what to do", s.refusals)
@@ -164,6 +166,33 @@ func (s liveShop) join(t *testing.T) {
 		JOIN today.customers n ON n.id = c.row_after->>'$.customer_id'
 		WHERE c.table_name = 'orders' GROUP BY 1 ORDER BY 1`, "Anna | 2 | 6.35 | 0\nBo | 1 | 7.50 | 1")
 	enginetest.Expect(t, e, "SELECT c.old_name FROM shop.Customers c JOIN today.customers n ON n.name = c.new_name WHERE c.type = 'UPDATE'", "Ann")
+}
+
+func (s liveShop) joinKeys(t *testing.T) {
+	s.Exec(t, "SET sql_log_bin = 0", "CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(20), KEY (name))",
+		"INSERT INTO people SELECT id, CONCAT('p', id) FROM (SELECT a.n * 1000 + b.n * 100 + c.n * 10 + d.n AS id FROM digits a, digits b, digits c, digits d) x",
+		"INSERT INTO people VALUES (-1, 'ANNA')", "SET sql_log_bin = 1")
+	bytesSent := func() int {
+		n, err := strconv.Atoi(s.Rows(t, "SHOW GLOBAL STATUS LIKE 'Bytes_sent'")[0][1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+	for query, want := range map[string]string{
+		"SELECT p.name FROM shop.orders o JOIN today.people p ON p.id = o.new_customer_id ORDER BY 1":                "p1\np1\np2",
+		"SELECT p.name FROM today.people p JOIN shop.orders o ON p.id = o.new_id ORDER BY 1":                         "p10\np11\np12",
+		"SELECT p.id FROM shop.Customers c LEFT JOIN today.people p ON p.name = c.new_name WHERE c.type = 'UPDATE'":  "-1",
+		"SELECT p.name FROM changes c JOIN today.people p ON p.id = c.row_after->>'$.id' WHERE c.type = 'UPDATE'":    "p1",
+		"SELECT name FROM today.people WHERE id IN (SELECT new_id FROM shop.orders WHERE new_amount > 5) ORDER BY 1": "p10\np11",
+	} {
+		before := bytesSent()
+		enginetest.Expect(t, s.engine, query, want)
+		// The table takes over 150,000 bytes.
+		if sent := bytesSent() - before; sent > 30_000 {
+			t.Errorf("%s: the server sent %d bytes", query, sent)
+		}
+	}
 }
 
 func (s liveShop) sameName(t *testing.T) {

@@ -92,15 +92,15 @@ func TestBadAttachmentsAreRefusedWithoutTheirPasswords(t *testing.T) {
 	}
 }
 
-func TestAttachedFilesCountAgainstTheMemoryLimit(t *testing.T) {
-	report := writeReport(t, "r.csv", "a,b\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 3000))
-	options := engine.Options{Sources: []string{employeesLog}, Attach: []string{report}, MaxMemory: 4 << 20}
-	e := openAttached(t, options)
-	if _, err := enginetest.Try(t.Context(), e, "SELECT REPEAT('x', 2000000)"); err == nil || !strings.Contains(err.Error(), "--max-memory") {
-		t.Errorf("a query had the file's share too: %v", err)
+func TestAttachedFilesSpillButEachMustBeReadWithinTheMemoryLimit(t *testing.T) {
+	report := func(rows int) string {
+		return writeReport(t, "r.csv", "a,b\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", rows))
 	}
-	options.Attach, options.Source.CacheDir = []string{report, "again=" + report}, t.TempDir()
-	if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "again=") || !strings.Contains(err.Error(), "raise --max-memory") {
-		t.Errorf("two copies: %v", err)
+	small := report(2000)
+	options := engine.Options{Sources: []string{employeesLog}, Attach: []string{small, "s=" + small, "u=" + small}, MaxMemory: 4 << 20}
+	enginetest.Expect(t, openAttached(t, options), "SELECT SUM(LENGTH(b)) FROM (SELECT b FROM r UNION ALL SELECT b FROM s UNION ALL SELECT b FROM u) x", "6000000")
+	options.Attach, options.Source.CacheDir = []string{report(6000)}, t.TempDir()
+	if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "r.csv") || !strings.Contains(err.Error(), "raise --max-memory") {
+		t.Errorf("a file of 6 MB: %v", err)
 	}
 }
