@@ -14,13 +14,21 @@ import (
 // A DECIMAL result may hold spare digits: see Rounded.
 func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 	f, found := functions()[name]
-	switch {
-	case !found:
+	if !found {
 		return nil, UnsupportedFunction(name)
-	case len(args) < f.fewest || len(args) > f.most:
-		return nil, fmt.Errorf("Incorrect or unsupported parameter count in the call to native function '%s'", name)
+	}
+	if err := CheckArguments(name, args, f.fewest, f.most); err != nil {
+		return nil, err
 	}
 	return env.bind(f.name, args, f.build)
+}
+
+// CheckArguments refuses a call with too few or too many.
+func CheckArguments(name string, args []*Expr, fewest, most int) error {
+	if len(args) < fewest || len(args) > most {
+		return fmt.Errorf("Incorrect or unsupported parameter count in the call to native function '%s'", name)
+	}
+	return nil
 }
 
 var (

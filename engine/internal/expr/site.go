@@ -88,7 +88,12 @@ func (s site) refuse(format string, args ...any) *Expr {
 
 // fail is refuse with MySQL's number for the error.
 func (s site) fail(code int, format string, args ...any) *Expr {
-	return s.refuse("%w", vitess.NewSQLError(code, vitess.SSUnknownSQLState, format, args...))
+	return s.refuse("%w", Errorf(code, format, args...))
+}
+
+// Errorf returns an error with one of MySQL's numbers.
+func Errorf(code int, format string, args ...any) error {
+	return vitess.NewSQLError(code, vitess.SSUnknownSQLState, format, args...)
 }
 
 func (s site) typ(i int) sqltype.Type    { return s.args[i].Type }

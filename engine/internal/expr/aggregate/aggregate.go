@@ -3,6 +3,9 @@
 package aggregate
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -22,12 +25,63 @@ type Call struct {
 	Distinct int
 	// Ordered tells that the result depends on the order of the rows, so that Rows.Ranks is needed.
 	Ordered bool
-	// Weighs tells that the states allow for Rows.Weights.
+	// Rounds tells that the states round as they go, so that the order of the rows can change the last digits.
+	Rounds bool
+	// Weighs tells that the states allow for Rows.Weights. The rows that DISTINCT leaves must have none.
 	Weighs bool
 	// Partials are the types of the columns that States.Export gives.
 	Partials []sqltype.Type
 	// NewStates returns the states of no groups, for one goroutine.
 	NewStates func() States
+
+	// empty is the result over no rows, unless that is NULL.
+	empty sqltype.Value
+	// arguments is the number of values between the parentheses.
+	arguments int
+	// descending has an entry for each key of ORDER BY.
+	descending []bool
+	separator  string
+}
+
+// Empty is the result over no rows.
+func (c *Call) Empty() sqltype.Value {
+	if c.Nullable {
+		return sqltype.NullValue
+	}
+	return c.empty
+}
+
+// Equal tells whether two calls of one statement have the same result over any rows.
+func Equal(a, b *Call) bool {
+	return a.Name == b.Name && a.Distinct == b.Distinct && a.Type.Equal(b.Type) && a.separator == b.separator &&
+		slices.Equal(a.descending, b.descending) && slices.EqualFunc(a.Inputs, b.Inputs, expr.Equal)
+}
+
+// String is for plans and messages.
+func (c *Call) String() string {
+	var arguments, keys []string
+	for _, input := range c.Inputs[:c.arguments] {
+		arguments = append(arguments, input.String())
+	}
+	for i, key := range c.Inputs[len(c.Inputs)-len(c.descending):] {
+		if keys = append(keys, key.String()); c.descending[i] {
+			keys[i] += " DESC"
+		}
+	}
+	text := strings.Join(arguments, ", ")
+	switch {
+	case c.arguments == 0:
+		text = "*"
+	case c.Distinct > 0:
+		text = "DISTINCT " + text
+	}
+	if len(keys) > 0 {
+		text += " ORDER BY " + strings.Join(keys, ", ")
+	}
+	if c.Name == "group_concat" && c.separator != "," {
+		text += " SEPARATOR " + expr.Constant(sqltype.LongText, sqltype.TextValue(c.separator)).String()
+	}
+	return strings.ToUpper(c.Name) + "(" + text + ")"
 }
 
 // Rows are some rows for States to add.
@@ -38,10 +92,24 @@ type Rows struct {
 	Groups []int32
 	// Inputs are the values of Call.Inputs. These and the next two are indexed by row.
 	Inputs []*vector.Vector
-	// Ranks give the order of rows, which need not come in it. Rows of equal rank do come in order.
+	// Ranks give the order of rows, which need not come in it. Rows of equal rank do come in order, as do all if it is nil.
 	Ranks []int64
 	// Weights, unless nil, tell how many equal rows each stands for.
 	Weights []int64
+}
+
+func (r *Rows) rank(row int32) int64 {
+	if r.Ranks == nil {
+		return 0
+	}
+	return r.Ranks[row]
+}
+
+func (r *Rows) weight(row int32) int64 {
+	if r.Weights == nil {
+		return 1
+	}
+	return r.Weights[row]
 }
 
 // States are one aggregate's running values, for groups that are numbered from 0.
@@ -60,4 +128,24 @@ type States interface {
 	Results(groups []int32) (*vector.Vector, error)
 	// Size is the number of bytes that the states take. It is quick.
 	Size() int64
+}
+
+// Combiner is States that do not grow with their rows. A window puts a frame's state together from those of its parts.
+type Combiner interface {
+	States
+	// Clear takes all rows out of the groups from start up to end.
+	Clear(start, end int)
+	// Combine takes the steps in order.
+	Combine(steps []Step) error
+}
+
+// Step sets the state of the group Into to that of the rows of Earlier followed by those of Later.
+type Step struct{ Into, Earlier, Later int32 }
+
+// Lister is States that keep their rows. All States are either this or a Combiner.
+type Lister interface {
+	States
+	// Forget drops a group's rows whose rank is less than the one given. GROUP_CONCAT, which is no
+	// window function, cannot bring back the rows that it has cut off.
+	Forget(group int32, before int64)
 }

@@ -1,0 +1,162 @@
+package window
+
+import (
+	"strings"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// bindShift binds LAG or LEAD. Its inputs are the value and any default.
+func bindShift(env *expr.Env, name string, a Arguments) (_ *Call, err error) {
+	offset, inputs := int64(1), []*expr.Expr{expr.Rounded(a.Values[0])}
+	if len(a.Values) > 1 {
+		offset, err = rowCount(a.Values[1], 0, strings.ToUpper(name))
+	}
+	if len(a.Values) > 2 && err == nil {
+		inputs, err = env.Unify(a.Values[0], a.Values[2])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if name == "lag" {
+		offset = -offset
+	}
+	call := &Call{Name: name, Type: inputs[0].Type, Nullable: true, Inputs: inputs, arguments: len(inputs), looksAhead: offset > 0}
+	call.start = func(c *Computer, inputs []int) function {
+		c.partitions.wantsStarts = true
+		c.partitions.wantsEnds = c.partitions.wantsEnds || offset > 0
+		p := &picker{Computer: c, textual: call.Type.Textual(), values: block{places: inputs[:1]}, defaults: block{places: inputs[1:]}}
+		p.choose = func() error { p.shift(offset); return nil }
+		return p
+	}
+	return call, nil
+}
+
+// bindFrameValue binds FIRST_VALUE, LAST_VALUE or NTH_VALUE.
+func bindFrameValue(env *expr.Env, name string, a Arguments) (_ *Call, err error) {
+	nth, value := int64(1), expr.Rounded(a.Values[0])
+	if len(a.Values) > 1 {
+		if nth, err = rowCount(a.Values[1], 1, "NTH_VALUE"); err != nil {
+			return nil, err
+		}
+	}
+	call := &Call{Name: name, Type: value.Type, Nullable: true, Inputs: []*expr.Expr{value}, arguments: 1}
+	call.start = func(c *Computer, inputs []int) function {
+		p := &picker{Computer: c, textual: call.Type.Textual(), values: block{places: inputs[:1]}, frames: newFrames(c, call.frame, inputs[1:])}
+		p.choose = func() error { return p.inFrames(nth, name == "last_value") }
+		return p
+	}
+	return call, call.bindFrame(env, a)
+}
+
+// picker gives each row the value of another.
+type picker struct {
+	*Computer
+	textual bool
+	// choose sets sources.
+	choose func() error
+	// frames is nil for LAG and LEAD.
+	frames *frames
+	// sources has the row from which each current row takes its value, or noRow.
+	sources          []int64
+	values, defaults block
+	result           vector.Vector
+}
+
+const noRow = -1
+
+func (p *picker) reset() {
+	p.values.reset(p.table)
+	if p.defaults.reset(p.table); p.frames != nil {
+		p.frames.reset()
+	}
+}
+
+func (p *picker) size() int64 { return int64(cap(p.result.Data)) }
+
+func (p *picker) shift(offset int64) {
+	starts, ends := p.partitions.starts, p.partitions.ends
+	for i := range p.sources {
+		source := p.first + int64(i) + offset
+		if source < starts[i] {
+			source = noRow
+		}
+		if offset > 0 && source >= ends[i] {
+			source = noRow
+		}
+		p.sources[i] = source
+	}
+}
+
+func (p *picker) inFrames(nth int64, last bool) error {
+	if err := p.frames.advance(); err != nil {
+		return err
+	}
+	for i, start := range p.frames.starts {
+		switch end := p.frames.ends[i]; {
+		case end-start < nth:
+			p.sources[i] = noRow
+		case last:
+			p.sources[i] = end - 1
+		default:
+			p.sources[i] = start + nth - 1
+		}
+	}
+	return nil
+}
+
+func (p *picker) compute() (*vector.Vector, error) {
+	p.sources = sized(p.sources, p.count())
+	if err := p.choose(); err != nil {
+		return nil, err
+	}
+	p.result.Reset(p.count(), p.textual)
+	for i := p.copyFromBlock(0); i < len(p.sources); i = p.copyFromBlock(i) {
+		if _, err := p.values.load(p.sources[i]); err != nil {
+			return nil, err
+		}
+		if err := p.check(); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.defaults.places) == 0 {
+		return &p.result, nil
+	}
+	at, err := p.defaults.seek(p.first)
+	for i := 0; i < len(p.sources) && err == nil; i++ {
+		if p.sources[i] == noRow {
+			p.result.Set(int32(i), p.defaults.columns[0].Value(at+int32(i)))
+		}
+	}
+	return &p.result, err
+}
+
+// copyFromBlock sets results from the place i on, and returns the first whose value is in another block.
+func (p *picker) copyFromBlock(i int) int {
+	result, sources, start, end := &p.result, p.sources, p.values.start, p.values.end
+	result.Tagged |= sqltype.Missing
+	var from *vector.Vector
+	if start < end {
+		from = p.values.columns[0]
+	}
+	inWords, last := from != nil && !p.textual && from.Tagged&sqltype.Special == 0, -1
+	for ; i < len(sources); i++ {
+		switch source := sources[i]; {
+		case source == noRow:
+			result.Tags[i] = sqltype.Missing
+		case source < start || source >= end:
+			return i
+		case inWords:
+			result.Words[i], result.Tags[i] = from.Words[source-start], from.Tags[source-start]
+		case last >= 0 && from.Words[source-start] == from.Words[sources[last]-start] && from.Tags[source-start] == result.Tags[last]:
+			// A value that many rows take is copied once.
+			result.Words[i], result.Tags[i] = result.Words[last], result.Tags[last]
+		default:
+			result.Set(int32(i), from.Value(int32(source-start)))
+			last = i
+		}
+	}
+	return i
+}
