@@ -1,19 +1,29 @@
 // Package netchanges is the table function net_changes, which sums up a table's
 // changes as one row for each primary key.
+//
+// It holds the places of rows in the logs rather than their cells, and reads the logs up to three times:
+//
+//  1. Each change gives a step for its key. The executor sorts the steps by key, and each key's are
+//     folded into a net: the places of its first change and of its last.
+//  2. Where those two differ, the new_ values that the query reads are fetched from the last, and
+//     sorted by the place of the first.
+//  3. The result is read from the first changes, in log order, and the fetched values are put in.
+//
+// A query that reads only the type needs the last two only to tell whether a row ends as it began.
 package netchanges
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/transform"
+	"time"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/logtable"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/tables"
 )
@@ -22,105 +32,73 @@ const name = "net_changes"
 
 var errUsage = errors.New("write net_changes('database.table' [, from [, to]]), with the name as a string and bounds that are constants or variables")
 
-// function is also the plan's node: the engine joins a table function rightly only if it is.
-type function struct {
-	catalog  *tables.Catalog
-	database sql.Database
-	table    *tables.Table
-	// bounds are evaluated when the rows are read: a prepared statement has no values before.
-	bounds []sql.Expression
+// Function returns what binds a call of net_changes over a catalog's typed tables.
+func Function(catalog *tables.Catalog) func(env *expr.Env, args []*expr.Expr) (scan.Table, error) {
+	return func(env *expr.Env, args []*expr.Expr) (scan.Table, error) {
+		if len(args) < 1 || len(args) > 3 || slices.ContainsFunc(args, func(e *expr.Expr) bool { return len(expr.Reads(e)) > 0 || e.HasSubquery() }) {
+			return nil, errUsage
+		}
+		var texts [3]string // NULL is empty.
+		for i, arg := range args {
+			v, err := arg.Evaluate()
+			if err != nil {
+				return nil, err
+			}
+			texts[i] = arg.Type.Format(v, env.Zone)
+		}
+		if texts[0] == "" { // As for a ? mark while the statement is prepared. The columns depend on the name, so it cannot wait.
+			return nil, errUsage
+		}
+		ctx, statement := catalog.Begin(env.Context)
+		typed, err := logtable.Typed(ctx, statement, env.Database, texts[0])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return newTable(typed, texts[1], texts[2], env.Zone)
+	}
 }
 
-var _ sql.ExecSourceRel = (*function)(nil)
+// table has the column type, and then a typed table's SourceColumns.
+type table struct {
+	typed   *logtable.Table
+	window  decoder.Window
+	columns []scan.Column
+}
 
-// New returns the function over a catalog's typed tables.
-func New(catalog *tables.Catalog) sql.TableFunction { return &function{catalog: catalog} }
-
-func (f *function) NewInstance(ctx *sql.Context, database sql.Database, arguments []sql.Expression) (sql.Node, error) {
-	varies := func(argument sql.Expression) bool {
-		return transform.InspectExpr(ctx, argument, func(_ *sql.Context, e sql.Expression) bool {
-			_, column := e.(*expression.GetField)
-			_, subquery := e.(*plan.Subquery)
-			return column || subquery
-		})
-	}
-	if len(arguments) < 1 || len(arguments) > 3 || slices.ContainsFunc(arguments, varies) {
-		return nil, errUsage
-	}
-	// The columns depend on the name, so it cannot wait.
-	if _, mark := arguments[0].(*expression.BindVar); mark {
-		return nil, errUsage
-	}
-	tableName, err := text(ctx, arguments[0])
-	if err != nil {
-		return nil, err
-	}
-	table, err := f.catalog.Typed(ctx, tableName)
+func newTable(typed *logtable.Table, from, to string, zone *time.Location) (scan.Table, error) {
+	window, err := decoder.ParseWindow(from, to, zone)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &function{f.catalog, database, table, arguments[1:]}, nil
+	t := &table{typed, window, []scan.Column{{Name: "type", Type: sqltype.Word, Comment: "INSERT, UPDATE or DELETE: the net effect"}}}
+	for _, c := range typed.SourceColumns() {
+		t.columns = append(t.columns, scan.Column{Name: c.Name, Type: c.Type, Nullable: true})
+	}
+	return t, nil
 }
 
-// text is "" for NULL.
-func text(ctx *sql.Context, e sql.Expression) (string, error) {
-	v, err := e.Eval(ctx, nil)
+func (t *table) Name() string           { return name }
+func (t *table) Columns() []scan.Column { return t.columns }
+
+// Outline takes each change for a key of its own. Folding is too costly to repeat.
+func (t *table) Outline(ctx context.Context, request scan.Request) (scan.Outline, error) {
+	changes, err := t.typed.Outline(ctx, scan.Request{Zone: request.Zone})
+	return scan.Outline{Rows: changes.Rows}, err
+}
+
+func (t *table) Open(ctx context.Context, request scan.Request) (scan.Scan, error) {
+	sources := t.typed.SourceColumns()
+	all := scan.Request{Zone: request.Zone}
+	for i := range sources {
+		all.Fields = append(all.Fields, scan.Field{Column: len(t.typed.Columns()) - len(sources) + i})
+	}
+	changes, err := t.typed.OpenChanges(ctx, all, &t.window)
 	if err != nil {
-		return "", err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return string(sqltype.AppendText(nil, e.Type(ctx), v)), nil
-}
-
-func (f *function) window(ctx *sql.Context) (_ decoder.Window, err error) {
-	var bounds [2]string
-	for i, bound := range f.bounds {
-		if bounds[i], err = text(ctx, bound); err != nil {
-			return decoder.Window{}, err
-		}
+	s := &netScan{logs: &logs{changes, sources, request.Zone}, conditions: request.Conditions, store: spill.NewStore(ctx)}
+	for _, f := range request.Fields {
+		s.fields = append(s.fields, field(f.Column-1))
 	}
-	zone, err := sqltype.Zone(ctx)
-	if err != nil {
-		return decoder.Window{}, err
-	}
-	return decoder.ParseWindow(bounds[0], bounds[1], zone)
-}
-
-func (f *function) RowIter(*sql.Context, sql.Row) (sql.RowIter, error) {
-	return &rows{function: f}, nil
-}
-
-func (f *function) Schema(*sql.Context) sql.Schema {
-	schema := sql.Schema{{Name: "type", Type: sqltype.Word, Source: name, Comment: "INSERT, UPDATE or DELETE: the net effect"}}
-	for _, c := range f.table.SourceColumns() {
-		schema = append(schema, &sql.Column{Name: c.Name, Type: c.Type, Nullable: true, Source: name})
-	}
-	return schema
-}
-
-func (f *function) String() string {
-	arguments := []string{f.table.Name()}
-	for _, bound := range f.bounds {
-		arguments = append(arguments, bound.String())
-	}
-	return name + "(" + strings.Join(arguments, ", ") + ")"
-}
-
-// Streamed tells joins to hash the other side: this one can be large, and is costly to read twice.
-func (f *function) Streamed() bool { return true }
-
-func (f *function) Name() string                  { return name }
-func (f *function) Resolved() bool                { return expression.ExpressionsResolved(f.bounds...) }
-func (f *function) IsReadOnly() bool              { return true }
-func (f *function) Children() []sql.Node          { return nil }
-func (f *function) Database() sql.Database        { return f.database }
-func (f *function) Expressions() []sql.Expression { return f.bounds }
-
-func (f *function) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return f, nil }
-
-func (f *function) WithDatabase(database sql.Database) (sql.Node, error) {
-	return &function{f.catalog, database, f.table, f.bounds}, nil
-}
-
-func (f *function) WithExpressions(_ *sql.Context, bounds ...sql.Expression) (sql.Node, error) {
-	return &function{f.catalog, f.database, f.table, bounds}, nil
+	return s, nil
 }

@@ -1,161 +1,208 @@
 package netchanges
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io"
 	"slices"
-	"time"
+	"sync"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
-	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/budget"
-	"github.com/binlogsql/binlogsql/internal/fault"
-	"github.com/binlogsql/binlogsql/internal/parallel"
-	"github.com/binlogsql/binlogsql/internal/rowkey"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
-	"github.com/binlogsql/binlogsql/tables"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// net is a key's row before its first change and after its last.
-type net struct{ first, last image }
+// netScan has a part for each of the logs': the nets whose first change is in it.
+type netScan struct {
+	*logs
+	fields     []field
+	conditions []scan.Condition
+	store      *spill.Store
 
-// void is a row that came and went.
-func (n *net) void() bool { return n.first.table == nil && n.last.table == nil }
-
-// netSize is a net and its places in the map and the list, without the key's and the images' bytes.
-const netSize = 80 + budget.MapEntry
-
-// rows does its work at the first Next, since the engine opens iterators that it never reads.
-type rows struct {
-	*function
-	account budget.Account
-	// zone is nil until then.
-	zone *time.Location
-	// pending is in the order of the keys' first changes.
-	pending []*net
-
-	layouts     map[*row.Table]layout
-	first, last opened
+	// The first reader folds, since EXPLAIN opens a scan and reads nothing.
+	once   sync.Once
+	folded *folded
+	err    error
 }
 
-func (r *rows) Next(ctx *sql.Context) (_ sql.Row, err error) {
-	if r.zone == nil {
-		if err := r.load(ctx); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+func (s *netScan) Applies(int) bool                              { return false }
+func (s *netScan) Span(int, int) (least, most int64, known bool) { return 0, 0, false }
+func (s *netScan) Close()                                        { s.store.Close() }
+
+func (s *netScan) NewReader() scan.Reader {
+	return &netReader{scan: s, changes: s.newChanges(), columns: make([]vector.Vector, len(s.fields))}
+}
+
+// netReader is the last pass.
+type netReader struct {
+	*changes
+	scan           *netScan
+	digester       *digester
+	nets, lastRows queue
+
+	// The batch that is being made has these nets. For each that is fetched, fetchedAt has its place in lastBlock.
+	given     []net
+	fetchedAt []int32
+	lastBlock *vector.Batch
+
+	out             vector.Batch
+	columns         []vector.Vector
+	indexes, loaded []int32
+}
+
+func (r *netReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) error {
+	s := r.scan
+	s.once.Do(func() {
+		if s.folded, s.err = s.fold(ctx); s.err != nil {
+			s.err = fmt.Errorf("%s: %w", name, s.err)
+		}
+	})
+	if s.err != nil || s.folded == nil {
+		return s.err
+	}
+	if r.digester == nil {
+		r.digester, r.out.Load = s.newDigester(s.folded.printed), r.column
+	}
+	start, end := startOf(part), startOf(part+1)
+	if err := r.nets.seek(s.folded.nets, leastNet(start)); err != nil {
+		return err
+	}
+	if nets, _, _, err := r.nets.before(leastNet(end)); len(nets) == 0 {
+		return err
+	}
+	if err := r.lastRows.seek(s.folded.lastRows, leastNet(start)); err != nil {
+		return err
+	}
+	if !s.folded.compares && !slices.ContainsFunc(s.fields, func(f field) bool { return f != typeField }) {
+		return r.give(ctx, end, yield)
+	}
+	return r.read(ctx, part, func() error { return r.give(ctx, r.end, yield) })
+}
+
+// give yields the next nets whose first changes are before a place.
+func (r *netReader) give(ctx context.Context, end place, yield func(*vector.Batch) error) error {
+	for ctx.Err() == nil {
+		nets, _, _, err := r.nets.before(leastNet(end))
+		if len(nets) == 0 {
+			return err
+		}
+		if err := r.take(nets); err != nil {
+			return err
+		}
+		if len(r.given) == 0 {
+			continue
+		}
+		r.out.Reset(len(r.given))
+		if err := yield(&r.out); err != nil {
+			return err
 		}
 	}
-	for len(r.pending) > 0 && ctx.Err() == nil {
-		n := r.pending[0]
-		r.pending = r.pending[1:]
-		r.first.open(n.first, r.layoutOf(n.first.table))
-		r.last.open(n.last, r.layoutOf(n.last.table))
-		switch {
-		case n.void():
-		case n.first.table == nil:
-			return r.row(row.Insert)
-		case n.last.table == nil:
-			return r.row(row.Delete)
-		case !r.first.equal(&r.last):
-			return r.row(row.Update)
+	return ctx.Err()
+}
+
+// take makes a batch of as many of the next nets as have their last rows in one block. It leaves out the unchanged.
+func (r *netReader) take(nets []int64) error {
+	lasts, block, next, err := r.lastRows.peek()
+	if err != nil {
+		return err
+	}
+	r.given, r.fetchedAt, r.lastBlock = r.given[:0], r.fetchedAt[:0], block
+	for _, word := range nets {
+		n, at := net(word), next
+		if n&fetched != 0 {
+			if len(lasts) == 0 {
+				break
+			}
+			lasts, next = lasts[1:], next+1
+			r.lastRows.next++
 		}
-	}
-	return nil, cmp.Or(ctx.Err(), io.EOF)
-}
-
-func (r *rows) layoutOf(table *row.Table) layout {
-	if table != nil && r.layouts[table] == nil {
-		r.layouts[table] = newLayout(table, r.table.SourceColumns())
-	}
-	return r.layouts[table]
-}
-
-func (r *rows) row(kind row.Kind) (_ sql.Row, err error) {
-	result := make(sql.Row, 1+len(r.table.SourceColumns()))
-	result[0] = kind.String()
-	for i := range result[1:] {
-		side := [...]*opened{&r.first, &r.last}[i%2]
-		if cell := side.cell(i / 2); cell != nil {
-			if result[1+i], err = side.layout[i/2].read(cell, r.zone); err != nil {
-				return nil, err
+		if r.nets.next++; n.mayBeUnchanged() {
+			changed, err := r.changed(n, at)
+			if err != nil {
+				return err
+			}
+			if !changed {
+				continue
 			}
 		}
+		r.given, r.fetchedAt = append(r.given, n), append(r.fetchedAt, at)
 	}
-	return result, nil
-}
-
-func (r *rows) Close(ctx *sql.Context) error {
-	r.pending = nil
-	r.account.Release(ctx)
 	return nil
 }
 
-func (r *rows) load(ctx *sql.Context) error {
-	window, err := r.window(ctx)
+func (r *netReader) changed(n net, fetchedAt int32) (bool, error) {
+	change, err := r.reader.Change(r.rowAt(n.first().place()))
 	if err != nil {
-		return err
+		return false, err
 	}
-	scan, err := r.table.Scan(ctx, tables.Request{Window: &window})
+	if n&fetched == 0 {
+		return changesAny(change), nil
+	}
+	last, err := r.lastBlock.Columns(firstNewColumn)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if err := r.fold(ctx, scan); err != nil {
-		return err
-	}
-	r.layouts = map[*row.Table]layout{}
-	r.zone, err = sqltype.Zone(ctx)
-	return err
+	return r.digester.of(change, false) != digest{last[digestColumn].Words[fetchedAt], last[digestColumn+1].Words[fetchedAt]}, nil
 }
 
-func (r *rows) fold(ctx *sql.Context, scan *tables.Scan) error {
-	job := parallel.Start(ctx, scan.Parts(), scan.Threads(), func() *worker {
-		return &worker{reader: scan.NewReader(tables.PerRow), keys: map[*row.Table]*rowkey.Key{}}
-	})
-	defer job.Close()
-	byKey, first := map[string]*net{}, new(batch)
-	for {
-		b, err := job.Next()
+func (r *netReader) column(column int, rows []int32) (*vector.Vector, error) {
+	f, v := r.scan.fields[column], &r.columns[column]
+	if f == typeField {
+		r.setTypes(v, rows)
+		return v, nil
+	}
+	// The first changes have all the old values, and the new ones that were not fetched.
+	r.indexes, r.loaded = slices.Grow(r.indexes[:0], len(r.given))[:len(r.given)], r.loaded[:0]
+	fetches := false
+	for _, at := range rows {
+		n := r.given[at]
+		r.indexes[at], fetches = -1, fetches || f.isNew() && n&fetched != 0
+		if f.isNew() && n&(remains|fetched) == remains || !f.isNew() && n.first()&finds != 0 {
+			r.indexes[at] = r.rowAt(n.first().place())
+			r.loaded = append(r.loaded, r.indexes[at])
+		}
+	}
+	firsts := &vector.Vector{Textual: r.sources[f].Type.Textual()}
+	if len(r.loaded) > 0 {
+		var err error
+		if firsts, err = r.load(f, r.loaded); err != nil {
+			return nil, err
+		}
+	}
+	if !fetches {
+		v.Gather(firsts, r.indexes, rows)
+		return v, nil
+	}
+	lasts, err := r.lastBlock.Column(firstNewColumn + slices.Index(r.scan.newFields(), f))
+	if err != nil {
+		return nil, err
+	}
+	v.Reset(len(r.given), firsts.Textual)
+	for _, at := range rows {
 		switch {
-		case fault.Ended(err):
-			return nil
-		case err != nil:
-			return err
-		case len(b.steps) == 0:
-		case first.series == nil:
-			first = b
-		case b.series != first.series:
-			return errors.New("the table is changed in two servers' logs, which have no common order: read one server's")
-		case b.signature != first.signature:
-			return errors.New("the table's primary key was changed: give bounds that lie on one side of that DDL")
+		case r.given[at]&fetched != 0:
+			v.Set(at, lasts.Value(r.fetchedAt[at]))
+		case r.indexes[at] >= 0:
+			v.Set(at, firsts.Value(r.indexes[at]))
+		default:
+			v.SetNull(at)
 		}
-		grown := 0
-		for i := range b.steps {
-			grown += r.apply(byKey, &b.steps[i])
-		}
-		if len(r.pending) > 2*len(byKey) {
-			r.pending = slices.DeleteFunc(r.pending, (*net).void)
-		}
-		if err := r.account.Add(ctx, int64(grown)); err != nil {
-			return err
-		}
-		scan.Report(job.Finished(), scan.Parts())
 	}
+	return v, nil
 }
 
-// apply returns how many more bytes are held.
-func (r *rows) apply(byKey map[string]*net, s *step) (grown int) {
-	n := byKey[s.key]
-	if n == nil {
-		n = &net{first: s.before}
-		r.pending = append(r.pending, n)
-		byKey[s.key], grown = n, netSize+len(s.key)+len(s.before.cells)
+func (r *netReader) setTypes(v *vector.Vector, rows []int32) {
+	v.Reset(len(r.given), true)
+	var words [1 << stepBits]int64
+	for kind, sides := range sidesOf {
+		v.Set(0, sqltype.TextValue(kind.String()))
+		words[sides] = v.Words[0]
 	}
-	grown += len(s.after.cells) - len(n.last.cells)
-	if n.last = s.after; n.void() {
-		delete(byKey, s.key)
-		grown -= netSize + len(s.key)
+	for _, at := range rows {
+		sides := r.given[at].first() & finds
+		if r.given[at]&remains != 0 {
+			sides |= leaves
+		}
+		v.Words[at] = words[sides]
 	}
-	return grown
 }
