@@ -55,11 +55,15 @@ func (i Irregular) In(c Collation) bool { return i.Set == c.Charset || i.Set == 
 
 // Exact is a value of a textual type as package collation takes it, with stand-ins for odd codes.
 func (v Value) Exact() (string, error) {
-	irregular, ok := v.Irregular()
-	switch {
-	case !ok:
+	if v.Tag != Special {
 		return v.Text, nil
-	case irregular.Set == nil:
+	}
+	return v.withStandIns()
+}
+
+func (v Value) withStandIns() (string, error) {
+	irregular, _ := v.Irregular()
+	if irregular.Set == nil {
 		return irregular.Bytes, nil
 	}
 	text, ok := irregular.Set.DecodeExact(nil, []byte(irregular.Bytes))

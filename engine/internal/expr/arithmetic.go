@@ -34,7 +34,7 @@ var (
 		integers: addIntegers,
 		decimals: exactly(apd.BaseContext.Add),
 		doubles:  func(a, b float64) float64 { return a + b },
-		words:    sumLoop(1),
+		words:    alignedLoop(addWords),
 		digits:   sumDigits,
 		held:     larger,
 	}
@@ -42,7 +42,7 @@ var (
 		integers: func(a, b sqltype.Integer) (sqltype.Integer, bool) { return addIntegers(a, negated(b)) },
 		decimals: exactly(apd.BaseContext.Sub),
 		doubles:  func(a, b float64) float64 { return a - b },
-		words:    sumLoop(-1),
+		words:    alignedLoop(subtractWords),
 		digits:   sumDigits,
 		held:     larger,
 	}
@@ -77,7 +77,7 @@ var (
 			subtraction.decimals(result, a, result, held)
 		},
 		doubles: math.Mod,
-		words:   remainderLoop,
+		words:   alignedLoop(remainderOfWords),
 		digits:  func(wa, sa, wb, sb int) (int, int) { return max(wa+sa, wb+sb) - max(sa, sb), max(sa, sb) },
 		held:    larger,
 		divides: true,
@@ -241,10 +241,14 @@ func (s site) changingSign(t sqltype.Type, negative func(wasNegative bool) bool)
 			return sqltype.DoubleValue(f)
 		})
 	}
-	unsigned := signMask(s.typ(0))
-	s = s.withLoop(mapWords(func(word int64) (int64, bool) {
-		return signedAs(sqltype.SignedInteger(word).Magnitude, negative(word < 0)).Value().Word, word != math.MinInt64 && word&unsigned >= 0
-	}))
+	factors, unsigned := [2]int64{1 - 2*bit(negative(false)), 2*bit(negative(true)) - 1}, s.typ(0).UnsignedWords()
+	s = s.withLoop(func(c *lifted, rows []int32) {
+		words, result := c.vectors[0].Words, c.result.Words
+		for _, row := range rows {
+			result[row] = words[row] * factors[uint64(words[row])>>63]
+		}
+		c.leaveLarge(words, rows, math.MaxInt64, unsigned)
+	})
 	return s.checked(t, func(v *values) (sqltype.Value, error) {
 		if t.Kind != sqltype.KindDecimal {
 			n := v.integer(0)

@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
@@ -12,10 +13,8 @@ import (
 
 // aligner brings words to a larger scale, at which two of them can be added.
 type aligner struct {
-	factor int64
-	// A word can be aligned if it is from least to least + width.
-	least int64
-	width uint64
+	factor   int64
+	unsigned bool
 }
 
 func newAligner(t sqltype.Type, scale int) (_ aligner, ok bool) {
@@ -23,50 +22,55 @@ func newAligner(t sqltype.Type, scale int) (_ aligner, ok bool) {
 	if shift >= len(powersOfTen) {
 		return aligner{}, false
 	}
-	most := math.MaxInt64 / 2 / powersOfTen[shift]
-	least := -most &^ signMask(t)
-	return aligner{powersOfTen[shift], least, uint64(most - least)}, true
+	return aligner{powersOfTen[shift], t.UnsignedWords()}, true
 }
 
-func (a aligner) fits(word int64) bool { return uint64(word-a.least) <= a.width }
+// guard leaves the rows for which an argument is too large.
+func (a aligner) guard(c *lifted, arg int, rows []int32) {
+	words, limit := c.vectors[arg].Words, math.MaxInt64/2/a.factor
+	if isSmallConstant := !slices.Contains(c.varying, arg) && uint64(words[0]) <= uint64(limit); !isSmallConstant {
+		c.leaveLarge(words, rows, limit, a.unsigned)
+	}
+}
 
-// sumLoop adds (1) or subtracts (-1).
-func sumLoop(sign int64) func(a, b, result sqltype.Type) loop {
+// alignedLoop makes the loop of an operator that needs both operands at the result's scale.
+func alignedLoop(apply func(c *lifted, factorA, factorB int64, rows []int32)) func(a, b, result sqltype.Type) loop {
 	return func(a, b, t sqltype.Type) loop {
 		alignA, okA := newAligner(a, t.HeldScale())
 		alignB, okB := newAligner(b, t.HeldScale())
 		if !okA || !okB {
 			return nil
 		}
-		factorB, unsigned := alignB.factor*sign, signMask(t)
 		return func(c *lifted, rows []int32) {
-			left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
-			for _, row := range rows {
-				x, y := left[row], right[row]
-				sum := x*alignA.factor + y*factorB
-				result[row] = sum
-				if !alignA.fits(x) || !alignB.fits(y) || sum&unsigned < 0 {
-					c.leave(row)
-				}
+			apply(c, alignA.factor, alignB.factor, rows)
+			alignA.guard(c, 0, rows)
+			alignB.guard(c, 1, rows)
+			if t.Unsigned {
+				c.leaveLarge(c.result.Words, rows, math.MaxInt64, true)
 			}
 		}
 	}
 }
 
-func remainderLoop(a, b, t sqltype.Type) loop {
-	alignA, okA := newAligner(a, t.HeldScale())
-	alignB, okB := newAligner(b, t.HeldScale())
-	if !okA || !okB {
-		return nil
+func addWords(c *lifted, factorA, factorB int64, rows []int32) {
+	result := c.result.Words
+	left, right := c.vectors[0].Words[:len(result)], c.vectors[1].Words[:len(result)]
+	for _, row := range rows {
+		result[row] = left[row]*factorA + right[row]*factorB
 	}
-	return func(c *lifted, rows []int32) {
-		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
-		for _, row := range rows {
-			if x, y := left[row], right[row]; y != 0 && alignA.fits(x) && alignB.fits(y) {
-				result[row] = x * alignA.factor % (y * alignB.factor)
-			} else {
-				c.leave(row)
-			}
+}
+
+func subtractWords(c *lifted, factorA, factorB int64, rows []int32) {
+	addWords(c, factorA, -factorB, rows)
+}
+
+func remainderOfWords(c *lifted, factorA, factorB int64, rows []int32) {
+	left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+	for _, row := range rows {
+		if divisor := right[row] * factorB; divisor != 0 {
+			result[row] = left[row] * factorA % divisor
+		} else {
+			c.leave(row)
 		}
 	}
 }

@@ -152,6 +152,9 @@ func extreme(wanted int) builder {
 		}
 		s = s.inResultType()
 		order := s.typ(0).Order()
+		if t := s.typ(0); !t.Textual() && t.Class() != sqltype.Double && !t.UnsignedWords() {
+			s = s.withLoop(extremeLoop(wanted))
+		}
 		return s.checked(s.typ(0), func(v *values) (sqltype.Value, error) {
 			best := v.at(0)
 			for _, other := range v.args[1:] {
@@ -165,6 +168,19 @@ func extreme(wanted int) builder {
 			}
 			return best, nil
 		})
+	}
+}
+
+func extremeLoop(wanted int) loop {
+	invert := -bit(wanted < 0) // This reverses the order of words.
+	return func(c *lifted, rows []int32) {
+		copyWords(c, rows)
+		result := c.result.Words
+		for _, v := range c.vectors[1:] {
+			for _, row := range rows {
+				result[row] = max(result[row]^invert, v.Words[row]^invert) ^ invert
+			}
+		}
 	}
 }
 

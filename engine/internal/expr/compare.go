@@ -1,11 +1,15 @@
 package expr
 
 import (
+	"math"
+	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 // Comparison is =, <, <=, >, >= or <=>, of operands whose keys compare as the operator does.
@@ -43,7 +47,7 @@ func Compare(op string, a, b *Expr) *Expr { return anyEnv.site(op, a, b).compare
 func (s site) compared() *Expr {
 	wanted, a, b := operatorSigns[s.name], s.typ(0), s.typ(1)
 	order := comparerOf(a, b, wanted == whenEqual)
-	s = s.withLoop(comparisonLoop(wanted, a, b))
+	s = s.withLoop(comparisonLoop(wanted, a, b, order))
 	s.takesNulls = s.name == "<=>"
 	e := s.checked(sqltype.Boolean, func(v *values) (sqltype.Value, error) {
 		left, right := v.at(0), v.at(1)
@@ -70,35 +74,65 @@ func comparerOf(a, b sqltype.Type, onlyEquality bool) sqltype.Comparer {
 	return a.Order()
 }
 
-func comparisonLoop(wanted signs, a, b sqltype.Type) loop {
+func comparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer) loop {
 	switch {
 	case a.Textual():
-		return nil
+		return textComparisonLoop(wanted, order)
 	case a.Class() == sqltype.Double:
 		return func(c *lifted, rows []int32) {
-			left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
-			for _, row := range rows {
-				x, y := double(left[row]), double(right[row])
-				result[row] = wanted.holds(x < y, x > y)
-			}
+			compareAll(wanted, doubles(c.vectors[0]), doubles(c.vectors[1]), c.result.Words, rows)
+		}
+	case a.UnsignedWords() && b.UnsignedWords():
+		return func(c *lifted, rows []int32) {
+			compareAll(wanted, wordsAs[uint64](c.vectors[0]), wordsAs[uint64](c.vectors[1]), c.result.Words, rows)
 		}
 	}
-	unsignedA, unsignedB := signMask(a), signMask(b)
+	unsigned := slices.Index([]bool{a.UnsignedWords(), b.UnsignedWords()}, true)
 	return func(c *lifted, rows []int32) {
-		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
-		var large int64
-		for _, row := range rows {
-			x, y := left[row], right[row]
-			result[row] = wanted.holds(x < y, x > y)
-			large |= x&unsignedA | y&unsignedB
+		compareAll(wanted, c.vectors[0].Words, c.vectors[1].Words, c.result.Words, rows)
+		if unsigned >= 0 {
+			c.leaveLarge(c.vectors[unsigned].Words, rows, math.MaxInt64, true)
 		}
-		for i := 0; i < len(rows) && large < 0; i++ {
-			if row := rows[i]; left[row]&unsignedA|right[row]&unsignedB < 0 {
+	}
+}
+
+func compareAll[T int64 | uint64 | float64](wanted signs, left, right []T, result []int64, rows []int32) {
+	left, right = left[:len(result)], right[:len(result)]
+	if wanted == whenEqual {
+		for _, row := range rows {
+			result[row] = bit(left[row] == right[row])
+		}
+		return
+	}
+	// Each of the other four is <, with its operands or its result turned round.
+	negated := bit(wanted&whenEqual != 0)
+	if wanted == whenGreater || wanted == whenLess|whenEqual {
+		left, right = right, left
+	}
+	for _, row := range rows {
+		result[row] = bit(left[row] < right[row]) ^ negated
+	}
+}
+
+func textComparisonLoop(wanted signs, order sqltype.Comparer) loop {
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0], c.vectors[1], c.result.Words
+		for _, row := range rows {
+			sign, err := order(sqltype.TextValue(left.Text(left.Words[row])), sqltype.TextValue(right.Text(right.Words[row])))
+			result[row] = wanted.holds(sign < 0, sign > 0)
+			if err != nil {
 				c.leave(row)
 			}
 		}
 	}
 }
+
+// wordsAs views a vector's words as the numbers whose bits they hold.
+func wordsAs[T uint64 | float64](v *vector.Vector) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(v.Words))), len(v.Words))
+}
+
+func doubles(v *vector.Vector) []float64 { return wordsAs[float64](v) }
 
 // double reads the word of a FLOAT or a DOUBLE.
 func double(word int64) float64 { return sqltype.WordValue(word).Double() }

@@ -245,30 +245,36 @@ func signMask(t sqltype.Type) int64 {
 }
 
 func rescaleLoop(from sqltype.Type, scale int) loop {
-	held, unsigned := from.HeldScale(), signMask(from)
+	if scale < from.HeldScale() {
+		return halfUp.loop(from, scale)
+	}
+	aligned, ok := newAligner(from, scale)
+	if !ok {
+		return nil
+	}
 	return func(c *lifted, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
-			digits, fits := fixed{words[row], held}.at(scale)
-			result[row] = digits
-			if !fits || words[row]&unsigned < 0 {
-				c.leave(row)
-			}
+			result[row] = words[row] * aligned.factor
 		}
+		aligned.guard(c, 0, rows)
 	}
 }
 
 func doubleLoop(from sqltype.Type) loop {
-	held, unsigned := from.HeldScale(), signMask(from)
+	if from.HeldScale() > maxExactPower {
+		return nil
+	}
+	unit, limit := math.Pow10(from.HeldScale()), int64(maxExactDigits)
+	if unit == 1 {
+		limit = math.MaxInt64
+	}
 	return func(c *lifted, rows []int32) {
-		words, result := c.vectors[0].Words, c.result.Words
+		words, result := c.vectors[0].Words, doubles(&c.result)
 		for _, row := range rows {
-			f, ok := fixed{words[row], held}.double()
-			result[row] = sqltype.DoubleValue(f).Word
-			if !ok || words[row]&unsigned < 0 {
-				c.leave(row)
-			}
+			result[row] = float64(words[row]) / unit
 		}
+		c.leaveLarge(words, rows, limit, from.UnsignedWords())
 	}
 }
 

@@ -123,10 +123,16 @@ func (w *wallClock) word(instant int64, zone *time.Location) int64 {
 	if instant < w.from || instant >= w.to {
 		w.moveTo(time.UnixMicro(instant).In(zone))
 	}
-	micros := uint64(instant - w.midnight)
-	seconds := uint32(micros / 1e6)
-	return w.day | int64(seconds/3600)<<sqltype.HourShift | int64(seconds/60%60)<<sqltype.MinuteShift |
-		int64(seconds%60)<<sqltype.SecondShift | int64(micros%1e6)
+	return w.day | clockWord(instant-w.midnight)
+}
+
+// clockWord is the part of a DATETIME's word for a time of day.
+func clockWord(micros int64) int64 {
+	seconds := uint32(uint64(micros) / 1e6)
+	minutes := seconds / 60
+	hours := minutes / 60
+	return int64(hours)<<sqltype.HourShift | int64(minutes-60*hours)<<sqltype.MinuteShift |
+		int64(seconds-60*minutes)<<sqltype.SecondShift | (micros - int64(seconds)*second)
 }
 
 func (w *wallClock) moveTo(t time.Time) {

@@ -156,12 +156,23 @@ func dateAdd(unit string, sign int64) builder {
 	}
 }
 
+// shiftLoop moves the time of day of each row, and the day only when it differs from the last.
 func shiftLoop(by interval) loop {
+	const dayBits = -1 << sqltype.DayShift
+	clock := (by.micros%day + day) % day
 	return func(c *lifted, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
+		lastDay, moved, ok := int64(-1), int64(0), false
 		for _, row := range rows {
-			date, ok := shift(sqltype.DateOfWord(c.dateWord(0, words[row])), by)
-			result[row] = date.Word()
+			word := c.dateWord(0, words[row])
+			span := sqltype.DateOfWord(word).Span() + clock
+			carry := bit(span >= day)
+			if thisDay := word&dayBits | carry; thisDay != lastDay {
+				var date sqltype.Date
+				date, ok = shift(sqltype.DateOfWord(word&dayBits), interval{by.months, by.micros - clock + carry*day})
+				lastDay, moved = thisDay, date.Word()
+			}
+			result[row] = moved | clockWord(span-carry*day)
 			if !ok {
 				c.leave(row)
 			}

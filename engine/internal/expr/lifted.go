@@ -36,7 +36,6 @@ const (
 	minCharged = 256 << 10
 	// rowsBetweenChecks is how many rows are computed between two looks at the context.
 	rowsBetweenChecks = 16
-	memoBits          = 8
 )
 
 // lifted runs a function of one row over a batch.
@@ -54,10 +53,9 @@ type lifted struct {
 	result  vector.Vector
 	// present has the rows without a NULL argument, plain those for the loop, and left those for compute.
 	present, plain, left []int32
-	// memo has, by a hash of its arguments, one more than a row of this batch that has been computed.
-	memo     []int32
-	memory   budget.Reservation
-	computed uint
+	finder               repeatFinder
+	memory               budget.Reservation
+	computed             uint
 }
 
 func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
@@ -80,15 +78,39 @@ func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 			return &c.result, nil
 		}
 	}
+	// Finding repeats would cost as much as a loop on words.
+	if c.isVolatile || c.loop != nil && (c.textual || !c.vectors[0].Textual) {
+		return &c.result, c.computeAll(rows, tagged)
+	}
+	c.warned = false
+	if err := c.computeAll(c.finder.split(c.vectors, c.varying, rows), tagged); err != nil {
+		return nil, err
+	}
+	if c.warned { // Each row raises its own warning.
+		return &c.result, c.computeAll(c.finder.repeats, tagged)
+	}
+	c.finder.fill(&c.result)
+	return &c.result, nil
+}
+
+func (c *lifted) computeAll(rows []int32, tagged sqltype.Tag) error {
 	if c.loop != nil {
 		c.left = c.left[:0]
 		if tagged&sqltype.Special != 0 || c.takesNulls && tagged != sqltype.Plain {
 			rows = c.onlyPlain(rows)
 		}
 		c.loop(c, rows)
-		rows = c.left
+		if len(c.left) > 1 { // A loop may leave a row twice.
+			slices.Sort(c.left)
+		}
+		rows = slices.Compact(c.left)
 	}
-	return &c.result, c.computeEach(rows)
+	for _, row := range rows {
+		if err := c.computeRow(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withoutNulls makes the result NULL where an argument is, and returns the other rows.
@@ -126,42 +148,19 @@ func (c *lifted) onlyPlain(rows []int32) []int32 {
 // leave hands a row from a loop to the function of one row.
 func (c *lifted) leave(row int32) { c.left = append(c.left, row) }
 
-// computeEach calls the function for each row, unless a recent one had identical arguments.
-func (c *lifted) computeEach(rows []int32) error {
-	memoises := len(rows) > 1 && !c.isVolatile
-	if memoises {
-		c.memo = append(c.memo[:0], make([]int32, 1<<memoBits)...)
-	}
-	words, tags := c.result.Words, c.result.Tags
+// leaveLarge leaves the rows whose word has a magnitude past limit. It is apart from the loop
+// that it guards, since both are faster without a branch.
+func (c *lifted) leaveLarge(words []int64, rows []int32, limit int64, unsigned bool) {
+	offset := uint64(limit) * uint64(bit(!unsigned))
+	width, most := offset+uint64(limit), uint64(0)
 	for _, row := range rows {
-		var slot uint64
-		if memoises {
-			for _, i := range c.varying {
-				slot = (slot + uint64(c.vectors[i].Words[row])) * 0x9E3779B97F4A7C15
-			}
-			slot >>= 64 - memoBits
-			if earlier := c.memo[slot] - 1; earlier >= 0 && c.identical(row, earlier) {
-				words[row], tags[row] = words[earlier], tags[earlier]
-				continue
-			}
-		}
-		if err := c.computeRow(row); err != nil {
-			return err
-		}
-		if memoises && !c.warned { // Each row raises its own warning.
-			c.memo[slot] = row + 1
+		most = max(most, uint64(words[row])+offset)
+	}
+	for i := 0; i < len(rows) && most > width; i++ {
+		if uint64(words[rows[i]])+offset > width {
+			c.leave(rows[i])
 		}
 	}
-	return nil
-}
-
-func (c *lifted) identical(a, b int32) bool {
-	for _, i := range c.varying {
-		if v := c.vectors[i]; v.Words[a] != v.Words[b] || v.Tags[a] != v.Tags[b] {
-			return false
-		}
-	}
-	return true
 }
 
 func (c *lifted) computeRow(row int32) error {
@@ -173,7 +172,7 @@ func (c *lifted) computeRow(row int32) error {
 	for _, i := range c.varying {
 		c.args[i] = c.vectors[i].Value(row)
 	}
-	c.scratch, c.warned = c.scratch[:0], false
+	c.scratch = c.scratch[:0]
 	value, err := c.compute(&c.values)
 	if err != nil {
 		return err

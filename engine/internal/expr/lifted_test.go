@@ -50,7 +50,7 @@ func (s *sample) expression(depth int) *Expr {
 	case 3:
 		e, _ = s.env.Call("in", a, s.constant(a.Type), s.constant(a.Type), small)
 	default:
-		name := oneOf(s, strings.Fields(`+ - * / / % div & = < >= <=> and or not isnull abs floor ceiling coalesce if nullif
+		name := oneOf(s, strings.Fields(`+ - * / / % div & = < >= <=> and or not isnull abs floor ceiling coalesce if nullif least greatest
 			year month day hour second microsecond date weekday datediff unix_timestamp`)...)
 		f := functions()[name]
 		e, _ = s.env.Call(name, []*Expr{a, b, c}[:f.fewest+s.IntN(min(f.most, 3)-f.fewest+1)]...)

@@ -25,7 +25,7 @@ func addNumberFunctions(add adder) {
 	add("~", 1, 1, bitwise(func(a, _ uint64) uint64 { return ^a }))
 	add("abs", 1, 1, absolute)
 	add("sign", 1, 1, sign)
-	add("round", 1, 2, rounding{apd.RoundHalfUp, math.RoundToEven}.toPlaces)
+	add("round", 1, 2, halfUp.toPlaces)
 	add("truncate", 2, 2, rounding{apd.RoundDown, math.Trunc}.toPlaces)
 	add("floor", 1, 1, rounding{apd.RoundFloor, math.Floor}.toWhole)
 	add("ceiling ceil", 1, 1, rounding{apd.RoundCeiling, math.Ceil}.toWhole)
@@ -54,6 +54,8 @@ type rounding struct {
 	mode   apd.Rounder
 	double func(float64) float64
 }
+
+var halfUp = rounding{apd.RoundHalfUp, math.RoundToEven}
 
 // maxPlaces is more digits than any DECIMAL has before its point.
 const maxPlaces = 80
@@ -140,7 +142,6 @@ func (r rounding) loop(from sqltype.Type, places int) loop {
 	case apd.RoundFloor:
 		bias[1] = unit - 1
 	}
-	aligned, _ := newAligner(from, from.HeldScale())
 	return func(c *lifted, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
@@ -148,10 +149,8 @@ func (r rounding) loop(from sqltype.Type, places int) loop {
 			sign := word >> 63
 			magnitude := int64(uint64(word^sign-sign+bias[sign&1])/uint64(unit)) * zeros
 			result[row] = magnitude ^ sign - sign
-			if !aligned.fits(word) {
-				c.leave(row)
-			}
 		}
+		c.leaveLarge(words, rows, math.MaxInt64/2, from.UnsignedWords())
 	}
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -125,25 +126,28 @@ func (s site) listing(tested *Expr) *Expr {
 	return e.nullableAsArguments()
 }
 
-// fewWords is how many are faster compared in turn than hashed.
-const fewWords = 6
+// maxTabled is the widest span of members that are looked up in a table, and not hashed.
+const maxTabled = 1 << 14
 
 func wordLookupLoop(members map[int64]bool) loop {
-	if len(members) > fewWords {
-		return mapWords(func(word int64) (int64, bool) { return bit(members[word]), true })
+	if len(members) == 0 {
+		return nil
 	}
-	var few []int64
-	for member := range members {
-		few = append(few, member)
+	listed := slices.Sorted(maps.Keys(members))
+	least, span := listed[0], uint64(listed[len(listed)-1]-listed[0])
+	if span > maxTabled {
+		return mapWords(func(word int64) (int64, bool) { return bit(uint64(word-least) <= span && members[word]), true })
+	}
+	table := make([]uint8, span+2) // The last place is for all words outside the span.
+	for _, member := range listed {
+		table[member-least] = 1
 	}
 	return func(c *lifted, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
-			var found int64
-			for _, member := range few {
-				found |= bit(words[row] == member)
-			}
-			result[row] = found
+			place := uint64(words[row] - least)
+			outside := -uint64(bit(place > span))
+			result[row] = int64(table[place&^outside|(span+1)&outside])
 		}
 	}
 }

@@ -126,12 +126,15 @@ func (n fixed) at(scale int) (digits int64, fits bool) {
 	}
 }
 
-// double is false unless the digits and the power of ten are exact as doubles, so that their quotient is rounded once.
-func (n fixed) double() (_ float64, ok bool) {
+// A double holds every integer up to maxExactDigits, and every power of ten up to maxExactPower.
+// The quotient of two such is rounded only once, and so is the nearest double.
+const maxExactDigits, maxExactPower = 1 << 53, 22
+
+func (n fixed) double() (_ float64, isNearest bool) {
 	if n.scale == 0 {
 		return float64(n.digits), true
 	}
-	return float64(n.digits) / math.Pow10(n.scale), n.scale <= 22 && -1<<53 <= n.digits && n.digits <= 1<<53
+	return float64(n.digits) / math.Pow10(n.scale), n.scale <= maxExactPower && -maxExactDigits <= n.digits && n.digits <= maxExactDigits
 }
 
 // numberText is the start of a string or JSON argument that reads as a number. It warns of the rest.

@@ -21,7 +21,7 @@ type values struct {
 	scratch, output []byte
 	decimals        []apd.Decimal
 	clock           wallClock
-	// quiet drops warnings, and warned tells that this row has raised one.
+	// quiet drops warnings, and warned tells that one was raised.
 	quiet, warned bool
 }
 
