@@ -146,6 +146,16 @@ func (v *Vector) Gather(from *Vector, indexes, rows []int32) {
 	}
 }
 
+// Identical tells whether two rows have the same tag and word in each of the columns.
+func Identical(columns []*Vector, a, b int32) bool {
+	for _, v := range columns {
+		if v.Words[a] != v.Words[b] || v.Tags[a] != v.Tags[b] {
+			return false
+		}
+	}
+	return true
+}
+
 // Slice is a view of the values from start up to end. It is only for reading.
 func (v *Vector) Slice(start, end int) Vector {
 	return Vector{Words: v.Words[start:end], Tags: v.Tags[start:end], Data: v.Data, Tagged: v.Tagged, Textual: v.Textual}
@@ -155,7 +165,7 @@ func (v *Vector) Slice(start, end int) Vector {
 func (v *Vector) Append(from *Vector, rows []int32) {
 	start := len(v.Words)
 	v.Words, v.Tags = grown(v.Words, len(rows)), grown(v.Tags, len(rows))
-	v.Textual = from.Textual
+	v.Textual = v.Textual || from.Textual
 	words, tags := v.Words[start:], v.Tags[start:]
 	for i, row := range rows {
 		words[i] = from.Words[row]

@@ -45,6 +45,8 @@ type Scan struct {
 	Count *expr.Column
 	// Backwards gives the last row first.
 	Backwards bool
+	// Remote is the table's scan.Outline.Remote.
+	Remote bool
 }
 
 // Values gives rows that are written out. They read no columns but those of enclosing queries.

@@ -5,7 +5,11 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/dolthub/vitess/go/mysql"
 )
+
+// ErrManyRows is the error of a Scalar subquery that has more than one row.
+var ErrManyRows = mysql.NewSQLError(mysql.ERSubqueryNo1Row, mysql.SSWrongNumberOfColumns, "the subquery returned more than 1 row: use IN, an aggregate or LIMIT 1")
 
 // SubqueryKind is what a subquery's rows are asked for.
 type SubqueryKind uint8

@@ -1,0 +1,246 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/aggregate"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// grouping is a GROUP BY, which works in two passes. In the first, each worker folds rows into a
+// table of its own, and whenever that is full writes out the partial groups, split by hash. In the
+// second, each partition is a part of the result: its partial groups are merged, and given out.
+//
+// A DISTINCT aggregate has another grouping beside the main one, by the keys and its own arguments.
+// That drops the repeated rows, and what is left is fed to the main grouping.
+type grouping struct {
+	*run
+	keyless, ordered bool
+	firsts           int
+	calls            []*aggregate.Call
+	tableBytes       int64
+
+	partitions partitions
+	mu         sync.Mutex
+	tables     []*groupTable
+}
+
+// feed says where a batch has what a grouping needs.
+type feed struct {
+	key, order key
+	firsts     []int
+	// inputs has the places of each aggregate's inputs. The aggregates that are not in it get nothing.
+	inputs map[int][]int
+	// weight is the place of the rows' weights, or -1.
+	weight int
+	// inOrder tells that each worker's rows come by rising rank. If secondary, they are never a group's first.
+	inOrder, secondary bool
+}
+
+// distinctRows is the grouping that drops repeated rows for one DISTINCT aggregate.
+type distinctRows struct {
+	*grouping
+	from, toMain *feed
+}
+
+func (r *run) group(n *plan.Group) (*stream, error) {
+	input, err := r.open(n.Input)
+	if err != nil {
+		return nil, err
+	}
+	var in inputs
+	main := &grouping{run: r, keyless: len(n.Keys) == 0, ordered: len(n.Order) > 0, firsts: len(n.Firsts)}
+	from := &feed{
+		key: in.key(ascending(n.Keys), forEquality), order: in.key(n.Order, forOrder), firsts: in.places(plan.ExprsOf(n.Firsts)),
+		inputs: map[int][]int{}, weight: -1, inOrder: input.ranks == 0,
+	}
+	if n.Weight != nil {
+		from.weight = in.place(n.Weight)
+	}
+	var distincts []distinctRows
+	for i, a := range n.Aggregates {
+		if main.calls = append(main.calls, a.Call); a.Call.Distinct == 0 {
+			from.inputs[i] = in.places(a.Call.Inputs)
+		} else {
+			distincts = append(distincts, r.distinctRows(n, i, &in, from.inOrder))
+		}
+	}
+	main.tableBytes = r.workspaceBytes / int64(max(len(distincts), 1))
+	for _, d := range distincts {
+		d.tableBytes = main.tableBytes
+	}
+	input = project(input.ranked(), in.items)
+	if err := main.read(input, from, distincts, n.Wanted); err != nil {
+		return nil, err
+	}
+	for _, d := range distincts {
+		rows, err := d.results(nil, input.ranks)
+		if err == nil {
+			err = main.read(rows, d.toMain, nil, 0)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if main.keyless && !main.hasRows() {
+		return values(noRows(n)), nil
+	}
+	return main.results(n.Columns(), input.ranks)
+}
+
+func (r *run) distinctRows(n *plan.Group, index int, in *inputs, inOrder bool) distinctRows {
+	call := n.Aggregates[index].Call
+	var kept inputs
+	toMain := &feed{key: kept.key(ascending(n.Keys), forEquality), inputs: map[int][]int{index: kept.places(call.Inputs)}, weight: -1, secondary: true}
+	from := &feed{
+		key:    in.key(ascending(slices.Concat(n.Keys, call.Inputs[:call.Distinct])), forEquality),
+		firsts: in.places(plan.ExprsOf(kept.items)), weight: -1, inOrder: inOrder,
+	}
+	return distinctRows{&grouping{run: r, firsts: len(kept.items)}, from, toMain}
+}
+
+// noRows is the one row of a query that aggregates nothing, and has no GROUP BY.
+func noRows(n *plan.Group) *plan.Values {
+	var row []*expr.Expr
+	for _, item := range n.Firsts {
+		// The first row of none is all NULLs.
+		row = append(row, item.Expr.Replace(func(part *expr.Expr) *expr.Expr {
+			if part.Op == expr.OpColumn {
+				return expr.Null(part.Type)
+			}
+			return nil
+		}))
+	}
+	for _, a := range n.Aggregates {
+		row = append(row, expr.Constant(a.Call.Type, a.Call.Empty()))
+	}
+	return &plan.Values{Output: n.Columns(), Rows: [][]*expr.Expr{row}}
+}
+
+// read is the first pass. If only the first groups are wanted, it ends once a worker has found as many.
+func (g *grouping) read(s *stream, from *feed, distincts []distinctRows, wanted int64) error {
+	var enough atomic.Bool
+	if wanted > 0 && from.inOrder {
+		ended := s.ended
+		s.ended = func() bool { return enough.Load() || ended != nil && ended() }
+	}
+	return g.drain(s, nil, func() sink {
+		var folders []*folder
+		for _, d := range distincts {
+			folders = append(folders, d.newFolder(d.from))
+		}
+		main := g.newFolder(from)
+		folders = append(folders, main)
+		return sink{add: func(b *vector.Batch) error {
+			for _, f := range folders {
+				// Only the last may shorten the selection.
+				if err := f.add(b, f == main); err != nil {
+					return err
+				}
+			}
+			if wanted > 0 && int64(main.table.len()) >= wanted {
+				enough.Store(true)
+			}
+			return nil
+		}}
+	})
+}
+
+func (g *grouping) hasRows() bool {
+	return g.partitions.used || slices.ContainsFunc(g.tables, func(t *groupTable) bool { return t.len() > 0 })
+}
+
+// results ends the first pass, and returns the second. Each group has the rank of its first row.
+func (g *grouping) results(columns []*expr.Column, ranks int64) (*stream, error) {
+	const fewGroups = 16 << 10
+	groups := 0
+	for _, t := range g.tables {
+		groups += t.len()
+	}
+	g.partitions.whole = !g.partitions.used && groups <= fewGroups
+	err := g.each(len(g.tables), func(i int) error {
+		defer g.tables[i].memory.release()
+		return g.tables[i].flush(&g.partitions)
+	})
+	// The second pass takes over the tables, whose memory is already in the processor's cache.
+	spare := make(chan *groupTable, len(g.tables))
+	for _, t := range g.tables {
+		spare <- t
+	}
+	g.tables = nil
+	parts := nonEmpty(&g.partitions)
+	if g.keyless {
+		ranks = 0
+	}
+	return &stream{columns: columns, parts: len(parts), ranks: ranks, newReader: func() scan.Reader {
+		m := &merger{grouping: g, ranked: ranks > 0}
+		select {
+		case m.table = <-spare:
+		default:
+			m.table = g.newTable()
+		}
+		return wrappedReader{func(ctx context.Context, part int, yield yield) error { return m.merge(ctx, parts[part], 1, yield) }, m.table.memory.release}
+	}}, err
+}
+
+func nonEmpty(p *partitions) [][]*spill.Block {
+	return slices.DeleteFunc(slices.Clone(p.blocks[:]), func(blocks []*spill.Block) bool { return len(blocks) == 0 })
+}
+
+// merger is one worker's second pass.
+type merger struct {
+	*grouping
+	table  *groupTable
+	reader spill.Reader
+	ranked bool
+}
+
+// merge gives the groups of one partition. If they do not fit, it splits the partition again.
+func (m *merger) merge(ctx context.Context, blocks []*spill.Block, depth int, yield yield) error {
+	t, split := m.table, &partitions{depth: depth}
+	t.reset()
+	t.keys.makeRoom(int(min(rowCount(blocks), mostGroups/4, m.tableBytes/64)))
+	for i := range blocks {
+		if err := readBlocks(ctx, &m.reader, blocks[i:i+1], t.merge); err != nil {
+			return err
+		}
+		blocks[i].Free()
+		var err error
+		switch {
+		case t.memory.fits(t.size()):
+		case t.len() == 1 || depth > deepestSplit || i == len(blocks)-1:
+			err = t.memory.require(t.size())
+		default:
+			err = t.flush(split)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !split.used {
+		return t.give(ctx, m.ranked, yield)
+	}
+	if err := t.flush(split); err != nil {
+		return err
+	}
+	for _, blocks := range nonEmpty(split) {
+		if err := m.merge(ctx, blocks, depth+1, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rowCount(blocks []*spill.Block) (rows int64) {
+	for _, block := range blocks {
+		rows += int64(block.Rows)
+	}
+	return rows
+}

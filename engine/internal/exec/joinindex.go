@@ -1,0 +1,254 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/spill"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// joinIndex is held rows, with ways to find the matches of a streamed row. Once it is built, workers can share it.
+type joinIndex struct {
+	// rows have the held side's columns, and then the rank.
+	rows vector.Buffer
+	// tables has one for each of the side's keys.
+	tables []keyedRows
+	// bounds has each row's key for each bound.
+	bounds vector.Buffer
+	// greatest is a binary tree over the places of tables[0].rows, for a second bound. Each node has the row
+	// below it whose key is greatest. Node n has the children 2n and 2n+1, and the last half are the leaves.
+	greatest []int32
+}
+
+// keyedRows lists the rows that have each key.
+type keyedRows struct {
+	keys keyTable
+	// rows[starts[id]:starts[id+1]] have the key with that id. They are sorted by the first bound, or else by rank.
+	starts, rows []int32
+	// ids has each row's key, or -1 if it has a NULL.
+	ids []int32
+}
+
+// indexSize is about what the index of some blocks takes.
+func (j *join) indexSize(blocks []*spill.Block) int64 {
+	const forEachTable, forEachBound = 64, 32
+	return decodedSize(blocks, 9*(len(j.held.items)+1)+forEachTable*len(j.held.keys)+forEachBound*len(j.held.bounds))
+}
+
+// build reuses the memory of any earlier index.
+func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) error {
+	x.rows.Reset()
+	x.bounds.Reset()
+	x.tables = resized(x.tables, len(j.held.keys))
+	count := int(rowCount(blocks))
+	var keyers, boundKeyers []*keyer
+	for i, k := range j.held.keys {
+		t := &x.tables[i]
+		t.keys.reset()
+		t.keys.makeRoom(min(count, mostGroups) + 1)
+		t.ids, keyers = slices.Grow(t.ids[:0], count), append(keyers, k.newKeyer())
+	}
+	for _, k := range j.held.bounds {
+		boundKeyers = append(boundKeyers, k.newKeyer())
+	}
+	bounds, required := make([]*vector.Vector, len(boundKeyers)), j.requiredPlaces()
+	err := readBlocks(ctx, new(spill.Reader), blocks, func(b *vector.Batch) error {
+		columns, err := b.Columns(len(j.held.items) + 1)
+		if err != nil {
+			return err
+		}
+		if x.rows.Append(columns, b.Rows); x.rows.Len() == b.Size {
+			x.rows.Grow(count - b.Size)
+		}
+		for i, keyer := range keyers {
+			if err := x.tables[i].add(b, keyer, columns, required[i]); err != nil {
+				return err
+			}
+		}
+		for i, keyer := range boundKeyers {
+			if bounds[i], err = keyer.keys(b, b.Rows); err != nil {
+				return err
+			}
+		}
+		x.bounds.Append(bounds, b.Rows)
+		return nil
+	})
+	for i := 0; i < len(x.tables) && err == nil; i++ {
+		err = x.list(ctx, &x.tables[i], j.givesPairs)
+	}
+	if len(bounds) == 2 && err == nil {
+		x.plantTree()
+	}
+	return err
+}
+
+// requiredPlaces lists, for each of the held side's keys, the columns in which a NULL matches nothing.
+func (j *join) requiredPlaces() [][]int {
+	places := make([][]int, len(j.held.keys))
+	for i := range places {
+		places[i] = j.held.places(j.held.required)
+	}
+	for i, alternative := range j.match.Alternatives {
+		for _, p := range alternative {
+			if p.Op == "=" {
+				places[i] = append(places[i], j.held.place(p.Held))
+			}
+		}
+	}
+	return places
+}
+
+func (t *keyedRows) add(b *vector.Batch, keyer *keyer, columns []*vector.Vector, required []int) error {
+	rows := b.Rows
+	for _, place := range required {
+		if column := columns[place]; column.Tagged&sqltype.Missing != 0 {
+			rows = slices.DeleteFunc(slices.Clone(rows), column.IsNull)
+		}
+	}
+	keys, err := keyer.keys(b, rows)
+	if err != nil {
+		return err
+	}
+	start := len(t.ids)
+	for range b.Size {
+		t.ids = append(t.ids, -1)
+	}
+	ids, _ := t.keys.add(keys, rows)
+	for i, row := range rows {
+		t.ids[start+int(row)] = ids[i]
+	}
+	return nil
+}
+
+// list fills in starts and rows.
+func (x *joinIndex) list(ctx context.Context, t *keyedRows, byRank bool) error {
+	order, err := x.order(ctx, byRank)
+	// Each key's count goes two places on. After the sums, filling moves each start to its own place.
+	t.starts = resized(t.starts, t.keys.len()+2)
+	clear(t.starts)
+	for _, id := range t.ids {
+		if id >= 0 {
+			t.starts[id+2]++
+		}
+	}
+	for id := 2; id < len(t.starts); id++ {
+		t.starts[id] += t.starts[id-1]
+	}
+	t.rows = resized(t.rows, int(t.starts[len(t.starts)-1]))
+	for i := range t.ids {
+		row := int32(i)
+		if order != nil {
+			row = order[i]
+		}
+		if id := t.ids[row]; id >= 0 {
+			t.rows[t.starts[id+1]] = row
+			t.starts[id+1]++
+		}
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// order sorts the rows by the first bound and by rank. It is nil if they are in order already.
+func (x *joinIndex) order(ctx context.Context, byRank bool) ([]int32, error) {
+	if x.rows.Len() == 0 {
+		return nil, nil
+	}
+	keys := x.rows.Columns[len(x.rows.Columns)-1:]
+	if len(x.bounds.Columns) > 0 {
+		keys = []*vector.Vector{x.bounds.Columns[0], keys[0]}
+	} else if !byRank || slices.IsSorted(keys[0].Words) {
+		return nil, nil
+	}
+	radix := radixSorter{stop: ctx}
+	return radix.sort(keys, x.rows.Len()), ctx.Err()
+}
+
+func (x *joinIndex) plantTree() {
+	leaves := x.tables[0].rows
+	x.greatest = append(resized(x.greatest, len(leaves)), leaves...)
+	for node := len(leaves) - 1; node > 0; node-- {
+		left, right := x.greatest[2*node], x.greatest[2*node+1]
+		if x.greatest[node] = left; vector.CompareKeys(x.bounds.Columns[1], left, x.bounds.Columns[1], right) < 0 {
+			x.greatest[node] = right
+		}
+	}
+}
+
+// bound is a streamed row's key for a bound. Held keys meet it if they are greater or, unless it is strict, equal.
+type bound struct {
+	keys   *vector.Vector
+	row    int32
+	strict bool
+}
+
+func (b bound) metBy(held *vector.Vector, row int32) bool {
+	return vector.CompareKeys(held, row, b.keys, b.row) >= oneIf(b.strict)
+}
+
+// within returns the rows with a key that meet one or two bounds. If need be it appends them to room.
+func (x *joinIndex) within(room *[]int32, id int32, bounds []bound) []int32 {
+	t := &x.tables[0]
+	start, end := int(t.starts[id]), int(t.starts[id+1])
+	start += sort.Search(end-start, func(i int) bool { return bounds[0].metBy(x.bounds.Columns[0], t.rows[start+i]) })
+	if len(bounds) == 1 {
+		return t.rows[start:end]
+	}
+	*room = (*room)[:0]
+	// The leaves from start up to end are covered by a few whole subtrees, found from both ends inwards.
+	var rightwards [32]int
+	count := 0
+	for left, right := start+len(t.rows), end+len(t.rows); left < right; left, right = (left+1)/2, right/2 {
+		if left%2 == 1 {
+			*room = x.below(*room, left, bounds[1])
+		}
+		if right%2 == 1 {
+			rightwards[count] = right - 1
+			count++
+		}
+	}
+	for _, node := range slices.Backward(rightwards[:count]) {
+		*room = x.below(*room, node, bounds[1])
+	}
+	return *room
+}
+
+// below appends the rows under a node of the tree that meet the second bound.
+func (x *joinIndex) below(dst []int32, node int, b bound) []int32 {
+	switch row := x.greatest[node]; {
+	case !b.metBy(x.bounds.Columns[1], row):
+		return dst
+	case node >= len(x.greatest)/2:
+		return append(dst, row)
+	}
+	return x.below(x.below(dst, 2*node, b), 2*node+1, b)
+}
+
+// keysToSend lists, for each equality, the values that the held rows have.
+func (x *joinIndex) keysToSend(j *join) (sent []sentKeys) {
+	for _, pair := range j.match.Keys {
+		if pair.Op == "=" {
+			sent = append(sent, sentKeys{pair.Streamed, func(limit int) ([]sqltype.Value, bool, error) { return x.valuesOf(j, pair, limit) }})
+		}
+	}
+	return sent
+}
+
+func (x *joinIndex) valuesOf(j *join, pair plan.Pair, limit int) (values []sqltype.Value, few bool, _ error) {
+	seen := map[sqltype.Value]bool{}
+	for row := range int32(x.rows.Len()) {
+		if v := x.rows.Columns[j.held.place(pair.Held)].Value(row); !v.IsNull() && !seen[v] {
+			if seen[v], values = true, append(values, v); len(values) > limit {
+				return nil, false, nil
+			}
+		}
+		if int(row)%vector.BatchRows == 0 && j.ctx.Err() != nil {
+			return nil, false, j.ctx.Err()
+		}
+	}
+	return values, true, nil
+}

@@ -1,0 +1,195 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// joinPart is rows of both sides that can match only each other. Both have their ranks in a last column.
+type joinPart struct {
+	held, streamed []*spill.Block
+	// depth is the number of splits that made it.
+	depth int
+}
+
+// inPartitions joins a held side that does not fit in memory.
+func (j *join) inPartitions(held *spill.Table, streamed *stream) (*stream, error) {
+	parts, err := j.parts(held, streamed)
+	// The held rows that are given alone come after all the others.
+	heldRanks, ranks := streamed.rankLimit(), streamed.rankLimit()
+	if j.judgesHeld && err == nil {
+		ranks, err = lastRank(held, len(j.held.items))
+		ranks += heldRanks + 1
+	}
+	return &stream{columns: j.node.Columns(), parts: len(parts), ranks: ranks, newReader: func() scan.Reader {
+		w := &partJoiner{prober: j.newProber(), memory: j.newWorkspace(j.workspaceBytes), heldRanks: heldRanks}
+		return wrappedReader{func(ctx context.Context, part int, yield yield) error { return w.join(ctx, parts[part], yield) }, w.memory.release}
+	}}, err
+}
+
+// lastRank reads the last row of a table that is in order and not empty.
+func lastRank(table *spill.Table, column int) (int64, error) {
+	var reader spill.Reader
+	b, err := reader.Read(table.Blocks[len(table.Blocks)-1])
+	if err != nil {
+		return 0, err
+	}
+	return reader.Column(column).Words[b.Size-1], nil
+}
+
+func (j *join) parts(held *spill.Table, streamed *stream) (parts []joinPart, _ error) {
+	if len(j.match.Keys) == 0 {
+		// Nothing to split by. The streamed rows can still be shared out, unless each held row needs them all.
+		rows, err := j.collect(streamed.ranked())
+		j.onClose(rows.Free)
+		if j.judgesHeld {
+			return []joinPart{{held.Blocks, rows.Blocks, deepestSplit + 1}}, err
+		}
+		for blocks := range slices.Chunk(rows.Blocks, len(rows.Blocks)/j.Threads+1) {
+			parts = append(parts, joinPart{held.Blocks, blocks, deepestSplit + 1})
+		}
+		return parts, err
+	}
+	heldRows := stored(held, plan.ColumnsOf(j.held.items)).wrap(func(input scan.Reader) readFunc {
+		return func(ctx context.Context, part int, yield yield) error {
+			return input.Read(ctx, part, withStoredRanks(len(j.held.items), yield))
+		}
+	})
+	heldRows.ranks = 1 // They have theirs.
+	heldParts, err := j.split(heldRows, j.held.common)
+	if err != nil {
+		return nil, err
+	}
+	streamedParts, err := j.split(streamed, j.streamed.common)
+	return j.pairUp(heldParts, streamedParts), err
+}
+
+// pairUp leaves out the partitions that can give no rows.
+func (j *join) pairUp(held, streamed *partitions) (parts []joinPart) {
+	for home := range partitionCount {
+		part := joinPart{held.blocks[home], streamed.blocks[home], held.depth + 1}
+		j.onClose(func() { free(slices.Concat(part.held, part.streamed)) })
+		if len(part.held) > 0 && (len(part.streamed) > 0 || j.judgesHeld) || len(part.streamed) > 0 && j.judgesStreamed {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// partJoiner is one worker's way through partitions.
+type partJoiner struct {
+	*prober
+	own       joinIndex
+	memory    *workspace
+	reader    spill.Reader
+	heldRanks int64
+}
+
+func (w *partJoiner) join(ctx context.Context, part joinPart, yield yield) error {
+	if part.depth > deepestSplit || len(part.held) < 2 || w.memory.fits(w.indexSize(part.held)) {
+		if len(w.match.Keys) > 0 {
+			defer free(slices.Concat(part.held, part.streamed))
+		}
+		return w.inChunks(ctx, part, yield)
+	}
+	held, err := w.splitAgain(ctx, part.held, part.depth, &w.held)
+	if err != nil {
+		return err
+	}
+	streamed, err := w.splitAgain(ctx, part.streamed, part.depth, &w.streamed)
+	if err != nil {
+		return err
+	}
+	for _, smaller := range w.pairUp(held, streamed) {
+		if rowCount(smaller.held) == rowCount(part.held) { // They have one key, most likely, which no split can part.
+			smaller.depth = deepestSplit + 1
+		}
+		if err := w.join(ctx, smaller, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *partJoiner) splitAgain(ctx context.Context, blocks []*spill.Block, depth int, of *side) (*partitions, error) {
+	defer free(blocks)
+	to := &partitions{depth: depth}
+	s := w.newSplitter(to, of.common, len(of.items))
+	if err := readBlocks(ctx, &w.reader, blocks, withStoredRanks(len(of.items), s.add)); err != nil {
+		return nil, err
+	}
+	return to, s.finish()
+}
+
+// inChunks indexes as many held rows at a time as fit, which is mostly all, and streams all the others past each index.
+func (w *partJoiner) inChunks(ctx context.Context, part joinPart, yield yield) error {
+	chunks := w.chunks(part.held)
+	var found []bool
+	if len(chunks) > 1 {
+		var memory budget.Reservation
+		defer memory.Release()
+		if err := memory.Resize(ctx, rowCount(part.streamed)); err != nil {
+			return err
+		}
+		found = make([]bool, rowCount(part.streamed))
+	}
+	// eachStreamed gives each streamed batch with its share of found.
+	eachStreamed := func(do func(b *vector.Batch, found []bool) error) error {
+		rest := found
+		return readBlocks(ctx, &w.reader, part.streamed, withStoredRanks(len(w.streamed.items), func(b *vector.Batch) error {
+			if found == nil {
+				return do(b, nil)
+			}
+			own := rest[:b.Size:b.Size]
+			rest = rest[b.Size:]
+			return do(b, own)
+		}))
+	}
+	for _, chunk := range chunks {
+		if err := w.indexChunk(ctx, chunk); err != nil {
+			return err
+		}
+		if err := eachStreamed(func(b *vector.Batch, found []bool) error { return w.probe(ctx, b, found, yield) }); err != nil {
+			return err
+		}
+		if err := w.judgeHeld(ctx, w.index, w.matched, 0, len(w.matched), w.heldRanks, yield); err != nil {
+			return err
+		}
+	}
+	if found == nil || !w.judgesStreamed {
+		return nil
+	}
+	return eachStreamed(func(b *vector.Batch, found []bool) error { return w.judge.give(ctx, b, found, yield) })
+}
+
+// chunks returns at least one.
+func (w *partJoiner) chunks(blocks []*spill.Block) [][]*spill.Block {
+	chunks, size := [][]*spill.Block{nil}, int64(0)
+	for i, block := range blocks {
+		more := w.indexSize(blocks[i : i+1])
+		if size += more; i > 0 && !w.memory.fits(size) {
+			chunks, size = append(chunks, nil), more
+		}
+		chunks[len(chunks)-1] = append(chunks[len(chunks)-1], block)
+	}
+	return chunks
+}
+
+func (w *partJoiner) indexChunk(ctx context.Context, blocks []*spill.Block) error {
+	if err := w.memory.require(w.indexSize(blocks)); err != nil {
+		return err
+	}
+	var matched []atomic.Bool
+	if w.judgesHeld {
+		matched = make([]atomic.Bool, rowCount(blocks))
+	}
+	w.use(&w.own, matched)
+	return w.own.build(ctx, w.prober.join, blocks)
+}

@@ -1,0 +1,138 @@
+package exec
+
+import (
+	"context"
+	"io"
+
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/parallel"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// ChunkSize is the size past which a Format should end a chunk.
+const ChunkSize = 128 << 10
+
+// Format appends some rows of the columns to dst, from the first on, and tells how many. It may stop once
+// dst passes ChunkSize. With an error, the rows that it has formatted are still given.
+type Format func(dst []byte, columns []*vector.Vector, rows []int32) (longer []byte, formatted int, err error)
+
+// Encoded returns a Format whose every chunk is one encoded batch.
+func Encoded() Format {
+	var encoder vector.Encoder
+	return func(dst []byte, columns []*vector.Vector, rows []int32) ([]byte, int, error) {
+		count := vector.Fitting(columns, rows, ChunkSize)
+		return encoder.Append(dst, columns, rows[:count]), count, nil
+	}
+}
+
+// Chunk is some formatted rows.
+type Chunk struct {
+	Bytes []byte
+	Rows  int
+}
+
+// Output is a query's result. Workers format the rows, and one goroutine reads the chunks, in order.
+type Output struct {
+	run       *run
+	plan      plan.Node
+	newFormat func() Format
+
+	job *parallel.Job[Chunk]
+	// spare has the buffers of chunks that have been read, and last is that of the one being read.
+	spare chan []byte
+	last  []byte
+	err   error
+}
+
+// Start prepares to run a plan from planner.Plan. Nothing is read until Next is called. Each worker calls newFormat once.
+func Start(options Options, planned plan.Node, newFormat func() Format) *Output {
+	return &Output{run: newRun(options), plan: planned, newFormat: newFormat}
+}
+
+// Next returns the next chunk, which lasts until the next call, or io.EOF after the last.
+func (o *Output) Next() (chunk Chunk, err error) {
+	if o.job == nil && o.err == nil {
+		o.err = fault.OfRead(o.start())
+	}
+	if o.err != nil {
+		return Chunk{}, o.err
+	}
+	if o.last != nil && cap(o.last) <= 4*ChunkSize {
+		select {
+		case o.spare <- o.last:
+		default:
+		}
+	}
+	chunk, o.err = o.job.Next()
+	o.last = chunk.Bytes
+	return chunk, o.err
+}
+
+// chunksAhead is enough for a part of the logs as JSON, so that a worker need not wait for its turn.
+const chunksAhead = 32
+
+func (o *Output) start() (err error) {
+	defer fault.Catch(&err)
+	r := o.run
+	s, err := r.open(o.plan)
+	if err != nil {
+		return err
+	}
+	if s, err = r.inOrder(s, 0); err != nil {
+		return err
+	}
+	threads, release, err := r.reserveWorkers(s.parts, 2*chunksAhead*ChunkSize)
+	if r.onClose(release); err != nil {
+		return err
+	}
+	work := parallel.Work{Parts: s.parts, Threads: threads, Ended: s.ended}
+	if threads > 1 {
+		work.Ahead = chunksAhead
+	}
+	o.spare = make(chan []byte, threads*work.Ahead+1)
+	o.job = parallel.Start[Chunk](r.ctx, work, func() *formatter {
+		return &formatter{Reader: s.newReader(), columns: len(s.columns), format: o.newFormat(), spare: o.spare}
+	})
+	return nil
+}
+
+// Close stops the query, and frees all that it holds. It may be called more than once.
+func (o *Output) Close() {
+	if o.job != nil {
+		o.job.Close()
+	}
+	if o.run.close(); o.err == nil {
+		o.err = io.EOF
+	}
+}
+
+// formatter is one worker's end of the last pipeline.
+type formatter struct {
+	scan.Reader
+	columns int
+	format  Format
+	spare   chan []byte
+}
+
+func (f *formatter) Do(ctx context.Context, part int, emit func(Chunk) error) error {
+	return f.Read(ctx, part, func(b *vector.Batch) error {
+		columns, err := b.Columns(f.columns)
+		for rows := b.Rows; len(rows) > 0 && err == nil; {
+			var chunk Chunk
+			select {
+			case chunk.Bytes = <-f.spare:
+			default:
+			}
+			if chunk.Bytes, chunk.Rows, err = f.format(chunk.Bytes[:0], columns, rows); chunk.Rows == 0 {
+				break
+			}
+			if err := emit(chunk); err != nil {
+				return err
+			}
+			rows = rows[chunk.Rows:]
+		}
+		return err
+	})
+}

@@ -1,0 +1,87 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// project computes nothing itself: a column is evaluated when a later step asks for it, for the rows that are then left.
+func project(input *stream, items []plan.Item) *stream {
+	places, exprs := plan.Places(input.columns), plan.ExprsOf(items)
+	rowByRow := slices.ContainsFunc(exprs, amplifies)
+	s := input.through(plan.ColumnsOf(items), func() step {
+		var in *vector.Batch
+		evaluators := compile(exprs, places)
+		out := &vector.Batch{Load: func(column int, rows []int32) (*vector.Vector, error) {
+			if !rowByRow {
+				in.Rows = rows
+			}
+			return evaluators[column].Eval(in, rows)
+		}}
+		pass := func(rows []int32, yield yield) error {
+			out.Reset(in.Size)
+			out.Rows, out.Ranks = rows, in.Ranks
+			return yield(out)
+		}
+		return func(_ context.Context, b *vector.Batch, yield yield) error {
+			if in = b; !rowByRow {
+				return pass(in.Rows, yield)
+			}
+			for row := range slices.Chunk(in.Rows, 1) {
+				if err := pass(row, yield); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+	if input.span != nil {
+		s.span = func(part int, column *expr.Column) (least, most int64, known bool) {
+			if at := slices.Index(s.columns, column); at >= 0 && exprs[at].Op == expr.OpColumn {
+				return input.span(part, exprs[at].Column)
+			}
+			return 0, 0, false
+		}
+	}
+	return s
+}
+
+func amplifies(e *expr.Expr) bool {
+	return e.Contains(func(part *expr.Expr) bool { return part.Amplifies })
+}
+
+func compile(exprs []*expr.Expr, places map[*expr.Column]int) []expr.Evaluator {
+	evaluators := make([]expr.Evaluator, len(exprs))
+	for i, e := range exprs {
+		evaluators[i] = e.Compile(places)
+	}
+	return evaluators
+}
+
+// inputs gathers the expressions that an operator needs, so that one projection computes each once.
+type inputs struct{ items []plan.Item }
+
+// place returns the column of the projection that has an expression.
+func (in *inputs) place(e *expr.Expr) int {
+	if at := slices.IndexFunc(in.items, func(item plan.Item) bool { return expr.Equal(item.Expr, e) }); at >= 0 {
+		return at
+	}
+	item := plan.Item{Column: e.Column, Expr: e}
+	if e.Op != expr.OpColumn {
+		item = plan.Compute("", e)
+	}
+	in.items = append(in.items, item)
+	return len(in.items) - 1
+}
+
+func (in *inputs) places(exprs []*expr.Expr) []int {
+	places := make([]int, len(exprs))
+	for i, e := range exprs {
+		places[i] = in.place(e)
+	}
+	return places
+}

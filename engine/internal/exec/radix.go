@@ -1,0 +1,146 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// radixSorter sorts rows by key vectors. It sorts by the first eight bytes of the first key, then each
+// set of rows that tie by the next eight, and so on. Rows that tie in all keys keep their order.
+type radixSorter struct {
+	// stop, if set, ends a sort early, and leaves its result in no order.
+	stop context.Context
+
+	keys           []*vector.Vector
+	entries, spare []entry
+	rows           []int32
+}
+
+type entry struct {
+	head uint64
+	row  int32
+}
+
+// sortedRowBytes is what sorting takes for each row.
+const sortedRowBytes = 2*16 + 4
+
+// sort returns the first count rows of the keys in order. The result lasts until the next call.
+func (s *radixSorter) sort(keys []*vector.Vector, count int) []int32 {
+	s.keys, s.entries, s.spare, s.rows = keys, resized(s.entries, count), resized(s.spare, count), resized(s.rows, count)
+	for i := range s.entries {
+		s.entries[i].row = int32(i)
+	}
+	if count > 1 {
+		s.sortFrom(s.entries, 0, 0)
+	}
+	for i, e := range s.entries {
+		s.rows[i] = e.row
+	}
+	return s.rows
+}
+
+// sortFrom sorts entries that tie in all that comes before an offset in one of the keys.
+func (s *radixSorter) sortFrom(entries []entry, key, offset int) {
+	differing := loadHeads(entries, s.keys[key], offset)
+	for differing == 0 {
+		if key, offset = s.after(entries[0].row, key, offset); key == len(s.keys) {
+			return
+		}
+		differing = loadHeads(entries, s.keys[key], offset)
+	}
+	s.sortHeads(entries, differing)
+	for start, end := 0, 1; end <= len(entries); end++ {
+		if end < len(entries) && entries[end].head == entries[start].head {
+			continue
+		}
+		if end-start > 1 && !s.stopped() {
+			if key, offset := s.after(entries[start].row, key, offset); key < len(s.keys) {
+				s.sortFrom(entries[start:end], key, offset)
+			}
+		}
+		start = end
+	}
+}
+
+func (s *radixSorter) stopped() bool { return s.stop != nil && s.stop.Err() != nil }
+
+// after is where a row's next eight bytes are. Rows that tie so far agree on that, since no key is the start of another.
+func (s *radixSorter) after(row int32, key, offset int) (nextKey, nextOffset int) {
+	if _, tail := s.keys[key].Key(row); len(tail) > offset {
+		return key, offset + 8
+	}
+	return key + 1, 0
+}
+
+// loadHeads returns the bits in which any two heads differ.
+func loadHeads(entries []entry, keys *vector.Vector, offset int) (differing uint64) {
+	for i := range entries {
+		e := &entries[i]
+		if e.head = uint64(keys.Words[e.row]); keys.Tagged != sqltype.Plain && keys.Tags[e.row] != sqltype.Plain {
+			e.head = vector.Head(keys.Bytes(int64(e.head))[offset:])
+		}
+		differing |= e.head ^ entries[0].head
+	}
+	return differing
+}
+
+// sortHeads is a stable sort.
+func (s *radixSorter) sortHeads(entries []entry, differing uint64) {
+	const fewEntries = 48
+	if len(entries) <= fewEntries {
+		insertionSort(entries)
+		return
+	}
+	if isSorted(entries) {
+		return
+	}
+	from, to := entries, s.spare[:len(entries)]
+	for shift := 0; shift < 64; shift += 8 {
+		if uint8(differing>>shift) != 0 && !s.stopped() {
+			distribute(to, from, uint(shift))
+			from, to = to, from
+		}
+	}
+	if &from[0] != &entries[0] {
+		copy(entries, from)
+	}
+}
+
+// distribute copies entries in the order of one byte of their heads.
+func distribute(to, from []entry, shift uint) {
+	var next [256]int32
+	shift &= 63
+	for i := range from {
+		next[uint8(from[i].head>>shift)]++
+	}
+	start := int32(0)
+	for digit, count := range next {
+		next[digit], start = start, start+count
+	}
+	for _, e := range from {
+		digit := uint8(e.head >> shift)
+		to[next[digit]] = e
+		next[digit]++
+	}
+}
+
+func insertionSort(entries []entry) {
+	for i := 1; i < len(entries); i++ {
+		e, at := entries[i], i
+		for ; at > 0 && entries[at-1].head > e.head; at-- {
+			entries[at] = entries[at-1]
+		}
+		entries[at] = e
+	}
+}
+
+func isSorted(entries []entry) bool {
+	for i := 1; i < len(entries); i++ {
+		if entries[i-1].head > entries[i].head {
+			return false
+		}
+	}
+	return true
+}

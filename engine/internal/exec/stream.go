@@ -1,0 +1,141 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/vector"
+)
+
+// stream is an operator's rows, in parts. It is read once: each part by one worker, in rising order.
+type stream struct {
+	columns   []*expr.Column
+	parts     int
+	newReader func() scan.Reader
+
+	// ranks is 0 if the rows come in order. Otherwise each batch has Ranks, which are all below it.
+	ranks int64
+	// span is set only if parts may be skipped or read in any order. It bounds a column's words in a part.
+	span func(part int, column *expr.Column) (least, most int64, known bool)
+	// ended, if set, tells that the parts which are still to be taken have no rows.
+	ended func() bool
+}
+
+// yield takes a batch that is not empty.
+type yield = func(*vector.Batch) error
+
+// readFunc is a reader that has nothing to close.
+type readFunc func(ctx context.Context, part int, yield yield) error
+
+func (read readFunc) Read(ctx context.Context, part int, yield yield) error {
+	return read(ctx, part, yield)
+}
+func (readFunc) Close() {}
+
+// wrappedReader reads in a way of its own, and closes the reader under it.
+type wrappedReader struct {
+	readFunc
+	close func()
+}
+
+func (w wrappedReader) Close() { w.close() }
+
+// wrap returns a stream with the same parts, whose readers are made from those of s.
+func (s *stream) wrap(newRead func(input scan.Reader) readFunc) *stream {
+	wrapped := *s
+	wrapped.newReader = func() scan.Reader {
+		input := s.newReader()
+		return wrappedReader{newRead(input), input.Close}
+	}
+	return &wrapped
+}
+
+// step turns a batch into any number of batches. Each worker has its own.
+type step func(ctx context.Context, in *vector.Batch, yield yield) error
+
+// through returns the stream that results from a step.
+func (s *stream) through(columns []*expr.Column, newStep func() step) *stream {
+	out := s.wrap(func(input scan.Reader) readFunc {
+		step := newStep()
+		return func(ctx context.Context, part int, yield yield) error {
+			return input.Read(ctx, part, func(in *vector.Batch) error { return step(ctx, in, yield) })
+		}
+	})
+	out.columns = columns
+	return out
+}
+
+// The rank of a row that comes in order is its part's number, followed by its own number in the part.
+const rankBits = 32
+
+// rankLimit is more than any rank that ranked gives.
+func (s *stream) rankLimit() int64 {
+	if s.ranks > 0 {
+		return s.ranks
+	}
+	return int64(s.parts+1) << rankBits
+}
+
+// ranked gives the same rows with Ranks, by which their order can be restored.
+func (s *stream) ranked() *stream {
+	if s.ranks > 0 {
+		return s
+	}
+	return s.rankedFrom(0)
+}
+
+// rankedFrom is ranked with a number added to each rank.
+func (s *stream) rankedFrom(first int64) *stream {
+	out := s.wrap(func(input scan.Reader) readFunc {
+		var ranks []int64
+		return func(ctx context.Context, part int, yield yield) error {
+			next := first + int64(part)<<rankBits
+			last := next + 1<<rankBits - 1
+			return input.Read(ctx, part, func(b *vector.Batch) error {
+				ranks = resized(ranks, b.Size)
+				if s.ranks > 0 {
+					for _, row := range b.Rows {
+						ranks[row] = first + b.Ranks[row]
+					}
+				} else {
+					for i, row := range b.Rows {
+						ranks[row] = min(next+int64(i), last)
+					}
+					next += int64(len(b.Rows))
+				}
+				own := b.Ranks
+				b.Ranks = ranks
+				err := yield(b)
+				b.Ranks = own
+				return err
+			})
+		}
+	})
+	out.ranks = first + s.rankLimit()
+	return out
+}
+
+// resized returns a slice of that length, whose contents mean nothing.
+func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+
+// columnsAt appends some columns of a batch to dst[:0].
+func columnsAt(dst []*vector.Vector, b *vector.Batch, places []int) ([]*vector.Vector, error) {
+	dst = dst[:0]
+	for _, place := range places {
+		column, err := b.Column(place)
+		if err != nil {
+			return nil, err
+		}
+		dst = append(dst, column)
+	}
+	return dst, nil
+}
+
+// wordVector presents a batch's ranks as a column.
+func wordVector(v *vector.Vector, words []int64) *vector.Vector {
+	v.Reset(len(words), false)
+	copy(v.Words, words)
+	return v
+}
