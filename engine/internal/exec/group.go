@@ -90,7 +90,7 @@ func (r *run) group(n *plan.Group) (*stream, error) {
 		}
 	}
 	if main.keyless && !main.hasRows() {
-		return values(noRows(n)), nil
+		return values(&plan.Values{Output: n.Columns(), Rows: [][]*expr.Expr{n.OfNoRows()}}), nil
 	}
 	return main.results(n.Columns(), input.ranks)
 }
@@ -104,24 +104,6 @@ func (r *run) distinctRows(n *plan.Group, index int, in *inputs, inOrder bool) d
 		firsts: in.places(plan.ExprsOf(kept.items)), weight: -1, inOrder: inOrder,
 	}
 	return distinctRows{&grouping{run: r, firsts: len(kept.items)}, from, toMain}
-}
-
-// noRows is the one row of a query that aggregates nothing, and has no GROUP BY.
-func noRows(n *plan.Group) *plan.Values {
-	var row []*expr.Expr
-	for _, item := range n.Firsts {
-		// The first row of none is all NULLs.
-		row = append(row, item.Expr.Replace(func(part *expr.Expr) *expr.Expr {
-			if part.Op == expr.OpColumn {
-				return expr.Null(part.Type)
-			}
-			return nil
-		}))
-	}
-	for _, a := range n.Aggregates {
-		row = append(row, expr.Constant(a.Call.Type, a.Call.Empty()))
-	}
-	return &plan.Values{Output: n.Columns(), Rows: [][]*expr.Expr{row}}
 }
 
 // read is the first pass. If only the first groups are wanted, it ends once a worker has found as many.

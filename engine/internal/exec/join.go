@@ -44,6 +44,8 @@ type side struct {
 type heldSide struct {
 	rows  *spill.Table
 	index *joinIndex
+	// reused tells that each round of a recursion joins with it.
+	reused bool
 }
 
 func (r *run) newJoin(n *plan.Join) *join {
@@ -107,6 +109,9 @@ func (r *run) join(n, original *plan.Join, sent []sentKeys) (*stream, error) {
 		return nil, err
 	}
 	if sent = slices.Clip(sent); held.index != nil && !j.keepsUnmatchedStreamed() {
+		if held.index.rows.Len() == 0 {
+			return values(&plan.Values{Output: n.Columns()}), nil
+		}
 		sent = append(sent, held.index.keysToSend(j)...)
 	}
 	streamed, err := r.open(streamedNode, sent...)
@@ -114,7 +119,7 @@ func (r *run) join(n, original *plan.Join, sent []sentKeys) (*stream, error) {
 		return nil, err
 	}
 	if held.index == nil {
-		return j.inPartitions(held.rows, j.streamed.prepared(streamed, j.keepsUnmatchedStreamed()))
+		return j.inPartitions(held, j.streamed.prepared(streamed, j.keepsUnmatchedStreamed()))
 	}
 	return j.inMemory(held.index, j.streamed.prepared(streamed, true))
 }
@@ -132,7 +137,7 @@ func (r *run) heldSide(j *join, original *plan.Join, reused bool) (*heldSide, er
 		if err != nil {
 			return nil, err
 		}
-		held := new(heldSide)
+		held := &heldSide{reused: reused}
 		if held.rows, err = r.collect(j.held.prepared(rows, j.judgesHeld && j.node.Kind != plan.Semi).ranked()); err != nil {
 			return nil, err
 		}

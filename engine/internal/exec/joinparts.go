@@ -20,14 +20,17 @@ type joinPart struct {
 }
 
 // inPartitions joins a held side that does not fit in memory.
-func (j *join) inPartitions(held *spill.Table, streamed *stream) (*stream, error) {
-	parts, err := j.parts(held, streamed)
+func (j *join) inPartitions(held *heldSide, streamed *stream) (*stream, error) {
 	// The held rows that are given alone come after all the others.
 	heldRanks, ranks := streamed.rankLimit(), streamed.rankLimit()
-	if j.judgesHeld && err == nil {
-		ranks, err = lastRank(held, len(j.held.items))
-		ranks += heldRanks + 1
+	if j.judgesHeld {
+		last, err := lastRank(held.rows, len(j.held.items))
+		if err != nil {
+			return nil, err
+		}
+		ranks += last + 1
 	}
+	parts, err := j.parts(held, streamed)
 	return &stream{columns: j.node.Columns(), parts: len(parts), ranks: ranks, newReader: func() scan.Reader {
 		w := &partJoiner{prober: j.newProber(), memory: j.newWorkspace(j.workspaceBytes), heldRanks: heldRanks}
 		return wrappedReader{func(ctx context.Context, part int, yield yield) error { return w.join(ctx, parts[part], yield) }, w.memory.release}
@@ -44,20 +47,20 @@ func lastRank(table *spill.Table, column int) (int64, error) {
 	return reader.Column(column).Words[b.Size-1], nil
 }
 
-func (j *join) parts(held *spill.Table, streamed *stream) (parts []joinPart, _ error) {
+func (j *join) parts(held *heldSide, streamed *stream) (parts []joinPart, _ error) {
 	if len(j.match.Keys) == 0 {
 		// Nothing to split by. The streamed rows can still be shared out, unless each held row needs them all.
 		rows, err := j.collect(streamed.ranked())
 		j.onClose(rows.Free)
 		if j.judgesHeld {
-			return []joinPart{{held.Blocks, rows.Blocks, deepestSplit + 1}}, err
+			return []joinPart{{held.rows.Blocks, rows.Blocks, deepestSplit + 1}}, err
 		}
 		for blocks := range slices.Chunk(rows.Blocks, len(rows.Blocks)/j.Threads+1) {
-			parts = append(parts, joinPart{held.Blocks, blocks, deepestSplit + 1})
+			parts = append(parts, joinPart{held.rows.Blocks, blocks, deepestSplit + 1})
 		}
 		return parts, err
 	}
-	heldRows := stored(held, plan.ColumnsOf(j.held.items)).wrap(func(input scan.Reader) readFunc {
+	heldRows := stored(held.rows, plan.ColumnsOf(j.held.items)).wrap(func(input scan.Reader) readFunc {
 		return func(ctx context.Context, part int, yield yield) error {
 			return input.Read(ctx, part, withStoredRanks(len(j.held.items), yield))
 		}
@@ -66,6 +69,9 @@ func (j *join) parts(held *spill.Table, streamed *stream) (parts []joinPart, _ e
 	heldParts, err := j.split(heldRows, j.held.common)
 	if err != nil {
 		return nil, err
+	}
+	if !held.reused {
+		held.rows.Free()
 	}
 	streamedParts, err := j.split(streamed, j.streamed.common)
 	return j.pairUp(heldParts, streamedParts), err

@@ -37,6 +37,23 @@ func (n *Join) Columns() []*expr.Column {
 
 func (n *Group) Columns() []*expr.Column { return withAggregates(ColumnsOf(n.Firsts), n.Aggregates) }
 
+// OfNoRows is the one row that a Group without keys gives for no input. The input's columns are NULL in it.
+func (n *Group) OfNoRows() (row []*expr.Expr) {
+	own := SetOf(n.Input.Columns())
+	for _, item := range n.Firsts {
+		row = append(row, item.Expr.Replace(func(part *expr.Expr) *expr.Expr {
+			if own[part.Column] {
+				return expr.Null(part.Type)
+			}
+			return nil
+		}))
+	}
+	for _, a := range n.Aggregates {
+		row = append(row, expr.Constant(a.Call.Type, a.Call.Empty()))
+	}
+	return row
+}
+
 func (n *Rollup) Columns() []*expr.Column {
 	return withAggregates(append(ColumnsOf(slices.Concat(n.Keys, n.Firsts)), n.Kept), n.Aggregates)
 }

@@ -1,0 +1,182 @@
+package planner
+
+import (
+	"math"
+	"slices"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+)
+
+// shorten spares sorts and windows where something cheaper gives the same rows, and tells operators how few rows are wanted.
+func (p *planner) shorten(node plan.Node) plan.Node {
+	if p.stopped() {
+		return node
+	}
+	switch n := plan.MapInputs(node, p.shorten).(type) {
+	case *plan.Sort:
+		return p.sorted(n)
+	case *plan.Limit:
+		if n.Found == nil && n.Count > 0 {
+			n.Input = p.wanting(n.Input, endOf(n))
+		}
+		return n
+	case *plan.Filter:
+		return p.firstOfEach(n)
+	case *plan.Window:
+		return p.totalsBeside(n)
+	case *plan.Recursive:
+		n.Step = p.shareInvariant(n.Step, n.Of)
+		return n
+	default:
+		return n
+	}
+}
+
+// endOf is the number of rows that a LIMIT reads.
+func endOf(n *plan.Limit) int64 { return n.Offset + min(n.Count, math.MaxInt64-n.Offset) }
+
+// sorted drops a sort whose input is a table that gives its rows in that order, or in the reverse.
+func (p *planner) sorted(n *plan.Sort) plan.Node {
+	keys := slices.DeleteFunc(slices.Clone(n.Keys), func(key expr.SortKey) bool { return key.Expr.Op == expr.OpConstant })
+	if len(keys) == 0 {
+		return n.Input
+	}
+	var columns []*expr.Column
+	for _, key := range keys {
+		if key.Expr.Op != expr.OpColumn || key.Descending != keys[0].Descending {
+			return n
+		}
+		columns = append(columns, key.Expr.Column)
+	}
+	if input := p.inTableOrder(n.Input, columns, keys[0].Descending); input != nil {
+		return input
+	}
+	return n
+}
+
+// inTableOrder returns nil unless the node's rows can come in the order of some columns without a sort.
+func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards bool) plan.Node {
+	switch n := node.(type) {
+	case *plan.Scan:
+		var places []int
+		for _, c := range columns {
+			field := n.Fields[slices.Index(n.Output, c)]
+			if places = append(places, field.Column); field.Path != nil {
+				return nil
+			}
+		}
+		outline, _ := p.outline(n)
+		if !slices.ContainsFunc(outline.Orders, func(order []int) bool { return slices.Equal(order[:min(len(order), len(places))], places) }) {
+			return nil
+		}
+		scan := *n
+		scan.Backwards = backwards
+		return &scan
+	case *plan.Project:
+		sources, items := slices.Clone(columns), substitutionOf(n.Items)
+		for i, c := range columns {
+			if sources[i] = items[c].Column; sources[i] == nil {
+				return nil
+			}
+		}
+		columns = sources
+	case *plan.Filter:
+	default:
+		return nil
+	}
+	input := p.inTableOrder(plan.Inputs(node)[0], columns, backwards)
+	if input == nil {
+		return nil
+	}
+	return plan.MapInputs(node, func(plan.Node) plan.Node { return input })
+}
+
+// wanting returns a node of which only the first so many rows need be right.
+func (p *planner) wanting(node plan.Node, rows int64) plan.Node {
+	switch n := node.(type) {
+	case *plan.Project, *plan.Union:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.wanting(input, rows) })
+	case *plan.Sort:
+		sort := *n
+		sort.Wanted = rows
+		return &sort
+	case *plan.Group:
+		if group := *n; len(n.Aggregates) == 0 && len(n.Order) == 0 {
+			group.Wanted = rows
+			return &group
+		}
+	case *plan.Window:
+		if w := *n; len(n.Partition) == 0 && !slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool { return !c.Call.LooksOnlyBack() }) &&
+			!slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
+			w.Input = &plan.Limit{Input: p.wanting(p.sorted(&plan.Sort{Input: n.Input, Keys: n.Order}), rows), Count: rows}
+			return &w
+		}
+	}
+	return node
+}
+
+// firstOfEach turns ROW_NUMBER() OVER (PARTITION BY … ORDER BY …) = 1 into a grouping, which needs no sort, and holds one row for each key.
+func (p *planner) firstOfEach(n *plan.Filter) plan.Node {
+	w, ok := n.Input.(*plan.Window)
+	if !ok || len(w.Calls) != 1 || w.Calls[0].Call.Name != "row_number" || len(w.Partition) == 0 {
+		return n
+	}
+	number := w.Calls[0].Column
+	if !slices.ContainsFunc(n.Conditions, func(e *expr.Expr) bool { return p.allowsAtMostOne(e, number) }) {
+		return n
+	}
+	group := &plan.Group{Input: w.Input, Keys: w.Partition, Order: w.Order, Firsts: plan.Pass(w.Input.Columns())}
+	one := expr.Integer(1)
+	one.Type = number.Type
+	return filtered(plan.Extend(group, plan.Item{Column: number, Expr: one}), n.Conditions...)
+}
+
+func (p *planner) allowsAtMostOne(condition *expr.Expr, number *expr.Column) bool {
+	implied := p.env.Implied(condition)
+	if len(implied) != 1 || implied[0].Column != number {
+		return false
+	}
+	for _, r := range implied[0].Ranges {
+		if most := uint64(r.High.Word); r.High.IsNull() || most > 2 || most == 2 && !r.ExcludesHigh {
+			return false
+		}
+	}
+	return true
+}
+
+// totalsBeside computes aggregates OVER () in a reading of their own, so that the rows need not be kept meanwhile.
+func (p *planner) totalsBeside(n *plan.Window) plan.Node {
+	if len(n.Partition)+len(n.Order) > 0 || !p.isRepeatable(n.Input) || slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
+		return n
+	}
+	totals := &plan.Group{Input: n.Input}
+	for _, c := range n.Calls {
+		call := c.Call.Whole(false)
+		if call == nil {
+			return n
+		}
+		totals.Aggregates = append(totals.Aggregates, plan.Aggregate{Column: c.Column, Call: call})
+	}
+	return &plan.Join{Left: n.Input, Right: totals}
+}
+
+// isRepeatable tells whether a node's rows are better read twice than kept.
+func (p *planner) isRepeatable(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Scan:
+		outline, _ := p.outline(n)
+		return outline.Repeatable
+	case *plan.Project, *plan.Filter:
+		return !slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) && p.isRepeatable(plan.Inputs(n)[0])
+	}
+	return false
+}
+
+// shareInvariant keeps each round of a recursion from computing again what does not change.
+func (p *planner) shareInvariant(node plan.Node, of *plan.Recursion) plan.Node {
+	if !plan.ReadsPreviousRound(node, of) {
+		return p.share(node)
+	}
+	return plan.MapInputs(node, func(input plan.Node) plan.Node { return p.shareInvariant(input, of) })
+}
