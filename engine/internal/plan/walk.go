@@ -183,6 +183,10 @@ func introduced(node Node) []*expr.Column {
 		return computed(n.Items)
 	case *Group:
 		return withAggregates(computed(n.Firsts), n.Aggregates)
+	case *Expand:
+		return n.Output
+	case *Window:
+		return n.Columns()[len(n.Columns())-len(n.Calls):]
 	}
 	return node.Columns()
 }
