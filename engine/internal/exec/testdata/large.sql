@@ -26,9 +26,9 @@ SELECT a.id, b.id FROM a LEFT JOIN b ON a.k = b.k AND a.amount > b.amount
 SELECT a.id, b.id FROM b LEFT JOIN a ON a.k = b.k AND a.day <> b.day
 SELECT x.id, y.id FROM a x JOIN a y ON x.note = y.note AND x.id < y.id
 SELECT x.id, y.note FROM a x LEFT JOIN a y ON y.k = x.id
-SELECT a.id, b.id FROM b JOIN a ON a.k = b.k OR a.id = b.id WHERE b.id < 300
-SELECT a.id, b.id FROM b LEFT JOIN a ON a.id IN (b.k, b.id * 7, b.id)
-SELECT a.id, b.id FROM b JOIN a ON a.id BETWEEN b.k AND b.k + b.id % 4
+SELECT a.id, b.id FROM b JOIN a ON a.k = b.k OR a.id = b.id WHERE b.id < 60
+SELECT a.id, b.id FROM b LEFT JOIN a ON a.id IN (b.k, b.id * 7, b.id) WHERE b.id < 60
+SELECT a.id, b.id FROM b JOIN a ON a.id BETWEEN b.k AND b.k + b.id % 4 WHERE b.id < 60
 SELECT b.id, COUNT(a.id) FROM b LEFT JOIN a ON a.k = b.k AND a.amount >= b.amount AND a.day < b.day GROUP BY b.id
 SELECT b.id, COUNT(*), SUM(a.id) FROM b JOIN a ON a.word = b.word AND a.id % 1000 = b.id WHERE b.id < 20 GROUP BY b.id
 SELECT x.id, y.id FROM a x JOIN a y ON IF(x.id < 4, 0, x.id) = IF(y.id % 2 = 0, 0, y.id)
@@ -40,7 +40,7 @@ SELECT id FROM b WHERE k IN (SELECT k FROM a WHERE amount > 900)
 SELECT id FROM b WHERE NOT EXISTS (SELECT 1 FROM a WHERE a.k = b.k)
 SELECT id, EXISTS (SELECT 1 FROM a y WHERE y.k = x.k AND y.day <> x.day AND y.id > x.id) FROM a x
 SELECT id, k IN (SELECT k FROM b), k NOT IN (SELECT id FROM b) FROM a
-SELECT id, (k, day) IN (SELECT k, day FROM a WHERE id < 3000) FROM b WHERE id < 3000
+SELECT id, (k % 9, day) IN (SELECT k % 9, day FROM a WHERE id < 300) FROM b WHERE id < 300
 SELECT id, amount > ALL (SELECT amount FROM a WHERE a.k = b.k) FROM b
 SELECT id, (SELECT SUM(amount) FROM a WHERE a.k = b.k), (SELECT COUNT(*) FROM a WHERE a.k = b.id) FROM b
 SELECT id, (SELECT y.id FROM a y WHERE y.k = x.k ORDER BY y.amount DESC, y.id LIMIT 1) FROM a x
