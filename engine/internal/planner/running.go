@@ -39,11 +39,6 @@ func (d *domain) running(node plan.Node) (_ plan.Node, values []*expr.Column, ok
 	var calls []plan.Aggregate
 	for _, a := range node.(*plan.Group).Aggregates {
 		if len(a.Call.Inputs) == 0 { // COUNT(*) would count the domain's rows too.
-			var err error
-			a.Call, err = aggregate.Bind(d.env, "count", aggregate.Arguments{Values: []*expr.Expr{plan.Compute("", expr.Integer(1)).Column.Read()}})
-			if d.fail(err); err != nil {
-				return nil, nil, false
-			}
 			a.Call = new(*a.Call)
 			a.Call.Inputs = []*expr.Expr{expr.Integer(1)}
 		}
@@ -61,7 +56,8 @@ func runningInput(node plan.Node) (plan.Node, []*expr.Expr) {
 			return input, plan.Exprs(n.Input)
 		}
 	case *plan.Group:
-		if len(n.Keys)+len(n.Firsts) == 0 && !slices.ContainsFunc(n.Aggregates, func(a plan.Aggregate) bool { return a.Call.Distinct > 0 || a.Call.Ordered }) {
+		// The aggregates that take no weights list their rows, NULLs and all.
+		if len(n.Keys)+len(n.Firsts) == 0 && !slices.ContainsFunc(n.Aggregates, func(a plan.Aggregate) bool { return a.Call.Distinct > 0 || !a.Call.Weighs }) {
 			return n.Input, plan.Exprs(n)
 		}
 	}
