@@ -103,7 +103,7 @@ func (t Token) Standard() string {
 	case Quoted:
 		return QuoteName(t.Value())
 	case String:
-		return "'" + strings.ReplaceAll(strings.ReplaceAll(t.Value(), `\`, `\\`), "'", "''") + "'"
+		return QuoteString(t.Value())
 	default:
 		return t.Raw
 	}
@@ -118,3 +118,8 @@ func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 // QuoteName writes a name in backticks, which every SQL mode reads.
 func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteString writes a string as the default SQL mode reads it.
+func QuoteString(text string) string {
+	return "'" + strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), "'", "''") + "'"
+}

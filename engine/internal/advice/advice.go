@@ -1,78 +1,74 @@
-// Package advice adds to a failed statement's error what its author most likely
-// meant: the nearest column, table, database or function, the column behind a reserved
-// word, or the JSON path behind a bare key.
+// Package advice says what the author of a failed statement most likely meant: the nearest column, table,
+// database or function, or the column behind a reserved word. A function that has no advice returns "".
 package advice
 
 import (
-	"cmp"
-	"regexp"
+	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// For returns advice on the error that query ended in, or "" if it has none.
-// It reads the catalog, so ctx must still be the statement's.
-func For(ctx *sql.Context, catalog sql.DatabaseProvider, query string, err error) string {
-	if ctx.Err() != nil {
-		return ""
+// Advice that is always the same.
+const (
+	ShowEvents    = "the events are a table here: write SELECT * FROM events"
+	TableFunction = "the one table function is net_changes('database.table')"
+)
+
+// Add puts advice, if there is any, after a message.
+func Add(message, advice string) string {
+	if advice == "" {
+		return message
 	}
-	s := statement{ctx: ctx, catalog: catalog, text: query}
-	message := err.Error()
-	switch {
-	case sql.ErrSyntaxError.Is(err):
-		return cmp.Or(s.reservedWords(), quantified(query), showEvents(query))
-	case sql.ErrFunctionNotFound.Is(err):
-		return missingFunction(message)
-	case sql.ErrTableFunctionNotFound.Is(err):
-		return "the one table function is net_changes('database.table')"
-	case sql.ErrColumnNotFound.Is(err), sql.ErrTableColumnNotFound.Is(err):
-		return s.missingColumn(lastQuoted(message))
-	case sql.ErrTableNotFound.Is(err):
-		return s.missingTable(subject(message))
-	case sql.ErrDatabaseNotFound.Is(err):
-		return s.missingDatabase(subject(message))
-	case strings.Contains(message, "Invalid JSON path"):
-		return barePath(query)
+	return message + "; " + advice
+}
+
+// ColumnFor is the column that people mean by a reserved word, in lower case.
+func ColumnFor(word string) string {
+	switch word {
+	case "table":
+		return "table_name"
+	case "schema", "database":
+		return "schema_name"
+	case "before":
+		return "row_before"
+	case "partition":
+		return "partition_id"
+	case "key":
+		return "primary_key"
 	}
 	return ""
 }
 
-// lastQuoted is the column in `table "t" does not have column "c"`.
-func lastQuoted(message string) string {
-	parts := strings.Split(message, `"`)
-	return parts[max(len(parts)-2, 0)]
-}
-
-// subject is the name in "table not found: name, maybe you mean other?".
-func subject(message string) string {
-	_, name, _ := strings.Cut(message, ": ")
-	name, _, _ = strings.Cut(name, ", maybe")
-	return name
-}
-
-// barePath finds a key that stands where a JSON path belongs.
-func barePath(query string) string {
-	match := regexp.MustCompile(`(?i)(?:->>?|JSON_(?:EXTRACT|VALUE)\s*\([^,()]+,)\s*['"]\$?\.?([\pL_][^'"]*)['"]`)
-	for _, found := range match.FindAllStringSubmatch(query, -1) {
-		if !strings.HasSuffix(found[0][:len(found[0])-1], "$."+found[1]) {
-			return "a JSON path starts with $. so write '$." + found[1] + "'"
+// ReservedWords is for words, in lower case, that stand where the names of some of these columns could.
+func ReservedWords(words, columns []string) string {
+	var lines []string
+	for _, word := range words {
+		meant := ColumnFor(word)
+		if containsFold(columns, word) {
+			meant = token.QuoteName(word)
+		} else if !containsFold(columns, meant) {
+			continue
+		}
+		if line := fmt.Sprintf("%s is a reserved word: write %s", word, meant); !slices.Contains(lines, line) {
+			lines = append(lines, line)
 		}
 	}
-	return ""
+	return strings.Join(lines, "; ")
 }
 
-// quantified finds a comparison with ANY or ALL that the parser lacks.
-func quantified(query string) string {
-	if !regexp.MustCompile(`(?i)[<>=]\s*(ANY|SOME|ALL)\s*\(`).MatchString(query) {
-		return ""
-	}
-	return "of ANY and ALL, only = ANY (SELECT ...) and <> ALL (SELECT ...) are supported: compare with the subquery's MIN or MAX, or use EXISTS"
+// QualifiedTableName is for table_name = 'schema.table'.
+func QualifiedTableName(schema, table string) string {
+	return fmt.Sprintf("table_name has no schema in it: write schema_name = %s AND table_name = %s", token.QuoteString(schema), token.QuoteString(table))
 }
 
-func showEvents(query string) string {
-	if !regexp.MustCompile(`(?i)^\s*SHOW\s+(BINLOG|RELAYLOG)\s+EVENTS`).MatchString(query) {
-		return ""
-	}
-	return "the events are a table here: write SELECT * FROM events"
+// PrimaryKey is for primary_key = literal.
+func PrimaryKey(literal string) string {
+	return fmt.Sprintf("primary_key is a JSON array, which never equals %s: write primary_key = JSON_ARRAY(...), with a value for each column of the key", literal)
+}
+
+// ChangedColumn is for literal IN (changed_columns).
+func ChangedColumn(literal string) string {
+	return fmt.Sprintf("changed_columns is a JSON array, which never equals %s: write %[1]s MEMBER OF (changed_columns)", literal)
 }

@@ -1,43 +1,42 @@
-package resolve
+package frontend
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
 // relation is a FROM clause, or a part of one.
 type relation struct {
-	node sql.Node
+	node plan.Node
 	// columns has every column, table after table.
-	columns []*expression.GetField
+	columns []*expr.Column
 	// unqualified are the columns that * lists and that a name without a table can mean. Of two
 	// columns that USING joins, only one is here.
-	unqualified []*expression.GetField
+	unqualified []*expr.Column
 }
 
-func (r relation) has(field *expression.GetField) bool { return hasField(r.columns, field) }
+func relationOf(node plan.Node) relation { return relation{node, node.Columns(), node.Columns()} }
 
-func hasField(fields []*expression.GetField, field *expression.GetField) bool {
-	return slices.ContainsFunc(fields, func(other *expression.GetField) bool { return other.Id() == field.Id() })
-}
+func (r relation) has(column *expr.Column) bool { return slices.Contains(r.columns, column) }
 
 // find returns the column that a name means, or nil.
-func (r relation) find(table ast.TableName, name string, in clause) (found *expression.GetField) {
+func (r relation) find(table ast.TableName, name string, in clause) (found *expr.Column) {
 	candidates := r.columns
 	if table.IsEmpty() {
 		candidates = r.unqualified
 	}
 	for _, c := range candidates {
-		if !strings.EqualFold(c.Name(), name) || !belongsTo(c, table) {
+		if !strings.EqualFold(c.Name, name) || !belongsTo(c, table) {
 			continue
 		}
 		if found != nil {
-			fail(mysql.ER_NON_UNIQ_ERROR, "column %s in %s is ambiguous: both %s and %s have it", name, in, found.Table(), c.Table())
+			fail(mysql.ER_NON_UNIQ_ERROR, "column %s in %s is ambiguous: both %s and %s have it", name, in, found.Table, c.Table)
 		}
 		found = c
 	}
@@ -45,9 +44,9 @@ func (r relation) find(table ast.TableName, name string, in clause) (found *expr
 }
 
 // belongsTo tells whether a column is one of the named table. An empty name matches every column.
-func belongsTo(c *expression.GetField, table ast.TableName) bool {
-	return table.IsEmpty() || strings.EqualFold(c.Table(), table.Name.String()) &&
-		(table.DbQualifier.IsEmpty() || strings.EqualFold(c.Database(), table.DbQualifier.String()))
+func belongsTo(c *expr.Column, table ast.TableName) bool {
+	return table.IsEmpty() || strings.EqualFold(c.Table, table.Name.String()) &&
+		(table.DbQualifier.IsEmpty() || strings.EqualFold(c.Database, table.DbQualifier.String()))
 }
 
 // clause is the part of a query that an expression stands in.
@@ -73,21 +72,25 @@ func (c clause) followsGrouping() bool {
 type scope struct {
 	// outer is the scope of the enclosing query, at the place of this one.
 	outer *scope
+	// statement is the one whose text this place is in, which may be a view's.
+	statement *Statement
 	// database is that of tables which are named without one.
 	database string
 	ctes     *cte
 
 	from   relation
 	clause clause
-	// block is nil before the select list.
+	// block is nil in FROM, and in a condition that stands alone.
 	block *block
 	// inAggregate and inWindow tell that the place is inside such a call.
 	inAggregate, inWindow bool
+	// mayAssign tells that := can stand here.
+	mayAssign bool
 }
 
 // over returns the scope of a query nested in s, for one of its clauses and the relation that it reads.
 func (s *scope) over(from relation, in clause) *scope {
-	return &scope{outer: s, database: s.database, ctes: s.ctes, from: from, clause: in}
+	return &scope{outer: s, statement: s.statement, database: s.database, ctes: s.ctes, from: from, clause: in}
 }
 
 func (s *scope) in(c clause) *scope {
@@ -97,64 +100,44 @@ func (s *scope) in(c clause) *scope {
 }
 
 // column resolves a name in the innermost query that has it.
-func (r *resolver) column(s *scope, name *ast.ColName) sql.Expression {
+func (r *resolver) column(s *scope, name *ast.ColName) *expr.Expr {
 	for around := s; around != nil; around = around.outer {
-		if e := r.ownColumn(around, name, around == s); e != nil {
+		if e := around.ownColumn(name, around == s); e != nil {
 			return e
 		}
 	}
 	// In HAVING, MySQL sees only columns that are selected or are keys. It does no harm to
 	// see those that a key is computed from, as in GROUP BY DATE(t) HAVING DATE(t) > ….
 	if s.clause == havingClause && len(s.block.keys) > 0 {
-		if field := s.from.find(name.Qualifier, name.Name.String(), s.clause); field != nil {
-			return new(*field)
+		if column := s.from.find(name.Qualifier, name.Name.String(), s.clause); column != nil {
+			return column.Read()
 		}
 	}
-	if isVariable(name) {
-		return r.build(name)
-	}
-	check(s.missing(name))
+	check(r.unknownColumn(s, name))
 	return nil
-}
-
-func isVariable(name *ast.ColName) bool {
-	return strings.HasPrefix(name.Name.String(), "@") || strings.HasPrefix(name.Qualifier.Name.String(), "@")
-}
-
-func (s *scope) missing(name *ast.ColName) error {
-	if name.Qualifier.IsEmpty() {
-		return sql.ErrColumnNotFound.New(name.Name.String())
-	}
-	for around := s; around != nil; around = around.outer {
-		if slices.ContainsFunc(around.from.columns, func(c *expression.GetField) bool { return belongsTo(c, name.Qualifier) }) {
-			return sql.ErrTableColumnNotFound.New(name.Qualifier.Name.String(), name.Name.String())
-		}
-	}
-	return sql.ErrTableNotFound.New(name.Qualifier.Name.String())
 }
 
 // ownColumn looks for a name in the query of s alone, and returns nil if it is not there.
 // Direct is false if the name is written in a subquery of that query.
-func (r *resolver) ownColumn(s *scope, name *ast.ColName, direct bool) sql.Expression {
+func (s *scope) ownColumn(name *ast.ColName, direct bool) *expr.Expr {
 	if s.clause == havingClause && !s.inAggregate {
 		if key := s.block.keyNamed(name); key != nil {
-			return new(*key)
+			return key.Read()
 		}
 		if item := s.block.itemNamed(name, s.clause); item != nil {
-			return r.reuse(s, item)
+			return s.reuse(item)
 		}
 		if direct {
 			return nil
 		}
 	}
-	// Each use of a column gets a field of its own, so that ANY_VALUE can exempt just that use.
-	if field := s.from.find(name.Qualifier, name.Name.String(), s.clause); field != nil {
-		return new(*field)
+	if column := s.from.find(name.Qualifier, name.Name.String(), s.clause); column != nil {
+		return column.Read()
 	}
 	// The select list's names are seen by later clauses, and by subqueries in later items.
 	if s.block != nil && (!direct || s.clause != selectClause && !s.inWindow) {
 		if item := s.block.itemNamed(name, s.clause); item != nil {
-			return r.reuse(s, item)
+			return s.reuse(item)
 		}
 	}
 	return nil

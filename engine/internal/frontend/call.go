@@ -1,0 +1,245 @@
+package frontend
+
+import (
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/aggregate"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/window"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+)
+
+var (
+	aggregateNames = wordSet(strings.Join(aggregate.Names(), " "))
+	windowNames    = wordSet(strings.Join(window.Names(), " "))
+)
+
+func (r *resolver) call(s *scope, call *ast.FuncExpr) *expr.Expr {
+	name := call.Name.Lowered()
+	switch {
+	case !call.Qualifier.IsEmpty():
+		fail(mysql.ER_SP_DOES_NOT_EXIST, "function %s.%s does not exist: stored functions are not supported", call.Qualifier.String(), name)
+	case call.Over != nil:
+		return r.windowCall(s, call)
+	case aggregateNames[name]:
+		return r.aggregate(s, name, aggregate.Arguments{Values: r.aggregateArguments(s.insideAggregate(), call), Distinct: call.Distinct})
+	case call.Distinct:
+		fail(mysql.ER_PARSE_ERROR, "%s is not an aggregate, so it cannot have DISTINCT", strings.ToUpper(name))
+	case windowNames[name]:
+		fail(mysql.ER_PARSE_ERROR, "%s needs OVER (…)", strings.ToUpper(name))
+	case name == "grouping":
+		return r.groupingCall(s, call)
+	}
+	syntax := argumentList(name, call.Exprs)
+	switch name {
+	case "any_value":
+		return r.anyValue(s, syntax)
+	case "json_value":
+		return r.jsonValue(s, syntax)
+	case "if":
+		return r.choice(s, name, syntax, func(i int) bool { return i > 0 })
+	case "date_add", "adddate", "date_sub", "subdate":
+		if len(syntax) == 2 && isInterval(syntax[1]) {
+			return r.dateAdd(s, syntax[0], syntax[1], strings.Contains(name, "sub"))
+		}
+	}
+	args := r.singles(s, syntax...)
+	if e := must(r.Catalog.Function(name, args)); e != nil {
+		return e
+	}
+	if !expr.HasFunction(name) {
+		check(r.unknownFunction(name))
+	}
+	return r.apply(name, args...)
+}
+
+// apply binds one of package expr's operators or functions.
+func (r *resolver) apply(name string, args ...*expr.Expr) *expr.Expr {
+	e := must(r.Env.Call(name, args...))
+	if e.Volatile {
+		r.volatileCalls++
+	}
+	return e
+}
+
+// plainArguments fails for a list that has a *.
+func plainArguments(list ast.SelectExprs) (args []ast.Expr, ok bool) {
+	for _, item := range list {
+		aliased, ok := item.(*ast.AliasedExpr)
+		if !ok {
+			return nil, false
+		}
+		args = append(args, aliased.Expr)
+	}
+	return args, true
+}
+
+func argumentList(function string, list ast.SelectExprs) []ast.Expr {
+	args, ok := plainArguments(list)
+	if !ok {
+		fail(mysql.ER_PARSE_ERROR, "%s takes expressions, not *", strings.ToUpper(function))
+	}
+	return args
+}
+
+func (r *resolver) arguments(s *scope, function string, list ast.SelectExprs) []*expr.Expr {
+	return r.singles(s, argumentList(function, list)...)
+}
+
+func failArgumentCount(function string) {
+	fail(mysql.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT, "Incorrect parameter count in the call to native function '%s'", function)
+}
+
+// jsonValue takes the arguments as rewriteJSONValue leaves them.
+func (r *resolver) jsonValue(s *scope, syntax []ast.Expr) *expr.Expr {
+	if len(syntax) < 2 {
+		failArgumentCount("json_value")
+	}
+	var options expr.JSONValueOptions
+	clauses := []string{tagReturning, tagOnEmpty, tagOnError}
+	for _, clause := range syntax[2:] {
+		tag, args := tagOf(clause)
+		at := slices.Index(clauses, tag)
+		if at < 0 || len(args) != 1 {
+			fail(mysql.ER_PARSE_ERROR, "write JSON_VALUE(document, path [RETURNING type] [… ON EMPTY] [… ON ERROR])")
+		}
+		switch clauses = clauses[at+1:]; tag {
+		case tagReturning:
+			options.Returning = new(castTarget(args[0].(*ast.ConvertExpr).Type))
+		case tagOnEmpty:
+			options.OnEmpty = r.jsonResponse(s, args[0])
+		default:
+			options.OnError = r.jsonResponse(s, args[0])
+		}
+	}
+	args := r.singles(s, syntax[:2]...)
+	return must(r.Env.JSONValue(args[0], args[1], options))
+}
+
+func (r *resolver) jsonResponse(s *scope, syntax ast.Expr) expr.JSONResponse {
+	if _, isNull := syntax.(*ast.NullVal); isNull || isFail(syntax) {
+		return expr.JSONResponse{Error: !isNull}
+	}
+	value := r.single(s.over(relation{}, s.clause), syntax)
+	if value.HasSubquery() || value.IsVolatile() || len(expr.Reads(value)) > 0 {
+		fail(mysql.ER_PARSE_ERROR, "the DEFAULT of JSON_VALUE must be a literal")
+	}
+	return expr.JSONResponse{Default: value}
+}
+
+func isFail(e ast.Expr) bool {
+	literal, ok := e.(*ast.SQLVal)
+	return ok && literal.Type == ast.ValArg && string(literal.Val) == tagFail
+}
+
+func (s *scope) insideAggregate() *scope {
+	inside := *s
+	inside.inAggregate, inside.mayAssign = true, false
+	return &inside
+}
+
+// aggregateArguments are none for COUNT(*).
+func (r *resolver) aggregateArguments(s *scope, call *ast.FuncExpr) []*expr.Expr {
+	if len(call.Exprs) == 1 && call.Name.EqualString("count") && !call.Distinct {
+		if star, ok := call.Exprs[0].(*ast.StarExpr); ok && star.TableName.IsEmpty() {
+			return nil
+		}
+	}
+	if len(call.Exprs) == 0 && aggregateNames[call.Name.Lowered()] {
+		failArgumentCount(call.Name.Lowered())
+	}
+	return r.arguments(s, call.Name.String(), call.Exprs)
+}
+
+func (r *resolver) groupConcat(s *scope, call *ast.GroupConcatExpr) *expr.Expr {
+	inside := s.insideAggregate()
+	arguments := aggregate.Arguments{
+		Values: r.arguments(inside, "GROUP_CONCAT", call.Exprs), Distinct: call.Distinct == ast.DistinctStr, Separator: call.Separator.SeparatorString,
+	}
+	if call.Separator.DefaultSeparator {
+		arguments.Separator = ","
+	}
+	for _, o := range call.OrderBy {
+		key := expr.SortKey{Descending: o.Direction == ast.DescScr}
+		if index, ok := position(o.Expr, len(arguments.Values), orderByClause); ok {
+			key.Expr = arguments.Values[index]
+		} else {
+			key.Expr = r.single(inside, o.Expr)
+		}
+		arguments.Order = append(arguments.Order, key)
+	}
+	return r.aggregate(s, "group_concat", arguments)
+}
+
+// aggregate adds a call to the query that computes it, and returns what reads the result.
+func (r *resolver) aggregate(s *scope, name string, arguments aggregate.Arguments) *expr.Expr {
+	inputs := slices.Clone(arguments.Values)
+	for _, key := range arguments.Order {
+		inputs = append(inputs, key.Expr)
+	}
+	owner := s.owner(expr.Reads(inputs...))
+	if !owner.clause.followsGrouping() {
+		fail(mysql.ER_INVALID_GROUP_FUNC_USE, "invalid use of group function: %s cannot be in %s; test an aggregate in HAVING", strings.ToUpper(name), owner.clause)
+	}
+	b := owner.block
+	if owner.inAggregate || slices.ContainsFunc(inputs, b.aggregated.Touches) || slices.ContainsFunc(inputs, b.late.Touches) {
+		fail(mysql.ER_INVALID_GROUP_FUNC_USE, "invalid use of group function: %s is inside another, or has one inside it", strings.ToUpper(name))
+	}
+	if len(b.syntax.GroupBy) == 0 {
+		arguments.Use = aggregate.WithoutGroupBy
+	}
+	call := must(aggregate.Bind(r.Env, name, arguments))
+	at := slices.IndexFunc(b.aggregates, func(other plan.Aggregate) bool { return aggregate.Equal(call, other.Call) })
+	if at < 0 {
+		column := &expr.Column{Name: call.String(), Type: call.Type, Nullable: call.Nullable}
+		at, b.aggregates = len(b.aggregates), append(b.aggregates, plan.Aggregate{Column: column, Call: call})
+		b.aggregated.Add(column)
+	}
+	return b.aggregates[at].Column.Read()
+}
+
+// owner finds the query that computes an aggregate: the innermost whose columns it reads, unless
+// no aggregate can stand where this one does in that query.
+func (s *scope) owner(read []*expr.Column) *scope {
+	for around := s; around != nil; around = around.outer {
+		if !slices.ContainsFunc(read, around.from.has) {
+			continue
+		}
+		if around.clause.followsGrouping() {
+			return around
+		}
+		break
+	}
+	return s
+}
+
+// anyValue is its argument, exempt from ONLY_FULL_GROUP_BY.
+func (r *resolver) anyValue(s *scope, syntax []ast.Expr) *expr.Expr {
+	if len(syntax) != 1 {
+		failArgumentCount("any_value")
+	}
+	inside := *s
+	inside.inAggregate = s.inAggregate || s.clause == havingClause // It sees the columns that an aggregate does.
+	argument := r.single(&inside, syntax[0])
+	for around := s.outer; around != nil; around = around.outer {
+		if around.block != nil {
+			around.block.exempt.Add(expr.Reads(argument)...)
+		}
+	}
+	if s.block == nil {
+		return argument
+	}
+	// Reads of their own tell these uses of the columns from others.
+	return argument.Replace(func(part *expr.Expr) *expr.Expr {
+		if part.Op != expr.OpColumn {
+			return nil
+		}
+		read := part.Column.Read()
+		s.block.anyValues[read] = true
+		return read
+	})
+}

@@ -1,0 +1,157 @@
+package frontend
+
+import (
+	"encoding/hex"
+	"math/big"
+	"strconv"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// condition lowers an expression whose truth is wanted, to an integer.
+func (r *resolver) condition(s *scope, syntax ast.Expr) *expr.Expr {
+	return must(r.Env.Truth(r.single(s, syntax)))
+}
+
+// single lowers an expression that must have one value.
+func (r *resolver) single(s *scope, syntax ast.Expr) *expr.Expr {
+	e := r.singleOrRow(s, syntax)
+	checkOperandColumns(width(e), 1)
+	return e
+}
+
+func width(e *expr.Expr) int { return max(len(e.Fields()), 1) }
+
+func checkOperandColumns(got, want int) {
+	if got != want {
+		fail(mysql.ER_OPERAND_COLUMNS, "Operand should contain %d column(s), and has %d", want, got)
+	}
+}
+
+// singles lowers the operands of one operator.
+func (r *resolver) singles(s *scope, syntax ...ast.Expr) []*expr.Expr {
+	operands := r.singlesOrRows(s, syntax...)
+	for _, e := range operands {
+		checkOperandColumns(width(e), 1)
+	}
+	return operands
+}
+
+func (r *resolver) singlesOrRows(s *scope, syntax ...ast.Expr) []*expr.Expr {
+	operands := make([]*expr.Expr, len(syntax))
+	for i, e := range syntax {
+		operands[i], s = r.singleOrRow(s, e), s.unsure()
+	}
+	return operands
+}
+
+func (r *resolver) singleOrRow(s *scope, syntax ast.Expr) *expr.Expr {
+	defer r.descend(1)()
+	e := r.expression(s, bare(syntax))
+	// Any part may turn out to be a key, which is NULL in a subtotal.
+	if s.block != nil && s.block.rollup && e.Op == expr.OpCall && !e.Nullable {
+		e = new(*e)
+		e.Nullable = true
+	}
+	return e
+}
+
+// bare drops the parentheses and plus signs around an expression, which mean nothing.
+func bare(e ast.Expr) ast.Expr {
+	for {
+		if enclosed, ok := e.(*ast.ParenExpr); ok {
+			e = enclosed.Expr
+		} else if signed, ok := e.(*ast.UnaryExpr); ok && signed.Operator == ast.UPlusStr {
+			e = signed.Expr
+		} else if row, ok := e.(ast.ValTuple); ok && len(row) == 1 {
+			e = row[0]
+		} else {
+			return e
+		}
+	}
+}
+
+func (r *resolver) expression(s *scope, syntax ast.Expr) *expr.Expr {
+	switch e := syntax.(type) {
+	case *ast.ColName:
+		return r.column(s, e)
+	case *ast.SQLVal:
+		return r.literal(e)
+	case *ast.NullVal:
+		return null()
+	case ast.BoolVal:
+		return expr.Bool(bool(e))
+	case ast.ValTuple:
+		return expr.Row(r.singlesOrRows(s, e...)...)
+	case *ast.Subquery:
+		return r.valueOf(s, e)
+	case *ast.ExistsExpr:
+		return r.exists(s, e.Subquery)
+	case *ast.GroupConcatExpr:
+		return r.groupConcat(s, e)
+	case *ast.FuncExpr:
+		if tag, args := tagOf(e); tag != "" {
+			return r.tagged(s, tag, args)
+		}
+		return r.call(s, e)
+	}
+	return r.operator(s, syntax)
+}
+
+func null() *expr.Expr { return expr.Null(sqltype.Type{}) }
+
+func (r *resolver) literal(literal *ast.SQLVal) *expr.Expr {
+	text := string(literal.Val)
+	switch literal.Type {
+	case ast.StrVal:
+		return r.Env.TextLiteral(text)
+	case ast.IntVal, ast.FloatVal:
+		return must(expr.NumberLiteral(text))
+	case ast.HexNum, ast.HexVal:
+		digits := strings.TrimPrefix(text, "0x")
+		return expr.HexLiteral(must(hex.DecodeString(strings.Repeat("0", len(digits)%2) + digits)))
+	case ast.BitVal:
+		number, _ := new(big.Int).SetString("0"+text, 2) // The parser has let only bits through.
+		return expr.HexLiteral(number.FillBytes(make([]byte, (len(text)+7)/8)))
+	}
+	// The parser names the ? marks :v1, :v2 and so on.
+	number, err := strconv.Atoi(strings.TrimPrefix(text, ":v"))
+	if err != nil {
+		failMisplaced()
+	}
+	if number > len(r.Arguments) {
+		return null()
+	}
+	return r.Arguments[number-1]
+}
+
+// tagged lowers the tagged calls that are whole expressions.
+func (r *resolver) tagged(s *scope, tag string, args []ast.Expr) *expr.Expr {
+	text := func(i int) string { return string(args[i].(*ast.SQLVal).Val) }
+	switch tag {
+	case tagUser:
+		return r.userVariable(s, text(0))
+	case tagSystem:
+		return r.systemVariable(text(0))
+	case tagLiteral:
+		return must(r.Env.TemporalLiteral(text(0), text(1)))
+	case tagODBCLiteral:
+		// As in MySQL, one that is not valid is just its text.
+		if e, err := r.Env.TemporalLiteral(text(0), text(1)); err == nil {
+			return e
+		}
+		return r.Env.TextLiteral(text(1))
+	}
+	failMisplaced()
+	return nil
+}
+
+// failMisplaced is for rewritten syntax that the parser has taken where MySQL would not.
+func failMisplaced() {
+	fail(mysql.ER_PARSE_ERROR, "syntax error: ANY, ALL, :=, ROLLUP, RETURNING, ON EMPTY or ON ERROR is where it cannot stand")
+}

@@ -1,0 +1,133 @@
+package frontend
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/vitess/go/vt/vterrors"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/token"
+)
+
+// The parser and the planner recurse over a statement, and Go cannot recover from running out of stack.
+const (
+	// MaxStatement is the longest statement, in bytes.
+	MaxStatement = 1 << 20
+	// MaxDepth is how many operations a statement may nest or chain.
+	MaxDepth = 2000
+	// MaxChain is the most tokens with no comma between them. It is far more than any expression of MaxDepth has.
+	MaxChain = 25 * MaxDepth
+)
+
+// version is that of the MySQL that we answer as, as a comment such as /*!80400 … */ has it.
+const version = 80400
+
+// Statement is a parsed statement. Lowering does not change it.
+type Statement struct {
+	// Tree is nil if there were only comments.
+	Tree ast.Statement
+	// Text is the statement as the user wrote it, and Rest is what follows it in a script.
+	Text, Rest string
+	// Rewritten is what the parser read.
+	Rewritten string
+	// Keyword is the first word, in lower case.
+	Keyword string
+	// Parameters is the number of ? marks.
+	Parameters int
+	// Reads tells that the statement has a SELECT.
+	Reads bool
+	// TimeLimit is in milliseconds, from the hint MAX_EXECUTION_TIME.
+	TimeLimit int64
+	// HintedVariables are those that SET_VAR hints name, in lower case.
+	HintedVariables []string
+
+	// headings has, for each SELECT in the order of the text, the names of its items if they have no alias.
+	headings [][]string
+	viewBody string
+}
+
+// Query returns the statement if it is one that yields a query's rows.
+func (s *Statement) Query() (ast.SelectStatement, bool) {
+	query, ok := s.Tree.(ast.SelectStatement)
+	return query, ok && s.Keyword != "do" && query.GetInto() == nil
+}
+
+// ViewBody is the query of a CREATE VIEW, as the user wrote it.
+func (s *Statement) ViewBody() string { return s.viewBody }
+
+// Parse reads one statement or, with script, the first of several.
+func (c *Compiler) Parse(text string, script bool) (_ *Statement, err error) {
+	defer catch(&err)
+	return c.mustParse(c.newDraft(text, script)), c.Env.Context.Err()
+}
+
+// conditionKeyword is the Keyword of a text that is a condition and no statement.
+const conditionKeyword = "a condition"
+
+// parseCondition reads a text that must be one expression.
+func (c *Compiler) parseCondition(text string) (*Statement, ast.Expr) {
+	d := c.newDraft(text, false)
+	// It will stand in parentheses, which it must neither close nor make a subquery of.
+	if stray := d.find(0, "SELECT", "TABLE", "VALUES"); stray < d.end() || d.end() == 0 {
+		check(d.syntaxError("syntax error", d.at(stray).Start, ""))
+	}
+	d.statement.Keyword = conditionKeyword
+	s := c.mustParse(d)
+	return s, s.Tree.(*ast.Select).Where.Expr
+}
+
+func (c *Compiler) newDraft(text string, script bool) *draft {
+	if len(text) > MaxStatement {
+		fail(mysql.ER_NET_PACKET_TOO_LARGE,
+			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
+	}
+	return newDraft(strings.TrimSpace(text), token.Dialect{ANSIQuotes: c.hasMode("ANSI_QUOTES"), Expressions: true, Version: version}, script)
+}
+
+func (c *Compiler) mustParse(d *draft) *Statement {
+	statement, fault := c.parse(d.clone())
+	if fault != nil {
+		check(d.syntaxError(fault.problem, d.pieces[fault.at].Start, c.reservedWords(d, fault.at)))
+	}
+	return statement
+}
+
+// syntaxFault is why the parser stopped, and at which piece.
+type syntaxFault struct {
+	problem string
+	at      int
+}
+
+// parse rewrites a draft, and gives it to the parser.
+func (c *Compiler) parse(d *draft) (*Statement, *syntaxFault) {
+	s := &d.statement
+	if d.end() == 0 {
+		return s, nil
+	}
+	d.rewrite()
+	s.Rewritten = d.join()
+	check(c.Env.Context.Err())
+	var err error
+	// The semicolon tells a fault in the last token from a statement that stops too soon.
+	s.Tree, err = ast.ParseWithOptions(c.Env.Context, s.Rewritten+" ;", ast.ParserOptions{PipesAsConcat: c.hasMode("PIPES_AS_CONCAT")})
+	if err == nil || errors.Is(err, ast.ErrEmpty) {
+		return s, nil
+	}
+	syntax, _ := vterrors.AsSyntaxError(err)
+	problem, _, _ := strings.Cut(err.Error(), " at position ")
+	// The parser has read one byte past the token that it stopped at.
+	return nil, &syntaxFault{problem, d.pieceBefore(syntax.Position - 1)}
+}
+
+// hasMode tells whether sql_mode has a mode, by itself or as a part of ANSI.
+func (c *Compiler) hasMode(mode string) bool {
+	modes := strings.Split(strings.ToUpper(c.SQLMode), ",")
+	return slices.Contains(modes, mode) || slices.Contains(modes, "ANSI")
+}
+
+func failTooDeep() {
+	fail(mysql.ER_STACK_OVERRUN_NEED_MORE, "the statement nests or chains more than %d operations; write a long chain of OR as IN (...)", MaxDepth)
+}

@@ -1,0 +1,148 @@
+package frontend
+
+import (
+	"slices"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// MySQL's error numbers for recursion that SQL does not allow.
+const (
+	codeRecursionNeedsUnion = 3573
+	codeRecursionNeedsSeed  = 3574
+	codeRecursionAggregates = 3575
+	codeRecursionJoinOrder  = 3576
+	codeRecursionReference  = 3577
+)
+
+// recursion is what a recursive common table expression's name stands for inside it.
+type recursion struct {
+	// node is nil while the first queries are being lowered, which give the columns their types.
+	node *plan.Recursive
+	// reader is the scope of the FROM that may name it, once.
+	reader *scope
+}
+
+func (r *resolver) previousRound(s *scope, c *cte, alias string) relation {
+	node := c.recursion.node
+	switch {
+	case node == nil:
+		fail(codeRecursionNeedsSeed, "the recursive %s must be a UNION that starts with a query that does not read %[1]s", c.name)
+	case s != c.recursion.reader:
+		fail(codeRecursionReference, "a query in the recursive %s can read %[1]s only once, and not in a subquery", c.name)
+	}
+	c.recursion.reader = nil
+	return r.derived(&plan.PreviousRound{Of: node.Of, Output: copies(node.Output)}, alias, c.columns)
+}
+
+// recursive lowers a member of WITH RECURSIVE, which need not be recursive itself.
+func (r *resolver) recursive(c *cte) query {
+	c.recursion = new(recursion)
+	defer func() { c.recursion = nil }()
+	union, ok := c.body.(*ast.SetOp)
+	if !ok || !reads(union.Right, c) {
+		return r.query(c.scope, c.body, false)
+	}
+	if len(union.OrderBy) > 0 {
+		unsupported("a recursive common table expression cannot have ORDER BY: sort in the query that reads it")
+	}
+	s := c.scope.with(union.With)
+	first, steps := ast.SelectStatement(union), []*ast.SetOp(nil)
+	for step, ok := union, true; ok && reads(step.Right, c); step, ok = first.(*ast.SetOp) {
+		first, steps = step.Left, append(steps, step)
+	}
+	slices.Reverse(steps)
+	seed := r.query(s, first, false).node
+	_, distinct := setOperator(union)
+	node := &plan.Recursive{Of: &plan.Recursion{Name: c.name, Distinct: distinct, MaxRounds: r.MaxRecursion}}
+	for _, column := range seed.Columns() {
+		node.Output = append(node.Output, &expr.Column{Name: column.Name, Type: widened(column.Type), Nullable: true})
+	}
+	c.recursion.node = node
+	node.Seed, node.Step = r.converted(seed, node.Output), r.recursiveSteps(s, c, steps)
+	return r.selectAll(s, relationOf(node), nil, union.Limit)
+}
+
+// widened is the largest type of a class, so that later rounds lose nothing.
+func widened(t sqltype.Type) sqltype.Type {
+	switch class := t.Class(); {
+	case t.IsInteger():
+		return sqltype.Type{Kind: sqltype.KindBigInt, Unsigned: t.Unsigned}
+	case class == sqltype.Decimal:
+		return sqltype.DecimalType(sqltype.MaxPrecision, int(t.Scale))
+	case class == sqltype.Double:
+		return sqltype.Float64
+	case t.IsString() || class.Labelled():
+		return t.Collation().LongText()
+	}
+	return t
+}
+
+func (r *resolver) recursiveSteps(s *scope, c *cte, steps []*ast.SetOp) plan.Node {
+	all := &plan.Union{Output: copies(c.recursion.node.Output)}
+	for i, step := range steps {
+		operator, distinct := setOperator(step)
+		if operator != ast.UnionStr {
+			fail(codeRecursionNeedsUnion, "the queries of the recursive %s must be joined by UNION", c.name)
+		}
+		if _, wasDistinct := setOperator(steps[max(i-1, 0)]); wasDistinct && !distinct {
+			unsupported("in the recursive %s, UNION ALL cannot follow a recursive UNION", c.name)
+		}
+		all.Inputs = append(all.Inputs, r.converted(r.recursiveStep(s, c, step.Right), all.Output))
+	}
+	if len(all.Inputs) == 1 {
+		return all.Inputs[0]
+	}
+	return all
+}
+
+func (r *resolver) recursiveStep(s *scope, c *cte, statement ast.SelectStatement) plan.Node {
+	step := unparenthesized(statement).(*ast.Select) // Or it would not have read c.
+	if step.QueryOpts.Distinct || len(step.OrderBy) > 0 || step.Limit != nil {
+		unsupported("a query that reads the recursive %s inside it cannot have DISTINCT, ORDER BY or LIMIT", c.name)
+	}
+	s = s.with(step.With)
+	c.recursion.reader = s
+	b := r.block(s, step)
+	if b.grouped() || len(b.windows) > 0 {
+		fail(codeRecursionAggregates, "a query that reads the recursive %s inside it cannot group or have window functions", c.name)
+	}
+	if padsPreviousRound(b.node, c.recursion.node.Of) {
+		fail(codeRecursionJoinOrder, "inside the recursive %s, it cannot be on the side of an outer join that can be missing", c.name)
+	}
+	return r.finish(b, true).node
+}
+
+func padsPreviousRound(node plan.Node, of *plan.Recursion) bool {
+	isPrevious := func(n plan.Node) bool {
+		previous, ok := n.(*plan.PreviousRound)
+		return ok && previous.Of == of
+	}
+	return plan.Contains(node, func(n plan.Node) bool {
+		join, ok := n.(*plan.Join)
+		return ok && (join.Kind != plan.Inner && plan.Contains(join.Right, isPrevious) || join.Kind == plan.Full && plan.Contains(join.Left, isPrevious))
+	})
+}
+
+// reads tells whether a statement is a SELECT whose own FROM names c.
+func reads(statement ast.SelectStatement, c *cte) bool {
+	var names func(ast.TableExpr) bool
+	names = func(item ast.TableExpr) bool {
+		switch item := item.(type) {
+		case *ast.ParenTableExpr:
+			return slices.ContainsFunc(item.Exprs, names)
+		case *ast.JoinTableExpr:
+			return names(item.LeftExpr) || names(item.RightExpr)
+		case *ast.AliasedTableExpr:
+			name, ok := item.Expr.(ast.TableName)
+			return ok && c.find(name) == c
+		}
+		return false
+	}
+	query, ok := unparenthesized(statement).(*ast.Select)
+	return ok && slices.ContainsFunc(query.From, names)
+}

@@ -1,0 +1,134 @@
+package frontend
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/window"
+	"github.com/binlogsql/binlogsql/engine/internal/plan"
+)
+
+// MySQL's error numbers for windows.
+const (
+	codeWindowUnknown   = 3579
+	codeWindowCircular  = 3580
+	codeWindowInherits  = 3583
+	codeWindowDuplicate = 3591
+	codeWindowPosition  = 3592
+	codeWindowMisplaced = 3593
+)
+
+func (s *scope) insideWindow() *scope {
+	inside := *s
+	inside.inWindow, inside.mayAssign = true, false
+	return &inside
+}
+
+func (r *resolver) windowCall(s *scope, syntax *ast.FuncExpr) *expr.Expr {
+	name := syntax.Name.Lowered()
+	switch {
+	case s.clause != selectClause && s.clause != orderByClause:
+		fail(codeWindowMisplaced, "a window function cannot be in %s: compute it in a derived table", s.clause)
+	case s.inAggregate || s.inWindow:
+		fail(codeWindowMisplaced, "invalid use of a window function: %s is inside another, or inside an aggregate", strings.ToUpper(name))
+	case syntax.Distinct:
+		unsupported("DISTINCT is not supported in a window function, as in MySQL: %s", strings.ToUpper(name))
+	}
+	b, inside := s.block, s.insideWindow()
+	values := r.aggregateArguments(inside, syntax)
+	node, frame := r.window(inside, (*ast.WindowDef)(syntax.Over))
+	if slices.ContainsFunc(slices.Concat(values, plan.Exprs(node)), b.late.Touches) {
+		fail(codeWindowMisplaced, "invalid use of a window function: %s reads another", strings.ToUpper(name))
+	}
+	call := must(window.Bind(r.Env, name, window.Arguments{Values: values, Order: node.Order, Frame: frame}))
+	at := slices.IndexFunc(b.windows, func(other *plan.Window) bool {
+		return slices.EqualFunc(node.Partition, other.Partition, expr.Equal) && sameOrder(node.Order, other.Order)
+	})
+	if at < 0 {
+		at, b.windows = len(b.windows), append(b.windows, node)
+	}
+	column := &expr.Column{Name: name + "() OVER", Type: call.Type, Nullable: call.Nullable}
+	b.windows[at].Calls = append(b.windows[at].Calls, plan.WindowCall{Column: column, Call: call})
+	b.late.Add(column)
+	return column.Read()
+}
+
+// checkNamedWindows lowers each window of a WINDOW clause, so that a fault in one that is not used is still an error.
+func (r *resolver) checkNamedWindows(s *scope) {
+	for _, w := range s.block.syntax.Window {
+		if s.block.namedWindow(w.Name) != w {
+			fail(codeWindowDuplicate, "the window %s is defined twice", w.Name.String())
+		}
+		if _, frame := r.window(s.insideWindow(), w); frame != nil {
+			check(window.CheckFrame(frame))
+		}
+	}
+}
+
+func (b *block) namedWindow(name ast.ColIdent) *ast.WindowDef {
+	at := slices.IndexFunc(b.syntax.Window, func(w *ast.WindowDef) bool { return w.Name.Equal(name) })
+	if at < 0 {
+		fail(codeWindowUnknown, "no window is named %s", name.String())
+	}
+	return b.syntax.Window[at]
+}
+
+// writtenOut adds to a window what it inherits from the one that it names.
+func (r *resolver) writtenOut(b *block, w ast.WindowDef) ast.WindowDef {
+	for steps := 0; !w.NameRef.IsEmpty(); steps++ {
+		check(r.Env.Context.Err())
+		base := b.namedWindow(w.NameRef)
+		if steps == len(b.syntax.Window) {
+			fail(codeWindowCircular, "the window %s is defined by itself", base.Name.String())
+		}
+		if len(w.PartitionBy) > 0 || len(w.OrderBy) > 0 && len(base.OrderBy) > 0 || base.Frame != nil && (w.Frame != nil || len(w.OrderBy) > 0) {
+			fail(codeWindowInherits, "a window can add to %s only an ORDER BY or a frame that it lacks", base.Name.String())
+		}
+		w = ast.WindowDef{
+			NameRef: base.NameRef, PartitionBy: base.PartitionBy, OrderBy: slices.Concat(w.OrderBy, base.OrderBy), Frame: cmp.Or(w.Frame, base.Frame),
+		}
+	}
+	return w
+}
+
+// window returns a node that has no input and no calls, and the frame if there is one.
+func (r *resolver) window(s *scope, syntax *ast.WindowDef) (*plan.Window, *window.Frame) {
+	w := r.writtenOut(s.block, *syntax)
+	key := func(e ast.Expr) *expr.Expr {
+		if literal, ok := bare(e).(*ast.SQLVal); ok && literal.Type == ast.IntVal {
+			fail(codeWindowPosition, "a window cannot name a column by its number, as in %s: write the expression", literal.Val)
+		}
+		return expr.Rounded(r.single(s, e))
+	}
+	node := new(plan.Window)
+	for _, e := range w.PartitionBy {
+		node.Partition = append(node.Partition, key(e))
+	}
+	for _, o := range w.OrderBy {
+		node.Order = append(node.Order, expr.SortKey{Expr: key(o.Expr), Descending: o.Direction == ast.DescScr})
+	}
+	if w.Frame == nil {
+		return node, nil
+	}
+	end := cmp.Or(w.Frame.Extent.End, &ast.FrameBound{Type: ast.CurrentRow})
+	return node, &window.Frame{Range: w.Frame.Unit == ast.RangeUnit, Start: r.bound(s, w.Frame.Extent.Start), End: r.bound(s, end)}
+}
+
+var boundKinds = map[ast.BoundType]window.BoundKind{
+	ast.UnboundedPreceding: window.UnboundedPreceding, ast.ExprPreceding: window.Preceding, ast.CurrentRow: window.CurrentRow,
+	ast.ExprFollowing: window.Following, ast.UnboundedFollowing: window.UnboundedFollowing,
+}
+
+func (r *resolver) bound(s *scope, syntax *ast.FrameBound) window.Bound {
+	bound := window.Bound{Kind: boundKinds[syntax.Type]}
+	if interval, ok := syntax.Expr.(*ast.IntervalExpr); ok {
+		bound.Distance, bound.Unit = r.single(s, interval.Expr), interval.Unit
+	} else if syntax.Expr != nil {
+		bound.Distance = r.single(s, syntax.Expr)
+	}
+	return bound
+}
