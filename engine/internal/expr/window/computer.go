@@ -27,8 +27,8 @@ type Computer struct {
 
 	table *spill.Table
 	// The current rows are those of the table from first up to end.
-	first, end        int64
-	partitions, peers runs
+	first, end int64
+	boundaries
 }
 
 // function is one call's work in a Computer.
@@ -44,23 +44,17 @@ type function interface {
 // NewComputer returns a Computer with no rows. Close it.
 func NewComputer(ctx context.Context, calls []*Call, layout Layout) *Computer {
 	c := &Computer{ctx: ctx, results: make([]*vector.Vector, len(calls))}
-	if layout.Partition >= 0 {
-		c.partitions.keys = []int{layout.Partition}
-	}
-	if c.peers.keys = slices.Clone(c.partitions.keys); layout.Order >= 0 {
-		c.peers.keys = append(c.peers.keys, layout.Order)
-	}
 	for i, call := range calls {
 		c.functions = append(c.functions, call.start(c, layout.Inputs[i]))
 	}
+	c.setKeys(layout)
 	return c
 }
 
 // Reset starts on a table of whole partitions, each sorted.
 func (c *Computer) Reset(rows *spill.Table) {
 	c.table, c.first, c.end = rows, 0, 0
-	c.partitions.reset(rows)
-	c.peers.reset(rows)
+	c.restart(rows)
 	for _, f := range c.functions {
 		f.reset()
 	}
@@ -70,10 +64,7 @@ func (c *Computer) Reset(rows *spill.Table) {
 // They last until the next call.
 func (c *Computer) Next(count int) (_ []*vector.Vector, err error) {
 	c.first, c.end = c.end, c.end+int64(count)
-	if err := c.partitions.advance(c.first, count); err != nil {
-		return nil, err
-	}
-	if err := c.peers.advance(c.first, count); err != nil {
+	if err := c.find(c.first, c.end); err != nil {
 		return nil, err
 	}
 	for i, f := range c.functions {

@@ -137,7 +137,6 @@ type frames struct {
 
 // newFrames takes the place of the key of ORDER BY, if the frame measures by that.
 func newFrames(c *Computer, f *frame, key []int) *frames {
-	c.partitions.wantsStarts = true
 	if f.end.kind != rowEdge || f.end.offset > 0 || f.start.offset > 0 {
 		c.partitions.wantsEnds = true
 	}
@@ -158,10 +157,10 @@ func (f *frames) reset() {
 
 func (f *frames) advance() error {
 	f.starts, f.ends = sized(f.starts, f.count()), sized(f.ends, f.count())
-	if err := f.find(f.starts, f.frame.start, 0, f.partitions.starts, f.peers.starts); err != nil {
+	if err := f.setEdge(f.starts, f.frame.start, 0, f.partitions.starts, f.peers.starts); err != nil {
 		return err
 	}
-	if err := f.find(f.ends, f.frame.end, 1, f.partitions.ends, f.peers.ends); err != nil {
+	if err := f.setEdge(f.ends, f.frame.end, 1, f.partitions.ends, f.peers.ends); err != nil {
 		return err
 	}
 	for i := 0; i < len(f.ends) && f.frame.start.kind != partitionEdge; i++ {
@@ -170,8 +169,8 @@ func (f *frames) advance() error {
 	return nil
 }
 
-// find sets one edge of the frames: side is 0 for the start and 1 for the end. It is given the same edge of the partitions and peers.
-func (f *frames) find(rows []int64, e edge, side int64, partitions, peers []int64) error {
+// setEdge sets one edge of the frames: side is 0 for the start and 1 for the end. It is given the same edge of the partitions and peers.
+func (f *frames) setEdge(rows []int64, e edge, side int64, partitions, peers []int64) error {
 	switch e.kind {
 	case partitionEdge:
 		copy(rows, partitions)

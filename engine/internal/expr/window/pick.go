@@ -25,7 +25,6 @@ func bindShift(env *expr.Env, name string, a Arguments) (_ *Call, err error) {
 	}
 	call := &Call{Name: name, Type: inputs[0].Type, Nullable: true, Inputs: inputs, arguments: len(inputs), looksAhead: offset > 0}
 	call.start = func(c *Computer, inputs []int) function {
-		c.partitions.wantsStarts = true
 		c.partitions.wantsEnds = c.partitions.wantsEnds || offset > 0
 		p := &picker{Computer: c, textual: call.Type.Textual(), values: block{places: inputs[:1]}, defaults: block{places: inputs[1:]}}
 		p.choose = func() error { p.shift(offset); return nil }
@@ -77,16 +76,16 @@ func (p *picker) reset() {
 func (p *picker) size() int64 { return int64(cap(p.result.Data)) }
 
 func (p *picker) shift(offset int64) {
-	starts, ends := p.partitions.starts, p.partitions.ends
-	for i := range p.sources {
-		source := p.first + int64(i) + offset
-		if source < starts[i] {
-			source = noRow
+	// The sign of a difference makes noRow without a branch, which could not be predicted.
+	first := p.first + offset
+	if offset > 0 {
+		for i, end := range p.partitions.ends {
+			p.sources[i] = (first + int64(i)) | (end-1-first-int64(i))>>63
 		}
-		if offset > 0 && source >= ends[i] {
-			source = noRow
-		}
-		p.sources[i] = source
+		return
+	}
+	for i, start := range p.partitions.starts {
+		p.sources[i] = (first + int64(i)) | (first+int64(i)-start)>>63
 	}
 }
 
@@ -139,17 +138,16 @@ func (p *picker) copyFromBlock(i int) int {
 	result.Tagged |= sqltype.Missing
 	var from *vector.Vector
 	if start < end {
-		from = p.values.columns[0]
+		if from = p.values.columns[0]; !p.textual && from.Tagged&sqltype.Special == 0 {
+			return p.copyWords(from, i)
+		}
 	}
-	inWords, last := from != nil && !p.textual && from.Tagged&sqltype.Special == 0, -1
-	for ; i < len(sources); i++ {
+	for last := -1; i < len(sources); i++ {
 		switch source := sources[i]; {
 		case source == noRow:
 			result.Tags[i] = sqltype.Missing
 		case source < start || source >= end:
 			return i
-		case inWords:
-			result.Words[i], result.Tags[i] = from.Words[source-start], from.Tags[source-start]
 		case last >= 0 && from.Words[source-start] == from.Words[sources[last]-start] && from.Tags[source-start] == result.Tags[last]:
 			// A value that many rows take is copied once.
 			result.Words[i], result.Tags[i] = result.Words[last], result.Tags[last]
@@ -157,6 +155,21 @@ func (p *picker) copyFromBlock(i int) int {
 			result.Set(int32(i), from.Value(int32(source-start)))
 			last = i
 		}
+	}
+	return i
+}
+
+// copyWords is copyFromBlock for values that refer to no bytes. For noRow it takes the block's first, and makes that NULL.
+func (p *picker) copyWords(from *vector.Vector, i int) int {
+	sources, start := p.sources, p.values.start
+	words, tags, fromWords, fromTags := p.result.Words[:len(sources)], p.result.Tags[:len(sources)], from.Words, from.Tags[:len(from.Words)]
+	for ; i < len(sources); i++ {
+		none := sources[i] >> 63
+		at := uint64((sources[i] - start) &^ none)
+		if at >= uint64(len(fromWords)) {
+			break
+		}
+		words[i], tags[i] = fromWords[at], fromTags[at]|sqltype.Tag(none)&sqltype.Missing
 	}
 	return i
 }

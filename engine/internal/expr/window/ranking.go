@@ -22,7 +22,6 @@ func ranking(name string, tiles int64) *Call {
 	}
 	call.start = func(c *Computer, _ []int) function {
 		r := &ranker{Computer: c, tiles: tiles}
-		c.partitions.wantsStarts = true
 		c.partitions.wantsEnds = c.partitions.wantsEnds || call.looksAhead
 		switch name {
 		case "row_number":

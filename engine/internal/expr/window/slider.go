@@ -152,12 +152,14 @@ func (s *slider) run(i int) int {
 	}
 	starts, ends, steps := s.frames.starts[:len(s.results)], s.frames.ends[:len(s.results)], s.steps
 	start, end, back := s.start, s.end, s.back
-	for ; i < len(starts) && end < l.end && ends[i] == end+1 && (starts[i] == start || starts[i] == end); i++ {
+	firstInto, toLeaf := s.backSlots, int64(l.firstSlot)-l.start
+	// No branch depends on where partitions start, since that could not be predicted.
+	for ; i < len(starts) && end < l.end && ends[i] == end+1 && min(uint64(starts[i]^start), uint64(starts[i]^end)) == 0; i++ {
 		if starts[i] != start {
 			back = emptySlot
 		}
-		into := s.backSlots + int32(i)
-		steps = append(steps, aggregate.Step{Into: into, Earlier: back, Later: l.firstSlot + int32(end-l.start)})
+		into := firstInto + int32(i)
+		steps = append(steps, aggregate.Step{Into: into, Earlier: back, Later: int32(toLeaf + end)})
 		start, end, back, s.results[i] = starts[i], end+1, into, into
 	}
 	s.steps, s.start, s.middle, s.end, s.back = steps, start, start, end, back

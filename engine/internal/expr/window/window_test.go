@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -291,7 +292,7 @@ func BenchmarkComputer(b *testing.B) {
 	env, random := expr.NewEnv(b.Context()), rand.New(rand.NewPCG(1, 4))
 	var tiny, one sample
 	for i, p := 0, 0; i < rows; i, p = i+1, p+random.IntN(2) {
-		row := []sqltype.Value{{Text: fmt.Sprint(p)}, {Word: int64(i)}, {Word: random.Int64N(1000)}, {}, {}}
+		row := []sqltype.Value{{Text: strconv.FormatInt(int64(p), 36)}, {Word: int64(i)}, {Word: random.Int64N(1000)}, {}, {}}
 		tiny, one = append(tiny, row), append(one, append([]sqltype.Value{{}}, row[1:]...))
 	}
 	back := func(isRange bool) *window.Frame {
