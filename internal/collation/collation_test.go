@@ -72,12 +72,12 @@ func checkPairs(t *testing.T, server *mysqltest.Server, c *collation.Collation, 
 		asked := []bool{true, false, false, !grows(c, c.AppendUpper, a), !grows(c, c.AppendLower, a)}
 		if like, err := c.NewLike('='); err == nil {
 			like.SetPattern(&check, b)
-			got[1], asked[1] = digit(like.Matches(&check, a)), true
+			got[1], asked[1] = digit(like.Search(&check, a)), true
 		}
 		// Functions follow MySQL, and MariaDB's LOCATE differs where it cuts a character.
 		if locator, err := c.NewLocator(); err == nil && server.Version != mysqltest.MariaDB {
 			locator.SetPattern(&check, b)
-			got[2], asked[2] = digit(locator.Index(&check, a) == 0), true
+			got[2], asked[2] = digit(locator.Search(&check, a) == 0), true
 		}
 		for q := range questions {
 			if asked[q] && got[q] != want[q] && !failed[q] {

@@ -97,8 +97,8 @@ func (l *Like) SetPattern(check *interrupt.Check, pattern string) {
 	endSegment()
 }
 
-// Matches is false once the check has stopped it.
-func (l *Like) Matches(check *interrupt.Check, text string) bool {
+// Search tells whether a text matches. It is false once the check has stopped it.
+func (l *Like) Search(check *interrupt.Check, text string) bool {
 	first, last, found := &l.segments[0], &l.segments[len(l.segments)-1], true
 	if first.length > 0 {
 		if text, found = l.cutPrefix(check, text, first.pieces); !found {

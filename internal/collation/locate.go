@@ -52,8 +52,8 @@ func (l *Locator) SetPattern(check *interrupt.Check, needle string) {
 	l.probe.folding, l.probe.outside, l.probe.letters, l.probe.flags = f, highs, [2]uint64{}, expands
 }
 
-// Index counts the characters before the first match. It is -1 if there is none, or the check has stopped it.
-func (l *Locator) Index(check *interrupt.Check, text string) int {
+// Search counts the characters before the first match. It is -1 if there is none, or the check has stopped it.
+func (l *Locator) Search(check *interrupt.Check, text string) int {
 	if len(l.needle) == 0 {
 		return 0
 	}

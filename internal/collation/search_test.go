@@ -89,11 +89,11 @@ func TestSearchesAgreeWithTheirDefinitions(t *testing.T) {
 				run := strings.Repeat("ab", 40)
 				text, needle, pattern = text+run+text+run+run+needle, run+needle, "%"+run+pattern
 			}
-			if like.SetPattern(&check, pattern); like.Matches(&check, text) != plainLike(c, text, pattern) {
+			if like.SetPattern(&check, pattern); like.Search(&check, text) != plainLike(c, text, pattern) {
 				t.Fatalf("%s: %+q LIKE %+q is not %v", name, text, pattern, plainLike(c, text, pattern))
 			}
-			if locator.SetPattern(&check, needle); locator.Index(&check, text) != plainLocate(locator, text) {
-				t.Fatalf("%s: %+q is in %+q after %d, not %d", name, needle, text, plainLocate(locator, text), locator.Index(&check, text))
+			if locator.SetPattern(&check, needle); locator.Search(&check, text) != plainLocate(locator, text) {
+				t.Fatalf("%s: %+q is in %+q after %d, not %d", name, needle, text, plainLocate(locator, text), locator.Search(&check, text))
 			}
 		}
 	}
@@ -109,7 +109,7 @@ func BenchmarkText(b *testing.B) {
 			like.SetPattern(&check, pattern)
 			b.Run(name+"/"+pattern, func(b *testing.B) {
 				for b.Loop() {
-					like.Matches(&check, text)
+					like.Search(&check, text)
 				}
 			})
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
-	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -76,10 +75,7 @@ func (s site) castJSON() *Expr {
 	if s.class(0) != sqltype.Chars {
 		return s.pure(sqltype.JSON, func(v *values) sqltype.Value { return sqltype.TextValue(string(v.json(0))) })
 	}
-	return s.checked(sqltype.JSON, func(v *values) (sqltype.Value, error) {
-		document, err := jsontext.Parse(v.text(0))
-		return sqltype.TextValue(string(document)), err
-	})
+	return s.checked(sqltype.JSON, parseJSON)
 }
 
 // castDecimal gives the largest value of the type for one that is too large.

@@ -45,12 +45,17 @@ func listFunctions() map[string]function {
 	addNumberFunctions(add)
 	addTimeFunctions(add)
 	addSessionFunctions(add)
+	addTextFunctions(add)
+	addEncodingFunctions(add)
+	addJSONFunctions(add)
+	addSpatialFunctions(add)
 
 	// No query can call a name that has a space.
 	table["is null"] = table["isnull"]
 	table["is true"] = function{1, 1, isTrue, "is true"}
 	table["is false"] = function{1, 1, isFalse, "is false"}
 	table["simple case"] = function{4, many, simpleCase, "simple case"}
+	table["member of"] = function{2, 2, memberOf, "member of"}
 	return table
 }
 

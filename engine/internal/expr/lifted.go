@@ -34,8 +34,8 @@ var tooLong = sqltype.Value{Tag: sqltype.Special << 1}
 const (
 	// minCharged is the size from which a result vector counts against the memory budget.
 	minCharged = 256 << 10
-	// rowsBetweenChecks is how many rows are computed between two looks at the context.
-	rowsBetweenChecks = 16
+	// rowWork is what a row counts for in an interrupt.Check, beside the bytes of its values.
+	rowWork = 1 << 10
 )
 
 // lifted runs a function of one row over a batch.
@@ -55,7 +55,6 @@ type lifted struct {
 	present, plain, left []int32
 	finder               repeatFinder
 	memory               budget.Reservation
-	computed             uint
 }
 
 func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
@@ -164,16 +163,16 @@ func (c *lifted) leaveLarge(words []int64, rows []int32, limit int64, unsigned b
 }
 
 func (c *lifted) computeRow(row int32) error {
-	if c.computed++; c.computed%rowsBetweenChecks == 0 {
-		if err := c.env.Context.Err(); err != nil {
-			return err
-		}
-	}
+	work := rowWork
 	for _, i := range c.varying {
 		c.args[i] = c.vectors[i].Value(row)
+		work += len(c.args[i].Text)
 	}
 	c.scratch = c.scratch[:0]
 	value, err := c.compute(&c.values)
+	if c.check.Stopped(work + len(value.Text)) {
+		return c.check.Err()
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	vitess "github.com/dolthub/vitess/go/mysql"
 
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
@@ -150,7 +151,7 @@ func (s site) unfolded(t sqltype.Type, newCompute func() compute) *Expr {
 	types := s.operands()
 	e := s.node(t, func(args []Evaluator) Evaluator {
 		c := &lifted{
-			values:      values{env: s.env, types: types, args: make([]sqltype.Value, len(args))},
+			values:      values{env: s.env, types: types, args: make([]sqltype.Value, len(args)), check: interrupt.On(s.env.Context)},
 			callOptions: s.callOptions, name: s.name, textual: t.Textual(), compute: newCompute(),
 			evaluators: args, vectors: make([]*vector.Vector, len(args)),
 		}

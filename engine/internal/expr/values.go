@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -21,6 +22,8 @@ type values struct {
 	scratch, output []byte
 	decimals        []apd.Decimal
 	clock           wallClock
+	// check lets a loop over a long value give up. The function's result is then dropped.
+	check interrupt.Check
 	// quiet drops warnings, and warned tells that one was raised.
 	quiet, warned bool
 }

@@ -1,10 +1,10 @@
-package exact
+package expr
 
 import (
 	"fmt"
 	"math"
 
-	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // A unit of measure, and how many of the smallest unit it holds.
@@ -19,9 +19,9 @@ var (
 )
 
 // formatQuantity makes FORMAT_BYTES and FORMAT_PICO_TIME. A count of the smallest unit is padded to a width.
-func formatQuantity(scale []measureUnit, width int) func(site) sql.Expression {
-	return func(s site) sql.Expression {
-		return s.numeric().pure(s.connectionText(), func(v values) any {
+func formatQuantity(scale []measureUnit, width int) builder {
+	return func(s site) *Expr {
+		return s.numeric().pure(s.connectionText(), func(v *values) sqltype.Value {
 			amount, unit := v.double(0), scale[0]
 			for _, larger := range scale {
 				if math.Abs(amount) >= larger.size {
@@ -30,11 +30,11 @@ func formatQuantity(scale []measureUnit, width int) func(site) sql.Expression {
 			}
 			switch amount /= unit.size; {
 			case unit == scale[0]:
-				return fmt.Sprintf("%*d %s", width, int(amount), unit.name)
+				return v.built(fmt.Appendf(v.buffer(), "%*d %s", width, int(amount), unit.name))
 			case math.Abs(amount) >= 100_000:
-				return fmt.Sprintf("%.2e %s", amount, unit.name)
+				return v.built(fmt.Appendf(v.buffer(), "%.2e %s", amount, unit.name))
 			}
-			return fmt.Sprintf("%.2f %s", amount, unit.name)
+			return v.built(fmt.Appendf(v.buffer(), "%.2f %s", amount, unit.name))
 		})
 	}
 }

@@ -1,0 +1,188 @@
+package expr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	vitess "github.com/dolthub/vitess/go/mysql"
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/internal/jsontext"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// JSONValueOptions are the clauses of JSON_VALUE. The zero value has none.
+type JSONValueOptions struct {
+	Returning *CastTarget
+	// OnEmpty is for a path that finds nothing. OnError is for one that finds several values,
+	// a value that does not fit the type, and text that is not JSON.
+	OnEmpty, OnError JSONResponse
+}
+
+// JSONResponse is ERROR, DEFAULT with a constant, or if it is neither, NULL.
+type JSONResponse struct {
+	Error   bool
+	Default *Expr
+}
+
+// MySQL's numbers for the errors of JSON_VALUE.
+const errNoJSONValue, errManyJSONValues = 3966, 3967
+
+// JSONValue binds JSON_VALUE(document, path …).
+func (env *Env) JSONValue(document, path *Expr, options JSONValueOptions) (*Expr, error) {
+	return env.bind("json_value", []*Expr{document, path}, options.bind)
+}
+
+// jsonValueCall is a bound JSON_VALUE.
+type jsonValueCall struct {
+	env *Env
+	// target has the name and length of a string type, and to is the result's type.
+	target           CastTarget
+	to               sqltype.Type
+	onEmpty, onError JSONResponse
+}
+
+func (o JSONValueOptions) bind(s site) *Expr {
+	isText, newPaths := s.takesDocument(0), s.pathsAt(1, 1)
+	call := &jsonValueCall{env: s.env, target: CastTarget{Name: "char", Length: 512, Scale: -1}}
+	if o.Returning != nil {
+		call.target = *o.Returning
+		call.target.Name = strings.ToLower(call.target.Name)
+	}
+	call.to = s.returnedType(call.target)
+	call.onEmpty, call.onError = call.response(s, o.OnEmpty), call.response(s, o.OnError)
+	// Calls are compared by their arguments, which so must have the defaults.
+	s.args = append(s.args, call.onEmpty.Default, call.onError.Default)
+	s.variant = fmt.Sprint(call.target, o.OnEmpty.Error, o.OnError.Error)
+	return s.takingNulls().perWorker(call.to, func() compute {
+		p := newPaths()
+		return func(v *values) (sqltype.Value, error) {
+			if v.at(0).IsNull() || v.at(1).IsNull() {
+				return sqltype.NullValue, nil
+			}
+			if err := p.read(v); err != nil {
+				return sqltype.NullValue, err
+			}
+			document, err := v.at(0), error(nil)
+			if isText {
+				if document, err = parseJSON(v); err != nil {
+					return call.onError.to(func() error { return err })
+				}
+			}
+			if p.found, err = p.paths[0].Find(v.env.Context, p.found[:0], jsontext.Document(document.Text)); err != nil {
+				return sqltype.NullValue, err
+			}
+			return call.result(p.found)
+		}
+	})
+}
+
+func (s site) returnedType(target CastTarget) sqltype.Type {
+	t := target.cast(s.with(s.name, null())).Type
+	switch {
+	case !t.IsString():
+		return t
+	case target.Name == "nchar":
+		return collated{s.characterSet("utf8mb3"), coercible}.textType()
+	case target.Name == "char" && target.Charset == "":
+		return collated{sqltype.Text.Collation(), coercible}.textType()
+	}
+	return collated{t.Collation(), coercible}.textType()
+}
+
+// response gives a clause a constant of the result's type, which is NULL if it has no default.
+func (c *jsonValueCall) response(s site, r JSONResponse) JSONResponse {
+	if r.Default == nil {
+		return JSONResponse{r.Error, Null(c.to)}
+	}
+	s = s.with(s.name, r.Default)
+	given := s.constants()
+	d := jsontext.Quote(given.text(0))
+	var err error
+	switch {
+	case !s.hasValue(0):
+		err = errors.New("it is NULL or no constant")
+	case c.to.Kind == sqltype.KindJSON:
+		d, err = jsontext.Parse(given.text(0))
+	case c.to.Class() == sqltype.Datetime:
+		date, ok := given.date(0)
+		if d = ""; ok {
+			d = jsontext.Quote(sqltype.DatetimeType(6).Format(sqltype.WordValue(date.Word()), s.env.Zone))
+		}
+	}
+	value, fits := c.convert(d)
+	if c.to.Class() == sqltype.Decimal {
+		fits = fits && c.to.Decimal(value).Cmp(given.decimal(0)) == 0
+	}
+	if err != nil || !fits {
+		s.refuse("The DEFAULT value %s of json_value is not a %s: %w", r.Default, strings.ToUpper(c.target.String()), cmp.Or(err, errors.New("it is out of range")))
+	}
+	return JSONResponse{Default: Constant(c.to, value)}
+}
+
+// to responds to a fault, whose error is made only if it is raised.
+func (r JSONResponse) to(fault func() error) (sqltype.Value, error) {
+	if r.Error {
+		return sqltype.NullValue, fault()
+	}
+	return r.Default.Value, nil
+}
+
+func (c *jsonValueCall) result(found []jsontext.Document) (sqltype.Value, error) {
+	switch {
+	case len(found) == 0:
+		return c.onEmpty.to(func() error {
+			return vitess.NewSQLError(errNoJSONValue, "22035", "No value was found by 'json_value' on the specified path.")
+		})
+	case len(found) > 1:
+		return c.onError.to(func() error {
+			return vitess.NewSQLError(errManyJSONValues, "22034", "More than one value was found by 'json_value' on the specified path.")
+		})
+	case found[0].Kind() == jsontext.Null:
+		return sqltype.NullValue, nil
+	}
+	if value, fits := c.convert(found[0]); fits {
+		return value, nil
+	}
+	return c.onError.to(func() error {
+		return vitess.NewSQLError(mysql.ER_DATA_OUT_OF_RANGE, "22003", "%s value is out of range in 'json_value': %.60s", strings.ToUpper(c.target.String()), found[0])
+	})
+}
+
+// convert is stricter with times than JSON_TABLE is, and cuts their fractions short.
+func (c *jsonValueCall) convert(d jsontext.Document) (v sqltype.Value, fits bool) {
+	class, text := c.to.Class(), d.Unquote()
+	switch {
+	case class == sqltype.Chars || class == sqltype.Bytes:
+		return sqltype.TextValue(text), c.holds(text)
+	case class == sqltype.Decimal && d.Kind() == jsontext.String:
+		if _, _, ok := numberParts(strings.TrimRight(text, " ")); !ok {
+			return v, false
+		}
+		return storeNumber(c.env, d, c.to)
+	case !temporal(class):
+		return StoreJSON(c.env, d, c.to)
+	case d.Kind() != jsontext.String:
+		return v, false
+	case class == sqltype.Datetime:
+		date, ok := c.env.parseDate(text)
+		return sqltype.WordValue(c.env.dateWordAs(c.to, date.Date)), ok && !date.trailing && (date.hasTime || c.to.Kind == sqltype.KindDate)
+	}
+	span, ok := c.env.reading(text).span(0)
+	return sqltype.WordValue(span - span%powersOfTen[6-c.to.Scale]), ok && max(span, -span) < maxSpan && strings.Contains(text, ":") && isDigit(text[len(text)-1])
+}
+
+// holds tells whether text fits a string type's length and character set.
+func (c *jsonValueCall) holds(text string) bool {
+	to := collated{Collation: c.to.Collation()}
+	if c.target.Length >= 0 && len(text) > c.target.Length && to.units().count(text) > c.target.Length {
+		return false
+	}
+	if to.IsBinary() || to.Charset.HasAllPlanes() {
+		return true
+	}
+	_, whole := to.Charset.Encode(nil, text)
+	return whole
+}

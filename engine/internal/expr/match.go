@@ -1,0 +1,179 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/binlogsql/binlogsql/internal/collation"
+	"github.com/binlogsql/binlogsql/internal/interrupt"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// lastText tells when an argument changes, so that what is compiled from it can be kept until then.
+// Patterns and paths are nearly always constant.
+type lastText struct {
+	text  []byte
+	known bool
+}
+
+func (l *lastText) changes(text string) bool {
+	if l.known && string(l.text) == text {
+		return false
+	}
+	l.text, l.known = append(l.text[:0], text...), true
+	return true
+}
+
+// matcher is a collation.Like or a collation.Locator.
+type matcher[R any] interface {
+	SetPattern(check *interrupt.Check, pattern string)
+	Search(check *interrupt.Check, text string) R
+}
+
+// textSearch is one worker's LIKE or LOCATE. It fails in a collation that cannot be compared, and
+// warns where a guess decides the result.
+type textSearch[R comparable] struct {
+	collation sqltype.Collation
+	pattern   lastText
+	// bytewise is set only for a guess.
+	collated, bytewise matcher[R]
+	err                error
+}
+
+func newTextSearch[R comparable](c sqltype.Collation, newMatcher func(*collation.Collation) (matcher[R], error)) *textSearch[R] {
+	t := &textSearch[R]{collation: c}
+	if t.collated, t.err = newMatcher(c.Collation); t.err == nil && c.Guessed() {
+		t.bytewise, t.err = newMatcher(sqltype.Text.Collation().Collation)
+	}
+	return t
+}
+
+func (t *textSearch[R]) run(check *interrupt.Check, text, pattern string) (result R, err error) {
+	if t.err == nil && t.pattern.changes(pattern) {
+		if t.collated.SetPattern(check, pattern); t.bytewise != nil {
+			t.bytewise.SetPattern(check, pattern)
+		}
+		t.err = check.Err()
+	}
+	if t.err != nil {
+		return result, t.err
+	}
+	if result = t.collated.Search(check, text); t.bytewise != nil && result != t.bytewise.Search(check, text) {
+		return result, t.collation.Rely()
+	}
+	return result, nil
+}
+
+func newLike(c collated, escape rune) *textSearch[bool] {
+	return newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[bool], error) { return rules.NewLike(escape) })
+}
+
+func like(s site) *Expr {
+	c := s.collation(s.args[:2]...)
+	s = s.encodedFor(c, []int{0, 1})
+	escape := '\\'
+	if len(s.args) > 2 {
+		v, known := s.constant(2)
+		text := s.typ(2).Format(v, s.env.Zone)
+		if !known || characters.count(text) > 1 {
+			return s.refuse("Incorrect arguments to ESCAPE: it takes one constant character")
+		}
+		escape, _ = utf8.DecodeRuneInString(text)
+	}
+	return s.perWorker(sqltype.Boolean, func() compute {
+		search := newLike(c, escape)
+		return withStandIns(c, func(v *values) (sqltype.Value, error) {
+			matches, err := search.run(&v.check, v.text(0), v.text(1))
+			return sqltype.BoolValue(matches), err
+		})
+	})
+}
+
+// locate searches by the haystack's collation.
+func locate(needleAt, haystackAt int) builder {
+	return func(s site) *Expr {
+		c := s.collation(s.args[haystackAt])
+		s.checkHeld(s.args[needleAt], c)
+		u := c.units()
+		return s.encodedFor(c, []int{needleAt}).perWorker(sqltype.Int64, func() compute {
+			search := newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[int], error) { return rules.NewLocator() })
+			return withStandIns(c, func(v *values) (sqltype.Value, error) {
+				text, position := v.text(haystackAt), v.smallOr(2, 1)
+				if position < 1 || position > 1 && position > u.count(text)+1 {
+					return countValue(0), nil
+				}
+				skipped, err := search.run(&v.check, text[u.offset(text, position-1):], v.text(needleAt))
+				if skipped < 0 {
+					return countValue(0), err
+				}
+				return countValue(position + skipped), err
+			})
+		})
+	}
+}
+
+func compareStrings(s site) *Expr {
+	t := s.collation(s.args...).textType()
+	order := t.Order()
+	return s.with(s.name, s.as(s.args[0], t), s.as(s.args[1], t)).checked(sqltype.Int64, func(v *values) (sqltype.Value, error) {
+		sign, err := order(v.at(0), v.at(1))
+		return countValue(sign), err
+	})
+}
+
+func findInSet(s site) *Expr {
+	c := s.collation(s.args...)
+	if s.isColumn(1) && s.class(1) == sqltype.Set {
+		return findLabel(s)
+	}
+	return s.encodedFor(c, s.everyPlace()).perWorker(sqltype.Int64, func() compute {
+		search := newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[int], error) {
+			return &listSearch{encoding: c.Collation, rules: rules}, rules.Err()
+		})
+		return withStandIns(c, func(v *values) (sqltype.Value, error) {
+			place, err := search.run(&v.check, v.text(1), v.text(0))
+			return countValue(place), err
+		})
+	})
+}
+
+// listSearch is the matcher of FIND_IN_SET.
+type listSearch struct {
+	encoding sqltype.Collation
+	rules    *collation.Collation
+	wanted   []byte
+	size     int
+}
+
+func (l *listSearch) SetPattern(_ *interrupt.Check, wanted string) {
+	l.wanted, l.size = append(l.wanted[:0], wanted...), len(l.encoding.Encode(wanted))
+}
+
+func (l *listSearch) Search(check *interrupt.Check, list string) (place int) {
+	// MySQL does not look into a list that has fewer bytes than what it looks for.
+	if list == "" || len(l.encoding.Encode(list)) < l.size {
+		return 0
+	}
+	wanted := sqltype.BytesValue(l.wanted).Text
+	for member := range strings.SplitSeq(list, ",") {
+		if place++; check.Stopped(1+len(member)+len(wanted)) || l.rules.EqualUnpadded(member, wanted) {
+			return place
+		}
+	}
+	return 0
+}
+
+// findLabel is FIND_IN_SET on a SET column, for which MySQL gives the member's place in
+// the column's definition, and ignores the case of ASCII letters whatever the collation.
+func findLabel(s site) *Expr {
+	labels, ascii := s.typ(1).Labels(), collation.Named("ascii_general_ci")
+	return s.with("find_label", s.args...).pure(sqltype.Int64, func(v *values) sqltype.Value {
+		wanted := v.text(0)
+		place := slices.IndexFunc(labels, func(label string) bool { return ascii.EqualUnpadded(label, wanted) })
+		if place < 0 || v.at(1).Word>>place&1 == 0 {
+			return countValue(0)
+		}
+		return countValue(place + 1)
+	})
+}
