@@ -1,10 +1,6 @@
 package sqltype
 
-import (
-	"math"
-
-	"github.com/cockroachdb/apd/v3"
-)
+import "github.com/cockroachdb/apd/v3"
 
 // DecimalValue is d as a value of a DECIMAL type, with no rounding. It is Special, and keeps its
 // own number of decimals, if it has more than the type holds or does not fit a word.
@@ -59,10 +55,19 @@ func Round(d *apd.Decimal, scale int, mode apd.Rounder) *apd.Decimal {
 	return rounded
 }
 
-// PowerOfTen is 10 to the n, for n from 0.
+// PowerOfTen is 10 to the n, for n from 0. The caller must not change it.
 func PowerOfTen(n int) *apd.BigInt {
-	if n <= 18 {
-		return apd.NewBigInt(int64(math.Pow10(n)))
+	if n < len(powersOfTen) {
+		return &powersOfTen[n]
 	}
 	return new(apd.BigInt).Exp(apd.NewBigInt(10), apd.NewBigInt(int64(n)), nil)
 }
+
+var powersOfTen = func() []apd.BigInt {
+	powers := make([]apd.BigInt, 2*MaxPrecision)
+	powers[0].SetInt64(1)
+	for n := 1; n < len(powers); n++ {
+		powers[n].Mul(&powers[n-1], apd.NewBigInt(10))
+	}
+	return powers
+}()

@@ -11,9 +11,6 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// divisionDigits is MySQL's div_precision_increment.
-const divisionDigits = 4
-
 // An operation is one operator on each class of number.
 type operation struct {
 	integers func(a, b sqltype.Integer) (result sqltype.Integer, fits bool)
@@ -97,40 +94,16 @@ func (op *operation) build(s site) *Expr {
 		return op.onIntegers(s, bigint(classA == sqltype.Unsigned || classB == sqltype.Unsigned && !op.divides))
 	}
 	t := sqltype.DecimalType(op.digits(a.Digits(), a.Fraction(), b.Digits(), b.Fraction()))
-	if s.name != "/" {
-		return op.onDecimals(s, holding(t, op.held(a.HeldScale(), b.HeldScale())))
-	}
-	e := op.onDecimals(s, holding(t, op.held(dividedScale(s.typ(0)), dividedScale(s.typ(1)))))
-	if e.Op == OpCall {
-		e.withDecimals = func(args []*Expr, decimals int) *Expr {
-			return op.onDecimals(s.with(s.name, args...), holding(sqltype.DecimalType(t.Digits(), 0), decimals))
-		}
-	}
-	return e
+	return op.onDecimals(s, holding(t, op.held(operandScale(s.name, s.typ(0)), operandScale(s.name, s.typ(1)))))
 }
 
-// dividedScale is the most decimals that a value of the type has for a division.
-func dividedScale(t sqltype.Type) int {
-	if temporal(t.Class()) && t.Scale > 0 {
+// operandScale is the most decimals that an operand brings to the result. Those that a time does not show are zeros,
+// which matter only to a division.
+func operandScale(operator string, t sqltype.Type) int {
+	if operator == "/" && temporal(t.Class()) && t.Scale > 0 {
 		return 6
 	}
 	return t.HeldScale()
-}
-
-// readingDecimals builds a function that rounds its first argument to some decimals. One more
-// of them decides that as well as all would, so a quotient is compiled to work out no more.
-func (s site) readingDecimals(decimals int, build builder) *Expr {
-	e := build(s)
-	if e.Op == OpCall {
-		e.shortcut = func(args []*Expr) *Expr {
-			first := args[0]
-			if first.withDecimals == nil || first.Type.HeldScale() <= decimals+1 {
-				return nil
-			}
-			return build(s.with(s.name, args...).withArgument(0, first.withDecimals(first.Args, decimals+1)))
-		}
-	}
-	return e
 }
 
 func (op *operation) onDoubles(s site) *Expr {
@@ -167,7 +140,21 @@ func (op *operation) onIntegers(s site, t sqltype.Type) *Expr {
 }
 
 func (op *operation) onDecimals(s site, t sqltype.Type) *Expr {
-	return s.looping(op.words, t).perWorker(t, func() compute {
+	e := op.decimalCall(s, t)
+	if s.name == "/" {
+		e.shortcut = func(args []*Expr) *Expr { return s.with(s.name, args...).cutToOwnScale(t) }
+	}
+	if s.name == "/" || s.name == "*" {
+		e.withDecimals = func(args []*Expr, decimals int) *Expr {
+			return op.onDecimals(s.with(s.name, args...), holding(sqltype.DecimalType(t.Digits(), 0), decimals))
+		}
+	}
+	return s.fold(e)
+}
+
+// decimalCall cuts off the decimals that the result's type does not hold.
+func (op *operation) decimalCall(s site, t sqltype.Type) *Expr {
+	return s.looping(op.words, t).unfolded(t, func() compute {
 		d := new(apd.Decimal)
 		return func(v *values) (sqltype.Value, error) {
 			right := v.decimal(1)
@@ -178,7 +165,7 @@ func (op *operation) onDecimals(s site, t sqltype.Type) *Expr {
 			if d.Coeff.BitLen() > 200 && d.NumDigits()+int64(d.Exponent) > sqltype.MaxPrecision {
 				return sqltype.NullValue, s.outOfRange("DECIMAL")
 			}
-			return decimalValue(t, d), nil
+			return t.DecimalValue(sqltype.Round(d, t.HeldScale(), apd.RoundDown)), nil
 		}
 	})
 }
@@ -359,20 +346,4 @@ func sumDigits(wa, sa, wb, sb int) (int, int) { return max(wa, wb) + 1, max(sa, 
 // fails only on exponents far beyond a DECIMAL's.
 func exactly(op func(d, a, b *apd.Decimal) (apd.Condition, error)) func(result, a, b *apd.Decimal, _ int) {
 	return func(result, a, b *apd.Decimal, _ int) { _, _ = op(result, a, b) }
-}
-
-// quotientScale is how many decimals MySQL works out, from those of the operands: it holds them in groups of nine.
-func quotientScale(a, b int) int {
-	groups := func(digits int) int { return (digits + 8) / 9 * 9 }
-	return min(max(groups(a)+groups(b), groups(a+b+divisionDigits)), 72)
-}
-
-// quotient divides and cuts the result to scale decimals.
-func quotient(d, a, b *apd.Decimal, scale int) {
-	if shift := scale + int(a.Exponent-b.Exponent); shift >= 0 {
-		d.Coeff.Quo(d.Coeff.Mul(&a.Coeff, sqltype.PowerOfTen(shift)), &b.Coeff)
-	} else {
-		d.Coeff.Quo(&a.Coeff, d.Coeff.Mul(&b.Coeff, sqltype.PowerOfTen(-shift)))
-	}
-	d.Exponent, d.Negative = int32(-scale), a.Negative != b.Negative && !d.IsZero()
 }

@@ -81,8 +81,8 @@ func multiplyWords(a, b int64) (product int64, fits bool) {
 }
 
 func productLoop(a, b, t sqltype.Type) loop {
-	if a.HeldScale()+b.HeldScale() != t.HeldScale() {
-		return nil
+	if dropped := a.HeldScale() + b.HeldScale() - t.HeldScale(); dropped != 0 {
+		return cutProductLoop(a, b, dropped)
 	}
 	unsignedA, unsignedB, unsigned := signMask(a), signMask(b), signMask(t)
 	return func(c *lifted, rows []int32) {
@@ -98,31 +98,55 @@ func productLoop(a, b, t sqltype.Type) loop {
 	}
 }
 
+// cutProductLoop drops some decimals of a product, which until then has 128 bits.
+func cutProductLoop(a, b sqltype.Type, dropped int) loop {
+	if dropped >= len(powersOfTen) {
+		return nil
+	}
+	unsignedA, unsignedB := signMask(a), signMask(b)
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
+		for _, row := range rows {
+			x, y := left[row], right[row]
+			product, fits := multiplyAndDivide(x, y, powersOfTen[dropped])
+			result[row] = product
+			if !fits || x&unsignedA|y&unsignedB < 0 {
+				c.leave(row)
+			}
+		}
+	}
+}
+
+// multiplyAndDivide is a * b / divisor, cut towards zero. It does not fit if the divisor is 0.
+func multiplyAndDivide(a, b, divisor int64) (result int64, fits bool) {
+	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
+	unsigned := uint64(max(divisor, -divisor))
+	if high >= unsigned {
+		return 0, false
+	}
+	magnitude, _ := bits.Div64(high, low, unsigned)
+	sign := (a ^ b ^ divisor) >> 63
+	return int64(magnitude) ^ sign - sign, int64(magnitude) >= 0
+}
+
 // quotientLoop cuts the quotient to the decimals that the result holds.
 func quotientLoop(a, b, t sqltype.Type) loop {
 	shift := t.HeldScale() + b.HeldScale() - a.HeldScale()
 	if max(shift, -shift) >= len(powersOfTen) {
 		return nil
 	}
-	up, down := uint64(powersOfTen[max(shift, 0)]), uint64(powersOfTen[max(-shift, 0)])
+	up, down := powersOfTen[max(shift, 0)], powersOfTen[max(-shift, 0)]
 	unsignedA, unsignedB, unsigned := signMask(a), signMask(b), signMask(t)
 	return func(c *lifted, rows []int32) {
 		left, right, result := c.vectors[0].Words, c.vectors[1].Words, c.result.Words
 		for _, row := range rows {
 			x, y := left[row], right[row]
-			high, low := bits.Mul64(uint64(max(x, -x)), up)
-			divisor := uint64(max(y, -y))
-			if high >= divisor || x&unsignedA|y&unsignedB < 0 {
-				c.leave(row)
-				continue
-			}
-			magnitude, _ := bits.Div64(high, low, divisor)
+			quotient, fits := multiplyAndDivide(x, up, y)
 			if down > 1 {
-				magnitude /= down
+				quotient /= down
 			}
-			sign := (x ^ y) >> 63
-			result[row] = int64(magnitude) ^ sign - sign
-			if int64(magnitude)|sign&unsigned < 0 {
+			result[row] = quotient
+			if !fits || x&unsignedA|y&unsignedB|quotient&unsigned < 0 {
 				c.leave(row)
 			}
 		}

@@ -77,9 +77,11 @@ type Expr struct {
 	listWidth int
 	// shared is set for a call that evaluates an operand once for several uses, and for each of those.
 	shared *sharedOperand
-	// withDecimals, which only a quotient has, makes the same call with fewer decimals worked out.
+	// padding is how many of a DECIMAL constant's decimals are beyond its ownScale.
+	padding int
+	// withDecimals, which a quotient and a product have, makes the same call with fewer decimals kept.
 	withDecimals func(args []*Expr, decimals int) *Expr
-	// shortcut may return a faster expression of the same type and values, to be compiled instead.
+	// shortcut may return an expression of the same type that suits the final arguments better, to be compiled instead.
 	shortcut func(args []*Expr) *Expr
 }
 

@@ -18,7 +18,7 @@ func withoutLoops(e *Expr) *Expr {
 		return e
 	}
 	slow := *e
-	slow.Args, slow.shortcut = mapped(e.Args, withoutLoops), nil
+	slow.Args, slow.withDecimals = mapped(e.Args, withoutLoops), nil
 	slow.kernel = func(args []Evaluator) Evaluator {
 		evaluator := e.kernel(args)
 		if c, ok := evaluator.(*lifted); ok {
@@ -181,7 +181,7 @@ func TestDaysAndClocksAgreeWithPackageTime(t *testing.T) {
 var everyday = []string{
 	"(> money 10)", "(= i big)", "(< f 2.5)", "(= s 'paid')", "(= e 'paid')", "(in i 1 2 3)", "(in i 1 2 3 4 5 6 7 8)", "(in s 'a' 'paid')",
 	"(> ts '2024-01-31_10:00:00')", "(and (> i 5) (< money 100))", "(isnull i)", "(+ i 1)", "(- money i)", "(* money 1.19)", "(/ money i)",
-	"(% i 10)", "(round (/ money money) 2)", "(* f money)", "(+ s 1)", "(coalesce i big)", "(if (> i 500) money 0)", "(if (> i 500) 'high' s)",
+	"(% i 10)", "(round (* (/ money (+ money 100)) 100) 2)", "(round (/ money money) 2)", "(* f money)", "(+ s 1)", "(coalesce i big)", "(if (> i 500) money 0)", "(if (> i 500) 'high' s)",
 	"(month d)", "(hour ts)", "(date ts)", "(weekday ts)", "(date_format ts '%Y-%m-%d_%H:00')", "(adddate dt 1)", "(datediff dt ts)",
 	"(unix_timestamp ts)", "(floor (/ i 10))", "(abs money)", "(greatest i big)", "(from_unixtime i)", "(sqrt i)", "(convert_tz dt 'UTC' '+02:00')",
 }

@@ -209,7 +209,9 @@ func (e *Expr) folded() *Expr {
 	if err != nil || len(v.Text) > maxFolded {
 		return e
 	}
-	return Constant(e.Type, v)
+	constant := Constant(e.Type, v)
+	constant.padding = e.paddingOfResult()
+	return constant
 }
 
 // Folded is e with a constant for each call whose arguments are, or so become, constants.
