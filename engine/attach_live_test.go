@@ -132,13 +132,13 @@ func (s liveShop) filtersAgree(t *testing.T) {
 func (s liveShop) statementsSent(t *testing.T) {
 	for _, c := range []struct{ query, sent string }{
 		{"SELECT name FROM today.customers WHERE id = 2", "SELECT `id`, `name` FROM `Customers` WHERE `id` = ?"},
-		{"SELECT 1 FROM today.orders WHERE id >= 5 + 6 AND NOT (customer_id = 1.5)", "SELECT `id`, `customer_id` FROM `orders` WHERE `id` >= ? AND `customer_id` <> CAST(? AS DECIMAL(65,1))"},
+		{"SELECT 1 FROM today.orders WHERE id >= 5 + 6 AND NOT (customer_id = 1.5)", "SELECT `id`, `customer_id` FROM `orders` WHERE `id` >= ? AND (`customer_id` <= ? OR `customer_id` >= ?)"},
 		{"SELECT 1 FROM today.kinds WHERE wall > NOW() - INTERVAL 1 DAY", "SELECT `wall` FROM `kinds` WHERE `wall` > CAST(? AS DATETIME(6))"},
 		{"SELECT COUNT(*) FROM today.customers", "SELECT 1 FROM `Customers`"},
-		{"SELECT id FROM today.customers c WHERE c.id IN (1, 2) AND LENGTH(name) > 1 AND name <> 'bo'", "SELECT `id`, `name` FROM `Customers` WHERE `id` IN (?, ?) AND `name` <> ?"},
+		{"SELECT id FROM today.customers c WHERE c.id IN (1, 2) AND LENGTH(name) > 1 AND name <> 'bo'", "SELECT `id`, `name` FROM `Customers` WHERE `id` IN (?, ?) AND (`name` < ? OR `name` > ?)"},
 		{"SELECT n.name FROM changes c LEFT JOIN today.customers n ON n.id = c.row_after->>'$.id' AND n.name = 'bo'", "SELECT `id`, `name` FROM `Customers` WHERE `name` = ?"},
-		{"SELECT 1 FROM files WHERE size IN (SELECT id FROM today.orders WHERE amount > 5.2)", "SELECT `id`, `amount` FROM `orders` WHERE `amount` > CAST(? AS DECIMAL(65,1))"},
-		{"SELECT 1 FROM today.kinds WHERE instant > '2024-01-01' OR day = '2024-02-29'", "SELECT `day`, `instant` FROM `kinds` WHERE (`instant` >= CAST(? AS DATETIME(6)) OR `day` = CAST(? AS DATETIME(6)))"},
+		{"SELECT 1 FROM files WHERE size IN (SELECT id FROM today.orders WHERE amount > 5.2)", "SELECT `id`, `amount` FROM `orders` WHERE `amount` > CAST(? AS DECIMAL(65,2))"},
+		{"SELECT 1 FROM today.kinds WHERE instant > '2024-01-01' OR day = '2024-02-29'", "SELECT `day`, `instant` FROM `kinds` WHERE (`instant` > CAST(? AS DATETIME(6)) OR `day` = CAST(? AS DATETIME(6)))"},
 		{"SELECT 1 FROM today.kinds WHERE size = 's' AND bytes = x'61'", "SELECT `bytes`, CAST(`size` AS UNSIGNED) FROM `kinds` WHERE `size` = ? AND `bytes` = UNHEX(?)"},
 	} {
 		s.Exec(t, "TRUNCATE mysql.general_log")
