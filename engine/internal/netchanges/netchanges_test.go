@@ -32,6 +32,9 @@ func TestOnMySQL(t *testing.T) {
 		"each key has one net row":          oneRowPerKey,
 		"bounds":                            bounds,
 		"what cannot be told is refused":    refusals,
+		"conditions on the key":             conditionsOnTheKey,
+		"rows are compared by value":        comparedByValue,
+		"more keys than memory holds":       manyKeys,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server) })
 	}
@@ -111,6 +114,64 @@ UPDATE | float | float | 1 | 1`)
 		"(SELECT 1 FROM "+net+" n WHERE n.old_id = c.new_id)", "back\nbrief")
 }
 
+func conditionsOnTheKey(t *testing.T, server *mysqltest.Server) {
+	for table, key := range map[string]string{"by_number": "n, day", "by_name": "name, n", "by_prefix": "name(2), n"} {
+		server.Exec(t, "CREATE TABLE "+table+" (n INT, day DATE, name VARCHAR(9), v INT, PRIMARY KEY ("+key+"))",
+			"INSERT INTO "+table+" VALUES (1, '2026-01-01', 'aa1', 0), (2, '2026-01-01', 'bb1', 0), (3, '2026-01-02', 'cc1', 0), (4, '2026-01-02', 'dd1', 0)")
+		from := here(t, server)
+		for _, change := range []string{
+			"n = 5 WHERE n = 1", "n = 1, name = 'aa2' WHERE n = 2", "n = 2, name = 'BB1', v = 1 WHERE n = 5",
+			"name = 'CC2' WHERE n = 3", "name = 'cc3', v = 2 WHERE n = 3", "day = '2026-01-03', name = 'ee1' WHERE n = 4", "n = 6 WHERE n = 4",
+		} {
+			server.Exec(t, "UPDATE "+table+" SET "+change)
+		}
+		logs, net := enginetest.Logs(t, server.LogDir), "SELECT * FROM net_changes('d."+table+"', '"+from+"') WHERE "
+		for _, condition := range []string{
+			"new_n = 1", "old_n = 2", "old_n = 4", "new_n IN (6, 5, 2)", "new_n > 2", "old_n < 2 OR new_n BETWEEN 3 AND 6 OR new_n = 4", "new_n IS NULL",
+			"new_n = 6 OR new_n IS NULL", "old_n = 1 OR new_v = 2", "old_n >= 2 AND old_day = '2026-01-02'", "old_day > '2026-01-01'",
+			"new_name = 'bb1'", "old_name = 'CC1'", "new_name = 'cc3'", "new_name LIKE 'a%'", "new_n IN (SELECT 2 UNION SELECT 6)",
+		} {
+			// The function hides the condition from the table.
+			got, want := enginetest.Query(t, logs, net+condition).Rows, enginetest.Query(t, logs, net+"ABS("+condition+")").Rows
+			if len(want) == 0 || fmt.Sprint(got) != fmt.Sprint(want) {
+				t.Errorf("%s%s:\ngot  %v\nwant %v", net, condition, got, want)
+			}
+		}
+	}
+}
+
+func comparedByValue(t *testing.T, server *mysqltest.Server) {
+	server.Exec(t, "CREATE TABLE j (id INT PRIMARY KEY, doc JSON)", `INSERT INTO j VALUES (1, '{"a": "long text"}'), (2, '{"a": "long text"}'), (3, '[1]')`,
+		"CREATE TABLE link (a INT, b INT, PRIMARY KEY (a, b))", "INSERT INTO link VALUES (1, 1), (2, 2)", `UPDATE j SET doc = JSON_SET(doc, '$.a', 'x') WHERE id < 3`)
+	from := here(t, server)
+	// A document that is changed in place keeps its unused room, and one that is written anew has none.
+	server.Exec(t, "DELETE FROM j", `INSERT INTO j VALUES (1, '{"a": "x"}'), (2, '{"a": "y"}'), (3, NULL)`,
+		"SET binlog_row_image = MINIMAL", "UPDATE link SET b = 3 WHERE a = 1", "INSERT INTO link VALUES (1, 1)", "UPDATE link SET a = 2 WHERE b = 1",
+		"SET binlog_row_image = FULL")
+	logs := enginetest.Logs(t, server.LogDir)
+	enginetest.Expect(t, logs, "SELECT type, old_id FROM net_changes('d.j', '"+from+"')", "UPDATE | 2\nUPDATE | 3")
+	enginetest.Expect(t, logs, "SELECT * FROM net_changes('d.link', '"+from+"')",
+		"DELETE | 1 | NULL | 1 | NULL\nINSERT | NULL | 1 | NULL | 3\nINSERT | NULL | 2 | NULL | 1")
+}
+
+func manyKeys(t *testing.T, server *mysqltest.Server) {
+	server.Exec(t, "CREATE TABLE many (id INT PRIMARY KEY, n INT, note VARCHAR(200))", "SET cte_max_recursion_depth = 60000",
+		"INSERT INTO many WITH RECURSIVE s (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 60000) SELECT i * 7919 % 60013, i, REPEAT(MD5(i), 4) FROM s",
+		"CREATE TABLE many_before (PRIMARY KEY (id)) SELECT * FROM many")
+	from := here(t, server)
+	server.Exec(t, "UPDATE many SET n = -n WHERE id % 3 > 0 ORDER BY n", "DELETE FROM many WHERE id % 7 = 0", "UPDATE many SET id = -id WHERE id % 11 = 0",
+		"UPDATE many SET n = -n WHERE id % 3 = 1", "UPDATE many SET note = UPPER(note) WHERE id % 5 = 0")
+	const sums = "SELECT type, COUNT(*), SUM(CRC32(CONCAT_WS(',', old_id, new_id, old_n, new_n, old_note, new_note))) FROM %s GROUP BY 1 ORDER BY 1"
+	want := server.Rows(t, fmt.Sprintf(sums, `(
+		SELECT IF(b.id IS NULL, 'DELETE', 'UPDATE') type, a.id old_id, b.id new_id, a.n old_n, b.n new_n, a.note old_note, b.note new_note
+		FROM many_before a LEFT JOIN many b USING (id) WHERE b.id IS NULL OR a.n <> b.n OR MD5(a.note) <> MD5(b.note)
+		UNION ALL SELECT 'INSERT', NULL, id, NULL, n, NULL, note FROM many WHERE id < 0) net`))
+	logs := enginetest.Open(t, engine.Options{Sources: []string{server.LogDir}, MaxMemory: 4 << 20})
+	if got := enginetest.Query(t, logs, fmt.Sprintf(sums, "net_changes('d.many', '"+from+"')")).Rows; len(want) != 3 || fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func bounds(t *testing.T, server *mysqltest.Server) {
 	server.Exec(t, "CREATE TABLE b (id INT PRIMARY KEY)", "INSERT INTO b VALUES (1)")
 	second := here(t, server)
@@ -147,9 +208,11 @@ func refusals(t *testing.T, server *mysqltest.Server) {
 	logs := enginetest.Open(t, engine.Options{Sources: []string{server.LogDir}, MaxMemory: 1 << 20})
 	for table, reason := range map[string]string{
 		"keyless": "has no primary key", "unknown": "--schema", "rekeyed": "primary key was changed",
-		"minimal": "binlog_row_image=FULL", "large": "--max-memory",
+		"minimal": "binlog_row_image=FULL",
 	} {
 		fails(t, logs, "SELECT COUNT(*) FROM net_changes('d."+table+"')", reason)
 	}
+	// A cell that the query does not read takes no memory.
+	enginetest.Expect(t, logs, "SELECT type, new_id FROM net_changes('d.large')", "INSERT | 1")
 	fails(t, enginetest.Open(t, engine.Options{Sources: []string{server.LogDir}, Strict: true}), "SELECT type FROM net_changes('d.large')", "TRUNCATE")
 }
