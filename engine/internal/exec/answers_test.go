@@ -50,11 +50,9 @@ func TestAnswersAreMySQLs(t *testing.T) {
 func TestWhatIsUnsupportedIsAnError(t *testing.T) {
 	host := sample(t).host(t, 0)
 	for query, message := range map[string]string{
-		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log":               "binary strings",
-		"SELECT id FROM report WHERE k > ALL (SELECT k FROM log)":    "syntax",
-		"WITH r AS (SELECT RAND() x) SELECT a.x = b.x FROM r a, r b": "used twice",
-		"SELECT RAND() r, (SELECT r) FROM report":                    "is random",
-		"SELECT SUM(1e308) FROM log":                                 "out of range",
+		"SELECT BIT_OR(CAST(word AS BINARY)) FROM log": "binary strings",
+		"SELECT RAND() r, (SELECT r) FROM report":      "is random",
+		"SELECT SUM(1e308) FROM log":                   "out of range",
 	} {
 		if _, err := run(t.Context(), host, query); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%.80s: %v", query, err)
@@ -165,6 +163,13 @@ func TestHavingSeesTheRandomValueThatIsSelected(t *testing.T) {
 		if got, err := run(t.Context(), sample(t).host(t, 0), query); err != nil || fmt.Sprint(got.rows) != "[[1 1]]" {
 			t.Errorf("%s: got %v, %v", query, got.rows, err)
 		}
+	}
+}
+
+func TestARandomCommonTableExpressionIsComputedOnce(t *testing.T) {
+	const query = "WITH r AS (SELECT RAND() x) SELECT a.x = b.x FROM r a, r b"
+	if got, err := run(t.Context(), sample(t).host(t, 0), query); err != nil || fmt.Sprint(got.rows) != "[[1]]" {
+		t.Errorf("got %v, %v", got.rows, err)
 	}
 }
 

@@ -41,7 +41,9 @@ func digest(query string, rows [][]string) string {
 	return fmt.Sprintf("\t-- %d rows, %08x", len(rows), sum)
 }
 
-func isQuery(line string) bool { return strings.HasPrefix(line, "SELECT") || strings.HasPrefix(line, "WITH") }
+func isQuery(line string) bool {
+	return strings.HasPrefix(line, "SELECT") || strings.HasPrefix(line, "WITH")
+}
 
 func TestLargeResultsAreMySQLsWithAnyThreadsAndMemory(t *testing.T) {
 	if *record {

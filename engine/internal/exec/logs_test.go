@@ -65,12 +65,12 @@ func TestScansAgreeWithTheServerOverManyChunks(t *testing.T) {
 func TestExplainTellsWhatIsPushedDownAndSkipped(t *testing.T) {
 	e := enginetest.Logs(t, "../../../tables/testdata/omissions")
 	for query, want := range map[string][]string{
-		"SELECT type, COUNT(*) FROM changes GROUP BY 1":                        {"reads the summaries' tallies", "group by: type"},
-		"SELECT position FROM changes WHERE table_name = 'none'":               {"chunks: 0 of", "filter for each stream", "without decoding rows"},
-		"SELECT * FROM changes WHERE timestamp > '2026-01-04'":                 {"chunks: 1 of", "filter for each event"},
-		"SELECT * FROM d.clean WHERE new_id = 2 AND RAND() < 2":                {"filter for each row: (new_id = 2)", "Filter"},
-		"SELECT size FROM transactions ORDER BY size LIMIT 3":                  {"among the first 3"},
-		"SELECT 1 FROM changes c JOIN files f ON f.file = c.file WHERE f.size": {"HashJoin", "ParallelScan(files)"},
+		"SELECT type, COUNT(*) FROM changes GROUP BY 1":                        {"reads the summaries' tallies", "Group: by changes.type"},
+		"SELECT position FROM changes WHERE table_name = 'none'":               {"chunks: 0 of", "where (changes.table_name = 'none')", "without decoding rows"},
+		"SELECT * FROM changes WHERE timestamp > '2026-01-04'":                 {"chunks: 1 of", "where (changes.timestamp > "},
+		"SELECT * FROM d.clean WHERE new_id = 2 AND RAND() < 2":                {"where (clean.new_id = 2)", "Filter: (rand() < 2)"},
+		"SELECT size FROM transactions ORDER BY size LIMIT 3":                  {"only the first 3"},
+		"SELECT 1 FROM changes c JOIN files f ON f.file = c.file WHERE f.size": {"hashes c.file = f.file", "Scan files"},
 	} {
 		plan := enginetest.Text(enginetest.Query(t, e, "EXPLAIN "+query).Rows)
 		for _, fragment := range want {

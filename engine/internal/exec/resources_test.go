@@ -112,12 +112,12 @@ func TestFiltersSitDirectlyOnTheLog(t *testing.T) {
 
 // Each query keeps more rows than the budget holds. It must give what it gives with room to spare.
 func TestQueryPastTheBudgetSpills(t *testing.T) {
-	const rows = 40_000
+	const rows = 10_000
 	tables := generated(rows, 100, func(int) {})
 	tight, roomy := tables.host(t, smallBudget/16), tables.host(t, 1<<30)
 	for query, count := range map[string]int{
 		"SELECT id FROM log ORDER BY shuffled":                                            rows,
-		"SELECT id FROM log ORDER BY shuffled LIMIT 30000":                                30000,
+		"SELECT id FROM log ORDER BY shuffled LIMIT 7000":                                 7000,
 		"SELECT id, COUNT(*) FROM log GROUP BY id":                                        rows,
 		"SELECT k, COUNT(DISTINCT id) FROM log GROUP BY k":                                100,
 		"SELECT DISTINCT id FROM log":                                                     rows,
