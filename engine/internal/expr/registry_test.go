@@ -1,4 +1,4 @@
-package exact_test
+package expr_test
 
 import (
 	"io"
@@ -12,18 +12,15 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/engine/internal/aggregate"
-	"github.com/binlogsql/binlogsql/engine/internal/exact"
-	"github.com/binlogsql/binlogsql/engine/internal/operator/window"
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/aggregate"
+	"github.com/binlogsql/binlogsql/engine/internal/expr/window"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
 // supportedFunctions lists every function that a query may call, in upper case.
 func supportedFunctions() []string {
-	names := append(exact.FunctionNames(), "any_value", "grouping")
-	for _, signature := range slices.Concat(aggregate.Signatures(), window.Signatures()) {
-		names = append(names, signature.Name)
-	}
+	names := slices.Concat(expr.FunctionNames(), aggregate.Names(), window.Names(), []string{"any_value", "grouping"})
 	for i, name := range names {
 		names[i] = strings.ToUpper(name)
 	}

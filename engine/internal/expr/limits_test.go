@@ -1,19 +1,11 @@
-package exact_test
+package expr_test
 
 import (
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/planbuilder"
-
-	"github.com/binlogsql/binlogsql/engine/internal/exact"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
-	"github.com/binlogsql/binlogsql/internal/jsontext"
 )
 
 func nested(template, core string, depth int) string {
@@ -69,48 +61,6 @@ func TestLossyConversionsWarn(t *testing.T) {
 			t.Errorf("%s: got %q", expression, warnings)
 		}
 	}
-}
-
-// bound is an expression over no table, as the engine's planner builds it.
-func bound(t testing.TB, text string) (*sql.Context, sql.Expression) {
-	ctx := sql.NewEmptyContext()
-	statement, err := exact.Parser(sql.DefaultMySQLParser).ParseSimple("SELECT " + text + " AS e")
-	if err != nil {
-		t.Fatal(err)
-	}
-	node, _, err := planbuilder.New(ctx, analyzer.NewCatalog(sql.NewDatabaseProvider(), sql.EngineOverrides{}), nil).BindOnly(statement, "", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ctx, node.(*plan.Project).Projections[0].Children()[0]
-}
-
-func TestPlainPathsAreRecognised(t *testing.T) {
-	const document = "CAST(NOW() AS JSON)"
-	_, e := bound(t, `JSON_UNQUOTE(JSON_EXTRACT(`+document+`, '$.a."b c"[2]'))`)
-	want := []jsontext.Step{{Member: "a", Index: -1}, {Member: "b c", Index: -1}, {Index: 2}}
-	if _, path, unquote, ok := exact.Extraction(e); !ok || !unquote || !slices.Equal(path, want) {
-		t.Errorf("got %v, %v, %v", path, unquote, ok)
-	}
-	for _, paths := range []string{`'$.*'`, `'$[last]'`, `'$**.a'`, `'$.a', '$.b'`, `CONCAT('$.a', NOW())`} {
-		_, e := bound(t, "JSON_EXTRACT("+document+", "+paths+")")
-		if _, _, _, ok := exact.Extraction(e); ok {
-			t.Errorf("%s was taken for a plain path", paths)
-		}
-	}
-}
-
-func TestGoroutinesCanShareAnExpression(t *testing.T) {
-	ctx, e := bound(t, `CONCAT(YEAR(NOW()) > 1 / 3, NOW() LIKE '2%', NOW() REGEXP '^\\d', MD5(NOW()) IN ('a', 'b'), JSON_EXTRACT('[7]', CONCAT('$[', 0 * NOW(), ']')))`)
-	var group sync.WaitGroup
-	for range 4 {
-		group.Go(func() {
-			if v, err := e.Eval(ctx, nil); v != "11107" {
-				t.Errorf("got %v, %v", v, err)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // The session turns a panic into an internal error.

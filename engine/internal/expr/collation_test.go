@@ -1,4 +1,4 @@
-package exact_test
+package expr_test
 
 import (
 	"cmp"
