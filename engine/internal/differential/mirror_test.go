@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/go-mysql-org/go-mysql/client"
 
 	"github.com/binlogsql/binlogsql/engine"
@@ -88,10 +87,7 @@ func mirror(t *testing.T, e *engine.Engine, name string) []string {
 	defer rows.Close()
 	var definitions, tuples []string
 	for _, c := range rows.Columns() {
-		definition := c.Definition.Type.String()
-		if text, ok := c.Definition.Type.(sql.TypeWithCollation); ok && c.Kind == engine.Text {
-			definition = text.StringWithTableCollation(text.Collation()) + " COLLATE " + text.Collation().Name()
-		}
+		definition := c.Type + when(c.Collation != "", " COLLATE "+c.Collation)
 		// A row of many long VARCHARs would not fit.
 		definitions = append(definitions, "`"+c.Name+"` "+strings.Replace(definition, "(1024)", "(100)", 1)+" NULL")
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// PlanHints only steer MySQL's optimizer, so a query's rows are the same without them.
-var PlanHints = strings.Fields(`BKA NO_BKA BNL NO_BNL HASH_JOIN NO_HASH_JOIN DERIVED_CONDITION_PUSHDOWN NO_DERIVED_CONDITION_PUSHDOWN
+// planHints only steer MySQL's optimizer, so a query's rows are the same without them.
+var planHints = strings.Fields(`BKA NO_BKA BNL NO_BNL HASH_JOIN NO_HASH_JOIN DERIVED_CONDITION_PUSHDOWN NO_DERIVED_CONDITION_PUSHDOWN
 	MERGE NO_MERGE JOIN_FIXED_ORDER JOIN_ORDER JOIN_PREFIX JOIN_SUFFIX INDEX NO_INDEX GROUP_INDEX NO_GROUP_INDEX JOIN_INDEX NO_JOIN_INDEX
 	ORDER_INDEX NO_ORDER_INDEX INDEX_MERGE NO_INDEX_MERGE MRR NO_MRR NO_ICP NO_RANGE_OPTIMIZATION SKIP_SCAN NO_SKIP_SCAN
 	SEMIJOIN NO_SEMIJOIN SUBQUERY QB_NAME`)
@@ -25,7 +25,7 @@ func (s *Statement) readHints(comments string) {
 		hint := hints.Next()
 		arguments, _ := hints.Group()
 		switch name := strings.ToUpper(hint.Raw); {
-		case hint.Kind != token.Word, slices.Contains(PlanHints, name):
+		case hint.Kind != token.Word, slices.Contains(planHints, name):
 		case name == "SET_VAR":
 			s.HintedVariables = append(s.HintedVariables, strings.ToLower(arguments.Value()))
 		case name != "MAX_EXECUTION_TIME":

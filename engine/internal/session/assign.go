@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -15,7 +14,6 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 	"github.com/binlogsql/binlogsql/internal/bridge"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
@@ -157,22 +155,9 @@ func (st *statement) assign(names []string, values []*expr.Expr) error {
 	return nil
 }
 
-// asVariable converts a constant to one of the few types that a variable can have. Times, labels and JSON become text.
+// asVariable computes the constant that a variable holds for a value.
 func (st *statement) asVariable(e *expr.Expr) (_ *expr.Expr, err error) {
-	switch e.Type.Class() {
-	case sqltype.Signed:
-		e, err = st.env.Cast(e, sqltype.Int64)
-	case sqltype.Unsigned:
-		e, err = st.env.Cast(e, sqltype.Uint64)
-	case sqltype.Double:
-		e, err = st.env.Cast(e, sqltype.Float64)
-	case sqltype.Decimal:
-		e = withAllDecimals(e)
-	case sqltype.Bytes, sqltype.Null:
-	default:
-		e, err = st.env.Text(e)
-	}
-	if err != nil {
+	if e, err = frontend.AsVariable(st.env, e); err != nil {
 		return nil, err
 	}
 	// The variable keeps a guessed collation for statements that would not be warned of it.
@@ -181,13 +166,4 @@ func (st *statement) asVariable(e *expr.Expr) (_ *expr.Expr, err error) {
 	}
 	value, err := e.Evaluate()
 	return expr.Constant(e.Type.AsColumn(), value.Clone()), err
-}
-
-// withAllDecimals shows all the decimals that were worked out, as a variable does in MySQL: 1 / 3 has nine.
-func withAllDecimals(e *expr.Expr) *expr.Expr {
-	t := sqltype.DecimalType(e.Type.Digits(), e.Type.HeldScale())
-	if e.Value.IsNull() {
-		return expr.Null(t)
-	}
-	return expr.Constant(t, t.DecimalValue(sqltype.Round(e.Type.Decimal(e.Value), int(t.Scale), apd.RoundHalfUp)))
 }

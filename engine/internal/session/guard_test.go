@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 )
 
 func quoted(text string) string {
@@ -88,13 +90,13 @@ func TestPreparedStatementCannotRunItself(t *testing.T) {
 
 func TestOversizedStatementsAreRefused(t *testing.T) {
 	s := newFixture(t).session(t)
-	expectError(t, s, "SELECT '"+strings.Repeat("x", MaxStatement)+"'", mysql.ER_NET_PACKET_TOO_LARGE)
+	expectError(t, s, "SELECT '"+strings.Repeat("x", frontend.MaxStatement)+"'", mysql.ER_NET_PACKET_TOO_LARGE)
 	for _, link := range []string{"+1", " OR 1", " UNION SELECT 1"} {
-		for _, links := range []int{maxDepth, maxChain} {
+		for _, links := range []int{frontend.MaxDepth, frontend.MaxChain} {
 			expectError(t, s, "SELECT 1"+strings.Repeat(link, links), mysql.ER_STACK_OVERRUN_NEED_MORE)
 		}
 	}
-	expect(t, s, "SELECT n FROM three WHERE n IN (2"+strings.Repeat(", (0)", maxChain)+")", "2")
+	expect(t, s, "SELECT n FROM three WHERE n IN (2"+strings.Repeat(", (0)", frontend.MaxChain)+")", "2")
 	expect(t, s, "SELECT n FROM three WHERE n = 0"+strings.Repeat(" OR n = 2", 500), "2")
 }
 

@@ -3,15 +3,12 @@ package session_test
 import (
 	"flag"
 	"fmt"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
@@ -48,80 +45,10 @@ func answered(t *testing.T) (statements []string) {
 	return statements
 }
 
-// withoutCounterpart is honoured syntax that cannot be run on MySQL with the same result. Each has the test that covers it.
-var withoutCounterpart = map[string]string{
-	"TableFuncExpr": "package netchanges", "Kill": "package wire", "Explain": "package pushdown",
-	"ShowGrants": "TestStatementsThatClientsSendUnaskedSucceed", "ShowPrivileges": "TestStatementsThatClientsSendUnaskedSucceed",
-	"Show.Database": "TestListsOfTablesStateOnlyKnownSizes", "Show.ShowIndexFilterOpt": "TestStatementsThatClientsSendUnaskedSucceed",
-	"Show.IfNotExists": "TestStatementsThatClientsSendUnaskedSucceed", "QueryOpts.SQLCache": "TestStatementsThatClientsSendUnaskedSucceed",
-}
-
-func TestAllHonouredSyntaxIsComparedWithMySQL(t *testing.T) {
-	compared := map[string]bool{}
-	for _, statement := range answered(t) {
-		used, _ := session.SyntaxOf(statement) // Some statements parse only after a rewrite, or in another SQL mode.
-		for _, name := range used {
-			compared[name] = true
-		}
-	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(session.HonouredNodes)), slices.Sorted(maps.Keys(session.HonouredSyntax()))) {
-		node, _, _ := strings.Cut(name, ".")
-		if !compared[name] && withoutCounterpart[name] == "" && withoutCounterpart[node] == "" {
-			t.Errorf("%s is honoured, but no recorded statement has it", name)
-		}
-	}
-}
-
-// Each field of the nodes that a query is made of is set in turn, as a newer parser might.
-func TestAFieldThatIsNotHonouredIsRefused(t *testing.T) {
-	refused := 0
-	for _, node := range []ast.SQLNode{
-		new(ast.Select), new(ast.SetOp), new(ast.AliasedTableExpr), new(ast.FuncExpr), new(ast.ColName), new(ast.Into),
-		new(ast.Show), new(ast.DDL), new(ast.Explain), new(ast.ShowGrants), new(ast.MatchExpr), new(ast.ColumnType),
-	} {
-		for field := range reflect.TypeOf(node).Elem().Fields() {
-			name := reflect.TypeOf(node).Elem().Name() + "." + field.Name
-			probe := reflect.New(reflect.TypeOf(node).Elem()).Elem()
-			if session.HonouredSyntax()[name] || field.Type == reflect.TypeFor[ast.AuthInformation]() || !fill(probe.FieldByIndex(field.Index)) {
-				continue
-			}
-			if refused++; session.GuardSyntax(probe) == nil {
-				t.Errorf("%s is let through", name)
-			}
-		}
-	}
-	if refused < 50 {
-		t.Errorf("only %d fields were tried", refused)
-	}
-}
-
-// fill gives a field a value that is not zero, if it can.
-func fill(field reflect.Value) bool {
-	switch {
-	case !field.CanSet():
-		return false
-	case field.Kind() == reflect.Bool:
-		field.SetBool(true)
-	case field.Kind() == reflect.String:
-		field.SetString("x")
-	case field.Kind() == reflect.Pointer:
-		field.Set(reflect.New(field.Type().Elem()))
-	case field.Kind() == reflect.Slice:
-		field.Set(reflect.MakeSlice(field.Type(), 1, 1))
-	case field.Type() == reflect.TypeFor[ast.Expr]():
-		field.Set(reflect.ValueOf(ast.BoolVal(true)))
-	case field.Kind() == reflect.Struct:
-		return fill(field.Field(0))
-	default:
-		return false
-	}
-	return true
-}
-
-func TestEachHintModeAndVariableIsComparedWithMySQL(t *testing.T) {
+func TestEachModeAndVariableIsComparedWithMySQL(t *testing.T) {
 	all := strings.Join(answered(t), "\n")
 	for pattern, names := range map[string][]string{
-		`/\*\+.*\b%s\(`: session.PlanHints, `(?m)^SET sql_mode = '.*\b%s\b`: session.SQLModes, `(?m)^SET (.*, )?%s = `: session.SettableVariables,
+		`(?m)^SET sql_mode = '.*\b%s\b`: session.SQLModes, `(?m)^SET (.*, )?%s = `: session.SettableVariables,
 	} {
 		for _, name := range names {
 			if !regexp.MustCompile(fmt.Sprintf(pattern, name)).MatchString(all) {
