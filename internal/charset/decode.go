@@ -120,9 +120,10 @@ func (f form) wideRune(text []byte) (r rune, size int) {
 }
 
 // IsASCII tells whether every byte is below 0x80.
-func IsASCII(text []byte) bool { return asciiPrefix(text) == len(text) }
+func IsASCII(text []byte) bool { return ASCIIPrefix(text) == len(text) }
 
-func asciiPrefix(text []byte) int {
+// ASCIIPrefix counts the ASCII bytes that text starts with.
+func ASCIIPrefix(text []byte) int {
 	i := 0
 	for i+8 <= len(text) && binary.LittleEndian.Uint64(text[i:])&0x8080808080808080 == 0 {
 		i += 8

@@ -80,7 +80,7 @@ func (t *table) decodePrefix(dst, text []byte) (out, rest []byte) {
 	var decoder *standard.Decoder
 	for len(text) > 0 {
 		if t.keepsASCII && text[0] < utf8.RuneSelf {
-			n := asciiPrefix(text)
+			n := ASCIIPrefix(text)
 			dst, text = append(dst, text[:n]...), text[n:]
 			continue
 		}

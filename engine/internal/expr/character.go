@@ -14,6 +14,9 @@ import (
 func countValue(n int) sqltype.Value { return sqltype.WordValue(int64(n)) }
 
 func byteLength(s site) *Expr {
+	if c := s.encoding(); c.IsBinary() || c.Charset.Name == "utf8mb4" {
+		s = s.withLoop(s.measureLoop(octets))
+	}
 	return s.ofBytes(sqltype.Int64, func(_ *values, bytes []byte) sqltype.Value { return countValue(len(bytes)) })
 }
 
@@ -24,7 +27,7 @@ func bitLength(s site) *Expr {
 func charLength(s site) *Expr {
 	c := s.collationOf(s.args[0])
 	u := c.units()
-	return s.checked(sqltype.Int64, withStandIns(c, func(v *values) (sqltype.Value, error) { return countValue(u.count(v.text(0))), nil }))
+	return s.withLoop(s.measureLoop(u)).checked(sqltype.Int64, withStandIns(c, func(v *values) (sqltype.Value, error) { return countValue(u.count(v.text(0))), nil }))
 }
 
 func firstByte(s site) *Expr {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -18,7 +19,17 @@ func (u units) count(text string) int {
 	if u == octets {
 		return len(text)
 	}
-	return utf8.RuneCountInString(text)
+	count := 0
+	for {
+		ascii := charset.ASCIIPrefix(bytesOf(text))
+		if count, text = count+ascii, text[ascii:]; text == "" {
+			return count
+		}
+		for text != "" && text[0] >= utf8.RuneSelf {
+			_, size := utf8.DecodeRuneInString(text)
+			count, text = count+1, text[size:]
+		}
+	}
 }
 
 // offset is the byte at which the first n units end.
@@ -26,9 +37,11 @@ func (u units) offset(text string, n int) int {
 	if n <= 0 || n >= len(text) || u == octets {
 		return min(max(n, 0), len(text))
 	}
-	for at := range text {
+	ascii := charset.ASCIIPrefix(bytesOf(text[:n]))
+	n -= ascii
+	for at := range text[ascii:] {
 		if n--; n < 0 {
-			return at
+			return ascii + at
 		}
 	}
 	return len(text)

@@ -212,9 +212,12 @@ func everydaySample(t testing.TB) *sample {
 }
 
 func TestEverydayExpressionsDoNotAllocateForEachRow(t *testing.T) {
-	s := everydaySample(t)
+	everydaySample(t).checkAllocations(t, everyday)
+}
+
+func (s *sample) checkAllocations(t *testing.T, calls []string) {
 	batch := s.rows.Batch()
-	for _, text := range everyday {
+	for _, text := range calls {
 		evaluator := s.parse(t, text).Compile(s.places)
 		allocations := testing.AllocsPerRun(2, func() {
 			if _, err := evaluator.Eval(batch, batch.Rows); err != nil {
@@ -228,9 +231,12 @@ func TestEverydayExpressionsDoNotAllocateForEachRow(t *testing.T) {
 }
 
 func BenchmarkEveryday(b *testing.B) {
-	s := everydaySample(b)
+	everydaySample(b).benchmark(b, everyday)
+}
+
+func (s *sample) benchmark(b *testing.B, calls []string) {
 	batch := s.rows.Batch()
-	for _, text := range everyday {
+	for _, text := range calls {
 		evaluator := s.parse(b, text).Compile(s.places)
 		b.Run(text, func(b *testing.B) {
 			for b.Loop() {

@@ -49,20 +49,28 @@ func newTextSearch[R comparable](c sqltype.Collation, newMatcher func(*collation
 	return t
 }
 
-func (t *textSearch[R]) run(check *interrupt.Check, text, pattern string) (result R, err error) {
+func (t *textSearch[R]) setPattern(check *interrupt.Check, pattern string) {
 	if t.err == nil && t.pattern.changes(pattern) {
 		if t.collated.SetPattern(check, pattern); t.bytewise != nil {
 			t.bytewise.SetPattern(check, pattern)
 		}
 		t.err = check.Err()
 	}
+}
+
+func (t *textSearch[R]) search(check *interrupt.Check, text string) (result R, err error) {
 	if t.err != nil {
 		return result, t.err
 	}
-	if result = t.collated.Search(check, text); t.bytewise != nil && result != t.bytewise.Search(check, text) {
+	if result = t.collated.Search(check, text); t.bytewise != nil && result != t.bytewise.Search(check, text) && check.Err() == nil {
 		return result, t.collation.Rely()
 	}
 	return result, nil
+}
+
+func (t *textSearch[R]) run(check *interrupt.Check, text, pattern string) (R, error) {
+	t.setPattern(check, pattern)
+	return t.search(check, text)
 }
 
 func newLike(c collated, escape rune) *textSearch[bool] {
@@ -81,6 +89,9 @@ func like(s site) *Expr {
 		}
 		escape, _ = utf8.DecodeRuneInString(text)
 	}
+	if s.typ(0).Textual() && s.typ(1).Textual() && s.hasValue(1) {
+		s = s.withLoopPerWorker(func() loop { return likeLoop(newLike(c, escape)) })
+	}
 	return s.perWorker(sqltype.Boolean, func() compute {
 		search := newLike(c, escape)
 		return withStandIns(c, func(v *values) (sqltype.Value, error) {
@@ -88,6 +99,19 @@ func like(s site) *Expr {
 			return sqltype.BoolValue(matches), err
 		})
 	})
+}
+
+// likeLoop is for a constant pattern.
+func likeLoop(like *textSearch[bool]) loop {
+	return func(c *lifted, rows []int32) {
+		if len(rows) > 0 {
+			like.setPattern(&c.check, c.vectors[1].Value(rows[0]).Text)
+		}
+		eachText(c, rows, func(text string) (int64, bool) {
+			matches, err := like.search(&c.check, text)
+			return bit(matches), err == nil
+		})
+	}
 }
 
 // locate searches by the haystack's collation.

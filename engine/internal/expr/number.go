@@ -351,10 +351,12 @@ func (v *values) signed(i int) sqltype.Integer {
 	return n
 }
 
+const maxSmall = 1 << 30
+
 // small reads a count or a position, held within a range where arithmetic on it is safe.
 func (v *values) small(i int) int {
 	n := v.integer(i)
-	n.Magnitude = min(n.Magnitude, 1<<30)
+	n.Magnitude = min(n.Magnitude, maxSmall)
 	return int(int64(n.Bits()))
 }
 

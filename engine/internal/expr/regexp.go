@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
+	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/regex"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
@@ -49,7 +49,7 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 			switch {
 			case invalid != nil:
 				return sqltype.NullValue, invalid
-			case pattern.HasBoundary() && strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }):
+			case pattern.HasBoundary() && !charset.IsASCII(bytesOf(text)):
 				return sqltype.NullValue, fmt.Errorf(`\b and \B are supported only on ASCII text: write (^|\W) or (\W|$) in '%s'`, source)
 			case position < 1 || position > 1 && position > characters.count(text)+1:
 				return sqltype.NullValue, errors.New("Index out of bounds in regular expression search")

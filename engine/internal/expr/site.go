@@ -27,6 +27,7 @@ type site struct {
 type callOptions struct {
 	takesNulls, amplifies, isVolatile bool
 	loop                              loop
+	newLoop                           func() loop
 	variant                           string
 }
 
@@ -78,6 +79,12 @@ func (s site) volatile() site {
 // withLoop gives the function a faster form. Nil gives it none.
 func (s site) withLoop(fast loop) site {
 	s.loop = fast
+	return s
+}
+
+// withLoopPerWorker is withLoop for a loop with state.
+func (s site) withLoopPerWorker(newLoop func() loop) site {
+	s.newLoop = newLoop
 	return s
 }
 
@@ -154,6 +161,9 @@ func (s site) unfolded(t sqltype.Type, newCompute func() compute) *Expr {
 			values:      values{env: s.env, types: types, args: make([]sqltype.Value, len(args)), check: interrupt.On(s.env.Context)},
 			callOptions: s.callOptions, name: s.name, textual: t.Textual(), compute: newCompute(),
 			evaluators: args, vectors: make([]*vector.Vector, len(args)),
+		}
+		if s.newLoop != nil {
+			c.loop = s.newLoop()
 		}
 		for i, arg := range args {
 			if constant, ok := arg.(*constantEvaluator); ok {

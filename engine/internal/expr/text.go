@@ -19,9 +19,9 @@ func addTextFunctions(add adder) {
 	add("char_length character_length", 1, 1, charLength)
 	add("lower lcase", 1, 1, recased((*collation.Collation).AppendLower))
 	add("upper ucase", 1, 1, recased((*collation.Collation).AppendUpper))
-	add("left", 2, 2, ofText(left, 0))
-	add("right", 2, 2, ofText(right, 0))
-	add("substring substr mid", 2, 3, ofText(middle, 0))
+	add("left", 2, 2, slicing(left))
+	add("right", 2, 2, slicing(right))
+	add("substring substr mid", 2, 3, slicing(middle))
 	add("substring_index", 3, 3, ofText(substringIndex, 0))
 	add("ltrim", 1, 1, trim(true, false))
 	add("rtrim", 1, 1, trim(false, true))
@@ -179,27 +179,22 @@ func exportSet(s site) *Expr {
 	}, 1, 2)(s.amplifyingUnless(bounded))
 }
 
-func left(v *values, u units) sqltype.Value {
-	text := v.text(0)
-	return sqltype.TextValue(text[:u.offset(text, v.small(1))])
-}
+func left(text string, u units, length, _ int) (start, end int) { return 0, u.offset(text, length) }
 
-func right(v *values, u units) sqltype.Value {
-	text := v.text(0)
-	return sqltype.TextValue(text[u.offset(text, u.count(text)-v.small(1)):])
+func right(text string, u units, length, _ int) (start, end int) {
+	return u.offset(text, u.count(text)-length), len(text)
 }
 
 // middle is SUBSTRING.
-func middle(v *values, u units) sqltype.Value {
-	text, start := v.text(0), v.small(1)
-	if start < 0 {
-		start += u.count(text) + 1
+func middle(text string, u units, position, length int) (start, end int) {
+	if position < 0 {
+		position += u.count(text) + 1
 	}
-	if start <= 0 {
-		return sqltype.TextValue("")
+	if position <= 0 {
+		return 0, 0
 	}
-	text = text[u.offset(text, start-1):]
-	return sqltype.TextValue(text[:u.offset(text, v.smallOr(2, len(text)))])
+	start = u.offset(text, position-1)
+	return start, start + u.offset(text[start:], length)
 }
 
 // occurrences yields where a needle that is not empty is in a text, from the left and without overlaps.
