@@ -15,8 +15,8 @@ import (
 // ASCII if any is. In utf8mb4_0900_ai_ci, "Für" folds to "FUR". Folded texts match byte by byte.
 type folding struct {
 	collation *Collation
-	// bytes folds ASCII, and leaves other bytes alone.
-	bytes [256]byte
+	// bytes and ascii fold ASCII. The first leaves other bytes alone, and the second has utf8.RuneSelf for them.
+	bytes, ascii [256]byte
 	// spread has the bits in which the bytes that fold to a byte differ from it.
 	spread [256]byte
 	pages  [(utf8.MaxRune + 1) / weights.PageSize]atomic.Pointer[foldPage]
@@ -38,6 +38,7 @@ func newFolding(c *Collation) *folding {
 		if f.bytes[b] = byte(b); b < utf8.RuneSelf && c.levels != nil {
 			f.bytes[b] = byte(f.entry(rune(b)))
 		}
+		f.ascii[b] = min(f.bytes[b], utf8.RuneSelf)
 		f.spread[f.bytes[b]] |= f.bytes[b] ^ byte(b)
 	}
 	return f
@@ -107,26 +108,28 @@ func (c *Collation) isUCA() bool { return c.levels != nil && len(c.levels[0].Of(
 
 // appendFirst appends the first character of text, folded, and returns its size in text.
 func (f *folding) appendFirst(dst []byte, text string) (_ []byte, size int) {
-	if text[0] < utf8.RuneSelf || f.collation.levels == nil {
+	if size = f.collation.character(text); size == 1 {
 		return append(dst, f.bytes[text[0]]), 1
 	}
-	r, size := utf8.DecodeRuneInString(text)
-	if size == 1 { // It is not UTF-8.
-		return append(dst, text[0]), 1
+	if f.collation.levels == nil {
+		return append(dst, text[:size]...), size
 	}
+	r, _ := utf8.DecodeRuneInString(text)
 	return utf8.AppendRune(dst, f.entry(r)&^expands), size
 }
 
 // appendFolded gives up when the check stops it.
 func (f *folding) appendFolded(check *interrupt.Check, dst []byte, text string) []byte {
-	for at := 0; at < len(text) && !check.Stopped(1); {
-		if b := text[at]; b < utf8.RuneSelf {
-			dst, at = append(dst, f.bytes[b]), at+1
-			continue
+	const stretch = 1 << 12
+	for text != "" {
+		before := len(dst)
+		dst, _ = appendMapped(dst, text[:min(len(text), stretch)], &f.ascii, utf8.RuneSelf)
+		if text = text[len(dst)-before:]; text == "" || check.Stopped(1+len(dst)-before) {
+			break
 		}
 		var size int
-		dst, size = f.appendFirst(dst, text[at:])
-		at += size
+		dst, size = f.appendFirst(dst, text)
+		text = text[size:]
 	}
 	return dst
 }

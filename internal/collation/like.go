@@ -18,6 +18,8 @@ type Like struct {
 	folding  *folding
 	escape   string
 	segments []segment
+	// only is the probe of a pattern such as %abc%.
+	only *probe
 	// These hold the segments' parts, and the folded text.
 	pieces         []piece
 	literals, text []byte
@@ -79,7 +81,7 @@ func (l *Like) SetPattern(check *interrupt.Check, pattern string) {
 	for escaped := false; pattern != "" && !check.Stopped(1); {
 		character := pattern[:l.folding.collation.character(pattern)]
 		switch pattern = pattern[len(character):]; {
-		case !escaped && character == l.escape && pattern != "":
+		case !escaped && character[0] == l.escape[0] && character == l.escape && pattern != "":
 			escaped = true
 		case !escaped && character == "%":
 			if length > 0 || len(l.segments) == 0 {
@@ -91,14 +93,27 @@ func (l *Like) SetPattern(check *interrupt.Check, pattern string) {
 			}
 			wildcards, length = wildcards+1, length+1
 		default:
-			l.literals, escaped, length = l.folding.appendFolded(check, l.literals, character), false, length+1
+			l.literals, _ = l.folding.appendFirst(l.literals, character)
+			escaped, length = false, length+1
 		}
 	}
 	endSegment()
+	if l.only = nil; len(l.segments) == 3 && l.segments[0].length+l.segments[2].length == 0 {
+		l.only = &l.segments[1].probe
+	}
 }
 
 // Search tells whether a text matches. It is false once the check has stopped it.
 func (l *Like) Search(check *interrupt.Check, text string) bool {
+	if l.only != nil {
+		if at, sure := l.only.index(text); sure {
+			return at >= 0
+		}
+	}
+	return l.searchSegments(check, text)
+}
+
+func (l *Like) searchSegments(check *interrupt.Check, text string) bool {
 	first, last, found := &l.segments[0], &l.segments[len(l.segments)-1], true
 	if first.length > 0 {
 		if text, found = l.cutPrefix(check, text, first.pieces); !found {

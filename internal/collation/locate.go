@@ -49,7 +49,7 @@ func (l *Locator) SetPattern(check *interrupt.Check, needle string) {
 	for i := 0; i < len(needle) && l.plain; i++ {
 		l.plain = needle[i] < utf8.RuneSelf && c.levels[0].ASCII[needle[i]] != 0
 	}
-	l.probe.folding, l.probe.outside, l.probe.letters, l.probe.flags = f, highs, [2]uint64{}, expands
+	l.probe.folding, l.probe.wary, l.probe.letters, l.probe.flags = f, true, [2]uint64{}, expands
 }
 
 // Search counts the characters before the first match. It is -1 if there is none, or the check has stopped it.
@@ -82,12 +82,12 @@ func (l *Locator) Search(check *interrupt.Check, text string) int {
 
 // foldASCII is false if the text has a character that expands.
 func (l *Locator) foldASCII(check *interrupt.Check, text string) bool {
+	if l.probe.doubtsAny(text) {
+		return false
+	}
 	l.text = append(l.text[:0], text...)
-	for i, b := range l.text {
-		if check.Stopped(1) || b >= 0xC0 && l.probe.doubts(text[i:]) {
-			return false
-		}
-		l.text[i] = l.probe.folding.bytes[b]
+	for i := 0; i < len(text) && !check.Stopped(1); i++ {
+		l.text[i] = l.probe.folding.bytes[text[i]]
 	}
 	return true
 }

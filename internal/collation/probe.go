@@ -23,8 +23,8 @@ type probe struct {
 	first, middle, last uint64
 	// telling has the bits that matter in those bytes.
 	telling uint64
-	// outside is highs if characters outside ASCII must be looked at.
-	outside uint64
+	// wary is set if characters outside ASCII must be looked at.
+	wary bool
 	// A character is doubtful if it folds to one of letters, or has one of flags.
 	letters [2]uint64
 	flags   rune
@@ -45,7 +45,7 @@ func (f *folding) probeFor(literal string) probe {
 	if f.collation.levels == nil {
 		return p
 	}
-	p.outside = highs
+	p.wary = true
 	for _, b := range []byte(literal) {
 		if b >= utf8.RuneSelf {
 			return probe{}
@@ -62,56 +62,38 @@ func wordAt(text string, at int) uint64 {
 
 // index is where the literal first is, or -1. If it is not sure, the caller must search another way.
 func (p *probe) index(text string) (at int, sure bool) {
+	if p.literal == "" || len(text) > probedText {
+		return -1, false
+	}
+	if at = p.indexInASCII(text); at >= 0 {
+		text = text[:at]
+	}
+	return at, !p.wary || !p.doubtsAny(text)
+}
+
+func (p *probe) indexInASCII(text string) int {
 	size := len(p.literal)
 	lastWord := len(text) - size - 7
-	switch {
-	case size == 0 || len(text) > probedText:
-		return -1, false
-	case lastWord < 0:
-		return p.indexInShort(text)
-	}
-	for at := 0; at < lastWord+8; at += 8 {
-		var places, outside uint64
-		at, places, outside = p.skip(text, min(at, lastWord), lastWord)
-		// Of the bytes outside ASCII, those that start a character have the next bit too.
-		for outside &= wordAt(text, at) << 1; outside != 0; outside &= outside - 1 {
-			if p.doubts(text[at+bits.TrailingZeros64(outside)/8:]) {
-				return -1, false
+	if lastWord < 0 {
+		for at := 0; at+size <= len(text); at++ {
+			if p.startsText(text[at:]) {
+				return at
 			}
 		}
-		for ; places != 0; places &= places - 1 {
+		return -1
+	}
+	middle, last := text[size/2:], text[size-1:]
+	for at := 0; ; at = min(at+8, lastWord) {
+		differs := (wordAt(text, at) ^ p.first | (wordAt(middle, at) ^ p.middle) | (wordAt(last, at) ^ p.last)) & p.telling
+		for places := (differs - ones) &^ differs & highs; places != 0; places &= places - 1 {
 			if start := at + bits.TrailingZeros64(places)/8; p.startsText(text[start:]) {
-				return start, true
+				return start
 			}
 		}
-	}
-	return -1, size <= 8 && wordAt(text, len(text)-8)&p.outside == 0 || !p.doubtsAny(text[lastWord+8:])
-}
-
-// skip returns the next word that has places to compare at or bytes outside ASCII, or else the last.
-func (p *probe) skip(text string, at, lastWord int) (_ int, places, outside uint64) {
-	middle, last := text[len(p.literal)/2:], text[len(p.literal)-1:]
-	for {
-		word := wordAt(text, at)
-		differs := (word ^ p.first | (wordAt(middle, at) ^ p.middle) | (wordAt(last, at) ^ p.last)) & p.telling
-		places, outside = (differs-ones)&^differs&highs, word&p.outside
-		if places|outside != 0 || at == lastWord {
-			return at, places, outside
-		}
-		at = min(at+8, lastWord)
-	}
-}
-
-func (p *probe) indexInShort(text string) (at int, sure bool) {
-	if p.doubtsAny(text) {
-		return -1, false
-	}
-	for at := 0; at+len(p.literal) <= len(text); at++ {
-		if p.startsText(text[at:]) {
-			return at, true
+		if at == lastWord {
+			return -1
 		}
 	}
-	return -1, true
 }
 
 func (p *probe) startsText(text string) bool {
@@ -123,24 +105,34 @@ func (p *probe) startsText(text string) bool {
 	return true
 }
 
-// doubts looks at the first character.
-func (p *probe) doubts(text string) bool {
-	var r rune
-	if len(text) > 1 && text[0] < 0xE0 {
-		r = rune(text[0]&0x1F)<<6 | rune(text[1]&0x3F)
-	} else {
-		r, _ = utf8.DecodeRuneInString(text)
-	}
-	entry := p.folding.entry(r)
-	folded := uint32(entry &^ expands)
-	return entry&p.flags != 0 || folded < utf8.RuneSelf && p.letters[folded/64]>>(folded%64)&1 != 0
-}
-
+// doubtsAny tells whether text has a character outside ASCII that could be part of a match.
 func (p *probe) doubtsAny(text string) bool {
-	for i := 0; i < len(text) && p.outside != 0; i++ {
-		if text[i] >= 0xC0 && p.doubts(text[i:]) {
+	for at := 0; at < len(text); {
+		if at+8 <= len(text) {
+			outside := wordAt(text, at) & highs
+			if outside == 0 {
+				at += 8
+				continue
+			}
+			at += bits.TrailingZeros64(outside) / 8
+		} else if len(text) >= 8 && wordAt(text, len(text)-8)&highs>>(8*(at+8-len(text))&63) == 0 {
+			return false
+		}
+		r, size := rune(text[at]), 1
+		switch {
+		case r < utf8.RuneSelf:
+			at++
+			continue
+		case r&0xE0 == 0xC0 && at+1 < len(text) && text[at+1]&0xC0 == 0x80:
+			r, size = r&0x1F<<6|rune(text[at+1]&0x3F), 2
+		default:
+			r, size = utf8.DecodeRuneInString(text[at:])
+		}
+		entry := p.folding.entry(r)
+		if folded := uint32(entry &^ expands); entry&p.flags != 0 || folded < utf8.RuneSelf && p.letters[folded/64]>>(folded%64)&1 != 0 {
 			return true
 		}
+		at += size
 	}
 	return false
 }

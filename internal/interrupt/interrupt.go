@@ -22,6 +22,9 @@ func (c *Check) Stopped(work int) bool {
 	return c.work >= interval && c.look()
 }
 
+// look is kept apart so that Stopped is small enough to be inlined.
+//
+//go:noinline
 func (c *Check) look() bool {
 	if c.err = c.ctx.Err(); c.err == nil {
 		c.work = 0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"unsafe"
 
@@ -99,7 +100,11 @@ func compareKeys(a, b string) int {
 
 // sortMembers also drops all but the last of a repeated key.
 func sortMembers(members []Member) []Member {
-	slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
+	if len(members) > fewMembers {
+		slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
+	} else {
+		insertionSort(members)
+	}
 	kept := members[:0]
 	for i := range members {
 		if i == len(members)-1 || members[i].Key != members[i+1].Key {
@@ -108,6 +113,19 @@ func sortMembers(members []Member) []Member {
 	}
 	return kept
 }
+
+// insertionSort is quicker than package slices, since it calls no function to compare.
+func insertionSort(members []Member) {
+	for i := 1; i < len(members); i++ {
+		m, at := members[i], i
+		for ; at > 0 && keyBefore(m.Key, members[at-1].Key); at-- {
+			members[at] = members[at-1]
+		}
+		members[at] = m
+	}
+}
+
+func keyBefore(a, b string) bool { return len(a) < len(b) || len(a) == len(b) && a < b }
 
 // sortedMembers lists an object's members in MySQL's order, which a row image does not have.
 func (d Document) sortedMembers(room []Member) []Member {
@@ -120,7 +138,8 @@ func (d Document) sortedMembers(room []Member) []Member {
 }
 
 func findMember(sorted []Member, key string) (at int, found bool) {
-	return slices.BinarySearchFunc(sorted, key, func(m Member, key string) int { return compareKeys(m.Key, key) })
+	at = sort.Search(len(sorted), func(i int) bool { return !keyBefore(sorted[i].Key, key) })
+	return at, at < len(sorted) && sorted[at].Key == key
 }
 
 // moveDown drops dst[start:end]. A container is built by appending its new parts, then the

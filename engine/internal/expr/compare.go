@@ -77,7 +77,7 @@ func comparerOf(a, b sqltype.Type, onlyEquality bool) sqltype.Comparer {
 func comparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer) loop {
 	switch {
 	case a.Textual():
-		return textComparisonLoop(wanted, order)
+		return textComparisonLoop(wanted, a, b, order)
 	case a.Class() == sqltype.Double:
 		return func(c *lifted, rows []int32) {
 			compareAll(wanted, doubles(c.vectors[0]), doubles(c.vectors[1]), c.result.Words, rows)
@@ -111,19 +111,6 @@ func compareAll[T int64 | uint64 | float64](wanted signs, left, right []T, resul
 	}
 	for _, row := range rows {
 		result[row] = bit(left[row] < right[row]) ^ negated
-	}
-}
-
-func textComparisonLoop(wanted signs, order sqltype.Comparer) loop {
-	return func(c *lifted, rows []int32) {
-		left, right, result := c.vectors[0], c.vectors[1], c.result.Words
-		for _, row := range rows {
-			sign, err := order(sqltype.TextValue(left.Text(left.Words[row])), sqltype.TextValue(right.Text(right.Words[row])))
-			result[row] = wanted.holds(sign < 0, sign > 0)
-			if err != nil {
-				c.leave(row)
-			}
-		}
 	}
 }
 

@@ -174,7 +174,7 @@ func (v *values) json(i int) jsontext.Document {
 	case t.Type == sqltype.Boolean:
 		return jsontext.Document(strconv.FormatBool(value.Word != 0))
 	case t.class == sqltype.Double:
-		return jsontext.OfDouble(value.Double())
+		return jsontext.Document(v.keep(jsontext.AppendDouble(v.scratch, value.Double())))
 	case t.class == sqltype.Bytes || t.Kind == sqltype.KindBit:
 		return jsontext.Quote(fmt.Sprintf("base64:type%d:%s", opaqueTypeCode(t.Type), base64.StdEncoding.EncodeToString(bytesOf(v.text(i)))))
 	case t.Kind == sqltype.KindYear:
@@ -182,9 +182,12 @@ func (v *values) json(i int) jsontext.Document {
 	case t.class.Numeric():
 		return jsontext.Document(v.text(i))
 	case temporal(t.class) && t.Kind != sqltype.KindDate:
-		return jsontext.Quote(sqltype.Type{Kind: t.Kind, Scale: 6}.Format(value, v.env.Zone))
+		const zeros = `.000000"`
+		quoted := t.print(append(v.scratch, '"'), value)
+		return jsontext.Document(v.keep(append(quoted, zeros[t.Scale+min(t.Scale, 1):]...)))
 	}
-	return jsontext.Quote(v.text(i))
+	text := v.text(i)
+	return jsontext.Document(v.keep(jsontext.AppendQuoted(v.scratch, text)))
 }
 
 // opaqueTypeCode is the protocol's number for a type, by which JSON labels bytes.

@@ -55,17 +55,6 @@ func (s site) incorrect(v *values) sqltype.Value {
 	return sqltype.NullValue
 }
 
-// stretches yields a long value in parts, until the statement is cancelled.
-func (v *values) stretches(bytes []byte, size int) func(yield func([]byte) bool) {
-	return func(yield func([]byte) bool) {
-		for part := range slices.Chunk(bytes, size) {
-			if v.check.Stopped(len(part)) || !yield(part) {
-				return
-			}
-		}
-	}
-}
-
 // digest makes MD5, SHA1 and SHA2, whose second argument chooses among the hashes.
 func digest(hashes map[int]func() hash.Hash) builder {
 	return func(s site) *Expr {
@@ -83,8 +72,9 @@ func digest(hashes map[int]func() hash.Hash) builder {
 					h, chosen = hashes[length](), length
 				}
 				h.Reset()
-				for part := range v.stretches(v.bytes(0, encoding), 1<<16) {
-					h.Write(part)
+				for rest := v.bytes(0, encoding); len(rest) > 0 && !v.check.Stopped(min(len(rest), 1<<16)); {
+					written, _ := h.Write(rest[:min(len(rest), 1<<16)])
+					rest = rest[written:]
 				}
 				sum = h.Sum(sum[:0])
 				return v.built(hex.AppendEncode(v.buffer(), sum)), nil
@@ -118,7 +108,10 @@ func toBase64(s site) *Expr {
 	const bytesPerLine = 57
 	return s.ofBytes(s.connectionText(), func(v *values, bytes []byte) sqltype.Value {
 		text := v.buffer()
-		for line := range v.stretches(bytes, bytesPerLine) {
+		for line := range slices.Chunk(bytes, bytesPerLine) {
+			if v.check.Stopped(len(line)) {
+				break
+			}
 			text = append(base64.StdEncoding.AppendEncode(text, line), '\n')
 		}
 		return v.built(text[:max(len(text)-1, 0)])

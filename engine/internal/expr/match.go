@@ -107,6 +107,10 @@ func likeLoop(like *textSearch[bool]) loop {
 		if len(rows) > 0 {
 			like.setPattern(&c.check, c.vectors[1].Value(rows[0]).Text)
 		}
+		if certain, ok := like.collated.(*collation.Like); ok && like.err == nil && like.bytewise == nil {
+			eachText(c, rows, func(text string) (int64, bool) { return bit(certain.Search(&c.check, text)), true })
+			return
+		}
 		eachText(c, rows, func(text string) (int64, bool) {
 			matches, err := like.search(&c.check, text)
 			return bit(matches), err == nil

@@ -30,6 +30,9 @@ func (s site) measureLoop(u units) loop {
 	if !s.typ(0).Textual() {
 		return nil
 	}
+	if u == octets {
+		return mapWords(func(reference int64) (int64, bool) { return int64(uint32(reference)), true })
+	}
 	return func(c *lifted, rows []int32) {
 		eachText(c, rows, func(text string) (int64, bool) { return int64(u.count(text)), true })
 	}
@@ -69,6 +72,33 @@ func slicingLoop(bounds func(text string) (start, end int)) loop {
 			start, end := bounds(text)
 			offset := int(uint64(texts.Words[row]) >> 32)
 			c.result.Words[row] = vector.Reference(offset+start, offset+end)
+		}
+	}
+}
+
+func textComparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer) loop {
+	rules := a.Collation()
+	direct := a.Kind != sqltype.KindJSON && !rules.Guessed() && !b.Collation().Guessed() && rules.Err() == nil
+	return func(c *lifted, rows []int32) {
+		left, right, result := c.vectors[0], c.vectors[1], c.result.Words
+		lastLeft, lastRight := int64(-1), int64(-1)
+		var sign int
+		var err error
+		for _, row := range rows {
+			if left.Words[row] != lastLeft || right.Words[row] != lastRight {
+				lastLeft, lastRight = left.Words[row], right.Words[row]
+				switch x, y := left.Text(lastLeft), right.Text(lastRight); {
+				case c.check.Stopped(len(x) + len(y)):
+					return
+				case direct:
+					sign = rules.Compare(x, y)
+				default:
+					sign, err = order(sqltype.TextValue(x), sqltype.TextValue(y))
+				}
+			}
+			if result[row] = wanted.holds(sign < 0, sign > 0); err != nil {
+				c.leave(row)
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func TestSlowSearchesStopWhenTheirContextEnds(t *testing.T) {
 			}
 			return []string{long, pattern, string(jsontext.Quote(long)), "null"}
 		})
-		ctx := &endsAfterLooks{Context: t.Context(), left: 2000}
+		ctx := &endsAfterLooks{Context: t.Context(), left: 300}
 		s.env.Context = ctx
 		if _, err := s.parse(t, call).Compile(s.places).Eval(s.rows.Batch(), vector.All(1)); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", call, err)
