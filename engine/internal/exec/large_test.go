@@ -65,7 +65,7 @@ func TestLargeResultsAreMySQLsWithAnyThreadsAndMemory(t *testing.T) {
 		session := enginetest.Open(t, options).Session()
 		defer session.Close()
 		for name, rows := range largeTables {
-			enginetest.Query(t, session, "CREATE TEMPORARY TABLE "+name+" AS "+largeTable(name, rows))
+			enginetest.Query(t, session, "CREATE TEMPORARY TABLE "+name+" AS SELECT * FROM ("+largeTable(name, rows)+") t")
 		}
 		for i, query := range lines {
 			if !isQuery(query) {
@@ -85,7 +85,8 @@ func TestLargeResultsAreMySQLsWithAnyThreadsAndMemory(t *testing.T) {
 }
 
 func recordLarge(t *testing.T) {
-	server := mysqltest.Start(t, mysqltest.MySQL84)
+	// With hashing, MySQL 8.4.2 loses rows of INTERSECT ALL and EXCEPT ALL once they spill.
+	server := mysqltest.Start(t, mysqltest.MySQL84, "--optimizer-switch=hash_set_operations=off")
 	script := "CREATE DATABASE large; USE large; SET NAMES utf8mb4;"
 	for name, rows := range largeTables {
 		script += "CREATE TABLE " + name + " (PRIMARY KEY (id), KEY (k), KEY (note)) AS " + largeTable(name, rows) + ";"

@@ -29,7 +29,11 @@ func (r *run) window(n *plan.Window) (*stream, error) {
 	// The table has the sorter's keys, and then the payload: the columns that are passed on, and the calls' inputs.
 	passed := payload.places(plan.Read(n.Dropped.Without(input.columns)))
 	var calls []*window.Call
+	atOnce := vector.BatchRows
 	for _, c := range n.Calls {
+		if c.Call.Name == "json_arrayagg" || c.Call.Name == "json_objectagg" { // Each result can be as long as the partition.
+			atOnce = 1
+		}
 		places := payload.places(c.Call.Inputs)
 		for i := range places {
 			places[i] += len(s.keys)
@@ -43,7 +47,7 @@ func (r *run) window(n *plan.Window) (*stream, error) {
 	parts, err := s.wholePartitions(len(n.Partition) > 0)
 	return &stream{columns: n.Columns(), parts: len(parts), newReader: func() scan.Reader {
 		w := &windowReader{sortBuffer: s.newBuffer(), parts: parts, passed: passed, computer: window.NewComputer(r.ctx, calls, layout)}
-		w.out.Load = w.column
+		w.atOnce, w.views, w.out.Load = atOnce, make([]vector.Vector, len(passed)), w.column
 		return w
 	}}, err
 }
@@ -66,7 +70,13 @@ type windowReader struct {
 	passed   []int
 	computer *window.Computer
 
+	// atOnce is the most rows in a batch of the result.
+	atOnce int
+
+	// out has the rows of in from start on.
 	in      *vector.Batch
+	start   int
+	views   []vector.Vector
 	results []*vector.Vector
 	out     vector.Batch
 }
@@ -89,12 +99,16 @@ func (w *windowReader) Read(ctx context.Context, part int, yield yield) error {
 	}
 	w.computer.Reset(table)
 	return readBlocks(ctx, &w.reader, table.Blocks, func(b *vector.Batch) (err error) {
-		if w.results, err = w.computer.Next(b.Size); err != nil {
-			return err
+		for w.in, w.start = b, 0; w.start < b.Size; w.start += w.out.Size {
+			w.out.Reset(min(b.Size-w.start, w.atOnce))
+			if w.results, err = w.computer.Next(w.out.Size); err != nil {
+				return err
+			}
+			if err := yield(&w.out); err != nil {
+				return err
+			}
 		}
-		w.in = b
-		w.out.Reset(b.Size)
-		return yield(&w.out)
+		return nil
 	})
 }
 
@@ -102,7 +116,12 @@ func (w *windowReader) column(column int, _ []int32) (*vector.Vector, error) {
 	if column >= len(w.passed) {
 		return w.results[column-len(w.passed)], nil
 	}
-	return w.in.Column(len(w.keys) + w.passed[column])
+	whole, err := w.in.Column(len(w.keys) + w.passed[column])
+	if err != nil {
+		return nil, err
+	}
+	w.views[column] = whole.Slice(w.start, w.start+w.out.Size)
+	return &w.views[column], nil
 }
 
 func (w *windowReader) Close() {

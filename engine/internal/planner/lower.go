@@ -24,6 +24,12 @@ func (p *planner) lower(node plan.Node) plan.Node {
 		if slices.ContainsFunc(plan.Exprs(n), func(e *expr.Expr) bool { return e.HasSubquery() || len(expr.Reads(e)) > 0 }) {
 			return p.lower(unionOfRows(n))
 		}
+	case *plan.Shared:
+		if p.adopted[n.Spool] == nil {
+			own := &plan.Spool{Input: p.lower(n.Spool.Input)}
+			p.adopted[n.Spool], p.spools = own, append(p.spools, own)
+		}
+		return &plan.Shared{Spool: p.adopted[n.Spool], Output: n.Output}
 	case *plan.Limit:
 		if later, ok := subqueriesAfter(n); ok {
 			return p.lower(later)

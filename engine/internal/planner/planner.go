@@ -20,12 +20,15 @@ import (
 
 // Plan returns a plan that gives the same columns as a query, and serves for one run.
 func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
-	p := &planner{env: env, estimates: map[plan.Node]estimate{}, outlines: map[*plan.Scan]scan.Outline{}}
+	p := &planner{env: env, estimates: map[plan.Node]estimate{}, outlines: map[*plan.Scan]scan.Outline{}, adopted: map[*plan.Spool]*plan.Spool{}}
 	node := p.lower(query)
 	for _, pass := range []func(plan.Node) plan.Node{p.members, p.placeOnly, p.decorrelate, p.placeAndOrder, p.shorten} {
 		// A pass may add spools, whose inputs it has already seen.
 		for _, spool := range slices.Clone(p.spools) {
 			spool.Input = pass(spool.Input)
+		}
+		for _, subquery := range p.subqueries {
+			subquery.Plan = pass(subquery.Plan)
 		}
 		if node = pass(node); p.stopped() {
 			return nil, p.err
@@ -37,8 +40,12 @@ func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
 
 type planner struct {
 	env *expr.Env
-	// spools are the planner's own, so it changes them in place.
-	spools    []*plan.Spool
+	// The plan has branches apart from its own tree: spools, and subqueries that have one value for all
+	// rows. These are the planner's own, so it changes them in place. Adopted has its copies of the query's spools.
+	spools     []*plan.Spool
+	subqueries []*plan.Subquery
+	adopted    map[*plan.Spool]*plan.Spool
+
 	estimates map[plan.Node]estimate
 	outlines  map[*plan.Scan]scan.Outline
 	// err is the first failure. After one, passes return whatever is at hand.

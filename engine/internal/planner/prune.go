@@ -18,14 +18,19 @@ type pruner struct {
 func (p *planner) pruneAll(node plan.Node, columns []*expr.Column) plan.Node {
 	r := pruner{p, map[*plan.Spool]plan.Set{}}
 	node = r.exactly(node, columns)
-	for _, spool := range spoolsFromTheTop(node) {
+	roots := []plan.Node{node}
+	for _, subquery := range p.subqueries {
+		subquery.Plan = r.exactly(subquery.Plan, subquery.Plan.Columns())
+		roots = append(roots, subquery.Plan)
+	}
+	for _, spool := range spoolsFromTheTop(roots) {
 		spool.Input = r.exactly(spool.Input, r.shared[spool].Within(spool.Input.Columns()))
 	}
 	return node
 }
 
-// spoolsFromTheTop lists the spools under a node, each before those that it reads.
-func spoolsFromTheTop(root plan.Node) (spools []*plan.Spool) {
+// spoolsFromTheTop lists the spools under some nodes, each before those that it reads.
+func spoolsFromTheTop(roots []plan.Node) (spools []*plan.Spool) {
 	var visit func(plan.Node) bool
 	visit = func(node plan.Node) bool {
 		if shared, ok := node.(*plan.Shared); ok && !slices.Contains(spools, shared.Spool) {
@@ -34,7 +39,9 @@ func spoolsFromTheTop(root plan.Node) (spools []*plan.Spool) {
 		}
 		return false
 	}
-	plan.Contains(root, visit)
+	for _, root := range roots {
+		plan.Contains(root, visit)
+	}
 	slices.Reverse(spools)
 	return spools
 }

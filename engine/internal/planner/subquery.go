@@ -150,10 +150,10 @@ func (j *subqueryJoiner) planned(e *expr.Expr, q *plan.Subquery) *expr.Expr {
 	if q.Kind == plan.Exists {
 		rows = &plan.Limit{Input: forExistence(q.Plan), Count: 1}
 	}
-	planned, err := Plan(j.env, rows)
-	j.fail(err)
+	own := &plan.Subquery{Kind: q.Kind, Plan: j.lower(rows)}
+	j.subqueries = append(j.subqueries, own)
 	e = new(*e)
-	e.Query, e.Volatile = &plan.Subquery{Kind: q.Kind, Plan: planned}, false
+	e.Query, e.Volatile = own, false
 	return e
 }
 
