@@ -30,7 +30,7 @@ func (s *netScan) Span(int, int) (least, most int64, known bool) { return 0, 0, 
 func (s *netScan) Close()                                        { s.store.Close() }
 
 func (s *netScan) NewReader() scan.Reader {
-	return &netReader{scan: s, changes: s.newChanges(), columns: make([]vector.Vector, len(s.fields))}
+	return &netReader{scan: s, changes: s.newChanges(), newFields: s.newFields(), columns: make([]vector.Vector, len(s.fields))}
 }
 
 // netReader is the last pass.
@@ -38,6 +38,7 @@ type netReader struct {
 	*changes
 	scan           *netScan
 	digester       *digester
+	newFields      []field
 	nets, lastRows queue
 
 	// The batch that is being made has these nets. For each that is fetched, fetchedAt has its place in lastBlock.
@@ -45,9 +46,19 @@ type netReader struct {
 	fetchedAt []int32
 	lastBlock *vector.Batch
 
-	out             vector.Batch
-	columns         []vector.Vector
-	indexes, loaded []int32
+	out     vector.Batch
+	columns []vector.Vector
+	// sides are for the old_ fields and for the new_ ones.
+	sides [2]source
+}
+
+// source says where one side of a batch's nets has its values.
+type source struct {
+	known bool
+	// indexes has, for each net, its first change's row in the logs' batch, or -1 if the values are not there.
+	indexes []int32
+	// firsts lists those rows, and fetched the nets whose values are in the last rows instead.
+	firsts, fetched []int32
 }
 
 func (r *netReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) error {
@@ -107,6 +118,7 @@ func (r *netReader) take(nets []int64) error {
 		return err
 	}
 	r.given, r.fetchedAt, r.lastBlock = r.given[:0], r.fetchedAt[:0], block
+	r.sides[0].known, r.sides[1].known = false, false
 	for _, word := range nets {
 		n, at := net(word), next
 		if n&fetched != 0 {
@@ -151,44 +163,56 @@ func (r *netReader) column(column int, rows []int32) (*vector.Vector, error) {
 		r.setTypes(v, rows)
 		return v, nil
 	}
-	// The first changes have all the old values, and the new ones that were not fetched.
-	r.indexes, r.loaded = slices.Grow(r.indexes[:0], len(r.given))[:len(r.given)], r.loaded[:0]
-	fetches := false
-	for _, at := range rows {
-		n := r.given[at]
-		r.indexes[at], fetches = -1, fetches || f.isNew() && n&fetched != 0
-		if f.isNew() && n&(remains|fetched) == remains || !f.isNew() && n.first()&finds != 0 {
-			r.indexes[at] = r.rowAt(n.first().place())
-			r.loaded = append(r.loaded, r.indexes[at])
-		}
-	}
-	firsts := &vector.Vector{Textual: r.sources[f].Type.Textual()}
-	if len(r.loaded) > 0 {
+	from, firsts := r.sourceOf(f, rows), &vector.Vector{Textual: r.sources[f].Type.Textual()}
+	if len(from.firsts) > 0 {
 		var err error
-		if firsts, err = r.load(f, r.loaded); err != nil {
+		if firsts, err = r.load(f, from.firsts); err != nil {
 			return nil, err
 		}
 	}
-	if !fetches {
-		v.Gather(firsts, r.indexes, rows)
+	if v.Gather(firsts, from.indexes, rows); len(from.fetched) == 0 {
 		return v, nil
 	}
-	lasts, err := r.lastBlock.Column(firstNewColumn + slices.Index(r.scan.newFields(), f))
+	lasts, err := r.lastBlock.Column(firstNewColumn + slices.Index(r.newFields, f))
 	if err != nil {
 		return nil, err
 	}
-	v.Reset(len(r.given), firsts.Textual)
-	for _, at := range rows {
-		switch {
-		case r.given[at]&fetched != 0:
-			v.Set(at, lasts.Value(r.fetchedAt[at]))
-		case r.indexes[at] >= 0:
-			v.Set(at, firsts.Value(r.indexes[at]))
-		default:
-			v.SetNull(at)
+	if firsts.Textual || (firsts.Tagged|lasts.Tagged)&sqltype.Special != 0 {
+		// Adding to borrowed bytes would copy all of them, and they may be a whole block of the log.
+		v.Reset(len(r.given), firsts.Textual)
+		for _, at := range rows {
+			if index := from.indexes[at]; index >= 0 {
+				v.Set(at, firsts.Value(index))
+			} else {
+				v.SetNull(at)
+			}
 		}
 	}
+	for _, at := range from.fetched {
+		v.Set(at, lasts.Value(r.fetchedAt[at]))
+	}
 	return v, nil
+}
+
+// sourceOf works out a side once for each batch, since its selection only ever shrinks. The first
+// changes have all the old values, and the new ones that were not fetched.
+func (r *netReader) sourceOf(f field, rows []int32) *source {
+	s := &r.sides[f%2]
+	if s.known {
+		return s
+	}
+	s.known, s.indexes, s.firsts, s.fetched = true, slices.Grow(s.indexes[:0], len(r.given))[:len(r.given)], s.firsts[:0], s.fetched[:0]
+	for _, at := range rows {
+		s.indexes[at] = -1
+		switch n := r.given[at]; {
+		case f.isNew() && n&fetched != 0:
+			s.fetched = append(s.fetched, at)
+		case f.isNew() && n&remains != 0, !f.isNew() && n.first()&finds != 0:
+			s.indexes[at] = r.rowAt(n.first().place())
+			s.firsts = append(s.firsts, s.indexes[at])
+		}
+	}
+	return s
 }
 
 func (r *netReader) setTypes(v *vector.Vector, rows []int32) {
