@@ -225,6 +225,9 @@ func (s *lists) results(groups []int32, write func(at int32, l *list, places []p
 		if err != nil {
 			return nil, err
 		}
+		if len(s.output.Data) > mostHeld {
+			return nil, errLongLists
+		}
 	}
 	return &s.output, nil
 }
