@@ -32,12 +32,10 @@ func (s site) as(e *Expr, to sqltype.Type) *Expr {
 
 func (s site) converted(to sqltype.Type) *Expr {
 	from, class := s.typ(0), to.Class()
-	e := s.withLoop(conversionLoop(from, to)).checked(to, func(v *values) (sqltype.Value, error) { return v.convert(&to, class) })
-	if e.Op == OpCall {
-		e.lossless = s.env.isLossless(from, to)
-		e.Nullable = s.args[0].Nullable || temporal(class) && !e.lossless
-	}
-	return e
+	e := s.withLoop(conversionLoop(from, to)).unfolded(to, shared(func(v *values) (sqltype.Value, error) { return v.convert(&to, class) }))
+	e.lossless = s.env.isLossless(from, to)
+	e.Nullable = s.args[0].Nullable || temporal(class) && !e.lossless
+	return s.fold(e)
 }
 
 // isLossless tells whether a conversion keeps both equality and order.
