@@ -28,6 +28,8 @@ func (b *bench) tabulate(questions []question, cells func(question) (string, err
 			b.failed++
 			text = "**failed**"
 			fmt.Fprintf(os.Stderr, "benchmark: %s: %v\n", q, err)
+		} else if b.runs == 0 {
+			text = "right"
 		}
 		fmt.Printf("| %s | %s |\n", q, text)
 	}
@@ -74,7 +76,7 @@ func (b *bench) besideDuckDB(file string) error {
 		ratios = append(ratios, ratio)
 		return fmt.Sprintf("%.3f | %.3f | %.2f | %d | %d", ours.seconds, theirs.seconds, ratio, ours.megabytes, theirs.megabytes), nil
 	})
-	if len(ratios) == 0 {
+	if len(ratios) == 0 || b.runs == 0 {
 		return nil
 	}
 	mean, worst := 1.0, slices.Max(ratios)
