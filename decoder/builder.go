@@ -42,8 +42,10 @@ type builder struct {
 	chunk    *chunk
 	inflated int64
 	tallies  []streamTally
-	tallyAt  map[streamKey]int
-	omitted  map[omissionKey]int
+	// tallyAt has each stream's place in tallies. recentTallies may have those of other chunks.
+	tallyAt       map[streamKey]int
+	recentTallies recent[int]
+	omitted       map[omissionKey]int
 
 	// Of the open transaction: its first chunk, and what only its end can settle.
 	firstChunk int
@@ -68,7 +70,7 @@ type omissionKey struct {
 
 // build summarises the events from start to limit, or up to the first fault.
 func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int64, format event.Format, carried *tail) segment {
-	b.ctx, b.segment = ctx, segment{end: start, whole: start}
+	b.source, b.segment = watchedFile{ctx: ctx, file: file}, segment{end: start, whole: start}
 	b.firstChunk, b.savepoints, b.undone, b.uncounted = 0, nil, nil, false
 	var resume *progress
 	if carried != nil {
@@ -78,14 +80,27 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 		resume = &taken
 		b.savepoints, b.undone = append(b.savepoints, carried.Savepoints...), append(b.undone, carried.Undone...)
 	}
-	b.reset(file, start, limit, format, resume)
+	b.reset(start, limit, format, resume)
 	b.openChunk()
 	for b.next() {
-		if err := b.note(b.Event); err != nil {
-			b.fail(err)
-			break
+		if b.began || b.role != roleOther {
+			if err := b.noteRole(); err != nil {
+				b.fail(err)
+				break
+			}
 		}
-		if b.inPayload && b.open || !b.chunkIsFull() {
+		e, c := b.Event, b.chunk
+		b.inflated += int64(e.Size)
+		c.Census.Events++
+		if b.member || e.Timestamp != 0 {
+			c.Times.widen(Micros(e.Timestamp))
+		}
+		if !b.open || !b.member {
+			b.noteBoundary(e)
+		} else if !b.inPayload {
+			b.segment.end, b.closed = e.End, false
+		}
+		if b.inflated < ChunkSize && c.Definition == nil || b.inPayload && b.open || !b.chunkIsFull() {
 			continue
 		}
 		b.closeChunk()
@@ -151,30 +166,16 @@ func (b *builder) closeChunk() {
 	b.advanced(c.End - c.Start)
 }
 
-func (b *builder) note(e *event.Event) error {
-	c, t := b.chunk, &b.Transaction
-	if b.abandoned != nil {
-		b.finish(b.abandoned, Incomplete, b.abandoned.CommitTime)
-	}
-	if b.began {
-		b.firstChunk, b.savepoints, b.undone, b.uncounted = len(b.chunks)-1, b.savepoints[:0], nil, false
-		if b.Headless {
-			b.omit(omissionKey{kind: Headless})
-		}
-	}
-	if err := b.noteRole(); err != nil {
-		return err
-	}
-	if b.member || e.Timestamp != 0 {
-		c.Times.widen(Micros(e.Timestamp))
-	}
-	b.inflated += int64(e.Size)
-	c.Census.Events++
+// noteBoundary is for an event that ends a transaction, or lies outside any.
+func (b *builder) noteBoundary(e *event.Event) {
 	if b.ended {
-		c.Census.Transactions++
-		b.finish(t, b.ending, b.commitTime())
-	} else if !b.member {
-		c.Loose.widen(Micros(e.Timestamp))
+		if b.ending == Prepared {
+			b.noteXA(b.xa, Prepared)
+		}
+		b.chunk.Census.Transactions++
+		b.finish(&b.Transaction, b.ending, b.commitTime())
+	} else {
+		b.chunk.Loose.widen(Micros(e.Timestamp))
 		if e.Type == event.PreviousGTIDs || e.Type == event.GTIDList {
 			b.previousGTIDs, _ = event.ParseGTIDSet(e) // The walker has checked it.
 		}
@@ -185,7 +186,6 @@ func (b *builder) note(e *event.Event) error {
 	if !b.open || !b.inPayload {
 		b.segment.end, b.closed = e.End, e.Type == event.Rotate || e.Type == event.Stop
 	}
-	return nil
 }
 
 // commitTime is for the current event, which ends a transaction. Where the log
@@ -197,7 +197,17 @@ func (b *builder) commitTime() int64 {
 	return Micros(b.Event.Timestamp)
 }
 
+// noteRole is for an event that has one, or that begins a transaction.
 func (b *builder) noteRole() error {
+	if b.began {
+		if b.abandons {
+			b.finish(b.abandoned, Incomplete, b.abandoned.CommitTime)
+		}
+		b.firstChunk, b.savepoints, b.undone, b.uncounted = len(b.chunks)-1, b.savepoints[:0], nil, false
+		if b.Headless {
+			b.omit(omissionKey{kind: Headless})
+		}
+	}
 	switch t := &b.Transaction; b.role {
 	case roleRows:
 		return b.noteRows()
@@ -214,9 +224,6 @@ func (b *builder) noteRole() error {
 	case roleIncident:
 		b.omit(omissionKey{kind: Incident})
 	}
-	if b.ended && b.ending == Prepared {
-		b.noteXA(b.xa, Prepared)
-	}
 	return nil
 }
 
@@ -231,12 +238,16 @@ func (b *builder) noteRows() error {
 	b.chunk.Census.RowsEvents++
 	b.chunk.Census.Rows += int64(rows)
 	key := keyOf(b.table.serial, &b.rows)
-	i, found := b.tallyAt[key]
-	if !found {
-		i = len(b.tallies)
-		b.tallyAt[key], b.tallies = i, append(b.tallies, streamTally{key: key, table: b.table.loggedTable})
+	i := b.recentTallies.get(uint64(key))
+	if i >= len(b.tallies) || b.tallies[i].key != key {
+		var found bool
+		if i, found = b.tallyAt[key]; !found {
+			i = len(b.tallies)
+			b.tallyAt[key], b.tallies = i, append(b.tallies, streamTally{key: key, table: b.table.loggedTable})
+		}
+		b.recentTallies.put(uint64(key), i)
 	}
-	b.tallies[i].Add(b.tally(rows, size))
+	b.tally(&b.tallies[i].Tally, rows, size)
 	return nil
 }
 

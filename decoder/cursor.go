@@ -53,7 +53,7 @@ type Needs struct {
 
 // NewCursor returns a cursor to Reset, and in the end to Close.
 func (s *Snapshot) NewCursor(needs Needs) *Cursor {
-	return &Cursor{snapshot: s, needs: needs, walker: walker{ctx: context.Background(), maps: tableMaps{logged: s.logs.tables}, keepQuery: needs.Query}}
+	return &Cursor{snapshot: s, needs: needs, walker: walker{source: watchedFile{ctx: context.Background()}, maps: tableMaps{logged: s.logs.tables}, keepQuery: needs.Query}}
 }
 
 // Reset puts the cursor before a chunk's first event.
@@ -65,7 +65,7 @@ func (c *Cursor) Reset(chunk *Chunk) {
 }
 
 // Watch makes the cursor stop, with the context's error, soon after that ends.
-func (c *Cursor) Watch(ctx context.Context) { c.walker.ctx = ctx }
+func (c *Cursor) Watch(ctx context.Context) { c.walker.source.ctx = ctx }
 
 // Err tells why a Next method gave false, unless the chunk just ended.
 func (c *Cursor) Err() error { return c.err }
@@ -85,10 +85,10 @@ func (c *Cursor) begin() bool {
 		if c.file, c.err = chunk.File.open(); c.err != nil {
 			return false
 		}
-		c.opened = chunk.File
+		c.opened, c.walker.source.file, c.walker.source.unchanged = chunk.File, c.file, chunk.File.unchangedCheck(c.file)
 	}
-	c.reading = true
-	c.walker.reset(c.file, chunk.Start, chunk.End, chunk.Format, chunk.Resume)
+	c.reading, c.rowBase = true, 0
+	c.walker.reset(chunk.Start, chunk.End, chunk.Format, chunk.Resume)
 	if chunk.Resume != nil {
 		c.enterTransaction()
 	}
@@ -101,36 +101,58 @@ func (c *Cursor) step() bool {
 	if c.err != nil || !c.reading && !c.begin() {
 		return false
 	}
-	if w.role == roleRows && w.inPayload && c.needs.RowIndex {
-		c.rowBase += c.RowCount()
+	if w.inPayload && w.role == roleRows && c.needs.RowIndex {
+		if c.rowBase += c.RowCount(); c.err != nil {
+			return false
+		}
 	}
 	if !w.next() {
-		if c.err = w.err; w.err != nil && !w.interrupted() {
-			c.err = c.Chunk.File.fault(w.err)
-		}
-		return false
-	}
-	if !w.inPayload || w.began {
-		c.rowBase = 0
+		return c.stop()
 	}
 	if w.began {
-		if c.pending = nil; c.inside {
-			c.pending = w.abandoned
-		}
-		if len(c.outcomes) > 0 && c.outcomes[0].Position == w.Transaction.Position {
-			w.Transaction.settle(&c.outcomes[0])
-			c.outcomes = c.outcomes[1:]
-		}
-		c.enterTransaction()
+		c.beginTransaction()
 	}
 	if w.role == roleRows {
-		c.rows, c.uncountable = -1, nil
-		c.Stream = c.streams.find(w.table.loggedTable, keyOf(w.table.serial, &w.rows))
-		if c.needs.Counts && w.Transaction.undoneAt() == nil {
-			c.tally = w.tally(c.count())
-		}
+		c.enterRows()
 	}
-	return c.err == nil
+	return true
+}
+
+// stop notes why the walk has ended.
+func (c *Cursor) stop() bool {
+	w := &c.walker
+	if ended := w.source.ctx.Err(); ended != nil && errors.Is(w.err, ended) {
+		c.err = ended
+	} else if w.err != nil {
+		c.err = c.Chunk.File.fault(w.err)
+	}
+	return false
+}
+
+func (c *Cursor) beginTransaction() {
+	w := &c.walker
+	if c.pending, c.rowBase = nil, 0; c.inside && w.abandons {
+		c.pending = w.abandoned
+	}
+	if len(c.outcomes) > 0 && c.outcomes[0].Position == w.Transaction.Position {
+		w.Transaction.settle(&c.outcomes[0])
+		c.outcomes = c.outcomes[1:]
+	}
+	c.enterTransaction()
+}
+
+func (c *Cursor) enterRows() {
+	w := &c.walker
+	c.rows, c.uncountable = -1, nil
+	key := keyOf(w.table.serial, &w.rows)
+	if c.Stream = c.streams.recent.get(uint64(key)); c.Stream == nil {
+		c.Stream = c.streams.find(w.table.loggedTable, key)
+	}
+	if c.needs.Counts && w.Transaction.undoneAt() == nil {
+		rows, size := c.count()
+		c.tally = Tally{}
+		w.tally(&c.tally, rows, size)
+	}
 }
 
 func (c *Cursor) enterTransaction() {

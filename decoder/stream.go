@@ -47,12 +47,16 @@ func newStream(c *Chunk, table *loggedTable, key streamKey) *Stream {
 // streams gives a cursor the same Stream for the same key, as long as it stays
 // within a file and a step.
 type streams struct {
-	chunk *Chunk
-	byKey map[streamKey]*Stream
+	chunk  *Chunk
+	byKey  map[streamKey]*Stream
+	recent recent[*Stream]
 }
 
 func (s *streams) enter(c *Chunk) {
 	if s.chunk == nil || s.chunk.File != c.File || s.chunk.step != c.step {
+		for key := range s.byKey {
+			s.recent.put(uint64(key), nil)
+		}
 		s.byKey = map[streamKey]*Stream{}
 	}
 	s.chunk = c
@@ -65,6 +69,7 @@ func (s *streams) find(table *loggedTable, key streamKey) *Stream {
 		stream = newStream(s.chunk, table, key)
 		stream.Slot, s.byKey[key] = len(s.byKey), stream
 	}
+	s.recent.put(uint64(key), stream)
 	return stream
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/fault"
@@ -61,6 +62,7 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 	if old != nil && !old.leadsTo(file, size) {
 		old = nil
 	}
+	began := time.Now()
 	s.extend(ctx, made, file, old)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -70,6 +72,9 @@ func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary,
 	}
 	// A summary quotes DDL, so that of a sealed file stays off the disk.
 	made.storable = stamp != "" && f.Seal == nil && carried == nil && made.damage == nil && old == nil
+	if made.storable {
+		made.verifiedAt = began
+	}
 	return made, nil
 }
 

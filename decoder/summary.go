@@ -1,6 +1,8 @@
 package decoder
 
 import (
+	"time"
+
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/schema"
@@ -30,6 +32,8 @@ type summary struct {
 	stamp string
 	// storable: it was made from all of the file in that state, and from nothing else.
 	storable bool
+	// verifiedAt is when this process began to make a storable summary, or zero.
+	verifiedAt time.Time
 	// carried is the previous relay log's tail that this summary took up.
 	carried *tail
 	// damage is why the file cannot be read past End.

@@ -75,13 +75,19 @@ type savedMap struct {
 type tableMaps struct {
 	logged                 *loggedTables
 	byID                   map[uint64]*mapping
+	recent                 recent[*mapping]
 	current                []*mapping
 	statement, transaction uint64
 }
 
-func (t *tableMaps) add(id uint64, given tableMap) (*mapping, error) {
+func (m *mapping) is(definition []byte, dialect row.Dialect) bool {
+	return m.Dialect == dialect && bytes.Equal(m.Definition, definition)
+}
+
+// lookUp makes an id stand for a table map.
+func (t *tableMaps) lookUp(id uint64, given tableMap) (*mapping, error) {
 	m := t.byID[id]
-	if m == nil || m.Dialect != given.Dialect || !bytes.Equal(m.Definition, given.Definition) {
+	if m == nil || !m.is(given.Definition, given.Dialect) {
 		logged, err := t.logged.intern(given)
 		if err != nil {
 			return nil, err
@@ -89,16 +95,21 @@ func (t *tableMaps) add(id uint64, given tableMap) (*mapping, error) {
 		// A busy table cache hands out ids without end.
 		const mostIDs = 1 << 16
 		if t.byID == nil || len(t.byID) > mostIDs && len(t.current) == 0 {
-			t.byID = map[uint64]*mapping{}
+			t.byID, t.recent = map[uint64]*mapping{}, recent[*mapping]{}
 		}
 		m = &mapping{loggedTable: logged, id: id}
 		t.byID[id] = m
 	}
+	t.recent.put(id, m)
+	return m, nil
+}
+
+// use notes that the current statement has mapped the id.
+func (t *tableMaps) use(m *mapping) {
 	if m.statement != t.statement {
 		m.statement = t.statement
 		t.current = append(t.current, m)
 	}
-	return m, nil
 }
 
 // find returns nil unless the current statement mapped the id.

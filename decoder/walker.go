@@ -2,9 +2,7 @@ package decoder
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -56,7 +54,7 @@ type walker struct {
 	// Event is the current event.
 	Event *event.Event
 
-	ctx       context.Context
+	source    watchedFile
 	file      event.Reader
 	payload   event.Payload
 	inPayload bool
@@ -70,7 +68,8 @@ type walker struct {
 	// ending is the status that the last event gives, and xa the id that it prepares.
 	ending Status
 	xa     string
-	// abandoned is a transaction that this event interrupted by starting another.
+	// abandons tells that the event interrupted a transaction by starting another. That one is abandoned.
+	abandons  bool
 	abandoned *Transaction
 
 	rows      row.Event
@@ -86,9 +85,10 @@ type walker struct {
 	err     error
 }
 
-// reset starts a walk, inside a transaction if resume is not nil.
-func (w *walker) reset(file io.ReaderAt, start, limit int64, format event.Format, resume *progress) {
-	w.file.Reset(file, start, limit, format)
+// reset starts a walk through w.source, inside a transaction if resume is not nil.
+func (w *walker) reset(start, limit int64, format event.Format, resume *progress) {
+	w.file.Reset(&w.source, start, limit, format)
+	w.Event = &w.file.Event
 	w.inPayload, w.open, w.member, w.err = false, resume != nil, resume != nil, nil
 	w.endStatement()
 	if resume == nil {
@@ -97,9 +97,12 @@ func (w *walker) reset(file io.ReaderAt, start, limit int64, format event.Format
 	w.progress = resume.clone()
 	w.maps.transaction++
 	for _, saved := range resume.Maps {
-		if _, err := w.maps.add(saved.ID, saved.Map); err != nil {
+		mapped, err := w.maps.lookUp(saved.ID, saved.Map)
+		if err != nil {
 			w.err = &event.Error{Offset: start, Cause: err}
+			return
 		}
+		w.maps.use(mapped)
 	}
 }
 
@@ -131,31 +134,67 @@ func (w *walker) next() bool {
 	if w.role == roleRows && w.rows.EndsStatement {
 		w.endStatement()
 	}
-	w.role, w.began, w.ended, w.abandoned = roleOther, false, false, nil
-	switch {
-	case (w.inPayload || !w.file.Buffered()) && w.ctx.Err() != nil:
-		w.err = w.ctx.Err()
+	w.role, w.began, w.ended, w.abandons = roleOther, false, false, false
+	if w.inPayload {
+		if !w.nextInPayload() {
+			return false
+		}
+	} else if !w.file.Next() {
+		w.err = w.file.Err()
 		return false
-	case w.inPayload && w.payload.Next():
-		w.Event = &w.payload.Event
-	case w.inPayload && w.payload.Err() != nil:
-		return w.fail(w.payload.Err())
-	case w.inPayload && w.open:
-		return w.fail(errors.New("the compressed transaction has no end: the file is damaged"))
-	case w.file.Next():
-		w.Event, w.inPayload = &w.file.Event, false
+	}
+
+	// Most events are table maps and rows, which only ever follow BEGIN.
+	var err error
+	switch e := w.Event; {
+	case e.Type == event.TableMap:
+		if !w.open {
+			w.beginHeadless(e)
+		}
+		w.count(e)
+		err = w.followTableMap(e)
+	case row.IsEvent(byte(e.Type)):
+		if !w.open {
+			w.beginHeadless(e)
+		}
+		w.count(e)
+		if err = w.rows.Parse(byte(e.Type), e.Body); err != nil {
+			break
+		}
+		if w.Epoch {
+			w.rows.Flags |= row.FromNDB
+		}
+		if w.table = w.maps.find(w.rows.TableID); w.table != nil {
+			w.role = roleRows
+		} else if !w.Headless {
+			err = errors.New("rows without a table map: the file is damaged")
+		}
 	default:
-		w.err, w.inPayload = w.file.Err(), false
-		return false
+		err = w.follow(e)
 	}
-	if err := w.follow(w.Event); err != nil {
-		return w.fail(err)
-	}
-	return true
+	return err == nil || w.fail(err)
 }
 
-// interrupted tells whether it was the context that stopped the walk.
-func (w *walker) interrupted() bool { return w.ctx.Err() != nil && errors.Is(w.err, w.ctx.Err()) }
+// nextInPayload moves to the next event of a compressed transaction, or to the one after it.
+func (w *walker) nextInPayload() bool {
+	if w.err = w.source.ctx.Err(); w.err != nil {
+		return false
+	}
+	switch {
+	case w.payload.Next():
+		w.Event = &w.payload.Event
+		return w.open && w.Event.Type != event.TransactionPayload || w.fail(errors.New("stray event inside a compressed transaction: the file is damaged"))
+	case w.payload.Err() != nil:
+		return w.fail(w.payload.Err())
+	case w.open:
+		return w.fail(errors.New("the compressed transaction has no end: the file is damaged"))
+	}
+	w.Event, w.inPayload = &w.file.Event, false
+	if !w.file.Next() {
+		w.err = w.file.Err()
+	}
+	return w.err == nil
+}
 
 func (w *walker) fail(cause error) bool {
 	w.err = &event.Error{Offset: w.Event.Offset, Cause: cause}
@@ -163,16 +202,11 @@ func (w *walker) fail(cause error) bool {
 }
 
 func (w *walker) follow(e *event.Event) (err error) {
-	if w.inPayload && (!w.open || e.Type == event.TransactionPayload) {
-		return errors.New("stray event inside a compressed transaction: the file is damaged")
-	}
 	switch e.Type {
 	case event.MySQLGTID, event.AnonymousGTID, event.TaggedGTID, event.MariaDBGTID:
 		return w.followGTID(e)
 	case event.Query, event.ExecuteLoadQuery, event.CompressedQuery:
 		return w.followQuery(e)
-	case event.TableMap:
-		return w.followTableMap(e)
 	case event.XID:
 		w.joinBegun(e)
 		w.Transaction.XID, err = event.ParseXID(e)
@@ -208,7 +242,12 @@ func (w *walker) follow(e *event.Event) (err error) {
 	case event.FormatDescription, event.Rotate, event.Stop, event.Heartbeat, event.HeartbeatV2, event.BinlogCheckpoint:
 		w.member = false
 	default:
-		return w.followOther(e)
+		if err = event.Refusal(e, &w.file.Format); err != nil {
+			return err
+		}
+		if w.member = w.open; w.open {
+			w.join(e)
+		}
 	}
 	return err
 }
@@ -219,7 +258,7 @@ func (w *walker) followGTID(e *event.Event) error {
 			return errors.New("stray GTID inside a compressed transaction: the file is damaged")
 		}
 		abandoned := w.clone().Transaction
-		w.abandoned, w.open = &abandoned, false
+		w.abandoned, w.abandons, w.open = &abandoned, true, false
 	}
 	w.join(e)
 	t := &w.Transaction
@@ -232,42 +271,19 @@ func (w *walker) followGTID(e *event.Event) error {
 }
 
 func (w *walker) followTableMap(e *event.Event) error {
-	w.joinBegun(e)
 	id, definition, err := event.ParseTableID(e)
 	if err != nil {
 		return err
 	}
-	mapped, err := w.maps.add(id, tableMap{definition, row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)})
-	if err != nil {
-		return err
+	dialect := row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)
+	mapped := w.maps.recent.get(id)
+	if mapped == nil || !mapped.is(definition, dialect) {
+		if mapped, err = w.maps.lookUp(id, tableMap{definition, dialect}); err != nil {
+			return err
+		}
 	}
+	w.maps.use(mapped)
 	w.Epoch = w.Epoch || mapped.marksEpoch
-	return nil
-}
-
-func (w *walker) followOther(e *event.Event) error {
-	switch {
-	case row.IsEvent(byte(e.Type)):
-		w.joinBegun(e)
-		if err := w.rows.Parse(byte(e.Type), e.Body); err != nil {
-			return err
-		}
-		if w.Epoch {
-			w.rows.Flags |= row.FromNDB
-		}
-		if w.table = w.maps.find(w.rows.TableID); w.table != nil {
-			w.role = roleRows
-		} else if !w.Headless {
-			return errors.New("rows without a table map: the file is damaged")
-		}
-	default:
-		if err := event.Refusal(e, &w.file.Format); err != nil {
-			return err
-		}
-		if w.member = w.open; w.open {
-			w.join(e)
-		}
-	}
 	return nil
 }
 
@@ -328,28 +344,45 @@ func (w *walker) noteQuery(e *event.Event) {
 
 // join adds the event to the open transaction, or to a new one.
 func (w *walker) join(e *event.Event) {
-	t := &w.Transaction
 	if !w.open {
-		*t = Transaction{Position: e.Offset, StartTime: e.Timestamp, Tables: t.Tables[:0]}
-		t.CommitTime = Micros(e.Timestamp)
-		w.open, w.began, w.Begun, w.Headless, w.Epoch = true, true, false, false, false
-		w.Session = w.Session[:0]
-		w.maps.transaction++
-		w.endStatement()
+		w.begin(e)
 	}
+	w.count(e)
+}
+
+// joinBegun is join for an event that only ever follows BEGIN.
+func (w *walker) joinBegun(e *event.Event) {
+	if !w.open {
+		w.beginHeadless(e)
+	}
+	w.count(e)
+}
+
+func (w *walker) begin(e *event.Event) {
+	t := &w.Transaction
+	tables := t.Tables[:0]
+	*t = Transaction{}
+	t.Position, t.StartTime, t.CommitTime, t.Tables = e.Offset, e.Timestamp, Micros(e.Timestamp), tables
+	w.open, w.began, w.Begun, w.Headless, w.Epoch = true, true, false, false, false
+	w.Session = w.Session[:0]
+	w.maps.transaction++
+	w.endStatement()
+}
+
+// beginHeadless is for a transaction whose first events are not in the logs.
+func (w *walker) beginHeadless(e *event.Event) {
+	w.begin(e)
+	w.Begun, w.Headless = true, true
+}
+
+// count adds the event to the open transaction.
+func (w *walker) count(e *event.Event) {
+	t := &w.Transaction
 	w.member = true
 	t.Events++
 	t.StartTime, t.End = min(t.StartTime, e.Timestamp), e.End
 	if !w.inPayload {
 		t.Size += int64(e.Size)
-	}
-}
-
-// joinBegun is join for an event that only ever follows BEGIN.
-func (w *walker) joinBegun(e *event.Event) {
-	w.join(e)
-	if w.began {
-		w.Begun, w.Headless = true, true
 	}
 }
 
@@ -366,16 +399,25 @@ func (w *walker) endStatement() {
 	w.role, w.QueryAt, w.query = roleOther, 0, w.query[:0]
 }
 
-// tally adds the current rows event to its transaction's totals, and returns its own.
-func (w *walker) tally(rows, size int) Tally {
+// tally adds the rows of the current event to its transaction's totals, and the event to a tally.
+func (w *walker) tally(to *Tally, rows, size int) {
 	t, m, at := &w.Transaction, w.table, Micros(w.Event.Timestamp)
-	tally := Tally{Rows: int64(rows), Bytes: int64(size), Times: Span{at, at}}
-	t.Counts.Add(w.rows.Kind, tally.Rows)
-	if m.counted != w.maps.transaction {
-		m.counted = w.maps.transaction
-		if name := (schema.Name{Schema: m.table.Schema, Table: m.table.Name}); !slices.Contains(t.Tables, name) {
-			t.Tables, tally.Transactions = append(t.Tables, name), 1
+	if to.Rows == 0 {
+		to.Times = NoSpan
+	}
+	to.Rows += int64(rows)
+	to.Bytes += int64(size)
+	to.Times.widen(at)
+	t.Counts.Add(w.rows.Kind, int64(rows))
+	if m.counted == w.maps.transaction {
+		return
+	}
+	m.counted = w.maps.transaction
+	for i := range t.Tables {
+		if t.Tables[i].Table == m.table.Name && t.Tables[i].Schema == m.table.Schema {
+			return
 		}
 	}
-	return tally
+	t.Tables = append(t.Tables, schema.Name{Schema: m.table.Schema, Table: m.table.Name})
+	to.Transactions++
 }

@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
@@ -51,6 +52,8 @@ type Event struct {
 	// has those of the payload event.
 	Offset, End int64
 	Body        []byte
+	// rest is the part of a long compressed transaction that is not in Body. Payload reads it.
+	rest *io.SectionReader
 }
 
 // Ignorable tells whether a reader that does not know the event may skip it.
@@ -59,12 +62,12 @@ func (e *Event) Ignorable() bool { return e.flags&flagIgnorable != 0 }
 // SuppressesUse tells whether a query event runs without its default database.
 func (e *Event) SuppressesUse() bool { return e.flags&flagNoUse != 0 }
 
-// frame reads the event at the start of b, which holds all of it.
-func (e *Event) frame(b []byte, trailer int) {
+// frame reads the event at the start of b, whose body ends at end.
+func (e *Event) frame(b []byte, end int) {
 	_ = b[HeaderSize-1]
 	e.Timestamp, e.Type, e.ServerID = le.Uint32(b), Type(b[typeAt]), le.Uint32(b[5:])
 	e.Size, e.flags = le.Uint32(b[SizeAt:]), le.Uint16(b[FlagsAt:])
-	e.Body = b[HeaderSize : int(e.Size)-trailer]
+	e.Body = b[HeaderSize:end]
 }
 
 // Error is a fault at one place in a log.

@@ -70,7 +70,7 @@ func ReadHead(file io.ReaderAt, size int64) (Head, error) {
 		var format Format
 		if format, cause = parseFormat(b[:length]); cause == nil {
 			var e Event
-			e.frame(b, 0)
+			e.frame(b, len(b))
 			return Head{
 				Format: format, InUse: e.flags&FlagInUse != 0, AtStartup: le.Uint32(b[createdAt:]) != 0,
 				Partial: le.Uint32(b[LogPosAt:]) == 0 && !format.Relay, Timestamp: e.Timestamp, ServerID: e.ServerID,

@@ -48,7 +48,7 @@ func Info(e *Event, format *Format) string {
 		return "XA PREPARE " + id
 	case TransactionPayload:
 		algorithm := "NONE"
-		_, compressed, size, _ := payloadHeader(e.Body)
+		_, compressed, size, _ := payloadHeader(e)
 		if compressed {
 			algorithm = "ZSTD"
 		}

@@ -23,6 +23,8 @@ type Payload struct {
 	Event
 
 	zstd *zstd.Decoder
+	// window is the most inflated bytes that zstd has had to keep.
+	window int
 	// stream holds the due bytes that have not reached buf[next:] yet.
 	stream io.Reader
 	due    uint64
@@ -33,9 +35,9 @@ type Payload struct {
 
 // payloadHeader reads the fields that open a payload event's body, each
 // tag(packed) length(packed) value(packed), up to tag 0.
-func payloadHeader(body []byte) (data []byte, compressed bool, size uint64, err error) {
+func payloadHeader(e *Event) (data []byte, compressed bool, size uint64, err error) {
 	const tagAlgorithm, tagSize, algorithmZstd, algorithmNone = 2, 3, 0, 255
-	f := fields{rest: body}
+	f := fields{rest: e.Body}
 	algorithm := uint64(algorithmNone)
 	for tag := f.packed(); tag != 0; tag = f.packed() {
 		value := fields{rest: f.bytes(f.packed())}
@@ -48,7 +50,9 @@ func payloadHeader(body []byte) (data []byte, compressed bool, size uint64, err 
 	}
 	switch algorithm {
 	case algorithmNone:
-		size = uint64(len(f.rest))
+		if size = uint64(len(f.rest)); e.rest != nil {
+			size += uint64(e.rest.Size())
+		}
 	case algorithmZstd:
 	default:
 		return nil, false, 0, fmt.Errorf("unknown compression algorithm %d", algorithm)
@@ -58,13 +62,22 @@ func payloadHeader(body []byte) (data []byte, compressed bool, size uint64, err 
 
 // Reset starts on a payload event, whose body must last until Next gives false.
 func (p *Payload) Reset(outer *Event) error {
-	data, compressed, size, err := payloadHeader(outer.Body)
+	data, compressed, size, err := payloadHeader(outer)
 	if err != nil {
 		return err
 	}
-	*p = Payload{Event: Event{Offset: outer.Offset, End: outer.End}, zstd: p.zstd, buf: p.buf[:0]}
+	if cap(p.buf) > largestKept {
+		p.buf = nil
+	}
+	*p = Payload{Event: Event{Offset: outer.Offset, End: outer.End}, zstd: p.zstd, window: p.window, buf: p.buf[:0]}
+	whole := func() io.Reader {
+		if outer.rest == nil {
+			return bytes.NewReader(data)
+		}
+		return io.MultiReader(bytes.NewReader(data), io.NewSectionReader(outer.rest, 0, outer.rest.Size()))
+	}
 	if !compressed {
-		p.stream, p.due = bytes.NewReader(data), size
+		p.stream, p.due = whole(), size
 		return nil
 	}
 	if p.zstd == nil {
@@ -74,9 +87,12 @@ func (p *Payload) Reset(outer *Event) error {
 			return err
 		}
 	}
-	if size > atOnce {
+	if size > atOnce || outer.rest != nil {
+		if frame := new(zstd.Header); frame.Decode(data) == nil {
+			p.window = max(p.window, int(min(frame.WindowSize, maxWindow)))
+		}
 		p.stream, p.due = p.zstd, size
-		return inflateError(p.zstd.Reset(bytes.NewReader(data)))
+		return inflateError(p.zstd.Reset(whole()))
 	}
 	// The spare bytes let the decoder copy in wide steps.
 	if p.buf, err = p.zstd.DecodeAll(data, slices.Grow(p.buf, int(size)+64)); err == nil && uint64(len(p.buf)) != size {
@@ -115,13 +131,13 @@ func (p *Payload) Next() bool {
 	if !p.load(size) {
 		return false
 	}
-	p.frame(p.buf[p.next:], 0)
+	p.frame(p.buf[p.next:], size)
 	p.next += size
 	return true
 }
 
 // Memory is about the number of bytes that the payload has allocated.
-func (p *Payload) Memory() int { return cap(p.buf) }
+func (p *Payload) Memory() int { return cap(p.buf) + p.window }
 
 // Err is nil at the clean end of the payload.
 func (p *Payload) Err() error { return inflateError(p.err) }

@@ -13,6 +13,8 @@ const (
 	padding = 8
 	// A buffer that a long event has made larger than largestKept is dropped after it.
 	largestKept = 8 << 20
+	// longestPayload is the longest compressed transaction that is read into memory at once.
+	longestPayload = 4 << 20
 )
 
 // Reader gives the events in a range of a file, each verified. The zero value
@@ -24,14 +26,22 @@ type Reader struct {
 
 	file  io.ReaderAt
 	limit int64
-	// buf[next:verified] are whole, verified events from Event.End on, and
-	// buf[verified:] is read but not yet examined.
+	// buf[next:verified] are verified bytes from Event.End on, and buf[verified:] is read but not yet examined.
 	buf            []byte
 	next, verified int
-	trailer        int
+	// upcoming is the size of the next event if that is among the verified bytes, and otherwise 0.
+	upcoming int
+	trailer  int
 	// drift is log_pos less the true end, of the last verified event.
 	drift uint32
 	err   error
+}
+
+// VerifiedFile is a file that can spare a Reader its checksums.
+type VerifiedFile interface {
+	io.ReaderAt
+	// Verified tells that all bytes read so far are the same that another Reader has found sound.
+	Verified() bool
 }
 
 // Reset starts on the events from start up to limit.
@@ -41,13 +51,19 @@ func (r *Reader) Reset(file io.ReaderAt, start, limit int64, format Format) {
 
 // Next moves to the next event. After false, see Err.
 func (r *Reader) Next() bool {
-	if r.next == r.verified && !r.refill() {
-		return false
+	size := r.upcoming
+	if size == 0 {
+		return r.refill()
 	}
-	r.frame(r.buf[r.next:], r.trailer)
-	r.next += int(r.Size)
-	r.Offset = r.End
-	r.End += int64(r.Size)
+	b := r.buf[r.next:r.verified]
+	r.frame(b, size-r.trailer)
+	r.next, r.Offset, r.End, r.upcoming = r.next+size, r.End, r.End+int64(size), 0
+	if len(b)-size >= HeaderSize {
+		header := b[size : size+HeaderSize : size+HeaderSize]
+		if next := int(le.Uint32(header[SizeAt:])); next <= len(b)-size && next >= HeaderSize+r.trailer && Type(header[typeAt]) != FormatDescription {
+			r.upcoming = next
+		}
+	}
 	return true
 }
 
@@ -55,21 +71,22 @@ func (r *Reader) Next() bool {
 func (r *Reader) Block() []byte { return r.buf }
 
 // Buffered tells whether Next will leave Block as it is.
-func (r *Reader) Buffered() bool { return r.next < r.verified }
+func (r *Reader) Buffered() bool { return r.upcoming != 0 }
 
 // Err is nil at the clean end of the range, and otherwise an *Error.
 func (r *Reader) Err() error { return r.err }
 
-// refill verifies at least one more event, or ends the reading.
+// refill is Next for an event that has yet to be read or verified.
 func (r *Reader) refill() bool {
 	if r.err != nil || r.End == r.limit {
 		return false
 	}
+	r.rest = nil
 	if err := r.verify(); err != nil {
 		r.err = &Error{r.End, err}
 		return false
 	}
-	return true
+	return r.rest != nil || r.Next()
 }
 
 func (r *Reader) verify() error {
@@ -80,13 +97,15 @@ func (r *Reader) verify() error {
 		return err
 	}
 	header := r.buf[r.next:]
-	size, isFormat := int64(le.Uint32(header[SizeAt:])), Type(header[typeAt]) == FormatDescription
+	size, typ := int64(le.Uint32(header[SizeAt:])), Type(header[typeAt])
 	switch {
 	case size < int64(HeaderSize+r.trailer):
 		return errLength
 	case size > r.limit-r.End:
 		return r.overrun(le.Uint32(header[LogPosAt:]), size)
-	case size > max(int64(cap(r.buf)), blockSize) && r.Format.Checksum:
+	case typ == TransactionPayload && size > longestPayload:
+		return r.leaveInFile(size)
+	case size > max(int64(cap(r.buf)), blockSize):
 		if err := r.verifyUnbuffered(size); err != nil {
 			return err
 		}
@@ -94,8 +113,12 @@ func (r *Reader) verify() error {
 	if err := r.load(int(size)); err != nil {
 		return err
 	}
-	if isFormat {
+	switch {
+	case typ == FormatDescription:
 		return r.adoptFormat(r.buf[r.next : r.next+int(size)])
+	case r.fileIsVerified():
+		r.verified, r.upcoming = len(r.buf), int(size)
+		return nil
 	}
 	length, last := wholeEvents(r.buf[r.next:], r.Format.Checksum)
 	if length == 0 {
@@ -105,9 +128,31 @@ func (r *Reader) verify() error {
 	return nil
 }
 
+func (r *Reader) fileIsVerified() bool {
+	file, ok := r.file.(VerifiedFile)
+	return ok && file.Verified()
+}
+
+// leaveInFile moves to a long compressed transaction, of which only the start is read into Body.
+func (r *Reader) leaveInFile(size int64) error {
+	if err := r.load(blockSize); err != nil {
+		return err
+	}
+	if err := r.verifyUnbuffered(size); err != nil {
+		return err
+	}
+	start := r.buf[r.next:]
+	r.frame(start, blockSize)
+	r.rest = io.NewSectionReader(r.file, r.End+blockSize, size-blockSize-int64(r.trailer))
+	r.Offset, r.End = r.End, r.End+size
+	r.drift = le.Uint32(start[LogPosAt:]) - uint32(r.End)
+	r.buf, r.next, r.verified = r.buf[:0], 0, 0
+	return nil
+}
+
 // accept marks the next length bytes as verified. Their last event starts at last.
 func (r *Reader) accept(length, last int) {
-	r.verified = r.next + length
+	r.verified, r.upcoming = r.next+length, int(le.Uint32(r.buf[r.next+SizeAt:]))
 	r.drift = le.Uint32(r.buf[r.next+last+LogPosAt:]) - uint32(r.End+int64(length))
 }
 
@@ -147,6 +192,9 @@ func (r *Reader) load(n int) error {
 // verifyUnbuffered checks a long event in pieces, so that a damaged length
 // never costs the memory that it claims.
 func (r *Reader) verifyUnbuffered(size int64) error {
+	if !r.Format.Checksum || r.fileIsVerified() {
+		return nil
+	}
 	sum := crc32.NewIEEE()
 	if _, err := io.Copy(sum, io.NewSectionReader(r.file, r.End, size)); err != nil {
 		return err

@@ -83,34 +83,28 @@ func (b *Batch) Add(rows *Rows, block []byte, most, size int) (added int, err er
 	if b.borrowed && !within || b.Size >= size || most <= 0 {
 		return 0, nil
 	}
-	if !b.borrowed {
-		offset = len(b.own) - start
+	if b.borrowed {
+		data, start = block[:offset+len(data)], offset+start
 	}
-
-	images, at := b.images, start
-	if rows.blank {
-		images, added = append(images, uint32(offset)), 1
-		if rows.kind == Update {
-			images = append(images, uint32(offset))
-		}
+	stride := 1
+	if rows.kind == Update {
+		stride = 2
 	}
-	for limit := min(len(data), start+size-b.Size); at < limit && added < most; added++ {
-		images = append(images, uint32(offset+at))
-		if at = rows.first.skip(data, at); rows.kind == Update {
-			at = rows.afterStart(data, at)
-			images = append(images, uint32(offset+at))
-			at = rows.second.skip(data, at)
-		}
-	}
-	if at > len(data) {
+	b.images = slices.Grow(b.images, stride*most)
+	starts := b.images[len(b.images) : len(b.images)+stride*most]
+	added, end := rows.pass(data, start, min(len(data), start+size-b.Size), starts)
+	if end > len(data) {
 		return 0, errRow
 	}
-	rows.at, rows.blank = at, false
+	rows.at += end - start
 
-	if b.borrowed {
+	if starts = starts[:stride*added]; b.borrowed {
 		b.Data = block[:cap(block)]
 	} else {
-		b.own = slices.Grow(append(b.own, data[start:at]...), Padding)
+		for i := range starts {
+			starts[i] += uint32(len(b.own) - start)
+		}
+		b.own = slices.Grow(append(b.own, data[start:end]...), Padding)
 		b.Data = b.own[:len(b.own)+Padding]
 	}
 	if last := len(b.Runs) - 1; last >= 0 && b.Runs[last].form == rows.form {
@@ -118,7 +112,7 @@ func (b *Batch) Add(rows *Rows, block []byte, most, size int) (added int, err er
 	} else {
 		b.Runs = append(b.Runs, Run{form: rows.form, Start: int32(b.Len), End: int32(b.Len + added), image: len(b.images), cell: b.cells})
 	}
-	b.images, b.Len, b.Size, b.cells = images, b.Len+added, b.Size+at-start, b.cells+added*width
+	b.images, b.Len, b.Size, b.cells = b.images[:len(b.images)+len(starts)], b.Len+added, b.Size+end-start, b.cells+added*width
 	return added, nil
 }
 
@@ -193,10 +187,13 @@ func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int
 	// A column far into the row is likely one of many, and each would walk over all before it.
 	const fewStretches = 3
 	var anyNull bool
-	if m.narrow() && m.steps[place].stretch <= fewStretches {
-		anyNull = b.nearCells(&m, place, rows, cells)
-	} else {
+	switch s := &m.steps[place]; {
+	case !m.narrow() || s.stretch > fewStretches:
 		anyNull = b.farCells(run, side, &m, place, rows, cells)
+	case s.stretch == 0:
+		anyNull = b.firstCells(&m, place, rows, cells)
+	default:
+		anyNull = b.nearCells(&m, place, rows, cells)
 	}
 	if prefix := m.steps[place].prefix; prefix != 0 {
 		measure(b.Data, prefix, rows, cells)
@@ -207,26 +204,42 @@ func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int
 	return Present
 }
 
+// firstCells is nearCells for a column that only ones of fixed size come before.
+func (b *Batch) firstCells(m *images, place int, rows []int32, cells []int64) (anyNull bool) {
+	s, data, starts, stride, first := &m.steps[place], b.Data, m.starts, m.stride, m.first
+	usual, mattering := int64(s.offset)<<32|int64(s.size), uint64(2)<<(place&63)-1
+	for _, row := range rows {
+		at := int(starts[int(row)*stride+first])
+		cells[row] = int64(at)<<32 + usual
+		if nulls := load64(data, at) & mattering; nulls > mattering>>1 {
+			cells[row], anyNull = NullCell, true
+		} else if nulls != 0 {
+			cells[row] -= int64(m.sizeOf(nulls)) << 32
+		}
+	}
+	return anyNull
+}
+
 // nearCells walks to one column in each image. It leaves the length of a cell that has one to measure.
 func (b *Batch) nearCells(m *images, place int, rows []int32, cells []int64) (anyNull bool) {
 	s, data := &m.steps[place], b.Data
 	own := uint64(1) << (place & 63)
-	passed, neighbours := m.stretches[:s.stretch], m.stretches[s.stretch].columns&(own-1)
+	passed, neighbours := m.stretches[:s.stretch], m.stretches[s.stretch].fixed&(own-1)
 	usual := int64(s.offset)<<32 | int64(s.size)
 	for _, row := range rows {
 		at := m.of(row)
-		nulls := binary.LittleEndian.Uint64(data[at : at+8])
-		if len(passed) > 0 {
-			at = m.pass(passed, data, at, nulls)
+		nulls := load64(data, at)
+		if nulls&own != 0 {
+			cells[row], anyNull = NullCell, true
+			continue
 		}
-		if nulls&(neighbours|own) != 0 {
-			if nulls&own != 0 {
-				cells[row], anyNull = NullCell, true
-				continue
+		for i := range passed {
+			s := &passed[i]
+			if at += s.size - m.sizeOf(nulls&s.fixed); nulls&s.counted == 0 {
+				at = s.past(data, at)
 			}
-			at -= m.sizeOf(nulls & neighbours)
 		}
-		cells[row] = int64(at)<<32 + usual
+		cells[row] = int64(at-m.sizeOf(nulls&neighbours))<<32 + usual
 	}
 	return anyNull
 }
@@ -264,7 +277,7 @@ func measure(data []byte, prefix uint32, rows []int32, cells []int64) {
 	for _, row := range rows {
 		if cell := cells[row]; cell != NullCell {
 			at := cell >> 32
-			cells[row] = cell + past + int64(binary.LittleEndian.Uint32(data[at:at+4])&mask)
+			cells[row] = cell + past + int64(binary.LittleEndian.Uint32(data[at:at+4:at+4])&mask)
 		}
 	}
 }

@@ -69,13 +69,17 @@ type Event struct {
 	EndsStatement bool
 
 	partial, compressed bool
-	// usual: the rows are not compressed, and have all columns.
+	// usual: the rows have all columns, and are neither compressed nor partial.
 	usual   bool
 	columns int
-	// These have a bit for each included column. second is for an update's after images; first is for all others.
-	first, second  []byte
-	rows, inflated []byte
-	layouts        layouts
+	// body has a bitmap of the included columns, a second for an update's after images, and from rowsAt on the rows.
+	body     []byte
+	rowsAt   int
+	inflated []byte
+	layouts  layouts
+	// These two are scratch space for Count.
+	counted Rows
+	starts  [128]uint32
 }
 
 // Parse reads an event's body, from after the common header up to the checksum. It
@@ -93,34 +97,46 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 	e.Flags, e.EndsStatement = loggedFlags(uint16(head >> 48))
 	e.Kind, e.partial, e.compressed = f.kind, f.partial, f.compressed
 	e.Partition, e.Source = -1, -1
-	body = body[8:]
+	at := 8
 	if f.extra {
-		if len(body) < 2 {
+		if len(body) < 10 {
 			return errHeader
 		}
-		end := int(binary.LittleEndian.Uint16(body))
-		if end < 2 || end > len(body) || end > 2 && !e.readExtra(body[2:end]) {
+		length := int(binary.LittleEndian.Uint16(body[8:10]))
+		if at += length; length < 2 || at > len(body) {
 			return errHeader
 		}
-		body = body[end:]
+		switch {
+		case length == 2:
+		case length == 5 && body[10] == partitionTag && f.kind != Update:
+			e.Partition = int32(binary.LittleEndian.Uint16(body[11:13]))
+		case length == 7 && body[10] == partitionTag && f.kind == Update:
+			e.Partition, e.Source = int32(binary.LittleEndian.Uint16(body[11:13])), int32(binary.LittleEndian.Uint16(body[13:15]))
+		case !e.readExtra(body[10:at]):
+			return errHeader
+		}
 	}
-	columns, body, ok := value.CutPacked(body)
-	size := bitmapSize(int(columns))
-	if !ok || columns > maxColumns || size > len(body) {
+	var columns uint64
+	var ok bool
+	if at < len(body) && body[at] < 251 {
+		columns, body = uint64(body[at]), body[at+1:]
+	} else if columns, body, ok = value.CutPacked(body[at:]); !ok || columns > maxColumns {
 		return errHeader
 	}
-	e.columns, e.first = int(columns), body[:size]
-	e.usual = !e.compressed && allSet(e.first, e.columns)
-	if body = body[size:]; e.Kind == Update {
-		if size > len(body) {
-			return errHeader
-		}
-		e.second, body = body[:size], body[size:]
-		e.usual = e.usual && allSet(e.second, e.columns)
+	size := bitmapSize(int(columns))
+	rowsAt := size
+	if f.kind == Update {
+		rowsAt += size
 	}
-	e.rows = body
+	if rowsAt > len(body) {
+		return errHeader
+	}
+	e.columns, e.body, e.rowsAt = int(columns), body, rowsAt
+	e.usual = !f.compressed && !f.partial && allSet(body, int(columns)) && allSet(body[rowsAt-size:], int(columns))
 	return nil
 }
+
+const partitionTag = 1
 
 // readExtra reads tagged chunks:
 //
@@ -129,7 +145,7 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 func (e *Event) readExtra(extra []byte) bool {
 	for len(extra) > 0 {
 		switch {
-		case extra[0] > 1:
+		case extra[0] > partitionTag:
 			return true // An unknown chunk has no known length; servers stop here too.
 		case len(extra) < 3:
 			return false

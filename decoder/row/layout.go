@@ -29,10 +29,18 @@ type step struct {
 // stretch is neighbours of fixed size and then, if prefix is not 0, one column that has a length.
 type stretch struct {
 	size, prefix int
-	// columns has the bits of them all in the bitmap, and counted that of the one with a length.
-	// They are of use only in a narrow layout.
-	columns, counted uint64
+	// lengthMask keeps prefix bytes of a word.
+	lengthMask uint32
+	// fixed has their bits in the bitmap, and counted that of the one with a length. They are of use only in a narrow layout.
+	fixed, counted uint64
 }
+
+// past passes the cell that has a length. There must be four bytes at data[at:].
+func (s *stretch) past(data []byte, at int) int {
+	return at + s.prefix + int(binary.LittleEndian.Uint32(data[at:at+4:at+4])&s.lengthMask)
+}
+
+func load64(data []byte, at int) uint64 { return binary.LittleEndian.Uint64(data[at : at+8 : at+8]) }
 
 // narrow tells whether the bitmap fits a word.
 func (l *layout) narrow() bool { return len(l.steps) <= 64 }
@@ -50,41 +58,70 @@ func newLayout(columns []value.Column, included []byte) *layout {
 	for i := range l.steps {
 		s := &l.steps[i]
 		s.stretch, s.offset = uint32(len(l.stretches)), uint32(open.size)
-		open.size, open.columns = open.size+int(s.size), open.columns|1<<i
-		if s.prefix != 0 {
-			open.prefix, open.counted = int(s.prefix), 1<<i
-			l.stretches, open = append(l.stretches, open), stretch{}
+		if s.prefix == 0 {
+			open.size, open.fixed = open.size+int(s.size), open.fixed|1<<i
+			continue
 		}
+		open.prefix, open.lengthMask, open.counted = int(s.prefix), 1<<(8*s.prefix)-1, 1<<i
+		l.stretches, open = append(l.stretches, open), stretch{}
 	}
-	if open.size > 0 {
+	if open.size > 0 || open.fixed != 0 {
 		l.stretches = append(l.stretches, open)
 	}
 	return l
 }
 
-// skip returns the end of the image at data[at:]: past len(data) if it does not fit.
-func (l *layout) skip(data []byte, at int) int {
-	// What lies past the end is loaded with the last bytes, and then masked off.
-	if padded := data[:cap(data)]; l.narrow() && at+8 <= len(padded) {
-		return l.pass(l.stretches, padded, at, binary.LittleEndian.Uint64(padded[at:]))
+// skipMany goes over the images that start in data[at:limit], and notes where each starts for as long
+// as there is room. If one does not fit, end is past len(data).
+func (l *layout) skipMany(data []byte, at, limit int, starts []uint32) (images, end int) {
+	if l.narrow() {
+		images, at = l.skipNarrow(data[:cap(data)], at, limit, starts)
 	}
-	if at < len(data) && noneSet(data[at:], len(l.steps)) {
-		return l.pass(l.stretches, data, at, 0)
+	for ; images < len(starts) && at < limit; images++ {
+		starts[images] = uint32(at)
+		at = l.skipAny(data, at)
 	}
-	return l.walk(data, at, nil)
+	return images, at
 }
 
-// pass goes over the first stretches of an image whose bitmap is nulls.
-func (l *layout) pass(stretches []stretch, data []byte, at int, nulls uint64) int {
-	for i := range stretches {
-		s := &stretches[i]
-		at += s.size
-		if missing := nulls & s.columns; missing != 0 {
-			if at -= l.sizeOf(missing); missing&s.counted != 0 {
-				continue
+// skipNarrow is the inner loop of both passes over a log. It loads whole words, and masks off what lies past a
+// bitmap or a length, so it stops short of an image for which those would lie past the end of padded.
+func (l *layout) skipNarrow(padded []byte, at, limit int, starts []uint32) (images, end int) {
+	last := len(padded) - 8
+	limit = min(limit, last)
+	for ; images < len(starts) && at < limit; images++ {
+		starts[images] = uint32(at)
+		nulls, stretches := load64(padded, at), l.stretches
+		for i := range stretches {
+			s := &stretches[i]
+			if at += s.size; nulls&s.fixed != 0 {
+				at -= l.sizeOf(nulls & s.fixed)
+			}
+			if s.counted&^nulls != 0 {
+				if at > last {
+					return images, int(starts[images])
+				}
+				at = s.past(padded, at)
 			}
 		}
-		if s.prefix != 0 {
+	}
+	return images, at
+}
+
+// skip returns the end of the image at data[at:]: past len(data) if it does not fit.
+func (l *layout) skip(data []byte, at int) int {
+	var start [1]uint32
+	_, end := l.skipMany(data, at, at+1, start[:])
+	return end
+}
+
+func (l *layout) skipAny(data []byte, at int) int {
+	if at >= len(data) || !noneSet(data[at:], len(l.steps)) {
+		return l.walk(data, at, nil)
+	}
+	for i := range l.stretches {
+		s := &l.stretches[i]
+		if at += s.size; s.prefix != 0 {
 			at = pastCounted(data, at, s.prefix)
 		}
 	}
@@ -154,19 +191,20 @@ func (l *layout) locate(data []byte, at int, spans []span) int {
 
 // pastCounted passes a length of prefix bytes, and that many more.
 func pastCounted(data []byte, at, prefix int) int {
-	var word [4]byte
-	if at+4 <= len(data) {
-		word = [4]byte(data[at:])
-	} else if at < len(data) {
-		copy(word[:], data[at:])
+	if at+prefix > len(data) {
+		return at + prefix
 	}
-	return at + prefix + int(uint64(binary.LittleEndian.Uint32(word[:]))&(1<<(prefix*8&63)-1))
+	length := int(data[at])
+	for i := 1; i < prefix; i++ {
+		length |= int(data[at+i]) << (8 * i & 31)
+	}
+	return at + prefix + length
 }
 
 // wordAt reads eight bytes of a bitmap. Those past its end can be anything.
 func wordAt(bitmap []byte, at int) uint64 {
 	if at+8 <= cap(bitmap) {
-		return binary.LittleEndian.Uint64(bitmap[at : at+8])
+		return load64(bitmap, at)
 	}
 	var word [8]byte
 	copy(word[:], bitmap[at:])

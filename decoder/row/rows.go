@@ -32,7 +32,7 @@ func (r *Rows) More() bool { return r.at < len(r.data) || r.blank }
 // Open starts on an event's rows, as rows of a table.
 func (r *Rows) Open(e *Event, t *Table) error {
 	r.table, r.first, r.second, r.kind, r.flags, r.partial = t, t.all, t.all, e.Kind, e.Flags, e.partial
-	r.data, r.at, r.blank = e.rows, 0, false
+	r.data, r.at, r.blank = e.body[e.rowsAt:], 0, false
 	if e.usual && e.columns == len(t.Columns) && t.unreadable == nil {
 		return nil
 	}
@@ -50,14 +50,15 @@ func (r *Rows) openUnusual(e *Event, t *Table) error {
 	case t.unreadable != nil:
 		return t.unreadable
 	case e.compressed:
-		inflated, err := value.Inflate(e.inflated[:0], e.rows)
+		inflated, err := value.Inflate(append(e.inflated[:0], e.body[:e.rowsAt]...), r.data)
 		if err != nil {
 			return err
 		}
-		r.data, e.rows, e.inflated, e.compressed = inflated, inflated, inflated, false
+		r.data, e.body, e.inflated, e.compressed = inflated[e.rowsAt:], inflated, inflated, false
 	}
-	if r.first = e.layouts.of(t, e.first); e.Kind == Update {
-		r.second = e.layouts.of(t, e.second)
+	size := bitmapSize(e.columns)
+	if r.first = e.layouts.of(t, e.body[:size]); e.Kind == Update {
+		r.second = e.layouts.of(t, e.body[size:e.rowsAt])
 	}
 	// INSERT … VALUES () with MINIMAL images logs one row, of no bytes.
 	r.blank = len(r.first.steps) == 0 && (e.Kind != Update || len(r.second.steps) == 0 && !e.partial)
@@ -98,31 +99,48 @@ func (l *layouts) of(t *Table, included []byte) *layout {
 
 // Count returns how many rows the event changes, and the bytes of their images.
 func (e *Event) Count(t *Table) (rows, bytes int, err error) {
-	var r Rows
+	r := &e.counted
 	if err := r.Open(e, t); err != nil {
 		return 0, 0, err
 	}
-	if r.blank {
-		return 1, 0, nil
-	}
-	data, at := r.data, 0
-	for ; at < len(data); rows++ {
-		if at = r.first.skip(data, at); r.kind == Update {
-			at = r.second.skip(data, r.afterStart(data, at))
+	for at := 0; r.More(); r.at = at {
+		var passed int
+		if passed, at = r.pass(r.data, at, len(r.data), e.starts[:]); at > len(r.data) {
+			return 0, 0, errRow
 		}
+		rows += passed
 	}
-	if at > len(data) {
-		return 0, 0, errRow
-	}
-	return rows, at, nil
+	return rows, len(r.data), nil
 }
 
-// afterStart takes the end of an update's before image to the start of its after image.
-func (f *form) afterStart(data []byte, at int) int {
-	if f.partial {
-		_, at = f.table.partialBits(data, at)
+// pass goes over the rows that start in data[at:limit], and notes where each image starts for as long as there
+// is room. An update has two. If a row does not fit, end is past len(data).
+func (r *Rows) pass(data []byte, at, limit int, starts []uint32) (rows, end int) {
+	switch {
+	case r.blank:
+		r.blank = false
+		for i := range min(len(starts), 2) {
+			starts[i] = uint32(at)
+		}
+		return 1, at
+	case r.kind != Update:
+		return r.first.skipMany(data, at, limit, starts)
+	case r.first == r.second && !r.partial:
+		images, end := r.first.skipMany(data, at, limit, starts)
+		if images%2 == 1 {
+			starts[images], end = uint32(end), r.first.skip(data, end)
+		}
+		return (images + 1) / 2, end
 	}
-	return at
+	for ; 2*rows < len(starts) && at < limit; rows++ {
+		starts[2*rows] = uint32(at)
+		if at = r.first.skip(data, at); r.partial {
+			_, at = r.table.partialBits(data, at)
+		}
+		starts[2*rows+1] = uint32(at)
+		at = r.second.skip(data, at)
+	}
+	return rows, at
 }
 
 // partialBits reads what precedes an after image in a partial update: options(packed)

@@ -111,7 +111,7 @@ func (d *ShortDecimal) split(word uint64) (high, low, fraction uint64, sign int6
 func (d ShortDecimal) ReadAll(words []int64, data []byte, rows []int32) (ok bool) {
 	for _, row := range rows {
 		at := uint64(words[row]) >> 32
-		high, low, fraction, sign := d.split(binary.BigEndian.Uint64(data[at : at+8]))
+		high, low, fraction, sign := d.split(binary.BigEndian.Uint64(data[at : at+8 : at+8]))
 		if high >= d.highLimit || low >= d.lowLimit || fraction >= d.unit {
 			return false
 		}

@@ -44,12 +44,12 @@ func kernelFor(c *value.Column, to sqltype.Type) kernel {
 // littleAt and bigAt load the first eight bytes of a cell.
 func littleAt(data []byte, reference int64) uint64 {
 	at := uint64(reference) >> 32
-	return binary.LittleEndian.Uint64(data[at : at+8])
+	return binary.LittleEndian.Uint64(data[at : at+8 : at+8])
 }
 
 func bigAt(data []byte, reference int64) uint64 {
 	at := uint64(reference) >> 32
-	return binary.BigEndian.Uint64(data[at : at+8])
+	return binary.BigEndian.Uint64(data[at : at+8 : at+8])
 }
 
 func integerKernel(size int, signed bool) kernel {
