@@ -32,7 +32,7 @@ type Moment struct {
 }
 
 // Timeline tells the definitions of the series' tables over time.
-func (s *Series) Timeline() *schema.Timeline { return s.timeline() }
+func (s *Series) Timeline() *Timeline { return s.timeline() }
 
 // StepStart is when a step of the Timeline begins. Step 0 began before the logs.
 func (s *Series) StepStart(step int) (Moment, bool) {

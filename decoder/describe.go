@@ -12,7 +12,7 @@ import (
 
 // Statement returns the current query event, its connection and how many seconds it ran. Only
 // its Masked text is fit to show.
-func (c *Cursor) Statement() (statement schema.Statement, thread, seconds uint32) {
+func (c *Cursor) Statement() (statement Statement, thread, seconds uint32) {
 	return c.walker.readStatement(), c.walker.statement.ThreadID, c.walker.statement.ExecTime
 }
 

@@ -11,12 +11,11 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/cache"
-	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // File is one log, as far as a snapshot reaches.
 type File struct {
-	source.File
+	SourceFile
 	Series *Series
 
 	summary *summary

@@ -39,7 +39,7 @@ func (h *history) addSeries(listed source.Series) *Series {
 	s := &Series{listed: listed, history: h}
 	s.names, s.declared = sync.OnceValue(s.findNames), sync.OnceValue(s.findDeclared)
 	for i, one := range listed.Files {
-		f := &File{File: one, Series: s, index: len(h.files)}
+		f := &File{SourceFile: one, Series: s, index: len(h.files)}
 		if i > 0 {
 			f.previous = s.files[i-1]
 			f.previous.next = f

@@ -34,7 +34,7 @@ type Options struct {
 	Threads int
 	// Zone is that of From and To; nil means UTC.
 	Zone   *time.Location
-	Source source.Options
+	Source SourceOptions
 }
 
 // Logs is a set of logs that may grow, rotate and be purged. It is safe for
@@ -194,7 +194,7 @@ func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[
 	before, errs := make([]*summary, len(files)), make([]error, len(files))
 	summarise := func(i int, carried *tail) {
 		if errs[i] = ctx.Err(); errs[i] == nil {
-			files[i].summary, errs[i] = s.summaryOf(ctx, files[i].File, before[i], carried)
+			files[i].summary, errs[i] = s.summaryOf(ctx, files[i].SourceFile, before[i], carried)
 		}
 	}
 	// A relay log can take up the transaction that the one before it left open.

@@ -58,7 +58,7 @@ const (
 type Notice struct {
 	Kind NoticeKind
 	// Table has no Table if a whole database is meant, and no Schema if any table may be.
-	Table schema.Name
+	Table TableName
 	// Partitions, if there are any, are the only ones of the table that are meant.
 	Partitions []string
 	// Place has no File if the notice is not about one place.

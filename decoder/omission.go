@@ -123,7 +123,7 @@ func (s *Series) findNames() *names {
 
 // Spelled returns a name from a statement as table maps spell it. With
 // lower_case_table_names, the maps are in lower case and statements need not be.
-func (s *Series) Spelled(name schema.Name) schema.Name {
+func (s *Series) Spelled(name TableName) TableName {
 	logged := s.names().logged
 	if !logged[name] && logged[folded(name)] {
 		return folded(name)

@@ -95,7 +95,7 @@ func (l *Logs) load(files []*File) {
 			return
 		}
 		for _, f := range files {
-			if stamp := settledStamp(f.File); f.summary == nil && stored[stamp] != nil {
+			if stamp := settledStamp(f.SourceFile); f.summary == nil && stored[stamp] != nil {
 				f.summary = l.revive(stored[stamp], stamp)
 			}
 		}

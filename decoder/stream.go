@@ -1,9 +1,6 @@
 package decoder
 
-import (
-	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/schema"
-)
+import "github.com/binlogsql/binlogsql/decoder/row"
 
 // Stream is the changes of one kind, to one table, in the same partitions and
 // with the same flags, within one file and between two definitions. Most of what
@@ -22,12 +19,12 @@ type Stream struct {
 	Slot int
 
 	step       int
-	definition *schema.Resolved
+	definition *Definition
 }
 
 // Definition is what is known of the table at that point in the logs. The first
 // call for a series replays its DDL.
-func (s *Stream) Definition() *schema.Resolved {
+func (s *Stream) Definition() *Definition {
 	if s.definition == nil {
 		s.definition = s.File.Series.Timeline().At(s.step, s.Table)
 	}
@@ -35,7 +32,7 @@ func (s *Stream) Definition() *schema.Resolved {
 }
 
 // Name is the table's.
-func (s *Stream) Name() schema.Name { return schema.Name{Schema: s.Table.Schema, Table: s.Table.Name} }
+func (s *Stream) Name() TableName { return TableName{Schema: s.Table.Schema, Table: s.Table.Name} }
 
 // Moves tells whether the stream's rows change partition.
 func (s *Stream) Moves() bool { return s.Source >= 0 && s.Source != s.Partition }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // Status is what became of a transaction, or of one of its rows.
@@ -63,7 +62,7 @@ type Transaction struct {
 	Compressed        bool
 	// Counts and Tables are kept only by a cursor with Needs.Counts.
 	Counts Counts
-	Tables []schema.Name
+	Tables []TableName
 }
 
 // undone is the events numbered From to To within their transaction.

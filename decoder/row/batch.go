@@ -75,6 +75,8 @@ func (b *Batch) Add(rows *Rows, block []byte, most, size int) (added int, err er
 	offset, within := offsetIn(block, data)
 	if b.Len == 0 {
 		b.borrowed = within
+	} else if b.borrowed && within {
+		within = &block[:1][0] == &b.Data[0]
 	}
 	width := rows.cellsInRow()
 	if b.cells+most*width > mostCells {
@@ -141,7 +143,12 @@ func (r *Run) Full() bool { return r.first == r.table.all && r.second == r.table
 // AsLogged tells whether a column's cells read as they lie in the log. Those that are masked, or that
 // may be diffs, can be read only through Seek.
 func (r *Run) AsLogged(side Side, column int) bool {
-	return !slices.Contains(r.table.secrets, column) && (!r.partial || side == Before || !slices.Contains(r.table.partial, column))
+	return r.AllAsLogged(side) || !slices.Contains(r.table.secrets, column) && (!r.partial || side == Before || !slices.Contains(r.table.partial, column))
+}
+
+// AllAsLogged is AsLogged for every column.
+func (r *Run) AllAsLogged(side Side) bool {
+	return r.table.secrets == nil && (!r.partial || side == Before)
 }
 
 // images is where one image of each of a run's rows starts: at starts[row*stride+first].

@@ -59,7 +59,7 @@ func logOf(t *testing.T, server *mysqltest.Server, statements ...string) string 
 	return filepath.Join(server.LogDir, logs[len(logs)-1][0])
 }
 
-// eachChange visits every row, and checks that Count agrees with Next.
+// eachChange visits every row, and checks that Count and a Batch agree with Next.
 func eachChange(t testing.TB, events []logged, visit func(*row.Event, *row.Change)) {
 	t.Helper()
 	var e row.Event
@@ -76,6 +76,7 @@ func eachChange(t testing.TB, events []logged, visit func(*row.Event, *row.Chang
 			t.Fatalf("Count is %d rows and %d bytes above Next", rows, size)
 		}
 	}
+	checkBatches(t, events)
 }
 
 func imageJSON(t testing.TB, image *row.Image) string {

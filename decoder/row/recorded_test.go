@@ -105,8 +105,8 @@ func TestPartitionFollowsOtherExtraData(t *testing.T) {
 	}
 }
 
-// FuzzRows holds that no table map and event panic, that Count and Next agree, and that
-// whatever prints is JSON.
+// FuzzRows holds that no table map and event panic, that Count, Next and a Batch agree, and
+// that whatever prints is JSON.
 func FuzzRows(f *testing.F) {
 	for _, l := range append(recorded(f, "mysql"), recorded(f, "mariadb")...) {
 		f.Add(l.tableMap, byte(l.dialect), l.eventType, l.body)
@@ -130,6 +130,9 @@ func FuzzRows(f *testing.F) {
 		}
 		if change.Err() == nil && (countErr != nil || rows != 0) {
 			t.Fatalf("Next read every row, but Count is %d above it: %v", rows, countErr)
+		}
+		if change.Err() == nil {
+			checkBatches(t, []logged{{eventType: eventType, body: body, table: table}})
 		}
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // A DECIMAL is big-endian groups of nine digits, counted outwards from the point,
@@ -35,14 +37,14 @@ func newDigitGroups(cell []byte) digitGroups {
 	return digitGroups{rest: cell, invert: cell[0]>>7 - 1, first: 0x80}
 }
 
-func (g *digitGroups) next(digits int) (n uint64) {
-	size := groupBytes[digits]
+func (g *digitGroups) next(count int) (n uint64) {
+	size := groupBytes[count]
 	for _, b := range g.rest[:size] {
 		n = n<<8 | uint64(b^g.invert^g.first)
 		g.first = 0
 	}
 	g.rest = g.rest[size:]
-	g.bad = g.bad || n >= powersOfTen[digits]
+	g.bad = g.bad || n >= powersOfTen[count]
 	return n
 }
 
@@ -53,24 +55,23 @@ func leadingDigits(whole int) int { return (whole-1)%9 + 1 }
 func (c *Column) Fixed(cell []byte) (unscaled int64, ok bool) {
 	if d, short := c.ShortDecimal(); short {
 		var padded [8]byte
-		var word [1]int64
 		copy(padded[:], cell)
-		ok = d.ReadAll(word[:], padded[:], []int32{0})
-		return word[0], ok
+		n, sign, ok := d.read(binary.BigEndian.Uint64(padded[:]))
+		return int64(n) ^ sign - sign, ok
 	}
 	groups := newDigitGroups(cell)
 	var n uint64
 	for left, scale := int(c.Precision), int(c.Scale); left > 0; {
-		digits := min(left, 9)
+		count := min(left, 9)
 		if left > scale {
-			digits = leadingDigits(left - scale)
+			count = leadingDigits(left - scale)
 		}
-		high, low := bits.Mul64(n, powersOfTen[digits])
-		n = low + groups.next(digits)
+		high, low := bits.Mul64(n, powersOfTen[count])
+		n = low + groups.next(count)
 		if high != 0 || low|n > math.MaxInt64 {
 			return 0, false
 		}
-		left -= digits
+		left -= count
 	}
 	if groups.invert != 0 {
 		return -int64(n), !groups.bad
@@ -83,7 +84,9 @@ type ShortDecimal struct {
 	// unused is the bits of a word that a cell does not fill, and fractionBits those of the group after the point.
 	unused, fractionBits uint8
 	// The limits of the fraction and of the two groups before it.
-	unit, lowLimit, highLimit uint64
+	lowLimit        uint32
+	unit, highLimit uint64
+	fractionMask    uint64
 }
 
 // ShortDecimal is for a DECIMAL column.
@@ -94,16 +97,17 @@ func (c *Column) ShortDecimal() (_ ShortDecimal, short bool) {
 	}
 	return ShortDecimal{
 		uint8(64 - 8*size), uint8(8 * groupBytes[c.Scale]),
-		powersOfTen[c.Scale], powersOfTen[min(whole, 9)], powersOfTen[max(whole-9, 0)],
+		uint32(powersOfTen[min(whole, 9)]), powersOfTen[c.Scale], powersOfTen[max(whole-9, 0)], 1<<(8*groupBytes[c.Scale]) - 1,
 	}, true
 }
 
-// split takes a word whose top bytes are the cell. sign is 0 or -1.
-func (d *ShortDecimal) split(word uint64) (high, low, fraction uint64, sign int64) {
+// read takes a word whose top bytes are the cell. sign is 0 or -1.
+func (d *ShortDecimal) read(word uint64) (unscaled uint64, sign int64, ok bool) {
 	sign = int64(^word) >> 63
 	n := (word ^ 1<<63 ^ uint64(sign)) >> (d.unused & 63)
 	whole := n >> (d.fractionBits & 63)
-	return whole >> 32, whole & (1<<32 - 1), n - whole<<(d.fractionBits&63), sign
+	n &= d.fractionMask
+	return (whole>>32*1e9+uint64(uint32(whole)))*d.unit + n, sign, whole>>32 < d.highLimit && uint32(whole) < d.lowLimit && n < d.unit
 }
 
 // ReadAll is Fixed for many cells. Each row's word goes from start<<32|length of a cell in data, which
@@ -111,11 +115,11 @@ func (d *ShortDecimal) split(word uint64) (high, low, fraction uint64, sign int6
 func (d ShortDecimal) ReadAll(words []int64, data []byte, rows []int32) (ok bool) {
 	for _, row := range rows {
 		at := uint64(words[row]) >> 32
-		high, low, fraction, sign := d.split(binary.BigEndian.Uint64(data[at : at+8 : at+8]))
-		if high >= d.highLimit || low >= d.lowLimit || fraction >= d.unit {
+		unscaled, sign, ok := d.read(binary.BigEndian.Uint64(data[at : at+8 : at+8]))
+		if !ok {
 			return false
 		}
-		words[row] = int64((high*1e9+low)*d.unit+fraction) ^ sign - sign
+		words[row] = int64(unscaled) ^ sign - sign
 	}
 	return true
 }
@@ -127,11 +131,11 @@ func appendDecimal(dst, cell []byte, precision, scale int) ([]byte, error) {
 	}
 	width := 0 // Groups are padded only after the first digit.
 	for left := precision - scale; left > 0; {
-		digits := leadingDigits(left)
-		if n := groups.next(digits); n > 0 || width > 0 {
-			dst, width = appendPadded(dst, n, width), 9
+		count := leadingDigits(left)
+		if n := groups.next(count); n > 0 || width > 0 {
+			dst, width = digits.AppendPadded(dst, n, width), 9
 		}
-		left -= digits
+		left -= count
 	}
 	if width == 0 {
 		dst = append(dst, '0')
@@ -140,8 +144,8 @@ func appendDecimal(dst, cell []byte, precision, scale int) ([]byte, error) {
 		dst = append(dst, '.')
 	}
 	for left := scale; left > 0; left -= 9 {
-		digits := min(left, 9)
-		dst = appendPadded(dst, groups.next(digits), digits)
+		count := min(left, 9)
+		dst = digits.AppendPadded(dst, groups.next(count), count)
 	}
 	if groups.bad {
 		return dst, errDecimal

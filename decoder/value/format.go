@@ -1,8 +1,9 @@
 package value
 
 import (
-	"strconv"
 	"time"
+
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // AppendText appends a cell as SELECT shows it to a utf8mb4 client whose time zone is
@@ -17,7 +18,7 @@ func (c *Column) AppendText(dst, cell []byte, zone *time.Location) ([]byte, erro
 	case Date, DateTime, Timestamp, Time:
 		return c.Parts(cell, zone).Append(dst, c.Type, int(c.Scale)), nil
 	case Year:
-		return appendPadded(dst, c.Uint(cell), 4), nil
+		return digits.AppendPadded(dst, c.Uint(cell), 4), nil
 	case Enum, Set:
 		return c.appendLabels(dst, cell, false), nil
 	}
@@ -29,11 +30,11 @@ func (c *Column) AppendJSON(dst, cell []byte, zone *time.Location) ([]byte, erro
 	switch c.Type {
 	case TinyInt, SmallInt, MediumInt, Int, BigInt:
 		if c.Sign == Unsigned {
-			return strconv.AppendUint(dst, littleEndian(cell), 10), nil
+			return digits.AppendUint(dst, littleEndian(cell)), nil
 		}
-		return strconv.AppendInt(dst, signExtend(cell), 10), nil
+		return digits.AppendInt(dst, signExtend(cell)), nil
 	case Bit, Year:
-		return strconv.AppendUint(dst, c.Uint(cell), 10), nil
+		return digits.AppendUint(dst, c.Uint(cell)), nil
 	case Float, Double:
 		return c.appendFloat(dst, cell)
 	case Decimal:
@@ -47,11 +48,7 @@ func (c *Column) AppendJSON(dst, cell []byte, zone *time.Location) ([]byte, erro
 	case Vector:
 		return appendVector(dst, cell)
 	case JSON:
-		root, err := ParseJSON(cell)
-		if err != nil {
-			return dst, err
-		}
-		return root.AppendJSON(dst)
+		return appendDocument(dst, cell)
 	}
 	return appendHex(dst, cell, true), nil
 }

@@ -70,14 +70,3 @@ func CutCounted(b []byte) (field, rest []byte, ok bool) {
 }
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
-
-// appendPadded appends n with zeros in front, up to width digits.
-func appendPadded(dst []byte, n uint64, width int) []byte {
-	var digits [20]byte
-	i := len(digits)
-	for ; n > 0 || i > len(digits)-width; n /= 10 {
-		i--
-		digits[i] = '0' + byte(n%10)
-	}
-	return append(dst, digits[i:]...)
-}

@@ -39,6 +39,9 @@ var scalarSizes = [16]uint8{
 	codeLiteral: 1, codeInt16: 2, codeUint16: 2, codeInt32: 4, codeUint32: 4, codeInt64: 8, codeUint64: 8, codeDouble: 8,
 }
 
+// entrySizes has the bytes that a container's header takes for each value, with its key.
+var entrySizes = [...]int{codeSmallObject: 7, codeLargeObject: 11, codeSmallArray: 3, codeLargeArray: 5}
+
 var errJSON = errors.New("a JSON value is damaged")
 
 // Kind is the type of a JSON value.
@@ -84,6 +87,12 @@ var nullLiteral [1]byte
 func cutNode(code byte, b []byte) (Node, error) {
 	var size uint64
 	switch {
+	case code == codeString && len(b) > 0 && b[0] < 0x80:
+		size = 1 + uint64(b[0])
+	case code == codeSmallObject && len(b) >= 4:
+		if size = uint64(binary.LittleEndian.Uint16(b[2:4])); 4+7*uint64(binary.LittleEndian.Uint16(b)) > size {
+			return Node{}, errJSON
+		}
 	case code <= codeLargeArray:
 		n := Node{code: code, data: b}
 		word := n.word()
@@ -220,10 +229,14 @@ func (n Node) Member(name string) (Node, error) {
 
 // Key is the name of an object's member i, which must exist.
 func (n Node) Key(i int) ([]byte, error) {
-	word := n.word()
-	entry := 2*word + i*(word+2)
-	start := n.wordAt(entry)
-	end := start + int(binary.LittleEndian.Uint16(n.data[entry+word:]))
+	var start, end int
+	if n.code == codeSmallObject {
+		entry := binary.LittleEndian.Uint32(n.data[4+4*i:])
+		start, end = int(entry&0xFFFF), int(entry&0xFFFF+entry>>16)
+	} else {
+		entry := binary.LittleEndian.Uint64(n.data[6+6*i:]) >> 16
+		start, end = int(uint32(entry)), int(uint32(entry))+int(entry>>32)
+	}
 	if end > len(n.data) {
 		return nil, errJSON
 	}
@@ -239,16 +252,21 @@ func (n Node) child(i int, room *int) (key []byte, child Node, err error) {
 			return nil, Node{}, err
 		}
 	}
-	if child, err = n.Element(i); err != nil {
-		return nil, Node{}, err
-	}
-	if *room -= len(key); !inlined(child.code, n.word()) {
+	*room -= len(key)
+	child, err = n.element(i, room)
+	return key, child, err
+}
+
+// element is child without the key.
+func (n Node) element(i int, room *int) (Node, error) {
+	child, err := n.Element(i)
+	if !inlined(child.code, n.word()) {
 		*room -= len(child.data)
 	}
-	if *room < 0 {
-		return nil, Node{}, errJSON
+	if err == nil && *room < 0 {
+		return Node{}, errJSON
 	}
-	return key, child, nil
+	return child, err
 }
 
 func (n Node) room() int { return len(n.data) - n.entriesEnd() }
@@ -259,18 +277,13 @@ func (n Node) word() int { return 2 << (n.code & 1) }
 
 func (n Node) wordAt(offset int) int {
 	if n.code&1 == 0 {
-		return int(binary.LittleEndian.Uint16(n.data[offset:]))
+		return int(binary.LittleEndian.Uint16(n.data[offset : offset+2 : offset+2]))
 	}
-	return int(binary.LittleEndian.Uint32(n.data[offset:]))
+	return int(binary.LittleEndian.Uint32(n.data[offset : offset+4 : offset+4]))
 }
 
 func (n Node) entriesEnd() int {
-	word := n.word()
-	each := 1 + word
-	if n.isObject() {
-		each += word + 2
-	}
-	return 2*word + n.wordAt(0)*each
+	return 2*n.word() + n.wordAt(0)*entrySizes[n.code&3]
 }
 
 func inlined(code byte, word int) bool {

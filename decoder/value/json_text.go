@@ -5,12 +5,25 @@ import (
 	"encoding/base64"
 	"errors"
 	"strconv"
+
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // maxJSONDepth is ten times what MySQL stores.
 const maxJSONDepth = 1000
 
 var errJSONDepth = errors.New("a JSON value is nested more than 1000 deep")
+
+func appendDocument(dst, cell []byte) ([]byte, error) {
+	root, err := ParseJSON(cell)
+	switch {
+	case err != nil:
+		return dst, err
+	case root.code == codeSmallObject:
+		return root.appendContainer(dst, 1)
+	}
+	return root.AppendJSON(dst)
+}
 
 // AppendJSON appends the value as MySQL prints it.
 func (n Node) AppendJSON(dst []byte) ([]byte, error) { return n.appendJSON(dst, 0) }
@@ -24,9 +37,9 @@ func (n Node) appendJSON(dst []byte, depth int) ([]byte, error) {
 	case KindBool:
 		return strconv.AppendBool(dst, n.Bool()), nil
 	case KindInt:
-		return strconv.AppendInt(dst, n.Int(), 10), nil
+		return digits.AppendInt(dst, n.Int()), nil
 	case KindUint:
-		return strconv.AppendUint(dst, n.Uint(), 10), nil
+		return digits.AppendUint(dst, n.Uint()), nil
 	case KindString:
 		return AppendQuoted(dst, n.Bytes()), nil
 	case KindDouble:
@@ -51,28 +64,53 @@ func (n Node) appendContainer(dst []byte, depth int) ([]byte, error) {
 	if depth > maxJSONDepth {
 		return dst, errJSONDepth
 	}
-	brackets := "[]"
+	opening, closing := byte('['), byte(']')
 	if n.isObject() {
-		brackets = "{}"
+		opening, closing = '{', '}'
 	}
-	dst = append(dst, brackets[0])
-	room := n.room()
-	for i := range n.Len() {
-		key, child, err := n.child(i, &room)
-		if err != nil {
-			return dst, err
-		}
+	dst = append(dst, opening)
+	data, count, end := n.data, n.wordAt(0), n.entriesEnd()
+	room := len(data) - end
+	for i := range count {
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
 		if n.isObject() {
+			key, err := n.Key(i)
+			if room -= len(key); err != nil || room < 0 {
+				return dst, errJSON
+			}
 			dst = append(AppendQuoted(dst, key), ": "...)
 		}
-		if dst, err = child.appendJSON(dst, depth); err != nil {
+		// Most values are literals, small numbers and short strings, in small containers.
+		if n.code&1 == 0 {
+			entry := data[end-3*(count-i):][:3]
+			switch word := int(entry[1]) | int(entry[2])<<8; {
+			case entry[0] == codeInt16:
+				dst = digits.AppendInt(dst, int64(int16(word)))
+				continue
+			case entry[0] == codeLiteral && word == 1:
+				dst = append(dst, "true"...)
+				continue
+			case entry[0] == codeLiteral && word == 2:
+				dst = append(dst, "false"...)
+				continue
+			case entry[0] == codeString && word < len(data):
+				if size := 1 + int(data[word]); size <= 0x80 && size <= room && word+size <= len(data) {
+					dst, room = AppendQuoted(dst, data[word+1:word+size]), room-size
+					continue
+				}
+			}
+		}
+		child, err := n.element(i, &room)
+		if err == nil {
+			dst, err = child.appendJSON(dst, depth)
+		}
+		if err != nil {
 			return dst, err
 		}
 	}
-	return append(dst, brackets[1]), nil
+	return append(dst, closing), nil
 }
 
 // appendJSONDecimal reads precision(1) scale(1) and a DECIMAL.

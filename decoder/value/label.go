@@ -2,7 +2,8 @@ package value
 
 import (
 	"math/bits"
-	"strconv"
+
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // hasLabels tells whether the labels are known, and enough for the number in a cell.
@@ -17,7 +18,7 @@ func (c *Column) hasLabels(n uint64) bool {
 func (c *Column) appendLabels(dst, cell []byte, quoted bool) []byte {
 	n := littleEndian(cell)
 	if !c.hasLabels(n) {
-		return strconv.AppendUint(dst, n, 10)
+		return digits.AppendUint(dst, n)
 	}
 	dst = appendQuoteIf(dst, quoted)
 	start := len(dst)

@@ -40,10 +40,13 @@ func (c *Column) appendString(dst, cell []byte, quoted bool) ([]byte, error) {
 		return dst, err
 	}
 	if c.Collation != charset.Binary {
-		set, opened := charset.Of(c.Collation), appendQuoteIf(dst, quoted)
-		if quoted && set.IsUTF8() && isPlain(content) {
-			return append(append(opened, content...), '"'), nil
+		set := charset.Of(c.Collation)
+		if quoted && set.IsUTF8() {
+			if longer, plain := appendPlain(dst, content); plain {
+				return longer, nil
+			}
 		}
+		opened := appendQuoteIf(dst, quoted)
 		if text, ok := set.Decode(opened, content); ok {
 			if quoted {
 				text = append(escapeTail(text, len(opened)), '"')

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/internal/bigendian"
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // The formats, in bits. A fraction is (Scale+1)/2 big-endian bytes, each worth two digits.
@@ -107,7 +108,7 @@ func (p Parts) Append(dst []byte, t Type, scale int) []byte {
 			dst = append(dst, '-')
 		}
 		if p.Hour >= 100 {
-			dst = appendPadded(dst, uint64(p.Hour/100), 1)
+			dst = digits.AppendPadded(dst, uint64(p.Hour/100), 1)
 		}
 	}
 	start := len(dst)

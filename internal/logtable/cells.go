@@ -2,6 +2,7 @@ package logtable
 
 import (
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
@@ -15,6 +16,8 @@ type binding struct {
 	kernel kernel
 	// labelled tells that the values are of an ENUM or SET type.
 	labelled bool
+	// printer is for a member of a row image.
+	printer value.Printer
 }
 
 // cellSource finds the cells of one logged column in one image, whatever the table's definition.
@@ -44,9 +47,9 @@ func (c *cellSource) bind(at int32) (*shape, *binding) {
 }
 
 // cell follows what row.Batch.Cells gives.
-func (c *cellSource) cell(reference int64) []byte {
+func (r *ChangeReader) cell(reference int64) []byte {
 	start := reference >> 32
-	return c.rows.Data[start : start+int64(uint32(reference))]
+	return r.rows.Data[start : start+int64(uint32(reference))]
 }
 
 // dropNulls tags the cells that are NULL, and returns the other rows. They last until the next call.

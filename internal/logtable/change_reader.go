@@ -162,28 +162,22 @@ func (r *ChangeReader) runs(rows []int32) iter.Seq2[*row.Run, []int32] {
 	}
 }
 
-// textLoader loads a column whose text is made from a whole change. It is NULL where appendText appends
-// nothing, and in the runs for which mayHave is false.
-func (r *ChangeReader) textLoader(mayHave func(*row.Run, *stream) bool, appendText func(dst []byte, s *stream, change *row.Change) ([]byte, error)) loader {
-	return func(v *vector.Vector, rows []int32) error {
-		for run, rows := range r.runs(rows) {
-			if !mayHave(run, r.streamOf(rows[0])) {
-				setNull(v, rows)
-				continue
-			}
-			for _, at := range rows {
-				if err := r.rows.Seek(&r.change, run, at); err != nil {
-					return r.Fault(at, err)
-				}
-				longer, err := appendText(v.Data, r.streamOf(at), &r.change)
-				if err != nil {
-					return r.Fault(at, err)
-				}
-				setAppendedOrNull(v, at, longer)
-			}
+// changeText appends the text of a column that is made from a whole change, and nothing for NULL.
+type changeText func(dst []byte, s *stream, change *row.Change) ([]byte, error)
+
+// fromChanges loads such a column for some rows of a run.
+func (r *ChangeReader) fromChanges(v *vector.Vector, run *row.Run, rows []int32, appendText changeText) error {
+	for _, at := range rows {
+		if err := r.rows.Seek(&r.change, run, at); err != nil {
+			return r.Fault(at, err)
 		}
-		return nil
+		longer, err := appendText(v.Data, r.streamOf(at), &r.change)
+		if err != nil {
+			return r.Fault(at, err)
+		}
+		setAppendedOrNull(v, at, longer)
 	}
+	return nil
 }
 
 // Stream is that of a row of the current batch.

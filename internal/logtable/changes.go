@@ -68,40 +68,23 @@ var rowStatus = Column{
 	serial:  func(c *decoder.Cursor) int64 { return int64(c.Status()) },
 }.perEvent(func(r *reading) sqltype.Value { return sqltype.TextValue(r.cursor.Status().String()) })
 
-var primaryKey = Column{
-	Name: "primary_key", Type: sqltype.JSON, Nullable: true, named: true,
-	Comment: "Array of the key's values, after the change unless the row is gone; NULL where the key is unknown",
-}.perRow(func(r *ChangeReader, _ scan.Field) loader {
-	hasKey := func(_ *row.Run, s *stream) bool { return len(r.columnsOf(s).Table.PrimaryKey) > 0 }
-	return r.textLoader(hasKey, r.appendPrimaryKey)
-})
-
-// appendPrimaryKey appends the text of primary_key, and nothing for NULL.
-func (r *reading) appendPrimaryKey(dst []byte, s *stream, change *row.Change) ([]byte, error) {
-	if s.half == MoveOut {
-		left := *change
-		left.After, change = row.Image{}, &left
-	}
-	if shape := r.columnsOf(s); len(shape.doubtful) > 0 {
-		for _, i := range shape.Table.PrimaryKey {
-			r.checkCell(shape, &change.Before, i)
-			r.checkCell(shape, &change.After, i)
-		}
-	}
-	return change.AppendPrimaryKey(dst, r.zone)
-}
-
 var changedColumns = Column{
 	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, named: true,
 	Comment: "Array of the columns that an update changed; otherwise NULL",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader {
-	isUpdate := func(run *row.Run, s *stream) bool {
-		r.columnsOf(s)
-		return run.Kind() == row.Update
-	}
-	return repeating(r.textLoader(isUpdate, func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {
+	appendNames := func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {
 		return change.AppendChangedColumns(dst), nil
-	}))
+	}
+	return repeating(func(v *vector.Vector, rows []int32) error {
+		for run, rows := range r.runs(rows) {
+			if r.columnsOf(r.streamOf(rows[0])); run.Kind() != row.Update {
+				setNull(v, rows)
+			} else if err := r.fromChanges(v, run, rows, appendNames); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 })
 
 // repeating gives equal neighbours in a textual column the same word, so that later steps do their work once.

@@ -7,6 +7,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 var changesSQLTable = Table{
@@ -29,8 +30,7 @@ func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.
 		Name: name, Type: sqltype.LongText, Nullable: true, named: true,
 		Comment: "The statement that " + does + " the change; NULL, with a warning, where names or values are not logged",
 	}.perRow(func(r *ChangeReader, _ scan.Field) loader {
-		always := func(*row.Run, *stream) bool { return true }
-		return r.textLoader(always, func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
+		appendSQL := func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
 			shape := r.shapeOf(s)
 			if shape.sql == nil {
 				shape.sql = &sqlWriter{Writer: sqltext.Writer{Zone: r.zone}, table: sqltext.NewTable(s.Stream)}
@@ -48,7 +48,15 @@ func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.
 			r.checkLabels(shape, change, w.edit.Sets)
 			r.checkLabels(shape, change, w.edit.Tests)
 			return longer, nil
-		})
+		}
+		return func(v *vector.Vector, rows []int32) error {
+			for run, rows := range r.runs(rows) {
+				if err := r.fromChanges(v, run, rows, appendSQL); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
 	})
 }
 

@@ -45,6 +45,12 @@ func (r *reading) checkChange(s *stream, change *row.Change) {
 
 func (r *reading) checkBytes(s *shape, cell []byte, i int) {
 	if s.untold[i] && s.Table.Columns[i].Uncertain(cell) {
+		r.tellDoubt(s, i)
+	}
+}
+
+func (r *reading) tellDoubt(s *shape, i int) {
+	if s.untold[i] {
 		s.untold[i] = false
 		r.warn(s.Doubt(i))
 	}

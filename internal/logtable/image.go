@@ -27,12 +27,47 @@ func imageColumn(name string, side row.Side, comment string) *Column {
 }
 
 func wholeImage(r *ChangeReader, side row.Side) loader {
-	exists := func(run *row.Run, _ *stream) bool { return run.Has(side) }
-	return r.textLoader(exists, func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
-		image := change.Image(side)
-		r.checkImage(r.columnsOf(s), image)
-		return image.AppendJSON(dst, r.zone)
-	})
+	appendImage := func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
+		r.checkImage(r.columnsOf(s), change.Image(side))
+		return change.Image(side).AppendJSON(dst, r.zone)
+	}
+	return func(v *vector.Vector, rows []int32) (err error) {
+		for run, rows := range r.runs(rows) {
+			switch {
+			case !run.Has(side):
+				setNull(v, rows)
+			case run.AllAsLogged(side):
+				err = r.printImages(v, run, side, rows)
+			default:
+				err = r.fromChanges(v, run, rows, appendImage)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (r *ChangeReader) printImages(v *vector.Vector, run *row.Run, side row.Side, rows []int32) error {
+	s := r.columnsOf(r.streamOf(rows[0]))
+	if s.printers[side] == nil {
+		s.printers[side] = s.Table.NewPrinter(r.zone)
+	}
+	p := s.printers[side]
+	for _, at := range rows {
+		longer, err := p.AppendImage(v.Data, &r.rows, run, side, at)
+		if err != nil {
+			return r.Fault(at, err)
+		}
+		v.SetAppended(at, longer)
+	}
+	for _, i := range s.doubtful {
+		if p.Uncertain(i) {
+			r.tellDoubt(s, i)
+		}
+	}
+	return nil
 }
 
 // within follows a field's path in the text that another loader gives.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
@@ -164,7 +163,7 @@ func stringKernel(c *value.Column, to sqltype.Class) kernel {
 	case to == sqltype.Bytes:
 		return nil
 	case set.IsUTF8():
-		ready = utf8.Valid
+		ready = charset.ValidUTF8
 	case set.Name == "latin1" || set.Name == "ascii":
 		ready = charset.IsASCII
 	default:

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/nearest"
 	"github.com/binlogsql/binlogsql/internal/scan"
@@ -30,7 +30,11 @@ type member struct {
 // imageMember loads a field whose path starts with a column's name.
 func imageMember(r *ChangeReader, side row.Side, field scan.Field) loader {
 	source := r.newCellSource(side, func(t *row.Table) *binding {
-		return &binding{index: slices.IndexFunc(t.Columns, func(c value.Column) bool { return c.Name == field.Path[0].Member })}
+		b := &binding{index: slices.IndexFunc(t.Columns, func(c value.Column) bool { return c.Name == field.Path[0].Member })}
+		if b.index >= 0 {
+			b.printer = t.Columns[b.index].NewPrinter(r.zone)
+		}
+		return b
 	})
 	return (&member{cellSource: source, path: field.Path[1:], unquoted: field.Unquoted, inImage: true}).load
 }
@@ -42,26 +46,48 @@ func (m *member) load(v *vector.Vector, rows []int32) error {
 			continue
 		}
 		shape, b := m.bind(rows[0])
-		// A cell that is not as logged does not outlast the next.
-		lasting := b.index >= 0 && run.AsLogged(m.side, b.index)
-		var last []byte
-		lastRow := int32(-1)
-		err := m.eachCell(v, run, shape, b, rows, func(at int32, cell []byte, state row.State) error {
-			if state == row.Present && lastRow >= 0 && bytes.Equal(cell, last) {
-				v.Words[at], v.Tags[at] = v.Words[lastRow], v.Tags[lastRow]
+		var err error
+		if m.inImage && len(m.path) == 0 && b.index >= 0 && run.AsLogged(m.side, b.index) {
+			err = m.printCells(v, run, shape, b, rows)
+		} else {
+			err = m.eachCell(v, run, shape, b, rows, func(at int32, cell []byte, state row.State) error {
+				if err := m.set(v, at, &shape.Table.Columns[b.index], cell, state); err != nil {
+					return shape.Table.ColumnError(b.index, err)
+				}
 				return nil
-			}
-			if state == row.Present && lasting {
-				last, lastRow = cell, at
-			}
-			if err := m.set(v, at, &shape.Table.Columns[b.index], cell, state); err != nil {
-				return shape.Table.ColumnError(b.index, err)
-			}
-			return nil
-		})
+			})
+		}
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// printCells is for the usual path, which is only a column's name.
+func (m *member) printCells(v *vector.Vector, run *row.Run, s *shape, b *binding, rows []int32) (err error) {
+	if m.rows.Cells(run, m.side, b.index, rows, v.Words) == row.Absent {
+		setNull(v, rows)
+		return nil
+	}
+	for _, at := range rows {
+		start, longer := len(v.Data), v.Data
+		if v.Words[at] == row.NullCell {
+			longer = append(longer, "null"...)
+		} else if longer, err = b.printer.AppendJSON(longer, m.cell(v.Words[at])); err != nil {
+			return m.Fault(at, s.Table.ColumnError(b.index, err))
+		}
+		switch {
+		case !m.unquoted || longer[start] != '"':
+			v.SetAppended(at, longer)
+		case bytes.IndexByte(longer[start:], '\\') < 0:
+			v.Words[at], v.Data = vector.Reference(start+1, len(longer)-1), longer
+		default:
+			setWithin(v, at, longer, nil, true, &m.room)
+		}
+	}
+	if b.printer.Uncertain {
+		m.tellDoubt(s, b.index)
 	}
 	return nil
 }
@@ -81,7 +107,7 @@ func (m *member) set(v *vector.Vector, at int32, c *value.Column, cell []byte, s
 		if err != nil {
 			return err
 		}
-		if kind := node.Kind(); kind == value.KindString && m.unquoted && utf8.Valid(node.Bytes()) {
+		if kind := node.Kind(); kind == value.KindString && m.unquoted && charset.ValidUTF8(node.Bytes()) {
 			v.SetAppended(at, append(longer, node.Bytes()...))
 			return nil
 		} else if kind != value.KindMissing {

@@ -2,10 +2,10 @@ package logtable
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/digits"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -72,7 +72,7 @@ var transactionID = Column{
 		return sqltype.NullValue
 	}
 	id := r.cursor.TransactionID()
-	return r.appended(strconv.AppendInt(append(append(r.scratch[:0], id.File...), ':'), id.Position, 10))
+	return r.appended(digits.AppendInt(append(append(r.scratch[:0], id.File...), ':'), id.Position))
 })
 
 // parsePlaces leaves out any text that is no FILE:POSITION.
@@ -114,7 +114,7 @@ var gtid = Column{
 	if r.gtidPrefix == nil || g.Origin != r.gtidOrigin {
 		r.gtidPrefix, r.gtidOrigin = g.AppendPrefix(r.gtidPrefix[:0]), g.Origin
 	}
-	return r.appended(strconv.AppendUint(append(r.scratch[:0], r.gtidPrefix...), g.Number, 10))
+	return r.appended(digits.AppendUint(append(r.scratch[:0], r.gtidPrefix...), g.Number))
 })
 
 func amongGTIDs(texts []string) filter {

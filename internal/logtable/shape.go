@@ -5,6 +5,8 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
@@ -13,7 +15,10 @@ type shape struct {
 	*schema.Resolved
 	// sql is nil until changes_sql needs it.
 	sql *sqlWriter
-	// bindings has, by field, where this definition has the field's column, or nil until that is needed.
+	// The printers, for each row.Side and for each column of the key, are nil until they are needed.
+	printers    [2]*row.Printer
+	keyPrinters []value.Printer
+	// bindings has one for each cellSource, or nil until that is needed.
 	bindings []*binding
 	// The warnings that have been raised.
 	columnsTold, partitionsTold bool
@@ -28,7 +33,7 @@ func (r *reading) shapeOf(s *stream) *shape {
 	definition := s.Definition()
 	if s.shape = r.shapes[definition]; s.shape == nil {
 		// Each DDL statement gives every table a new definition, so they cannot all be kept.
-		const mostShapes = 4096
+		const mostShapes = 512
 		if r.shapes == nil || len(r.shapes) == mostShapes {
 			r.shapes = map[*schema.Resolved]*shape{}
 		}

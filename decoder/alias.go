@@ -1,0 +1,33 @@
+package decoder
+
+import (
+	"github.com/binlogsql/binlogsql/internal/remote"
+	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/source"
+)
+
+// The types of internal packages that this one takes or gives.
+
+// TableName is a logged table's Schema and Table.
+type TableName = schema.Name
+
+// Definition is all that is known of a table at one point in the logs. Its Table has the columns' names,
+// signs, collations and labels, and the primary key; its method Partition names a partition id.
+type Definition = schema.Resolved
+
+// Timeline is one server's definitions over time, as its DDL and any dumps give them.
+type Timeline = schema.Timeline
+
+// Statement is a logged statement: its Text, its default Schema and the session's settings. Its method
+// Masked gives the text without passwords.
+type Statement = schema.Statement
+
+// SourceOptions says how sources are reached: CacheDir replaces the default cache folder, Stdin is what
+// the source "-" reads, and Remote is for mysql:// sources.
+type SourceOptions = source.Options
+
+// RemoteOptions holds the TLS and option-file settings for mysql:// sources.
+type RemoteOptions = remote.Options
+
+// SourceFile is where a log lies: its Name, unique among the logs, its Number, its local Path and its Info.
+type SourceFile = source.File
