@@ -7,6 +7,10 @@
 package rowformat
 
 import (
+	"bytes"
+	"slices"
+	"unsafe"
+
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -34,8 +38,8 @@ type Layout struct {
 func (l Layout) Format() exec.Format { return (&writer{Layout: l}).format }
 
 const (
-	// groupRows is how many rows are searched at once for columns that do not change.
-	groupRows = 256
+	// groupRows is how many rows are planned at once.
+	groupRows = 128
 	// longestFixed keeps a long value from being held a second time, as fixed text.
 	longestFixed = 1 << 10
 )
@@ -47,6 +51,10 @@ type writer struct {
 	last  []byte
 	// fixed has the text that last and the steps refer to.
 	fixed []byte
+	// cells has the steps' values row by row. Reading dozens of vectors side by side would miss the cache at each.
+	cells []cell
+	// rowBytes is the length of the last row.
+	rowBytes int
 }
 
 // step is some fixed text, and then a column whose values change.
@@ -54,20 +62,33 @@ type step struct {
 	before []byte
 	field  *Field
 	column *vector.Vector
-
-	// The step wrote dst[start:end] for this word and tag. End is 0 if it has written nothing.
-	word       int64
-	tag        sqltype.Tag
+	// start and end are where in dst the step last printed.
 	start, end int
 }
 
+type cell struct {
+	word int64
+	tag  sqltype.Tag
+	// repeats tells that the cell above is the same.
+	repeats bool
+}
+
 func (w *writer) format(dst []byte, columns []*vector.Vector, rows []int32) (_ []byte, formatted int, _ error) {
+	// A chunk ends with a group that is cut to its room, so that no row is planned twice.
 	for formatted < len(rows) {
-		group := rows[formatted:min(len(rows), formatted+groupRows)]
+		fitting := max((exec.ChunkSize-len(dst))/max(w.rowBytes, 1), 1)
+		if fitting < groupRows/4 && formatted > 0 {
+			break
+		}
+		group := rows[formatted:min(len(rows), formatted+min(groupRows, fitting))]
 		w.plan(columns, group)
-		for _, row := range group {
-			dst = w.appendRow(dst, columns, row)
-			if formatted++; len(dst) >= exec.ChunkSize {
+		for i, row := range group {
+			start := len(dst)
+			dst = w.appendRow(dst, w.cells[i*len(w.steps):])
+			if w.Finish != nil {
+				dst = w.finish(dst, start, columns, row)
+			}
+			if w.rowBytes, formatted = len(dst)-start, formatted+1; len(dst) >= exec.ChunkSize {
 				return dst, formatted, nil
 			}
 		}
@@ -75,7 +96,7 @@ func (w *writer) format(dst []byte, columns []*vector.Vector, rows []int32) (_ [
 	return dst, formatted, nil
 }
 
-// plan divides the columns into steps and fixed text.
+// plan divides the columns into steps and fixed text, and gathers the steps' values.
 func (w *writer) plan(columns []*vector.Vector, rows []int32) {
 	w.steps, w.fixed = w.steps[:0], w.fixed[:0]
 	start := 0
@@ -94,60 +115,80 @@ func (w *writer) plan(columns []*vector.Vector, rows []int32) {
 	}
 	w.fixed = append(w.fixed, w.End...)
 	w.last = w.fixed[start:]
+	w.cells = slices.Grow(w.cells[:0], len(rows)*len(w.steps))[:len(rows)*len(w.steps)]
+	for i := range w.steps {
+		gather(w.cells[i:], len(w.steps), w.steps[i].column, rows)
+	}
+}
+
+func gather(cells []cell, stride int, v *vector.Vector, rows []int32) {
+	words, tags := v.Words, v.Tags[:len(v.Words)]
+	above, tagAbove := words[rows[0]], ^tags[rows[0]]
+	for i, row := range rows {
+		word, tag := words[row], tags[row]
+		cells[i*stride] = cell{word, tag, (word^above)|int64(tag^tagAbove) == 0}
+		above, tagAbove = word, tag
+	}
 }
 
 func unchanging(v *vector.Vector, rows []int32) bool {
-	word, tag := v.Words[rows[0]], v.Tags[rows[0]]
-	if v.Tagged != sqltype.Plain {
-		for _, row := range rows {
-			if v.Tags[row] != tag {
-				return false
-			}
-		}
+	if v.Tagged != sqltype.Plain && !allEqual(v.Tags, rows) {
+		return false
 	}
-	if tag == sqltype.Missing {
-		return true
+	return v.IsNull(rows[0]) || allEqual(v.Words, rows)
+}
+
+func allEqual[T int64 | sqltype.Tag](values []T, rows []int32) bool {
+	first, last := rows[0], rows[len(rows)-1]
+	if int(last-first) == len(rows)-1 { // Each equals the next, which the runtime compares many bytes at a time.
+		size := int(unsafe.Sizeof(values[0]))
+		all := unsafe.Slice((*byte)(unsafe.Pointer(&values[first])), size*len(values[first:last+1]))
+		return bytes.Equal(all[size:], all[:len(all)-size])
 	}
 	for _, row := range rows {
-		if v.Words[row] != word {
+		if values[row] != values[first] {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *writer) appendRow(dst []byte, columns []*vector.Vector, row int32) []byte {
-	start := len(dst)
+func (w *writer) appendRow(dst []byte, cells []cell) []byte {
 	if w.Head > 0 {
 		dst = append(dst, make([]byte, w.Head)...)
 	}
-	for i := range w.steps {
-		s := &w.steps[i]
-		word, tag := s.column.Words[row], s.column.Tags[row]
-		if word == s.word && tag == s.tag && s.end > 0 {
+	steps := w.steps
+	for i, c := range cells[:len(steps)] {
+		s := &steps[i]
+		if c.repeats {
 			dst = append(dst, dst[s.start:s.end]...)
 			continue
 		}
-		s.word, s.tag, s.start = word, tag, len(dst)
+		s.start = len(dst)
 		if len(s.before) == 1 {
 			dst = append(dst, s.before[0])
 		} else {
 			dst = append(dst, s.before...)
 		}
-		if tag == sqltype.Missing {
+		switch {
+		case c.tag == sqltype.Missing:
 			dst = append(dst, s.field.Null...)
-		} else {
-			dst = s.field.Print(dst, s.column.Value(row))
+		case c.tag == sqltype.Special || s.column.Textual:
+			dst = s.field.Print(dst, sqltype.Value{Tag: c.tag, Text: s.column.Text(c.word)})
+		default:
+			dst = s.field.Print(dst, sqltype.WordValue(c.word))
 		}
 		s.end = len(dst)
 	}
-	dst = append(dst, w.last...)
-	if w.Finish == nil {
-		return dst
-	}
+	return append(dst, w.last...)
+}
+
+func (w *writer) finish(dst []byte, start int, columns []*vector.Vector, row int32) []byte {
 	finished := w.Finish(dst, start, columns, row)
-	for i := 0; len(finished) != len(dst) && i < len(w.steps); i++ {
-		w.steps[i].end = 0 // The values have moved.
+	if len(finished) != len(dst) { // The values have moved, so none can be copied.
+		for i := range w.cells {
+			w.cells[i].repeats = false
+		}
 	}
 	return finished
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
 	"github.com/binlogsql/binlogsql/internal/budget"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
@@ -45,7 +44,7 @@ func (h *holdings) change(ctx context.Context, bytes int64) error {
 }
 
 // wideRow is the size from which a row is counted before it is written out.
-const wideRow = 1 << 20
+const wideRow = 4 << 20
 
 // withRoom makes a format fail for a row that would not fit the budget once it is written out. That can
 // take far more than the row does, since many of its columns may share one long value.
@@ -61,7 +60,7 @@ func withRoom(ctx context.Context, format exec.Format) exec.Format {
 	}
 }
 
-// widestRow is the length of the text in the widest of the rows, or 0 if none can be wide.
+// widestRow bounds the length of the text in any of the rows. It is 0 if none can be wide.
 func widestRow(columns []*vector.Vector, rows []int32) (widest int64) {
 	most := 0
 	for _, v := range columns {
@@ -70,14 +69,17 @@ func widestRow(columns []*vector.Vector, rows []int32) (widest int64) {
 	if most < wideRow {
 		return 0
 	}
-	for _, row := range rows {
-		width := 0
-		for _, v := range columns {
-			if v.Textual && v.Tags[row] != sqltype.Missing {
-				width += len(v.Bytes(v.Words[row]))
+	for _, v := range columns {
+		if !v.Textual || len(v.Data) < wideRow/len(columns) {
+			continue
+		}
+		longest := 0
+		for _, row := range rows {
+			if !v.IsNull(row) {
+				longest = max(longest, len(v.Bytes(v.Words[row])))
 			}
 		}
-		widest = max(widest, int64(width))
+		widest += int64(longest)
 	}
 	return widest
 }

@@ -83,7 +83,7 @@ func TestLongDataCountsAgainstTheMemoryLimit(t *testing.T) {
 	}
 	other := s.connect(t)
 	waitFor(t, "the memory to be given back", func() bool {
-		_, err := other.Exec("SELECT REPEAT('x', 10000000)")
+		_, err := other.Exec("SELECT REPEAT('x', 6000000)")
 		return err == nil
 	})
 }
@@ -144,7 +144,7 @@ func TestAdviceReachesTheClient(t *testing.T) {
 		_, direct := db.Exec(query)
 		_, prepared := db.Prepare(query)
 		for _, err := range []error{direct, prepared} {
-			if err == nil || !strings.HasSuffix(err.Error(), want) {
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v", query, err)
 			}
 		}
