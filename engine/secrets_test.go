@@ -12,8 +12,6 @@ import (
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
-	"github.com/binlogsql/binlogsql/internal/remote"
-	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 // The password is right, so a login that fails is one in which it was not sent.
@@ -24,23 +22,23 @@ func TestAPasswordGoesInClearOnlyWithTheOptionAndTLS(t *testing.T) {
 	address := fmt.Sprintf("mysql://clear@127.0.0.1:%d", db.Port)
 	const old = "TLSv1.1" // This build knows no later one.
 	for _, c := range []struct {
-		options    remote.Options
+		options    engine.RemoteOptions
 		line, want string
 	}{
-		{remote.Options{TLSVersion: old, EnableCleartextPlugin: true}, "", ""},
-		{remote.Options{TLSVersion: old}, "enable_cleartext_plugin", ""},
-		{remote.Options{TLSVersion: old}, "", "give --enable-cleartext-plugin"},
-		{remote.Options{TLSVersion: old}, "enable-cleartext-plugin=0", "give --enable-cleartext-plugin"},
-		{remote.Options{SSLMode: "DISABLED"}, "", "has no TLS"},
-		{remote.Options{SSLMode: "DISABLED", EnableCleartextPlugin: true}, "", "has no TLS"},
-		{remote.Options{EnableCleartextPlugin: true}, "", "--tls-version"},
+		{engine.RemoteOptions{TLSVersion: old, EnableCleartextPlugin: true}, "", ""},
+		{engine.RemoteOptions{TLSVersion: old}, "enable_cleartext_plugin", ""},
+		{engine.RemoteOptions{TLSVersion: old}, "", "give --enable-cleartext-plugin"},
+		{engine.RemoteOptions{TLSVersion: old}, "enable-cleartext-plugin=0", "give --enable-cleartext-plugin"},
+		{engine.RemoteOptions{SSLMode: "DISABLED"}, "", "has no TLS"},
+		{engine.RemoteOptions{SSLMode: "DISABLED", EnableCleartextPlugin: true}, "", "has no TLS"},
+		{engine.RemoteOptions{EnableCleartextPlugin: true}, "", "--tls-version"},
 	} {
 		c.options.DefaultsFile = filepath.Join(t.TempDir(), "my.cnf")
 		if err := os.WriteFile(c.options.DefaultsFile, []byte("[client]\npassword=word\n"+c.line), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		for _, options := range []engine.Options{{Sources: []string{address}}, {Sources: []string{db.LogDir}, Attach: []string{"live=" + address + "/mysql"}}} {
-			options.Source = source.Options{CacheDir: t.TempDir(), Remote: c.options}
+			options.Source = engine.SourceOptions{CacheDir: t.TempDir(), Remote: c.options}
 			e, err := engine.Open(t.Context(), options)
 			if err == nil {
 				enginetest.Expect(t, e, "SELECT COUNT(*) > 0 FROM events", "1")
@@ -82,7 +80,7 @@ func TestCredentialsInRowsAreMasked(t *testing.T) {
 				"CREATE TABLE servers_copy AS SELECT * FROM servers",
 				"FLUSH BINARY LOGS", "UPDATE servers SET Password = '"+credential+"2' WHERE Server_name = 'far'", "SET GLOBAL general_log = OFF")
 			address := fmt.Sprintf("mysql://root@127.0.0.1:%d", db.Port)
-			options := source.Options{Remote: remote.Options{NoDefaults: true}}
+			options := engine.SourceOptions{Remote: engine.RemoteOptions{NoDefaults: true}}
 			unnamed := enginetest.Logs(t, db.LogDir)
 			named := enginetest.Open(t, engine.Options{Sources: []string{address}, Attach: []string{"live=" + address + "/mysql"}, Source: options})
 
@@ -144,7 +142,7 @@ func TestAServerThatEncryptsItsLogsIsQueriedAndLeavesNothingInTheCache(t *testin
 	db := mysqltest.Start(t, mysqltest.MariaDB, "--version=8.0.30",
 		"--plugin-load-add=file_key_management", "--file-key-management-filename="+keys, "--encrypt-binlog=ON")
 	db.Exec(t, "CREATE DATABASE d", "CREATE TABLE d.t (v LONGTEXT)", "INSERT INTO d.t VALUES (REPEAT('x', 3000000))", "FLUSH BINARY LOGS", "DELETE FROM d.t")
-	options := source.Options{CacheDir: cache, Remote: remote.Options{NoDefaults: true}}
+	options := engine.SourceOptions{CacheDir: cache, Remote: engine.RemoteOptions{NoDefaults: true}}
 	t.Run("query", func(t *testing.T) {
 		e := enginetest.Open(t, engine.Options{Sources: []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", db.Port)}, Source: options})
 		enginetest.Expect(t, e, "SELECT type, LENGTH(COALESCE(new_v, old_v)) FROM d.t", "INSERT | 3000000\nDELETE | 3000000")

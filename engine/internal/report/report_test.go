@@ -108,7 +108,7 @@ func TestDDLThatIsNotMarkedOrListedIsCounted(t *testing.T) {
 	e := enginetest.Logs(t, shop)
 	var page strings.Builder
 	if err := report.Write(t.Context(), report.Logs{
-		Query: func(ctx context.Context, sql string, _ ...any) (*engine.Rows, error) {
+		Query: func(ctx context.Context, sql string) (report.Rows, error) {
 			return e.Query(ctx, strings.ReplaceAll(sql, "FROM statements", many))
 		},
 		Warnings: func() []string { return nil },
@@ -143,7 +143,7 @@ func TestThePageShowsExactlyTheSQLThatRan(t *testing.T) {
 		var ran, shown []string
 		var page strings.Builder
 		err := report.Write(t.Context(), report.Logs{
-			Query: func(ctx context.Context, sql string, _ ...any) (*engine.Rows, error) {
+			Query: func(ctx context.Context, sql string) (report.Rows, error) {
 				ran = append(ran, sql)
 				return e.Query(ctx, sql)
 			},

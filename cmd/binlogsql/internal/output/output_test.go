@@ -85,10 +85,9 @@ func TestEveryByteThatNeedsItIsEscapedWhereverItStands(t *testing.T) {
 }
 
 func TestYearZeroIsAJSONNumber(t *testing.T) {
-	for text, want := range map[string]string{"0000": "0", "0.05": "0.05", "0": "0", "-0.5": "-0.5", "2020": "2020"} {
-		if got := string(dropLeadingZeros([]byte(":"+text), 1)); got != ":"+want {
-			t.Errorf("%s became %s", text, got)
-		}
+	got := printed(t, Printer{Format: JSONL}, "SELECT CAST(0 AS YEAR) a, 0.05 b, 0 c, -0.5 d, CAST(2020 AS YEAR) e")
+	if want := `{"a":0,"b":0.05,"c":0,"d":-0.5,"e":2020}` + "\n"; got != want {
+		t.Errorf("got %s", got)
 	}
 }
 
