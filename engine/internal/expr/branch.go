@@ -34,12 +34,16 @@ type branches struct {
 }
 
 func (c *branches) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
-	if cap(c.result.Data) >= 4*minCharged {
-		c.result = vector.Vector{}
-	}
+	c.dropLongResult()
 	c.result.Reset(b.Size, c.textual)
 	c.taken, c.rest = slices.Grow(c.taken[:0], len(rows))[:len(rows)], slices.Grow(c.rest[:0], len(rows))[:len(rows)]
 	return &c.result, c.choose(c, b, rows)
+}
+
+func (c *branches) dropLongResult() {
+	if cap(c.result.Data) > maxKept {
+		c.result = vector.Vector{}
+	}
 }
 
 // split divides rows by a test that gives 1 for those to take.
@@ -83,6 +87,7 @@ func (c *branches) firstPresent(b *vector.Batch, rows []int32) error {
 		tags := v.Tags
 		taken, rows = c.split(rows, func(row int32) int64 { return bit(tags[row] != sqltype.Missing) })
 		copyRows(&c.result, v, taken)
+		release(c.args[i])
 	}
 	return c.take(b, last, rows)
 }
@@ -106,6 +111,7 @@ func (c *branches) take(b *vector.Batch, arg int, rows []int32) error {
 	v, err := c.args[arg].Eval(b, rows)
 	if err == nil {
 		copyRows(&c.result, v, rows)
+		release(c.args[arg])
 	}
 	return err
 }

@@ -58,10 +58,47 @@ type lifted struct {
 }
 
 func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
-	if cap(c.result.Data) >= 4*minCharged {
-		c.result, c.output = vector.Vector{}, nil
-		c.memory.Release()
+	c.dropLongResult()
+	result, err := c.evaluate(b, rows)
+	if !c.mayBorrow() {
+		release(c.evaluators...)
+		for _, i := range c.varying {
+			c.args[i] = sqltype.Value{}
+		}
 	}
+	return result, err
+}
+
+// mayBorrow tells whether the result can refer to the bytes of an argument.
+func (c *lifted) mayBorrow() bool { return c.textual && c.loop != nil }
+
+// maxKept is the most memory that a result vector keeps for the next batch.
+const maxKept = 4 * minCharged
+
+func (c *lifted) dropLongResult() {
+	c.memory.Release()
+	if cap(c.result.Data) > maxKept {
+		c.result, c.output = vector.Vector{}, nil
+	}
+}
+
+// release frees the long results of evaluators once they have been read, so that
+// a wide expression does not hold those of all its parts at once.
+func release(evaluators ...Evaluator) {
+	for _, evaluator := range evaluators {
+		switch e := evaluator.(type) {
+		case *lifted:
+			if e.mayBorrow() {
+				release(e.evaluators...)
+			}
+			e.dropLongResult()
+		case *branches:
+			e.dropLongResult()
+		}
+	}
+}
+
+func (c *lifted) evaluate(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	c.result.Reset(b.Size, c.textual)
 	tagged := sqltype.Plain
 	for i, arg := range c.evaluators {

@@ -193,6 +193,7 @@ func (t *tester) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	for _, row := range rows {
 		result[row] = t.table[(bit(words[row] != 0)|int64(tags[row]&sqltype.Missing)<<1)&3]
 	}
+	release(t.arg)
 	return &t.result, nil
 }
 
