@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
+	"time"
 
 	vitess "github.com/dolthub/vitess/go/mysql"
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -151,7 +154,6 @@ func (c *jsonValueCall) result(found []jsontext.Document) (sqltype.Value, error)
 	})
 }
 
-// convert is stricter with times than JSON_TABLE is, and cuts their fractions short.
 func (c *jsonValueCall) convert(d jsontext.Document) (v sqltype.Value, fits bool) {
 	class, text := c.to.Class(), d.Unquote()
 	switch {
@@ -166,12 +168,33 @@ func (c *jsonValueCall) convert(d jsontext.Document) (v sqltype.Value, fits bool
 		return StoreJSON(c.env, d, c.to)
 	case d.Kind() != jsontext.String:
 		return v, false
-	case class == sqltype.Datetime:
-		date, ok := c.env.parseDate(text)
-		return sqltype.WordValue(c.env.dateWordAs(c.to, date.Date)), ok && !date.trailing && (date.hasTime || c.to.Kind == sqltype.KindDate)
 	}
-	span, ok := c.env.reading(text).span(0)
-	return sqltype.WordValue(span - span%powersOfTen[6-c.to.Scale]), ok && max(span, -span) < maxSpan && strings.Contains(text, ":") && isDigit(text[len(text)-1])
+	return c.convertTime(text)
+}
+
+var (
+	// ignoredEnding has, after its group, the decimals past the sixth and an offset.
+	ignoredEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:\d+(?:\.\d{1,6})?)\d*(?:[-+]\d\d:\d\d)?$`) })
+	clockText     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*-?(?:\d+ )?\d+:\d+(?::\d+(?:\.\d*)?)?\s*$`) })
+)
+
+// convertTime is stricter than CAST, and cuts fractions short. Except for a DATE, MySQL takes a
+// date only if it has a space or no punctuation: it refuses both 2024-01-02 and 2024-01-02T03:04:05.
+func (c *jsonValueCall) convertTime(text string) (v sqltype.Value, fits bool) {
+	if len(text) > len(time.DateTime) {
+		text = ignoredEnding().ReplaceAllString(text, "$1")
+	}
+	if c.to.Kind == sqltype.KindTime && clockText().MatchString(text) {
+		span, ok := c.env.reading(text).span(0)
+		return sqltype.WordValue(span - span%powersOfTen[6-c.to.Scale]), ok && (max(span, -span) < maxSpan || strings.Contains(text, "838:59:59"))
+	}
+	date, ok := c.env.parseDate(text)
+	whole, _, _ := strings.Cut(text, ".")
+	ok = ok && !date.trailing && (c.to.Kind == sqltype.KindDate || strings.Contains(text, " ") || strings.Trim(whole, "0123456789T") == "")
+	if c.to.Kind == sqltype.KindTime {
+		return sqltype.WordValue(date.Span() - date.Span()%powersOfTen[6-c.to.Scale]), ok && date.hasTime
+	}
+	return sqltype.WordValue(c.env.dateWordAs(c.to, date.Date)), ok && (date.Month > 0 && date.Day > 0 || date.Date == sqltype.Date{})
 }
 
 // holds tells whether text fits a string type's length and character set.
