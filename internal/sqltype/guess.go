@@ -34,30 +34,6 @@ func (c Collation) Rely() error {
 	return c.guess.warn()
 }
 
-// Matcher prepares a test of text, such as LIKE, so that it fails in a collation that
-// cannot be compared, and warns where a guess decides it.
-func Matcher[T comparable](c Collation, prepare func(*collation.Collation) (func(string) T, error)) func(string) (T, error) {
-	var match func(string) T
-	err := c.Err()
-	if err == nil {
-		match, err = prepare(c.Collation)
-	}
-	if err != nil {
-		return func(string) (zero T, _ error) { return zero, err }
-	}
-	if !c.Guessed() {
-		return func(text string) (T, error) { return match(text), nil }
-	}
-	bytewise, _ := prepare(collation.Of(exactCollationID))
-	return func(text string) (T, error) {
-		result := match(text)
-		if result != bytewise(text) {
-			return result, c.Rely()
-		}
-		return result, nil
-	}
-}
-
 // Watched is a column's type for one statement. If its collation is a guess, warn is called
 // once an answer depends on that, and its error ends the statement.
 func (t Type) Watched(column string, warn func(message string) error) Type {
