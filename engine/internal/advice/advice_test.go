@@ -43,7 +43,7 @@ func TestErrorsSayWhatWasMeant(t *testing.T) {
 		"SELECT order, total FROM report":                                        "order is a reserved word: write `order`",
 		"SELECT legnth(file) FROM files":                                         "did you mean LENGTH()?",
 		"SELECT cuont(*) FROM files":                                             "did you mean COUNT()?",
-		"SELECT 1 FROM files WHERE size > ALL (SELECT size FROM events)":         "MIN or MAX, or use EXISTS",
+		"SELECT size / 2 AS half FROM changes WHERE half > 1":                    "half is an alias, which WHERE cannot read: repeat its expression, or select it in a derived table",
 		"SELECT * FROM net_change('hr.employees')":                               "net_changes('database.table')",
 		"SHOW BINLOG EVENTS LIMIT 3":                                             "SELECT * FROM events",
 		"SELECT after FROM changes":                                              "did you mean row_after?",
@@ -61,10 +61,11 @@ func TestErrorsSayWhatWasMeant(t *testing.T) {
 		"SELECT * FROM hr.employes":                                              "did you mean hr.employees?",
 		"SELECT * FROM zzzzzz":                                                   "SHOW TABLES list what these logs hold",
 		"SELECT * FROM binlgo.changes":                                           "did you mean binlog?",
-		"SELECT row_after->>'$.id', row_after->>'store_id' FROM changes":         "write '$.store_id'",
-		"SELECT JSON_EXTRACT(row_after, 'id'), COUNT(*) FROM changes GROUP BY 1": "write '$.id'",
+		"SELECT row_after->>'$.id', row_after->>'store_id' FROM changes":         "as in '$.store_id'",
+		"SELECT JSON_EXTRACT(row_after, 'id'), COUNT(*) FROM changes GROUP BY 1": "as in '$.id'",
 	} {
-		if got := failure(t, session, query).Error(); !strings.HasSuffix(got, want) {
+		// A syntax error goes on with the line and a caret.
+		if got, _, _ := strings.Cut(failure(t, session, query).Error(), "\n"); !strings.HasSuffix(got, want) {
 			t.Errorf("%s: %s", query, got)
 		}
 	}

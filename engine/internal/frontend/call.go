@@ -34,6 +34,9 @@ func (r *resolver) call(s *scope, call *ast.FuncExpr) *expr.Expr {
 	case name == "grouping":
 		return r.groupingCall(s, call)
 	}
+	if _, plain := plainArguments(call.Exprs); !plain && !expr.HasFunction(name) {
+		check(r.unknownFunction(name))
+	}
 	syntax := argumentList(name, call.Exprs)
 	switch name {
 	case "any_value":

@@ -17,6 +17,8 @@ type draft struct {
 	// pieces end with one of the kind token.End.
 	pieces    []piece
 	statement Statement
+	// body is the index at which the query of a CREATE starts, or 0.
+	body int
 }
 
 type piece struct {
@@ -74,7 +76,7 @@ func (d *draft) pairBrackets() {
 }
 
 func (d *draft) clone() *draft {
-	return &draft{d.source, slices.Clone(d.pieces), d.statement}
+	return &draft{d.source, slices.Clone(d.pieces), d.statement, d.body}
 }
 
 // end is the index just past the statement's last token.

@@ -67,7 +67,6 @@ func (r *resolver) jsonColumn(definition *ast.JSONTableColDef) jsonColumn {
 
 func (r *resolver) columnType(column string, written ast.ColumnType) sqltype.Type {
 	refuseIf(bool(written.Zerofill), "ZEROFILL")
-	refuseIf(written.Charset != "" || written.Collate != "" || written.BinaryCollate, "a character set or a collation in JSON_TABLE")
 	name, length, scale := strings.ToLower(written.Type), size(written.Length), size(written.Scale)
 	t, known := namedTypes()[name]
 	switch class := t.Class(); {

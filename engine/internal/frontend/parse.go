@@ -71,7 +71,7 @@ const conditionKeyword = "a condition"
 func (c *Compiler) parseCondition(text string) (*Statement, ast.Expr) {
 	d := c.newDraft(text, false)
 	// It will stand in parentheses, which it must neither close nor make a subquery of.
-	if stray := d.find(0, "SELECT", "TABLE", "VALUES"); stray < d.end() || d.end() == 0 {
+	if stray := d.find(0, "SELECT", "TABLE", "VALUES", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"); stray < d.end() || d.end() == 0 {
 		check(d.syntaxError("syntax error", d.at(stray).Start, ""))
 	}
 	d.statement.Keyword = conditionKeyword

@@ -21,6 +21,9 @@ func (d *draft) respellStatement() {
 		d.replace(2, 5, "")
 	case d.sees(0, "START", "TRANSACTION", "READ") && d.sees(4, ",", "WITH", "CONSISTENT", "SNAPSHOT"):
 		d.replace(4, 7, "")
+	case d.body > 0 && d.statement.viewBody == "" && d.body < d.end() && !d.sees(d.body-1, "AS", "SELECT"):
+		// For CREATE TABLE, the parser takes only some queries.
+		d.wrap(d.body, d.end()-1, "SELECT * FROM (", ") `query`")
 	case d.is(0, "DESCRIBE", "DESC", "EXPLAIN") && !d.is(1, "SELECT", "TABLE", "ANALYZE"):
 		d.describeSome()
 	}
@@ -90,7 +93,8 @@ func (d *draft) definitionParts() int {
 	case d.is(0, "DROP"):
 		return kind + 1
 	case d.is(kind, "VIEW"):
-		d.statement.viewBody = d.written(d.find(kind, "AS")+1, d.end()-1)
+		d.body = d.find(kind, "AS") + 1
+		d.statement.viewBody = d.written(d.body, d.end()-1)
 		return kind + 1
 	}
 	// Between a table's name and its query come its options.
@@ -100,7 +104,8 @@ func (d *draft) definitionParts() int {
 	}
 	d.quoteIfName(name)
 	for i := range d.level(name) {
-		if d.is(i, "AS") || d.startsQuery(i) {
+		if d.startsQuery(i) && kind < d.end() {
+			d.body = i
 			return i
 		}
 	}

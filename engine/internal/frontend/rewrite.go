@@ -122,7 +122,7 @@ func (d *draft) rewriteWord(i int) {
 			d.replace(i, i, "NULL")
 		}
 	case "ROLLUP":
-		if d.is(i-1, "WITH") && !d.is(i+1, "AS", "(") {
+		if d.is(i-1, "WITH") {
 			d.replace(i-1, i, ", tagged("+tagRollup+")")
 		}
 	case "OVER":
@@ -161,10 +161,6 @@ func (d *draft) rewriteCall(i int, word string) {
 	case "ROW":
 		if d.is(d.find(i+2, ","), ",") {
 			d.replace(i, i, "")
-		}
-	case "INTERVAL":
-		if d.is(d.find(i+2, ","), ",") {
-			d.replace(i, i, "`interval`")
 		}
 	case "ROLLUP":
 		if d.sees(i-2, "GROUP", "BY") && !d.is(closing+1, ",") {

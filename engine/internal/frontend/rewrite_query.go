@@ -93,14 +93,14 @@ func (d *draft) heading(first, last int) string {
 // takes only as a subquery: (SELECT …), and (SELECT … LIMIT 5) ORDER BY 1.
 func (d *draft) rewriteEnclosed(i int) {
 	closing, ok := d.group(i)
-	// Before it is nothing, EXPLAIN, the end of a WITH, or another parenthesis.
-	isWhole := i == 0 || d.is(i-1, "EXPLAIN", "ANALYZE", ")") || d.is(i-1, "(") && d.at(i-1).text == ""
+	// Before it is nothing, a CREATE, EXPLAIN, the end of a WITH, or another parenthesis.
+	isWhole := i == d.body || d.is(i-1, "EXPLAIN", "ANALYZE", ")") || d.is(i-1, "(") && d.at(i-1).text == ""
 	isOrdered := d.is(closing+1, "ORDER", "LIMIT") && (isWhole || d.is(i-1, "(") && !d.is(i-2, "GROUP_CONCAT"))
 	isLast := closing+1 == d.end() || d.is(closing+1, ")", "INTO")
 	if !ok || !isOrdered && (!isWhole || !isLast) || !d.startsQuery(i) {
 		return
 	}
-	if isOrdered && d.is(d.find(i+1, "ORDER", "LIMIT"), "ORDER", "LIMIT") {
+	if isOrdered {
 		d.wrap(i, closing, "SELECT * FROM ", " `enclosed`")
 		return
 	}

@@ -99,7 +99,6 @@ func (r *resolver) selectAll(s *scope, source relation, order ast.OrderBy, limit
 
 // block resolves the names in each clause of a SELECT.
 func (r *resolver) block(s *scope, statement *ast.Select) *block {
-	refuseIf(len(statement.QueryOpts.DistinctOn) > 0, "DISTINCT ON")
 	from := r.from(s, relation{}, statement.From)
 	b := newBlock(statement, from)
 	s = s.over(from, whereClause)

@@ -22,7 +22,8 @@ type variables struct {
 	// assignments has the latest first.
 	assignments *assignment
 	// readEarlier has the variables whose values from before the statement are read.
-	readEarlier map[string]bool
+	readEarlier   map[string]bool
+	readsAssigned bool
 }
 
 type assignment struct {
@@ -67,6 +68,7 @@ func (r *resolver) userVariable(s *scope, name string) *expr.Expr {
 		failCarried(name)
 		return nil
 	default:
+		r.readsAssigned = true
 		return must(AsVariable(r.Env, latest.value.Read()))
 	}
 }
@@ -163,6 +165,10 @@ func (r *resolver) choice(s *scope, function string, syntax []ast.Expr, isBranch
 
 // addAssigned adds to the select list the last value of each variable that it assigns, and returns their names.
 func (r *resolver) addAssigned(list *plan.Project, distinct bool) (names []string) {
+	if b := r.assigner; r.readsAssigned && (len(b.keys) > 0 || len(b.windows) > 0) {
+		// MySQL then evaluates some items early and others late.
+		unsupported("reading a variable after its := is not supported with GROUP BY or a window function: repeat the expression")
+	}
 	for a := r.assignments; a != nil; a = a.earlier {
 		switch {
 		case slices.Contains(names, a.name):

@@ -1,0 +1,6 @@
+package frontend
+
+var (
+	OverReserved = overReserved
+	PlanHints    = planHints
+)
