@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 // CheckArguments refuses a call with too few or too many.
 func CheckArguments(name string, args []*Expr, fewest, most int) error {
 	if len(args) < fewest || len(args) > most {
-		return fmt.Errorf("Incorrect or unsupported parameter count in the call to native function '%s'", name)
+		return Errorf(mysql.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT, "Incorrect or unsupported parameter count in the call to native function '%s'", name)
 	}
 	return nil
 }

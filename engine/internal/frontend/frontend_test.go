@@ -28,6 +28,9 @@ SELECT id, FROM t
 		"SELECT (1 +": `syntax error at line 1, column 12: the statement ends too soon
 SELECT (1 +
            ^`,
+		"SELECT NOT )": `syntax error at line 1, column 12
+SELECT NOT )
+           ^`,
 		"SELECT 1 2": `syntax error at line 1, column 10
 SELECT 1 2
          ^`,
@@ -117,7 +120,9 @@ func TestAChainOfCommonTableExpressionsDoesNotDouble(t *testing.T) {
 		if err := lower(t.Context(), catalog, strings.Replace(doublingChain(40, link), "id n", "n", 1)); err != nil || catalog.lookups > 2 {
 			t.Fatalf("%s: the table is looked up %d times: %v", link, catalog.lookups, err)
 		}
-		enginetest.Expect(t, s, doublingChain(40, link), "4 | 10")
+		if got, err := enginetest.Try(t.Context(), s, doublingChain(40, link)); enginetest.Text(got.Rows) != "4 | 10" {
+			t.Errorf("%s: got %v, %v", link, got.Rows, err)
+		}
 	}
 }
 

@@ -88,9 +88,10 @@ func (c *Compiler) newDraft(text string, script bool) *draft {
 }
 
 func (c *Compiler) mustParse(d *draft) *Statement {
-	statement, fault := c.parse(d.clone())
+	rewritten := d.clone()
+	statement, fault := c.parse(rewritten)
 	if fault != nil {
-		check(d.syntaxError(fault.problem, d.pieces[fault.at].Start, c.reservedWords(d, fault.at)))
+		check(d.syntaxError(fault.problem, d.at(c.culprit(rewritten, fault.at)).Start, c.reservedWords(d, fault.at)))
 	}
 	return statement
 }
@@ -109,17 +110,40 @@ func (c *Compiler) parse(d *draft) (*Statement, *syntaxFault) {
 	}
 	d.rewrite()
 	s.Rewritten = d.join()
+	tree, read, err := c.runParser(s.Rewritten)
+	if err != nil {
+		problem, _, _ := strings.Cut(err.Error(), " at position ")
+		return nil, &syntaxFault{problem, d.pieceBefore(read)}
+	}
+	s.Tree = tree
+	return s, nil
+}
+
+// runParser also returns how many bytes the parser read, with the token that it failed at.
+func (c *Compiler) runParser(text string) (_ ast.Statement, read int, _ error) {
 	check(c.Env.Context.Err())
-	var err error
 	// The semicolon tells a fault in the last token from a statement that stops too soon.
-	s.Tree, err = ast.ParseWithOptions(c.Env.Context, s.Rewritten+" ;", ast.ParserOptions{PipesAsConcat: c.hasMode("PIPES_AS_CONCAT")})
+	text += " ;"
+	tree, err := ast.ParseWithOptions(c.Env.Context, text, ast.ParserOptions{PipesAsConcat: c.hasMode("PIPES_AS_CONCAT")})
 	if err == nil || errors.Is(err, ast.ErrEmpty) {
-		return s, nil
+		return tree, len(text), nil
 	}
 	syntax, _ := vterrors.AsSyntaxError(err)
-	problem, _, _ := strings.Cut(err.Error(), " at position ")
-	// The parser has read one byte past the token that it stopped at.
-	return nil, &syntaxFault{problem, d.pieceBefore(syntax.Position - 1)}
+	return nil, syntax.Position - 1, err
+}
+
+// culprit is the piece to blame for a fault at another. The parser takes any reserved word for the t of
+// t.column, so in SELECT a, FROM t it fails only after FROM. A word that nothing but a dot can follow is such a one.
+func (c *Compiler) culprit(d *draft, at int) int {
+	canFollow := func(next string) bool {
+		text := d.statement.Rewritten[:d.at(at).offset-1] + " " + next
+		_, read, _ := c.runParser(text)
+		return read > len(text)
+	}
+	if d.at(at-1).Kind == token.Word && canFollow(".") && !canFollow("(") && !canFollow("1") && !canFollow(",") {
+		return at - 1
+	}
+	return at
 }
 
 // hasMode tells whether sql_mode has a mode, by itself or as a part of ANSI.
