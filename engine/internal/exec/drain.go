@@ -202,6 +202,17 @@ func stored(table *spill.Table, columns []*expr.Column) *stream {
 	}}
 }
 
+// storedRanked reads a table that has these columns, and then ranks that are below a limit.
+func storedRanked(table *spill.Table, columns []*expr.Column, ranks int64) *stream {
+	s := stored(table, columns).wrap(func(input scan.Reader) readFunc {
+		return func(ctx context.Context, part int, yield yield) error {
+			return input.Read(ctx, part, withStoredRanks(len(columns), yield))
+		}
+	})
+	s.ranks = ranks
+	return s
+}
+
 func readBlocks(ctx context.Context, reader *spill.Reader, blocks []*spill.Block, yield yield) error {
 	for _, block := range blocks {
 		if err := ctx.Err(); err != nil {

@@ -53,8 +53,8 @@ func (r *run) newJoin(n *plan.Join) *join {
 	j.judgesHeld = n.Kind == plan.Full || n.Kind != plan.Inner && n.HoldsLeft
 	j.judgesStreamed = n.Kind == plan.Full || n.Kind != plan.Inner && !n.HoldsLeft
 	held, streamed := n.Sides()
-	j.held = newSide(held, j.match, func(p plan.Pair) *expr.Expr { return p.Held })
-	j.streamed = newSide(streamed, j.match, func(p plan.Pair) *expr.Expr { return p.Streamed })
+	j.held = newSide(held, j.match, plan.Pair.OfHeld)
+	j.streamed = newSide(streamed, j.match, plan.Pair.OfStreamed)
 	return j
 }
 
@@ -78,20 +78,34 @@ func newSide(node plan.Node, match plan.Match, operand func(plan.Pair) *expr.Exp
 		// With < the keys are descending, so that every bound asks for held keys that are the greater.
 		s.bounds = append(s.bounds, s.key([]expr.SortKey{{Expr: operand(bound), Descending: bound.Op[0] == '<'}}, forOrder))
 	}
-	for _, p := range slices.Concat(match.Keys, match.Bounds) {
+	s.require(slices.Concat(match.Keys, match.Bounds), operand)
+	return s
+}
+
+func (s *side) require(pairs []plan.Pair, operand func(plan.Pair) *expr.Expr) {
+	for _, p := range pairs {
 		if p.Op != "<=>" {
 			s.required = append(s.required, operand(p))
 		}
 	}
+}
+
+// only is the side, with the same columns, in a join on the keys of just one alternative.
+func (s side) only(alternative int, keys []plan.Pair, operand func(plan.Pair) *expr.Expr) side {
+	s.keys, s.common = s.keys[alternative:alternative+1], s.keys[alternative]
+	s.require(keys, operand)
 	return s
 }
 
 // prepared adds what the keys need to a side's rows. Unless they are all kept, it drops those that can have no match.
 func (s *side) prepared(rows *stream, keepsAll bool) *stream {
-	rows = project(rows, s.items)
-	if keepsAll {
+	if rows = project(rows, s.items); keepsAll {
 		return rows
 	}
+	return s.withoutNulls(rows)
+}
+
+func (s *side) withoutNulls(rows *stream) *stream {
 	var conditions []*expr.Expr
 	for _, e := range s.required {
 		conditions = append(conditions, expr.Not(expr.IsNull(rows.columns[s.place(e)].Read())))
@@ -117,6 +131,9 @@ func (r *run) join(n, original *plan.Join, sent []sentKeys) (*stream, error) {
 	streamed, err := r.open(streamedNode, sent...)
 	if err != nil {
 		return nil, err
+	}
+	if held.index == nil && n.Kind == plan.Inner && j.match.Keys == nil && j.match.Alternatives != nil {
+		return j.eachAlternative(held, streamed)
 	}
 	if held.index == nil {
 		return j.inPartitions(held, j.streamed.prepared(streamed, j.keepsUnmatchedStreamed()))

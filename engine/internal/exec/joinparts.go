@@ -2,9 +2,11 @@ package exec
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/scan"
@@ -37,6 +39,36 @@ func (j *join) inPartitions(held *heldSide, streamed *stream) (*stream, error) {
 	}}, err
 }
 
+// eachAlternative joins on an OR when the held side does not fit. No one hash can split the rows, so each
+// branch is a join of its own, which leaves out the pairs that an earlier branch has given.
+func (j *join) eachAlternative(held *heldSide, streamed *stream) (*stream, error) {
+	ranks := streamed.rankLimit()
+	rows, err := j.collect(j.streamed.prepared(streamed, false).ranked())
+	if err != nil {
+		return nil, err
+	}
+	j.onClose(rows.Free)
+	var results []*stream
+	residual := j.match.Residual
+	for i, keys := range j.match.Alternatives {
+		branch := *j
+		branch.match = plan.Match{Keys: keys, Residual: residual}
+		branch.held, branch.streamed = j.held.only(i, keys, plan.Pair.OfHeld), j.streamed.only(i, keys, plan.Pair.OfStreamed)
+		own := branch.streamed.withoutNulls(storedRanked(rows, plan.ColumnsOf(j.streamed.items), ranks))
+		result, err := branch.inPartitions(&heldSide{rows: held.rows, reused: true}, own)
+		if err != nil {
+			return nil, err
+		}
+		var equalities []*expr.Expr
+		for _, p := range keys {
+			equalities = append(equalities, expr.Compare(p.Op, p.Held, p.Streamed))
+		}
+		results = append(results, result)
+		residual = append(slices.Clip(residual), expr.IsNotFalse(expr.Not(expr.And(equalities...))))
+	}
+	return concatenate(j.node.Columns(), results...), nil
+}
+
 // lastRank reads the last row of a table that is in order and not empty.
 func lastRank(table *spill.Table, column int) (int64, error) {
 	var reader spill.Reader
@@ -60,12 +92,10 @@ func (j *join) parts(held *heldSide, streamed *stream) (parts []joinPart, _ erro
 		}
 		return parts, err
 	}
-	heldRows := stored(held.rows, plan.ColumnsOf(j.held.items)).wrap(func(input scan.Reader) readFunc {
-		return func(ctx context.Context, part int, yield yield) error {
-			return input.Read(ctx, part, withStoredRanks(len(j.held.items), yield))
-		}
-	})
-	heldRows.ranks = 1 // They have theirs.
+	heldRows := storedRanked(held.rows, plan.ColumnsOf(j.held.items), math.MaxInt64)
+	if !j.judgesHeld {
+		heldRows = j.held.withoutNulls(heldRows)
+	}
 	heldParts, err := j.split(heldRows, j.held.common)
 	if err != nil {
 		return nil, err

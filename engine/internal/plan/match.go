@@ -21,6 +21,12 @@ type Pair struct {
 	Streamed *expr.Expr
 }
 
+// OfHeld returns the held side's operand.
+func (p Pair) OfHeld() *expr.Expr { return p.Held }
+
+// OfStreamed returns the streamed side's operand.
+func (p Pair) OfStreamed() *expr.Expr { return p.Streamed }
+
 // IsEquality tells whether Op is = or <=>.
 func (p Pair) IsEquality() bool { return p.Op == "=" || p.Op == "<=>" }
 
