@@ -77,6 +77,11 @@ func (r *run) group(n *plan.Group) (*stream, error) {
 		d.tableBytes = main.tableBytes
 	}
 	input = project(input.ranked(), in.items)
+	// Sums of DOUBLEs have MySQL's last digits only if one worker takes the rows in order. For a few parts that costs little.
+	const fewParts = 16
+	if input.parts <= fewParts && slices.ContainsFunc(main.calls, func(c *aggregate.Call) bool { return c.Rounds }) {
+		input = input.inOnePart()
+	}
 	if err := main.read(input, from, distincts, n.Wanted); err != nil {
 		return nil, err
 	}

@@ -52,6 +52,20 @@ func (s *stream) wrap(newRead func(input scan.Reader) readFunc) *stream {
 	return &wrapped
 }
 
+// inOnePart gives all the rows to one worker.
+func (s *stream) inOnePart() *stream {
+	out := s.wrap(func(input scan.Reader) readFunc {
+		return func(ctx context.Context, _ int, yield yield) (err error) {
+			for part := 0; part < s.parts && err == nil; part++ {
+				err = input.Read(ctx, part, yield)
+			}
+			return err
+		}
+	})
+	out.parts, out.span = 1, nil
+	return out
+}
+
 // step turns a batch into any number of batches. Each worker has its own.
 type step func(ctx context.Context, in *vector.Batch, yield yield) error
 
