@@ -1,14 +1,16 @@
 package sqltype
 
 import (
+	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math/bits"
 	"strconv"
 	"time"
 
-	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/cockroachdb/apd/v3"
+
+	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 // Printer appends a value that is not NULL, as MySQL sends it to a utf8mb4 client.
@@ -21,16 +23,16 @@ func (t Type) Printer(zone *time.Location) Printer {
 		return func(dst []byte, v Value) []byte { return append(dst, v.Shown()...) }
 	case t.Kind == KindBit:
 		return func(dst []byte, v Value) []byte {
-			var bytes [8]byte
-			binary.BigEndian.PutUint64(bytes[:], uint64(v.Word))
-			return append(dst, bytes[8-(t.Precision+7)/8:]...)
+			var word [8]byte
+			binary.BigEndian.PutUint64(word[:], uint64(v.Word))
+			return append(dst, word[8-(t.Precision+7)/8:]...)
 		}
 	case t.Kind == KindYear:
-		return func(dst []byte, v Value) []byte { return fmt.Appendf(dst, "%04d", v.Word) }
+		return func(dst []byte, v Value) []byte { return digits.AppendPadded(dst, uint64(v.Word), 4) }
 	case class == Unsigned:
-		return func(dst []byte, v Value) []byte { return strconv.AppendUint(dst, uint64(v.Word), 10) }
+		return func(dst []byte, v Value) []byte { return digits.AppendUint(dst, uint64(v.Word)) }
 	case class == Decimal:
-		return t.appendDecimal
+		return t.decimalPrinter()
 	case class == Double:
 		return t.appendDouble
 	case class.Labelled():
@@ -40,7 +42,7 @@ func (t Type) Printer(zone *time.Location) Printer {
 	case class == Time:
 		return t.appendTime
 	}
-	return func(dst []byte, v Value) []byte { return strconv.AppendInt(dst, v.Word, 10) }
+	return func(dst []byte, v Value) []byte { return digits.AppendInt(dst, v.Word) }
 }
 
 // Format is a value as it is printed, and empty for NULL. It may share the value's memory.
@@ -54,25 +56,17 @@ func (t Type) Format(v Value, zone *time.Location) string {
 	return string(t.Printer(zone)(nil, v))
 }
 
-func (t Type) appendDecimal(dst []byte, v Value) []byte {
-	if v.Tag == Special || t.Spare > 0 {
-		return Round(t.Decimal(v), int(t.Scale), apd.RoundHalfUp).Append(dst, 'f')
-	}
-	// The digits are written from the right, with at least one before the point.
-	var text [MaxScale + 3]byte
-	n, at := SignedInteger(v.Word), len(text)
-	for digits := 0; digits <= int(t.Scale) || n.Magnitude > 0; digits++ {
-		if digits == int(t.Scale) && digits > 0 {
-			at--
-			text[at] = '.'
+func (t Type) decimalPrinter() Printer {
+	scale, hasSpare := int(t.Scale), t.Spare > 0
+	return func(dst []byte, v Value) []byte {
+		if v.Tag == Special || hasSpare {
+			return Round(t.Decimal(v), scale, apd.RoundHalfUp).Append(dst, 'f')
 		}
-		at--
-		text[at], n.Magnitude = '0'+byte(n.Magnitude%10), n.Magnitude/10
+		if v.Word < 0 {
+			dst = append(dst, '-')
+		}
+		return digits.AppendFixed(dst, SignedInteger(v.Word).Magnitude, scale)
 	}
-	if n.Negative {
-		dst = append(dst, '-')
-	}
-	return append(dst, text[at:]...)
 }
 
 func (t Type) appendDouble(dst []byte, v Value) []byte {
@@ -88,11 +82,16 @@ func (t Type) appendDouble(dst []byte, v Value) []byte {
 
 // appendFixed pads the fewest digits that read back as f with zeros, as MySQL does, or else rounds it.
 func appendFixed(dst []byte, f float64, scale int) []byte {
-	shortest, err := new(apd.Decimal).SetFloat64(f)
-	if err != nil || int(-shortest.Exponent) > scale || f == 0 {
-		return strconv.AppendFloat(dst, f, 'f', scale, 64)
+	start := len(dst)
+	dst = strconv.AppendFloat(dst, f, 'f', -1, 64)
+	_, decimals, hasPoint := bytes.Cut(dst[start:], []byte("."))
+	if len(decimals) > scale {
+		return strconv.AppendFloat(dst[:start], f, 'f', scale, 64)
 	}
-	return Round(shortest, scale, apd.RoundHalfUp).Append(dst, 'f')
+	if !hasPoint && scale > 0 {
+		dst = append(dst, '.')
+	}
+	return digits.AppendPadded(dst, 0, scale-len(decimals))
 }
 
 func (t Type) appendLabels(dst []byte, v Value) []byte {

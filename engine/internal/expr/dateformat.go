@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/binlogsql/binlogsql/internal/digits"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -80,12 +81,7 @@ func appendDate(dst []byte, d sqltype.Date, layout string) (_ []byte, ok bool) {
 			return nil, false
 		}
 		if n, width := dateNumber(d, code); width > 0 {
-			for limit := 10; width > 1; width, limit = width-1, limit*10 {
-				if n < limit {
-					dst = append(dst, '0')
-				}
-			}
-			dst = strconv.AppendInt(dst, int64(n), 10)
+			dst = digits.AppendPadded(dst, uint64(n), width)
 		} else {
 			dst = appendDateWords(dst, d, code)
 		}
