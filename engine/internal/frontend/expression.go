@@ -119,7 +119,7 @@ func (r *resolver) literal(literal *ast.SQLVal) *expr.Expr {
 		number, _ := new(big.Int).SetString("0"+text, 2) // The parser has let only bits through.
 		return expr.HexLiteral(number.FillBytes(make([]byte, (len(text)+7)/8)))
 	}
-	// The parser names the ? marks :v1, :v2 and so on.
+	// The rewrite names the ? marks :v1, :v2 and so on.
 	number, err := strconv.Atoi(strings.TrimPrefix(text, ":v"))
 	if err != nil {
 		failMisplaced()
@@ -128,6 +128,11 @@ func (r *resolver) literal(literal *ast.SQLVal) *expr.Expr {
 		return null()
 	}
 	return r.Arguments[number-1]
+}
+
+// isUnbound tells whether a literal is a ? mark that has no value yet.
+func (r *resolver) isUnbound(literal *ast.SQLVal) bool {
+	return literal.Type == ast.ValArg && r.Arguments == nil
 }
 
 // tagged lowers the tagged calls that are whole expressions.

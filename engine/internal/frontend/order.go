@@ -117,7 +117,7 @@ func (r *resolver) limited(node plan.Node, query *ast.Select) plan.Node {
 // rowCount is the value of a LIMIT or an OFFSET: 0 if there is none, or it is a ? mark that has no value yet.
 func (r *resolver) rowCount(count ast.Expr) int64 {
 	literal, isLiteral := count.(*ast.SQLVal)
-	if count == nil || isLiteral && literal.Type == ast.ValArg && r.Arguments == nil {
+	if count == nil || isLiteral && r.isUnbound(literal) {
 		return 0
 	}
 	text := ast.String(count)

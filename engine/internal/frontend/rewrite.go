@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"strconv"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -31,6 +32,8 @@ const (
 	tagReturning   = ":returning"
 	tagOnEmpty     = ":empty"
 	tagOnError     = ":error"
+	// tagDistance is followed at once by a frame's distance, as in INTERVAL :distance1.5 DAY for plain 1.5.
+	tagDistance = ":distance"
 	// tagFail stands alone, for the ERROR of ERROR ON EMPTY and ERROR ON ERROR.
 	tagFail = ":fail"
 )
@@ -54,7 +57,7 @@ func tagOf(e ast.Expr) (tag string, args []ast.Expr) {
 	return "", nil
 }
 
-// rewrite turns MySQL's syntax into the parser's. It never moves or repeats a token, so ? marks keep their order.
+// rewrite turns MySQL's syntax into the parser's.
 func (d *draft) rewrite() {
 	start := d.queryParts()
 	for i := range d.end() {
@@ -67,6 +70,7 @@ func (d *draft) rewrite() {
 			p.text = "b'" + p.Raw[len("0b"):] + "'"
 		case p.Is("?"):
 			d.statement.Parameters++
+			p.text = ":v" + strconv.Itoa(d.statement.Parameters)
 		case i >= start:
 			d.quoteIfName(i)
 		}
@@ -127,6 +131,12 @@ func (d *draft) rewriteWord(i int) {
 		}
 	case "OVER":
 		d.dropWindowDefaults(i)
+	case "PRECEDING", "FOLLOWING":
+		// The parser takes only a whole number or an interval.
+		if distance := d.at(i - 1); d.is(i-2, "ROWS", "RANGE", "BETWEEN", "AND") && d.is(i+1, "AND", ")") &&
+			(distance.Is("?") || distance.Kind == token.Number && strings.Contains(distance.Raw, ".")) {
+			distance.text = "INTERVAL " + tagDistance + strings.TrimPrefix(distance.text, ":") + " DAY"
+		}
 	case "SHARE":
 		if d.is(i-1, "FOR") { // Nothing is locked, either way.
 			d.replace(i, i, "UPDATE")

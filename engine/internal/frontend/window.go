@@ -40,6 +40,12 @@ func (r *resolver) windowCall(s *scope, syntax *ast.FuncExpr) *expr.Expr {
 	}
 	b, inside := s.block, s.insideWindow()
 	values := r.aggregateArguments(inside, syntax)
+	// A count cannot be NULL, which a ? mark is until it has a value.
+	if at, counts := map[string]int{"ntile": 0, "lag": 1, "lead": 1, "nth_value": 1}[name]; counts && at < len(values) {
+		if literal, ok := argumentList(name, syntax.Exprs)[at].(*ast.SQLVal); ok && r.isUnbound(literal) {
+			values[at] = expr.Integer(1)
+		}
+	}
 	node, frame := r.window(inside, (*ast.WindowDef)(syntax.Over))
 	if slices.ContainsFunc(slices.Concat(values, plan.Exprs(node)), b.late.Touches) {
 		fail(codeWindowMisplaced, "invalid use of a window function: %s reads another", strings.ToUpper(name))
@@ -125,10 +131,21 @@ var boundKinds = map[ast.BoundType]window.BoundKind{
 
 func (r *resolver) bound(s *scope, syntax *ast.FrameBound) window.Bound {
 	bound := window.Bound{Kind: boundKinds[syntax.Type]}
-	if interval, ok := syntax.Expr.(*ast.IntervalExpr); ok {
-		bound.Distance, bound.Unit = r.single(s, interval.Expr), interval.Unit
-	} else if syntax.Expr != nil {
-		bound.Distance = r.single(s, syntax.Expr)
+	distance := syntax.Expr
+	if interval, ok := distance.(*ast.IntervalExpr); ok {
+		distance, bound.Unit = interval.Expr, interval.Unit
+	}
+	if literal, ok := distance.(*ast.SQLVal); ok && literal.Type == ast.ValArg {
+		if parameter, ok := strings.CutPrefix(string(literal.Val), tagDistance+"v"); ok {
+			distance, bound.Unit = ast.NewValArg([]byte(":v"+parameter)), ""
+		} else if number, ok := strings.CutPrefix(string(literal.Val), tagDistance); ok {
+			distance, bound.Unit = ast.NewFloatVal([]byte(number)), ""
+		}
+	}
+	if literal, ok := distance.(*ast.SQLVal); ok && r.isUnbound(literal) && bound.Unit == "" {
+		bound.Distance = expr.Integer(0)
+	} else if distance != nil {
+		bound.Distance = r.single(s, distance)
 	}
 	return bound
 }
