@@ -17,13 +17,14 @@ var grammar = map[string]string{
 		CAST({A} AS SIGNED); CAST({A} AS UNSIGNED); CAST({A} AS DECIMAL(22,3)); CAST({A} AS DOUBLE); ({J} + {N}); {B}
 		LENGTH({S}); CHAR_LENGTH({S}); LOCATE({S}, {S}); STRCMP({S}, {S}); FIND_IN_SET({S}, {S}); REGEXP_INSTR({S}, {regexp}); CRC32({S})
 		{datepart}({D}); {datepart}({D}); {clockpart}({D}); {clockpart}({T}); WEEK({D}, {mode}); YEARWEEK({D}, {mode}); EXTRACT({anyunit} FROM {D})
-		DATEDIFF({D}, {D}); TIMESTAMPDIFF({unit}, {D}, {D}); UNIX_TIMESTAMP({D}); TIME_TO_SEC({T}); JSON_LENGTH({J}); {choice}`,
+		DATEDIFF({D}, {D}); TIMESTAMPDIFF({unit}, {D}, {D}); UNIX_TIMESTAMP({D}); TIME_TO_SEC({T}); JSON_LENGTH({J}); {choice}
+		JSON_VALUE({J}, {member} RETURNING {returned} {response})`,
 	"S": `CONCAT({A}, {A}); CONCAT_WS('-', {A}, {A}); LOWER({S}); UPPER({S}); LEFT({S}, {small}); RIGHT({S}, {small}); SUBSTRING({S}, {small}); SUBSTRING({S}, {small}, {small})
 		SUBSTRING_INDEX({S}, {s}, {small}); TRIM({S}); TRIM(LEADING 'a' FROM {S}); RTRIM({S}); LPAD({S}, 7, '0'); RPAD({S}, {small}, {s}); REPLACE({S}, 'p', {s}); REVERSE({S})
 		REPEAT({S}, {small}); HEX({A}); MD5({A}); FORMAT({N}, {small}); CAST({A} AS CHAR); CAST({S} AS BINARY); (CAST({S} AS CHAR) COLLATE utf8mb4_general_ci)
 		REGEXP_REPLACE({S}, {regexp}, '<$0>'); REGEXP_REPLACE({S}, '(.)(p+)', '$2$1'); REGEXP_SUBSTR({S}, {regexp})
 		DATE_FORMAT({D}, {layout}); DATE_FORMAT({D}, {layout}); TIME_FORMAT({T}, '%H.%i %f'); DAYNAME({D}); MONTHNAME({D})
-		JSON_UNQUOTE({J}); JSON_UNQUOTE(JSON_EXTRACT({J}, {path})); JSON_TYPE({J}); {choice}`,
+		JSON_UNQUOTE({J}); JSON_UNQUOTE(JSON_EXTRACT({J}, {path})); JSON_TYPE({J}); JSON_VALUE({J}, {member} {response}); {choice}`,
 	"D": `DATE({D}); ({D} + INTERVAL {small} {unit}); DATE_SUB({D}, INTERVAL {small} {unit}); ({D} + INTERVAL '1 2:30' DAY_MINUTE); ({D} + INTERVAL 1.5 SECOND); LAST_DAY({D})
 		CAST({D} AS DATETIME); CAST({D} AS DATETIME(2)); CAST({S} AS DATETIME); CAST({D} AS DATE); FROM_UNIXTIME({N}); FROM_UNIXTIME(UNIX_TIMESTAMP({D}) DIV 3600 * 3600)
 		CONVERT_TZ({D}, {zone}, {zone}); FROM_DAYS(TO_DAYS({D})); TIMESTAMP({D}); {choice}`,
@@ -34,7 +35,7 @@ var grammar = map[string]string{
 		({X} {not} BETWEEN {x} AND {X}); ({X} {not} IN ({x}, {x}, {x})); ({X} {not} IN ({X}, {x})); (({N}, {S}) {compare} ({N}, {S})); (({N}, {S}) {not} IN ((1, {s}), (2, {s}), ({n}, 'apple'), (0, 'new')))
 		({A} IS {not} NULL); ({N} IS {not} TRUE)
 		({S} {not} LIKE {like}); ({S} {not} LIKE {like}); ({S} REGEXP {regexp}); (NOT {B}); (NOT {N}); ({B} AND {B}); ({B} OR {B}); ({B} XOR {B})
-		JSON_CONTAINS({J}, {j}); JSON_OVERLAPS({J}, {j}); JSON_CONTAINS_PATH({J}, 'one', {path})`,
+		JSON_CONTAINS({J}, {j}); JSON_OVERLAPS({J}, {j}); JSON_CONTAINS_PATH({J}, 'one', {path}); ({N} MEMBER OF ({J})); ({S} MEMBER OF ({J}))`,
 	"choice": `COALESCE({X}, {X}); IFNULL({X}, {x}); IF({B}, {X}, {X}); NULLIF({X}, {X}); CASE WHEN {B} THEN {X} WHEN {B} THEN {x} END
 		CASE {S} WHEN {s} THEN {X} ELSE {X} END; GREATEST({X}, {X}); LEAST({X}, {x})`,
 
@@ -52,6 +53,10 @@ var grammar = map[string]string{
 	"like":      `'a%'; '%PP%'; '_pple'; 'apple'; '%e'; '50\%'; 'a\_c'; '%'; 'stra%'; 'ins%'; '1%'`,
 	"regexp":    `'p+'; '^a'; 'E$'; '\\w+'; '[[:digit:]]+'; '(ss|ß)e'; 'p*'; '.{3}'`,
 	"path":      `'$'; '$.a'; '$.a'; '$.b'; '$.n.k'; '$.n.k[1]'; '$[0]'; '$[last]'; '$[1 to 2]'; '$.tags[*]'; '$.*'; '$**.a'; '$."unit price"'`,
+	"member":    `'$'; '$.a'; '$.a'; '$.b'; '$.n.k[1]'; '$[0]'; '$."unit price"'`,
+	"returned":  `SIGNED; UNSIGNED; DECIMAL(22,3); DOUBLE`,
+	"response":  `; ; DEFAULT '7' ON EMPTY; NULL ON EMPTY DEFAULT '8' ON ERROR`,
+	"quantify":  `= ANY; <> ALL; = ALL; <> ANY; < ANY; <= ALL; > ALL; >= SOME`,
 	"layout":    `'%Y-%m-%d %H:00'; '%Y-%M-%D'; '%y %b %e %l:%i %p'; '%x-%v %X-%V %U %u'; '%W %a %w %j'; '%T.%f %r %%'; '%Y%m'; '%y%M'`,
 	"unit":      `MICROSECOND; SECOND; MINUTE; HOUR; DAY; WEEK; MONTH; QUARTER; YEAR`,
 	"anyunit":   `{unit}; {unit}; YEAR_MONTH; DAY_MINUTE; HOUR_SECOND; SECOND_MICROSECOND`,

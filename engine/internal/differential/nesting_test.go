@@ -25,14 +25,16 @@ var nestingViews = []string{
 }
 
 const nestingCTEs = "WITH RECURSIVE swapped AS (SELECT k AS id, id AS k FROM pairs WHERE id < 6), " +
-	"halves (id, k) AS (SELECT 1, 0 UNION ALL SELECT id + 1, id DIV 2 FROM halves WHERE id < 4) "
+	"halves (id, k) AS (SELECT 1, 0 UNION ALL SELECT id + 1, id DIV 2 FROM halves WHERE id < 4), " +
+	"listed (id, k) AS (VALUES ROW(1, 1), ROW(1, 1), ROW(2, NULL), ROW(NULL, 3), ROW(NULL, NULL), ROW(5, 2)), " +
+	"counted (id, k) AS (SELECT k, COUNT(*) FROM pairs GROUP BY k) "
 
-var nestingName = regexp.MustCompile(`(FROM|JOIN) (pairs|nothing|swapped|halves)\b`)
+var nestingName = regexp.MustCompile(`(FROM|JOIN) (pairs|nothing|swapped|halves|listed|counted)\b`)
 
 // nestingCopies gives MySQL a table for each of those.
 func nestingCopies() []string {
 	statements := []string{"CREATE DATABASE copies"}
-	for _, name := range []string{"pairs", "nothing", "swapped", "halves"} {
+	for _, name := range []string{"pairs", "nothing", "swapped", "halves", "listed", "counted"} {
 		statements = append(statements, fmt.Sprintf("CREATE TABLE copies.%s AS %s SELECT * FROM %[1]s", name, nestingCTEs))
 	}
 	return statements
@@ -77,7 +79,7 @@ func (n *nesting) relation(depth int, left []string) (text string, columns []str
 	case lot == 8:
 		text, names = "tab2", []string{"pk", "col1"}
 	default:
-		text = n.pick("pairs; pairs; pairs; swapped; swapped; halves; nothing")
+		text = n.pick("pairs; pairs; pairs; swapped; swapped; halves; nothing; listed; listed; counted")
 	}
 	return text + " " + alias, []string{alias + "." + names[0], alias + "." + names[1]}
 }
@@ -91,7 +93,8 @@ func (n *nesting) from(depth int, outer []string) (text string, columns []string
 			visible = nil
 		}
 		next, more := n.relation(depth, visible)
-		on := fmt.Sprintf("%s %s %s", oneOf(n.Rand, columns), n.pick("=; =; =; <=>; >="), oneOf(n.Rand, more))
+		on := n.between(columns, more, n.pick(`L = R; L = R; L = R; L <=> R; L >= R; L < R AND L + 3 > R; R BETWEEN L AND L + 2; L <> R
+			(L = R OR L = R); (L = R OR L = R + 1 OR R IS NULL); L IN (R, R); R IN (L, L, 3); (L = R AND L < R OR L = R AND R > 1)`))
 		if columns = slices.Concat(columns, more); n.IntN(2) == 0 {
 			on += " AND " + n.condition(0, columns, nil)
 		}
@@ -110,9 +113,18 @@ func (n *nesting) from(depth int, outer []string) (text string, columns []string
 	return text, columns
 }
 
+// between puts a column of the left for each L in a template, and one of the right for each R.
+func (n *nesting) between(left, right []string, template string) string {
+	return sidePattern.ReplaceAllStringFunc(template, func(side string) string {
+		return oneOf(n.Rand, map[string][]string{"L": left, "R": right}[side])
+	})
+}
+
+var sidePattern = regexp.MustCompile(`\b[LR]\b`)
+
 func (n *nesting) condition(depth int, columns, outer []string) string {
 	column, visible := oneOf(n.Rand, columns), slices.Concat(columns, outer)
-	switch n.IntN(4 + 3*min(depth, 1)) {
+	switch n.IntN(4 + 5*min(depth, 1)) {
 	case 0:
 		return column + " " + n.pick("IS NULL; IS NOT NULL; IS NOT NULL")
 	case 1:
@@ -127,17 +139,36 @@ func (n *nesting) condition(depth int, columns, outer []string) string {
 	case 5:
 		from, inner := n.from(depth-1, oneOf(n.Rand, [][]string{nil, visible}))
 		return fmt.Sprintf("%s %s (SELECT %s FROM %s)", column, n.pick("IN; NOT IN"), oneOf(n.Rand, inner), from)
+	case 6:
+		from, inner := n.from(depth-1, oneOf(n.Rand, [][]string{nil, visible}))
+		return n.between(columns, inner, n.pick("L "+n.pick(grammar["quantify"])+" (SELECT R; (L, L) NOT IN (SELECT R, R; (L, L) IN (SELECT R, R")) + " FROM " + from + ")"
+	case 7:
+		return n.twoDeep(visible)
 	}
 	return column + " < " + n.scalar(depth, visible)
+}
+
+// twoDeep is a condition with a subquery that reads the outer columns only through another inside it.
+func (n *nesting) twoDeep(outer []string) string {
+	table, middle := n.relation(0, nil)
+	from, inner := n.from(0, outer)
+	from += when(strings.Contains(from, " WHERE "), " AND "+n.between(inner, middle, n.pick("L = R; L < R; L <> R")))
+	test := strings.Replace(n.between(middle, inner, n.pick(`EXISTS (SELECT 1 #); NOT EXISTS (SELECT 1 #); L IN (SELECT R #); L NOT IN (SELECT R #)
+		L > (SELECT COUNT(*) #); L <= (SELECT MAX(R) #)`)), "#", "FROM "+from, 1)
+	return fmt.Sprintf(n.between(outer, middle, n.pick("EXISTS (SELECT 1 %s); NOT EXISTS (SELECT 1 %s); L < (SELECT COUNT(*) %s); L IN (SELECT R %s)")),
+		"FROM "+table+" WHERE "+test)
 }
 
 func (n *nesting) scalar(depth int, outer []string) string {
 	if depth == 0 {
 		return oneOf(n.Rand, outer)
 	}
+	if n.IntN(5) == 0 { // A test's NULL shows only in a select list.
+		return "(" + n.condition(depth, outer, nil) + ")"
+	}
 	from, inner := n.from(depth-1, outer)
 	if n.IntN(3) == 0 {
-		return fmt.Sprintf("(SELECT %s FROM %s ORDER BY 1 DESC LIMIT 1)", oneOf(n.Rand, inner), from)
+		return fmt.Sprintf("(SELECT %s FROM %s ORDER BY 1 %s LIMIT 1 %s)", oneOf(n.Rand, inner), from, n.pick("; DESC"), n.pick("; ; OFFSET 1"))
 	}
 	return fmt.Sprintf("(SELECT %s(%s) FROM %s)", n.pick("COUNT; MIN; MAX"), oneOf(n.Rand, inner), from)
 }
@@ -146,7 +177,7 @@ func (n *nesting) scalar(depth int, outer []string) string {
 func (n *nesting) query(depth int) string {
 	from, columns := n.from(depth, nil)
 	a, b := oneOf(n.Rand, columns), oneOf(n.Rand, columns)
-	switch n.IntN(11) {
+	switch n.IntN(16) {
 	case 0:
 		return fmt.Sprintf("SELECT %s AS id, COUNT(%s) AS k FROM %s GROUP BY 1 %s", a, b, from, n.pick("; HAVING COUNT(*) > 1; WITH ROLLUP"))
 	case 1:
@@ -165,6 +196,14 @@ func (n *nesting) query(depth int) string {
 	case 7:
 		// Without GROUP BY and without rows, MySQL would not run the subquery.
 		return fmt.Sprintf("SELECT COUNT(*) AS id, (SELECT COUNT(*) FROM pairs WHERE pairs.k < MAX(%s)) AS k FROM %s GROUP BY %s", a, from, b)
+	case 8:
+		return fmt.Sprintf("SELECT id, k FROM (SELECT %s AS id, %s AS k, %s() OVER (PARTITION BY %[1]s ORDER BY %[2]s %[4]s) AS n FROM %[5]s) numbered WHERE %[6]s",
+			a, b, n.pick("ROW_NUMBER; ROW_NUMBER; RANK"), n.pick("; DESC"), from, n.pick("n = 1; n = 1; n <= 2; n = 2; n < 2 AND k > 1"))
+	case 9:
+		return fmt.Sprintf("SELECT %s AS id, %s - %s%[2]s) OVER () AS k FROM %[4]s", a, b, n.pick("COUNT(; MAX(; MIN("), from)
+	case 10:
+		return fmt.Sprintf("SELECT COUNT(DISTINCT %s) + COUNT(*) AS id, %s AS k FROM %s %s", a,
+			n.between(columns, columns, n.pick("COUNT(DISTINCT L); COUNT(DISTINCT L, R); CAST(SUM(DISTINCT L) AS SIGNED) + MAX(R)")), from, n.pick("; GROUP BY "+b))
 	}
 	return fmt.Sprintf("SELECT %s AS id, %s AS k FROM %s", a, n.scalar(depth, columns), from)
 }

@@ -136,7 +136,8 @@ func (g *generator) grouping() query {
 	case 1:
 		return groupedQuery("SELECT DISTINCT %s, %s FROM %s %s", first, second, from, g.where())
 	case 2:
-		return groupedQuery("SELECT k, l, COUNT(*), SUM(n), GROUPING(l) FROM (SELECT %s k, %s l, %s n FROM %s LIMIT 1000) t GROUP BY k, l WITH ROLLUP", g.sortable(), second, g.fill("{N}"), from)
+		return groupedQuery("SELECT k, l, COUNT(*), SUM(n), GROUPING(l) FROM (SELECT %s k, %s l, %s n FROM %s LIMIT 1000) t GROUP BY %s",
+			g.sortable(), second, g.fill("{N}"), from, g.pick("k, l WITH ROLLUP; ROLLUP(k, l)"))
 	case 3:
 		return groupedQuery("SELECT %s k, %s v FROM %s GROUP BY k HAVING COUNT(*) > 1 OR v IS NULL", first, one, from)
 	}
@@ -177,6 +178,7 @@ func (g *generator) subquery() query {
 		SELECT PRIMARY FROM OUTER WHERE {not} EXISTS (SELECT 1 FROM INNER WHERE «THIS = THAT» AND {B})
 		SELECT PRIMARY, (SELECT COUNT(*) FROM INNER WHERE «THAT {compare} THIS») FROM OUTER
 		SELECT PRIMARY FROM OUTER WHERE THIS {compare} «(SELECT MAX(THAT) FROM INNER)»
+		SELECT PRIMARY, «THIS {quantify} (SELECT THAT FROM INNER)» FROM OUTER
 		SELECT THIS FROM OUTER UNION SELECT THAT FROM INNER
 		SELECT v, COUNT(*) FROM (SELECT THIS v FROM OUTER UNION ALL SELECT THAT FROM INNER) t GROUP BY v
 		WITH t AS (SELECT THAT v, COUNT(*) n FROM INNER GROUP BY 1) SELECT PRIMARY, n FROM OUTER JOIN t ON «v = THIS»`)))}
