@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
-	"github.com/binlogsql/binlogsql/internal/source"
 )
 
 const sequence = `CREATE TABLE seq (n INT PRIMARY KEY) ;
@@ -42,7 +42,7 @@ func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
 	kept := enginetest.Text(s.Rows(t, "SELECT COUNT(*), SUM(id) FROM t"))
 	time.Sleep(2100 * time.Millisecond) // Until then no summary is stored.
 
-	cache := source.Options{CacheDir: t.TempDir()}
+	cache := engine.SourceOptions{CacheDir: t.TempDir()}
 	for _, options := range []engine.Options{{Threads: 1}, {Threads: 4, Source: cache}, {Threads: 3, Source: cache}} {
 		options.Sources = []string{s.LogDir}
 		e := enginetest.Open(t, options)
@@ -71,9 +71,26 @@ func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
 		}
 	}
 	checkStoredSummary(t, filepath.Join(s.LogDir, "binlog.000001"), cache)
+	checkLongCompressedTransaction(t, s)
 }
 
-func checkStoredSummary(t *testing.T, log string, cache source.Options) {
+// A payload of over 4 MB is inflated from the file, piece by piece.
+func checkLongCompressedTransaction(t *testing.T, s *mysqltest.Server) {
+	t.Helper()
+	s.Exec(t, "CREATE TABLE noise (id INT PRIMARY KEY, v TEXT)", "SET binlog_transaction_compression = ON",
+		"INSERT INTO noise SELECT n, CONCAT("+strings.Repeat("HEX(RANDOM_BYTES(1000)), ", 6)+"n) FROM seq", "FLUSH BINARY LOGS")
+	log := filepath.Join(s.LogDir, "binlog.000002")
+	e := enginetest.Logs(t, log)
+	enginetest.Expect(t, e, "SELECT size > 5e6, inserts FROM transactions WHERE compressed", "1 | 1000")
+	enginetest.Expect(t, e, "SELECT SUM(CRC32(new_v)), MAX(row_index) FROM d.noise", enginetest.Text(s.Rows(t, "SELECT SUM(CRC32(v)), 999 FROM noise")))
+
+	rewriteMiddle(t, log)
+	if _, err := enginetest.Try(t.Context(), e, "SELECT SUM(new_id) FROM d.noise"); err == nil || !strings.Contains(err.Error(), "checksum mismatch") {
+		t.Errorf("after rewriting the payload: %v", err)
+	}
+}
+
+func checkStoredSummary(t *testing.T, log string, cache engine.SourceOptions) {
 	t.Helper()
 	count := func() (enginetest.Result, error) {
 		e := enginetest.Open(t, engine.Options{Sources: []string{log}, Source: cache})
@@ -100,20 +117,53 @@ func checkStoredSummary(t *testing.T, log string, cache source.Options) {
 		t.Errorf("with a damaged summary: %v, %v", result, err)
 	}
 
-	// A change that keeps the size, both ends and the modification time.
+	// The second pass can trust the first only while the file stays as it was.
+	logs, err := decoder.Open(t.Context(), decoder.Options{Sources: []string{log}, Source: decoder.SourceOptions{CacheDir: t.TempDir()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer logs.Close()
+	snapshot, err := logs.Snapshot(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cursor := snapshot.NewCursor(decoder.Needs{})
+	defer cursor.Close()
+	for i, chunk := range snapshot.Chunks() {
+		for cursor.Reset(chunk); cursor.NextEvent(); {
+		}
+		if cursor.Err() != nil {
+			break
+		}
+		if i == 0 {
+			rewriteMiddle(t, log)
+		}
+	}
+	if err := cursor.Err(); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("after rewriting the log during a scan: %v", err)
+	}
+	if result, err := count(); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("after rewriting the log: %v, %v", result, err)
+	}
+}
+
+// rewriteMiddle makes a change that keeps the size, both ends and the modification time.
+func rewriteMiddle(t *testing.T, log string) {
+	t.Helper()
 	file, err := os.OpenFile(log, os.O_WRONLY, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		t.Fatal(err)
+	}
 	if _, err := file.WriteAt([]byte("rewritten"), info.Size()/2); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Chtimes(log, info.ModTime(), info.ModTime()); err != nil {
 		t.Fatal(err)
-	}
-	if result, err := count(); err == nil || !strings.Contains(err.Error(), "damaged") {
-		t.Errorf("after rewriting the log: %v, %v", result, err)
 	}
 }
 

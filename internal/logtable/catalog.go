@@ -34,7 +34,7 @@ type Options struct {
 	Strict bool
 	// Progress, if set, is told how much of each pass over the logs is done.
 	Progress func(done, total int64)
-	// Taken tells whether another database has a name, so that a logged one must go by another.
+	// Taken, if set, tells whether another database has a name, so that a logged one must go by another.
 	Taken func(name string) bool
 }
 
@@ -98,7 +98,7 @@ func (s *Statement) loggedDatabases(ctx context.Context) (*loggedDatabases, erro
 		db := c.logged.byLoggedName[name.Schema]
 		if db == nil {
 			shown := name.Schema
-			for c.options.Taken(shown) || shown != name.Schema && schemas[shown] {
+			for c.options.Taken != nil && c.options.Taken(shown) || shown != name.Schema && schemas[shown] {
 				shown += "_log"
 			}
 			db = newDatabase(shown)
