@@ -192,8 +192,9 @@ func (w *walker) nextInPayload() bool {
 	w.Event, w.inPayload = &w.file.Event, false
 	if !w.file.Next() {
 		w.err = w.file.Err()
+		return false
 	}
-	return w.err == nil
+	return true
 }
 
 func (w *walker) fail(cause error) bool {
