@@ -8,6 +8,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/substring"
 )
 
 // ofTwoDocuments makes JSON_CONTAINS and JSON_OVERLAPS.
@@ -61,14 +62,23 @@ func jsonSearch(s site) *Expr {
 	}
 	c := s.collation(s.args[0], s.args[2])
 	return s.with(s.name, s.args[0], s.args[1], s.args[2], Integer(int64(escape))).documents(0).perWorker(sqltype.JSON, func() compute {
-		return (&jsonSearcher{like: newLike(c, escape)}).search
+		j := &jsonSearcher{like: newLike(c, escape)}
+		if s.hasValue(2) && !c.Guessed() && escape != '%' {
+			if pattern := s.constants().text(2); len(pattern) <= substring.Short && !strings.HasSuffix(pattern, string(escape)) {
+				j.anywhere, j.anywherePattern = newLike(c, escape), "%"+pattern+"%"
+			}
+		}
+		return j.search
 	})
 }
 
 // jsonSearcher is one worker's JSON_SEARCH.
 type jsonSearcher struct {
-	like   *textSearch[bool]
-	walker jsontext.Walker
+	like *textSearch[bool]
+	// anywhere, if it is set, looks for the pattern in a document's text, which rules most out.
+	anywhere        *textSearch[bool]
+	anywherePattern string
+	walker          jsontext.Walker
 	// room holds a string without its escapes, and then its path.
 	room []byte
 }
@@ -77,6 +87,11 @@ func (j *jsonSearcher) search(v *values) (sqltype.Value, error) {
 	all, err := wantsAll(v.text(1))
 	if err != nil {
 		return sqltype.NullValue, err
+	}
+	if text := v.text(0); j.anywhere != nil && strings.IndexByte(text, '\\') < 0 {
+		if found, err := j.anywhere.run(&v.check, text, j.anywherePattern); !found && err == nil {
+			return sqltype.NullValue, nil
+		}
 	}
 	pattern, paths, count := v.text(2), append(v.buffer(), '['), 0
 	j.walker.Strings(v.document(0), func(quoted jsontext.Document) bool {
