@@ -3,12 +3,14 @@ package jsontext
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"slices"
 	"sort"
 	"strings"
 	"unsafe"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 )
 
 // Quote is the JSON string of text.
@@ -60,6 +62,8 @@ type Member struct {
 	Value Document
 	// quoted is the key's JSON string, where that is at hand.
 	quoted Document
+	// place keeps the order of a repeated key in a sort.
+	place int
 }
 
 // fewMembers fit a list on the stack.
@@ -100,8 +104,22 @@ func compareKeys(a, b string) int {
 
 // sortMembers also drops all but the last of a repeated key.
 func sortMembers(members []Member) []Member {
+	endless := interrupt.On(context.Background())
+	return sortMembersUntil(&endless, members)
+}
+
+// sortMembersUntil leaves the members out of order once the check has stopped it.
+func sortMembersUntil(check *interrupt.Check, members []Member) []Member {
 	if len(members) > fewMembers {
-		slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
+		for i := range members {
+			members[i].place = i
+		}
+		slices.SortFunc(members, func(a, b Member) int {
+			if check.Stopped(1) {
+				return 0
+			}
+			return cmp.Or(compareKeys(a.Key, b.Key), a.place-b.place)
+		})
 	} else {
 		insertionSort(members)
 	}

@@ -3,6 +3,8 @@ package jsontext
 import (
 	"errors"
 	"slices"
+
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 )
 
 // Change is what a function such as JSON_SET does at a path.
@@ -19,8 +21,9 @@ const (
 )
 
 // AppendChanged appends the document with a change made at a path, which must not be Many. A path
-// that leads nowhere changes nothing. An object's keys come out in MySQL's order.
-func (d Document) AppendChanged(dst []byte, change Change, p Path, value Document) ([]byte, error) {
+// that leads nowhere changes nothing. An object's keys come out in MySQL's order. The result is
+// of no use once the check has stopped it.
+func (d Document) AppendChanged(check *interrupt.Check, dst []byte, change Change, p Path, value Document) ([]byte, error) {
 	switch {
 	case change == Remove && len(p) == 0:
 		return dst, errors.New("the path '$' cannot be removed")
@@ -29,19 +32,21 @@ func (d Document) AppendChanged(dst []byte, change Change, p Path, value Documen
 	case d.Kind() == Object && (len(p) == 0 || p[0].kind != oneMember):
 		d = View(appendSorted(nil, d.sortedMembers(nil)))
 	}
-	if changed := change.apply(dst, d, p, value); len(changed) > len(dst) {
+	if changed := change.apply(check, dst, d, p, value); len(changed) > len(dst) {
 		return changed, nil
 	}
 	return append(dst, d...), nil // The path to remove was $[0] of a value that is no array.
 }
 
 // apply appends nothing if it removes d itself.
-func (c Change) apply(dst []byte, d Document, p Path, value Document) []byte {
+func (c Change) apply(check *interrupt.Check, dst []byte, d Document, p Path, value Document) []byte {
 	switch {
+	case check.Stopped(len(d)):
+		return dst
 	case len(p) > 0 && p[0].kind == oneMember:
-		return c.applyToMember(dst, d, p, value)
+		return c.applyToMember(check, dst, d, p, value)
 	case len(p) > 0:
-		return c.applyToElement(dst, d, p, value)
+		return c.applyToElement(check, dst, d, p, value)
 	case c == Remove:
 		return dst
 	case c == Insert:
@@ -60,13 +65,13 @@ func (d Document) elementText() Document {
 	return d
 }
 
-func (c Change) applyToMember(dst []byte, d Document, p Path, value Document) []byte {
+func (c Change) applyToMember(check *interrupt.Check, dst []byte, d Document, p Path, value Document) []byte {
 	if d.Kind() != Object {
 		return append(dst, d...)
 	}
 	members, start := d.sortedMembers(make([]Member, 0, fewMembers)), len(dst)
 	if at, found := findMember(members, p[0].member); found {
-		dst = c.apply(dst, members[at].Value, p[1:], value)
+		dst = c.apply(check, dst, members[at].Value, p[1:], value)
 		members[at].Value = View(dst[start:])
 	} else if len(p) == 1 && (c == Set || c == Insert) {
 		members = slices.Insert(members, at, Member{Key: p[0].member, Value: value})
@@ -74,7 +79,7 @@ func (c Change) applyToMember(dst []byte, d Document, p Path, value Document) []
 	return moveDown(appendSorted(dst, members), start, len(dst))
 }
 
-func (c Change) applyToElement(dst []byte, d Document, p Path, value Document) []byte {
+func (c Change) applyToElement(check *interrupt.Check, dst []byte, d Document, p Path, value Document) []byte {
 	elements, start := d.appendElements(make([]Document, 0, fewMembers)), len(dst)
 	at := p[0].from
 	if at < 0 {
@@ -88,9 +93,9 @@ func (c Change) applyToElement(dst []byte, d Document, p Path, value Document) [
 	case !found:
 		return append(dst, d...)
 	case d.Kind() != Array:
-		return c.apply(dst, d, p[1:], value)
+		return c.apply(check, dst, d, p[1:], value)
 	default:
-		dst = c.apply(dst, elements[at], p[1:], value)
+		dst = c.apply(check, dst, elements[at], p[1:], value)
 		elements[at] = View(dst[start:])
 	}
 	return moveDown(AppendArray(dst, elements), start, len(dst))

@@ -54,7 +54,14 @@ func compareArrays(a, b Document) int {
 	return 0
 }
 
+// longObject is the length past which objects are compared by their keys. Those take one
+// pass, where listing the members takes one for each level of nesting.
+const longObject = 1 << 16
+
 func compareObjects(a, b Document) int {
+	if min(len(a), len(b)) > longObject {
+		return bytes.Compare(a.AppendKey(nil), b.AppendKey(nil))
+	}
 	left, right := a.sortedMembers(make([]Member, 0, fewMembers)), b.sortedMembers(make([]Member, 0, fewMembers))
 	if len(left) != len(right) {
 		return cmp.Compare(len(left), len(right))

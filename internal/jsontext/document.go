@@ -134,26 +134,42 @@ func (d Document) Len() (n int) {
 }
 
 // Member is an object's value for a key, or "" if it has none.
-func (d Document) Member(name string) Document {
-	if d.Kind() == Object {
-		for key, value := range d.Items() {
-			// Escapes only make a key longer.
-			if len(key) >= len(name)+2 && (name == "" || key[1] == name[0] || key[1] == '\\') && key.Unquote() == name {
-				return value
-			}
+func (d Document) Member(name string) Document { return d.fromMember(name).first() }
+
+// Element is an array's element, or "" if it has none. As in MySQL's paths and
+// searches, any other value is its own one element.
+func (d Document) Element(index int) Document { return d.fromElement(index).first() }
+
+// first is the value that a text starts with. A path is followed by fromMember and fromElement, which
+// take and return such texts, so that only the end of the last value has to be found.
+func (d Document) first() Document { return d[:d.valueEnd(0)] }
+
+func (d Document) fromMember(name string) Document {
+	if d.Kind() != Object {
+		return ""
+	}
+	for at := d.skipSeparators(1); !d.closesAt(at); at = d.skipSeparators(d.valueEnd(at)) {
+		key := d[at:d.stringEnd(at)]
+		at = d.skipSeparators(at + len(key))
+		// Escapes only make a key longer.
+		if len(key) >= len(name)+2 && (name == "" || key[1] == name[0] || key[1] == '\\') && key.Unquote() == name {
+			return d[at:]
 		}
 	}
 	return ""
 }
 
-// Element is an array's element, or "" if it has none. As in MySQL's paths and
-// searches, any other value is its own one element.
-func (d Document) Element(index int) Document {
-	for element := range d.eachElement {
+func (d Document) fromElement(index int) Document {
+	if d.Kind() != Array {
 		if index == 0 {
-			return element
+			return d
 		}
-		index--
+		return ""
+	}
+	for at := d.skipSeparators(1); !d.closesAt(at); at, index = d.skipSeparators(d.valueEnd(at)), index-1 {
+		if index == 0 {
+			return d[at:]
+		}
 	}
 	return ""
 }
@@ -184,12 +200,12 @@ func (d Document) eachElement(yield func(Document) bool) {
 func (d Document) At(path []Step) Document {
 	for _, step := range path {
 		if step.Index < 0 {
-			d = d.Member(step.Member)
+			d = d.fromMember(step.Member)
 		} else {
-			d = d.Element(step.Index)
+			d = d.fromElement(step.Index)
 		}
 	}
-	return d
+	return d.first()
 }
 
 // Depth is JSON_DEPTH.

@@ -72,3 +72,21 @@ func TestKeysOfPrimaryKeysAreShortAndAllocateNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestLongObjectsKeepTheLastOfAKeyAndCompareByValue(t *testing.T) {
+	object := func(last int) Document {
+		var members []string
+		for i := range 20000 {
+			members = append(members, fmt.Sprintf(`"key %d": %d`, i*7%10000, i/10000*last))
+		}
+		d, err := Parse("{" + strings.Join(members, ",") + "}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return d
+	}
+	nine, ten := object(9), object(10)
+	if nine.Len() != 10000 || strings.Contains(string(nine), ": 0") || Compare(nine, ten) != -1 || Compare(ten, nine) != 1 {
+		t.Errorf("got %.80s and %.80s", nine, ten)
+	}
+}

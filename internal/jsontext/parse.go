@@ -95,7 +95,7 @@ func (p *parser) appendObject(dst []byte, depth int) (_ []byte, err error) {
 		}
 		members = append(members, Member{Key: key, Value: View(dst[from:])})
 	}
-	return moveDown(AppendObject(dst, members), start, len(dst)), nil
+	return moveDown(appendSorted(dst, sortMembersUntil(&p.check, members)), start, len(dst)), p.check.Err()
 }
 
 func validText(quoted Document) string {

@@ -129,16 +129,16 @@ func (p Path) One(d Document) Document {
 	for _, l := range p {
 		switch {
 		case l.kind == oneMember:
-			d = d.Member(l.member)
+			d = d.fromMember(l.member)
 		case l.from >= 0:
-			d = d.Element(l.from)
+			d = d.fromElement(l.from)
 		case d.Kind() == Array:
-			d = d.Element(d.Len() + l.from)
+			d = d.fromElement(d.Len() + l.from)
 		default:
-			d = d.Element(1 + l.from)
+			d = d.fromElement(1 + l.from)
 		}
 	}
-	return d
+	return d.first()
 }
 
 // Wraps tells whether the path indexes a value that is no array. Most functions

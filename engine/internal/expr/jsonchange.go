@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 
+	"github.com/binlogsql/binlogsql/internal/interrupt"
 	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
@@ -46,7 +47,7 @@ func jsonChange(change jsontext.Change) builder {
 						value = v.json(p.places[i] + 1)
 					}
 					var changed []byte
-					changed, err = d.AppendChanged(buffers.next(), change, p.paths[i], value)
+					changed, err = d.AppendChanged(&v.check, buffers.next(), change, p.paths[i], value)
 					if d = buffers.keep(changed); len(d) > maxText {
 						return tooLong, nil
 					}
@@ -61,27 +62,27 @@ func jsonChange(change jsontext.Change) builder {
 }
 
 // merging makes a function that merges each document into the first. Merge is given "" for NULL.
-func (s site) merging(merge func(d jsontext.Document, dst []byte, other jsontext.Document) []byte) *Expr {
+func (s site) merging(merge jsontext.Merger) *Expr {
 	return s.documents(s.everyPlace()...).perWorker(sqltype.JSON, func() compute {
 		var buffers versions
 		return func(v *values) (sqltype.Value, error) {
 			merged := v.document(0)
 			for i := 1; i < v.count() && len(merged) <= maxText && !v.check.Stopped(len(merged)); i++ {
-				merged = buffers.keep(merge(merged, buffers.next(), v.document(i)))
+				merged = buffers.keep(merge(&v.check, buffers.next(), merged, v.document(i)))
 			}
 			return documentValue(merged), nil
 		}
 	})
 }
 
-func jsonMergePreserve(s site) *Expr { return s.merging(jsontext.Document.AppendMerged) }
+func jsonMergePreserve(s site) *Expr { return s.merging(jsontext.AppendMerged) }
 
 // jsonMergePatch lets a patch that is no object replace even NULL.
 func jsonMergePatch(s site) *Expr {
-	return s.takingNulls().merging(func(d jsontext.Document, dst []byte, patch jsontext.Document) []byte {
+	return s.takingNulls().merging(func(check *interrupt.Check, dst []byte, d, patch jsontext.Document) []byte {
 		if d == "" && patch.Kind() == jsontext.Object {
 			return dst
 		}
-		return d.AppendPatched(dst, patch)
+		return jsontext.AppendPatched(check, dst, d, patch)
 	})
 }

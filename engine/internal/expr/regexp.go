@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -37,8 +38,7 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 				options = v.text(optionsAt)
 			}
 			if newSource, newOptions := lastSource.changes(source), lastOptions.changes(options); newSource || newOptions {
-				pattern, invalid = regex.Compile(strings.Clone(source), defaults+options)
-				v.check.Stopped(compileWork)
+				pattern, invalid = compilePattern(v.env.Context, strings.Clone(source), defaults+strings.Clone(options))
 			}
 			if invalid == nil && c.Guessed() && !strings.ContainsAny(options, "ci") && (hasCapital(text) || hasCapital(source)) {
 				if err := c.Rely(); err != nil {
@@ -60,8 +60,26 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 	})
 }
 
-// compileWork is what compiling an expression counts for, in an interrupt.Check.
-const compileWork = 1 << 20
+// compilePattern does not wait for a long pattern once the context has ended, since Go's compiler cannot be interrupted.
+func compilePattern(ctx context.Context, source, options string) (*regex.Pattern, error) {
+	const short = 256
+	if len(source) <= short {
+		return regex.Compile(source, options)
+	}
+	var pattern *regex.Pattern
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		pattern, err = regex.Compile(source, options)
+	}()
+	select {
+	case <-done:
+		return pattern, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 // hasCapital tells whether ignoring case could change a match.
 func hasCapital(text string) bool { return strings.ContainsFunc(text, unicode.IsUpper) }
