@@ -62,7 +62,8 @@ var excuses = []excuse{
 	}},
 	{"the WHERE of a subquery in IN also holds for its NULLs", func(s spelling) string {
 		// MySQL can drop it when it looks a value up in a derived table.
-		return when(s.parent == nil && selectedMember.MatchString(s.text), selectedMember.ReplaceAllString(s.text, " IN (SELECT COALESCE($1) FROM "))
+		hidden := selectedMember.ReplaceAllStringFunc(s.text, func(list string) string { return qualifiedName.ReplaceAllString(list, "COALESCE($0)") })
+		return when(s.parent == nil && hidden != s.text, hidden)
 	}},
 	{"a literal's offset always counts", func(s spelling) string {
 		return when(strings.HasSuffix(s.form, offsetLiteral) && s.parent != nil, strings.Replace(s.text, offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'", 1))
@@ -246,7 +247,8 @@ var (
 	inList         = regexp.MustCompile(`^\((#|\(#, #\)) +(NOT )? ?IN \((.*)\)\)$`)
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
 	floatColumn    = regexp.MustCompile(`(_f|col3)\b`)
-	selectedMember = regexp.MustCompile(` IN \(SELECT (\w+\.\w+) FROM `)
+	selectedMember = regexp.MustCompile(` (IN|ANY|ALL|SOME) \(SELECT [^ ]+(, [^ ]+)? FROM `)
+	qualifiedName  = regexp.MustCompile(`\w+\.\w+`)
 	setOperator    = regexp.MustCompile(` (UNION|EXCEPT|INTERSECT) `)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
