@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -21,7 +22,7 @@ type partitionedTable interface {
 	// Typed tells whether it shows one logged table.
 	Typed() bool
 	// PartitionNames lists the names that the logged table's partitions and subpartitions have had.
-	PartitionNames(*sql.Context) (partitions, subpartitions []string, _ error)
+	PartitionNames(context.Context) (partitions, subpartitions []string, _ error)
 }
 
 // database finds one without the analyzer, which a query over the logs never needs.
@@ -53,10 +54,10 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 	if ofCatalog, ok := table.(sql.CatalogTable); ok {
 		table = ofCatalog.AssignCatalog(n.st.session.host.analyzer().Catalog)
 	}
-	if logged, ok := table.(partitionedTable); ok && logged.Typed() {
+	found.Rows, err = bridge.FromTable(ctx, table)
+	if logged, ok := found.Rows.(partitionedTable); ok && logged.Typed() {
 		found.Partitions = func() ([]string, []string, error) { return logged.PartitionNames(ctx) }
 	}
-	found.Rows, err = bridge.FromTable(ctx, table)
 	return found, err
 }
 
