@@ -56,6 +56,13 @@ func defaultLimit() int64 {
 	return int64(memory / machineShare)
 }
 
+// Crowded tells whether working memory takes more than an eighth of the limit.
+func (b *Budget) Crowded() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reserved > b.limit()/8
+}
+
 // account is the share of one query, session or attachment. Its budget's lock guards it.
 type account struct {
 	budget              *Budget

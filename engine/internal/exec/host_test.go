@@ -11,6 +11,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/enginetest/stress"
 )
 
+const threads = 3
+
 // catalog is the tables of one database, named test.
 type catalog []*tabletest.Table
 
@@ -18,7 +20,7 @@ type catalog []*tabletest.Table
 func (c catalog) host(t testing.TB, memory int64) *session.Host {
 	database := &tabletest.Catalog{DatabaseName: "test", Tables: c}
 	host := session.NewHost(session.Config{
-		Catalog: database, Threads: 3, Budget: budget.New(stress.Memory(memory)), Database: "test", TimeZone: "+00:00",
+		Catalog: database, Threads: threads, Budget: budget.New(stress.Memory(memory)), Database: "test", TimeZone: "+00:00",
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			return ctx, func() []string { return nil }
 		},

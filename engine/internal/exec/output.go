@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/parallel"
 	"github.com/binlogsql/binlogsql/internal/scan"
@@ -31,6 +32,8 @@ func Encoded() Format {
 type Chunk struct {
 	Bytes []byte
 	Rows  int
+	// read, for a long chunk, is closed once its reader has moved on.
+	read chan struct{}
 }
 
 // Output is a query's result. Workers format the rows, and one goroutine reads the chunks, in order.
@@ -40,9 +43,9 @@ type Output struct {
 	newFormat func() Format
 
 	job *parallel.Job[Chunk]
-	// spare has the buffers of chunks that have been read, and last is that of the one being read.
+	// spare has the buffers of chunks that have been read, and last is the one being read.
 	spare chan []byte
-	last  []byte
+	last  Chunk
 	err   error
 }
 
@@ -59,14 +62,16 @@ func (o *Output) Next() (chunk Chunk, err error) {
 	if o.err != nil {
 		return Chunk{}, o.err
 	}
-	if o.last != nil && cap(o.last) <= 4*ChunkSize {
+	if o.last.read != nil {
+		close(o.last.read)
+	} else if o.last.Bytes != nil {
 		select {
-		case o.spare <- o.last:
+		case o.spare <- o.last.Bytes:
 		default:
 		}
 	}
 	chunk, o.err = o.job.Next()
-	o.last = chunk.Bytes
+	o.last = chunk
 	return chunk, o.err
 }
 
@@ -114,11 +119,18 @@ type formatter struct {
 	columns int
 	format  Format
 	spare   chan []byte
+	// long counts a row or a chunk that is longer than start has allowed for.
+	long budget.Reservation
 }
 
 func (f *formatter) Do(ctx context.Context, part int, emit func(Chunk) error) error {
 	return f.Read(ctx, part, func(b *vector.Batch) error {
+		defer f.long.Release()
 		columns, err := b.Columns(f.columns)
+		if err == nil {
+			// A row can take far more once it is written out, since many of its columns may share one long value.
+			err = f.long.Resize(ctx, widestRow(columns, b.Rows))
+		}
 		for rows := b.Rows; len(rows) > 0 && err == nil; {
 			var chunk Chunk
 			select {
@@ -128,11 +140,62 @@ func (f *formatter) Do(ctx context.Context, part int, emit func(Chunk) error) er
 			if chunk.Bytes, chunk.Rows, err = f.format(chunk.Bytes[:0], columns, rows); chunk.Rows == 0 {
 				break
 			}
-			if err := emit(chunk); err != nil {
+			if err := f.send(ctx, chunk, emit); err != nil {
 				return err
 			}
 			rows = rows[chunk.Rows:]
 		}
 		return err
 	})
+}
+
+const (
+	// longChunk is the capacity past which a worker does not read ahead of a chunk.
+	longChunk = 3 * ChunkSize
+	// wideRow is the length from which a row is counted before it is written out.
+	wideRow = 4 << 20
+)
+
+// send waits until a long chunk has been read, so that a slow reader leaves each worker with only one.
+func (f *formatter) send(ctx context.Context, chunk Chunk, emit func(Chunk) error) error {
+	if cap(chunk.Bytes) <= longChunk {
+		return emit(chunk)
+	}
+	chunk.read = make(chan struct{})
+	if err := f.long.Resize(ctx, int64(len(chunk.Bytes))); err != nil {
+		return err
+	}
+	if err := emit(chunk); err != nil {
+		return err
+	}
+	select {
+	case <-chunk.read:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// widestRow bounds the length of the text in any of the rows. It is 0 if none can be wide.
+func widestRow(columns []*vector.Vector, rows []int32) (widest int64) {
+	most := 0
+	for _, v := range columns {
+		most += len(v.Data)
+	}
+	if most < wideRow {
+		return 0
+	}
+	for _, v := range columns {
+		if !v.Textual || len(v.Data) < wideRow/len(columns) {
+			continue
+		}
+		longest := 0
+		for _, row := range rows {
+			if !v.IsNull(row) {
+				longest = max(longest, len(v.Bytes(v.Words[row])))
+			}
+		}
+		widest += int64(longest)
+	}
+	return widest
 }

@@ -7,14 +7,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/binlogsql/binlogsql/engine/internal/exec"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/engine/internal/session/tabletest"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
 // generated returns a table named log, and a report. onRow hears of each row of the log that is read.
@@ -210,5 +213,31 @@ func BenchmarkOperators(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 		})
+	}
+}
+
+func TestWorkersHoldOneLongRowEachForAReaderThatWaits(t *testing.T) {
+	tables := generated(40_000, 100, func(int) {})
+	rows, err := tables.host(t, 1<<30).Query(t.Context(), "SELECT REPEAT(note, 5000 + id % 2) FROM log")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var formatted atomic.Int64
+	newFormat := func() exec.Format {
+		return func(dst []byte, columns []*vector.Vector, rows []int32) ([]byte, int, error) {
+			formatted.Add(1)
+			return append(dst, columns[0].Value(rows[0]).Text...), 1, nil
+		}
+	}
+	enough, read := errors.New("enough"), int64(0)
+	_, err = rows.Encode(newFormat, func([]byte) error {
+		time.Sleep(10 * time.Millisecond) // The workers get as far as they can.
+		if read++; read == 10 {
+			return enough
+		}
+		return nil
+	})
+	if !errors.Is(err, enough) || formatted.Load() > read+threads {
+		t.Errorf("%d rows were formatted while %d were read: %v", formatted.Load(), read, err)
 	}
 }

@@ -74,6 +74,7 @@ type cell struct {
 }
 
 func (w *writer) format(dst []byte, columns []*vector.Vector, rows []int32) (_ []byte, formatted int, _ error) {
+	dst = slices.Grow(dst, min(w.rowBytes*len(rows), exec.ChunkSize+exec.ChunkSize/16))
 	// A chunk ends with a group that is cut to its room, so that no row is planned twice.
 	for formatted < len(rows) {
 		fitting := max((exec.ChunkSize-len(dst))/max(w.rowBytes, 1), 1)

@@ -43,11 +43,16 @@ func columnsOf(lowered *frontend.Result) []*expr.Column {
 }
 
 func (st *statement) execOptions() exec.Options {
-	return exec.Options{Env: st.env, Threads: st.session.host.config.Threads}
+	config := st.session.host.config
+	// A client may stop reading, and its query then keeps what it took for speed from all that come later.
+	if st.session.client.HangUp != nil && config.Budget.Crowded() {
+		return exec.Options{Env: st.env, Threads: 1}
+	}
+	return exec.Options{Env: st.env, Threads: config.Threads}
 }
 
 func (q *query) start(newFormat func() exec.Format) {
-	q.output = exec.Start(q.st.execOptions(), q.plan, func() exec.Format { return withRoom(q.st.ctx, newFormat()) })
+	q.output = exec.Start(q.st.execOptions(), q.plan, newFormat)
 }
 
 // nextChunk returns io.EOF at the end.

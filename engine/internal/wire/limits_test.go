@@ -3,6 +3,7 @@ package wire_test
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -148,5 +149,42 @@ func TestAdviceReachesTheClient(t *testing.T) {
 				t.Errorf("%s: %v", query, err)
 			}
 		}
+	}
+}
+
+func liveHeap() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestClientsThatStopReadingStayWithinTheMemoryLimit(t *testing.T) {
+	const clients, limit = 20, 48 << 20
+	options := engine.Options{Sources: []string{"testdata/ledger"}, MaxMemory: limit, Threads: 16}
+	s := serveOn(t, enginetest.Open(t, options), listen(t), engine.ServeOptions{})
+	cell(t, s.connect(t), "SELECT COUNT(*) FROM changes")
+	before := liveHeap()
+	for i := range clients {
+		conn := s.rawClient(t)
+		conn.ResetSequence()
+		length := []int{100, 400_000}[i%2]
+		query := fmt.Sprintf("SELECT REPEAT('x', %d + a.position %% 2), b.row_after FROM changes a, changes b, changes c, changes d", length)
+		if err := conn.WritePacket(append([]byte{0, 0, 0, 0, mysql.COM_QUERY}, query...)); err != nil {
+			t.Fatal(err)
+		}
+		if first, err := conn.ReadPacket(); err != nil || first[0] == mysql.ERR_HEADER {
+			t.Fatalf("got %q, %v", first, err)
+		}
+	}
+	// The queries go on until the sockets' buffers are full.
+	for range 5 {
+		if held := liveHeap() - before; held > limit {
+			t.Fatalf("%d clients hold %d MiB", clients, held>>20)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	if got := cell(t, s.connect(t), "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query'"); got != fmt.Sprint(clients+1) {
+		t.Errorf("%s queries are running", got)
 	}
 }

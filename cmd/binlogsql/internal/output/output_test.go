@@ -12,6 +12,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
@@ -85,9 +86,11 @@ func TestEveryByteThatNeedsItIsEscapedWhereverItStands(t *testing.T) {
 }
 
 func TestYearZeroIsAJSONNumber(t *testing.T) {
-	got := printed(t, Printer{Format: JSONL}, "SELECT CAST(0 AS YEAR) a, 0.05 b, 0 c, -0.5 d, CAST(2020 AS YEAR) e")
-	if want := `{"a":0,"b":0.05,"c":0,"d":-0.5,"e":2020}` + "\n"; got != want {
-		t.Errorf("got %s", got)
+	format := jsonLines([]engine.Column{{Type: "year", Kind: engine.Number}})
+	for text, want := range map[string]string{"0000": "0", "2020": "2020"} {
+		if got := string(format.fields[0].Escape(nil, []byte(text))); got != want {
+			t.Errorf("%s became %s", text, got)
+		}
 	}
 }
 
