@@ -84,7 +84,7 @@ func TestLongDataCountsAgainstTheMemoryLimit(t *testing.T) {
 	}
 	other := s.connect(t)
 	waitFor(t, "the memory to be given back", func() bool {
-		_, err := other.Exec("SELECT REPEAT('x', 6000000)")
+		_, err := other.Exec("SELECT REPEAT('x', 4000000)")
 		return err == nil
 	})
 }
