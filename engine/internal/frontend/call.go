@@ -196,13 +196,16 @@ func (r *resolver) aggregate(s *scope, name string, arguments aggregate.Argument
 		arguments.Use = aggregate.WithoutGroupBy
 	}
 	call := must(aggregate.Bind(r.Env, name, arguments))
-	at := slices.IndexFunc(b.aggregates, func(other plan.Aggregate) bool { return aggregate.Equal(call, other.Call) })
-	if at < 0 {
-		column := &expr.Column{Name: call.String(), Type: call.Type, Nullable: call.Nullable}
-		at, b.aggregates = len(b.aggregates), append(b.aggregates, plan.Aggregate{Column: column, Call: call})
-		b.aggregated.Add(column)
+	text := call.String()
+	for _, other := range b.aggregatesByText[text] {
+		if aggregate.Equal(call, other.Call) {
+			return other.Column.Read()
+		}
 	}
-	return b.aggregates[at].Column.Read()
+	added := plan.Aggregate{Column: &expr.Column{Name: text, Type: call.Type, Nullable: call.Nullable}, Call: call}
+	b.aggregates, b.aggregatesByText[text] = append(b.aggregates, added), append(b.aggregatesByText[text], added)
+	b.aggregated.Add(added.Column)
+	return added.Column.Read()
 }
 
 // owner finds the query that computes an aggregate: the innermost whose columns it reads, unless

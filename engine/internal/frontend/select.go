@@ -43,6 +43,8 @@ type block struct {
 	keyItems   map[*item]int // the keys that GROUP BY names by an item's name or number
 	rollup     bool
 	aggregates []plan.Aggregate
+	// aggregatesByText narrows the search for an equal call. Two that print alike can still differ, as SUM(a / 7) and SUM(a / 7e0) do.
+	aggregatesByText map[string][]plan.Aggregate
 	// anyValues are the reads of columns inside ANY_VALUE.
 	anyValues map[*expr.Expr]bool
 	// exempt are the columns that a subquery reads inside ANY_VALUE.
@@ -65,7 +67,7 @@ type block struct {
 
 func newBlock(syntax *ast.Select, from relation) *block {
 	return &block{
-		syntax: syntax, from: from, node: from.node,
+		syntax: syntax, from: from, node: from.node, aggregatesByText: map[string][]plan.Aggregate{},
 		keyItems: map[*item]int{}, anyValues: map[*expr.Expr]bool{}, exempt: plan.Set{}, aggregated: plan.Set{}, late: plan.Set{},
 	}
 }
