@@ -1,25 +1,97 @@
 package sqltype
 
-import "github.com/cockroachdb/apd/v3"
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// A Special DECIMAL's Text is its number without the point, in at least 16 bytes, the most significant first:
+//
+//	negative(1) decimals(1) magnitude
+const (
+	decimalHeader = 2
+	wideBytes     = 16
+)
 
 // DecimalValue is d as a value of a DECIMAL type, with no rounding. It is Special, and keeps its
 // own number of decimals, if it has more than the type holds or does not fit a word.
 func (t Type) DecimalValue(d *apd.Decimal) Value {
 	if int(d.Exponent) >= -t.HeldScale() {
-		if d = Round(d, t.HeldScale(), apd.RoundDown); d.Coeff.IsInt64() {
+		d = Round(d, t.HeldScale(), apd.RoundDown)
+		if d.Coeff.IsInt64() {
 			return Integer{d.Coeff.Uint64(), d.Negative}.Value()
 		}
+	} else if d.Exponent < -math.MaxUint8 {
+		d = Round(d, math.MaxUint8, apd.RoundDown)
 	}
-	return Value{Tag: Special, Text: d.Text('f')}
+	encoded := make([]byte, decimalHeader+max(wideBytes, (d.Coeff.BitLen()+7)/8))
+	encoded[0], encoded[1] = byte(BoolValue(d.Negative).Word), byte(-d.Exponent)
+	d.Coeff.FillBytes(encoded[decimalHeader:])
+	return Value{Tag: Special, Text: BytesValue(encoded).Text}
 }
 
 // Decimal reads a value of a DECIMAL type.
 func (t Type) Decimal(v Value) *apd.Decimal {
-	if v.Tag == Special {
-		d, _, _ := apd.NewFromString(v.Text) // DecimalValue wrote it.
-		return d
+	if v.Tag != Special {
+		return apd.New(v.Word, int32(-t.HeldScale()))
 	}
-	return apd.New(v.Word, int32(-t.HeldScale()))
+	d := &apd.Decimal{Negative: v.Text[0] != 0, Exponent: -int32(v.Text[1])}
+	d.Coeff.SetBytes([]byte(v.Text[decimalHeader:]))
+	return d
+}
+
+// Wide is a DECIMAL without its point, in 128 bits.
+type Wide struct {
+	High, Low uint64
+	Negative  bool
+}
+
+// Wide reads a value of a DECIMAL type that holds so many decimals. It is false if the value has more, or more bits.
+func (v Value) Wide(decimals int) (_ Wide, fits bool) {
+	switch {
+	case v.Tag != Special:
+		return Wide{Low: SignedInteger(v.Word).Magnitude, Negative: v.Word < 0}, true
+	case len(v.Text) > decimalHeader+wideBytes || int(v.Text[1]) != decimals:
+		return Wide{}, false
+	}
+	magnitude := []byte(v.Text[decimalHeader:])
+	return Wide{binary.BigEndian.Uint64(magnitude), binary.BigEndian.Uint64(magnitude[8:]), v.Text[0] != 0}, true
+}
+
+// Value is w as a value of a type that holds so many decimals. It may append to dst, and then shares that.
+func (w Wide) Value(dst []byte, decimals int) (Value, []byte) {
+	if w.High == 0 && w.Low <= math.MaxInt64 {
+		return Integer{w.Low, w.Negative}.Value(), dst
+	}
+	longer := append(dst, byte(BoolValue(w.Negative).Word), byte(decimals))
+	longer = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(longer, w.High), w.Low)
+	return Value{Tag: Special, Text: BytesValue(longer[len(dst):]).Text}, longer
+}
+
+// decimalComparer compares two values of a DECIMAL type.
+func (t Type) decimalComparer() Comparer {
+	held := t.HeldScale()
+	return func(a, b Value) (int, error) {
+		if a.Tag|b.Tag != Special {
+			return cmp.Compare(a.Word, b.Word), nil
+		}
+		x, xFits := a.Wide(held)
+		y, yFits := b.Wide(held)
+		if !xFits || !yFits {
+			return t.Decimal(a).Cmp(t.Decimal(b)), nil
+		}
+		sign := 1
+		if x.Negative == y.Negative {
+			sign = cmp.Or(cmp.Compare(x.High, y.High), cmp.Compare(x.Low, y.Low))
+		}
+		if x.Negative {
+			return -sign, nil
+		}
+		return sign, nil
+	}
 }
 
 // Decimal is the same number as a DECIMAL.

@@ -24,16 +24,13 @@ func (t Type) comparer(onlyEquality bool) Comparer {
 		return func(a, b Value) (int, error) {
 			return jsontext.Compare(jsontext.Document(a.Text), jsontext.Document(b.Text)), nil
 		}
+	case Decimal:
+		return t.decimalComparer()
 	case Double:
 		return func(a, b Value) (int, error) { return cmp.Compare(a.Double(), b.Double()), nil }
 	}
 	if t.UnsignedWords() {
 		return func(a, b Value) (int, error) { return cmp.Compare(uint64(a.Word), uint64(b.Word)), nil }
 	}
-	return func(a, b Value) (int, error) {
-		if a.Tag|b.Tag == Special {
-			return t.Decimal(a).Cmp(t.Decimal(b)), nil
-		}
-		return cmp.Compare(a.Word, b.Word), nil
-	}
+	return func(a, b Value) (int, error) { return cmp.Compare(a.Word, b.Word), nil }
 }

@@ -16,7 +16,9 @@ type operation struct {
 	integers func(a, b sqltype.Integer) (result sqltype.Integer, fits bool)
 	// decimals sets result, which has at most the held decimals.
 	decimals func(result, a, b *apd.Decimal, held int)
-	doubles  func(a, b float64) float64
+	// wides, if there is one, does the same in 128 bits, and leaves the result in a.
+	wides   func(a, b *wide, held int)
+	doubles func(a, b float64) float64
 	// words makes the loop for integers and DECIMALs.
 	words func(a, b, result sqltype.Type) loop
 	// digits gives a DECIMAL result's digits before and after the point, and held the decimals that are worked out.
@@ -32,6 +34,7 @@ var (
 		decimals: exactly(apd.BaseContext.Add),
 		doubles:  func(a, b float64) float64 { return a + b },
 		words:    alignedLoop(addWords),
+		wides:    (*wide).add,
 		digits:   sumDigits,
 		held:     larger,
 	}
@@ -40,6 +43,7 @@ var (
 		decimals: exactly(apd.BaseContext.Sub),
 		doubles:  func(a, b float64) float64 { return a - b },
 		words:    alignedLoop(subtractWords),
+		wides:    (*wide).subtract,
 		digits:   sumDigits,
 		held:     larger,
 	}
@@ -51,6 +55,7 @@ var (
 		decimals: exactly(apd.BaseContext.Mul),
 		doubles:  func(a, b float64) float64 { return a * b },
 		words:    productLoop,
+		wides:    (*wide).multiply,
 		digits:   func(wa, sa, wb, sb int) (int, int) { return wa + wb, sa + sb },
 		held:     func(a, b int) int { return a + b },
 	}
@@ -60,6 +65,7 @@ var (
 		},
 		doubles: func(a, b float64) float64 { return a / b },
 		words:   quotientLoop,
+		wides:   (*wide).divide,
 		digits:  func(wa, sa, _, sb int) (int, int) { return wa + sb, sa + divisionDigits },
 		held:    quotientScale,
 		divides: true,
@@ -155,17 +161,23 @@ func (op *operation) onDecimals(s site, t sqltype.Type) *Expr {
 // decimalCall cuts off the decimals that the result's type does not hold.
 func (op *operation) decimalCall(s site, t sqltype.Type) *Expr {
 	return s.looping(op.words, t).unfolded(t, func() compute {
-		d := new(apd.Decimal)
+		d, a, b, held := new(apd.Decimal), new(wide), new(wide), t.HeldScale()
 		return func(v *values) (sqltype.Value, error) {
+			if op.wides != nil {
+				*a, *b = v.wide(0), v.wide(1)
+				if op.wides(a, b, held); a.ok {
+					return v.wideValue(*a), nil
+				}
+			}
 			right := v.decimal(1)
 			if op.divides && right.IsZero() {
 				return v.dividedByZero()
 			}
-			op.decimals(d, v.decimal(0), right, t.HeldScale())
+			op.decimals(d, v.decimal(0), right, held)
 			if d.Coeff.BitLen() > 200 && d.NumDigits()+int64(d.Exponent) > sqltype.MaxPrecision {
 				return sqltype.NullValue, s.outOfRange("DECIMAL")
 			}
-			return t.DecimalValue(sqltype.Round(d, t.HeldScale(), apd.RoundDown)), nil
+			return t.DecimalValue(sqltype.Round(d, held, apd.RoundDown)), nil
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -161,6 +163,35 @@ func TestAFunctionStopsWithinABatchWhenItsContextEnds(t *testing.T) {
 	}
 }
 
+func TestArithmeticIn128BitsAgreesWithBigNumbers(t *testing.T) {
+	s := newSample(t, 1, "UTC", 0)
+	number := func() (wide, *apd.Decimal) {
+		w := wide{sqltype.Wide{High: oneOf(s, 0, uint64(s.word())), Low: uint64(s.word()), Negative: s.IntN(2) == 0}, s.IntN(24), true}
+		v, _ := w.Value(nil, w.scale)
+		return w, sqltype.DecimalType(35, w.scale).Decimal(v)
+	}
+	compared := 0
+	for range 20000 {
+		a, x := number()
+		b, y := number()
+		op := oneOf(s, &addition, &subtraction, &multiplication, &division)
+		typ, want := holding(sqltype.DecimalType(65, 0), op.held(a.scale, b.scale)), new(apd.Decimal)
+		if op.wides(&a, &b, typ.HeldScale()); !a.ok {
+			continue
+		}
+		op.decimals(want, x, y, typ.HeldScale())
+		typ.Spare = uint8(s.IntN(int(typ.Spare) + 1))
+		a.roundTo(typ.HeldScale())
+		if got, _ := a.Value(nil, a.scale); got != decimalValue(typ, want) {
+			t.Fatalf("%s and %s: got %s, want %s", x, y, typ.Decimal(got), want)
+		}
+		compared++
+	}
+	if compared < 5000 {
+		t.Errorf("only %d results fitted", compared)
+	}
+}
+
 func TestDaysAndClocksAgreeWithPackageTime(t *testing.T) {
 	s := newSample(t, 1, "Europe/Paris", 0)
 	var clock wallClock
@@ -181,7 +212,7 @@ func TestDaysAndClocksAgreeWithPackageTime(t *testing.T) {
 var everyday = []string{
 	"(> money 10)", "(= i big)", "(< f 2.5)", "(= s 'paid')", "(= e 'paid')", "(in i 1 2 3)", "(in i 1 2 3 4 5 6 7 8)", "(in s 'a' 'paid')",
 	"(> ts '2024-01-31_10:00:00')", "(and (> i 5) (< money 100))", "(isnull i)", "(+ i 1)", "(- money i)", "(* money 1.19)", "(/ money i)",
-	"(% i 10)", "(round (* (/ money (+ money 100)) 100) 2)", "(round (/ money money) 2)", "(* f money)", "(+ s 1)", "(coalesce i big)", "(if (> i 500) money 0)", "(if (> i 500) 'high' s)",
+	"(% i 10)", "(round (* (/ money 1.19) 100) 2)", "(> (/ money 1.19) 50)", "(round (* (/ money (+ money 100)) 100) 2)", "(round (/ money money) 2)", "(* f money)", "(+ s 1)", "(coalesce i big)", "(if (> i 500) money 0)", "(if (> i 500) 'high' s)",
 	"(month d)", "(hour ts)", "(date ts)", "(weekday ts)", "(date_format ts '%Y-%m-%d_%H:00')", "(adddate dt 1)", "(datediff dt ts)",
 	"(unix_timestamp ts)", "(floor (/ i 10))", "(abs money)", "(greatest i big)", "(from_unixtime i)", "(sqrt i)", "(convert_tz dt 'UTC' '+02:00')",
 }

@@ -117,7 +117,11 @@ func (r rounding) ofDoubles(s site) *Expr {
 
 func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
 	return s.checked(t, func(v *values) (sqltype.Value, error) {
-		d := sqltype.Round(v.decimal(0), min(max(v.smallOr(1, 0), -maxPlaces), t.Fraction()), r.mode)
+		places := min(max(v.smallOr(1, 0), -maxPlaces), t.Fraction())
+		if r.mode == apd.RoundHalfUp && t.Kind == sqltype.KindDecimal && places == t.Fraction() {
+			return v.rounded(0, t), nil
+		}
+		d := sqltype.Round(v.decimal(0), places, r.mode)
 		if t.Kind == sqltype.KindDecimal {
 			return t.DecimalValue(d), nil
 		}

@@ -203,8 +203,6 @@ func (v *values) double(i int) float64 {
 	switch {
 	case class.Integral() || class.Labelled():
 		return float64(uint64(v.args[i].Word))
-	case class == sqltype.Decimal && v.args[i].Tag == sqltype.Special:
-		return parseDouble(v.args[i].Text)
 	case class == sqltype.Decimal || temporal(class):
 		return parseDouble(v.keep(v.decimal(i).Append(v.scratch, 'f')))
 	}
@@ -374,6 +372,10 @@ func (v *values) rounded(i int, t sqltype.Type) sqltype.Value {
 		if digits, fits := n.at(t.HeldScale()); fits {
 			return sqltype.WordValue(digits)
 		}
+	}
+	w := v.wide(i)
+	if w.roundTo(t.HeldScale()); w.ok {
+		return v.wideValue(w)
 	}
 	return decimalValue(t, v.decimal(i))
 }

@@ -73,6 +73,19 @@ func (s exactSum) plus(other exactSum) exactSum {
 
 func (s exactSum) fitsWord() bool { return int64(s.high) == int64(s.low)>>63 }
 
+// hasRoom tells whether the sum is far from overflowing.
+func (s exactSum) hasRoom() bool { return int64(s.high)<<8>>8 == int64(s.high) }
+
+// wideTerm is one row with a Special DECIMAL, if that too is far from overflowing.
+func wideTerm(v sqltype.Value, decimals int) (_ exactSum, ok bool) {
+	w, fits := v.Wide(decimals)
+	term := exactSum{w.High, w.Low, 1}
+	if w.Negative {
+		term = exactSum{^w.High, ^w.Low, 1}.plus(exactSum{low: 1})
+	}
+	return term, fits && w.High < 1<<55
+}
+
 // exactSums is SUM or AVG of integers or DECIMALs.
 type exactSums struct {
 	flat[exactSum]
@@ -109,7 +122,7 @@ func (s *exactSums) Add(rows Rows) error {
 		s.addWords(&rows, signs)
 		return nil
 	}
-	input := rows.Inputs[0]
+	input, decimals := rows.Inputs[0], s.rule.total.HeldScale()
 	for i, row := range rows.Rows {
 		state, weight := &s.states[rows.Groups[i]], rows.weight(row)
 		switch word := input.Words[row]; input.Tags[row] {
@@ -117,6 +130,10 @@ func (s *exactSums) Add(rows Rows) error {
 			high, low := bits.Mul64(uint64(word), uint64(weight))
 			*state = state.plus(exactSum{high - uint64(word>>63&signs&weight), low, weight})
 		case sqltype.Special:
+			if term, ok := wideTerm(input.Value(row), decimals); ok && weight == 1 && state.hasRoom() {
+				*state = state.plus(term)
+				continue
+			}
 			state.rows += weight
 			product := s.rule.total.Decimal(input.Value(row))
 			product.Coeff.Mul(&product.Coeff, apd.NewBigInt(weight))
