@@ -27,11 +27,8 @@ type marks struct {
 	// present spares reading the store, which may be a file, for most ids that are not there.
 	present       filter
 	presentMemory budget.Reservation
-	slot          [slotSize]byte
 	err           error
 }
-
-const slotSize = 24
 
 func newMarks(ctx context.Context, limit int64) *marks { return &marks{ctx: ctx, limit: limit} }
 
@@ -40,18 +37,24 @@ func (m *marks) close() {
 	m.presentMemory.Release()
 }
 
-// find gives the offset of an id's slot, or of the free one where it would go.
-func (m *marks) find(key id) (at int64, number uint64, found bool) {
+func decodeSlot(slot []byte) (key id, number uint64) {
 	order := binary.LittleEndian
+	return id{order.Uint64(slot), order.Uint64(slot[8:])}, order.Uint64(slot[16:])
+}
+
+// find gives an id's slot, or the free one where it would go. After a fault it gives nil.
+func (m *marks) find(key id) (slot []byte, number uint64, found bool) {
 	// The high bits choose, so that growing reads and writes in order.
 	for i, _ := bits.Mul64(key.a, m.slots); m.err == nil; i = (i + 1) % m.slots {
-		at = int64(i * slotSize)
-		m.err = m.store.read(m.slot[:], at)
-		if held := (id{order.Uint64(m.slot[:]), order.Uint64(m.slot[8:])}); held == key || held == (id{}) {
-			return at, order.Uint64(m.slot[16:]), held == key
+		slot, m.err = m.store.slot(i)
+		if m.err != nil {
+			break
+		}
+		if held, number := decodeSlot(slot); held == key || held == (id{}) {
+			return slot, number, held == key
 		}
 	}
-	return 0, 0, false
+	return nil, 0, false
 }
 
 // get is 0 for an id that was never set.
@@ -67,7 +70,7 @@ func (m *marks) set(key id, number uint64) {
 	if 4*m.used >= 3*m.slots {
 		m.grow()
 	}
-	at, _, found := m.find(key)
+	slot, _, found := m.find(key)
 	if m.err != nil {
 		return
 	}
@@ -76,7 +79,10 @@ func (m *marks) set(key id, number uint64) {
 		m.present.add(key)
 	}
 	order := binary.LittleEndian
-	m.err = m.store.write(order.AppendUint64(order.AppendUint64(order.AppendUint64(m.slot[:0], key.a), key.b), number), at)
+	order.PutUint64(slot, key.a)
+	order.PutUint64(slot[8:], key.b)
+	order.PutUint64(slot[16:], number)
+	m.store.changed = true
 }
 
 // move gives one id's number, if it has one, to another.
@@ -91,23 +97,27 @@ func (m *marks) grow() {
 	if m.err != nil {
 		return
 	}
-	const fewest = 256
-	old, order := *m, binary.LittleEndian
+	const fewest = 8 * pageSlots
+	old := *m
 	defer old.close()
 	*m = marks{ctx: m.ctx, limit: m.limit, slots: max(2*m.slots, fewest)}
 	words := min(int64(m.slots)/4, m.limit/2/wordSize+1)
-	m.err = cmp.Or(m.presentMemory.Resize(m.ctx, words*wordSize), m.store.allocate(m.ctx, int64(m.slots*slotSize), m.limit))
+	m.err = cmp.Or(m.presentMemory.Resize(m.ctx, words*wordSize), m.store.allocate(m.ctx, m.slots, m.limit))
 	if m.err != nil {
 		return
 	}
 	m.present = make(filter, words)
-	page := make([]byte, fewest*slotSize)
-	for at := int64(0); at < int64(old.slots*slotSize) && m.err == nil; at += int64(len(page)) {
-		m.err = cmp.Or(m.ctx.Err(), old.store.read(page, at))
-		for slot := page; len(slot) > 0; slot = slot[slotSize:] {
-			if number := order.Uint64(slot[16:]); number != 0 {
-				m.set(id{order.Uint64(slot), order.Uint64(slot[8:])}, number)
-			}
+	for i := range old.slots {
+		slot, err := old.store.slot(i)
+		if i%fewest == 0 {
+			err = cmp.Or(err, m.ctx.Err())
+		}
+		m.err = cmp.Or(m.err, err)
+		if m.err != nil {
+			return
+		}
+		if key, number := decodeSlot(slot); number != 0 {
+			m.set(key, number)
 		}
 	}
 }

@@ -7,19 +7,32 @@ import (
 	"github.com/binlogsql/binlogsql/internal/spill"
 )
 
-// slots is the bytes of a hash table, which start as zeros. They are in memory or in a temporary file.
+const (
+	slotSize = 24
+	// A page is long enough for most probes of one look-up, and short enough to be cheap to encrypt.
+	pageSlots = 32
+	pageSize  = pageSlots * slotSize
+)
+
+// slots is the array of a hash table, which starts as zeros. It is in memory, or in a temporary
+// file of which one page is.
 type slots struct {
+	// memory has the slots from first on. changed tells that the file lacks a change to them.
 	memory      []byte
+	first       uint64
+	changed     bool
 	reservation budget.Reservation
 	file        *spill.File
 }
 
-// allocate takes memory only up to a limit, and only if the budget has it to spare.
-func (s *slots) allocate(ctx context.Context, size, limit int64) (err error) {
+// allocate makes whole pages. It takes memory only up to a limit, and only if the budget has it to spare.
+func (s *slots) allocate(ctx context.Context, count uint64, limit int64) (err error) {
+	size := int64(count * slotSize)
 	if size <= limit && s.reservation.TryResize(ctx, size) {
 		s.memory = make([]byte, size)
 		return nil
 	}
+	s.memory = make([]byte, pageSize)
 	if s.file, err = spill.Create(); err != nil {
 		return err
 	}
@@ -36,20 +49,20 @@ func (s *slots) allocate(ctx context.Context, size, limit int64) (err error) {
 	return nil
 }
 
-func (s *slots) write(p []byte, at int64) error {
-	if s.file != nil {
-		return s.file.Write(p, at)
+// slot returns a slot's bytes, which last until the next call. Whoever writes to them sets changed.
+func (s *slots) slot(i uint64) ([]byte, error) {
+	if first := i - i%pageSlots; s.file != nil && first != s.first {
+		if s.changed {
+			if err := s.file.Write(s.memory, int64(s.first*slotSize)); err != nil {
+				return nil, err
+			}
+		}
+		s.first, s.changed = first, false
+		if err := s.file.Read(s.memory, int64(first*slotSize)); err != nil {
+			return nil, err
+		}
 	}
-	copy(s.memory[at:], p)
-	return nil
-}
-
-func (s *slots) read(p []byte, at int64) error {
-	if s.file != nil {
-		return s.file.Read(p, at)
-	}
-	copy(p, s.memory[at:])
-	return nil
+	return s.memory[(i-s.first)*slotSize:][:slotSize], nil
 }
 
 func (s *slots) close() {
