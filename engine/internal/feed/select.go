@@ -8,6 +8,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
+	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/internal/vector"
 	"github.com/binlogsql/binlogsql/tables"
 )
@@ -27,8 +28,13 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 	if err != nil {
 		return nil, err
 	}
+	rows, err := l.Host.Query(ctx, placesQuery(condition))
+	if err != nil {
+		return nil, err
+	}
 	changes := &Changes{Logs: l, Snapshot: snapshot, Statement: statement, Selected: NewList(ctx)}
-	warnings, err := l.query(ctx, newCollector(snapshot, changes.Selected), condition)
+	err = newCollector(snapshot, changes.Selected).collect(rows)
+	warnings := rows.Warnings()
 	for i := 0; err == nil && i < len(warnings); i++ {
 		err = statement.Warn(warnings[i])
 	}
@@ -44,13 +50,17 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 func (f *Feed) selectStep(ctx context.Context, whole *decoder.Snapshot, step *Changes) error {
 	ctx, _ = f.logs.Catalog.BeginAt(ctx, whole)
 	places := newCollector(whole, step.Selected)
+	query := placesQuery("file = ? AND position >= ? AND position < ? AND " + f.condition)
 	for _, chunks := range splitByFile(step.Snapshot.Chunks()) {
 		first, last := chunks[0], chunks[len(chunks)-1]
-		warnings, err := f.logs.query(ctx, places, "file = ? AND position >= ? AND position < ? AND "+f.condition, first.File.Name, first.Start, last.End)
+		rows, err := f.logs.Host.Query(ctx, query, first.File.Name, first.Start, last.End)
 		if err != nil {
 			return err
 		}
-		f.Warn(warnings)
+		if err := places.collect(rows); err != nil {
+			return err
+		}
+		f.Warn(rows.Warnings())
 	}
 	return nil
 }
@@ -63,17 +73,10 @@ func splitByFile(chunks []*decoder.Chunk) (files [][]*decoder.Chunk) {
 	return files
 }
 
-// query lists the changes that meet a condition.
-func (l Logs) query(ctx context.Context, into *collector, condition string, args ...any) (warnings []string, _ error) {
-	// The planner may turn a subquery into a join that gives rows in another order. Where it does not, the sort costs nothing.
-	rows, err := l.Host.Query(ctx, "SELECT file, position, row_index FROM changes WHERE "+condition+" ORDER BY file, position, row_index", args...)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := rows.Encode(func() exec.Format { return appendPlaces }, into.take); err != nil {
-		return nil, err
-	}
-	return rows.Warnings(), into.list.Flush()
+// placesQuery gives the places of the changes that meet a condition. The planner may turn a subquery into
+// a join that gives rows in another order. Where it does not, the ORDER BY costs nothing.
+func placesQuery(condition string) string {
+	return "SELECT file, position, row_index FROM changes WHERE " + condition + " ORDER BY file, position, row_index"
 }
 
 // appendPlaces runs on the query's workers. It turns rows of file, position and row_index into records:
@@ -114,6 +117,14 @@ func newCollector(snapshot *decoder.Snapshot, list *List) *collector {
 		c.byFile[chunks[0].File.Name] = chunks
 	}
 	return c
+}
+
+// collect lists the rows of a placesQuery, and closes them.
+func (c *collector) collect(rows *session.Rows) error {
+	if _, err := rows.Encode(func() exec.Format { return appendPlaces }, c.take); err != nil {
+		return err
+	}
+	return c.list.Flush()
 }
 
 func (c *collector) take(records []byte) error {
