@@ -84,6 +84,6 @@ func limitHeap(options engine.Options) {
 		return
 	}
 	// The limit does not count the program's own data.
-	const base = 48 << 20
+	const base = 24 << 20
 	debug.SetMemoryLimit(options.MaxMemory + base)
 }
