@@ -67,7 +67,7 @@ func compareObjects(a, b Document) int {
 		return cmp.Compare(len(left), len(right))
 	}
 	return slices.CompareFunc(left, right, func(x, y Member) int {
-		if order := compareKeys(x.Key, y.Key); order != 0 {
+		if order := strings.Compare(x.Key, y.Key); order != 0 {
 			return order
 		}
 		return Compare(x.Value, y.Value)

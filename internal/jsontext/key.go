@@ -9,7 +9,7 @@ import (
 // A key starts with one of these bytes.
 //
 //	string   stringTag, the bytes with 0 and 1 written as 1 1 and 1 2, endTag
-//	object   objectTag, the count, and for each member in MySQL's order: the key's length, the key, the value
+//	object   objectTag, the count, and for each member in MySQL's order: the key as a string without its tag, the value
 //	array    arrayTag, the elements, endTag
 //
 // A positive number is 0.DIGITS × 100^exponent. Its first byte holds the exponent, and each
@@ -73,7 +73,7 @@ func (d Document) appendObjectKey(dst []byte, at int) (_ []byte, end int) {
 	members, partsEnd := sortMembers(members), len(dst)
 	dst = appendCount(append(dst, objectTag), len(members))
 	for _, m := range members {
-		dst = append(append(appendCount(dst, len(m.Key)), m.Key...), m.Value...)
+		dst = append(appendEscaped(dst, m.Key), m.Value...)
 	}
 	return moveDown(dst, start, partsEnd), min(at+1, len(d))
 }
@@ -91,6 +91,10 @@ func appendStringKey(dst []byte, quoted Document) []byte {
 	if len(text) == len(quoted)-2 { // Only an escape can stand for a control character.
 		return append(append(dst, text...), endTag)
 	}
+	return appendEscaped(dst, text)
+}
+
+func appendEscaped(dst []byte, text string) []byte {
 	for i := range len(text) {
 		if c := text[i]; c <= 1 {
 			dst = append(dst, 1, c+1)

@@ -34,7 +34,7 @@ func randomDocument(random *rand.Rand, depth int) Document {
 	case 2:
 		return Quote(oneOf(random, "", "a", "\x00", "\x01", "é") + oneOf(random, "", "", "\x00", "\x02", `"]`, `a longer \ text`))
 	case 3:
-		keys := []string{"", "a", "b", "aa", `"`, strings.Repeat("k", 255), strings.Repeat("j", 256)}
+		keys := []string{"", "a", "b", "aa", `"`, "a\x00", "\x01"}
 		for _, i := range random.Perm(len(keys))[:random.IntN(3)] {
 			items = append(items, fmt.Sprintf("%s: %s", Quote(keys[i]), randomDocument(random, depth-1)))
 		}

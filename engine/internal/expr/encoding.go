@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"hash/crc32"
 	"io"
@@ -203,7 +204,7 @@ func uncompress(s site) *Expr {
 			n, err = stream.Read(content[len(content):cap(content)])
 			content = content[:len(content)+n]
 		}
-		if err != nil && err != io.EOF || len(content) > longest {
+		if err != nil && !errors.Is(err, io.EOF) || len(content) > longest {
 			return sqltype.NullValue
 		}
 		return v.built(content)

@@ -49,7 +49,7 @@ func jsonContainsPath(s site) *Expr {
 	})
 }
 
-// jsonSearch searches the whole document, by the pattern's collation.
+// jsonSearch searches the whole document, whose strings meet the pattern as constants in utf8mb4_bin would.
 func jsonSearch(s site) *Expr {
 	escape := '\\'
 	if len(s.args) > 3 {
@@ -60,7 +60,7 @@ func jsonSearch(s site) *Expr {
 			escape, _ = utf8.DecodeRuneInString(text)
 		}
 	}
-	c := s.collation(s.args[0], s.args[2])
+	c := s.collation(Constant(jsonText(), sqltype.TextValue("")), s.args[2])
 	return s.with(s.name, s.args[0], s.args[1], s.args[2], Integer(int64(escape))).documents(0).perWorker(sqltype.JSON, func() compute {
 		j := &jsonSearcher{like: newLike(c, escape)}
 		if s.hasValue(2) && !c.Guessed() && escape != '%' {

@@ -131,7 +131,11 @@ func locate(needleAt, haystackAt int) builder {
 				if position < 1 || position > 1 && position > u.count(text)+1 {
 					return countValue(0), nil
 				}
-				skipped, err := search.run(&v.check, text[u.offset(text, position-1):], v.text(needleAt))
+				start, needle := u.offset(text, position-1), v.text(needleAt)
+				skipped, err := search.run(&v.check, text[start:], needle)
+				if needle == "" { // MySQL then counts bytes.
+					position = len(c.Encode(text[:start])) + 1
+				}
 				if skipped < 0 {
 					return countValue(0), err
 				}
