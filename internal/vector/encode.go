@@ -42,10 +42,7 @@ func (e *Encoder) Append(dst []byte, columns []*Vector, rows []int32) []byte {
 }
 
 func appendColumn(dst []byte, v *Vector) []byte {
-	least, most, differing := v.Words[0], v.Words[0], int64(0)
-	for _, word := range v.Words {
-		least, most, differing = min(least, word), max(most, word), differing|(word^v.Words[0])
-	}
+	least, most, differing := spread(v.Words)
 	shift := uint(bits.TrailingZeros64(uint64(differing))) & 63
 	width := (bits.Len64(uint64(most-least)>>shift) + 7) / 8
 
@@ -53,14 +50,45 @@ func appendColumn(dst []byte, v *Vector) []byte {
 	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, uint64(least)), uint32(len(v.Data)))
 	at := len(dst)
 	dst = grown(dst, width*len(v.Words)+padding)
-	for i := 0; i < len(v.Words) && width > 0; i++ {
-		binary.LittleEndian.PutUint64(dst[at:], uint64(v.Words[i]-least)>>shift)
-		at += width
+	if width > 0 {
+		pack(dst[at:], v.Words, least, shift, width)
 	}
-	if dst = dst[:at]; v.Tagged != sqltype.Plain {
+	if dst = dst[:at+width*len(v.Words)]; v.Tagged != sqltype.Plain {
 		dst = append(dst, tagBytes(v.Tags)...)
 	}
 	return append(dst, v.Data...)
+}
+
+// The loops over words are functions of their own, so that all that they use stays in registers.
+
+// spread gives the least and the greatest word, and the bits in which any two differ.
+//
+//go:noinline
+func spread(words []int64) (least, most, differing int64) {
+	first := words[0]
+	least, most = first, first
+	for _, word := range words {
+		least, most, differing = min(least, word), max(most, word), differing|(word^first)
+	}
+	return least, most, differing
+}
+
+//go:noinline
+func pack(dst []byte, words []int64, least int64, shift uint, width int) {
+	at := 0
+	for _, word := range words {
+		binary.LittleEndian.PutUint64(dst[at:at+8:at+8], uint64(word-least)>>(shift&63))
+		at += width
+	}
+}
+
+//go:noinline
+func unpack(words []int64, packed []byte, least int64, shift uint, width int) {
+	mask, at := uint64(1)<<(8*width)-1, 0
+	for i := range words {
+		words[i] = least + int64(binary.LittleEndian.Uint64(packed[at:at+8:at+8])&mask<<(shift&63))
+		at += width
+	}
 }
 
 func tagBytes(tags []sqltype.Tag) []byte {
@@ -118,11 +146,8 @@ func (d *Decoder) Column(column int) *Vector {
 	v.Tagged = sqltype.Tag(b[1])
 	width, shift := int(b[2]), b[3]&63
 	least, dataLength := int64(binary.LittleEndian.Uint64(b[4:])), int(binary.LittleEndian.Uint32(b[12:]))
-	mask, at := uint64(1)<<(8*width)-1, columnHeader
-	for i := range v.Words {
-		v.Words[i] = least + int64(binary.LittleEndian.Uint64(b[at:])&mask<<shift)
-		at += width
-	}
+	unpack(v.Words, b[columnHeader:], least, uint(shift), width)
+	at := columnHeader + width*len(v.Words)
 	if v.Tagged != sqltype.Plain {
 		at += copy(tagBytes(v.Tags), b[at:])
 	}

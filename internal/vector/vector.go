@@ -167,9 +167,7 @@ func (v *Vector) Append(from *Vector, rows []int32) {
 	v.Words, v.Tags = grown(v.Words, len(rows)), grown(v.Tags, len(rows))
 	v.Textual = v.Textual || from.Textual
 	words, tags := v.Words[start:], v.Tags[start:]
-	for i, row := range rows {
-		words[i] = from.Words[row]
-	}
+	gatherWords(words, from.Words, rows)
 	tagged := sqltype.Plain
 	if from.Tagged != sqltype.Plain {
 		for i, row := range rows {
@@ -183,6 +181,16 @@ func (v *Vector) Append(from *Vector, rows []int32) {
 	v.Tagged |= tagged
 	if from.Textual || tagged&sqltype.Special != 0 {
 		v.copyReferred(from, words, tags)
+	}
+}
+
+// gatherWords is a function of its own so that all that it uses stays in registers.
+//
+//go:noinline
+func gatherWords(words, from []int64, rows []int32) {
+	words = words[:len(rows)]
+	for i, row := range rows {
+		words[i] = from[row]
 	}
 }
 
