@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -76,9 +77,17 @@ func (s *radixSorter) after(row int32, key, offset int) (nextKey, nextOffset int
 
 // loadHeads returns the bits in which any two heads differ.
 func loadHeads(entries []entry, keys *vector.Vector, offset int) (differing uint64) {
+	if words := keys.Words; keys.Tagged == sqltype.Plain {
+		first := uint64(words[entries[0].row])
+		for i := range entries {
+			head := uint64(words[entries[i].row])
+			entries[i].head, differing = head, differing|(head^first)
+		}
+		return differing
+	}
 	for i := range entries {
 		e := &entries[i]
-		if e.head = uint64(keys.Words[e.row]); keys.Tagged != sqltype.Plain && keys.Tags[e.row] != sqltype.Plain {
+		if e.head = uint64(keys.Words[e.row]); keys.Tags[e.row] != sqltype.Plain {
 			e.head = vector.Head(keys.Bytes(int64(e.head))[offset:])
 		}
 		differing |= e.head ^ entries[0].head
@@ -86,43 +95,58 @@ func loadHeads(entries []entry, keys *vector.Vector, offset int) (differing uint
 	return differing
 }
 
-// sortHeads is a stable sort.
+// sortHeads is a stable sort. It deals the entries into buckets by the highest bits in which their heads
+// differ, and then sorts each bucket in the same way, by which time it fits the processor's cache.
 func (s *radixSorter) sortHeads(entries []entry, differing uint64) {
-	const fewEntries = 48
+	const fewEntries, mostBits = 24, 10
 	if len(entries) <= fewEntries {
 		insertionSort(entries)
 		return
 	}
-	if isSorted(entries) {
+	if isSorted(entries) || s.stopped() {
 		return
 	}
-	from, to := entries, s.spare[:len(entries)]
-	for shift := 0; shift < 64; shift += 8 {
-		if uint8(differing>>shift) != 0 && !s.stopped() {
-			distribute(to, from, uint(shift))
-			from, to = to, from
+	width := min(bits.Len(uint(len(entries))), mostBits)
+	var buckets [1 << mostBits]int32
+	ends := buckets[:1<<width]
+	distribute(s.spare[:len(entries)], entries, ends, uint(max(bits.Len64(differing)-width, 0)))
+	copy(entries, s.spare)
+	// Small buckets that lie side by side are sorted together.
+	start, sorted := int32(0), int32(0)
+	for _, end := range ends {
+		if bucket := entries[start:end]; len(bucket) > fewEntries {
+			insertionSort(entries[sorted:start])
+			s.sortHeads(bucket, differingBits(bucket))
+			sorted = end
 		}
+		start = end
 	}
-	if &from[0] != &entries[0] {
-		copy(entries, from)
-	}
+	insertionSort(entries[sorted:])
 }
 
-// distribute copies entries in the order of one byte of their heads.
-func distribute(to, from []entry, shift uint) {
-	var next [256]int32
+func differingBits(entries []entry) (differing uint64) {
+	first := entries[0].head
+	for _, e := range entries {
+		differing |= e.head ^ first
+	}
+	return differing
+}
+
+// distribute copies entries in the order of some bits of their heads, and leaves where each bucket ends.
+func distribute(to, from []entry, next []int32, shift uint) {
+	mask := uint64(len(next) - 1)
 	shift &= 63
 	for i := range from {
-		next[uint8(from[i].head>>shift)]++
+		next[from[i].head>>shift&mask]++
 	}
 	start := int32(0)
 	for digit, count := range next {
 		next[digit], start = start, start+count
 	}
 	for _, e := range from {
-		digit := uint8(e.head >> shift)
-		to[next[digit]] = e
-		next[digit]++
+		place := &next[e.head>>shift&mask]
+		to[*place] = e
+		*place++
 	}
 }
 
