@@ -103,7 +103,12 @@ func (e *extremes) Add(rows Rows) error {
 		return nil
 	}
 	for i, row := range rows.Rows {
-		group, value, rank := rows.Groups[i], input.Value(row), rows.rank(row)
+		group, rank := rows.Groups[i], rows.rank(row)
+		if last := rows.Rows[max(i-1, 0)]; i > 0 && group == rows.Groups[i-1] && rank >= rows.rank(last) &&
+			input.Words[row] == input.Words[last] && input.Tags[row] == input.Tags[last] {
+			continue // The same value has just been offered.
+		}
+		value := input.Value(row)
 		better, err := e.beats(value, rank, group)
 		if err != nil {
 			return err
