@@ -253,6 +253,10 @@ func (s site) changingSign(t sqltype.Type, negative func(wasNegative bool) bool)
 			n := v.integer(0)
 			return s.inRange(t, signedAs(n.Magnitude, negative(n.Negative)), true)
 		}
+		if w := v.wide(0); w.ok {
+			w.Negative = negative(w.Negative)
+			return v.wideValue(w), nil
+		}
 		d := new(apd.Decimal).Set(v.decimal(0))
 		d.Negative = negative(d.Negative)
 		return decimalValue(t, d), nil

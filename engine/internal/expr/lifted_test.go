@@ -181,8 +181,9 @@ func TestArithmeticIn128BitsAgreesWithBigNumbers(t *testing.T) {
 		}
 		op.decimals(want, x, y, typ.HeldScale())
 		typ.Spare = uint8(s.IntN(int(typ.Spare) + 1))
-		a.roundTo(typ.HeldScale())
-		if got, _ := a.Value(nil, a.scale); got != decimalValue(typ, want) {
+		mode := oneOf(s, apd.RoundHalfUp, apd.RoundDown, apd.RoundFloor, apd.RoundCeiling)
+		a.roundTo(typ.HeldScale(), mode)
+		if got, _ := a.Value(nil, a.scale); got != typ.DecimalValue(sqltype.Round(want, a.scale, mode)) {
 			t.Fatalf("%s and %s: got %s, want %s", x, y, typ.Decimal(got), want)
 		}
 		compared++
@@ -214,7 +215,7 @@ var everyday = []string{
 	"(> ts '2024-01-31_10:00:00')", "(and (> i 5) (< money 100))", "(isnull i)", "(+ i 1)", "(- money i)", "(* money 1.19)", "(/ money i)",
 	"(% i 10)", "(round (* (/ money 1.19) 100) 2)", "(> (/ money 1.19) 50)", "(round (* (/ money (+ money 100)) 100) 2)", "(round (/ money money) 2)", "(* f money)", "(+ s 1)", "(coalesce i big)", "(if (> i 500) money 0)", "(if (> i 500) 'high' s)",
 	"(month d)", "(hour ts)", "(date ts)", "(weekday ts)", "(date_format ts '%Y-%m-%d_%H:00')", "(adddate dt 1)", "(datediff dt ts)",
-	"(unix_timestamp ts)", "(floor (/ i 10))", "(abs money)", "(greatest i big)", "(from_unixtime i)", "(sqrt i)", "(convert_tz dt 'UTC' '+02:00')",
+	"(unix_timestamp ts)", "(floor (/ i 10))", "(abs money)", "(floor (abs (/ money 0.25)))", "(greatest i big)", "(from_unixtime i)", "(sqrt i)", "(convert_tz dt 'UTC' '+02:00')",
 }
 
 // everydaySample has a batch of rows without extreme values.

@@ -118,8 +118,12 @@ func (r rounding) ofDoubles(s site) *Expr {
 func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
 	return s.checked(t, func(v *values) (sqltype.Value, error) {
 		places := min(max(v.smallOr(1, 0), -maxPlaces), t.Fraction())
-		if r.mode == apd.RoundHalfUp && t.Kind == sqltype.KindDecimal && places == t.Fraction() {
-			return v.rounded(0, t), nil
+		if v.types[0].class == sqltype.Decimal {
+			w := v.wide(0)
+			w.roundTo(places, r.mode)
+			if w.cutTo(t.Fraction()); w.ok && (t.Kind == sqltype.KindDecimal || w.High == 0 && w.Low <= math.MaxInt64) {
+				return v.wideValue(w), nil
+			}
 		}
 		d := sqltype.Round(v.decimal(0), places, r.mode)
 		if t.Kind == sqltype.KindDecimal {

@@ -3,6 +3,8 @@ package expr
 import (
 	"math/bits"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -53,29 +55,32 @@ func (w *wide) divideDigits(divisor uint64) (rest uint64) {
 	return rest
 }
 
-// cutTo changes the scale, and drops the digits beyond it.
-func (w *wide) cutTo(scale int) {
+// cutTo changes the scale, and drops the digits beyond it. It tells whether any of them was not 0.
+func (w *wide) cutTo(scale int) (inexact bool) {
 	for w.scale != scale {
 		step := max(min(scale-w.scale, len(powersOfTen)-1), 1-len(powersOfTen))
 		if step > 0 {
 			w.multiplyDigits(uint64(powersOfTen[step]))
-		} else {
-			w.divideDigits(uint64(powersOfTen[-step]))
+		} else if w.divideDigits(uint64(powersOfTen[-step])) != 0 {
+			inexact = true
 		}
 		w.scale += step
 	}
+	return inexact
 }
 
-// roundTo changes the scale, with halves rounded away from zero.
-func (w *wide) roundTo(scale int) {
-	if scale >= w.scale {
-		w.cutTo(scale)
-		return
+// roundTo changes the scale, in one of the modes that ROUND, TRUNCATE, FLOOR and CEILING have.
+func (w *wide) roundTo(scale int, mode apd.Rounder) {
+	var away bool
+	if mode == apd.RoundHalfUp && scale < w.scale {
+		w.cutTo(scale + 1)
+		w.scale, away = scale, w.divideDigits(10) >= 5
+	} else if w.cutTo(scale) {
+		away = mode == apd.RoundFloor && w.Negative || mode == apd.RoundCeiling && !w.Negative
 	}
-	w.cutTo(scale + 1)
 	var carry uint64
-	w.Low, carry = bits.Add64(w.Low, uint64(bit(w.divideDigits(10) >= 5)), 0)
-	w.High, w.scale = w.High+carry, scale
+	w.Low, carry = bits.Add64(w.Low, uint64(bit(away)), 0)
+	w.High += carry
 }
 
 func (w *wide) add(other *wide, scale int) {
