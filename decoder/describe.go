@@ -1,7 +1,7 @@
 package decoder
 
 import (
-	"fmt"
+	"strconv"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
@@ -97,13 +97,13 @@ func (c *Cursor) Info() (string, error) {
 	w := &c.walker
 	switch e := w.Event; {
 	case w.role == roleRows && w.rows.EndsStatement:
-		return fmt.Sprintf("table_id: %d flags: STMT_END_F", w.rows.TableID), nil
+		return "table_id: " + strconv.FormatUint(w.rows.TableID, 10) + " flags: STMT_END_F", nil
 	case w.role == roleRows:
-		return fmt.Sprintf("table_id: %d", w.rows.TableID), nil
+		return "table_id: " + strconv.FormatUint(w.rows.TableID, 10), nil
 	case e.Type == event.TableMap:
 		id, _, _ := event.ParseTableID(e)
 		table := c.EventTable()
-		return fmt.Sprintf("table_id: %d (%s.%s)", id, table.Schema, table.Name), nil
+		return "table_id: " + strconv.FormatUint(id, 10) + " (" + table.Schema + "." + table.Name + ")", nil
 	case e.Type == event.RowsQuery:
 		text, err := c.Query()
 		return "# " + text, err

@@ -9,8 +9,8 @@ import (
 // Padding is the number of bytes that follow the last image of a Batch, so that any cell can be loaded as a word.
 const Padding = 8
 
-// mostCells bounds the rows of a batch of a wide table.
-const mostCells = 256 << 10
+// mostCells bounds the rows of a batch of a wide table, whose NULLs take room only once they are decoded.
+const mostCells = 128 << 10
 
 // Batch gathers the rows of many events, so that a column can be read for all of them in one loop.
 // Rows are numbered from 0. The zero Batch is empty.

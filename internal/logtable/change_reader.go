@@ -58,8 +58,10 @@ func (r *ChangeReader) load(field int, rows []int32) (*vector.Vector, error) {
 	if f.Scope != PerRow {
 		return r.loadEntries(f, r.entryOf, rows)
 	}
+	before := f.loaded.Capacity()
 	f.loaded.Reset(len(r.entryOf), f.textual)
 	r.fail(f.load(&f.loaded, rows))
+	r.fail(r.reserve(f.loaded.Capacity() - before))
 	return &f.loaded, r.takeErr()
 }
 
@@ -67,7 +69,8 @@ func (r *ChangeReader) load(field int, rows []int32) (*vector.Vector, error) {
 func (r *ChangeReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) (err error) {
 	flush := func() error {
 		defer r.clearRows()
-		return r.give(ctx, len(r.entryOf), r.rows.Memory(), yield)
+		r.ownMemory = r.rows.Memory()
+		return r.give(len(r.entryOf), yield)
 	}
 	r.clearRows()
 	for r.begin(ctx, part); err == nil && r.err == nil; {

@@ -28,7 +28,12 @@ type entries struct {
 	names     []byte
 	nameWords map[string]int64
 
+	// ctx is that of the part being read. memory is all that is reserved, and ownMemory the part that the
+	// reader holds outside this struct.
+	ctx         context.Context
 	reservation budget.Reservation
+	memory      int64
+	ownMemory   int
 }
 
 // field is what a reader keeps for one column of its batches.
@@ -68,6 +73,7 @@ func (e *entries) init(s *Scan) {
 
 // begin starts on a part.
 func (e *entries) begin(ctx context.Context, part int) {
+	e.ctx = ctx
 	e.cursor.Watch(ctx)
 	e.enter(e.scan.chunks[part])
 	e.clear()
@@ -123,30 +129,35 @@ func (e *entries) full() bool {
 	return len(e.streamOfEntry) >= vector.BatchRows || e.textSize >= vector.BatchBytes
 }
 
-// give hands the entries on as a batch of size rows, and drops them. more is the reader's own memory.
-func (e *entries) give(ctx context.Context, size, more int, yield func(*vector.Batch) error) error {
+// give hands the entries on as a batch of size rows, and drops them.
+func (e *entries) give(size int, yield func(*vector.Batch) error) error {
 	if size == 0 {
 		return nil
 	}
-	memory := int64(more + e.cursor.Memory() + cap(e.names))
+	e.memory = int64(e.ownMemory + e.cursor.Memory() + cap(e.names))
 	for i := range e.fields {
-		memory += e.fields[i].loaded.Capacity() + e.fields[i].ofEntries.Capacity()
+		e.memory += e.fields[i].loaded.Capacity() + e.fields[i].ofEntries.Capacity()
 	}
-	if err := cmp.Or(ctx.Err(), e.reservation.Resize(ctx, memory)); err != nil {
+	if err := cmp.Or(e.ctx.Err(), e.reserve(0)); err != nil {
 		return err
 	}
 	e.batch.Reset(size)
 	e.batch.Ranks = nil
 	err := yield(&e.batch)
-	e.dropLongText(memory)
+	e.dropLongText()
 	e.clear()
 	return err
 }
 
+func (e *entries) reserve(more int64) error {
+	e.memory += more
+	return e.reservation.Resize(e.ctx, e.memory)
+}
+
 // dropLongText gives back the memory that a long value has left in a vector.
-func (e *entries) dropLongText(memory int64) {
-	const longest = 4 << 20
-	for i := 0; i < len(e.fields) && memory > longest; i++ {
+func (e *entries) dropLongText() {
+	const longest = 8 << 20
+	for i := 0; i < len(e.fields) && e.memory > longest; i++ {
 		for _, v := range [...]*vector.Vector{&e.fields[i].loaded, &e.fields[i].ofEntries} {
 			if v.Capacity() > longest {
 				*v = vector.Vector{}

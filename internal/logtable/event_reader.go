@@ -26,7 +26,7 @@ func (e *entries) loadOwnEntries(field int, rows []int32) (*vector.Vector, error
 }
 
 func (r *eventReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) (err error) {
-	flush := func() error { return r.give(ctx, len(r.streamOfEntry), 0, yield) }
+	flush := func() error { return r.give(len(r.streamOfEntry), yield) }
 	for r.begin(ctx, part); err == nil && r.err == nil && r.next(r.cursor); {
 		r.logged = nil
 		if s := r.ofEvent(); s.wanted && r.scan.mayHold(&r.reading) && r.add(s) && r.full() {
@@ -59,7 +59,7 @@ func (r *countReader) Read(ctx context.Context, part int, yield func(*vector.Bat
 	flush := func() error {
 		r.counts.Words, r.counts.Tags = r.counts.Words[:len(r.streamOfEntry)], r.counts.Tags[:len(r.streamOfEntry)]
 		defer r.counts.Reset(vector.BatchRows, false)
-		return r.give(ctx, len(r.streamOfEntry), 0, yield)
+		return r.give(len(r.streamOfEntry), yield)
 	}
 	r.counts.Reset(vector.BatchRows, false)
 	for r.begin(ctx, part); err == nil && r.err == nil; {

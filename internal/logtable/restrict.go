@@ -11,14 +11,13 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// filter is false only where no row can meet a restriction.
+// filter is false only where no row can meet a restriction. Either test is nil if it would never be false.
 type filter struct {
 	inChunk func(*decoder.Chunk) bool
-	// atEvent is nil if it would never be false.
 	atEvent func(*reading) bool
 }
 
-// restriction is a scan.Restriction on a column that the summaries bound. It has either spans or texts.
+// restriction is a scan.Restriction that can rule out chunks or events. It has either spans or texts.
 type restriction struct {
 	filter
 	column *Column
@@ -29,16 +28,17 @@ type restriction struct {
 // limit is what a condition implies: each row that is kept meets one of the restrictions.
 type limit []restriction
 
-// limitOf is false unless the summaries can judge each of the restrictions.
+// limitOf is false unless each of the restrictions has a filter.
 func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable bool) {
 	for _, given := range implies {
 		r := restriction{column: columns[given.Field]}
 		switch c := r.column; {
 		case given.Null && c.Nullable:
 			return nil, false
-		case c.span != nil:
-			r.spans = spansOf(given.Ranges)
-			r.inChunk = func(chunk *decoder.Chunk) bool { return r.spans.meet(c.span(chunk)) }
+		case c.Scope == PerEvent && !c.Type.Textual() && !c.Type.Unsigned:
+			if r.spans = spansOf(given.Ranges); c.span != nil {
+				r.inChunk = func(chunk *decoder.Chunk) bool { return r.spans.meet(c.span(chunk)) }
+			}
 			r.atEvent = func(reading *reading) bool {
 				value := c.ofEvent(reading)
 				return !value.IsNull() && r.spans.hold(value.Word)
@@ -57,7 +57,11 @@ func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable boo
 }
 
 func (l limit) allowsChunk(c *decoder.Chunk) bool {
-	return slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk(c) })
+	return slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk == nil || r.inChunk(c) })
+}
+
+func (l limit) skipsChunks() bool {
+	return !slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk == nil })
 }
 
 func (l limit) allowsEvent(reading *reading) bool {
@@ -87,7 +91,6 @@ type spans []decoder.Span
 func spansOf(ranges []scan.Range) (s spans) {
 	for _, r := range ranges {
 		span := decoder.FullSpan
-		// No position or time is as large or as small as a word can be, so an end there may stay in.
 		if !r.Low.IsNull() {
 			if span.Min = r.Low.Word; r.ExcludesLow && span.Min < math.MaxInt64 {
 				span.Min++

@@ -28,7 +28,7 @@ type Scan struct {
 	// applied lists the conditions that are tested for each stream, in the order of the tests.
 	applied []int
 	limits  []limit
-	// judged tells for each condition whether it is applied or has a limit.
+	// judged tells for each condition whether it is applied, or skips chunks.
 	judged []bool
 
 	chunks  []*decoder.Chunk
@@ -107,7 +107,7 @@ func (s *Scan) sortConditions() {
 			s.limits = append(s.limits, l)
 		}
 		applies := s.table.Streamed() && !readsAny(func(c *Column) bool { return c.Scope != PerStream })
-		switch s.judged = append(s.judged, limits || applies); {
+		switch s.judged = append(s.judged, applies || limits && l.skipsChunks()); {
 		case applies && readsAny(func(c *Column) bool { return c.named }):
 			needNames = append(needNames, i)
 		case applies:

@@ -173,7 +173,7 @@ func TestConditionsDropOnlyRowsThatFailThem(t *testing.T) {
 			}
 		}
 	})
-	for _, name := range []string{"file", "position", "timestamp", "commit_time", "transaction_id", "gtid", "type", "partition_name"} {
+	for _, name := range []string{"file", "position", "timestamp", "commit_time", "transaction_id", "gtid", "thread_id", "type", "partition_name"} {
 		if !dropped[name] {
 			t.Errorf("no condition on %s left out any row", name)
 		}
