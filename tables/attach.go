@@ -9,7 +9,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/tables/internal/attach"
@@ -19,7 +21,7 @@ import (
 // Attach adds a file's tables to Attached, or a live database to Databases. The argument is that
 // of --attach, and login says how to reach a server. A file's rows count against the budget of ctx.
 // Call detach once no query is running.
-func (o *Options) Attach(ctx context.Context, argument string, login remote.Options) (detach func() error, err error) {
+func (o *Options) Attach(ctx context.Context, argument string, login decoder.RemoteOptions) (detach func() error, err error) {
 	switch name, address, _ := strings.Cut(argument, "="); {
 	case !strings.Contains(name, "://") && remote.IsAddress(address):
 		return o.attachDatabase(ctx, name, address, login)
@@ -45,7 +47,7 @@ func (o *Options) attachFile(ctx context.Context, argument string, store *spill.
 	}
 	attached := slices.Clip(o.Attached)
 	for _, table := range loaded {
-		if Reserved(table.Name()) {
+		if logtable.Reserved(table.Name()) {
 			return fmt.Errorf("%s: %s is one of the logs' own tables; write another NAME= before the file", argument, table.Name())
 		}
 		if named(attached, table.Name()) {

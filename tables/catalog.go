@@ -18,9 +18,6 @@ import (
 // Database is the name of the database that holds the tables over all the logs.
 const Database = logtable.MainDatabase
 
-// Reserved tells whether Database has a table of its own by this name.
-func Reserved(name string) bool { return logtable.Reserved(name) }
-
 // Options adjusts a Catalog.
 type Options struct {
 	// Strict makes warnings errors.
