@@ -122,6 +122,10 @@ var excuses = []excuse{
 		return when(s.calls("AVG") && strings.HasPrefix(s.typ(), "decimal"), "("+s.text+" + 0)")
 	}},
 	{"a JSON integer from 2^63 stays positive as a DECIMAL", func(s spelling) string {
+		if path, rest, ok := strings.Cut(strings.TrimPrefix(s.form, "JSON_VALUE(#, "), " RETURNING DECIMAL"); ok && s.calls("JSON_VALUE") {
+			return fmt.Sprintf("IF(JSON_TYPE(%s) = 'UNSIGNED INTEGER', JSON_VALUE(JSON_QUOTE(JSON_UNQUOTE(%[1]s)), '$' RETURNING DECIMAL%s, %s)",
+				"JSON_EXTRACT("+s.args[0]+", "+path+")", rest, s.text)
+		}
 		if !strings.HasPrefix(s.form, "CAST(# AS DECIMAL") && s.form != "(# DIV #)" && !s.calls("FROM_UNIXTIME", "SEC_TO_TIME") {
 			return ""
 		}
