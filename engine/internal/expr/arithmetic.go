@@ -165,7 +165,8 @@ func (op *operation) decimalCall(s site, t sqltype.Type) *Expr {
 		return func(v *values) (sqltype.Value, error) {
 			if op.wides != nil {
 				*a, *b = v.wide(0), v.wide(1)
-				if op.wides(a, b, held); a.ok {
+				op.wides(a, b, held)
+				if a.ok {
 					return v.wideValue(*a), nil
 				}
 			}
@@ -206,7 +207,8 @@ func minus(s site) *Expr {
 	if t.Class().Integral() {
 		v, _ := s.constant(0)
 		n := s.typ(0).Integer(v)
-		if t = sqltype.Int64; n.Magnitude > 1<<63 || n.Negative {
+		t = sqltype.Int64
+		if n.Magnitude > 1<<63 || n.Negative {
 			t = sqltype.DecimalType(20, 0)
 		}
 	}

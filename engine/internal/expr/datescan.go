@@ -188,7 +188,8 @@ func (d *dateScanner) inWeek(date sqltype.Date) (sqltype.Date, bool) {
 	if d.yearCode != map[byte]byte{'V': 'X', 'v': 'x'}[d.weekCode] {
 		return date, false
 	}
-	if date.Month, date.Day = 1, 1; d.yearCode != 0 {
+	date.Month, date.Day = 1, 1
+	if d.yearCode != 0 {
 		date.Year = d.weekYear
 	}
 	// Week 1 starts on the first Sunday, or else on the Monday of the week that has 4 January.

@@ -121,7 +121,8 @@ func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
 		if v.types[0].class == sqltype.Decimal {
 			w := v.wide(0)
 			w.roundTo(places, r.mode)
-			if w.cutTo(t.Fraction()); w.ok && (t.Kind == sqltype.KindDecimal || w.High == 0 && w.Low <= math.MaxInt64) {
+			w.cutTo(t.Fraction())
+			if w.ok && (t.Kind == sqltype.KindDecimal || w.High == 0 && w.Low <= math.MaxInt64) {
 				return v.wideValue(w), nil
 			}
 		}

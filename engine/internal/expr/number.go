@@ -374,7 +374,8 @@ func (v *values) rounded(i int, t sqltype.Type) sqltype.Value {
 		}
 	}
 	w := v.wide(i)
-	if w.roundTo(t.HeldScale(), apd.RoundHalfUp); w.ok {
+	w.roundTo(t.HeldScale(), apd.RoundHalfUp)
+	if w.ok {
 		return v.wideValue(w)
 	}
 	return decimalValue(t, v.decimal(i))

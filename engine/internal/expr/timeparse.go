@@ -105,7 +105,8 @@ func (env *Env) parseDate(text string) (w written, ok bool) {
 			break
 		}
 		*fields[count], _ = strconv.Atoi(digits)
-		if text = text[len(digits):]; count == 0 {
+		text = text[len(digits):]
+		if count == 0 {
 			yearDigits = len(digits)
 		}
 		if count == 2 {
