@@ -15,6 +15,10 @@ import (
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
+// roomToStream is for tests of a join whose result is too large to finish. A join that spills writes
+// all its rows out before it gives the first.
+const roomToStream = 64 << 20
+
 func serveWithin(t *testing.T, memory int64) served {
 	return serveOn(t, enginetest.Open(t, engine.Options{Sources: []string{employees}, MaxMemory: memory}), listen(t), engine.ServeOptions{})
 }
@@ -117,7 +121,7 @@ func TestASmallQueryNeverFailsForALargeOne(t *testing.T) {
 }
 
 func TestKillFreesTheQueryOfAClientThatDoesNotRead(t *testing.T) {
-	s := serve(t, employees, engine.ServeOptions{})
+	s := serveWithin(t, roomToStream)
 	stalled, killer := s.connect(t), s.connect(t)
 	id := cell(t, stalled, "SELECT CONNECTION_ID()")
 	rows, err := stalled.Query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT REPEAT('x', 50000) FROM n a, n b")

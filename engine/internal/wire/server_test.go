@@ -214,7 +214,7 @@ func TestWorkStopsPromptly(t *testing.T) {
 
 func TestShutdownEndsQueriesEvenOfClientsThatDoNotRead(t *testing.T) {
 	for _, byClosingTheEngine := range []bool{false, true} {
-		s := serve(t, employees, engine.ServeOptions{})
+		s := serveWithin(t, roomToStream)
 		stalled, err := s.connect(t).Query("SELECT REPEAT(a.file, 1000) FROM events a, events b, events c, events d, events e")
 		if err != nil {
 			t.Fatal(err)
