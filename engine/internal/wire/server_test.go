@@ -257,7 +257,7 @@ func TestSeveralStatementsRunInTurnOnlyWhereTheClientAsked(t *testing.T) {
 }
 
 func TestValuesOfEveryLengthArriveWhole(t *testing.T) {
-	db := serve(t, employees, engine.ServeOptions{}).connect(t)
+	db := serveWithin(t, 1<<30).connect(t)
 	// A value's length takes 1, 3, 4 or 9 bytes, and 16 MiB - 5 fills a text packet exactly.
 	for _, length := range []int{0, 250, 251, 1<<16 - 1, 1 << 16, 1<<24 - 5, 1<<24 - 7, 1 << 24} {
 		for filter, args := range map[string][]any{"": nil, "WHERE 1 = ?": {1}} {
