@@ -1,10 +1,6 @@
 package vector
 
-import (
-	"slices"
-
-	"github.com/binlogsql/binlogsql/internal/sqltype"
-)
+import "github.com/binlogsql/binlogsql/internal/sqltype"
 
 // Buffer collects copies of rows. The zero Buffer is empty, and takes its columns from the first rows.
 // The bytes of one column must stay under 4 GiB.
@@ -31,13 +27,6 @@ func (b *Buffer) Append(columns []*Vector, rows []int32) {
 		b.Columns[i].Append(column, rows)
 	}
 	b.rows += len(rows)
-}
-
-// Grow makes room for the words of so many more rows.
-func (b *Buffer) Grow(rows int) {
-	for _, column := range b.Columns {
-		column.Words, column.Tags = slices.Grow(column.Words, rows), slices.Grow(column.Tags, rows)
-	}
 }
 
 // AppendRow adds one row.

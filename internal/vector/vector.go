@@ -211,6 +211,22 @@ func (v *Vector) copyReferred(from *Vector, words []int64, tags []sqltype.Tag) {
 	}
 }
 
+// AppendSpecial adds a copy of one Special value, such as a long key.
+func (v *Vector) AppendSpecial(bytes []byte) {
+	start := len(v.Data)
+	v.Words, v.Tags, v.Data = grown(v.Words, 1), grown(v.Tags, 1), grown(v.Data, len(bytes))
+	copy(v.Data[start:], bytes)
+	v.Words[len(v.Words)-1], v.Tags[len(v.Tags)-1] = Reference(start, len(v.Data)), sqltype.Special
+	v.Tagged |= sqltype.Special
+}
+
+// Grow makes room for so many more values. It takes them to be like those so far, but to have at most so many bytes of text.
+func (v *Vector) Grow(more int, mostBytes int64) {
+	expected := int64(len(v.Data)+len(v.Data)/8) * int64(more) / int64(max(len(v.Words), 1))
+	v.Data = slices.Grow(v.Data, int(min(expected, mostBytes)))
+	v.Words, v.Tags = slices.Grow(v.Words, more), slices.Grow(v.Tags, more)
+}
+
 // AppendValue adds a copy of one value.
 func (v *Vector) AppendValue(value sqltype.Value) {
 	v.Words, v.Tags = grown(v.Words, 1), grown(v.Tags, 1)

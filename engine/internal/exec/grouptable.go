@@ -9,8 +9,12 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// mostGroups keeps a first-pass table within the processor's cache.
-const mostGroups = 250 << 10
+// A first-pass table has at most mostGroups. If it fills with hardly two rows in a group, its size gains
+// nothing, and from then on it has only cachedGroups, which stay in the core's own cache.
+const (
+	mostGroups   = 250 << 10
+	cachedGroups = 15 << 10
+)
 
 // groupTable is one worker's groups. Written out as partial groups, it has these columns:
 //
@@ -79,9 +83,7 @@ func (t *groupTable) flush(to *partitions) error {
 		columns = append(columns, states.Export()...)
 	}
 	err := t.writer.write(to, &t.keys.keys, columns)
-	groups := t.len()
 	t.reset()
-	t.keys.makeRoom(groups)
 	return err
 }
 
@@ -236,10 +238,12 @@ type folder struct {
 	runs         runs
 	inputs       []*vector.Vector
 	zeros        []int32
+	// rows counts those since the table was last written out, which it is again at most groups.
+	rows, most int
 }
 
 func (g *grouping) newFolder(from *feed) *folder {
-	f := &folder{feed: from, table: g.newTable(), keyer: from.key.newKeyer(), order: from.order.newKeyer()}
+	f := &folder{feed: from, table: g.newTable(), keyer: from.key.newKeyer(), order: from.order.newKeyer(), most: mostGroups}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.tables = append(g.tables, f.table)
@@ -261,10 +265,16 @@ func (f *folder) add(b *vector.Batch, narrows bool) (err error) {
 	} else if err := f.keepFirsts(b, in); err != nil {
 		return err
 	}
-	if t.len() <= mostGroups && t.memory.fits(t.size()) {
+	if f.rows += len(in.ids); t.len() <= f.most && t.memory.fits(t.size()) {
 		return nil
 	}
-	return t.flush(&t.partitions)
+	if f.most = mostGroups; f.rows < t.len()*3/2 {
+		f.most = cachedGroups
+	}
+	expected := min(t.len(), f.most)
+	f.rows, err = 0, t.flush(&t.partitions)
+	t.keys.makeRoom(expected)
+	return err
 }
 
 func (f *folder) keepFirsts(b *vector.Batch, in rivals) (err error) {

@@ -50,7 +50,7 @@ func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) e
 	for i, k := range j.held.keys {
 		t := &x.tables[i]
 		t.keys.reset()
-		t.keys.makeRoom(min(count, mostGroups) + 1)
+		t.keys.makeRoom(min(count, 4*mostGroups) + 1)
 		t.ids, keyers = slices.Grow(t.ids[:0], count), append(keyers, k.newKeyer())
 	}
 	for _, k := range j.held.bounds {
@@ -62,13 +62,14 @@ func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) e
 		if err != nil {
 			return err
 		}
-		if x.rows.Append(columns, b.Rows); x.rows.Len() == b.Size {
-			x.rows.Grow(count - b.Size)
-		}
+		x.rows.Append(columns, b.Rows)
 		for i, keyer := range keyers {
 			if err := x.tables[i].add(b, keyer, columns, required[i]); err != nil {
 				return err
 			}
+		}
+		if x.rows.Len() == b.Size {
+			x.grow(count-b.Size, decodedSize(blocks, 0))
 		}
 		for i, keyer := range boundKeyers {
 			if bounds[i], err = keyer.keys(b, b.Rows); err != nil {
@@ -85,6 +86,16 @@ func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) e
 		x.plantTree()
 	}
 	return err
+}
+
+// grow makes room for the rest of the rows at once, which spares copying the first ones again and again.
+func (x *joinIndex) grow(rows int, bytes int64) {
+	for _, column := range x.rows.Columns {
+		column.Grow(rows, bytes)
+	}
+	for i := range x.tables {
+		x.tables[i].keys.keys.Grow(rows, bytes)
+	}
 }
 
 // requiredPlaces lists, for each of the held side's keys, the columns in which a NULL matches nothing.

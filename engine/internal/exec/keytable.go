@@ -79,6 +79,8 @@ func (t *keyTable) makeRoom(keys int) {
 		return
 	}
 	t.slots = make([]slot, size)
+	// A new page that is read before it is written faults twice, and the second fault interrupts every core.
+	clear(t.slots)
 	mask := uint32(size - 1)
 	for _, s := range old {
 		if s.number == 0 {
@@ -112,23 +114,28 @@ func (t *keyTable) add(keys *vector.Vector, rows []int32) (ids, fresh []int32) {
 	t.makeRoom(t.len() + len(rows))
 	t.start(&t.own, keys, rows)
 	ids, fresh = t.own.ids, t.fresh[:0]
-	// New keys are copied together, but before a long key is looked up, since it may need to be compared with them.
+	// Short keys are copied together. A long one is copied at once, since the next row may be compared with it.
 	count, copied := int32(t.len()), 0
 	for i, row := range rows {
-		hash, head := uint32(t.own.hashes[i]), uint64(keys.Words[row])
-		var s *slot
+		hash, word := uint32(t.own.hashes[i]), keys.Words[row]
 		if keys.Tags[row] == sqltype.Plain {
-			s = t.shortSlot(head, hash)
-		} else {
+			s := t.shortSlot(uint64(word), hash)
+			if s.number == 0 {
+				count++
+				*s, fresh = slot{uint64(word), hash, count}, append(fresh, row)
+			}
+			ids[i] = s.number - 1
+			continue
+		}
+		s, head := t.longSlot(keys.Bytes(word), hash)
+		if s.number == 0 {
 			if copied < len(fresh) {
 				t.keys.Append(keys, fresh[copied:])
-				copied = len(fresh)
 			}
-			s, head = t.longSlot(keys.Bytes(int64(head)), hash)
-		}
-		if s.number == 0 {
+			t.keys.AppendSpecial(keys.Bytes(word))
 			count++
 			*s, fresh = slot{head, hash, count}, append(fresh, row)
+			copied = len(fresh)
 		}
 		ids[i] = s.number - 1
 	}
