@@ -100,7 +100,7 @@ func TestEveryWayToReadGivesTheSameRows(t *testing.T) {
 	for n := range 3600 {
 		want = append(want, repeatingRow(n)...)
 	}
-	emit := func(block []byte) error {
+	emit := func(block []byte) error { //nolint:unparam // Encode sets the signature.
 		got = append(got, block...)
 		return nil
 	}

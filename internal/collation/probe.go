@@ -118,7 +118,8 @@ func (p *probe) doubtsAny(text string) bool {
 		} else if len(text) >= 8 && wordAt(text, len(text)-8)&highs>>(8*(at+8-len(text))&63) == 0 {
 			return false
 		}
-		r, size := rune(text[at]), 1
+		var size int
+		r := rune(text[at])
 		switch {
 		case r < utf8.RuneSelf:
 			at++

@@ -72,7 +72,7 @@ var changedColumns = Column{
 	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, named: true,
 	Comment: "Array of the columns that an update changed; otherwise NULL",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader {
-	appendNames := func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {
+	var appendNames changeText = func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {
 		return change.AppendChangedColumns(dst), nil
 	}
 	return repeating(func(v *vector.Vector, rows []int32) error {

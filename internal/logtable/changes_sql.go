@@ -30,7 +30,7 @@ func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.
 		Name: name, Type: sqltype.LongText, Nullable: true, named: true,
 		Comment: "The statement that " + does + " the change; NULL, with a warning, where names or values are not logged",
 	}.perRow(func(r *ChangeReader, _ scan.Field) loader {
-		appendSQL := func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
+		var appendSQL changeText = func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
 			shape := r.shapeOf(s)
 			if shape.sql == nil {
 				shape.sql = &sqlWriter{Writer: sqltext.Writer{Zone: r.zone}, table: sqltext.NewTable(s.Stream)}

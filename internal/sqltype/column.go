@@ -52,7 +52,7 @@ func Of(c *value.Column) Type {
 
 func floatType(c *value.Column, kind Kind) Type {
 	if c.Precision > 0 {
-		return Type{Kind: kind, Precision: uint8(c.Precision), Scale: uint8(c.Scale), FixedScale: true}
+		return Type{Kind: kind, Precision: c.Precision, Scale: c.Scale, FixedScale: true}
 	}
 	return Type{Kind: kind}
 }

@@ -126,7 +126,7 @@ func regexpSubstr(s site) *Expr {
 
 func regexpReplace(s site) *Expr {
 	t := s.collation(s.args[:2]...).textType()
-	return s.amplifyingUnless(s.isShorterThan(2, smallGrowth)).searching(t, 3, 5, func(v *values, f regexpSearch) (sqltype.Value, error) {
+	return s.amplifyingUnless(s.isShort(2)).searching(t, 3, 5, func(v *values, f regexpSearch) (sqltype.Value, error) {
 		replacement, only, count := v.text(2), v.smallOr(4, 0), 0
 		result, done := append(v.buffer(), f.skipped...), 0
 		for match, err := range f.All(&v.check, f.text) {

@@ -98,10 +98,10 @@ func (s site) countsAtMost(i, most int) bool {
 	return known && (v.IsNull() || s.constants().small(i) <= most)
 }
 
-// isShorterThan tells whether an argument is constant text of fewer than some bytes.
-func (s site) isShorterThan(i, bytes int) bool {
+// isShort tells whether an argument is constant text of fewer than smallGrowth bytes.
+func (s site) isShort(i int) bool {
 	v, known := s.constant(i)
-	return known && (v.IsNull() || len(s.constants().text(i)) < bytes)
+	return known && (v.IsNull() || len(s.constants().text(i)) < smallGrowth)
 }
 
 func concat(s site) *Expr {
@@ -160,7 +160,7 @@ func makeSet(s site) *Expr {
 }
 
 func exportSet(s site) *Expr {
-	bounded := s.isShorterThan(1, smallGrowth) && s.isShorterThan(2, smallGrowth) && (len(s.args) < 4 || s.isShorterThan(3, smallGrowth))
+	bounded := s.isShort(1) && s.isShort(2) && (len(s.args) < 4 || s.isShort(3))
 	return ofText(func(v *values, _ units) sqltype.Value {
 		separator, count := ",", v.smallOr(4, 64)
 		if v.count() > 3 {
@@ -316,7 +316,7 @@ func replace(s site) *Expr {
 			}
 		}
 		return v.built(append(result, text[done:]...))
-	}, 0)(s.amplifyingUnless(s.isShorterThan(2, smallGrowth)))
+	}, 0)(s.amplifyingUnless(s.isShort(2)))
 }
 
 func repeated(v *values, text string, count int) sqltype.Value {
@@ -327,7 +327,7 @@ func repeated(v *values, text string, count int) sqltype.Value {
 }
 
 func repeat(s site) *Expr {
-	bounded := s.countsAtMost(1, smallGrowth) || s.isShorterThan(0, smallGrowth) && s.countsAtMost(1, smallResult/smallGrowth)
+	bounded := s.countsAtMost(1, smallGrowth) || s.isShort(0) && s.countsAtMost(1, smallResult/smallGrowth)
 	return ofText(func(v *values, _ units) sqltype.Value { return repeated(v, v.text(0), v.small(1)) }, 0)(s.amplifyingUnless(bounded))
 }
 

@@ -68,9 +68,10 @@ func dropFixed(varying plan.Set, node plan.Node) {
 		dropFixed(varying, n.Input)
 	case *plan.Join:
 		// An outer join's condition says nothing of a side that is kept whole.
-		if n.Kind == plan.Inner {
+		switch n.Kind {
+		case plan.Inner:
 			dropEqual(varying, varying, n.Conditions)
-		} else if n.Kind == plan.Left {
+		case plan.Left:
 			dropEqual(varying, plan.SetOf(n.Right.Columns()), n.Conditions)
 		}
 		dropFixed(varying, n.Left)

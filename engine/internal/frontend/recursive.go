@@ -28,13 +28,13 @@ type recursion struct {
 }
 
 func (r *resolver) previousRound(s *scope, c *cte, alias string) relation {
-	node := c.recursion.node
 	switch {
-	case node == nil:
+	case c.recursion.node == nil:
 		fail(codeRecursionNeedsSeed, "the recursive %s must be a UNION that starts with a query that does not read %[1]s", c.name)
 	case s != c.recursion.reader:
 		fail(codeRecursionReference, "a query in the recursive %s can read %[1]s only once, and not in a subquery", c.name)
 	}
+	node := c.recursion.node
 	c.recursion.reader = nil
 	return r.derived(&plan.PreviousRound{Of: node.Of, Output: copies(node.Output)}, alias, c.columns)
 }

@@ -22,8 +22,10 @@ const (
 	remains net = 1
 	// fetched tells that the last step is not the first, and that what is needed of its row is in folded.lastRows.
 	fetched net = 2
-	netBits     = 2
 )
+
+// netBits is the number of those flags.
+const netBits = 2
 
 func (n net) first() step { return step(n >> netBits) }
 

@@ -54,13 +54,15 @@ func (r *Rows) encodeHere(newFormat func() exec.Format, send func([]byte, int) e
 		if err != nil {
 			return err
 		}
-		for formatted := 0; len(rows) > 0; rows = rows[formatted:] {
+		for len(rows) > 0 {
+			var formatted int
 			if block, formatted, err = format(block[:0], columns, rows); err == nil {
 				err = send(block, formatted)
 			}
 			if err != nil {
 				return fault.OfRead(err)
 			}
+			rows = rows[formatted:]
 		}
 	}
 }

@@ -109,7 +109,7 @@ type choices struct {
 
 func (c *column) choices(restriction scan.Restriction) choices {
 	choice := choices{column: c, null: restriction.Null}
-	if len(restriction.Ranges) > 0 && !(c.comparable && choice.addAll(restriction.Ranges)) {
+	if len(restriction.Ranges) > 0 && (!c.comparable || !choice.addAll(restriction.Ranges)) {
 		choice.keys, choice.ranges = nil, []clause{c.notNull()}
 	}
 	return choice
@@ -222,13 +222,14 @@ func (c choices) split() (shares []clause) {
 	if len(c.ranges) > 0 {
 		return nil
 	}
-	for rest := c.keys; len(rest) > 0; c.null = false {
+	for rest := c.keys; len(rest) > 0; {
 		if len(shares) == maxStatements {
 			return nil
 		}
 		n := fitting(rest)
-		c.keys, rest = rest[:n], rest[n:]
-		shares = append(shares, c.clause())
+		share := c
+		share.keys, share.null = rest[:n], c.null && len(shares) == 0
+		shares, rest = append(shares, share.clause()), rest[n:]
 	}
 	return shares
 }

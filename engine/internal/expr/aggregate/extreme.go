@@ -36,10 +36,10 @@ func extreme(name string, e *expr.Expr, sign int) *Call {
 		call.Partials = append(call.Partials, sqltype.Int64)
 	}
 	var order wordOrder
-	switch {
-	case class == sqltype.Double:
+	switch class {
+	case sqltype.Double:
 		order.flipNegative = math.MaxInt64
-	case class == sqltype.Unsigned || class == sqltype.Set:
+	case sqltype.Unsigned, sqltype.Set:
 		order.flip = math.MinInt64
 	}
 	if sign > 0 {
@@ -174,7 +174,8 @@ func (e *extremes) Merge(rows Rows) error {
 func (e *extremes) Combine(steps []Step) (err error) {
 	words, tags, inWords := e.best.Words, e.best.Tags, e.inWords()
 	for _, step := range steps {
-		winner, laterWins := step.Earlier, false
+		var laterWins bool
+		winner := step.Earlier
 		if inWords {
 			laterWins = tags[step.Later] == sqltype.Plain && (tags[winner] != sqltype.Plain || e.order.key(words[step.Later]) < e.order.key(words[winner]))
 		} else if laterWins, err = e.beats(e.best.Value(step.Later), math.MaxInt64, winner); err != nil {

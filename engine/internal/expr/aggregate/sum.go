@@ -43,15 +43,15 @@ func bindTotal(env *expr.Env, a Arguments, average bool) (*Call, error) {
 	if average {
 		rule.result, call.Partials = sqltype.DecimalType(t.Digits(), t.Fraction()+averageDigits), append(call.Partials, sqltype.Int64)
 		if a.Use != InWindow {
-			rule.result.Spare = uint8(quotientScale(rule.total.HeldScale())) - rule.result.Scale
+			rule.result.Spare = uint8(averageScale(rule.total.HeldScale())) - rule.result.Scale
 		}
 	}
 	call.Type, call.NewStates = rule.result, func() States { return &exactSums{rule: rule} }
 	return call, nil
 }
 
-// quotientScale is how many decimals MySQL works out for an average: whole groups of nine.
-func quotientScale(scale int) int { return (scale + averageDigits + 8) / 9 * 9 }
+// averageScale is how many decimals MySQL works out for an average: whole groups of nine.
+func averageScale(scale int) int { return (scale + averageDigits + 8) / 9 * 9 }
 
 type exactRule struct {
 	unsigned, average bool
@@ -280,10 +280,10 @@ func (s *exactSums) decimal(group int32) *apd.Decimal {
 	return addDecimals(apd.NewWithBigInt(&units, int32(-s.rule.total.HeldScale())), s.rest[group])
 }
 
-// averages cuts each quotient to quotientScale, and then rounds it if the result holds fewer decimals.
+// averages cuts each quotient to averageScale, and then rounds it if the result holds fewer decimals.
 func (s *exactSums) averages(result *vector.Vector, groups []int32) {
 	held := s.rule.total.HeldScale()
-	up, down := uint64(math.Pow10(quotientScale(held)-held)), uint64(math.Pow10(quotientScale(held)-s.rule.result.HeldScale()))
+	up, down := uint64(math.Pow10(averageScale(held)-held)), uint64(math.Pow10(averageScale(held)-s.rule.result.HeldScale()))
 	for i, group := range groups {
 		state := &s.states[group]
 		if state.rows == 0 {
@@ -307,7 +307,7 @@ func (s *exactSums) averages(result *vector.Vector, groups []int32) {
 
 func (s *exactSums) longAverage(group int32) sqltype.Value {
 	total, t := s.decimal(group), s.rule.result
-	scale := quotientScale(s.rule.total.HeldScale())
+	scale := averageScale(s.rule.total.HeldScale())
 	quotient := &apd.Decimal{Exponent: int32(-scale)}
 	quotient.Coeff.Mul(&total.Coeff, sqltype.PowerOfTen(scale+int(total.Exponent)))
 	quotient.Coeff.Quo(&quotient.Coeff, apd.NewBigInt(s.states[group].rows))

@@ -157,13 +157,13 @@ func (f *frames) reset() {
 
 func (f *frames) advance() error {
 	f.starts, f.ends = sized(f.starts, f.count()), sized(f.ends, f.count())
-	if err := f.setEdge(f.starts, f.frame.start, 0, f.partitions.starts, f.peers.starts); err != nil {
+	if err := f.setEdge(f.starts, f.start, 0, f.partitions.starts, f.peers.starts); err != nil {
 		return err
 	}
 	if err := f.setEdge(f.ends, f.frame.end, 1, f.partitions.ends, f.peers.ends); err != nil {
 		return err
 	}
-	for i := 0; i < len(f.ends) && f.frame.start.kind != partitionEdge; i++ {
+	for i := 0; i < len(f.ends) && f.start.kind != partitionEdge; i++ {
 		f.ends[i] = max(f.ends[i], f.starts[i])
 	}
 	return nil
