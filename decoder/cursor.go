@@ -22,6 +22,7 @@ type Cursor struct {
 	needs    Needs
 	walker   walker
 	streams  streams
+	named    namedTables
 	file     *cache.File
 	opened   *File
 	// reading: the walk has begun. Until then the chunk's bytes are not touched.
@@ -265,15 +266,43 @@ func (c *Cursor) NextTally() bool {
 
 // AnyStream tells whether any stream with rows in the chunk matches, without
 // reading the file. For each call of matches it sets Stream, and Tally to all of that stream's rows in the chunk.
-func (c *Cursor) AnyStream(matches func() bool) bool {
+func (c *Cursor) AnyStream(matches func() bool) bool { return c.AnyStreamOf(TableName{}, matches) }
+
+// AnyStreamOf is AnyStream for the streams of one table, or of all if the name is empty. It is far quicker where there are many.
+func (c *Cursor) AnyStreamOf(table TableName, matches func() bool) bool {
+	isOwn := c.tablesNamed(table)
 	for rest := c.Chunk.Tallies; len(rest) > 0; {
 		var key streamKey
 		key, c.tally, rest = nextTally(rest, c.Chunk.Times.Min)
+		if isOwn != nil && !isOwn[key.table()] {
+			continue
+		}
 		if c.Stream = c.streams.stored(key); matches() {
 			return true
 		}
 	}
 	return false
+}
+
+// namedTables tells, for each of the tables in a file's summary, whether it has a name.
+type namedTables struct {
+	file *File
+	name TableName
+	have []bool
+}
+
+// tablesNamed is nil for the empty name.
+func (c *Cursor) tablesNamed(name TableName) []bool {
+	if name == (TableName{}) {
+		return nil
+	}
+	if named := &c.named; named.file != c.Chunk.File || named.name != name {
+		*named = namedTables{c.Chunk.File, name, named.have[:0]}
+		for _, logged := range named.file.summary.tables {
+			named.have = append(named.have, logged.table.Name == name.Table && logged.table.Schema == name.Schema)
+		}
+	}
+	return c.named.have
 }
 
 // count walks the current rows event once.

@@ -84,6 +84,8 @@ func (s *Series) findDeclared() (d declared) {
 func (s *Snapshot) addSideEffects(found *findings) {
 	cursor, known := s.NewCursor(Needs{Counts: true}), sideEffects{}
 	defer cursor.Close()
+	// Every row of a BLACKHOLE table is discarded, so each of its streams has one notice, from its first row to its last.
+	discarded := map[*Stream]int{}
 	for _, c := range s.Chunks() {
 		if d := c.File.Series.declared(); !d.foreignKeys && !d.blackhole && !c.Flags.Has(row.FromNDB) {
 			continue
@@ -99,14 +101,24 @@ func (s *Snapshot) addSideEffects(found *findings) {
 					possible = append(possible, effect.at(c, c.Times))
 				}
 			}
-			return false
+			return certain && !c.File.Series.declared().foreignKeys // Only those make an effect uncertain.
 		})
 		// A fault in the chunk is for the query that reads it to report.
 		for certain && cursor.NextTally() {
 			for _, effect := range known.of(cursor.Stream) {
-				if effect.columns == nil {
-					found.certain = append(found.certain, effect.at(c, cursor.Tally().Times))
+				if effect.columns != nil {
+					continue
 				}
+				n := effect.at(c, cursor.Tally().Times)
+				if at, noted := discarded[cursor.Stream]; noted {
+					first := &found.certain[at]
+					first.Times, first.Commits, first.Count = first.Times.Union(n.Times), first.Commits.Union(n.Commits), first.Count+n.Count
+					continue
+				}
+				if n.Kind == Discarded {
+					discarded[cursor.Stream] = len(found.certain)
+				}
+				found.certain = append(found.certain, n)
 			}
 		}
 		if possible != nil {

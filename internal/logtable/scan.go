@@ -130,7 +130,7 @@ func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
 			return true
 		}
 		r.enter(c)
-		return !r.cursor.AnyStream(wanted)
+		return !r.cursor.AnyStreamOf(s.table.only, wanted)
 	})
 	return cmp.Or(err, r.err)
 }
