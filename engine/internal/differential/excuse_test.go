@@ -65,6 +65,7 @@ var excuses = []excuse{
 		hidden := selectedMember.ReplaceAllStringFunc(s.text, func(list string) string { return qualifiedName.ReplaceAllString(list, "COALESCE($0)") })
 		return when(s.parent == nil && hidden != s.text, hidden)
 	}},
+	{"ANY and ALL compare with each row", quantifiedByRow},
 	{"a literal's offset always counts", func(s spelling) string {
 		return when(strings.HasSuffix(s.form, offsetLiteral) && s.parent != nil, strings.Replace(s.text, offsetLiteral, "'"+offsetLiteralIn[s.zone]+"'", 1))
 	}},
@@ -252,10 +253,28 @@ var (
 	comparisonForm = regexp.MustCompile(`^\(?# ?[<=>]+ ?#\)?$`)
 	floatColumn    = regexp.MustCompile(`(_f|col3)\b`)
 	selectedMember = regexp.MustCompile(` (IN|ANY|ALL|SOME) \(SELECT [^ ]+(, [^ ]+)? FROM `)
+	quantified     = regexp.MustCompile(`^(.*) ([<=>]+) (ALL|ANY|SOME) \((SELECT .*)\)$`)
 	qualifiedName  = regexp.MustCompile(`\w+\.\w+`)
 	setOperator    = regexp.MustCompile(` (UNION|EXCEPT|INTERSECT) `)
 	listItem       = regexp.MustCompile(`\([^()]*\)|#`)
 )
+
+// quantifiedByRow is how the manual defines ANY and ALL. MySQL may compare only with the least or the greatest
+// value, and then gives NULL for a subquery that has one, though another row settles the matter.
+func quantifiedByRow(s spelling) string {
+	match := quantified.FindStringSubmatch(s.text)
+	if match == nil || s.parent == nil || !quantified.MatchString(s.form) || !strings.HasPrefix(s.form, "#") {
+		return ""
+	}
+	settling, otherwise := "TRUE", "FALSE"
+	if match[3] == "ALL" {
+		settling, otherwise = otherwise, settling
+	}
+	some := func(truth string) string {
+		return fmt.Sprintf("EXISTS (SELECT 1 FROM (%s) members (member_value) WHERE (%s %s member_value) IS %s)", match[4], match[1], match[2], truth)
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN NULL ELSE %s END", some(settling), settling, some("NULL"), otherwise)
+}
 
 // inAsEquals is how the manual defines IN. MySQL converts some lists as a whole, and finds 3 in ((2.5, 'a'), …).
 func inAsEquals(s spelling) string {
