@@ -10,6 +10,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest/stress"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -46,6 +47,9 @@ func isQuery(line string) bool {
 }
 
 func TestLargeResultsAreMySQLsWithAnyThreadsAndMemory(t *testing.T) {
+	if stress.On() {
+		t.Skip("it sets its own limits, and tiny batches would take minutes")
+	}
 	if *record {
 		recordLarge(t)
 	}

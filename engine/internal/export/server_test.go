@@ -17,6 +17,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
+	"github.com/binlogsql/binlogsql/internal/enginetest/stress"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -209,7 +210,9 @@ func testManyPartitions(t *testing.T, server *mysqltest.Server) {
 		"SET GLOBAL innodb_file_per_table = ON",
 		fmt.Sprintf("INSERT INTO t WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < %d) SELECT n FROM s", 3*partitions))
 	dir := t.TempDir()
-	if result := export(t, engine.ExportOptions{Dir: dir}, server.LogDir); result != (engine.ExportResult{Rows: 3 * partitions, Files: partitions}) {
+	result := export(t, engine.ExportOptions{Dir: dir}, server.LogDir)
+	// With no memory to keep them open, a partition's rows go into several files.
+	if result.Rows != 3*partitions || result.Files != partitions && !stress.On() {
 		t.Errorf("result %+v", result)
 	}
 	for folder, records := range readFolders(t, dir) {

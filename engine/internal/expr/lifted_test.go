@@ -218,14 +218,17 @@ var everyday = []string{
 	"(unix_timestamp ts)", "(floor (/ i 10))", "(abs money)", "(floor (abs (/ money 0.25)))", "(greatest i big)", "(from_unixtime i)", "(sqrt i)", "(convert_tz dt 'UTC' '+02:00')",
 }
 
+// sampleRows is a batch of the usual size, also under stress.
+const sampleRows = 1024
+
 // everydaySample has a batch of rows without extreme values.
 func everydaySample(t testing.TB) *sample {
-	s := newSample(t, 1, "Europe/Paris", vector.BatchRows)
+	s := newSample(t, 1, "Europe/Paris", sampleRows)
 	start := time.Date(2024, 1, 31, 9, 0, 0, 0, time.UTC)
 	for place, column := range s.columns {
 		v := s.rows.Columns[place]
-		v.Reset(vector.BatchRows, v.Textual)
-		for row := range int32(vector.BatchRows) {
+		v.Reset(sampleRows, v.Textual)
+		for row := range int32(sampleRows) {
 			value := sqltype.WordValue(1 + s.Int64N(1000))
 			switch column.Type.Class() {
 			case sqltype.Datetime:

@@ -36,7 +36,7 @@ func textSample(t testing.TB, columns string, rows int, row func(i int) []string
 
 // orders is like the benchmark's logs.
 func orders(t testing.TB) *sample {
-	return textSample(t, "note text code name attrs json changed json image json", vector.BatchRows, func(i int) []string {
+	return textSample(t, "note text code name attrs json changed json image json", sampleRows, func(i int) []string {
 		code := fmt.Sprintf("%x", md5.Sum(fmt.Append(nil, i)))
 		note := "ordre " + code + " für Kunde"
 		attrs := fmt.Sprintf(`{"gift": %v, "items": %d, "channel": %q}`, i%5 == 0, i%9, []string{"web", "app", "store"}[i%3])
