@@ -44,7 +44,7 @@ type side struct {
 type heldSide struct {
 	rows  *spill.Table
 	index *joinIndex
-	// reused tells that each round of a recursion joins with it.
+	// reused is set if the rows will be joined again, by a recursion's next round or an OR's next branch, so they must not be freed.
 	reused bool
 }
 
@@ -90,14 +90,14 @@ func (s *side) require(pairs []plan.Pair, operand func(plan.Pair) *expr.Expr) {
 	}
 }
 
-// only is the side, with the same columns, in a join on the keys of just one alternative.
+// only returns a copy of the side that joins on the keys of one branch of an OR. Its columns stay the same.
 func (s side) only(alternative int, keys []plan.Pair, operand func(plan.Pair) *expr.Expr) side {
 	s.keys, s.common = s.keys[alternative:alternative+1], s.keys[alternative]
 	s.require(keys, operand)
 	return s
 }
 
-// prepared adds what the keys need to a side's rows. Unless they are all kept, it drops those that can have no match.
+// prepared adds the columns that the join keys read. Unless keepsAll is set, it drops the rows whose NULL key can match nothing.
 func (s *side) prepared(rows *stream, keepsAll bool) *stream {
 	if rows = project(rows, s.items); keepsAll {
 		return rows
@@ -113,7 +113,8 @@ func (s *side) withoutNulls(rows *stream) *stream {
 	return filter(rows, conditions)
 }
 
-// join opens a join. Original is its node before the values of subqueries were put in.
+// join opens the join n. Original is the same node before its subqueries were replaced by their values:
+// the rounds of a recursion use it to find the held side that they share.
 func (r *run) join(n, original *plan.Join, sent []sentKeys) (*stream, error) {
 	j := r.newJoin(n)
 	heldNode, streamedNode := n.Sides()
@@ -215,8 +216,8 @@ func (j *join) inMemory(index *joinIndex, streamed *stream) (*stream, error) {
 	}), judged), nil
 }
 
-// judgeHeld gives what the join owes for the held rows from start up to end, once all matches are known.
-// Unless firstRank is 0, they have ranks from that on.
+// judgeHeld runs once all matches are known. Of the held rows from start up to end, it gives those that the kind
+// of join returns without a partner, such as an outer join's unmatched rows. A firstRank above 0 is added to their ranks.
 func (j *join) judgeHeld(ctx context.Context, index *joinIndex, matched []atomic.Bool, start, end int, firstRank int64, yield yield) error {
 	views := make([]vector.Vector, len(index.rows.Columns))
 	in := &vector.Batch{Load: func(column int, _ []int32) (*vector.Vector, error) { return &views[column], nil }}
@@ -281,7 +282,7 @@ func (j *join) newJudge(ofHeld bool) *judge {
 	return g
 }
 
-// give takes, for each place in the batch, whether its row had a match.
+// give yields the rows of the batch that the kind of join keeps. found[i] tells whether row i had a match.
 func (g *judge) give(ctx context.Context, in *vector.Batch, found []bool, yield yield) error {
 	g.in, g.rows = in, g.rows[:0]
 	g.mark.Reset(in.Size, false)

@@ -21,6 +21,11 @@ type joinPart struct {
 	depth int
 }
 
+// unsplittable is the depth given to a part that must not be split again.
+const unsplittable = deepestSplit + 1
+
+func (p joinPart) free() { free(slices.Concat(p.held, p.streamed)) }
+
 // inPartitions joins a held side that does not fit in memory.
 func (j *join) inPartitions(held *heldSide, streamed *stream) (*stream, error) {
 	// The held rows that are given alone come after all the others.
@@ -85,10 +90,10 @@ func (j *join) parts(held *heldSide, streamed *stream) (parts []joinPart, _ erro
 		rows, err := j.collect(streamed.ranked())
 		j.onClose(rows.Free)
 		if j.judgesHeld {
-			return []joinPart{{held.rows.Blocks, rows.Blocks, deepestSplit + 1}}, err
+			return []joinPart{{held.rows.Blocks, rows.Blocks, unsplittable}}, err
 		}
 		for blocks := range slices.Chunk(rows.Blocks, len(rows.Blocks)/j.Threads+1) {
-			parts = append(parts, joinPart{held.rows.Blocks, blocks, deepestSplit + 1})
+			parts = append(parts, joinPart{held.rows.Blocks, blocks, unsplittable})
 		}
 		return parts, err
 	}
@@ -111,7 +116,7 @@ func (j *join) parts(held *heldSide, streamed *stream) (parts []joinPart, _ erro
 func (j *join) pairUp(held, streamed *partitions) (parts []joinPart) {
 	for home := range partitionCount {
 		part := joinPart{held.blocks[home], streamed.blocks[home], held.depth + 1}
-		j.onClose(func() { free(slices.Concat(part.held, part.streamed)) })
+		j.onClose(part.free)
 		if len(part.held) > 0 && (len(part.streamed) > 0 || j.judgesHeld) || len(part.streamed) > 0 && j.judgesStreamed {
 			parts = append(parts, part)
 		}
@@ -119,7 +124,7 @@ func (j *join) pairUp(held, streamed *partitions) (parts []joinPart) {
 	return parts
 }
 
-// partJoiner is one worker's way through partitions.
+// partJoiner joins partitions one after another. Each worker has its own.
 type partJoiner struct {
 	*prober
 	own       joinIndex
@@ -131,7 +136,7 @@ type partJoiner struct {
 func (w *partJoiner) join(ctx context.Context, part joinPart, yield yield) error {
 	if part.depth > deepestSplit || len(part.held) < 2 || w.memory.fits(w.indexSize(part.held)) {
 		if len(w.match.Keys) > 0 {
-			defer free(slices.Concat(part.held, part.streamed))
+			defer part.free()
 		}
 		return w.inChunks(ctx, part, yield)
 	}
@@ -144,8 +149,8 @@ func (w *partJoiner) join(ctx context.Context, part joinPart, yield yield) error
 		return err
 	}
 	for _, smaller := range w.pairUp(held, streamed) {
-		if rowCount(smaller.held) == rowCount(part.held) { // They have one key, most likely, which no split can part.
-			smaller.depth = deepestSplit + 1
+		if rowCount(smaller.held) == rowCount(part.held) { // The split separated nothing, so the rows probably share one key.
+			smaller.depth = unsplittable
 		}
 		if err := w.join(ctx, smaller, yield); err != nil {
 			return err
@@ -176,7 +181,7 @@ func (w *partJoiner) inChunks(ctx context.Context, part joinPart, yield yield) e
 		}
 		found = make([]bool, rowCount(part.streamed))
 	}
-	// eachStreamed gives each streamed batch with its share of found.
+	// eachStreamed calls do with each streamed batch, and the part of found that records which of its rows have matched.
 	eachStreamed := func(do func(b *vector.Batch, found []bool) error) error {
 		rest := found
 		return readBlocks(ctx, &w.reader, part.streamed, withStoredRanks(len(w.streamed.items), func(b *vector.Batch) error {
@@ -205,7 +210,7 @@ func (w *partJoiner) inChunks(ctx context.Context, part joinPart, yield yield) e
 	return eachStreamed(func(b *vector.Batch, found []bool) error { return w.judge.give(ctx, b, found, yield) })
 }
 
-// chunks returns at least one.
+// chunks groups the held blocks so that each group's index fits in memory. With no blocks it returns one empty group.
 func (w *partJoiner) chunks(blocks []*spill.Block) [][]*spill.Block {
 	chunks, size := [][]*spill.Block{nil}, int64(0)
 	for i, block := range blocks {
