@@ -27,9 +27,11 @@ type Batch struct {
 	// own is Data unless that is borrowed.
 	own      []byte
 	borrowed bool
-	// cells counts those of all images, and starts is room for an offset of each; see Run.noted.
+	// cells is the number of cells in all images. starts has room for the offset of each, and walked
+	// tells for each image whether its offsets have been filled in.
 	cells  int
 	starts []uint32
+	walked []bool
 }
 
 // Run is neighbouring rows that are of one table and kind, and include the same columns.
@@ -39,8 +41,6 @@ type Run struct {
 	Start, End int32
 	// image and cell are the places of its first in Batch.images and Batch.starts.
 	image, cell int
-	// noted tells for each Side that Batch.starts has been filled in.
-	noted [2]bool
 }
 
 // Side is one of a change's two images.
@@ -58,14 +58,14 @@ func (b *Batch) Reset() {
 	if cap(b.own) > kept {
 		b.own = nil
 	}
-	*b = Batch{Runs: b.Runs[:0], images: b.images[:0], own: b.own[:0], starts: b.starts}
+	*b = Batch{Runs: b.Runs[:0], images: b.images[:0], own: b.own[:0], starts: b.starts, walked: b.walked[:0]}
 }
 
 // Borrows tells whether the rows lie in the block that Add was given.
 func (b *Batch) Borrows() bool { return b.borrowed }
 
 // Memory is the number of bytes that the batch has allocated.
-func (b *Batch) Memory() int { return cap(b.own) + 4*(cap(b.images)+cap(b.starts)) }
+func (b *Batch) Memory() int { return cap(b.own) + cap(b.walked) + 4*(cap(b.images)+cap(b.starts)) }
 
 // Add takes up to most rows, and stops once the images have size bytes in all. It takes at least one if
 // the batch is empty. Rows that lie within block, which may be nil, are not copied, so block must stay
@@ -177,8 +177,6 @@ const NullCell = -1
 // Cells finds a column in one image of some rows of a run. It sets cells[row] to NullCell, or else to
 // start<<32 | length for the cell's bytes in Data. The state is Absent, with nothing set, if the images
 // do not include the column; Null if it is NULL in any of them; and otherwise Present.
-//
-// For one run and side, each call's rows must be among those of the call before.
 func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int64) State {
 	if !run.Has(side) {
 		return Absent
@@ -251,25 +249,26 @@ func (b *Batch) nearCells(m *images, place int, rows []int32, cells []int64) (an
 	return anyNull
 }
 
-// farCells is nearCells by one walk that notes all columns.
+// farCells is nearCells for a column far into the row. It walks each image only once, and keeps the offsets of all its cells.
 func (b *Batch) farCells(run *Run, side Side, m *images, place int, rows []int32, cells []int64) (anyNull bool) {
 	if len(b.starts) < b.cells {
-		b.starts = make([]uint32, max(b.cells, min(2*b.cells, mostCells)))
+		b.starts, b.walked = make([]uint32, max(b.cells, min(2*b.cells, mostCells))), b.walked[:0]
 	}
+	b.walked = append(b.walked, make([]bool, len(b.images)-len(b.walked))...)
 	width := run.cellsInRow()
 	first := run.cell - int(run.Start)*width
 	if run.kind == Update && side == After {
 		first += len(run.first.steps)
 	}
-	if !run.noted[side] {
-		run.noted[side] = true
-		for _, row := range rows {
-			m.walk(b.Data, m.of(row), b.starts[first+int(row)*width:])
-		}
-	}
 	size := int64(m.steps[place].size)
 	for _, row := range rows {
-		if bit(b.Data[m.of(row):], place) {
+		image := int(row)*m.stride + m.first
+		start := int(m.starts[image])
+		if !b.walked[image] {
+			b.walked[image] = true
+			m.walk(b.Data, start, b.starts[first+int(row)*width:])
+		}
+		if bit(b.Data[start:], place) {
 			cells[row], anyNull = NullCell, true
 		} else {
 			cells[row] = int64(b.starts[first+int(row)*width+place])<<32 | size

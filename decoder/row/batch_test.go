@@ -82,6 +82,8 @@ func checkBatch(t testing.TB, batch *row.Batch, want []batchedRow) {
 			}
 			for column := range table.Columns {
 				if run.AsLogged(side, column) {
+					// Rows may be asked for in any order: here the later half comes first.
+					checkCells(t, batch, run, side, column, rows[len(rows)/2:], want)
 					checkCells(t, batch, run, side, column, rows, want)
 				}
 			}
