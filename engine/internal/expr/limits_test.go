@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
 )
 
@@ -16,7 +17,8 @@ func nested(template, core string, depth int) string {
 }
 
 func TestWhatIsUnsupportedOrTooLargeIsAnError(t *testing.T) {
-	e := enginetest.Logs(t, employees)
+	// With less memory, the long arguments below would fail before their functions do.
+	e := enginetest.Open(t, engine.Options{Sources: []string{employees}, MaxMemory: 1 << 30})
 	for expression, message := range map[string]string{
 		`'ab' REGEXP '(?<=a)b'`:                                   "lookaround",
 		`'aa' REGEXP '(a)\\1'`:                                    "backreferences",
