@@ -16,9 +16,9 @@ func filter(input *stream, conditions []*expr.Expr) *stream {
 	}
 	places := plan.Places(input.columns)
 	return input.through(input.columns, func() step {
-		s := newSieve(conditions, places)
+		p := newPredicate(conditions, places)
 		return func(ctx context.Context, b *vector.Batch, yield yield) error {
-			if err := s.narrow(b); err != nil {
+			if err := p.narrow(b); err != nil {
 				return err
 			}
 			if len(b.Rows) == 0 {
@@ -29,35 +29,36 @@ func filter(input *stream, conditions []*expr.Expr) *stream {
 	})
 }
 
-// sieve tests conditions, each on the rows that those before it have left. Each worker has its own.
-type sieve struct {
+// predicate tests a list of conditions, each only on the rows that passed the earlier ones. Each worker has its own.
+type predicate struct {
 	evaluators []expr.Evaluator
-	rowByRow   bool
-	kept       []int32
+	// rowByRow is set if a condition can compute very long values, of which a whole batch might not fit in memory.
+	rowByRow bool
+	kept     []int32
 }
 
-func newSieve(conditions []*expr.Expr, places map[*expr.Column]int) *sieve {
-	return &sieve{evaluators: compile(conditions, places), rowByRow: slices.ContainsFunc(conditions, amplifies)}
+func newPredicate(conditions []*expr.Expr, places map[*expr.Column]int) *predicate {
+	return &predicate{evaluators: compile(conditions, places), rowByRow: slices.ContainsFunc(conditions, amplifies)}
 }
 
 // narrow shortens a batch's selection to the rows that meet all the conditions.
-func (s *sieve) narrow(b *vector.Batch) error {
-	s.kept = resized(s.kept, len(b.Rows))
-	for _, evaluator := range s.evaluators {
+func (p *predicate) narrow(b *vector.Batch) error {
+	p.kept = resized(p.kept, len(b.Rows))
+	for _, evaluator := range p.evaluators {
 		if len(b.Rows) == 0 {
 			break
 		}
-		if err := s.test(evaluator, b); err != nil {
+		if err := p.test(evaluator, b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *sieve) test(evaluator expr.Evaluator, b *vector.Batch) error {
-	kept, atOnce := s.kept, len(b.Rows)
-	if s.rowByRow {
-		// The selection may be in s.kept, and columns can still be loaded for it.
+func (p *predicate) test(evaluator expr.Evaluator, b *vector.Batch) error {
+	kept, atOnce := p.kept, len(b.Rows)
+	if p.rowByRow {
+		// The batch's selection may lie in p.kept, and must stay whole while later rows load their columns.
 		kept, atOnce = make([]int32, len(b.Rows)), 1
 	}
 	count := 0
@@ -72,7 +73,7 @@ func (s *sieve) test(evaluator expr.Evaluator, b *vector.Batch) error {
 	return nil
 }
 
-// keepTrue copies the rows that are neither 0 nor NULL, and counts them. Dst may be rows.
+// keepTrue copies to dst the rows whose truth value is neither 0 nor NULL, and returns their number. Dst may be rows.
 func keepTrue(dst []int32, truth *vector.Vector, rows []int32) (count int) {
 	words, tags := truth.Words, truth.Tags[:len(truth.Words)]
 	for _, row := range rows {

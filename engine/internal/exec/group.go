@@ -14,40 +14,36 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// grouping is a GROUP BY, which works in two passes. In the first, each worker folds rows into a
-// table of its own, and whenever that is full writes out the partial groups, split by hash. In the
-// second, each partition is a part of the result: its partial groups are merged, and given out.
+// grouping is a GROUP BY, which works in two passes. In the first, each worker aggregates rows in a hash
+// table of its own. Whenever that table is full, the worker writes out its partial groups, split into
+// partitions by the hash of their keys. In the second pass, each partition is one part of the result: a
+// worker merges the partial groups in it, and gives the finished groups.
 //
-// A DISTINCT aggregate has another grouping beside the main one, by the keys and its own arguments.
-// That drops the repeated rows, and what is left is fed to the main grouping.
+// A DISTINCT aggregate has a grouping of its own beside the main one. For COUNT(DISTINCT b) … GROUP BY a,
+// that grouping is by (a, b), which drops the repeated pairs. Its rows are then a second input to the
+// main grouping, in which they reach only that one aggregate.
 type grouping struct {
 	*run
-	keyless, ordered bool
-	firsts           int
-	calls            []*aggregate.Call
-	tableBytes       int64
+	// keyless is set if there is no GROUP BY, so that all rows are one group.
+	keyless bool
+	// ordered is set if a sort key, and not only the rank, decides which row of a group is its first.
+	ordered bool
+	// firsts is the number of columns that are taken from each group's first row.
+	firsts int
+	calls  []*aggregate.Call
+	// tableBytes is the most memory for one worker's hash table.
+	tableBytes int64
 
 	partitions partitions
 	mu         sync.Mutex
 	tables     []*groupTable
 }
 
-// feed says where a batch has what a grouping needs.
-type feed struct {
-	key, order key
-	firsts     []int
-	// inputs has the places of each aggregate's inputs. The aggregates that are not in it get nothing.
-	inputs map[int][]int
-	// weight is the place of the rows' weights, or -1.
-	weight int
-	// inOrder tells that each worker's rows come by rising rank. If secondary, they are never a group's first.
-	inOrder, secondary bool
-}
-
 // distinctRows is the grouping that drops repeated rows for one DISTINCT aggregate.
 type distinctRows struct {
 	*grouping
-	from, toMain *feed
+	// from describes the query's rows, and toMain describes this grouping's result as an input of the main grouping.
+	from, toMain *groupInput
 }
 
 func (r *run) group(n *plan.Group) (*stream, error) {
@@ -57,7 +53,7 @@ func (r *run) group(n *plan.Group) (*stream, error) {
 	}
 	var in inputs
 	main := &grouping{run: r, keyless: len(n.Keys) == 0, ordered: len(n.Order) > 0, firsts: len(n.Firsts)}
-	from := &feed{
+	from := &groupInput{
 		key: in.key(ascending(n.Keys), forEquality), order: in.key(n.Order, forOrder), firsts: in.places(plan.ExprsOf(n.Firsts)),
 		inputs: map[int][]int{}, weight: -1, inOrder: input.ranks == 0,
 	}
@@ -103,32 +99,32 @@ func (r *run) group(n *plan.Group) (*stream, error) {
 func (r *run) distinctRows(n *plan.Group, index int, in *inputs, inOrder bool) distinctRows {
 	call := n.Aggregates[index].Call
 	var kept inputs
-	toMain := &feed{key: kept.key(ascending(n.Keys), forEquality), inputs: map[int][]int{index: kept.places(call.Inputs)}, weight: -1, secondary: true}
-	from := &feed{
+	toMain := &groupInput{key: kept.key(ascending(n.Keys), forEquality), inputs: map[int][]int{index: kept.places(call.Inputs)}, weight: -1, secondary: true}
+	from := &groupInput{
 		key:    in.key(ascending(slices.Concat(n.Keys, call.Inputs[:call.Distinct])), forEquality),
 		firsts: in.places(plan.ExprsOf(kept.items)), weight: -1, inOrder: inOrder,
 	}
 	return distinctRows{&grouping{run: r, firsts: len(kept.items)}, from, toMain}
 }
 
-// read is the first pass. If only the first groups are wanted, it ends once a worker has found as many.
-func (g *grouping) read(s *stream, from *feed, distincts []distinctRows, wanted int64) error {
+// read is the first pass over one input. If only the first few groups are wanted, it ends once a worker has found that many.
+func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, wanted int64) error {
 	var enough atomic.Bool
 	if wanted > 0 && from.inOrder {
 		ended := s.ended
 		s.ended = func() bool { return enough.Load() || ended != nil && ended() }
 	}
 	return g.drain(s, nil, func() sink {
-		var folders []*folder
+		var aggregators []*aggregator
 		for _, d := range distincts {
-			folders = append(folders, d.newFolder(d.from))
+			aggregators = append(aggregators, d.newAggregator(d.from))
 		}
-		main := g.newFolder(from)
-		folders = append(folders, main)
+		main := g.newAggregator(from)
+		aggregators = append(aggregators, main)
 		return sink{add: func(b *vector.Batch) error {
-			for _, f := range folders {
-				// Only the last may shorten the selection.
-				if err := f.add(b, f == main); err != nil {
+			for _, a := range aggregators {
+				// Only the last aggregator may shorten the selection, since the others share the batch with it.
+				if err := a.add(b, a == main); err != nil {
 					return err
 				}
 			}
@@ -144,7 +140,7 @@ func (g *grouping) hasRows() bool {
 	return g.partitions.used || slices.ContainsFunc(g.tables, func(t *groupTable) bool { return t.len() > 0 })
 }
 
-// results ends the first pass, and returns the second. Each group has the rank of its first row.
+// results ends the first pass, and returns the second pass as a stream. Each group has the rank of its first row.
 func (g *grouping) results(columns []*expr.Column, ranks int64) (*stream, error) {
 	const fewGroups = 16 << 10
 	groups := 0
@@ -189,7 +185,7 @@ type merger struct {
 	ranked bool
 }
 
-// merge gives the groups of one partition. If they do not fit, it splits the partition again.
+// merge gives the groups of one partition. If they do not fit in memory, it splits the partition again, by further bits of the hash.
 func (m *merger) merge(ctx context.Context, blocks []*spill.Block, depth int, yield yield) error {
 	t, split := m.table, &partitions{depth: depth}
 	t.reset()
@@ -212,7 +208,7 @@ func (m *merger) merge(ctx context.Context, blocks []*spill.Block, depth int, yi
 		}
 	}
 	if !split.used {
-		return t.give(ctx, m.ranked, yield)
+		return t.emit(ctx, m.ranked, yield)
 	}
 	if err := t.flush(split); err != nil {
 		return err

@@ -9,18 +9,19 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// A first-pass table has at most mostGroups. If it fills with hardly two rows in a group, its size gains
-// nothing, and from then on it has only cachedGroups, which stay in the core's own cache.
+// A table of the first pass holds at most mostGroups groups. If it fills up while hardly any two rows
+// share a group, its size gains nothing. It is then limited to cachedGroups, which fit the core's own cache.
 const (
 	mostGroups   = 250 << 10
 	cachedGroups = 15 << 10
 )
 
-// groupTable is one worker's groups. Written out as partial groups, it has these columns:
+// groupTable is one worker's hash table of groups. When it is written out as partial groups, it has these columns:
 //
-//	key  rank  order  firsts...  each aggregate's partials...
+//	key  rank  order  firsts...  each aggregate's partial results...
 //
-// The rank, the order (a key, left out unless the grouping is ordered) and the firsts are those of the group's first row.
+// The rank, the order and the firsts are those of the group's first row. The order is a sort key, and is
+// left out unless the grouping is ordered.
 type groupTable struct {
 	*grouping
 	keys keyTable
@@ -30,6 +31,7 @@ type groupTable struct {
 	memory    *workspace
 	writer    partitioner
 
+	// The rest is scratch space.
 	ranks   vector.Vector
 	columns []*vector.Vector
 	better  []int32
@@ -48,7 +50,7 @@ func (g *grouping) newTable() *groupTable {
 	return t
 }
 
-// firstsStart is the place in firstRows of the first of the firsts.
+// firstsStart is the index in firstRows at which the firsts begin, after the rank and any order.
 func (t *groupTable) firstsStart() int { return 1 + oneIf(t.ordered) }
 
 func (t *groupTable) len() int { return t.keys.len() }
@@ -87,20 +89,23 @@ func (t *groupTable) flush(to *partitions) error {
 	return err
 }
 
-// rivals are rows that may be the first of their groups.
-type rivals struct {
-	// ids has the group of each selected row, and fresh the rows whose groups are new.
+// firstCandidates describes a batch whose rows may become the first rows of their groups.
+type firstCandidates struct {
+	// ids has the group of each selected row, and fresh lists the rows that started a new group.
 	ids, fresh []int32
-	order      *vector.Vector
-	// compared is false if no row can come before a group's first so far.
+	// order has each row's sort key, if the grouping is ordered.
+	order *vector.Vector
+	// compared is set if a row may come before the row that its group has as first so far.
 	compared bool
-	// firsts are the places of the firsts in the batch, whose selection may be shortened if narrows is set.
-	firsts  []int
+	// firsts are the places in the batch of the columns that a first row provides.
+	firsts []int
+	// narrows allows the batch's selection to be cut down to the first rows, before those columns are loaded.
 	narrows bool
 }
 
-// keepFirsts notes the rows that are the first of their groups so far. Only for those are the firsts loaded.
-func (t *groupTable) keepFirsts(b *vector.Batch, in rivals) (err error) {
+// keepFirsts stores the rows of a batch that are the first of their groups so far. The columns that a
+// first row provides are loaded only for those rows, where the selection may be narrowed.
+func (t *groupTable) keepFirsts(b *vector.Batch, in firstCandidates) (err error) {
 	ranks := t.firstRows.Columns[0]
 	if len(in.fresh) > 0 {
 		ranks.Append(wordVector(&t.ranks, b.Ranks), in.fresh)
@@ -133,9 +138,9 @@ func (t *groupTable) keepFirsts(b *vector.Batch, in rivals) (err error) {
 	return nil
 }
 
-// compare returns the rows that are fresh or come before their groups' first, and sets their ranks and
-// orders. For each, it leaves in t.ids the group's id, or -1 for a fresh row.
-func (t *groupTable) compare(b *vector.Batch, in rivals) []int32 {
+// compare returns the rows that start a group, or come before their group's first row, and stores their
+// ranks and orders. For each of those rows it appends to t.ids the group's id, or -1 if the group is new.
+func (t *groupTable) compare(b *vector.Batch, in firstCandidates) []int32 {
 	ranks, fresh, winners := t.firstRows.Columns[0].Words, in.fresh, t.better[:0]
 	for i, row := range b.Rows {
 		id, sign := in.ids[i], 0
@@ -158,7 +163,7 @@ func (t *groupTable) compare(b *vector.Batch, in rivals) []int32 {
 	return winners
 }
 
-// keepNoFirsts gives new groups a first row that any other comes before.
+// keepNoFirsts gives new groups a placeholder as their first row, which any real row replaces.
 func (t *groupTable) keepNoFirsts(groups int) {
 	for range groups {
 		t.firstRows.Columns[0].AppendValue(sqltype.WordValue(math.MaxInt64))
@@ -171,7 +176,7 @@ func (t *groupTable) keepNoFirsts(groups int) {
 	}
 }
 
-// merge takes in partial groups.
+// merge adds a batch of partial groups, as flush wrote them.
 func (t *groupTable) merge(b *vector.Batch) error {
 	next := 1 + len(t.firstRows.Columns)
 	for _, call := range t.calls {
@@ -181,7 +186,7 @@ func (t *groupTable) merge(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	in := rivals{compared: true}
+	in := firstCandidates{compared: true}
 	in.ids, in.fresh = t.keys.add(columns[0], b.Rows)
 	if b.Ranks = columns[1].Words; t.ordered {
 		in.order = columns[2]
@@ -200,8 +205,8 @@ func (t *groupTable) merge(b *vector.Batch) error {
 	return t.keepFirsts(b, in)
 }
 
-// give yields the finished groups: their firsts, and then their aggregates.
-func (t *groupTable) give(ctx context.Context, ranked bool, yield yield) error {
+// emit yields the finished groups: their firsts, and then their aggregates.
+func (t *groupTable) emit(ctx context.Context, ranked bool, yield yield) error {
 	var start, end int
 	views := make([]vector.Vector, t.firsts)
 	out := &vector.Batch{Load: func(column int, _ []int32) (*vector.Vector, error) {
@@ -224,107 +229,6 @@ func (t *groupTable) give(ctx context.Context, ranked bool, yield yield) error {
 			out.Ranks = t.firstRows.Columns[0].Words[start:end]
 		}
 		if err := yield(out); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// folder is one worker's first pass over one feed.
-type folder struct {
-	*feed
-	table        *groupTable
-	keyer, order *keyer
-	runs         runs
-	inputs       []*vector.Vector
-	zeros        []int32
-	// rows counts those since the table was last written out, which it is again at most groups.
-	rows, most int
-}
-
-func (g *grouping) newFolder(from *feed) *folder {
-	f := &folder{feed: from, table: g.newTable(), keyer: from.key.newKeyer(), order: from.order.newKeyer(), most: mostGroups}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.tables = append(g.tables, f.table)
-	return f
-}
-
-func (f *folder) add(b *vector.Batch, narrows bool) (err error) {
-	t := f.table
-	in := rivals{compared: t.ordered || !f.inOrder, firsts: f.firsts, narrows: narrows}
-	if in.ids, in.fresh, err = f.findGroups(b); err != nil {
-		return err
-	}
-	t.resizeStates()
-	if err := f.addToStates(b, in.ids); err != nil {
-		return err
-	}
-	if f.secondary {
-		t.keepNoFirsts(len(in.fresh))
-	} else if err := f.keepFirsts(b, in); err != nil {
-		return err
-	}
-	if f.rows += len(in.ids); t.len() <= f.most && t.memory.fits(t.size()) {
-		return nil
-	}
-	if f.most = mostGroups; f.rows < t.len()*3/2 {
-		f.most = cachedGroups
-	}
-	expected := min(t.len(), f.most)
-	f.rows, err = 0, t.flush(&t.partitions)
-	t.keys.makeRoom(expected)
-	return err
-}
-
-func (f *folder) keepFirsts(b *vector.Batch, in rivals) (err error) {
-	if f.table.ordered {
-		if in.order, err = f.order.keys(b, b.Rows); err != nil {
-			return err
-		}
-	}
-	return f.table.keepFirsts(b, in)
-}
-
-// findGroups returns the group of each selected row, and the rows whose groups are new.
-func (f *folder) findGroups(b *vector.Batch) (ids, fresh []int32, err error) {
-	if err := f.keyer.load(b); err != nil {
-		return nil, nil, err
-	}
-	starts := b.Rows[:1]
-	if !f.table.keyless {
-		starts = f.runs.startsOf(f.keyer.columns, b.Rows)
-	}
-	keys, err := f.keyer.keys(b, starts)
-	if err != nil {
-		return nil, nil, err
-	}
-	if ids, fresh = f.table.keys.add(keys, starts); f.table.keyless {
-		f.zeros = resized(f.zeros, len(b.Rows))
-		return f.zeros, fresh, nil
-	}
-	return f.runs.spread(ids, b.Rows), fresh, nil
-}
-
-func (f *folder) addToStates(b *vector.Batch, ids []int32) (err error) {
-	rows := aggregate.Rows{Rows: b.Rows, Groups: ids, Ranks: b.Ranks}
-	if f.weight >= 0 {
-		weights, err := b.Column(f.weight)
-		if err != nil {
-			return err
-		}
-		rows.Weights = weights.Words
-	}
-	for i, states := range f.table.states {
-		places, fed := f.feed.inputs[i]
-		if !fed {
-			continue
-		}
-		if f.inputs, err = columnsAt(f.inputs, b, places); err != nil {
-			return err
-		}
-		rows.Inputs = f.inputs
-		if err := states.Add(rows); err != nil {
 			return err
 		}
 	}

@@ -12,16 +12,22 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// joinIndex is held rows, with ways to find the matches of a streamed row. Once it is built, workers can share it.
+// joinIndex is held rows, with what it takes to find the matches of a streamed row. Once it is built,
+// workers can share it.
+//
+// A hash table finds the rows with equal keys. For a join on a.x > b.y, the rows of each key are sorted by
+// x, so that a binary search finds the first that meets the bound, and all later rows meet it too. For a
+// second bound, as in b.t BETWEEN a.start AND a.end, a tree of maxima over that list leads to just the
+// rows that meet both.
 type joinIndex struct {
 	// rows have the held side's columns, and then the rank.
 	rows vector.Buffer
-	// tables has one for each of the side's keys.
+	// tables has a hash table for each of side.keys.
 	tables []keyedRows
 	// bounds has each row's key for each bound.
 	bounds vector.Buffer
-	// greatest is a binary tree over the places of tables[0].rows, for a second bound. Each node has the row
-	// below it whose key is greatest. Node n has the children 2n and 2n+1, and the last half are the leaves.
+	// greatest is the tree of maxima, whose leaves are tables[0].rows. Each node holds the row below it that
+	// has the greatest key for the second bound. Node n has the children 2n and 2n+1, and the leaves are the last half.
 	greatest []int32
 }
 
@@ -40,7 +46,7 @@ func (j *join) indexSize(blocks []*spill.Block) int64 {
 	return decodedSize(blocks, 9*(len(j.held.items)+1)+forEachTable*len(j.held.keys)+forEachBound*len(j.held.bounds))
 }
 
-// build reuses the memory of any earlier index.
+// build indexes the rows of some blocks. It reuses the memory of any earlier index.
 func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) error {
 	x.rows.Reset()
 	x.bounds.Reset()
@@ -83,7 +89,7 @@ func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) e
 		err = x.list(ctx, &x.tables[i], j.givesPairs)
 	}
 	if len(bounds) == 2 && err == nil {
-		x.plantTree()
+		x.buildTree()
 	}
 	return err
 }
@@ -136,10 +142,11 @@ func (t *keyedRows) add(b *vector.Batch, keyer *keyer, columns []*vector.Vector,
 	return nil
 }
 
-// list fills in starts and rows.
+// list fills in a table's starts and rows, by a counting sort on the ids.
 func (x *joinIndex) list(ctx context.Context, t *keyedRows, byRank bool) error {
 	order, err := x.order(ctx, byRank)
-	// Each key's count goes two places on. After the sums, filling moves each start to its own place.
+	// Each key is counted at starts[id+2], so after the running sum starts[id+1] is where its rows begin.
+	// Filling in the rows advances that to where they end, which is where those of id+1 begin.
 	t.starts = resized(t.starts, t.keys.len()+2)
 	clear(t.starts)
 	for _, id := range t.ids {
@@ -179,7 +186,7 @@ func (x *joinIndex) order(ctx context.Context, byRank bool) ([]int32, error) {
 	return radix.sort(keys, x.rows.Len()), ctx.Err()
 }
 
-func (x *joinIndex) plantTree() {
+func (x *joinIndex) buildTree() {
 	leaves := x.tables[0].rows
 	x.greatest = append(resized(x.greatest, len(leaves)), leaves...)
 	for node := len(leaves) - 1; node > 0; node-- {
@@ -201,7 +208,7 @@ func (b bound) metBy(held *vector.Vector, row int32) bool {
 	return vector.CompareKeys(held, row, b.keys, b.row) >= oneIf(b.strict)
 }
 
-// within returns the rows with a key that meet one or two bounds. If need be it appends them to room.
+// within returns the rows that have a key and meet one or two bounds. With two bounds the result lies in room.
 func (x *joinIndex) within(room *[]int32, id int32, bounds []bound) []int32 {
 	t := &x.tables[0]
 	start, end := int(t.starts[id]), int(t.starts[id+1])

@@ -19,18 +19,17 @@ type joinPart struct {
 	held, streamed []*spill.Block
 	// depth is the number of splits that made it.
 	depth int
+	// unsplittable is set if no hash can make the part smaller: the join has no key, or the rows share one.
+	unsplittable bool
 }
-
-// unsplittable is the depth given to a part that must not be split again.
-const unsplittable = deepestSplit + 1
 
 func (p joinPart) free() { free(slices.Concat(p.held, p.streamed)) }
 
 // inPartitions joins a held side that does not fit in memory.
 func (j *join) inPartitions(held *heldSide, streamed *stream) (*stream, error) {
-	// The held rows that are given alone come after all the others.
+	// Held rows that are given without a partner rank after all the streamed rows.
 	heldRanks, ranks := streamed.rankLimit(), streamed.rankLimit()
-	if j.judgesHeld {
+	if j.tracksHeld {
 		last, err := lastRank(held.rows, len(j.held.items))
 		if err != nil {
 			return nil, err
@@ -60,7 +59,7 @@ func (j *join) eachAlternative(held *heldSide, streamed *stream) (*stream, error
 		branch.match = plan.Match{Keys: keys, Residual: residual}
 		branch.held, branch.streamed = j.held.only(i, keys, plan.Pair.OfHeld), j.streamed.only(i, keys, plan.Pair.OfStreamed)
 		own := branch.streamed.withoutNulls(storedRanked(rows, plan.ColumnsOf(j.streamed.items), ranks))
-		result, err := branch.inPartitions(&heldSide{rows: held.rows, reused: true}, own)
+		result, err := branch.inPartitions(&heldSide{rows: held.rows, keep: true}, own)
 		if err != nil {
 			return nil, err
 		}
@@ -84,40 +83,42 @@ func lastRank(table *spill.Table, column int) (int64, error) {
 	return reader.Column(column).Words[b.Size-1], nil
 }
 
+// parts splits both sides by the hash of their keys.
 func (j *join) parts(held *heldSide, streamed *stream) (parts []joinPart, _ error) {
 	if len(j.match.Keys) == 0 {
-		// Nothing to split by. The streamed rows can still be shared out, unless each held row needs them all.
+		// There is no key to split by. Workers can still share the streamed rows, unless the held side is
+		// tracked: a held row is known to be unmatched only after all streamed rows have passed it.
 		rows, err := j.collect(streamed.ranked())
 		j.onClose(rows.Free)
-		if j.judgesHeld {
-			return []joinPart{{held.rows.Blocks, rows.Blocks, unsplittable}}, err
+		if j.tracksHeld {
+			return []joinPart{{held: held.rows.Blocks, streamed: rows.Blocks, unsplittable: true}}, err
 		}
 		for blocks := range slices.Chunk(rows.Blocks, len(rows.Blocks)/j.Threads+1) {
-			parts = append(parts, joinPart{held.rows.Blocks, blocks, unsplittable})
+			parts = append(parts, joinPart{held: held.rows.Blocks, streamed: blocks, unsplittable: true})
 		}
 		return parts, err
 	}
 	heldRows := storedRanked(held.rows, plan.ColumnsOf(j.held.items), math.MaxInt64)
-	if !j.judgesHeld {
+	if !j.tracksHeld {
 		heldRows = j.held.withoutNulls(heldRows)
 	}
 	heldParts, err := j.split(heldRows, j.held.common)
 	if err != nil {
 		return nil, err
 	}
-	if !held.reused {
+	if !held.keep {
 		held.rows.Free()
 	}
 	streamedParts, err := j.split(streamed, j.streamed.common)
 	return j.pairUp(heldParts, streamedParts), err
 }
 
-// pairUp leaves out the partitions that can give no rows.
+// pairUp pairs each held partition with its streamed partition, and leaves out the pairs that can give no rows.
 func (j *join) pairUp(held, streamed *partitions) (parts []joinPart) {
 	for home := range partitionCount {
-		part := joinPart{held.blocks[home], streamed.blocks[home], held.depth + 1}
+		part := joinPart{held: held.blocks[home], streamed: streamed.blocks[home], depth: held.depth + 1}
 		j.onClose(part.free)
-		if len(part.held) > 0 && (len(part.streamed) > 0 || j.judgesHeld) || len(part.streamed) > 0 && j.judgesStreamed {
+		if len(part.held) > 0 && (len(part.streamed) > 0 || j.tracksHeld) || len(part.streamed) > 0 && j.tracksStreamed {
 			parts = append(parts, part)
 		}
 	}
@@ -134,11 +135,11 @@ type partJoiner struct {
 }
 
 func (w *partJoiner) join(ctx context.Context, part joinPart, yield yield) error {
-	if part.depth > deepestSplit || len(part.held) < 2 || w.memory.fits(w.indexSize(part.held)) {
+	if part.unsplittable || part.depth > deepestSplit || len(part.held) < 2 || w.memory.fits(w.indexSize(part.held)) {
 		if len(w.match.Keys) > 0 {
 			defer part.free()
 		}
-		return w.inChunks(ctx, part, yield)
+		return w.inPasses(ctx, part, yield)
 	}
 	held, err := w.splitAgain(ctx, part.held, part.depth, &w.held)
 	if err != nil {
@@ -149,9 +150,8 @@ func (w *partJoiner) join(ctx context.Context, part joinPart, yield yield) error
 		return err
 	}
 	for _, smaller := range w.pairUp(held, streamed) {
-		if rowCount(smaller.held) == rowCount(part.held) { // The split separated nothing, so the rows probably share one key.
-			smaller.depth = unsplittable
-		}
+		// If the split separated nothing, the rows probably share one key.
+		smaller.unsplittable = rowCount(smaller.held) == rowCount(part.held)
 		if err := w.join(ctx, smaller, yield); err != nil {
 			return err
 		}
@@ -169,11 +169,12 @@ func (w *partJoiner) splitAgain(ctx context.Context, blocks []*spill.Block, dept
 	return to, s.finish()
 }
 
-// inChunks indexes as many held rows at a time as fit, which is mostly all, and streams all the others past each index.
-func (w *partJoiner) inChunks(ctx context.Context, part joinPart, yield yield) error {
-	chunks := w.chunks(part.held)
+// inPasses indexes as many held rows at a time as fit in memory, which is usually all of them, and reads
+// all the streamed rows once for each index.
+func (w *partJoiner) inPasses(ctx context.Context, part joinPart, yield yield) error {
+	passes := w.passes(part.held)
 	var found []bool
-	if len(chunks) > 1 {
+	if len(passes) > 1 {
 		var memory budget.Reservation
 		defer memory.Release()
 		if err := memory.Resize(ctx, rowCount(part.streamed)); err != nil {
@@ -193,42 +194,42 @@ func (w *partJoiner) inChunks(ctx context.Context, part joinPart, yield yield) e
 			return do(b, own)
 		}))
 	}
-	for _, chunk := range chunks {
-		if err := w.indexChunk(ctx, chunk); err != nil {
+	for _, held := range passes {
+		if err := w.indexBlocks(ctx, held); err != nil {
 			return err
 		}
 		if err := eachStreamed(func(b *vector.Batch, found []bool) error { return w.probe(ctx, b, found, yield) }); err != nil {
 			return err
 		}
-		if err := w.judgeHeld(ctx, w.index, w.matched, 0, len(w.matched), w.heldRanks, yield); err != nil {
+		if err := w.emitHeld(ctx, w.index, w.matched, 0, len(w.matched), w.heldRanks, yield); err != nil {
 			return err
 		}
 	}
-	if found == nil || !w.judgesStreamed {
+	if found == nil || !w.tracksStreamed {
 		return nil
 	}
-	return eachStreamed(func(b *vector.Batch, found []bool) error { return w.judge.give(ctx, b, found, yield) })
+	return eachStreamed(func(b *vector.Batch, found []bool) error { return w.matchFilter.emit(ctx, b, found, yield) })
 }
 
-// chunks groups the held blocks so that each group's index fits in memory. With no blocks it returns one empty group.
-func (w *partJoiner) chunks(blocks []*spill.Block) [][]*spill.Block {
-	chunks, size := [][]*spill.Block{nil}, int64(0)
+// passes groups the held blocks so that each group's index fits in memory. With no blocks it returns one empty group.
+func (w *partJoiner) passes(blocks []*spill.Block) [][]*spill.Block {
+	passes, size := [][]*spill.Block{nil}, int64(0)
 	for i, block := range blocks {
 		more := w.indexSize(blocks[i : i+1])
 		if size += more; i > 0 && !w.memory.fits(size) {
-			chunks, size = append(chunks, nil), more
+			passes, size = append(passes, nil), more
 		}
-		chunks[len(chunks)-1] = append(chunks[len(chunks)-1], block)
+		passes[len(passes)-1] = append(passes[len(passes)-1], block)
 	}
-	return chunks
+	return passes
 }
 
-func (w *partJoiner) indexChunk(ctx context.Context, blocks []*spill.Block) error {
+func (w *partJoiner) indexBlocks(ctx context.Context, blocks []*spill.Block) error {
 	if err := w.memory.require(w.indexSize(blocks)); err != nil {
 		return err
 	}
 	var matched []atomic.Bool
-	if w.judgesHeld {
+	if w.tracksHeld {
 		matched = make([]atomic.Bool, rowCount(blocks))
 	}
 	w.use(&w.own, matched)

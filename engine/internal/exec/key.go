@@ -34,11 +34,11 @@ func (in *inputs) key(members []expr.SortKey, use sqltype.KeyUse) (k key) {
 	return k
 }
 
-// keyer makes the keys of batches, for one worker.
+// keyer computes one key for the rows of a batch. Each worker has its own.
 type keyer struct {
 	places  []int
 	encoder *vector.KeyEncoder
-	// columns are those of the last batch.
+	// columns are the key's columns in the latest batch.
 	columns []*vector.Vector
 }
 
@@ -59,21 +59,21 @@ func (k *keyer) keys(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	return k.encoder.Encode(k.columns, b.Size, rows)
 }
 
-// runs finds where a key's values change. Columns such as table_name are the same for long runs of
-// rows, and then only the first row of each needs a key, and a look in the hash table.
-type runs struct {
+// repeats finds neighbouring rows with the same key. A column such as table_name stays the same for many
+// rows, and then only the first of those needs its key encoded and looked up.
+type repeats struct {
 	starts []int32
 	ids    []int32
 }
 
-// startsOf lists the rows that differ from the one before, or all if that would not pay.
-func (r *runs) startsOf(columns []*vector.Vector, rows []int32) []int32 {
+// startsOf lists the rows that differ from the row before. If a sample shows few repeats, it lists all the rows.
+func (r *repeats) startsOf(columns []*vector.Vector, rows []int32) []int32 {
 	const sample = 16
-	repeats := 0
+	same := 0
 	for i := 1; i < min(len(rows), sample); i++ {
-		repeats += oneIf(vector.Identical(columns, rows[i-1], rows[i]))
+		same += oneIf(vector.Identical(columns, rows[i-1], rows[i]))
 	}
-	if repeats < sample*3/4 {
+	if same < sample*3/4 {
 		r.starts = r.starts[:0]
 		return rows
 	}
@@ -86,8 +86,8 @@ func (r *runs) startsOf(columns []*vector.Vector, rows []int32) []int32 {
 	return r.starts
 }
 
-// spread takes an id for each row that startsOf gave, and returns one for each of the rows.
-func (r *runs) spread(ids, rows []int32) []int32 {
+// spread takes an id for each row that startsOf listed, and returns an id for every row.
+func (r *repeats) spread(ids, rows []int32) []int32 {
 	if len(r.starts) == 0 {
 		return ids
 	}

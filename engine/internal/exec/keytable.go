@@ -16,20 +16,22 @@ type keyTable struct {
 	// keys has each key at its id.
 	keys vector.Vector
 
+	// own and fresh are the scratch space of add.
 	own   lookup
 	fresh []int32
 }
 
-// slot holds all of a short key, so that finding one touches no other memory.
+// slot is one entry of the hash table. A key of up to eight bytes lies in it whole, so finding such a key reads no other memory.
 type slot struct {
+	// head is the first eight bytes of the key.
 	head uint64
-	// hash is the low half of the key's. The high half chooses its partition.
+	// hash is the low half of the key's hash. The high half chooses the key's partition.
 	hash uint32
 	// number is the id plus one, and 0 in an empty slot.
 	number int32
 }
 
-// lookup is one worker's room for looking up a batch.
+// lookup is one worker's scratch space for looking up the keys of a batch.
 type lookup struct {
 	hashes []uint64
 	ids    []int32
@@ -94,9 +96,9 @@ func (t *keyTable) makeRoom(keys int) {
 	}
 }
 
-// start hashes a batch. In a table too large for the processor's cache it also reads each key's slot, in a
-// loop without branches, so that the misses overlap.
-func (t *keyTable) start(l *lookup, keys *vector.Vector, rows []int32) {
+// prefetch hashes the keys of a batch. If the table is too large for the processor's cache, it also reads
+// each key's slot, in a loop without branches, so that the cache misses overlap.
+func (t *keyTable) prefetch(l *lookup, keys *vector.Vector, rows []int32) {
 	const cachedSlots = 1 << 14
 	l.hashes, l.ids = hashKeys(l.hashes, keys, rows), resized(l.ids, len(rows))
 	if len(t.slots) <= cachedSlots {
@@ -109,10 +111,11 @@ func (t *keyTable) start(l *lookup, keys *vector.Vector, rows []int32) {
 	l.touched = touched
 }
 
-// add returns the id of each of the rows, in the same order, and the rows that brought a new key. Both last until the next call.
+// add inserts the keys of some rows. It returns the id of each row's key, in the order of rows, and the
+// rows that brought a new key. Both last until the next call.
 func (t *keyTable) add(keys *vector.Vector, rows []int32) (ids, fresh []int32) {
 	t.makeRoom(t.len() + len(rows))
-	t.start(&t.own, keys, rows)
+	t.prefetch(&t.own, keys, rows)
 	ids, fresh = t.own.ids, t.fresh[:0]
 	// Short keys are copied together. A long one is copied at once, since the next row may be compared with it.
 	count, copied := int32(t.len()), 0
@@ -144,9 +147,10 @@ func (t *keyTable) add(keys *vector.Vector, rows []int32) (ids, fresh []int32) {
 	return ids, fresh
 }
 
-// find is add for a table that no longer changes. A key that is not there has the id -1.
+// find returns the id of each row's key, or -1 if the table lacks it. Workers may call it at the same
+// time, once the table no longer changes.
 func (t *keyTable) find(l *lookup, keys *vector.Vector, rows []int32) []int32 {
-	t.start(l, keys, rows)
+	t.prefetch(l, keys, rows)
 	for i, row := range rows {
 		hash, word := uint32(l.hashes[i]), keys.Words[row]
 		if keys.Tags[row] == sqltype.Plain {

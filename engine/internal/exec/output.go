@@ -32,7 +32,7 @@ func Encoded() Format {
 type Chunk struct {
 	Bytes []byte
 	Rows  int
-	// read, for a long chunk, is closed once its reader has moved on.
+	// read is set only for a long chunk. It is closed when the caller of Next has finished with the chunk.
 	read chan struct{}
 }
 
@@ -75,7 +75,8 @@ func (o *Output) Next() (chunk Chunk, err error) {
 	return chunk, o.err
 }
 
-// chunksAhead is enough for a part of the logs as JSON, so that a worker need not wait for its turn.
+// chunksAhead is how many chunks a worker may format before it has to wait for the reader. It is enough
+// for one part of the logs as JSON.
 const chunksAhead = 32
 
 func (o *Output) start() (err error) {
@@ -119,7 +120,7 @@ type formatter struct {
 	columns int
 	format  Format
 	spare   chan []byte
-	// long counts a row or a chunk that is longer than start has allowed for.
+	// long reserves memory for a row or a chunk that is longer than Output.start allowed for.
 	long budget.Reservation
 }
 
@@ -150,9 +151,9 @@ func (f *formatter) Do(ctx context.Context, part int, emit func(Chunk) error) er
 }
 
 const (
-	// longChunk is the capacity past which a worker does not read ahead of a chunk.
+	// A chunk with more capacity than longChunk must be read before its worker formats another.
 	longChunk = 3 * ChunkSize
-	// wideRow is the length from which a row is counted before it is written out.
+	// A row of at least wideRow bytes is charged to the budget before it is formatted.
 	wideRow = 4 << 20
 )
 
@@ -176,7 +177,7 @@ func (f *formatter) send(ctx context.Context, chunk Chunk, emit func(Chunk) erro
 	}
 }
 
-// widestRow bounds the length of the text in any of the rows. It is 0 if none can be wide.
+// widestRow is an upper bound on the bytes of text in any one of the rows. It is 0 if no row can reach wideRow.
 func widestRow(columns []*vector.Vector, rows []int32) (widest int64) {
 	most := 0
 	for _, v := range columns {

@@ -12,15 +12,16 @@ import (
 const (
 	partitionBits  = 6
 	partitionCount = 1 << partitionBits
-	// deepestSplit has used up the high half of the hash.
+	// A split at depth deepestSplit uses the last bits of the hash's high half.
 	deepestSplit = 32/partitionBits - 1
 )
 
-// partitions are rows split so that all with one key are together. Workers may add to them at once.
+// partitions holds rows that are split by hash, so that all rows with one key are in one partition.
+// Several workers may add rows at the same time.
 type partitions struct {
 	// depth is the number of splits before this one.
 	depth int
-	// whole puts all rows in partition 0, where there are too few to split.
+	// whole puts all rows in partition 0. It is set when they are too few to be worth splitting.
 	whole bool
 
 	mu     sync.Mutex
@@ -28,10 +29,11 @@ type partitions struct {
 	used   bool
 }
 
-// partitioner is one worker's way of adding to partitions.
+// partitioner writes rows to partitions. Each worker has its own.
 type partitioner struct {
 	writer spill.Writer
 	hashes []uint64
+	// homes has the partition of each row, and sorted lists the rows by partition.
 	homes  []uint8
 	sorted []int32
 }
@@ -92,7 +94,7 @@ type splitter struct {
 	rows   rowsWithRanks
 }
 
-// newSplitter splits batches that have so many columns, and Ranks, which become a last column.
+// newSplitter returns a splitter for batches with this many columns. Their Ranks are stored as a last column.
 func (r *run) newSplitter(to *partitions, k key, columns int) *splitter {
 	s := &splitter{to: to, memory: r.newWorkspace(r.workspaceBytes / 2), keyer: k.newKeyer(), rows: rowsWithRanks{count: columns}}
 	s.writer.Store = r.store

@@ -10,36 +10,38 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// prober streams batches past an index. Each worker has its own.
+// prober looks up the rows of streamed batches in an index. Each worker has its own.
 type prober struct {
 	*join
 	index *joinIndex
-	// matched, if the held side is judged, marks the index's rows that have had a match.
+	// matched, if the held side is tracked, marks the rows of the index that have had a match.
 	matched []atomic.Bool
 
 	keyers, boundKeyers []*keyer
 	lookups             []lookup
 	// ids has, for each of the index's tables, the key of each selected row.
-	ids      [][]int32
-	bounds   []bound
-	residual *sieve
-	judge    *judge
+	ids         [][]int32
+	bounds      []bound
+	residual    *predicate
+	matchFilter *matchFilter
 
-	// pairs are the candidates so far: streamed columns, then held ones. A held row of -1 follows the
-	// candidates of a row that an outer join must give anyway.
+	// pairs are the candidate pairs so far, with the streamed columns first, and heldRows has the held row
+	// of each. In an outer join, a streamed row's candidates are followed by a pair whose held row is -1.
+	// That is the row padded with NULLs, which is dropped if a candidate turns out to match.
 	pairs    *pairs
 	heldRows []int32
 	// out shows pairs with the left side's columns first.
 	out vector.Batch
 	// found tells, for each place in the streamed batch, whether its row has had a match.
 	found, ownFound []bool
-	pads            bool
-	room, rows      []int32
-	selected        []int32
+	// pads is set if unmatched streamed rows are given among the pairs, padded with NULLs.
+	pads bool
+	// The rest is scratch space.
+	room, rows, selected []int32
 }
 
 func (j *join) newProber() *prober {
-	p := &prober{join: j, lookups: make([]lookup, len(j.streamed.keys)), ids: make([][]int32, len(j.streamed.keys)), judge: j.newJudge(false)}
+	p := &prober{join: j, lookups: make([]lookup, len(j.streamed.keys)), ids: make([][]int32, len(j.streamed.keys)), matchFilter: j.newMatchFilter(false)}
 	for _, k := range j.streamed.keys {
 		p.keyers = append(p.keyers, k.newKeyer())
 	}
@@ -59,7 +61,7 @@ func (j *join) newProber() *prober {
 	held, streamed := j.node.Sides()
 	places := plan.Places(slices.Concat(streamed.Columns(), held.Columns()))
 	if len(j.match.Residual) > 0 {
-		p.residual = newSieve(j.match.Residual, places)
+		p.residual = newPredicate(j.match.Residual, places)
 	}
 	columns := j.node.Columns()
 	p.out.Load = func(column int, rows []int32) (*vector.Vector, error) {
@@ -71,8 +73,9 @@ func (j *join) newProber() *prober {
 
 func (p *prober) use(index *joinIndex, matched []atomic.Bool) { p.index, p.matched = index, matched }
 
-// probe joins a batch with the index. If the index has only some of the held rows, found says for each
-// place in the batch whether its row has had a match so far, and the caller judges the rows in the end.
+// probe joins a batch with the index. Found is nil if the index has all the held rows. If it has only some,
+// found carries from one index to the next which rows of the batch have had a match, and the caller
+// deals with the unmatched rows after the last index.
 func (p *prober) probe(ctx context.Context, b *vector.Batch, found []bool, yield yield) error {
 	whole := found == nil
 	if whole {
@@ -80,7 +83,7 @@ func (p *prober) probe(ctx context.Context, b *vector.Batch, found []bool, yield
 		found = p.ownFound
 		clear(found)
 	}
-	p.found, p.pads = found, whole && p.judgesStreamed && p.givesPairs
+	p.found, p.pads = found, whole && p.tracksStreamed && p.givesPairs
 	if err := p.lookUp(b); err != nil {
 		return err
 	}
@@ -90,13 +93,13 @@ func (p *prober) probe(ctx context.Context, b *vector.Batch, found []bool, yield
 			return err
 		}
 	}
-	if err := p.flush(ctx, yield); err != nil || !whole || !p.judgesStreamed || p.givesPairs {
+	if err := p.flush(ctx, yield); err != nil || !whole || !p.tracksStreamed || p.givesPairs {
 		return err
 	}
-	return p.judge.give(ctx, b, found, yield)
+	return p.matchFilter.emit(ctx, b, found, yield)
 }
 
-// lookUp finds the keys of the selected rows, and drops the rows that have none unless the join needs them.
+// lookUp finds the keys of the selected rows in the index. It drops the rows that have no match, unless the join needs them.
 func (p *prober) lookUp(b *vector.Batch) (err error) {
 	for i, keyer := range p.keyers {
 		keys, err := keyer.keys(b, b.Rows)
@@ -130,7 +133,7 @@ func (p *prober) lookUp(b *vector.Batch) (err error) {
 	return nil
 }
 
-// candidates lists the held rows that meet the keys and bounds of a row, which is the nth selected.
+// candidates lists the held rows that meet the keys and bounds of a streamed row, which is the nth of the selection.
 func (p *prober) candidates(n int, row int32) []int32 {
 	id, t := p.ids[0][n], &p.index.tables[0]
 	switch {
@@ -147,7 +150,7 @@ func (p *prober) candidates(n int, row int32) []int32 {
 	return p.index.within(&p.room, id, p.bounds)
 }
 
-// ofAlternatives lists a held row once, though it may meet several.
+// ofAlternatives lists the held rows that meet any branch of an OR. A row that meets several is listed once.
 func (p *prober) ofAlternatives(n int) []int32 {
 	p.room = p.room[:0]
 	tables := p.index.tables
@@ -157,7 +160,7 @@ func (p *prober) ofAlternatives(n int) []int32 {
 			continue
 		}
 		rows := tables[i].rows[tables[i].starts[id]:tables[i].starts[id+1]]
-		if !p.givesPairs && !p.judgesHeld && p.residual == nil {
+		if !p.givesPairs && !p.tracksHeld && p.residual == nil {
 			return rows // Any one settles it.
 		}
 		for _, held := range rows {
@@ -173,16 +176,16 @@ func (p *prober) ofAlternatives(n int) []int32 {
 	return p.room
 }
 
-// pairWith takes the candidates of a streamed row.
+// pairWith adds a pair for each candidate of a streamed row, and flushes the pairs whenever they fill a batch.
 func (p *prober) pairWith(ctx context.Context, row int32, candidates []int32, yield yield) error {
 	if !p.givesPairs && p.residual == nil {
 		p.mark(row, candidates)
 		return nil
 	}
 	// Where one match settles a row, its candidates are tested a few at first, and then ever more.
-	settles, beforeTest := !p.givesPairs && !p.judgesHeld, 8
+	settles, beforeTest := !p.givesPairs && !p.tracksHeld, 8
 	for n, held := range candidates {
-		if !p.givesPairs && p.judgesHeld && p.matched[held].Load() {
+		if !p.givesPairs && p.tracksHeld && p.matched[held].Load() {
 			continue
 		}
 		p.pairs.fromRows, p.heldRows = append(p.pairs.fromRows, row), append(p.heldRows, held)
@@ -203,7 +206,7 @@ func (p *prober) pairWith(ctx context.Context, row int32, candidates []int32, yi
 	return nil
 }
 
-// mark notes matches that need no test, and are not given as pairs.
+// mark records matches in a join that gives no pairs, and has no residual condition to test.
 func (p *prober) mark(row int32, matches []int32) {
 	p.found[row] = p.found[row] || len(matches) > 0
 	if p.matched == nil {
@@ -227,7 +230,7 @@ func (p *prober) flush(ctx context.Context, yield yield) error {
 		return err
 	}
 	b := p.pairs.start()
-	if p.residual != nil || p.judgesHeld || p.judgesStreamed {
+	if p.residual != nil || p.tracksHeld || p.tracksStreamed {
 		if err := p.test(b); err != nil {
 			return err
 		}
@@ -242,7 +245,8 @@ func (p *prober) flush(ctx context.Context, yield yield) error {
 	return err
 }
 
-// test leaves the pairs that match selected, with the padded rows that have no match, and notes the matches.
+// test narrows the selection to the pairs that match, and the padded rows that turn out to have no match.
+// It records the matches of the tracked sides.
 func (p *prober) test(b *vector.Batch) error {
 	if p.pads {
 		p.rows = slices.DeleteFunc(append(p.rows[:0], b.Rows...), func(pair int32) bool { return p.heldRows[pair] < 0 })

@@ -50,6 +50,7 @@ func project(input *stream, items []plan.Item) *stream {
 	return s
 }
 
+// amplifies tells whether an expression can give values far longer than its inputs, as REPEAT can.
 func amplifies(e *expr.Expr) bool {
 	return e.Contains(func(part *expr.Expr) bool { return part.Amplifies })
 }
@@ -62,10 +63,10 @@ func compile(exprs []*expr.Expr, places map[*expr.Column]int) []expr.Evaluator {
 	return evaluators
 }
 
-// inputs gathers the expressions that an operator needs, so that one projection computes each once.
+// inputs collects the expressions that an operator needs, so that one projection before it computes each of them once.
 type inputs struct{ items []plan.Item }
 
-// place returns the column of the projection that has an expression.
+// place returns the index of an expression among the projection's columns, and adds it if it is new.
 func (in *inputs) place(e *expr.Expr) int {
 	if at := slices.IndexFunc(in.items, func(item plan.Item) bool { return expr.Equal(item.Expr, e) }); at >= 0 {
 		return at

@@ -42,7 +42,7 @@ func (s *radixSorter) sort(keys []*vector.Vector, count int) []int32 {
 	return s.rows
 }
 
-// sortFrom sorts entries that tie in all that comes before an offset in one of the keys.
+// sortFrom sorts entries that are equal in all earlier keys, and in this key up to the offset.
 func (s *radixSorter) sortFrom(entries []entry, key, offset int) {
 	differing := loadHeads(entries, s.keys[key], offset)
 	for differing == 0 {
@@ -67,7 +67,8 @@ func (s *radixSorter) sortFrom(entries []entry, key, offset int) {
 
 func (s *radixSorter) stopped() bool { return s.stop != nil && s.stop.Err() != nil }
 
-// after is where a row's next eight bytes are. Rows that tie so far agree on that, since no key is the start of another.
+// after returns the key and offset of a row's next eight bytes. They are the same for all rows that tie so
+// far, because no key is a prefix of another.
 func (s *radixSorter) after(row int32, key, offset int) (nextKey, nextOffset int) {
 	if _, tail := s.keys[key].Key(row); len(tail) > offset {
 		return key, offset + 8
@@ -75,7 +76,7 @@ func (s *radixSorter) after(row int32, key, offset int) (nextKey, nextOffset int
 	return key + 1, 0
 }
 
-// loadHeads returns the bits in which any two heads differ.
+// loadHeads sets each entry's head to the eight bytes of its key at an offset. It returns the bits in which any two heads differ.
 func loadHeads(entries []entry, keys *vector.Vector, offset int) (differing uint64) {
 	if words := keys.Words; keys.Tagged == sqltype.Plain {
 		first := uint64(words[entries[0].row])
@@ -132,7 +133,7 @@ func differingBits(entries []entry) (differing uint64) {
 	return differing
 }
 
-// distribute copies entries in the order of some bits of their heads, and leaves where each bucket ends.
+// distribute copies entries into buckets by some bits of their heads. It leaves in next the end of each bucket.
 func distribute(to, from []entry, next []int32, shift uint) {
 	mask := uint64(len(next) - 1)
 	shift &= 63

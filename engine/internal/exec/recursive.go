@@ -10,7 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// recursive is one part, which runs a round only when the rows of the last have been read. So a LIMIT ends it.
+// recursive is a stream of one part. It runs the next round only when the rows of the last round have
+// been read, so a LIMIT above it ends the recursion.
 func (r *run) recursive(n *plan.Recursive) *stream {
 	read := func(ctx context.Context, _ int, yield yield) error {
 		seen := r.newSeenRows(n)
@@ -38,6 +39,7 @@ func (r *run) recursive(n *plan.Recursive) *stream {
 	return &stream{columns: n.Output, parts: 1, newReader: func() scan.Reader { return readFunc(read) }}
 }
 
+// round runs the seed or the step of a recursion once, and stores its rows.
 func (r *run) round(ctx context.Context, of *plan.Recursion, node plan.Node, previous *spill.Table) (*spill.Table, error) {
 	round := &run{Options: r.Options, ctx: ctx, store: r.store, workspaceBytes: r.workspaceBytes, whole: r.whole, recursion: of, previous: previous}
 	defer round.close()
@@ -59,7 +61,7 @@ func (r *run) newSeenRows(n *plan.Recursive) *seenRows {
 	return &seenRows{keyer: key.newKeyer(), memory: r.newWorkspace(0), appender: spill.Appender{Writer: spill.Writer{Store: r.store}}}
 }
 
-// unseen frees the rows, and returns those that are new.
+// unseen returns the rows that no earlier row equals, and frees the table that it was given.
 func (s *seenRows) unseen(ctx context.Context, rows *spill.Table) (*spill.Table, error) {
 	defer rows.Free()
 	err := readBlocks(ctx, &s.reader, rows.Blocks, func(b *vector.Batch) error {

@@ -37,7 +37,7 @@ type run struct {
 	// workspaceBytes is the most that one worker's hash table or sort buffer should take.
 	workspaceBytes int64
 
-	// whole is the run of the whole plan. In a round, previous has the rows of the round before.
+	// whole is the run of the whole plan. In a round of a recursion, previous has the rows of the round before.
 	whole     *run
 	recursion *plan.Recursion
 	previous  *spill.Table
@@ -74,7 +74,7 @@ func (r *run) onClose(release func()) {
 	r.closers = append(r.closers, release)
 }
 
-// close must wait until no worker is left.
+// close frees all that the run holds. The caller must first wait until every worker has ended.
 func (r *run) close() {
 	for _, release := range slices.Backward(r.closers) {
 		release()
@@ -82,7 +82,8 @@ func (r *run) close() {
 	r.closers = nil
 }
 
-// open returns a node's rows. Sent are keys that joins above it will look for; rows without them may be left out.
+// open returns a node's rows. Sent lists the keys that the joins above the node will look for, so the
+// node may leave out rows that have other keys.
 func (r *run) open(original plan.Node, sent ...sentKeys) (*stream, error) {
 	node, err := r.withSubqueryValues(original)
 	if err != nil {
@@ -121,6 +122,7 @@ func (r *run) open(original plan.Node, sent ...sentKeys) (*stream, error) {
 	panic(fmt.Sprintf("the planner has left a %T", node))
 }
 
+// over opens an input, and wraps its stream in a step that works batch by batch.
 func (r *run) over(input plan.Node, sent []sentKeys, wrap func(*stream) *stream) (*stream, error) {
 	s, err := r.open(input, sent...)
 	if err != nil {
@@ -129,7 +131,8 @@ func (r *run) over(input plan.Node, sent []sentKeys, wrap func(*stream) *stream)
 	return wrap(s), nil
 }
 
-// ownerOf is the run that keeps a node's rows: the whole one, unless they change with each round.
+// ownerOf returns the run that should keep a node's rows for reuse. That is the run of the whole plan,
+// unless the rows change with each round of the current recursion.
 func (r *run) ownerOf(node plan.Node) *run {
 	if plan.ReadsPreviousRound(node, r.recursion) {
 		return r

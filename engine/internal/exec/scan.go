@@ -8,7 +8,6 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/spill"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
@@ -47,7 +46,7 @@ func (r *run) scan(n *plan.Scan, sent []sentKeys) (*stream, error) {
 	return s, nil
 }
 
-// backwards gives the last part first. It keeps a part's rows, and then gives them in reverse.
+// backwards reverses a stream. It reads the last part first, stores the rows of each part, and gives them in reverse.
 func (r *run) backwards(input *stream) *stream {
 	s := input.wrap(func(forwards scan.Reader) readFunc {
 		writer, reader := &spill.Writer{Store: r.store}, new(spill.Reader)
@@ -76,55 +75,4 @@ func (r *run) backwards(input *stream) *stream {
 	})
 	s.span = nil
 	return s
-}
-
-// sentKeys are the values that an expression of a join's streamed side must have, to find a match.
-type sentKeys struct {
-	key *expr.Expr
-	// values is false if there are more than limit.
-	values func(limit int) ([]sqltype.Value, bool, error)
-}
-
-// The most keys that are worth sending to a table.
-const (
-	mostKeys       = 2000
-	mostRemoteKeys = 100_000
-)
-
-// sentThrough puts keys in terms of a projection's input.
-func sentThrough(sent []sentKeys, items []plan.Item) (below []sentKeys) {
-	passed := map[*expr.Column]*expr.Expr{}
-	for _, item := range items {
-		// A constant must not take a column's place: NULL padding from a join above is no value of it.
-		if item.Expr.Op == expr.OpColumn {
-			passed[item.Column] = item.Expr
-		}
-	}
-	for _, keys := range sent {
-		if !slices.ContainsFunc(expr.Reads(keys.key), func(c *expr.Column) bool { return passed[c] == nil }) {
-			keys.key = keys.key.Replace(func(part *expr.Expr) *expr.Expr { return passed[part.Column] })
-			below = append(below, keys)
-		}
-	}
-	return below
-}
-
-func (r *run) conditionOf(keys sentKeys, n *plan.Scan) (_ scan.Condition, useful bool, _ error) {
-	if _, understood := r.Env.ImpliedByValues(keys.key, nil); !understood || !plan.SetOf(n.Output).Covers(keys.key) {
-		return scan.Condition{}, false, nil
-	}
-	limit := mostKeys
-	if n.Remote {
-		limit = mostRemoteKeys
-	}
-	values, few, err := keys.values(limit)
-	if !few || err != nil {
-		return scan.Condition{}, false, err
-	}
-	implied, useful := r.Env.ImpliedByValues(keys.key, values)
-	restriction := n.Restriction(implied)
-	return scan.Condition{
-		Fields: []int{restriction.Field}, Implies: []scan.Restriction{restriction},
-		Holds: func([]sqltype.Value) (bool, error) { return true, nil }, // The join tests the rows.
-	}, useful, nil
 }

@@ -72,8 +72,9 @@ func (r *run) inOrder(input *stream, wanted int64) (*stream, error) {
 	return s.results(input.columns)
 }
 
-// promisingFirst orders a stream's parts for a search of the first few rows, so that the later ones
-// can be skipped. It also returns how a worker gets the least first key that a part can have, or nil.
+// promisingFirst orders the parts of a stream for ORDER BY … LIMIT. The parts that are likely to have the
+// first rows come first, so that the later ones can be skipped. Each worker calls newBestKey once, for a
+// function that gives the least first key that a part can hold, or nil if that is not known.
 func promisingFirst(s *stream, first expr.SortKey) (parts []int, newBestKey func() func(part int) (*vector.Vector, error)) {
 	if s.span == nil {
 		return nil, nil
@@ -163,7 +164,8 @@ func (b *sortBuffer) sorted() []int32 {
 type runMaker struct {
 	*sortBuffer
 	keyers []*keyer
-	// last has the keys of the last row that is wanted of those so far. Any that comes after it is dropped.
+	// last has the keys of the worst row among the best so far, once there are as many as are wanted.
+	// A row that sorts after it is dropped.
 	last  vector.Buffer
 	spare vector.Buffer
 
@@ -202,7 +204,7 @@ func (w *runMaker) add(b *vector.Batch) (err error) {
 	return nil
 }
 
-// dropLate drops the rows that come after w.last by the keys so far, and tells whether any is left.
+// dropLate drops the rows that sort after w.last, judged by the keys computed so far. It tells whether any row is left.
 func (w *runMaker) dropLate(b *vector.Batch) bool {
 	if w.last.Len() == 0 {
 		return true
@@ -223,7 +225,7 @@ func (w *runMaker) dropLate(b *vector.Batch) bool {
 	return count > 0
 }
 
-// wantedRows is sorted, and notes the last row if there are as many as are wanted.
+// wantedRows sorts the buffer, and updates w.last if the buffer has as many rows as are wanted.
 func (w *runMaker) wantedRows() []int32 {
 	rows := w.sorted()
 	if len(rows) > 0 && int64(len(rows)) == w.wanted {

@@ -12,12 +12,13 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// sortedRun is rows in order, in segments of which the first keys are kept in memory.
+// sortedRun is sorted rows, cut into segments. The first key of each segment stays in memory, as an index.
 type sortedRun []segment
 
 // segment is one block or, where keys are long, enough blocks that its first key is a small share of it.
 type segment struct {
-	// first is the keys of the first row, joined. The first of those keys has leading bytes.
+	// first is all the keys of the first row, joined. leading is the length of the first of those keys,
+	// which for a window is the partition.
 	first   []byte
 	leading int
 	blocks  []*spill.Block
@@ -30,11 +31,11 @@ const leastSegment = 16
 // keyRange is the rows whose joined keys are from one bound up to another. A nil bound is open.
 type keyRange struct {
 	from, to []byte
-	// continues tells that the range before it has rows with the same first key.
+	// continues tells that the previous range may have rows of the same window partition.
 	continues bool
 }
 
-// appendJoined appends a row's keys, such that rows compare as the results do.
+// appendJoined appends all the keys of a row as one string of bytes. Rows compare as those strings do.
 func appendJoined(dst []byte, keys []*vector.Vector, row int32) []byte {
 	for _, k := range keys {
 		head, tail := k.Key(row)
@@ -90,7 +91,7 @@ func (s *sorter) ranges(partitioned bool) ([]keyRange, error) {
 	return cut(s.runs, min(max(4*usual*int64(len(s.runs)), smallRange), largest), partitioned), nil
 }
 
-// mergeSome merges runs, so many at a time, until so many are left or each has been merged once.
+// mergeSome merges groups of up to mostRuns runs, until only mostRuns runs are left or every run has been merged once.
 func (s *sorter) mergeSome(mostRuns int, rangeSize int64) error {
 	var groups [][]sortedRun
 	rest := s.runs
@@ -119,6 +120,7 @@ func (s *sorter) mergeSome(mostRuns int, rangeSize int64) error {
 	return err
 }
 
+// cut divides the keys of some runs into ranges of about rangeSize bytes.
 func cut(runs []sortedRun, rangeSize int64, partitioned bool) []keyRange {
 	segments := slices.Concat(runs...)
 	slices.SortFunc(segments, func(a, b segment) int { return bytes.Compare(a.first, b.first) })
@@ -184,6 +186,7 @@ func (b *sortBuffer) load(ctx context.Context, runs []sortedRun, keys keyRange) 
 	return nil
 }
 
+// startingFrom returns the index of the first segment that starts at or after a bound.
 func (run sortedRun) startingFrom(bound []byte) int {
 	at, _ := slices.BinarySearchFunc(run, bound, func(s segment, bound []byte) int { return bytes.Compare(s.first, bound) })
 	return at

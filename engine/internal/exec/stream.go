@@ -9,21 +9,24 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// stream is an operator's rows, in parts. It is read once: each part by one worker, in rising order.
+// stream is an operator's rows, cut into numbered parts. It is read only once. Each part is read by one
+// worker, and a worker takes its parts in rising order.
 type stream struct {
 	columns   []*expr.Column
 	parts     int
 	newReader func() scan.Reader
 
-	// ranks is 0 if the rows come in order. Otherwise each batch has Ranks, which are all below it.
+	// ranks is 0 if the rows come in the order of the result. Otherwise each batch has Ranks, from which
+	// that order can be restored, and ranks is greater than any of them.
 	ranks int64
-	// span is set only if parts may be skipped or read in any order. It bounds a column's words in a part.
+	// span gives the least and the greatest word that a column has in a part, where they are known.
+	// It is set only if the parts may be skipped, or read in any order.
 	span func(part int, column *expr.Column) (least, most int64, known bool)
-	// ended, if set, tells that the parts which are still to be taken have no rows.
+	// ended, if set, reports that the parts which no worker has taken yet need not be read.
 	ended func() bool
 }
 
-// yield takes a batch that is not empty.
+// yield receives one batch, which is never empty.
 type yield = func(*vector.Batch) error
 
 // readFunc is a reader that has nothing to close.
@@ -34,7 +37,7 @@ func (read readFunc) Read(ctx context.Context, part int, yield yield) error {
 }
 func (readFunc) Close() {}
 
-// wrappedReader reads in a way of its own, and closes the reader under it.
+// wrappedReader is a readFunc with something to close, such as the reader of its input.
 type wrappedReader struct {
 	readFunc
 	close func()
@@ -69,7 +72,7 @@ func (s *stream) inOnePart() *stream {
 // step turns a batch into any number of batches. Each worker has its own.
 type step func(ctx context.Context, in *vector.Batch, yield yield) error
 
-// through returns the stream that results from a step.
+// through returns the stream that results from passing each batch of s through a step.
 func (s *stream) through(columns []*expr.Column, newStep func() step) *stream {
 	out := s.wrap(func(input scan.Reader) readFunc {
 		step := newStep()
@@ -81,10 +84,11 @@ func (s *stream) through(columns []*expr.Column, newStep func() step) *stream {
 	return out
 }
 
-// The rank of a row that comes in order is its part's number, followed by its own number in the part.
+// In a stream that comes in order, a row's rank is the number of its part, followed by rankBits bits
+// for its number within the part.
 const rankBits = 32
 
-// rankLimit is more than any rank that ranked gives.
+// rankLimit is greater than the rank of any row of s.ranked().
 func (s *stream) rankLimit() int64 {
 	if s.ranks > 0 {
 		return s.ranks
@@ -147,7 +151,7 @@ func columnsAt(dst []*vector.Vector, b *vector.Batch, places []int) ([]*vector.V
 	return dst, nil
 }
 
-// wordVector presents a batch's ranks as a column.
+// wordVector copies integers, such as a batch's ranks, into v.
 func wordVector(v *vector.Vector, words []int64) *vector.Vector {
 	v.Reset(len(words), false)
 	copy(v.Words, words)

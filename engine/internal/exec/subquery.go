@@ -9,8 +9,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// withSubqueryValues replaces a node's subqueries by their values. The planner has left only those
-// that read nothing of the query around them. As constants, they can spare a table reading.
+// withSubqueryValues replaces a node's subqueries by their values. The planner has left only subqueries
+// that read nothing of the query around them. Once they are constants, a table can use them to skip chunks.
 func (r *run) withSubqueryValues(node plan.Node) (plan.Node, error) {
 	if !slices.ContainsFunc(plan.Exprs(node), (*expr.Expr).HasSubquery) {
 		return node, r.ctx.Err()
@@ -51,6 +51,7 @@ func (r *run) valueOf(query *plan.Subquery, t sqltype.Type) (*expr.Expr, error) 
 	return expr.Constant(t, reader.Column(0).Value(0).Clone()), nil
 }
 
+// shared reads a spool, whose rows are computed when the first reader opens it.
 func (r *run) shared(n *plan.Shared) (*stream, error) {
 	owner := r.ownerOf(n)
 	rows, err := owner.spools.get(n.Spool, func() (*spill.Table, error) {

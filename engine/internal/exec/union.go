@@ -37,12 +37,13 @@ func concatenate(columns []*expr.Column, streams ...*stream) *stream {
 	return all
 }
 
-// concatenated keeps a reader only of the stream that it has reached.
+// concatenated reads several streams as one. It keeps a reader open only for the stream that it has reached.
 type concatenated struct {
 	streams []*stream
-	ends    []int
-	at      int
-	reader  scan.Reader
+	// ends has, for each stream, the number of parts up to its end.
+	ends   []int
+	at     int
+	reader scan.Reader
 }
 
 func (c *concatenated) Read(ctx context.Context, part int, yield yield) error {

@@ -10,8 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// window sorts the rows by partition and order. Each part of the result is some whole partitions, which
-// a worker writes to a table, so that the functions can look back and ahead however large they are.
+// window sorts the rows by partition and order. Each part of the result is some whole partitions. A worker
+// stores its part in blocks, so that the functions can look back and ahead in a partition of any size.
 func (r *run) window(n *plan.Window) (*stream, error) {
 	input, err := r.open(n.Input)
 	if err != nil {
@@ -73,7 +73,7 @@ type windowReader struct {
 	// atOnce is the most rows in a batch of the result.
 	atOnce int
 
-	// out has the rows of in from start on.
+	// out shows the rows of in from start on, with the functions' results as further columns.
 	in      *vector.Batch
 	start   int
 	views   []vector.Vector

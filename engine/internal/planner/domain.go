@@ -38,7 +38,8 @@ func (d *domain) read() (plan.Node, []*expr.Column) {
 	return &plan.Project{Input: d.rows, Items: renaming(d.rows.Columns(), values)}, values
 }
 
-// identities returns keys that are equal only where the columns' values cannot be told apart.
+// identities returns keys that are equal only if the columns' values are identical. To a subquery, 'a' and
+// 'A' are different inputs, even where their collation makes them equal.
 func identities(columns []*expr.Column) []*expr.Expr {
 	keys := plan.Read(columns)
 	for i, key := range keys {
@@ -70,7 +71,7 @@ func invert(key []byte) {
 	}
 }
 
-// identical is the conditions under which some columns have the left row's values.
+// identical returns the conditions under which some columns hold the left row's values.
 func (d *domain) identical(values []*expr.Column) []*expr.Expr { return identical(d.outer, values) }
 
 func identical(a, b []*expr.Column) (conditions []*expr.Expr) {
@@ -81,7 +82,8 @@ func identical(a, b []*expr.Column) (conditions []*expr.Expr) {
 	return conditions
 }
 
-// evaluate returns a node's rows for each of the domain's, with further columns that have its values.
+// evaluate returns the rows that a node gives for each row of the domain. Values are the added columns
+// that tell which row of the domain that was.
 func (d *domain) evaluate(node plan.Node) (_ plan.Node, values []*expr.Column) {
 	if !readsAny(node, plan.SetOf(d.outer)) || d.stopped() {
 		rows, values := d.read()
@@ -95,7 +97,7 @@ func (d *domain) evaluate(node plan.Node) (_ plan.Node, values []*expr.Column) {
 		return d.join(n)
 	case *plan.Union:
 		values = copies(d.outer)
-		return &plan.Union{Inputs: plan.Inputs(plan.MapInputs(n, d.inPlace)), Output: slices.Concat(n.Output, values)}, values
+		return &plan.Union{Inputs: plan.Inputs(plan.MapInputs(n, d.byPosition)), Output: slices.Concat(n.Output, values)}, values
 	case *plan.Recursive:
 		return d.recursive(n)
 	}
@@ -116,15 +118,15 @@ func (d *domain) evaluate(node plan.Node) (_ plan.Node, values []*expr.Column) {
 	}
 }
 
-// reading returns what makes an expression read some columns in place of the left's.
+// reading returns a function that makes an expression read these columns in place of the left side's.
 func (d *domain) reading(values []*expr.Column) func(*expr.Expr) *expr.Expr {
 	return substitutionOf(renaming(values, d.outer)).apply
 }
 
-// inPlace is evaluate for a node whose columns go by their places. The domain's come last.
-func (d *domain) inPlace(node plan.Node) plan.Node {
+// byPosition is evaluate for an input whose columns are matched by position, as a UNION's are. The domain's columns come last.
+func (d *domain) byPosition(node plan.Node) plan.Node {
 	result, values := d.evaluate(node)
-	return exactly(result, slices.Concat(node.Columns(), values))
+	return withColumns(result, slices.Concat(node.Columns(), values))
 }
 
 // join evaluates the left side. If the right reads the domain it becomes lateral, and is decorrelated in its turn.
@@ -139,12 +141,12 @@ func (d *domain) join(n *plan.Join) (plan.Node, []*expr.Column) {
 		j.Right, values = d.evaluate(n.Right)
 	default:
 		j.Left, values = d.evaluate(n.Left)
-		j.Right = throughout(n.Right, d.reading(values))
+		j.Right = mapAllExprs(n.Right, d.reading(values))
 	}
 	return plan.MapExprs(&j, d.reading(values)), values
 }
 
-// group takes a node whose input has been evaluated, and the node as it was.
+// group is evaluate for a grouping. N is the grouping over its evaluated input, and original is the grouping as it was.
 func (d *domain) group(n, original *plan.Group, values []*expr.Column) (plan.Node, []*expr.Column) {
 	n.Keys, n.Firsts = append(identities(values), n.Keys...), append(n.Firsts, plan.Pass(values)...)
 	if len(original.Keys) > 0 {
@@ -158,7 +160,7 @@ func (d *domain) group(n, original *plan.Group, values []*expr.Column) (plan.Nod
 func (d *domain) recursive(n *plan.Recursive) (plan.Node, []*expr.Column) {
 	// UNION must tell rows apart by the identities, so those are columns too.
 	withIdentities := func(node plan.Node) plan.Node {
-		node = d.inPlace(node)
+		node = d.byPosition(node)
 		var items []plan.Item
 		for _, key := range identities(node.Columns()[len(n.Output):]) {
 			items = append(items, plan.Compute("identity", key))
@@ -175,7 +177,7 @@ func (d *domain) recursive(n *plan.Recursive) (plan.Node, []*expr.Column) {
 		}
 		carried := copies(added)
 		all := &plan.PreviousRound{Of: n.Of, Output: slices.Concat(previous.Output, carried)}
-		return exactly(filtered(all, d.identical(carried[:len(d.outer)])...), previous.Output)
+		return withColumns(filtered(all, d.identical(carried[:len(d.outer)])...), previous.Output)
 	}
 	carried := copies(added)
 	return &plan.Recursive{Of: n.Of, Seed: seed, Step: withIdentities(ownRound(n.Step)), Output: slices.Concat(n.Output, carried)}, carried[:len(d.outer)]

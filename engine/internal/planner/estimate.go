@@ -12,16 +12,16 @@ import (
 // estimate is a rough count of a node's rows: enough to tell which side of a join to hold.
 type estimate struct {
 	rows float64
-	// share is how much of its tables the node's conditions have left.
+	// share is the fraction of its tables' rows that the node's conditions keep.
 	share float64
 	// remote tells that the rows come from a live table, to which a join can send its keys.
 	remote bool
 }
 
-// fewRows can be held, or tested against each row of a log, at little cost.
+// fewRows is a number of rows that costs little to hold, or to test against each row of a log.
 const fewRows = 1000
 
-// cost is what it takes to hold a node's rows.
+// cost estimates the work of holding a node's rows in a join.
 func (p *planner) cost(node plan.Node) float64 {
 	const remoteRow = 20
 	e := p.estimate(node)
@@ -55,7 +55,8 @@ func (p *planner) count(node plan.Node) estimate {
 		if len(n.Keys) == 0 {
 			return estimate{rows: 1, share: 1}
 		}
-		// Keys may be unique. Counting on fewer groups than rows only breaks a tie with the table itself.
+		// The number of groups is unknown. A quarter is a guess, whose main effect is that a grouping is
+		// held when it is joined with its own table.
 		input := p.estimate(n.Input)
 		return estimate{rows: input.rows / 4, share: input.share}
 	case *plan.Limit:
@@ -79,7 +80,8 @@ func (p *planner) count(node plan.Node) estimate {
 	return p.estimate(plan.Inputs(node)[0])
 }
 
-// outline allows for those of a scan's conditions that have no subquery, which it lists.
+// outline asks a scan's table what it knows before reading. It also returns the conditions that it
+// passed to the table, which are those without a subquery.
 func (p *planner) outline(n *plan.Scan) (scan.Outline, []*expr.Expr) {
 	known := *n
 	known.Conditions = slices.DeleteFunc(slices.Clone(n.Conditions), (*expr.Expr).HasSubquery)
@@ -115,7 +117,7 @@ func (e estimate) filtered(conditions []*expr.Expr) estimate {
 	return e
 }
 
-// countJoin takes the keys of the smaller side to be unique, and those of the larger to be among them.
+// countJoin assumes a foreign key: the smaller side's keys are unique, and the larger side's keys are among them.
 func (p *planner) countJoin(n *plan.Join) estimate {
 	left, right := p.estimate(n.Left), p.estimate(n.Right)
 	if n.Kind > plan.Full {

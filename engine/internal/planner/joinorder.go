@@ -7,21 +7,21 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// inner orders a tree of inner joins. It starts from the smallest input, and at each step joins the
-// smallest of those that are best linked to the inputs so far, holding whichever side is smaller.
-func (p placer) inner(j *plan.Join, where []*expr.Expr) plan.Node {
+// inner orders a tree of inner joins greedily. It starts from the smallest input. At each step it takes the
+// inputs that are best linked to those joined so far, joins the smallest of them, and holds the smaller side.
+func (p pusher) inner(j *plan.Join, where []*expr.Expr) plan.Node {
 	inputs, conditions := flatten(j)
 	conditions = append(conditions, where...)
 	for i, input := range inputs {
-		inputs[i] = p.place(input, takeFor(&conditions, input.Columns()))
+		inputs[i] = p.pushDown(input, extractFor(&conditions, input.Columns()))
 	}
-	// Of inputs that are alike the last is held, so that rows come in the order of the first.
+	// Among inputs of equal size the last is held, so that the rows come in the order of the first.
 	slices.Reverse(inputs)
 	joined := p.takeSmallest(&inputs, func(plan.Node) int { return 0 })
 	for len(inputs) > 0 && !p.stopped() {
 		own := plan.SetOf(joined.Columns())
 		next := p.takeSmallest(&inputs, func(input plan.Node) int { return linkage(conditions, own, input) })
-		step := &plan.Join{Left: next, Right: joined, Conditions: takeFor(&conditions, joined.Columns(), next.Columns())}
+		step := &plan.Join{Left: next, Right: joined, Conditions: extractFor(&conditions, joined.Columns(), next.Columns())}
 		step.HoldsLeft = p.holdsLeft(step)
 		joined = step
 	}
@@ -62,7 +62,7 @@ func (p *planner) takeSmallest(inputs *[]plan.Node, score func(plan.Node) int) p
 // linkage scores an input as the next to join: a key beats any other condition, which beats none.
 func linkage(conditions []*expr.Expr, joined plan.Set, input plan.Node) int {
 	own := plan.SetOf(input.Columns())
-	linking := take(&conditions, func(e *expr.Expr) bool {
+	linking := extract(&conditions, func(e *expr.Expr) bool {
 		return own.Touches(e) && !e.Contains(func(part *expr.Expr) bool {
 			return part.Op == expr.OpColumn && !own[part.Column] && !joined[part.Column]
 		})

@@ -38,7 +38,8 @@ func (p *planner) lower(node plan.Node) plan.Node {
 	return p.joinSubqueries(plan.MapInputs(node, p.lower))
 }
 
-// rollUp groups each row once for each number of keys that are kept.
+// rollUp joins the input with the numbers 0 to len(n.Keys), and groups once. The number says how many
+// leading keys count in that copy of a row; the other keys are NULL, which gives the subtotals.
 func rollUp(n *plan.Rollup) plan.Node {
 	levels := &plan.Values{Output: []*expr.Column{{Name: "keys kept", Type: sqltype.Int64}}}
 	for kept := range len(n.Keys) + 1 {
@@ -59,8 +60,9 @@ func rollUp(n *plan.Rollup) plan.Node {
 	return &plan.Sort{Input: group, Keys: order}
 }
 
-// intersect groups the rows of both sides, and keeps the groups by the sides that they have rows from.
-// With ALL, equal rows are first numbered on each side, so that the first pairs off with the first.
+// intersect groups the rows of both sides together. INTERSECT keeps the groups that have rows of both
+// sides, and EXCEPT those that have rows of only the left. With ALL, equal rows are first numbered on each
+// side, so that the nth copy on the left pairs with the nth copy on the right.
 func intersect(n *plan.Intersect) plan.Node {
 	both := &plan.Union{Output: copies(n.Output)}
 	for side, input := range []plan.Node{n.Left, n.Right} {
@@ -77,7 +79,7 @@ func intersect(n *plan.Intersect) plan.Node {
 	if n.Except {
 		kept = expr.Compare("=", last.Column.Read(), expr.Integer(0))
 	}
-	return exactly(filtered(group, kept), n.Output)
+	return withColumns(filtered(group, kept), n.Output)
 }
 
 func aggregated(name string, call *aggregate.Call) plan.Aggregate {
@@ -104,7 +106,7 @@ func unionOfRows(n *plan.Values) plan.Node {
 	return union
 }
 
-// subqueriesAfter moves the subqueries of a select list after its ORDER BY and LIMIT, where they have few rows to answer for.
+// subqueriesAfter moves the subqueries of a select list after its ORDER BY and LIMIT, so that they are computed for only a few rows.
 func subqueriesAfter(limit *plan.Limit) (plan.Node, bool) {
 	input := limit.Input
 	var order []expr.SortKey
@@ -138,5 +140,5 @@ func subqueriesAfter(limit *plan.Limit) (plan.Node, bool) {
 	}
 	// A join may change the order of the rows, so they are numbered.
 	rows, number := numbered(&first, nil, nil)
-	return exactly(&plan.Sort{Input: plan.Extend(rows, late...), Keys: []expr.SortKey{{Expr: number}}}, limit.Columns()), true
+	return withColumns(&plan.Sort{Input: plan.Extend(rows, late...), Keys: []expr.SortKey{{Expr: number}}}, limit.Columns()), true
 }

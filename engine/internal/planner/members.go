@@ -8,15 +8,15 @@ import (
 	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
-// members has tables read what a JSON path asks for, such as row_after->>'$.status', as a column of its own.
-// That takes one cell, where the expression would take the text of the whole row.
+// members has the tables give what a JSON path such as row_after->>'$.status' asks for, as a column of its
+// own. The table then decodes one cell, where the expression would need the whole row as JSON text.
 func (p *planner) members(node plan.Node) plan.Node {
 	columns := node.Columns()
 	if p.stopped() {
 		return node
 	}
 	result := withMembers(plan.MapInputs(node, p.members))
-	return exactly(result, columns)
+	return withColumns(result, columns)
 }
 
 func withMembers(node plan.Node) plan.Node {
@@ -39,7 +39,7 @@ func withMembers(node plan.Node) plan.Node {
 		}
 	}
 	if j, ok := node.(*plan.Join); ok && isLateral(j) {
-		inputs[1] = throughout(j.Right, replaceFrom(inputs[:1]))
+		inputs[1] = mapAllExprs(j.Right, replaceFrom(inputs[:1]))
 	}
 	return plan.MapInputs(plan.MapExprs(node, replaceFrom(inputs)), func(plan.Node) plan.Node {
 		input := inputs[0]
@@ -48,7 +48,7 @@ func withMembers(node plan.Node) plan.Node {
 	})
 }
 
-// addMember returns a node that also gives a member of one of its columns, or a nil member if no table beneath it can.
+// addMember returns a node that also gives a member of one of its JSON columns. The member is nil if no table below the node can give it.
 func addMember(node plan.Node, column *expr.Column, field scan.Field, e *expr.Expr) (_ plan.Node, member *expr.Column) {
 	switch n := node.(type) {
 	case *plan.Scan:

@@ -2,12 +2,12 @@
 // It works in passes over the whole plan:
 //
 //	lower        turns ROLLUP, INTERSECT and EXCEPT into groups, and subqueries into lateral joins
-//	members      reads JSON paths straight from the tables
-//	place        moves conditions down
+//	members      has the tables read JSON paths as columns
+//	pushDown     moves conditions towards the tables
 //	decorrelate  turns lateral joins into plain ones
-//	place        again, and now orders the joins by the tables' counts
-//	shorten      spares sorts and windows, and tells operators how few rows are wanted
-//	prune        drops unused columns, and has tables count where that is enough
+//	pushDown     runs again, and this time also orders the joins by the tables' row counts
+//	simplify     replaces sorts and windows by cheaper operators, and tells operators how few rows are wanted
+//	prune        drops unused columns, and asks tables for counts where rows are not needed
 package planner
 
 import (
@@ -18,11 +18,11 @@ import (
 	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
-// Plan returns a plan that gives the same columns as a query, and serves for one run.
+// Plan returns a plan that gives the same columns as the query. It is good for one run only.
 func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
 	p := &planner{env: env, estimates: map[plan.Node]estimate{}, outlines: map[*plan.Scan]scan.Outline{}, adopted: map[*plan.Spool]*plan.Spool{}}
 	node := p.lower(query)
-	for _, pass := range []func(plan.Node) plan.Node{p.members, p.placeOnly, p.decorrelate, p.placeAndOrder, p.shorten} {
+	for _, pass := range []func(plan.Node) plan.Node{p.members, p.pushDownOnly, p.decorrelate, p.pushDownAndOrder, p.simplify} {
 		// A pass may add spools, whose inputs it has already seen.
 		for _, spool := range slices.Clone(p.spools) {
 			spool.Input = pass(spool.Input)
@@ -40,15 +40,15 @@ func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
 
 type planner struct {
 	env *expr.Env
-	// The plan has branches apart from its own tree: spools, and subqueries that have one value for all
-	// rows. These are the planner's own, so it changes them in place. Adopted has its copies of the query's spools.
+	// Some parts of the plan hang outside its tree: spools, and subqueries that have one value for all rows.
+	// The planner works on copies of those, which it changes in place. adopted maps each of the query's spools to its copy.
 	spools     []*plan.Spool
 	subqueries []*plan.Subquery
 	adopted    map[*plan.Spool]*plan.Spool
 
 	estimates map[plan.Node]estimate
 	outlines  map[*plan.Scan]scan.Outline
-	// err is the first failure. After one, passes return whatever is at hand.
+	// err is the first failure. After a failure, each pass returns its node unfinished.
 	err error
 }
 
@@ -70,97 +70,4 @@ func (p *planner) share(node plan.Node) plan.Node {
 	}
 	p.spools = append(p.spools, &plan.Spool{Input: node})
 	return &plan.Shared{Spool: p.spools[len(p.spools)-1], Output: node.Columns()}
-}
-
-// exactly returns a node that gives just these of its input's columns, in this order.
-func exactly(node plan.Node, columns []*expr.Column) plan.Node {
-	if slices.Equal(node.Columns(), columns) {
-		return node
-	}
-	return projected(node, plan.Pass(columns))
-}
-
-// projected is a Project, which takes in one beneath it if either only picks and renames columns.
-func projected(input plan.Node, items []plan.Item) plan.Node {
-	below, ok := input.(*plan.Project)
-	if !ok || !onlyColumns(below.Items) && (!onlyColumns(items) || len(expr.Reads(plan.ExprsOf(items)...)) < len(items)) {
-		return &plan.Project{Input: input, Items: items}
-	}
-	return plan.MapExprs(&plan.Project{Input: below.Input, Items: items}, substitutionOf(below.Items).apply)
-}
-
-func onlyColumns(items []plan.Item) bool {
-	return !slices.ContainsFunc(items, func(item plan.Item) bool { return item.Expr.Op != expr.OpColumn })
-}
-
-func filtered(input plan.Node, conditions ...*expr.Expr) plan.Node {
-	if len(conditions) == 0 {
-		return input
-	}
-	return &plan.Filter{Input: input, Conditions: conditions}
-}
-
-// copies returns new columns like the given ones.
-func copies(columns []*expr.Column) []*expr.Column {
-	fresh := make([]*expr.Column, len(columns))
-	for i, c := range columns {
-		fresh[i] = new(*c)
-	}
-	return fresh
-}
-
-// renaming returns items that give each of some columns as another.
-func renaming(from, to []*expr.Column) []plan.Item {
-	items := make([]plan.Item, len(from))
-	for i := range from {
-		items[i] = plan.Item{Column: to[i], Expr: from[i].Read()}
-	}
-	return items
-}
-
-// substitution replaces columns by expressions.
-type substitution map[*expr.Column]*expr.Expr
-
-func substitutionOf(items []plan.Item) substitution {
-	s := make(substitution, len(items))
-	for _, item := range items {
-		s[item.Column] = item.Expr
-	}
-	return s
-}
-
-func (s substitution) apply(e *expr.Expr) *expr.Expr {
-	return e.Replace(func(part *expr.Expr) *expr.Expr { return s[part.Column] })
-}
-
-// throughout changes each expression in and below a node.
-func throughout(node plan.Node, change func(*expr.Expr) *expr.Expr) plan.Node {
-	return plan.MapExprs(plan.MapInputs(node, func(input plan.Node) plan.Node { return throughout(input, change) }), change)
-}
-
-// take removes and returns the conditions that pass a test. It leaves the list's memory as it is.
-func take(conditions *[]*expr.Expr, test func(*expr.Expr) bool) (taken []*expr.Expr) {
-	var left []*expr.Expr
-	for _, c := range *conditions {
-		if test(c) {
-			taken = append(taken, c)
-		} else {
-			left = append(left, c)
-		}
-	}
-	*conditions = left
-	return taken
-}
-
-// conjuncts splits conditions at their ANDs, and drops those that are always true.
-func conjuncts(conditions []*expr.Expr) (all []*expr.Expr) {
-	for _, condition := range conditions {
-		all = append(all, expr.Conjuncts(condition)...)
-	}
-	return slices.DeleteFunc(all, func(e *expr.Expr) bool { return e.Op == expr.OpConstant && !e.Value.IsNull() && e.Value.Word != 0 })
-}
-
-func isLateral(j *plan.Join) bool {
-	left := plan.SetOf(j.Left.Columns())
-	return slices.ContainsFunc(plan.OuterReads(j.Right), func(c *expr.Column) bool { return left[c] })
 }

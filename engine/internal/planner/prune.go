@@ -17,14 +17,14 @@ type pruner struct {
 
 func (p *planner) pruneAll(node plan.Node, columns []*expr.Column) plan.Node {
 	r := pruner{p, map[*plan.Spool]plan.Set{}}
-	node = r.exactly(node, columns)
+	node = r.withColumns(node, columns)
 	roots := []plan.Node{node}
 	for _, subquery := range p.subqueries {
-		subquery.Plan = r.exactly(subquery.Plan, subquery.Plan.Columns())
+		subquery.Plan = r.withColumns(subquery.Plan, subquery.Plan.Columns())
 		roots = append(roots, subquery.Plan)
 	}
 	for _, spool := range spoolsFromTheTop(roots) {
-		spool.Input = r.exactly(spool.Input, r.shared[spool].Within(spool.Input.Columns()))
+		spool.Input = r.withColumns(spool.Input, r.shared[spool].Within(spool.Input.Columns()))
 	}
 	return node
 }
@@ -46,9 +46,9 @@ func spoolsFromTheTop(roots []plan.Node) (spools []*plan.Spool) {
 	return spools
 }
 
-// exactly is prune for a node whose columns are all kept in memory, or go by their places.
-func (p pruner) exactly(node plan.Node, columns []*expr.Column) plan.Node {
-	return exactly(p.prune(node, plan.SetOf(columns)), columns)
+// withColumns is prune for a node that must give no further columns: its rows are stored, or its columns are matched by position.
+func (p pruner) withColumns(node plan.Node, columns []*expr.Column) plan.Node {
+	return withColumns(p.prune(node, plan.SetOf(columns)), columns)
 }
 
 // prune returns a node that gives at least the needed ones of its columns.
@@ -79,7 +79,7 @@ func (p pruner) prune(node plan.Node, needed plan.Set) plan.Node {
 	case *plan.Union:
 		return p.union(n, needed)
 	case *plan.Recursive:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.exactly(input, input.Columns()) })
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.withColumns(input, input.Columns()) })
 	case *plan.Sort:
 		sort := *n
 		sort.Input = p.prune(n.Input, withReads(needed, n))
@@ -101,7 +101,7 @@ func neededItems(items []plan.Item, needed plan.Set) []plan.Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item plan.Item) bool { return !needed[item.Column] })
 }
 
-// withReads returns a set with the columns that a node's own expressions read as well.
+// withReads returns a new set of the needed columns and those that the node's own expressions read.
 func withReads(needed plan.Set, node plan.Node) plan.Set {
 	more := plan.SetOf(expr.Reads(plan.Exprs(node)...))
 	for c := range needed {
@@ -140,7 +140,8 @@ func (p pruner) group(n *plan.Group, needed plan.Set) plan.Node {
 	return &group
 }
 
-// counted returns a node with far fewer rows, and a column for how many each stands for, or nil if its table has no such counts.
+// counted makes the table under a node give one row for many equal rows, with their number in the column
+// count, as the summaries of the logs can. It returns nil if the table has no such counts.
 func (p pruner) counted(node plan.Node, count *expr.Column) plan.Node {
 	if slices.ContainsFunc(plan.Exprs(node), (*expr.Expr).IsVolatile) {
 		return nil
@@ -177,14 +178,14 @@ func (p pruner) join(n *plan.Join, needed plan.Set) plan.Node {
 		return p.prune(n.Left, needed)
 	}
 	j, read := *n, withReads(needed, n)
-	j.Left = p.exactly(n.Left, read.Within(n.Left.Columns()))
+	j.Left = p.withColumns(n.Left, read.Within(n.Left.Columns()))
 	if n.Kind <= plan.Full {
-		j.Right = p.exactly(n.Right, read.Within(n.Right.Columns()))
+		j.Right = p.withColumns(n.Right, read.Within(n.Right.Columns()))
 	} else {
-		j.Right = p.exactly(n.Right, withReads(nil, n).Within(n.Right.Columns()))
+		j.Right = p.withColumns(n.Right, withReads(nil, n).Within(n.Right.Columns()))
 		// How many rows match makes no difference.
 		if fewer := p.counted(j.Right, &expr.Column{Name: "rows", Type: sqltype.Int64}); fewer != nil {
-			j.Right, j.HoldsLeft = exactly(fewer, j.Right.Columns()), false
+			j.Right, j.HoldsLeft = withColumns(fewer, j.Right.Columns()), false
 		}
 	}
 	if j.HoldsLeft {
@@ -217,7 +218,7 @@ func (p pruner) union(n *plan.Union, needed plan.Set) plan.Node {
 				columns = append(columns, c)
 			}
 		}
-		return p.exactly(input, columns)
+		return p.withColumns(input, columns)
 	}).(*plan.Union)
 	union.Output = needed.Within(n.Output)
 	return union

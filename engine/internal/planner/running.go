@@ -56,7 +56,7 @@ func runningInput(node plan.Node) (plan.Node, []*expr.Expr) {
 			return input, plan.Exprs(n.Input)
 		}
 	case *plan.Group:
-		// The aggregates that take no weights list their rows, NULLs and all.
+		// An aggregate that takes no weights, such as JSON_ARRAYAGG, would list the domain's rows as NULLs.
 		if len(n.Keys)+len(n.Firsts) == 0 && !slices.ContainsFunc(n.Aggregates, func(a plan.Aggregate) bool { return a.Call.Distinct > 0 || !a.Call.Weighs }) {
 			return n.Input, plan.Exprs(n)
 		}
@@ -103,7 +103,8 @@ func (d *domain) interleave(input plan.Node, m plan.Match, calls []plan.Aggregat
 	return filtered(w, isOuter), values
 }
 
-// runningFirst finds the first row in some order as the least of all rows packed behind their sort keys.
+// runningFirst is running for ORDER BY … LIMIT 1. It packs each row behind its sort key, so that the first
+// row is the running MIN of the packed rows.
 func (d *domain) runningFirst(n *plan.Limit, input plan.Node, m plan.Match) (plan.Node, []*expr.Column, bool) {
 	_, order := unsorted(n.Input)
 	columns := n.Columns()

@@ -35,12 +35,12 @@ func (p *planner) joinSubqueries(node plan.Node) plan.Node {
 		j := &subqueryJoiner{planner: p, input: plan.Inputs(node)[0]}
 		result = plan.MapInputs(plan.MapExprs(node, j.replace), func(plan.Node) plan.Node { return j.input })
 	}
-	return exactly(result, node.Columns())
+	return withColumns(result, node.Columns())
 }
 
 func (p *planner) joinSubqueriesOfFilter(input plan.Node, conditions []*expr.Expr) plan.Node {
 	conditions = conjuncts(conditions)
-	joined := take(&conditions, func(e *expr.Expr) bool { return e.Contains(needsJoin) })
+	joined := extract(&conditions, func(e *expr.Expr) bool { return e.Contains(needsJoin) })
 	j := &subqueryJoiner{planner: p}
 	for i := range conditions {
 		conditions[i] = j.replace(conditions[i])
@@ -68,7 +68,7 @@ func (p *planner) joinSubqueriesOfJoin(n *plan.Join) plan.Node {
 	join.Conditions = conjuncts(n.Conditions)
 	left, right := &subqueryJoiner{planner: p, input: n.Left}, &subqueryJoiner{planner: p, input: n.Right}
 	leftColumns, rightColumns := plan.SetOf(n.Left.Columns()), plan.SetOf(n.Right.Columns())
-	ofBoth := take(&join.Conditions, func(e *expr.Expr) bool {
+	ofBoth := extract(&join.Conditions, func(e *expr.Expr) bool {
 		return e.Contains(func(part *expr.Expr) bool {
 			return needsJoin(part) && leftColumns.Touches(part) && rightColumns.Touches(part)
 		})
@@ -97,7 +97,7 @@ func (p *planner) joinSubqueriesOfJoin(n *plan.Join) plan.Node {
 	return &join
 }
 
-// subqueryJoiner stacks joins on the input of one node.
+// subqueryJoiner turns the subqueries of one node into joins, which it stacks on that node's input.
 type subqueryJoiner struct {
 	*planner
 	input plan.Node
@@ -144,7 +144,8 @@ func (j *subqueryJoiner) valueOf(e *expr.Expr) *expr.Expr {
 	return j.scalar(rows)
 }
 
-// planned returns a subquery with a plan of its own, of as many rows as tell its value.
+// planned lowers a subquery that has one value for all rows. It limits the rows to as many as decide that
+// value: one for EXISTS, and two for a scalar, since a second row is an error.
 func (j *subqueryJoiner) planned(e *expr.Expr, q *plan.Subquery) *expr.Expr {
 	rows := &plan.Limit{Input: q.Plan, Count: 2}
 	if q.Kind == plan.Exists {
@@ -173,7 +174,7 @@ func (j *subqueryJoiner) bind(e *expr.Expr) (rows plan.Node, tests []*expr.Expr)
 	if rows = q.Plan; q.Kind == plan.Exists {
 		rows = forExistence(rows)
 	}
-	return j.lower(throughout(rows, arguments.apply)), tests
+	return j.lower(mapAllExprs(rows, arguments.apply)), tests
 }
 
 // forExistence drops what has no bearing on whether there is a row.
@@ -203,8 +204,9 @@ func (j *subqueryJoiner) exists(rows plan.Node, conditions ...*expr.Expr) *expr.
 	return mark.Read()
 }
 
-// any is true if a row passes the tests. Otherwise it is NULL if a row fails none of them, which takes a
-// NULL in that row or among the operands. Each of the three cases is a join of its own, so that each can use keys.
+// any is the value of IN or ANY. It is true if a row passes all the tests. Otherwise it is NULL if some row
+// fails none of them, which needs a NULL either in that row or among the operands. Those three cases are
+// separate joins, so that each can be a hash join.
 func (j *subqueryJoiner) any(rows plan.Node, tests []*expr.Expr) *expr.Expr {
 	if len(plan.OuterReads(rows)) == 0 {
 		rows = j.share(rows)
@@ -285,7 +287,7 @@ func dependOn(node plan.Node, column *expr.Expr) plan.Node {
 	})
 }
 
-// pinned is true, and no pass moves it.
+// pinned is a condition that is always true, reads the column, and is volatile so that no pass moves it.
 func pinned(column *expr.Expr) *expr.Expr {
 	e := expr.Function("for each", sqltype.Boolean, func([]sqltype.Value) (sqltype.Value, error) { return sqltype.BoolValue(true), nil }, column)
 	e.Volatile = true

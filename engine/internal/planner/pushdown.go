@@ -8,31 +8,31 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// placer moves conditions as far down as they can go.
-type placer struct {
+// pusher moves conditions as near to the tables as they can go.
+type pusher struct {
 	*planner
-	// orders is set once no join is lateral. Joins are then ordered, and told which side to hold.
+	// orders is set in the pass after decorrelation, which also orders the joins and picks the side that each holds.
 	orders bool
 }
 
-func (p *planner) placeOnly(node plan.Node) plan.Node {
-	return exactly(placer{p, false}.place(node, nil), node.Columns())
+func (p *planner) pushDownOnly(node plan.Node) plan.Node {
+	return withColumns(pusher{p, false}.pushDown(node, nil), node.Columns())
 }
 
-func (p *planner) placeAndOrder(node plan.Node) plan.Node {
-	return exactly(placer{p, true}.place(node, nil), node.Columns())
+func (p *planner) pushDownAndOrder(node plan.Node) plan.Node {
+	return withColumns(pusher{p, true}.pushDown(node, nil), node.Columns())
 }
 
-// place returns the rows of a node that meet some conditions. Their columns may come in another order.
+// pushDown returns the rows of a node that meet some conditions. The columns may come in another order.
 // A condition that reads an enclosing query stays where it is, and so does a volatile one.
-func (p placer) place(node plan.Node, conditions []*expr.Expr) plan.Node {
+func (p pusher) pushDown(node plan.Node, conditions []*expr.Expr) plan.Node {
 	if p.stopped() {
 		return node
 	}
 	if filter, ok := node.(*plan.Filter); ok {
-		return p.place(filter.Input, append(conjuncts(filter.Conditions), conditions...))
+		return p.pushDown(filter.Input, append(conjuncts(filter.Conditions), conditions...))
 	}
-	movable := takeFor(&conditions, node.Columns())
+	movable := extractFor(&conditions, node.Columns())
 	var placed plan.Node
 	switch n := node.(type) {
 	case *plan.Scan:
@@ -44,44 +44,44 @@ func (p placer) place(node plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Union:
 		placed, movable = p.union(n, movable), nil
 	case *plan.Recursive:
-		placed = plan.MapInputs(n, func(input plan.Node) plan.Node { return exactly(p.place(input, nil), input.Columns()) })
+		placed = plan.MapInputs(n, func(input plan.Node) plan.Node { return withColumns(p.pushDown(input, nil), input.Columns()) })
 	default:
 		var below []*expr.Expr
-		take(&movable, func(c *expr.Expr) bool {
-			if c = beneath(node, c); c != nil {
+		extract(&movable, func(c *expr.Expr) bool {
+			if c = onInput(node, c); c != nil {
 				below = append(below, c)
 			}
 			return c != nil
 		})
-		placed = plan.MapInputs(node, func(input plan.Node) plan.Node { return p.place(input, conjuncts(below)) })
+		placed = plan.MapInputs(node, func(input plan.Node) plan.Node { return p.pushDown(input, conjuncts(below)) })
 	}
 	return filtered(placed, append(movable, conditions...)...)
 }
 
-// takeFor removes and returns the conditions that can be tested on these columns alone.
-func takeFor(conditions *[]*expr.Expr, columns ...[]*expr.Column) []*expr.Expr {
+// extractFor removes and returns the conditions that can be tested on these columns alone.
+func extractFor(conditions *[]*expr.Expr, columns ...[]*expr.Column) []*expr.Expr {
 	if len(*conditions) == 0 {
 		return nil
 	}
 	own := plan.SetOf(columns...)
-	return take(conditions, func(e *expr.Expr) bool { return own.Covers(e) && !e.IsVolatile() })
+	return extract(conditions, func(e *expr.Expr) bool { return own.Covers(e) && !e.IsVolatile() })
 }
 
-func (p placer) union(n *plan.Union, conditions []*expr.Expr) plan.Node {
+func (p pusher) union(n *plan.Union, conditions []*expr.Expr) plan.Node {
 	return plan.MapInputs(n, func(input plan.Node) plan.Node {
 		own := slices.Clone(conditions)
 		for i := range own {
 			own[i] = substitutionOf(renaming(input.Columns(), n.Output)).apply(own[i])
 		}
-		return exactly(p.place(input, own), input.Columns())
+		return withColumns(p.pushDown(input, own), input.Columns())
 	})
 }
 
 // largestCondition keeps a chain of projections, each reading the last one's column twice, from doubling a condition again and again.
 const largestCondition = 200
 
-// beneath returns what does for a node's input what a condition does for its result, or nil.
-func beneath(node plan.Node, condition *expr.Expr) *expr.Expr {
+// onInput rewrites a condition on a node's result as an equivalent condition on its input. It returns nil if there is none.
+func onInput(node plan.Node, condition *expr.Expr) *expr.Expr {
 	switch n := node.(type) {
 	case *plan.Sort:
 		return condition
@@ -108,7 +108,7 @@ func beneath(node plan.Node, condition *expr.Expr) *expr.Expr {
 	return nil
 }
 
-// size counts the parts of an expression, but for constants. It gives up at a large number.
+// size counts the parts of an expression, except for constants. It stops counting at a large number.
 func size(e *expr.Expr) (parts int) {
 	e.Contains(func(part *expr.Expr) bool {
 		if part.Op != expr.OpConstant {
@@ -151,7 +151,7 @@ func mayDifferWhenEqual(t sqltype.Type) bool {
 	return false
 }
 
-func (p placer) join(n *plan.Join, where []*expr.Expr) plan.Node {
+func (p pusher) join(n *plan.Join, where []*expr.Expr) plan.Node {
 	j := *n
 	left, right := n.Left.Columns(), n.Right.Columns()
 	j.Conditions = conjuncts(n.Conditions)
@@ -169,12 +169,12 @@ func (p placer) join(n *plan.Join, where []*expr.Expr) plan.Node {
 		j.Conditions, where = append(j.Conditions, where...), nil
 	}
 	if j.Kind == plan.Inner || j.Kind == plan.Semi {
-		forLeft = takeFor(&j.Conditions, left)
+		forLeft = extractFor(&j.Conditions, left)
 	}
 	if j.Kind != plan.Full {
-		forLeft, forRight = append(forLeft, takeFor(&where, left)...), takeFor(&j.Conditions, right)
+		forLeft, forRight = append(forLeft, extractFor(&where, left)...), extractFor(&j.Conditions, right)
 	}
-	if j.Left, j.Right = p.place(n.Left, forLeft), p.place(n.Right, forRight); p.orders {
+	if j.Left, j.Right = p.pushDown(n.Left, forLeft), p.pushDown(n.Right, forRight); p.orders {
 		j.HoldsLeft = p.holdsLeft(&j)
 	}
 	return filtered(&j, where...)

@@ -8,23 +8,23 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// shorten spares sorts and windows where something cheaper gives the same rows, and tells operators how few rows are wanted.
-func (p *planner) shorten(node plan.Node) plan.Node {
+// simplify replaces sorts and windows where a cheaper operator gives the same rows, and tells operators how few rows are wanted.
+func (p *planner) simplify(node plan.Node) plan.Node {
 	if p.stopped() {
 		return node
 	}
-	switch n := plan.MapInputs(node, p.shorten).(type) {
+	switch n := plan.MapInputs(node, p.simplify).(type) {
 	case *plan.Sort:
 		return p.sorted(n)
 	case *plan.Limit:
 		if n.Found == nil && n.Count > 0 {
-			n.Input = p.wanting(n.Input, endOf(n))
+			n.Input = p.withRowLimit(n.Input, endOf(n))
 		}
 		return n
 	case *plan.Filter:
 		return p.firstOfEach(n)
 	case *plan.Window:
-		return p.totalsBeside(n)
+		return p.joinTotals(n)
 	case *plan.Recursive:
 		n.Step = p.shareInvariant(n.Step, n.Of)
 		return n
@@ -55,7 +55,7 @@ func (p *planner) sorted(n *plan.Sort) plan.Node {
 	return n
 }
 
-// inTableOrder returns nil unless the node's rows can come in the order of some columns without a sort.
+// inTableOrder returns a node whose rows come in the order of some columns without a sort, or nil if there is none.
 func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards bool) plan.Node {
 	switch n := node.(type) {
 	case *plan.Scan:
@@ -92,11 +92,11 @@ func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards
 	return plan.MapInputs(node, func(plan.Node) plan.Node { return input })
 }
 
-// wanting returns a node of which only the first so many rows need be right.
-func (p *planner) wanting(node plan.Node, rows int64) plan.Node {
+// withRowLimit returns a node that has the same first rows, up to that number. Any later rows may be wrong or missing.
+func (p *planner) withRowLimit(node plan.Node, rows int64) plan.Node {
 	switch n := node.(type) {
 	case *plan.Project, *plan.Union:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.wanting(input, rows) })
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.withRowLimit(input, rows) })
 	case *plan.Sort:
 		sort := *n
 		sort.Wanted = rows
@@ -109,7 +109,7 @@ func (p *planner) wanting(node plan.Node, rows int64) plan.Node {
 	case *plan.Window:
 		if w := *n; len(n.Partition) == 0 && !slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool { return !c.Call.LooksOnlyBack() }) &&
 			!slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
-			w.Input = &plan.Limit{Input: p.wanting(p.sorted(&plan.Sort{Input: n.Input, Keys: n.Order}), rows), Count: rows}
+			w.Input = &plan.Limit{Input: p.withRowLimit(p.sorted(&plan.Sort{Input: n.Input, Keys: n.Order}), rows), Count: rows}
 			return &w
 		}
 	}
@@ -145,8 +145,9 @@ func (p *planner) allowsAtMostOne(condition *expr.Expr, number *expr.Column) boo
 	return true
 }
 
-// totalsBeside computes aggregates OVER () in a reading of their own, so that the rows need not be kept meanwhile.
-func (p *planner) totalsBeside(n *plan.Window) plan.Node {
+// joinTotals computes aggregates OVER () by reading the input a second time, and joins the totals to the
+// rows. A window would have to keep all the rows until the totals were known.
+func (p *planner) joinTotals(n *plan.Window) plan.Node {
 	if len(n.Partition)+len(n.Order) > 0 || !p.isRepeatable(n.Input) || slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
 		return n
 	}
