@@ -9,6 +9,8 @@
 package plan
 
 import (
+	"math"
+
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/expr/aggregate"
 	"github.com/binlogsql/binlogsql/engine/internal/expr/window"
@@ -144,6 +146,9 @@ type Limit struct {
 	// Found, if set, is told the number of all the input's rows, for SQL_CALC_FOUND_ROWS.
 	Found func(rows int64)
 }
+
+// End is the number of rows that the limit skips or gives.
+func (n *Limit) End() int64 { return n.Offset + min(n.Count, math.MaxInt64-n.Offset) }
 
 // WindowCall is a column and the window function that computes it.
 type WindowCall struct {

@@ -114,7 +114,7 @@ func liftFromGroup(n *plan.Group, conditions []*expr.Expr, outer plan.Set) (plan
 func limitEach(n *plan.Limit, keys []*expr.Expr) plan.Node {
 	input, order := unsorted(n.Input)
 	rows, number := numbered(input, keys, order)
-	conditions := []*expr.Expr{expr.Compare("<=", number, expr.Integer(endOf(n)))}
+	conditions := []*expr.Expr{expr.Compare("<=", number, expr.Integer(n.End()))}
 	if n.Offset > 0 {
 		conditions = append(conditions, expr.Compare(">", number, expr.Integer(n.Offset)))
 	}

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"math"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
@@ -18,7 +17,7 @@ func (p *planner) simplify(node plan.Node) plan.Node {
 		return p.sorted(n)
 	case *plan.Limit:
 		if n.Found == nil && n.Count > 0 {
-			n.Input = p.withRowLimit(n.Input, endOf(n))
+			n.Input = p.withRowLimit(n.Input, n.End())
 		}
 		return n
 	case *plan.Filter:
@@ -32,9 +31,6 @@ func (p *planner) simplify(node plan.Node) plan.Node {
 		return n
 	}
 }
-
-// endOf is the number of rows that a LIMIT reads.
-func endOf(n *plan.Limit) int64 { return n.Offset + min(n.Count, math.MaxInt64-n.Offset) }
 
 // sorted drops a sort whose input is a table that gives its rows in that order, or in the reverse.
 func (p *planner) sorted(n *plan.Sort) plan.Node {
