@@ -22,6 +22,7 @@ func TestPlansSpareWhatTheyCan(t *testing.T) {
 		{"SELECT 1 FROM changes a JOIN changes b USING (position) WHERE a.type = 'DELETE'", `└─ Scan changes.*'DELETE'`, ""},
 		{"SELECT 1 FROM changes a JOIN changes b USING (position) WHERE b.type = 'DELETE'", `└─ Scan changes.*'DELETE'`, ""},
 		{"SELECT (SELECT COUNT(*) FROM changes b WHERE b.size = a.size) FROM changes a", "Left join: hashes", "Shared"},
+		{"SELECT 1 FROM changes a WHERE position > (SELECT AVG(position) FROM changes b WHERE b.size = a.size)", "hashes .*; tests", "searches"},
 		{"SELECT (SELECT MIN(b.position) FROM transactions b WHERE b.position > a.position) FROM transactions a", "Window", "searches"},
 		{"SELECT (SELECT gtid FROM transactions b WHERE b.size < a.size ORDER BY b.size DESC LIMIT 1) FROM transactions a", "Window: min", "searches"},
 		{"SELECT * FROM (SELECT size, ROW_NUMBER() OVER (PARTITION BY primary_key ORDER BY position DESC) n FROM changes) t WHERE n = 1", "the first row by", "Window"},

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/binlogsql/binlogsql/engine/internal/expr"
+import (
+	"slices"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+)
 
 // Match is a join's conditions, sorted by how a hash join can use them.
 type Match struct {
@@ -19,6 +23,8 @@ type Pair struct {
 	Held     *expr.Expr
 	Op       string
 	Streamed *expr.Expr
+	// condition is the comparison as it was written.
+	condition *expr.Expr
 }
 
 // OfHeld returns the held side's operand.
@@ -41,7 +47,43 @@ func (n *Join) Sides() (held, streamed Node) {
 // Match sorts the join's conditions.
 func (n *Join) Match() Match {
 	held, streamed := n.Sides()
-	return MatchOf(n.Conditions, SetOf(held.Columns()), SetOf(streamed.Columns()))
+	m := MatchOf(n.Conditions, SetOf(held.Columns()), SetOf(streamed.Columns()))
+	var keys []*expr.Expr
+	for _, pair := range m.Keys {
+		keys = append(keys, pair.Held)
+	}
+	if len(m.Bounds) > 0 && isUnique(held, keys) {
+		// With one row for each key there is nothing to search, and a plain test is quicker.
+		for _, bound := range m.Bounds {
+			m.Residual = append(m.Residual, bound.condition)
+		}
+		m.Bounds = nil
+	}
+	return m
+}
+
+// isUnique tells whether a node is known to have at most one row for any values of some expressions.
+func isUnique(node Node, exprs []*expr.Expr) bool {
+	onInput := func(items []Item) (read []*expr.Expr) {
+		for _, item := range items {
+			if slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Column == item.Column }) {
+				read = append(read, item.Expr)
+			}
+		}
+		return read
+	}
+	switch n := node.(type) {
+	case *Filter:
+		return isUnique(n.Input, exprs)
+	case *Project:
+		return isUnique(n.Input, onInput(n.Items))
+	case *Group:
+		given := onInput(n.Firsts)
+		return !slices.ContainsFunc(n.Keys, func(key *expr.Expr) bool {
+			return !slices.ContainsFunc(given, func(e *expr.Expr) bool { return expr.Equal(e, key) })
+		})
+	}
+	return false
 }
 
 // MatchOf sorts conditions on the columns of two sides.
@@ -106,9 +148,9 @@ func PairOf(condition *expr.Expr, held, streamed Set) (Pair, bool) {
 	switch {
 	case !ok || condition.IsVolatile():
 	case of(held, c.Left) && of(streamed, c.Right):
-		return Pair{c.Left, c.Op, c.Right}, true
+		return Pair{c.Left, c.Op, c.Right, condition}, true
 	case of(held, c.Right) && of(streamed, c.Left):
-		return Pair{c.Right, mirrored[c.Op], c.Left}, true
+		return Pair{c.Right, mirrored[c.Op], c.Left, condition}, true
 	}
 	return Pair{}, false
 }
