@@ -243,9 +243,9 @@ func (b *builder) noteRows() error {
 		var found bool
 		if i, found = b.tallyAt[key]; !found {
 			i = len(b.tallies)
-			b.tallyAt[key], b.tallies = i, append(b.tallies, streamTally{key: key, table: b.table.loggedTable})
+			b.tallyAt[key], b.tallies = i, append(b.tallies, streamTally{key: key, table: b.table.logged})
 		}
-		b.recentTallies.put(uint64(key), i)
+		b.recentTallies.put(uint64(key), i, len(b.tallyAt))
 	}
 	b.tally(&b.tallies[i].Tally, rows, size)
 	return nil

@@ -147,7 +147,7 @@ func (c *Cursor) enterRows() {
 	c.rows, c.uncountable = -1, nil
 	key := keyOf(w.table.serial, &w.rows)
 	if c.Stream = c.streams.recent.get(uint64(key)); c.Stream == nil {
-		c.Stream = c.streams.find(w.table.loggedTable, key)
+		c.Stream = c.streams.find(w.table.logged, key)
 	}
 	if c.needs.Counts && w.Transaction.undoneAt() == nil {
 		rows, size := c.count()

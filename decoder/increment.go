@@ -99,7 +99,7 @@ func (s *Snapshot) nothing() *Snapshot {
 		part.starts[i] = NoSpan
 	}
 	// A cut or a gap lies past a file's last transaction, where the part's starts end.
-	part.notices = sync.OnceValue(func() findings {
+	part.notices = sync.OnceValue(func() []Notice {
 		wider := *part
 		wider.starts = slices.Clone(part.starts)
 		for i, f := range s.files {

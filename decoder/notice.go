@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -49,8 +48,7 @@ const (
 	// Overwrites: NDB may have logged updates as inserts.
 	Overwrites
 
-	// NoticeKinds is the number of kinds.
-	NoticeKinds
+	noticeKinds
 )
 
 // Notice is a reason why an answer may be incomplete or double, with what it
@@ -93,11 +91,11 @@ var risks = [...]string{
 	schema.Relists: "it drops those whose value no LIST partition keeps",
 }
 
-// Message words the notice, as the first of count alike.
-func (n *Notice) Message(count int64) string {
+// Message words the notice, as the first of Count alike.
+func (n *Notice) Message() string {
 	more := ""
-	if count > 1 {
-		more = fmt.Sprintf(" (and %d more)", count-1)
+	if n.Count > 1 {
+		more = fmt.Sprintf(" (and %d more)", n.Count-1)
 	}
 	switch n.Kind {
 	case Headless:
@@ -129,57 +127,42 @@ func (n *Notice) Message(count int64) string {
 	return n.text + more
 }
 
-// Notices lists what makes the window's changes incomplete or double.
-func (s *Snapshot) Notices() []Notice {
-	all, _ := s.NoticesFor(context.Background(), func(*Notice) bool { return true }) // Only its context can fail it.
-	return all
-}
-
-// NoticesFor is Notices for a reader whom only some concern. It spares reading the
-// rows that it would take to establish the others.
-func (s *Snapshot) NoticesFor(ctx context.Context, concerns func(*Notice) bool) (notices []Notice, _ error) {
-	found := s.notices()
-	keep := func(candidates []Notice) {
-		for i := range candidates {
-			if concerns(&candidates[i]) {
-				notices = append(notices, candidates[i])
-			}
+// Notices tells what makes the window's changes incomplete or double. Of each kind it gives the first notice
+// that concerns the reader, with the Count of all that do.
+//
+// concerns is also asked about notices that are not established yet, so that DDL and rows are read only for those
+// that matter. If it holds for a notice, it must hold for the same one with wider spans or without a table.
+func (s *Snapshot) Notices(ctx context.Context, concerns func(*Notice) bool) (notices []Notice, _ error) {
+	var found firstNotices
+	all := s.notices()
+	for i := range all {
+		if concerns(&all[i]) {
+			found.add(all[i])
 		}
 	}
-	keep(found.certain)
-	var suspects []suspect
-	for _, one := range found.suspects {
-		if slices.ContainsFunc(one.possible, func(n Notice) bool { return concerns(&n) }) {
-			suspects = append(suspects, one)
-		}
+	if err := s.addSideEffects(ctx, concerns, &found); err != nil {
+		return nil, err
 	}
-	each(len(suspects), s.logs.threads, func(i int) {
-		if ctx.Err() == nil {
-			suspects[i].confirmed()
+	for _, n := range found {
+		if n != nil {
+			notices = append(notices, *n)
 		}
-	})
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	for _, one := range suspects {
-		keep(one.confirmed())
 	}
 	return notices, nil
 }
 
-// findings are the notices that the summaries establish, and those that only rows can.
-type findings struct {
-	certain  []Notice
-	suspects []suspect
+// firstNotices has the first notice of each kind, or nil.
+type firstNotices [noticeKinds]*Notice
+
+func (f *firstNotices) add(n Notice) {
+	if first := f[n.Kind]; first != nil {
+		first.Count += n.Count
+	} else {
+		f[n.Kind] = new(n)
+	}
 }
 
-// suspect is a chunk whose rows decide which of some notices hold.
-type suspect struct {
-	possible  []Notice
-	confirmed func() []Notice
-}
-
-func (s *Snapshot) findNotices() findings {
+func (s *Snapshot) findNotices() []Notice {
 	var notices []Notice
 	for _, series := range s.series {
 		for _, warning := range series.listed.Warnings {
@@ -202,9 +185,7 @@ func (s *Snapshot) findNotices() findings {
 	if text := s.repetition(gtids); text != "" {
 		notices = append(notices, Notice{Kind: Repeated, Count: 1, Times: FullSpan, Commits: FullSpan, text: text})
 	}
-	found := findings{certain: notices}
-	s.addSideEffects(&found)
-	return found
+	return notices
 }
 
 func (s *Snapshot) repetition(gtids event.GTIDSet) string {

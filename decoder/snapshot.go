@@ -21,8 +21,10 @@ type Snapshot struct {
 	// Increment takes late, or leaves for a later one.
 	flipped map[*File][]int64
 
-	chunks  func() []*Chunk
-	notices func() findings
+	chunks func() []*Chunk
+	// notices are all but the side effects of logged rows.
+	notices       func() []Notice
+	confirmations func() confirmations
 }
 
 func (h *history) everything() *Snapshot {
@@ -31,6 +33,7 @@ func (h *history) everything() *Snapshot {
 		s.starts[i] = FullSpan
 	}
 	s.chunks, s.notices = sync.OnceValue(s.findChunks), sync.OnceValue(s.findNotices)
+	s.confirmations = sync.OnceValue(s.newConfirmations)
 	return s
 }
 

@@ -52,7 +52,7 @@ type streams struct {
 func (s *streams) enter(c *Chunk) {
 	if s.chunk == nil || s.chunk.File != c.File || s.chunk.step != c.step {
 		for key := range s.byKey {
-			s.recent.put(uint64(key), nil)
+			s.recent.put(uint64(key), nil, 0)
 		}
 		s.byKey = map[streamKey]*Stream{}
 	}
@@ -66,14 +66,18 @@ func (s *streams) find(table *loggedTable, key streamKey) *Stream {
 		stream = newStream(s.chunk, table, key)
 		stream.Slot, s.byKey[key] = len(s.byKey), stream
 	}
-	s.recent.put(uint64(key), stream)
+	s.recent.put(uint64(key), stream, len(s.byKey))
 	return stream
 }
 
 // stored takes a key from the summary, which numbers tables its own way.
 func (s *streams) stored(key streamKey) *Stream {
 	table := s.chunk.File.summary.tables[key.table()]
-	return s.find(table, key.withTable(table.serial))
+	key = key.withTable(table.serial)
+	if stream := s.recent.get(uint64(key)); stream != nil {
+		return stream
+	}
+	return s.find(table, key)
 }
 
 // Streams returns each stream of the logs, in the window or not, in the order
@@ -81,8 +85,12 @@ func (s *streams) stored(key streamKey) *Stream {
 func (s *Snapshot) Streams() (all []*Stream) {
 	for _, f := range s.files {
 		for _, u := range f.summary.Uses {
-			all = append(all, newStream(&f.chunks[u.Chunk], f.summary.tables[u.Key.table()], u.Key))
+			all = append(all, f.streamOf(u))
 		}
 	}
 	return all
+}
+
+func (f *File) streamOf(u use) *Stream {
+	return newStream(&f.chunks[u.Chunk], f.summary.tables[u.Key.table()], u.Key)
 }

@@ -58,8 +58,10 @@ func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
 
 // mapping is what a table id stands for.
 type mapping struct {
-	*loggedTable
-	id uint64
+	// loggedTable is a copy of *logged. With thousands of tables, following the pointer misses the processor's cache.
+	loggedTable
+	logged *loggedTable
+	id     uint64
 	// statement is the last one that mapped the id, and counted the last
 	// transaction that listed the table.
 	statement, counted uint64
@@ -97,10 +99,10 @@ func (t *tableMaps) lookUp(id uint64, given tableMap) (*mapping, error) {
 		if t.byID == nil || len(t.byID) > mostIDs && len(t.current) == 0 {
 			t.byID, t.recent = map[uint64]*mapping{}, recent[*mapping]{}
 		}
-		m = &mapping{loggedTable: logged, id: id}
+		m = &mapping{loggedTable: *logged, logged: logged, id: id}
 		t.byID[id] = m
 	}
-	t.recent.put(id, m)
+	t.recent.put(id, m, len(t.byID))
 	return m, nil
 }
 

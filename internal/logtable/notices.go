@@ -13,29 +13,14 @@ import (
 // raiseNotices warns of what the logs miss or repeat, where the query could have
 // kept such a row. Notices of one kind make one warning.
 func (s *Scan) raiseNotices(ctx context.Context) error {
-	type tally struct {
-		first *decoder.Notice
-		count int64
-	}
-	var tallies [decoder.NoticeKinds]tally
-	notices, err := s.namedTransactions().NoticesFor(ctx, func(n *decoder.Notice) bool {
+	notices, err := s.namedTransactions().Notices(ctx, func(n *decoder.Notice) bool {
 		return s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
 	})
 	if err != nil {
 		return err
 	}
-	for i := range notices {
-		n := &notices[i]
-		if tallies[n.Kind].first == nil {
-			tallies[n.Kind].first = n
-		}
-		tallies[n.Kind].count += n.Count
-	}
-	for _, t := range tallies {
-		if t.first == nil {
-			continue
-		}
-		if err := s.statement.Warn(t.first.Message(t.count)); err != nil {
+	for _, n := range notices {
+		if err := s.statement.Warn(n.Message()); err != nil {
 			return err
 		}
 	}

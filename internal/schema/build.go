@@ -32,7 +32,8 @@ func Build(in Input) *Timeline {
 		input: in, tracks: map[Name]*track{}, wipes: map[string][]int{},
 		renames: map[Name][]rename{}, droppedTriggers: map[Name][]int{},
 	}
-	t.children = sync.OnceValue(t.findChildren)
+	t.children = sync.OnceValue(func() children { return t.findChildren(false) })
+	t.cascadingChildren = sync.OnceValue(func() children { return t.findChildren(true) })
 	t.placeDumps()
 	outlines := make([]ddl.Statement, len(in.Statements))
 	for i := range in.Statements {
@@ -63,6 +64,7 @@ func Build(in Input) *Timeline {
 	for _, tr := range t.ordered {
 		tr.family = tr.family.root()
 		tr.family.tracks = append(tr.family.tracks, tr)
+		tr.family.mayDiscard = tr.family.mayDiscard || tr.mayDiscard
 	}
 	for _, v := range b.versions {
 		v.track.family.versions = append(v.track.family.versions, v)
@@ -223,8 +225,7 @@ func (b *builder) create(statement *Statement, s *ddl.Statement) {
 		b.succeed(name, copied, b.current(s.Like), true)
 		return
 	}
-	tr := b.succeed(name, created, nil, true).track
-	tr.refers = tr.refers || mentionsReferences(statement.Text)
+	b.succeed(name, created, nil, true).track.skim(statement.source(), statement.context())
 }
 
 func (b *builder) alter(statement *Statement, s *ddl.Statement) {
@@ -233,8 +234,7 @@ func (b *builder) alter(statement *Statement, s *ddl.Statement) {
 	if s.Conditional && s.Type == ddl.AlterTable && before.exists == No {
 		return
 	}
-	tr := b.succeed(name, altered, before, edit.Shifts()).track
-	tr.refers = tr.refers || mentionsReferences(statement.Text)
+	b.succeed(name, altered, before, edit.Shifts()).track.skim(statement.source(), statement.context())
 	switch {
 	case len(s.Tables) < 2:
 	case edit.Action == ddl.Detach:

@@ -91,7 +91,7 @@ func (b *builder) attach(d *Dump, way int) {
 			v.dumped[way] = statements
 			v.exists = cmp.Or(v.exists, [...]Answer{forward: Yes, backward: Unknown}[way])
 			for _, s := range statements {
-				v.track.refers = v.track.refers || mentionsReferences(s.Text)
+				v.track.skim(s.Text, s.Context)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -103,7 +104,7 @@ func (t *Timeline) triggers(v *version, step int) []Trigger {
 func (t *Timeline) cascades(v *version, step int) []Cascade { return cascading(t.foreignKeys(v, step)) }
 
 func (t *Timeline) cascadesTo(parent Name, step int) []Cascade {
-	return cascading(t.ForeignKeysTo(step, parent))
+	return cascading(t.foreignKeysTo(step, parent, t.cascadingChildren()))
 }
 
 func cascading(keys []ForeignKey) (cascades []Cascade) {
@@ -149,42 +150,54 @@ func (t *Timeline) parentColumns(k columns.ForeignKey, step int) []string {
 }
 
 // ForeignKeysTo lists the known foreign keys of which a table is the parent at a step.
-func (t *Timeline) ForeignKeysTo(step int, parent Name) (all []ForeignKey) {
+func (t *Timeline) ForeignKeysTo(step int, parent Name) []ForeignKey {
+	return t.foreignKeysTo(step, parent, t.children())
+}
+
+func (t *Timeline) foreignKeysTo(step int, parent Name, candidates children) (all []ForeignKey) {
 	tr := t.tracks[t.key(parent)]
 	if tr == nil {
 		return nil
 	}
-	for _, child := range t.children()[tr.family] {
+	for _, child := range candidates[tr.family] {
 		all = append(all, slices.DeleteFunc(t.ForeignKeys(step, child.name), func(k ForeignKey) bool { return t.key(k.Parent) != t.key(parent) })...)
 	}
 	return all
 }
 
-// findChildren lists, for each family, the tables that ever refer to one of its names.
-func (t *Timeline) findChildren() map[*family][]*track {
-	refers := map[*family]bool{}
+// children lists, for each family, the tables that may at some step refer to one of its names.
+type children map[*family][]*track
+
+func (t *Timeline) findChildren(onlyCascading bool) children {
+	// A key follows its table through renames, so it counts for the whole family.
+	parents := map[*family][]*family{}
 	for _, tr := range t.ordered {
-		refers[tr.family] = refers[tr.family] || tr.refers
-	}
-	children := map[*family][]*track{}
-	for _, tr := range t.ordered {
-		if !refers[tr.family] {
-			continue
-		}
-		t.solve(tr.family)
-		for _, v := range tr.versions {
-			for _, k := range v.allLinks().ForeignKeys {
-				if parent := t.tracks[t.key(k.Parent)]; parent != nil && last(children[parent.family]) != tr {
-					children[parent.family] = append(children[parent.family], tr)
-				}
+		for _, k := range tr.references {
+			if onlyCascading && k.OnDelete == "" && k.OnUpdate == "" {
+				continue
+			}
+			parent := t.tracks[t.key(Name{Schema: cmp.Or(k.Parent.Schema, tr.name.Schema), Table: k.Parent.Table})]
+			if parent != nil && !slices.Contains(parents[tr.family], parent.family) {
+				parents[tr.family] = append(parents[tr.family], parent.family)
 			}
 		}
 	}
-	return children
+	found := children{}
+	for _, tr := range t.ordered {
+		for _, parent := range parents[tr.family] {
+			found[parent] = append(found[parent], tr)
+		}
+	}
+	return found
 }
 
-func mentionsReferences(text string) bool {
-	return strings.Contains(strings.ToUpper(text), "REFERENCES")
+// skim notes the foreign keys and the engine that a statement may give the table, without parsing its columns.
+func (tr *track) skim(text string, context ddl.Context) {
+	lowered := strings.ToLower(text)
+	tr.mayDiscard = tr.mayDiscard || strings.Contains(lowered, Blackhole)
+	if strings.Contains(lowered, "references") {
+		tr.references = append(tr.references, ddl.References(text, context)...)
+	}
 }
 
 // rename is one of the renames that a name takes part in. Its order counts all of them.

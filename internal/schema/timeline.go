@@ -73,7 +73,8 @@ type Timeline struct {
 	schemas map[string][]string
 
 	resolved sync.Map // From resolvedKey to *Resolved.
-	children func() map[*family][]*track
+	// cascadingChildren counts only the foreign keys that cascade.
+	children, cascadingChildren func() children
 }
 
 // track is the history of one name.
@@ -81,8 +82,10 @@ type track struct {
 	name     Name
 	family   *family
 	versions []*version
-	// refers tells that a statement on it may define a foreign key.
-	refers bool
+	// references are the foreign keys that statements on it may define, and mayDiscard tells that one
+	// of those statements mentions BLACKHOLE. They spare working out the families that have neither.
+	references []ddl.ForeignKey
+	mayDiscard bool
 
 	// births has, for each partition name in lower case, the epochs at which it began anew.
 	births  map[string][]int
@@ -96,6 +99,8 @@ type family struct {
 	tracks   []*track
 	versions []*version // Parents come first.
 	once     sync.Once
+	// mayDiscard is set if it is for any of the tracks.
+	mayDiscard bool
 }
 
 func (f *family) root() *family {

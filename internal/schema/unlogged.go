@@ -25,6 +25,12 @@ func (t *Timeline) Engine(step int, name Name) string {
 	return Memory
 }
 
+// Discards tells whether a table's engine at a step is known to be BLACKHOLE.
+func (t *Timeline) Discards(step int, name Name) bool {
+	tr := t.tracks[t.key(name)]
+	return tr != nil && tr.family.mayDiscard && t.Engine(step, name) == Blackhole
+}
+
 // ParentIndexes finds in the parent the columns that the key refers to. It gives nil if they are not known.
 func (c *Cascade) ParentIndexes(parent *row.Table) (columns []int) {
 	for _, name := range c.ParentColumns {

@@ -149,5 +149,5 @@ func (j *job) prepare(ctx context.Context, logs feed.Logs) (err error) {
 	if j.Reverted == 0 {
 		return errors.New("nothing is left to undo: each change that matches was overwritten later, or altered nothing")
 	}
-	return j.warn()
+	return j.warn(ctx)
 }

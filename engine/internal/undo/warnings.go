@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,8 +11,11 @@ import (
 const unchecked = "conflicts cannot all be checked, though each statement still tests its row: "
 
 // warn tells what the script may set off, and what the check for conflicts could not see.
-func (j *job) warn() error {
-	warnings := j.blindSpots()
+func (j *job) warn(ctx context.Context) error {
+	warnings, err := j.blindSpots(ctx)
+	if err != nil {
+		return err
+	}
 	if j.Skipped > 0 {
 		warnings = append(warnings, fmt.Sprintf("later changes overwrote %d of the selected ones, which are left out: the script's comments list them", j.Skipped))
 	}
@@ -26,28 +30,17 @@ func (j *job) warn() error {
 	return nil
 }
 
-func (j *job) blindSpots() (warnings []string) {
+func (j *job) blindSpots(ctx context.Context) (warnings []string, _ error) {
 	if len(j.window.Snapshot.Series()) > 1 {
 		warnings = append(warnings, unchecked+"only the logs of the server that made the selected changes are searched")
 	}
-	var first [decoder.NoticeKinds]*decoder.Notice
-	var counts [decoder.NoticeKinds]int64
-	notices := j.onward.Snapshot.Notices()
-	for i := range notices {
-		n := &notices[i]
-		if n.Kind == decoder.Repeated || n.Table.Schema != "" && !slices.ContainsFunc(j.targets, func(t *target) bool { return covers(n.Table, t.name) }) {
-			continue
-		}
-		if counts[n.Kind] += n.Count; first[n.Kind] == nil {
-			first[n.Kind] = n
-		}
+	notices, err := j.onward.Snapshot.Notices(ctx, func(n *decoder.Notice) bool {
+		return n.Kind != decoder.Repeated && (n.Table.Schema == "" || slices.ContainsFunc(j.targets, func(t *target) bool { return covers(n.Table, t.name) }))
+	})
+	for _, n := range notices {
+		warnings = append(warnings, unchecked+n.Message())
 	}
-	for kind, n := range first {
-		if n != nil {
-			warnings = append(warnings, unchecked+n.Message(counts[kind]))
-		}
-	}
-	return warnings
+	return warnings, err
 }
 
 func (j *job) triggerWarnings(t *target) (warnings []string) {

@@ -174,6 +174,19 @@ func (r *reader) keyParts(s *token.Scanner, key Key) {
 	r.Change.AddKeys = append(r.Change.AddKeys, key)
 }
 
+// References gives the parent and the actions of each foreign key that a statement may define.
+// It is far cheaper than Read.
+func References(text string, context Context) []ForeignKey {
+	r := reader{Context: context}
+	for s := token.Scan(text, r.Dialect); !s.Done(); s.Next() {
+		if s.Is("REFERENCES") {
+			clause := s
+			r.references(&clause, ForeignKey{})
+		}
+	}
+	return r.Change.AddForeignKeys
+}
+
 func (r *reader) references(s *token.Scanner, key ForeignKey) {
 	ok := s.Take("REFERENCES")
 	if ok {
