@@ -111,13 +111,15 @@ func (e *KeyEncoder) addKeys(c *keyColumn, rows []int32) (longest int32) {
 	return longest
 }
 
-// encodeAll makes the column's own keys, once for each run of identical values.
+// encodeAll makes the column's own keys. A value that an earlier row has, as the same word, mostly shares that row's key.
 func (c *keyColumn) encodeAll(v *Vector, size int, rows []int32) error {
 	c.keys.Reset(size, true)
-	last := int32(-1)
+	// latest has, for each hash of a word, one more than the last row that was encoded.
+	var latest [256]int32
 	for _, row := range rows {
-		if last >= 0 && v.Words[row] == v.Words[last] && v.Tags[row] == v.Tags[last] {
-			c.keys.Words[row] = c.keys.Words[last]
+		slot := &latest[uint64(v.Words[row])*0x9E3779B97F4A7C15>>56]
+		if earlier := *slot - 1; earlier >= 0 && v.Words[row] == v.Words[earlier] && v.Tags[row] == v.Tags[earlier] {
+			c.keys.Words[row] = c.keys.Words[earlier]
 			continue
 		}
 		longer, err := c.appendValue(c.keys.Data, v.Value(row))
@@ -125,7 +127,7 @@ func (c *keyColumn) encodeAll(v *Vector, size int, rows []int32) error {
 			return err
 		}
 		c.keys.SetAppended(row, longer)
-		last = row
+		*slot = row + 1
 	}
 	return nil
 }
