@@ -8,6 +8,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
@@ -36,8 +37,9 @@ type builder struct {
 	walker
 	segment
 	// number gives a table its number in the file's summary.
-	number   func(*loggedTable) uint32
-	advanced func(bytes int64)
+	number      func(*loggedTable) uint32
+	advanced    func(bytes int64)
+	reservation budget.Reservation
 
 	chunk    *chunk
 	inflated int64
@@ -100,11 +102,15 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 		} else if !b.inPayload {
 			b.segment.end, b.closed = e.End, false
 		}
-		if b.inflated < ChunkSize && c.Definition == nil || b.inPayload && b.open || !b.chunkIsFull() {
+		if b.inflated < ChunkSize && c.Definition == nil {
 			continue
 		}
-		b.closeChunk()
-		b.openChunk()
+		if b.inPayload && b.open {
+			b.countBuffers() // No chunk ends inside a compressed transaction, however long it is.
+		} else if b.chunkIsFull() {
+			b.closeChunk()
+			b.openChunk()
+		}
 	}
 	if fault := (*event.Error)(nil); errors.As(b.walker.err, &fault) && !errors.Is(fault, event.ErrTorn) {
 		b.stopAt(fault.Offset)
@@ -163,6 +169,7 @@ func (b *builder) closeChunk() {
 		c.Flags |= t.key.flags()
 		c.Tallies = appendTally(c.Tallies, t.key.withTable(b.number(t.table)), t.Tally, c.Times.Min)
 	}
+	b.countBuffers()
 	b.advanced(c.End - c.Start)
 }
 

@@ -204,7 +204,7 @@ func (c *Cursor) NextRowsInBlock() bool {
 func (c *Cursor) Block() []byte { return c.walker.file.Block() }
 
 // Memory is about the number of bytes in the cursor's buffers.
-func (c *Cursor) Memory() int { return cap(c.Block()) + c.walker.payload.Memory() }
+func (c *Cursor) Memory() int { return c.walker.memory() }
 
 // NextStatement moves to the next DDL, statement-format write or the like, in a
 // transaction that is whole.

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/source"
@@ -45,7 +46,11 @@ type Logs struct {
 	before, after *schema.Dump
 	tables        *loggedTables
 
-	// turn is held to use window and latest.
+	// account is the context given to Open, in whose budget reservation counts the summaries.
+	account     context.Context
+	reservation budget.Reservation
+
+	// turn is held to use window, latest and reservation.
 	turn   chan struct{}
 	window Window
 	latest *Snapshot
@@ -55,7 +60,10 @@ type Logs struct {
 
 // Open checks the options and the sources. It reads no log yet.
 func Open(ctx context.Context, options Options) (*Logs, error) {
-	l := &Logs{threads: options.Threads, tables: &loggedTables{known: map[string]*loggedTable{}}, turn: make(chan struct{}, 1)}
+	l := &Logs{
+		threads: options.Threads, tables: &loggedTables{known: map[string]*loggedTable{}},
+		account: context.WithoutCancel(ctx), turn: make(chan struct{}, 1),
+	}
 	if l.threads <= 0 {
 		l.threads = runtime.GOMAXPROCS(0)
 	}
@@ -142,6 +150,7 @@ func (l *Logs) snapshot(ctx context.Context, toEnd bool, progress func(done, tot
 		return nil, err
 	}
 	l.latest = snapshot
+	l.countSummaries(snapshot.history)
 	return snapshot, snapshot.damage()
 }
 
@@ -185,6 +194,7 @@ func (l *Logs) renew(ctx context.Context, w Window, need source.Need, progress f
 }
 
 func (s *summariser) summariseAll(ctx context.Context, files []*File, known map[string]*File) error {
+	defer s.close()
 	for _, f := range files {
 		if earlier := known[f.Path]; earlier != nil && os.SameFile(earlier.Info, f.Info) {
 			f.summary = earlier.summary

@@ -112,6 +112,7 @@ func (l *Logs) revive(stored *summary, stamp string) *summary {
 		s.tables = append(s.tables, table)
 	}
 	s.Tables, s.stamp, s.storable = nil, stamp, true
+	s.measure()
 	return &s
 }
 

@@ -150,6 +150,7 @@ func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt
 		}
 	}
 	made.Uses = findUses(made.Chunks)
+	made.measure()
 }
 
 // guessFormat is the description that a file's transactions most likely have.

@@ -36,6 +36,8 @@ type summary struct {
 	verifiedAt time.Time
 	// carried is the previous relay log's tail that this summary took up.
 	carried *tail
+	// memory is about the number of bytes that it takes.
+	memory int64
 	// damage is why the file cannot be read past End.
 	damage error
 }

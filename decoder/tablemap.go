@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/schema"
@@ -32,6 +33,8 @@ type loggedTables struct {
 	mu    sync.Mutex
 	known map[string]*loggedTable
 	key   []byte
+	// memory is about the number of bytes that they take.
+	memory atomic.Int64
 }
 
 func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
@@ -53,6 +56,7 @@ func (l *loggedTables) intern(m tableMap) (*loggedTable, error) {
 		marksEpoch: schema.Name{Schema: table.Schema, Table: table.Name} == epochTable,
 	}
 	l.known[string(l.key)] = logged
+	l.memory.Add(logged.memory())
 	return logged, nil
 }
 

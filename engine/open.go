@@ -20,7 +20,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	logs, err := decoder.Open(ctx, decoder.Options{
+	memory := budget.New(options.MaxMemory)
+	kept, _ := memory.Begin(ctx) // Summaries and attachments stay as long as the budget does.
+	logs, err := decoder.Open(kept, decoder.Options{
 		Sources: options.Sources, From: options.From, To: options.To, Schema: options.Schema, SchemaBefore: options.SchemaBefore,
 		Threads: options.Threads, Zone: zone, Source: options.Source.internal(),
 	})
@@ -29,8 +31,6 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	e := &Engine{logs: logs, options: options, closers: []func() error{logs.Close}}
 	contents := tables.Options{Strict: options.Strict, Progress: options.Progress}
-	memory := budget.New(options.MaxMemory)
-	kept, _ := memory.Begin(ctx) // Attachments stay as long as the budget does.
 	if err := e.attach(kept, options, &contents); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}

@@ -26,6 +26,11 @@ func (r *Reservation) TryResize(ctx context.Context, size int64) bool {
 	return r.resize(ctx, size, func(a *account, more int64) bool { return a.budget.reserved+more <= a.budget.limit()/2 }) == nil
 }
 
+// Count is Resize for memory that is in use already, and that no narrower query would spare. It is never refused.
+func (r *Reservation) Count(ctx context.Context, size int64) {
+	_ = r.resize(ctx, size, func(*account, int64) bool { return true })
+}
+
 // Release gives the memory back.
 func (r *Reservation) Release() {
 	if r.size > 0 {
