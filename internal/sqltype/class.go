@@ -28,7 +28,7 @@ var kindClasses = [...]Class{
 	KindJSON: Document, KindGeometry: Bytes, KindVector: Bytes,
 }
 
-// Class tells a type's class.
+// Class returns the family that the type belongs to.
 func (t Type) Class() Class {
 	switch {
 	case t.Unsigned:
@@ -39,10 +39,10 @@ func (t Type) Class() Class {
 	return kindClasses[t.Kind]
 }
 
-// Numeric tells whether the class is one of numbers.
+// Numeric tells whether the class holds numbers.
 func (c Class) Numeric() bool { return c >= Signed && c <= Double }
 
-// Integral tells whether the class is one of integers.
+// Integral tells whether the class holds integers.
 func (c Class) Integral() bool { return c == Signed || c == Unsigned }
 
 // Labelled tells whether the class is ENUM or SET.

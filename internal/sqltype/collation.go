@@ -8,7 +8,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/collation"
 )
 
-// Collation is the collation of a string type. It may be a guess.
+// Collation is the collation of a string type. Where the logs do not name a column's collation, it is a guess.
 type Collation struct {
 	*collation.Collation
 	guess *guess
@@ -23,18 +23,19 @@ const (
 )
 
 var (
-	// DefaultCollation is MySQL's, which ignores case and accents.
+	// DefaultCollation is MySQL's default collation, which ignores case and accents.
 	DefaultCollation = CollationByID(defaultCollationID)
-	// JSONCollation is that of text which is taken out of JSON.
+	// JSONCollation is the collation of text that is taken out of JSON, as by ->>.
 	JSONCollation = CollationByID(paddedCollationID)
-	// BinaryCollation is that of bytes.
+	// BinaryCollation is the collation of byte strings.
 	BinaryCollation = CollationByID(charset.Binary)
 )
 
-// CollationByID takes MySQL's or MariaDB's number for a collation.
+// CollationByID returns the collation that has a number in MySQL or MariaDB.
 func CollationByID(id uint16) Collation { return Collation{Collation: collation.Of(id)} }
 
-// loggedCollation is a column's. The servers that log none ignore case by default.
+// loggedCollation returns a logged column's collation. The number 0 means that the log has none. The guess then ignores
+// case, as the default collations of such servers do.
 func loggedCollation(id uint16) Collation {
 	switch c := collation.Of(id); {
 	case id == 0:
@@ -54,8 +55,8 @@ func (c Collation) Is(other Collation) bool {
 	return c.ID == other.ID && c.Guessed() == other.Guessed()
 }
 
-// Encode gives text in the collation's character set, with ? for what that
-// lacks. The result may share text's memory and must not be changed.
+// Encode converts text to the collation's character set, with ? for each character that the set lacks. The result may
+// share the text's memory, and must not be changed.
 func (c Collation) Encode(text string) []byte {
 	if c.Charset.IsUTF8() && (c.Charset.MaxBytes != 3 || !strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF })) {
 		return unsafe.Slice(unsafe.StringData(text), len(text))
@@ -64,7 +65,7 @@ func (c Collation) Encode(text string) []byte {
 	return encoded
 }
 
-// Bytes is Encode for a value of a textual type.
+// Bytes returns a textual value's bytes in the collation's character set. Irregular text gives its original bytes.
 func (c Collation) Bytes(v Value) []byte {
 	if irregular, ok := v.Irregular(); ok {
 		return []byte(irregular.Bytes)
@@ -72,7 +73,9 @@ func (c Collation) Bytes(v Value) []byte {
 	return c.Encode(v.Text)
 }
 
-// comparer compares two strings. With onlyEquality, the caller ignores which is less.
+// comparer returns a function that compares two strings. If the collation is a guess, the function warns when its
+// answer differs from a comparison of bytes. onlyEquality tells that the caller ignores which string is less, so that a
+// different order alone is no cause for a warning.
 func (c Collation) comparer(onlyEquality bool) Comparer {
 	if err := c.Err(); err != nil {
 		return func(Value, Value) (int, error) { return 0, err }

@@ -9,8 +9,8 @@ var integerKinds = map[value.Type]Kind{
 	value.TinyInt: KindTinyInt, value.SmallInt: KindSmallInt, value.MediumInt: KindMediumInt, value.Int: KindInt, value.BigInt: KindBigInt,
 }
 
-// Of is a logged column's SQL type. An integer of unknown signedness is signed, an ENUM or SET
-// without labels is a number, and a string of unknown character set is text whose collation is a guess.
+// Of returns a logged column's SQL type. An integer whose signedness is unknown is taken to be signed. An ENUM or SET
+// whose labels are unknown is a number. A string whose character set is unknown is text, with a guessed collation.
 func Of(c *value.Column) Type {
 	switch c.Type {
 	case value.TinyInt, value.SmallInt, value.MediumInt, value.Int, value.BigInt:

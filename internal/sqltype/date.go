@@ -12,7 +12,7 @@ type Date struct {
 	Year, Month, Day, Hour, Minute, Second, Micro int
 }
 
-// The places of a date's fields in a word. Words are in the order of their dates.
+// The shifts are the positions of a date's fields in a word. The year is highest, so words compare as their dates do.
 //
 //	year(15 bits) month(4) day(5) hour(5) minute(6) second(6) microsecond(20)
 const (
@@ -24,7 +24,7 @@ const (
 	YearShift   = 46
 )
 
-// Word is the date as a DATE or DATETIME holds it.
+// Word packs the date into the word of a DATE or DATETIME value.
 func (d Date) Word() int64 {
 	return int64(d.Year)<<YearShift | int64(d.Month)<<MonthShift | int64(d.Day)<<DayShift |
 		int64(d.Hour)<<HourShift | int64(d.Minute)<<MinuteShift | int64(d.Second)<<SecondShift | int64(d.Micro)
@@ -42,7 +42,7 @@ func DateOfWord(word int64) Date {
 	}
 }
 
-// DateOfTime is what the clocks of t's location show.
+// DateOfTime returns the date and time of day that t has in its own location.
 func DateOfTime(t time.Time) Date {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
@@ -57,7 +57,7 @@ func (t Type) Date(v Value, zone *time.Location) Date {
 	return DateOfWord(v.Word)
 }
 
-// Real tells whether the day is in the calendar.
+// Real tells whether the date is in the calendar, unlike 2020-00-15 and 2021-02-30.
 func (d Date) Real() bool {
 	if d.Month < 1 || d.Month > 12 || d.Day < 1 {
 		return false
@@ -65,12 +65,13 @@ func (d Date) Real() bool {
 	return d.Day <= 28 || d.Day <= d.DaysInMonth()
 }
 
-// DaysInMonth follows MySQL, for which year 0 is no leap year.
+// DaysInMonth returns the length of the date's month. As in MySQL, year 0 is not a leap year.
 func (d Date) DaysInMonth() int {
 	return time.Date(max(d.Year, 1), time.Month(d.Month+1), 0, 0, 0, 0, 0, time.UTC).Day()
 }
 
-// In is the instant at which a zone's clocks show d.
+// In returns the instant at which a zone's clocks show the date. Near a change of the clocks, use Instant, which
+// follows MySQL.
 func (d Date) In(zone *time.Location) time.Time {
 	return time.Date(d.Year, time.Month(d.Month), d.Day, d.Hour, d.Minute, d.Second, d.Micro*1000, zone)
 }
@@ -84,12 +85,13 @@ func (d Date) parts() value.Parts {
 	}
 }
 
-// DateOfParts reads the parts of a cell.
+// DateOfParts converts the decoder's form of a date or a time.
 func DateOfParts(p value.Parts) Date {
 	return Date{int(p.Year), int(p.Month), int(p.Day), int(p.Hour), int(p.Minute), int(p.Second), int(p.Micro)}
 }
 
-// Span is the time of day, or the length of a TIME, in microseconds.
+// Span returns the hours, minutes, seconds and microseconds as one number of microseconds. That is the word of a TIME
+// value.
 func (d Date) Span() int64 {
 	return int64(d.Hour*3600+d.Minute*60+d.Second)*1e6 + int64(d.Micro)
 }

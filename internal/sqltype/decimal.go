@@ -8,16 +8,17 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// A Special DECIMAL's Text is its number without the point, in at least 16 bytes, the most significant first:
+// A DECIMAL that does not fit a word is a Special value. Its Text has a byte for the sign, a byte for the number of
+// decimals, and then the number without its point, big-endian, in at least 16 bytes:
 //
-//	negative(1) decimals(1) magnitude
+//	negative(1) decimals(1) magnitude(16 or more)
 const (
 	decimalHeader = 2
 	wideBytes     = 16
 )
 
-// DecimalValue is d as a value of a DECIMAL type, with no rounding. It is Special, and keeps its
-// own number of decimals, if it has more than the type holds or does not fit a word.
+// DecimalValue converts d to a value of a DECIMAL type, without rounding. If d does not fit a word, or has more
+// decimals than the type holds, the value is Special and keeps its own number of decimals.
 func (t Type) DecimalValue(d *apd.Decimal) Value {
 	if int(d.Exponent) >= -t.HeldScale() {
 		d = Round(d, t.HeldScale(), apd.RoundDown)
@@ -43,13 +44,15 @@ func (t Type) Decimal(v Value) *apd.Decimal {
 	return d
 }
 
-// Wide is a DECIMAL without its point, in 128 bits.
+// Wide is a DECIMAL without its point, as a sign and a 128-bit magnitude. It is much faster to compute with than a
+// number of arbitrary length.
 type Wide struct {
 	High, Low uint64
 	Negative  bool
 }
 
-// Wide reads a value of a DECIMAL type that holds so many decimals. It is false if the value has more, or more bits.
+// Wide reads a value of a DECIMAL type whose HeldScale is decimals. fits is false if the value has more decimals than
+// that, or more than 128 bits.
 func (v Value) Wide(decimals int) (_ Wide, fits bool) {
 	switch {
 	case v.Tag != Special:
@@ -61,7 +64,8 @@ func (v Value) Wide(decimals int) (_ Wide, fits bool) {
 	return Wide{binary.BigEndian.Uint64(magnitude), binary.BigEndian.Uint64(magnitude[8:]), v.Text[0] != 0}, true
 }
 
-// Value is w as a value of a type that holds so many decimals. It may append to dst, and then shares that.
+// Value converts w to a value of a DECIMAL type whose HeldScale is decimals. If w does not fit a word, its bytes are
+// appended to dst, and the value refers to them.
 func (w Wide) Value(dst []byte, decimals int) (Value, []byte) {
 	if w.High == 0 && w.Low <= math.MaxInt64 {
 		return Integer{w.Low, w.Negative}.Value(), dst
@@ -71,7 +75,7 @@ func (w Wide) Value(dst []byte, decimals int) (Value, []byte) {
 	return Value{Tag: Special, Text: BytesValue(longer[len(dst):]).Text}, longer
 }
 
-// decimalComparer compares two values of a DECIMAL type.
+// decimalComparer returns a function that compares two values of a DECIMAL type.
 func (t Type) decimalComparer() Comparer {
 	held := t.HeldScale()
 	return func(a, b Value) (int, error) {
@@ -94,16 +98,15 @@ func (t Type) decimalComparer() Comparer {
 	}
 }
 
-// Decimal is the same number as a DECIMAL.
+// Decimal converts the integer to a decimal.
 func (n Integer) Decimal() *apd.Decimal {
 	d := &apd.Decimal{Negative: n.Negative}
 	d.Coeff.SetUint64(n.Magnitude)
 	return d
 }
 
-// Round gives d exactly scale decimals; a negative scale rounds to tens,
-// hundreds and so on. It returns d itself where that changes nothing, and
-// never a negative zero.
+// Round returns d with exactly scale decimals. A negative scale rounds to tens, hundreds and so on. The result is d
+// itself where nothing changes, and is never a negative zero.
 func Round(d *apd.Decimal, scale int, mode apd.Rounder) *apd.Decimal {
 	if int(d.Exponent) == -scale && scale >= 0 && (!d.Negative || !d.IsZero()) {
 		return d
@@ -127,7 +130,7 @@ func Round(d *apd.Decimal, scale int, mode apd.Rounder) *apd.Decimal {
 	return rounded
 }
 
-// PowerOfTen is 10 to the n, for n from 0. The caller must not change it.
+// PowerOfTen returns 10 to the power n, where n is not negative. The caller must not change the result.
 func PowerOfTen(n int) *apd.BigInt {
 	if n < len(powersOfTen) {
 		return &powersOfTen[n]

@@ -9,13 +9,13 @@ import (
 	"github.com/binlogsql/binlogsql/internal/collation"
 )
 
-// guess is a collation that is assumed. A statement is warned when its answer would be
-// another if the text were compared byte by byte.
+// guess marks a collation that is assumed rather than known. A statement gets a warning only if the guess matters,
+// which is when its answer would differ were the text compared byte by byte.
 type guess struct {
 	why, remedy string
 	// warn is nil outside a statement.
 	warn func() error
-	// brokenStyles has a bit for each style that some key has not been in.
+	// brokenStyles has a bit for each style of capitals that at least one key so far does not follow. See mayMerge.
 	brokenStyles atomic.Uint32
 }
 
@@ -26,7 +26,8 @@ func guessed(id uint16, why, remedy string) Collation {
 // Guessed tells whether the collation is only assumed.
 func (c Collation) Guessed() bool { return c.guess != nil }
 
-// Rely is for an answer that depends on the collation. It warns if that is a guess.
+// Rely must be called whenever an answer depends on the collation. If the collation is a guess, the statement gets a
+// warning, or under --strict the error that Rely returns.
 func (c Collation) Rely() error {
 	if c.guess == nil || c.guess.warn == nil {
 		return nil
@@ -34,8 +35,8 @@ func (c Collation) Rely() error {
 	return c.guess.warn()
 }
 
-// Watched is a column's type for one statement. If its collation is a guess, warn is called
-// once an answer depends on that, and its error ends the statement.
+// Watched returns a column's type for use in one statement. If the collation is a guess, warn is called the first time
+// that an answer depends on the guess. An error from warn ends the statement.
 func (t Type) Watched(column string, warn func(message string) error) Type {
 	c := t.Collation()
 	if !c.Guessed() {
@@ -46,13 +47,14 @@ func (t Type) Watched(column string, warn func(message string) error) Type {
 	return t
 }
 
-// mayReorder tells whether text has a character whose place among letters depends on their case,
-// or one that sorts before the spaces that pad a shorter text.
+// mayReorder tells whether text has a character that may sort differently in a collation than as a byte. Those are the
+// characters between Z and a, which come before or after the letters depending on case, and control characters, which
+// sort before the spaces that pad a shorter text.
 func mayReorder(text string) bool {
 	return strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > 'Z' && r < 'a' })
 }
 
-// The styles of ASCII text: "on hold", "ON HOLD", "On hold" and "On Hold".
+// The styles in which ASCII text can use capitals: "on hold", "ON HOLD", "On hold" and "On Hold".
 const (
 	lowerCase = 1 << iota
 	upperCase
@@ -61,8 +63,10 @@ const (
 	allStyles = 1<<iota - 1
 )
 
-// mayMerge tells whether a key may equal an earlier one that is spelled otherwise. None can
-// while all are ASCII in one style, without trailing spaces, so they need not be kept.
+// mayMerge tells whether a key may equal an earlier key in the collation although their bytes differ, as "paid" and
+// "Paid" do. It does so without keeping the earlier keys: while all keys are ASCII, have no trailing spaces and follow
+// one style of capitals, no two can differ only in case. So it is enough to note which styles have been broken, and to
+// answer true once all have been.
 func (g *guess) mayMerge(text string) bool {
 	var broken uint32
 	inWord := false

@@ -9,8 +9,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/charset"
 )
 
-// Irregular is text whose bytes cannot be told from what is shown: it has a code that is no
-// character, or one of two codes for a character, as cp932 has for 髙.
+// Irregular is text whose original bytes cannot be recovered from the UTF-8 that is shown for it. Either the text has a
+// code that is no character, or it has one of two codes for the same character, as cp932 has for 髙. Both forms are
+// kept, so that HEX and comparisons see the real bytes.
 type Irregular struct {
 	Shown, Bytes string
 	// Set is nil where the character set is unknown.
@@ -41,7 +42,7 @@ func (v Value) Irregular() (i Irregular, ok bool) {
 	return i, true
 }
 
-// Shown is what a client sees of a value of a textual type.
+// Shown returns the text that a client sees for a value of a textual type.
 func (v Value) Shown() string {
 	if v.Tag != Special {
 		return v.Text
@@ -50,10 +51,11 @@ func (v Value) Shown() string {
 	return irregular.Shown
 }
 
-// In tells whether the bytes are text of a collation's character set.
+// In tells whether the original bytes are in a collation's character set.
 func (i Irregular) In(c Collation) bool { return i.Set == c.Charset || i.Set == nil && c.Guessed() }
 
-// Exact is a value of a textual type as package collation takes it, with stand-ins for odd codes.
+// Exact returns a textual value in the form that package collation compares. That is its UTF-8, in which each code that
+// has no character of its own is replaced by a stand-in: a private character from which the code can be recovered.
 func (v Value) Exact() (string, error) {
 	if v.Tag != Special {
 		return v.Text, nil
@@ -73,7 +75,9 @@ func (v Value) withStandIns() (string, error) {
 	return string(text), nil
 }
 
-// ToExact is a value of a textual type as part of a result in the collation. FromExact finishes that.
+// ToExact returns a textual value in a form that a string function can cut and join, for a result in this collation.
+// Irregular text keeps its codes as stand-ins if it is in the same character set. FromExact turns the function's result
+// back into a value.
 func (c Collation) ToExact(v Value) (string, error) {
 	if irregular, ok := v.Irregular(); ok && !c.Charset.IsUTF8() && irregular.In(c) {
 		return v.Exact()
@@ -81,7 +85,7 @@ func (c Collation) ToExact(v Value) (string, error) {
 	return v.Shown(), nil
 }
 
-// FromExact is the value of text that may have stand-ins.
+// FromExact converts text that may have stand-ins to a value, which is irregular if the text has any.
 func (c Collation) FromExact(text string) Value {
 	if c.Charset.IsUTF8() || c.Charset.HasAllPlanes() || !strings.ContainsFunc(text, isStandIn) {
 		return TextValue(text)
@@ -102,7 +106,7 @@ func (c Collation) FromExact(text string) Value {
 
 func isStandIn(r rune) bool { return r >= charset.FirstStandIn }
 
-// isIrregular tells whether a cell's bytes differ from those of the text shown for it.
+// isIrregular tells whether a cell's bytes differ from what encoding its shown text would give.
 func isIrregular(set *charset.Charset, bytes []byte, shown string) bool {
 	if set == nil {
 		return string(bytes) != shown

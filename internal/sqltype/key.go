@@ -10,11 +10,12 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// A key is bytes that compare as their value does, with NULL first. No key is the start of another,
-// so the keys of several columns can be joined. Grouping, joining and sorting all go by keys.
+// A key is a string of bytes that compares as its value does, with NULL first. No key is a prefix of another, so the
+// keys of several columns can be concatenated. Grouping, joining and sorting all compare keys.
 //
-// NULL is the byte 0. Text and JSON are the byte 1, and then their own keys. Any other value is
-// turned into an integer, whose key is a byte for its sign and length, and then the bytes that it needs:
+// The key of NULL is the byte 0. The key of text or JSON is the byte 1, followed by the key that package collation or
+// jsontext makes. Any other value is first mapped to an integer. An integer's key is one byte for its sign and length,
+// followed by as few bytes as the number needs:
 //
 //	-257  7D FE FF      -1  7F      1  81 01
 //	  -2  7E FE          0  80    256  82 01 00
@@ -25,7 +26,8 @@ type KeyUse uint8
 const (
 	// ForEquality keys are for groups and joins.
 	ForEquality KeyUse = iota
-	// ForOrder keys are for sorts. They are the same bytes, but rely on more of a guessed collation.
+	// ForOrder keys are for sorts. They have the same bytes as ForEquality keys, but a guessed collation also warns
+	// when it may change the order.
 	ForOrder
 	// ForIdentity keys tell apart even values that are equal, such as 'a' and 'A'.
 	ForIdentity
@@ -49,7 +51,7 @@ func SameKeys(a, b Type) bool {
 	return a.Collation().ID == b.Collation().ID && slices.Equal(a.Labels(), b.Labels())
 }
 
-// keyShift is the number of low bits that a date's key leaves out, because they are always 0.
+// keyShift is the number of low bits that a date's key leaves out, because they are 0 in every value of the type.
 func (t Type) keyShift() int {
 	switch {
 	case t.Kind == KindDate:
@@ -60,14 +62,14 @@ func (t Type) keyShift() int {
 	return 0
 }
 
-// WordKeys describes the keys of a type that is held in words, for a loop that makes many. If a
-// plain word is from Least to Most, its key is that of the integer word>>Right<<Left.
+// WordKeys lets a loop make the keys of a type's words without calling a KeyAppender for each. If a Plain word lies
+// from Least to Most, its key is the IntegerKey of word>>Right<<Left.
 type WordKeys struct {
 	Least, Most int64
 	Right, Left uint8
 }
 
-// WordKeys is false for a type whose keys need a KeyAppender.
+// WordKeys describes the type's keys. It returns false if every value needs a KeyAppender.
 func (t Type) WordKeys() (WordKeys, bool) {
 	switch {
 	case t.Textual() || t.Class() == Double:
@@ -80,7 +82,7 @@ func (t Type) WordKeys() (WordKeys, bool) {
 	return WordKeys{Least: math.MinInt64, Most: math.MaxInt64, Right: uint8(t.keyShift())}, true
 }
 
-// KeyAppender returns what makes the keys of the type's values.
+// KeyAppender returns a function that makes the keys of the type's values.
 func (t Type) KeyAppender(use KeyUse) KeyAppender {
 	appendPresent := t.presentKeyAppender(use)
 	return func(dst []byte, v Value) ([]byte, error) {
@@ -105,7 +107,7 @@ func (t Type) presentKeyAppender(use KeyUse) KeyAppender {
 		return t.Collation().keyAppender(use)
 	case class == Double && use != ForIdentity:
 		return func(dst []byte, v Value) ([]byte, error) {
-			if v.Word < 0 { // The bits are a sign and a magnitude. This also makes 0 of -0.
+			if v.Word < 0 { // A float is a sign and a magnitude, so negative words are in reverse order. This also maps -0 to 0.
 				v.Word = math.MinInt64 - v.Word
 			}
 			return appendIntegerKey(dst, v.Word), nil
@@ -137,8 +139,9 @@ func appendIntegerKey(dst []byte, n int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, head)[:len(dst)+length]
 }
 
-// appendDecimalKey takes twice the number without its point. If the value has more decimals than
-// the type holds, that is made odd, and the further digits follow.
+// appendDecimalKey appends the key of twice the number without its point. Doubling leaves the odd integers for values
+// that have more decimals than the type holds: such a value takes the odd integer between its two neighbours, followed
+// by its further digits. With two decimals held, 1.25 is 250, 1.26 is 252, and 1.255 is 251 followed by "0.005".
 func (t Type) appendDecimalKey(dst []byte, v Value) []byte {
 	if v.Tag == Plain && v.Word<<1>>1 == v.Word {
 		return appendIntegerKey(dst, v.Word<<1)
@@ -162,7 +165,8 @@ func appendLongIntegerKey(dst []byte, n *apd.BigInt) []byte {
 	if n.Sign() < 0 {
 		invert, n = 0xFF, new(apd.BigInt).Not(n)
 	}
-	// Only text that is read as a DECIMAL can be longer than the first byte can say, and no DECIMAL equals that.
+	// The first byte can express a length of at most 126 bytes. Only text that is read as a DECIMAL can be longer, and
+	// even when cut short it equals no real DECIMAL.
 	bytes := n.Bytes()
 	bytes = bytes[:min(len(bytes), 0x7E)]
 	dst = append(dst, (0x80+byte(len(bytes)))^invert)

@@ -6,14 +6,15 @@ import (
 	"github.com/binlogsql/binlogsql/internal/jsontext"
 )
 
-// Comparer compares two values that are not NULL. Only text can fail: in a collation that is
-// not known, or under --strict in one that is a guess.
+// Comparer compares two values that are not NULL. Only a comparison of text can fail: if its collation is not supported
+// or, under --strict, if the answer depends on a guessed collation.
 type Comparer func(a, b Value) (int, error)
 
-// Order compares two values of the type as ORDER BY does.
+// Order returns a function that compares two values of the type as ORDER BY does.
 func (t Type) Order() Comparer { return t.comparer(false) }
 
-// Equality is Order for a caller that asks only whether the result is 0.
+// Equality is like Order, for a caller that only tests whether the result is 0. A guessed collation then warns less
+// often.
 func (t Type) Equality() Comparer { return t.comparer(true) }
 
 func (t Type) comparer(onlyEquality bool) Comparer {

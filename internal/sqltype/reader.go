@@ -12,11 +12,12 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// CellReader reads a cell as a value. It appends a textual value's bytes to dst, which the value then shares.
+// CellReader converts a logged cell to a value. The bytes of a textual value are appended to dst, and the value refers
+// to them.
 type CellReader func(dst, cell []byte, zone *time.Location) (Value, []byte, error)
 
-// Reader reads a column's cells as values of the type, which is Of(c) or was widened from it.
-// The function is safe for concurrent use.
+// Reader returns a function that reads a column's cells as values of the type, which must be Of(c) or widened from
+// Of(c). The function is safe for concurrent use.
 func (t Type) Reader(c *value.Column) CellReader {
 	switch t.Class() {
 	case Signed, Unsigned:
@@ -138,25 +139,26 @@ func dateReader(c *value.Column, to Type) CellReader {
 	}
 }
 
-// labelReader renumbers by label, since DDL can reorder an ENUM or a SET.
+// labelReader maps each label's number in the column to the same label's number in the type, since DDL can reorder an
+// ENUM or a SET.
 func labelReader(c *value.Column, to Type) CellReader {
-	target := labelPlaces(to.Labels())
-	places := make([]int, len(c.Labels)+1)
+	target := labelNumbers(to.Labels())
+	numbers := make([]int, len(c.Labels)+1)
 	for i, label := range c.Labels {
-		places[i+1] = target[label]
+		numbers[i+1] = target[label]
 	}
 	set := to.Kind == KindSet
 	return func(dst, cell []byte, _ *time.Location) (Value, []byte, error) {
 		n := c.Uint(cell)
-		if set && bits.Len64(n) >= len(places) || !set && n >= uint64(len(places)) {
+		if set && bits.Len64(n) >= len(numbers) || !set && n >= uint64(len(numbers)) {
 			return NullValue, dst, fmt.Errorf("column %s holds the value %d, but its definition has only %d labels: pass a schema that matches these logs", c.Name, n, len(c.Labels))
 		}
 		if !set {
-			return WordValue(int64(places[n])), dst, nil
+			return WordValue(int64(numbers[n])), dst, nil
 		}
 		var members int64
 		for ; n != 0; n &= n - 1 {
-			members |= 1 << (places[bits.TrailingZeros64(n)+1] - 1)
+			members |= 1 << (numbers[bits.TrailingZeros64(n)+1] - 1)
 		}
 		return WordValue(members), dst, nil
 	}

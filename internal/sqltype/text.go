@@ -16,7 +16,7 @@ import (
 // Printer appends a value that is not NULL, as MySQL sends it to a utf8mb4 client.
 type Printer func(dst []byte, v Value) []byte
 
-// Printer returns the type's. A TIMESTAMP is shown in zone.
+// Printer returns a function that prints the type's values. A TIMESTAMP is shown in the zone.
 func (t Type) Printer(zone *time.Location) Printer {
 	switch class := t.Class(); {
 	case t.Textual():
@@ -45,7 +45,7 @@ func (t Type) Printer(zone *time.Location) Printer {
 	return func(dst []byte, v Value) []byte { return digits.AppendInt(dst, v.Word) }
 }
 
-// Format is a value as it is printed, and empty for NULL. It may share the value's memory.
+// Format returns a value as it is printed, or "" for NULL. The result may share the value's memory.
 func (t Type) Format(v Value, zone *time.Location) string {
 	switch {
 	case v.IsNull():
@@ -80,7 +80,8 @@ func (t Type) appendDouble(dst []byte, v Value) []byte {
 	}
 }
 
-// appendFixed pads the fewest digits that read back as f with zeros, as MySQL does, or else rounds it.
+// appendFixed prints f with exactly scale decimals. As in MySQL, it takes the fewest digits that read back as f, and
+// pads them with zeros. Only if those digits have too many decimals is f rounded.
 func appendFixed(dst []byte, f float64, scale int) []byte {
 	start := len(dst)
 	dst = strconv.AppendFloat(dst, f, 'f', -1, 64)

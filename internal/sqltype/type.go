@@ -1,5 +1,16 @@
-// Package sqltype has MySQL's types and values. It gives logged columns their types, and
-// prints and orders values as MySQL does.
+// Package sqltype defines MySQL's types and values. It gives logged columns their types, reads their cells, and prints,
+// compares and makes keys of values as MySQL does.
+//
+// A Value does not know its Type. The type belongs to a column or an expression, and is asked once for a function, such
+// as a Printer, a Comparer, a KeyAppender or a CellReader, which is then called for each value. Most values fit one
+// 64-bit word, so loops over them allocate nothing.
+//
+// Three things have no counterpart in MySQL, and come from reading logs:
+//
+//   - A column's definition can change within the logs. Widen finds a type that holds all its versions.
+//   - A log may not name a column's collation. The collation is then a guess, and a statement is warned
+//     when its answer depends on the guess (guess.go).
+//   - Text is held as UTF-8. Text that does not survive that conversion keeps its bytes too (Irregular).
 package sqltype
 
 import (
@@ -55,8 +66,8 @@ type Type struct {
 	Precision uint8
 	// Scale is the number of digits that are shown after the point, of a number or of a second.
 	Scale uint8
-	// Spare is how many more decimals a DECIMAL holds than it shows. MySQL hands a quotient
-	// to the next operator with more digits than it would print.
+	// Spare is how many more decimals a DECIMAL holds than it shows. MySQL hands a quotient to the next operator with
+	// more digits than it would print: 1/3 shows 0.3333, but holds 0.333333333, so 1/3*3 shows 1.0000.
 	Spare uint8
 	// FixedScale is set for a FLOAT or DOUBLE that always shows Scale decimals.
 	FixedScale bool
@@ -65,7 +76,7 @@ type Type struct {
 
 	collation Collation
 	labels    *[]string
-	// coercibility is 0 for a column, and otherwise one more than a computed string's.
+	// coercibility is 0 for a stored column. For a computed string it is the Coercibility plus 1.
 	coercibility Coercibility
 }
 
@@ -82,7 +93,7 @@ var (
 	JSON     = Type{Kind: KindJSON}
 	Geometry = Type{Kind: KindGeometry}
 
-	// Text is for names, which compare exactly.
+	// Text is the type of names, such as those of tables, which compare exactly.
 	Text = CollationByID(exactCollationID).StringType(KindVarChar, 1024)
 	// Word is for short text that compares without regard to case.
 	Word = DefaultCollation.StringType(KindVarChar, 1024)
@@ -111,7 +122,7 @@ func DecimalType(whole, scale int) Type {
 	return Type{Kind: KindDecimal, Precision: uint8(min(max(whole+scale, 1), MaxPrecision)), Scale: uint8(scale)}
 }
 
-// DoubleType is the DOUBLE that always shows scale decimals, or past MaxScale the plain one.
+// DoubleType returns the DOUBLE type that always shows scale decimals. A scale above MaxScale gives the plain DOUBLE.
 func DoubleType(scale int) Type {
 	if scale > MaxScale {
 		return Float64
@@ -124,10 +135,10 @@ func (c Collation) StringType(kind Kind, length int64) Type {
 	return Type{Kind: kind, Length: length, collation: c}
 }
 
-// LongText is the type of computed strings in the collation.
+// LongText returns LONGTEXT in the collation, which is the type of most computed strings.
 func (c Collation) LongText() Type { return c.StringType(KindText, longTextBytes) }
 
-// LabelledType is an ENUM or a SET. It is text if there are more labels than those can have.
+// LabelledType returns an ENUM or a SET type. It returns LONGTEXT if there are more labels than that kind allows.
 func (c Collation) LabelledType(kind Kind, labels []string) Type {
 	if kind == KindSet && len(labels) > 64 || len(labels) > 1<<16-1 {
 		return c.LongText()
@@ -135,7 +146,7 @@ func (c Collation) LabelledType(kind Kind, labels []string) Type {
 	return Type{Kind: kind, collation: c, labels: &labels}
 }
 
-// Collation is binary unless the type is text, an ENUM or a SET.
+// Collation returns the collation of text, an ENUM or a SET, and the binary collation for any other type.
 func (t Type) Collation() Collation {
 	if t.collation.Collation == nil {
 		return BinaryCollation
@@ -143,13 +154,13 @@ func (t Type) Collation() Collation {
 	return t.collation
 }
 
-// WithCollation is a string, ENUM or SET type in another collation.
+// WithCollation returns a copy of a string, ENUM or SET type that has another collation.
 func (t Type) WithCollation(c Collation) Type {
 	t.collation = c
 	return t
 }
 
-// Coercibility decides the collation where two strings meet: the lower one's is used.
+// Coercibility decides which collation is used where two strings meet: the string with the lower coercibility wins.
 type Coercibility uint8
 
 // MySQL's coercibilities.
@@ -161,25 +172,25 @@ const (
 	Ignorable Coercibility = 6 // of NULL
 )
 
-// Coercibility is that of a computed string. Being in the type, it passes through aggregates,
-// subqueries and derived tables, as in MySQL.
+// Coercibility returns the coercibility of a computed string. computed is false for a stored column. Because the
+// coercibility is part of the type, it passes through aggregates, subqueries and derived tables, as in MySQL.
 func (t Type) Coercibility() (c Coercibility, computed bool) {
 	return t.coercibility - 1, t.coercibility > 0
 }
 
-// WithCoercibility is the type of a computed string.
+// WithCoercibility returns a copy of the type for a computed string that has this coercibility.
 func (t Type) WithCoercibility(c Coercibility) Type {
 	t.coercibility = c + 1
 	return t
 }
 
-// AsColumn is the type without a coercibility or spare digits, as a stored column has it.
+// AsColumn returns the type as a stored column would have it, without a coercibility or spare digits.
 func (t Type) AsColumn() Type {
 	t.coercibility, t.Spare = 0, 0
 	return t
 }
 
-// Labels are an ENUM's or a SET's. The caller must not change them.
+// Labels returns the labels of an ENUM or a SET. The caller must not change them.
 func (t Type) Labels() []string {
 	if t.labels == nil {
 		return nil
@@ -235,8 +246,8 @@ func (t Type) Fraction() int {
 // HeldScale is the number of decimals in a DECIMAL's Value.Word.
 func (t Type) HeldScale() int { return int(t.Scale) + int(t.Spare) }
 
-// DoubleScale is the decimals that a type brings to a DOUBLE that is computed from it.
-// It is past MaxScale for one that has no fixed number.
+// DoubleScale is the number of decimals that an operand of this type contributes to a DOUBLE result. It is above
+// MaxScale if the type has no fixed number of decimals.
 func (t Type) DoubleScale() int {
 	switch t.Class() {
 	case Null, Signed, Unsigned, Decimal, Datetime, Time:

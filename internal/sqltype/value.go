@@ -27,7 +27,7 @@ type Value struct {
 	Tag  Tag
 }
 
-// Tag tells which form a value has. Each is a bit, so that a set of them fits a Tag too.
+// Tag tells which form a value has. Each tag other than Plain is one bit, so a Tag can also hold a set of tags.
 type Tag uint8
 
 const (
@@ -83,7 +83,7 @@ type Integer struct {
 	Negative  bool
 }
 
-// SignedInteger is the Integer of n.
+// SignedInteger converts an int64 to an Integer.
 func SignedInteger(n int64) Integer {
 	if n < 0 {
 		return Integer{-uint64(n), true}
@@ -123,5 +123,5 @@ func (n Integer) Bits() uint64 {
 	return n.Magnitude
 }
 
-// Value is the number as a value of an integer type that holds it.
+// Value converts the number to a value of an integer type, which the caller knows to be wide enough.
 func (n Integer) Value() Value { return Value{Word: int64(n.Bits())} }

@@ -2,9 +2,8 @@ package sqltype
 
 import "slices"
 
-// Widen is a type that holds every value of a column's earlier and later
-// types without loss: text or bytes where nothing narrower does. The later
-// type decides the collation and the order of labels.
+// Widen returns a type that holds, without loss, every value of a column's earlier type and of its later type. That is
+// text or bytes if nothing narrower will do. The later type decides the collation and the order of labels.
 func Widen(earlier, later Type) Type {
 	a, b := earlier.Class(), later.Class()
 	fraction := max(earlier.Fraction(), later.Fraction())
@@ -21,7 +20,7 @@ func Widen(earlier, later Type) Type {
 		return TimeType(fraction)
 	case a == b && (a == Enum || a == Set):
 		labels := slices.Clone(later.Labels())
-		kept := labelPlaces(labels)
+		kept := labelNumbers(labels)
 		for _, label := range earlier.Labels() {
 			if kept[label] == 0 {
 				labels = append(labels, label)
@@ -90,8 +89,9 @@ func widenStrings(earlier, later Type) Type {
 	return collation.LongText()
 }
 
-// widerCollation is the later one. If its character set may lack some of the earlier
-// type's characters, no collation is right for both, and one of utf8mb4 is a guess.
+// widerCollation chooses the collation of a widened column. That is the later type's collation, unless its character
+// set may lack some of the earlier type's characters. Then no collation is right for both, and the result is a guessed
+// collation of utf8mb4.
 func widerCollation(earlier, later Type) Collation {
 	a, b := earlier.Collation(), later.Collation()
 	switch {
@@ -114,11 +114,11 @@ func widerCollation(earlier, later Type) Collation {
 
 func hasLengthInCharacters(t Type) bool { return t.Kind == KindChar || t.Kind == KindVarChar }
 
-// labelPlaces numbers labels from 1.
-func labelPlaces(labels []string) map[string]int {
-	places := make(map[string]int, len(labels))
+// labelNumbers maps each label to its number, which counts from 1.
+func labelNumbers(labels []string) map[string]int {
+	numbers := make(map[string]int, len(labels))
 	for i, label := range labels {
-		places[label] = i + 1
+		numbers[label] = i + 1
 	}
-	return places
+	return numbers
 }

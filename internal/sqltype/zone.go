@@ -30,7 +30,7 @@ func ParseZone(name string) (*time.Location, error) {
 }
 
 func loadZone(name string) *time.Location {
-	// The last two would be the process's zone.
+	// "Local" and "localtime" would name the zone of the machine.
 	if name == "" || len(name) > 64 || strings.ContainsAny(name, ".") || strings.Contains(name, "//") || name == "Local" || strings.EqualFold(name, "localtime") {
 		return nil
 	}
@@ -51,8 +51,8 @@ func loadZone(name string) *time.Location {
 	return time.FixedZone(name, offset*60)
 }
 
-// Instant is the moment at which a zone's clocks show a real date, in microseconds since 1970.
-// As in MySQL, a time that occurs twice is the first, and one that clocks skip is the moment of the skip.
+// Instant returns the moment at which a zone's clocks show a real date, in microseconds since 1970. As in MySQL, a time
+// that occurs twice means its first occurrence, and a time that the clocks skip means the moment of the skip.
 func (d Date) Instant(zone *time.Location) int64 {
 	wall := d.In(time.UTC)
 	if zone == time.UTC {
