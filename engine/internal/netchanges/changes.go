@@ -13,41 +13,44 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// logs is a scan of a typed table whose fields are its source columns.
-type logs struct {
+// tableLogs is the open scan of one table's changes, which all three passes read.
+type tableLogs struct {
 	*logtable.Scan
+	// sources are the scan's fields. Each column of the table appears twice: as old_name, and then as new_name.
 	sources []scan.Column
 	zone    *time.Location
 }
 
-// field is a place in logs.sources, where each old_ column is followed by its new_ one.
+// field is an index in tableLogs.sources. Even fields are old_ columns, and odd fields are new_ columns.
 type field int
 
-// typeField stands for the result's column type.
+// typeField stands for the result's column named type, which is computed and so has no source.
 const typeField field = -1
 
 func (f field) isNew() bool { return f > 0 && f%2 == 1 }
 func (f field) old() field  { return f &^ 1 }
 
-// indexIn is where one definition of the table has a field's column, or -1.
-func (l *logs) indexIn(table *row.Table, f field) int {
+// indexIn returns the index of a field's column in one definition of the table, or -1 if that definition lacks the
+// column.
+func (l *tableLogs) indexIn(table *row.Table, f field) int {
 	return table.Index(strings.TrimPrefix(l.sources[f.old()].Name, "old_"))
 }
 
-// place is the number of a change's part, and then its number in that part.
-type place int64
+// changeID identifies a change: the high 32 bits are the number of its part of the scan, and the low 32 bits count the
+// changes before it in that part. IDs rise in log order, and are the same in every pass.
+type changeID int64
 
-func startOf(part int) place { return place(part) << 32 }
+func firstChangeOf(part int) changeID { return changeID(part) << 32 }
 
-// changes reads the logs for one goroutine.
-type changes struct {
-	*logs
+// changeReader reads batches of changes, and numbers the changes. Each goroutine has its own.
+type changeReader struct {
+	*tableLogs
 	reader *logtable.ChangeReader
 	batch  *vector.Batch
-	// The current batch has the changes from first up to end.
-	first, end place
+	// The current batch holds the changes with IDs from first up to, but not including, end.
+	first, end changeID
 
-	// completed has a vector for each field.
+	// completed has, for each field, room for a copy of its vector in which the unlogged values are filled in.
 	completed   []vector.Vector
 	cellReaders map[loggedField]sqltype.CellReader
 	cell        []byte
@@ -58,26 +61,26 @@ type loggedField struct {
 	field field
 }
 
-func (l *logs) newChanges() *changes {
-	return &changes{logs: l, reader: l.NewChangeReader(), completed: make([]vector.Vector, len(l.sources)), cellReaders: map[loggedField]sqltype.CellReader{}}
+func (l *tableLogs) openReader() *changeReader {
+	return &changeReader{tableLogs: l, reader: l.NewChangeReader(), completed: make([]vector.Vector, len(l.sources)), cellReaders: map[loggedField]sqltype.CellReader{}}
 }
 
-func (c *changes) Close() { c.reader.Close() }
+func (c *changeReader) Close() { c.reader.Close() }
 
-// read calls visit with each batch of a part as the current one.
-func (c *changes) read(ctx context.Context, part int, visit func() error) error {
-	c.end = startOf(part)
+// read makes each batch of a part the current batch in turn, and calls visit.
+func (c *changeReader) read(ctx context.Context, part int, visit func() error) error {
+	c.end = firstChangeOf(part)
 	return c.reader.Read(ctx, part, func(b *vector.Batch) error {
-		c.batch, c.first, c.end = b, c.end, c.end+place(len(b.Rows))
+		c.batch, c.first, c.end = b, c.end, c.end+changeID(len(b.Rows))
 		return visit()
 	})
 }
 
-// rowAt is a change's row in the current batch.
-func (c *changes) rowAt(p place) int32 { return c.batch.Rows[p-c.first] }
+// rowAt returns the row of the current batch that holds a change.
+func (c *changeReader) rowAt(id changeID) int32 { return c.batch.Rows[id-c.first] }
 
-// load computes a field for some rows of the current batch. It lasts until the next call for the same field.
-func (c *changes) load(f field, rows []int32) (*vector.Vector, error) {
+// load computes a field for some rows of the current batch. The vector is valid until the next call for the same field.
+func (c *changeReader) load(f field, rows []int32) (*vector.Vector, error) {
 	v, err := c.batch.Load(int(f), rows)
 	if err != nil || !f.isNew() || v.Tagged&sqltype.Missing == 0 {
 		return v, err
@@ -88,13 +91,14 @@ func (c *changes) load(f field, rows []int32) (*vector.Vector, error) {
 	if !slices.ContainsFunc(rows, mayBeUnlogged) {
 		return v, nil
 	}
-	// The typed table has NULL for a column that an update did not log, and so left alone.
+	// An update need not log a column that it did not change. The typed table shows NULL there, but the net change must
+	// show the value that the row kept.
 	completed := &c.completed[f]
 	completed.Reset(len(v.Words), v.Textual)
 	for _, at := range rows {
 		value := v.Value(at)
 		if mayBeUnlogged(at) {
-			if value, err = c.left(f, at); err != nil {
+			if value, err = c.valueAfterUpdate(f, at); err != nil {
 				return nil, err
 			}
 		}
@@ -103,8 +107,9 @@ func (c *changes) load(f field, rows []int32) (*vector.Vector, error) {
 	return completed, nil
 }
 
-// left reads a field as an update left it.
-func (c *changes) left(f field, at int32) (value sqltype.Value, err error) {
+// valueAfterUpdate returns a new_ field's value. If the after image lacks the column, the value is taken from the
+// before image.
+func (c *changeReader) valueAfterUpdate(f field, at int32) (value sqltype.Value, err error) {
 	change, err := c.reader.Change(at)
 	if err != nil {
 		return value, err

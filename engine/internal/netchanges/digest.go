@@ -9,26 +9,29 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
-// digest stands for all of a row's values, so that two rows can be compared without keeping either.
-// It is 128 bits of a hash whose seeds are random.
+// digest is a 128-bit hash of all of a row's values, by which two rows are compared without keeping either in memory.
+// The seeds are random, so no data can be prepared to collide.
 type digest [2]int64
 
 var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
-// digester makes digests, for one goroutine. It goes by values rather than bytes, since a JSON
-// document has many encodings, and DDL changes those of others.
+// digester computes digests. Each goroutine has its own.
+//
+// Equal values need not have equal bytes: a JSON document has many encodings, and an ALTER TABLE can change how a
+// column is stored. Such columns are hashed as text.
 type digester struct {
-	*logs
-	// printed tells, for each of the table's columns, whether equal values can have different bytes.
-	printed []bool
-	// indexes has the place of each column in a definition, or -1.
+	*tableLogs
+	// asText tells, for each of the table's columns, whether it is hashed as text rather than as its logged bytes.
+	asText []bool
+	// indexes caches the result of indexesIn for each definition of the table.
 	indexes map[*row.Table][]int
 	values  []byte
 }
 
-// printedColumns is for digester.printed.
-func (l *logs) printedColumns() []bool {
-	printed, first, seen := make([]bool, len(l.sources)/2), make([]*value.Column, len(l.sources)/2), map[*row.Table]bool{}
+// columnsHashedAsText finds the columns in which equal values can have different bytes: JSON, compressed columns, and
+// columns whose definition changes within the logs.
+func (l *tableLogs) columnsHashedAsText() []bool {
+	asText, first, seen := make([]bool, len(l.sources)/2), make([]*value.Column, len(l.sources)/2), map[*row.Table]bool{}
 	for _, stream := range l.Streams() {
 		table := stream.Definition().Table
 		if seen[table] {
@@ -43,22 +46,24 @@ func (l *logs) printedColumns() []bool {
 			if first[n] == nil {
 				first[n] = c
 			}
-			printed[n] = printed[n] || c.Type == value.JSON || c.Compressed || !reflect.DeepEqual(c, first[n])
+			asText[n] = asText[n] || c.Type == value.JSON || c.Compressed || !reflect.DeepEqual(c, first[n])
 		}
 	}
-	return printed
+	return asText
 }
 
-func (l *logs) indexesIn(table *row.Table) (indexes []int) {
+// indexesIn returns the index of each of the table's columns in one definition, with -1 for a column that the
+// definition lacks.
+func (l *tableLogs) indexesIn(table *row.Table) (indexes []int) {
 	for old := field(0); int(old) < len(l.sources); old += 2 {
 		indexes = append(indexes, l.indexIn(table, old))
 	}
 	return indexes
 }
 
-// of is the digest of the row that a change found or, with after, left. A column that the
+// digestOf returns the digest of the row before a change or, if after is set, of the row after it. A column that the
 // definition lacks counts as NULL.
-func (d *digester) of(change *row.Change, after bool) digest {
+func (d *digester) digestOf(change *row.Change, after bool) digest {
 	image, cellOf := &change.Before, change.Before.Cell
 	if after {
 		image, cellOf = &change.After, change.Left
@@ -67,7 +72,7 @@ func (d *digester) of(change *row.Change, after bool) digest {
 	if d.indexes[table] == nil {
 		d.indexes[table] = d.indexesIn(table)
 	}
-	// The secrets tell apart rows that differ only under a mask.
+	// Masked cells all look alike, so the hash of their real values is needed to tell such rows apart.
 	d.values = binary.LittleEndian.AppendUint64(d.values[:0], image.SecretsHash())
 	for n, index := range d.indexes[table] {
 		if index < 0 {
@@ -75,16 +80,16 @@ func (d *digester) of(change *row.Change, after bool) digest {
 		}
 		if cell, state := cellOf(index); state == row.Present {
 			start := len(d.values)
-			d.values = appendValue(d.values, &table.Columns[index], cell, d.printed[n])
+			d.values = appendValue(d.values, &table.Columns[index], cell, d.asText[n])
 			d.values = binary.LittleEndian.AppendUint64(d.values, uint64(n)<<32|uint64(len(d.values)-start))
 		}
 	}
 	return digest{int64(maphash.Bytes(digestSeeds[0], d.values)), int64(maphash.Bytes(digestSeeds[1], d.values))}
 }
 
-func appendValue(dst []byte, c *value.Column, cell []byte, printed bool) []byte {
+func appendValue(dst []byte, c *value.Column, cell []byte, asText bool) []byte {
 	switch {
-	case !printed:
+	case !asText:
 	case c.Type == value.Float || c.Type == value.Double:
 		return value.AppendDouble(dst, c.Float(cell)) // A FLOAT that became a DOUBLE keeps its value, and not its text.
 	default:
@@ -96,8 +101,8 @@ func appendValue(dst []byte, c *value.Column, cell []byte, printed bool) []byte 
 	return append(dst, cell...)
 }
 
-// changesAny tells whether an update changed any column.
-func changesAny(change *row.Change) bool {
+// changesAnyColumn tells whether an update's two images differ.
+func changesAnyColumn(change *row.Change) bool {
 	for i := range change.Before.Table().Columns {
 		if change.Changed(i) {
 			return true

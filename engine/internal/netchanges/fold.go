@@ -14,70 +14,81 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// net is all that happened to one key: its first step, and two bits. Nets are in the order of the result as numbers.
-type net int64
+// netChange is the outcome of all the steps of one key, packed into an integer:
+//
+//	first step << 2 | hasLastRow | endsWithRow
+//
+// Sorting net changes as integers puts them in the log order of their first steps, which is the order of the result.
+type netChange int64
 
 const (
-	// remains tells that the key has a row after its last step.
-	remains net = 1
-	// fetched tells that the last step is not the first, and that what is needed of its row is in folded.lastRows.
-	fetched net = 2
+	// endsWithRow is set if the key has a row after its last step.
+	endsWithRow netChange = 1
+	// hasLastRow is set if the key's final row comes from a later change than its first, and the query needs that row.
+	// The second pass then stores the row in folded.lastRows.
+	hasLastRow netChange = 2
 )
 
-// netBits is the number of those flags.
-const netBits = 2
+// netFlagBits is the number of low bits that the flags take.
+const netFlagBits = 2
 
-func (n net) first() step { return step(n >> netBits) }
+func (n netChange) firstStep() step { return step(n >> netFlagBits) }
 
-// mayBeUnchanged tells that the key has a row both before and after.
-func (n net) mayBeUnchanged() bool { return n.first()&finds != 0 && n&remains != 0 }
+// mayBeUnchanged tells whether the key has a row both before its first step and after its last. If the two rows turn
+// out to be equal, the key is left out of the result.
+func (n netChange) mayBeUnchanged() bool { return n.firstStep()&rowBefore != 0 && n&endsWithRow != 0 }
 
-// leastNet is not above any net whose first change is at a place, and is above all earlier ones.
-func leastNet(p place) int64 { return int64(p) << (stepBits + netBits) }
+// lowestNetAt returns a bound for searching sorted net changes. Those that start at this change or later are not below
+// the bound, and those that start earlier are below it.
+func lowestNetAt(id changeID) int64 { return int64(id) << (stepFlagBits + netFlagBits) }
 
-// folded is what the first two passes leave.
+// folded is the result of the first two passes, from which the third pass makes the rows.
 type folded struct {
-	// nets has one column, in order.
+	// nets has one column, which holds every netChange in rising order.
 	nets *spill.Table
-	// lastRows has a row for each net that is fetched, in order. See lastRowReader.
+	// lastRows has a row for each netChange with the flag hasLastRow, in the same order. lastRowReader makes the rows.
 	lastRows *spill.Table
-	// compares tells that some net may be unchanged, and printed is then for its digester.
-	compares bool
-	printed  []bool
+	// mustCompare tells that some key may be unchanged. Only then is asText set, for the digesters.
+	mustCompare bool
+	asText      []bool
 }
 
-// fold makes the first two passes. It returns nil if there is no change.
+// fold runs the first two passes. It returns nil if the table has no changes.
 func (s *netScan) fold(ctx context.Context) (*folded, error) {
 	key, err := s.findKey(ctx)
 	if key == nil {
 		return nil, err
 	}
-	f := &folder{nets: s.newNumbers(1), lasts: s.newNumbers(2), readsNew: slices.ContainsFunc(s.fields, field.isNew)}
-	if err := s.run(ctx, s.stepsByKey(key), f.take); err != nil {
+	f := &stepFolder{nets: s.newIntRows(1), lastChanges: s.newIntRows(2), readsNew: slices.ContainsFunc(s.fields, field.isNew)}
+	if err := s.run(ctx, s.stepsByKey(key), f.foldBatch); err != nil {
 		return nil, err
 	}
 	f.endKey()
-	result := &folded{compares: f.compares}
-	if f.compares {
-		result.printed = s.printedColumns()
+	result := &folded{mustCompare: f.mustCompare}
+	if f.mustCompare {
+		result.asText = s.columnsHashedAsText()
 	}
 	if result.nets, err = s.inOrder(ctx, f.nets); err != nil {
 		return nil, err
 	}
-	lasts, err := s.inOrder(ctx, f.lasts)
+	lastChanges, err := s.inOrder(ctx, f.lastChanges)
 	if err != nil {
 		return nil, err
 	}
-	defer lasts.Free()
-	result.lastRows, err = s.sorted(ctx, s.lastRows(lasts, result.printed))
+	defer lastChanges.Free()
+	result.lastRows, err = s.sorted(ctx, s.lastRows(lastChanges, result.asText))
 	return result, err
 }
 
-// stepsByKey gives each key's steps together and in order, with their number among those.
+// stepsByKey plans a query that returns the steps of each key together, in log order:
+//
+//	SELECT step, ROW_NUMBER() OVER (PARTITION BY key) FROM steps
+//
+// A row number of 1 marks the start of the next key, so the keys themselves need not be returned.
 func (s *netScan) stepsByKey(key *primaryKey) plan.Node {
 	sets := s.keySets(key)
-	steps := scanOf(&pass{
-		columns: columnsOf(append([]sqltype.Type{sqltype.Int64}, key.types(s.logs)...)...), parts: s.Parts(),
+	steps := scanOf(&passTable{
+		columns: columnsOf(append([]sqltype.Type{sqltype.Int64}, key.types(s.tableLogs)...)...), parts: s.Parts(),
 		newReader: func() scan.Reader { return s.newStepReader(key, sets) },
 	})
 	return &plan.Window{
@@ -86,48 +97,52 @@ func (s *netScan) stepsByKey(key *primaryKey) plan.Node {
 	}
 }
 
-// folder folds the result of stepsByKey.
-type folder struct {
+// stepFolder reads the result of stepsByKey, and folds the steps of each key into a netChange.
+type stepFolder struct {
 	decoder vector.Decoder
-	// lasts has the place of the last step, and the net, of each net that is fetched.
-	nets, lasts        *numbers
-	readsNew, compares bool
-	// first and last are the current key's steps so far. First is 0 if there are none.
+	// nets collects every netChange. lastChanges is the work list of the second pass: for each netChange with the flag
+	// hasLastRow, it has the ID of the key's last change and then the netChange.
+	nets, lastChanges *intRows
+	// readsNew tells that the query reads a new_ column, and mustCompare that some key may be unchanged.
+	readsNew, mustCompare bool
+	// first and last are the first and the latest step of the current key. first is 0 while the key has no step that
+	// counts.
 	first, last step
 }
 
-func (f *folder) take(chunk exec.Chunk) error {
+func (f *stepFolder) foldBatch(chunk exec.Chunk) error {
 	f.decoder.Decode(chunk.Bytes)
-	steps, numbers := f.decoder.Column(0).Words, f.decoder.Column(1).Words
+	steps, rowNumbers := f.decoder.Column(0).Words, f.decoder.Column(1).Words
 	for i, word := range steps {
-		if numbers[i] == 1 {
+		if rowNumbers[i] == 1 {
 			f.endKey()
 		}
 		if f.last = step(word); f.first == 0 {
 			f.first = f.last
 		}
-		if f.first&finds == 0 && f.last&leaves == 0 {
-			f.first = 0 // The row came and went.
+		if f.first&rowBefore == 0 && f.last&rowAfter == 0 {
+			f.first = 0 // The row was inserted and deleted again, so the steps so far cancel out.
 		}
 	}
 	if err := f.nets.flush(); err != nil {
 		return err
 	}
-	return f.lasts.flush()
+	return f.lastChanges.flush()
 }
 
-func (f *folder) endKey() {
+// endKey records the netChange of the current key, if it has one.
+func (f *stepFolder) endKey() {
 	if f.first == 0 {
 		return
 	}
-	n := net(f.first) << netBits
-	if f.last&leaves != 0 {
-		n |= remains
+	n := netChange(f.first) << netFlagBits
+	if f.last&rowAfter != 0 {
+		n |= endsWithRow
 	}
-	f.compares = f.compares || n.mayBeUnchanged()
-	if f.last != f.first && n&remains != 0 && (f.readsNew || n.mayBeUnchanged()) {
-		n |= fetched
-		f.lasts.add(int64(f.last.place()), int64(n))
+	f.mustCompare = f.mustCompare || n.mayBeUnchanged()
+	if f.last != f.first && n&endsWithRow != 0 && (f.readsNew || n.mayBeUnchanged()) {
+		n |= hasLastRow
+		f.lastChanges.add(int64(f.last.change()), int64(n))
 	}
 	f.nets.add(int64(n))
 	f.first = 0

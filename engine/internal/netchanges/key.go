@@ -13,22 +13,24 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// primaryKey is that of the first change. All others must have the same.
+// primaryKey describes the table's primary key as of its first change. Every later change must have the same key, in
+// the same server's logs.
 type primaryKey struct {
 	series    *decoder.Series
 	signature string
-	// typed has the old_ field of each of the key's columns, if their values tell rows apart just as the key does.
-	// Otherwise it is nil, and package rowkey makes the keys.
-	typed []field
-	// steady tells, by old_ field, which of the key's columns have equal values in all changes of one key.
-	steady map[field]bool
+	// fields has the old_ field of each of the key's columns, if comparing those fields' values tells rows apart
+	// exactly as the key does. Otherwise fields is nil, and package rowkey encodes each key as bytes.
+	fields []field
+	// filterable has the old_ fields of the key's columns on which a condition gives the same answer for every change
+	// of one key. A column of which the key has only a prefix is not among them.
+	filterable map[field]bool
 }
 
 var errFound = errors.New("the first change has been found")
 
-// findKey returns nil if there is no change.
-func (l *logs) findKey(ctx context.Context) (_ *primaryKey, err error) {
-	c := l.newChanges()
+// findKey reads the table's first change, and describes its primary key. It returns nil if the table has no changes.
+func (l *tableLogs) findKey(ctx context.Context) (_ *primaryKey, err error) {
+	c := l.openReader()
 	defer c.Close()
 	var first *decoder.Stream
 	for part := 0; part < l.Parts() && err == nil; part++ {
@@ -44,10 +46,11 @@ func (l *logs) findKey(ctx context.Context) (_ *primaryKey, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.describeKey(first.Definition().Table, &primaryKey{series: first.File.Series, signature: key.Signature, steady: map[field]bool{}}), nil
+	return l.describeKey(first.Definition().Table, &primaryKey{series: first.File.Series, signature: key.Signature, filterable: map[field]bool{}}), nil
 }
 
-func (l *logs) describeKey(table *row.Table, k *primaryKey) *primaryKey {
+// describeKey fills in the fields and filterable of a key, from a definition of the table.
+func (l *tableLogs) describeKey(table *row.Table, k *primaryKey) *primaryKey {
 	for old := field(0); int(old) < len(l.sources); old += 2 {
 		for _, index := range table.PrimaryKey {
 			if index != l.indexIn(table, old) {
@@ -55,21 +58,22 @@ func (l *logs) describeKey(table *row.Table, k *primaryKey) *primaryKey {
 			}
 			c, t := &table.Columns[index], l.sources[old].Type
 			if isExact(c, t) {
-				k.typed = append(k.typed, old)
+				k.fields = append(k.fields, old)
 			}
 			collation := t.Collation()
-			k.steady[old] = isExact(c, t) ||
+			k.filterable[old] = isExact(c, t) ||
 				c.Type.IsString() && c.KeyPrefix == 0 && collation.ID == c.Collation && !collation.Guessed() && collation.Err() == nil
 		}
 	}
-	if len(k.typed) < len(table.PrimaryKey) {
-		k.typed = nil
+	if len(k.fields) < len(table.PrimaryKey) {
+		k.fields = nil
 	}
 	return k
 }
 
-// isExact tells whether a column's cells are one key exactly when their values in a type are identical.
-// The type may have been widened, and a TIMESTAMP that is read as a DATETIME can repeat when clocks go back.
+// isExact tells whether two cells of a column are the same key exactly when their values, read as the type t, are
+// identical. That is false of text, which has a collation, and of floats, which have two zeros. It is also false of a
+// TIMESTAMP that was widened to DATETIME, whose values repeat when the clocks go back.
 func isExact(c *value.Column, t sqltype.Type) bool {
 	return !t.Textual() && t.Class() != sqltype.Double && (sqltype.Of(c).Kind != sqltype.KindTimestamp || t.Kind == sqltype.KindTimestamp)
 }
@@ -86,7 +90,8 @@ func keyOf(stream *decoder.Stream) (*rowkey.Key, error) {
 	return rowkey.Of(d.Table), nil
 }
 
-// check returns a stream's key, unless its rows cannot be matched with those of the first change.
+// check returns the key encoder for a stream. It fails if the stream's rows cannot be matched with the rows of the
+// first change.
 func (k *primaryKey) check(stream *decoder.Stream) (*rowkey.Key, error) {
 	key, err := keyOf(stream)
 	switch {
@@ -100,12 +105,12 @@ func (k *primaryKey) check(stream *decoder.Stream) (*rowkey.Key, error) {
 	return key, nil
 }
 
-// types are those of the columns by which steps are sorted.
-func (k *primaryKey) types(l *logs) (types []sqltype.Type) {
-	if k.typed == nil {
+// types returns the types of the columns by which steps are grouped.
+func (k *primaryKey) types(l *tableLogs) (types []sqltype.Type) {
+	if k.fields == nil {
 		return []sqltype.Type{sqltype.LongBlob}
 	}
-	for _, old := range k.typed {
+	for _, old := range k.fields {
 		types = append(types, l.sources[old].Type)
 	}
 	return types

@@ -9,15 +9,18 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// keySet is what a condition on the result says of its keys: each meets one of the restrictions. A
-// column of the key is the same in all its changes, so a restriction holds for both old_ and new_.
+// keySet is the set of keys that can pass one condition of the query: a key is in the set if it meets any of the
+// restrictions. The first pass drops the steps of all other keys. Every change of a key has the same values in the
+// key's columns, so a restriction on old_id holds for new_id too.
 type keySet []restriction
 
-// restriction confines one column of the key to some ranges, whose ends are all taken to be included.
+// restriction confines one column of the key to some ranges. Every range is taken to include its ends, which is safe
+// because the executor still tests the condition itself.
 type restriction struct {
 	old     field
 	compare sqltype.Comparer
-	// The ranges are sorted by Low. Each High is the highest so far.
+	// ranges are sorted by Low. Each High is raised to the highest so far, so that one binary search is enough even
+	// where ranges overlap.
 	ranges []scan.Range
 }
 
@@ -26,8 +29,9 @@ func (s *netScan) keySets(key *primaryKey) (sets []keySet) {
 	for _, condition := range s.conditions {
 		var set keySet
 		for _, given := range condition.Implies {
-			// NULL is no key, but the absence of a row.
-			if f := s.fields[given.Field]; f != typeField && key.steady[f.old()] && !given.Null {
+			// A key is never NULL. A NULL in the result means that there is no row on that side, which says nothing
+			// about the key.
+			if f := s.fields[given.Field]; f != typeField && key.filterable[f.old()] && !given.Null {
 				if r, err := newRestriction(f.old(), s.sources[f].Type, given.Ranges); err == nil {
 					set = append(set, r)
 				}
@@ -42,7 +46,7 @@ func (s *netScan) keySets(key *primaryKey) (sets []keySet) {
 
 func newRestriction(old field, t sqltype.Type, ranges []scan.Range) (r restriction, err error) {
 	r = restriction{old, t.Order(), slices.Clone(ranges)}
-	// An end that is NULL is the least of lows, and the greatest of highs.
+	// A NULL end is unbounded: it sorts first among lower ends (null is -1), and last among upper ends (null is 1).
 	compare := func(a, b sqltype.Value, null int) int {
 		if a.IsNull() || b.IsNull() {
 			return null * cmp.Compare(a.Tag&sqltype.Missing, b.Tag&sqltype.Missing)
@@ -60,7 +64,8 @@ func newRestriction(old field, t sqltype.Type, ranges []scan.Range) (r restricti
 	return r, err
 }
 
-// mayHold is also true of text that cannot be compared, which is left for the condition itself to refuse.
+// mayHold tells whether a value is in one of the ranges. It is also true for text that cannot be compared, so that the
+// condition itself reports the error.
 func (r *restriction) mayHold(v sqltype.Value) bool {
 	failed := false
 	less := func(a, b sqltype.Value) bool {

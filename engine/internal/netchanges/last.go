@@ -10,7 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// The columns of a last row. The new_ fields that the query reads follow, in the order of netScan.newFields.
+// A last row has these columns: its netChange, the two words of its digest, and then the new_ fields that the query
+// reads, in the order of netScan.newFields.
 const (
 	netColumn = iota
 	digestColumn
@@ -26,9 +27,9 @@ func (s *netScan) newFields() (fields []field) {
 	return fields
 }
 
-// lastRows is the second pass. Wanted is folder.lasts, in order.
-func (s *netScan) lastRows(wanted *spill.Table, printed []bool) scan.Table {
-	fields, p := s.newFields(), &pass{columns: columnsOf(sqltype.Int64, sqltype.Int64, sqltype.Int64)}
+// lastRows returns the second pass as a table. wanted is stepFolder.lastChanges, sorted by change ID.
+func (s *netScan) lastRows(wanted *spill.Table, asText []bool) scan.Table {
+	fields, p := s.newFields(), &passTable{columns: columnsOf(sqltype.Int64, sqltype.Int64, sqltype.Int64)}
 	for _, f := range fields {
 		p.columns = append(p.columns, s.sources[f])
 	}
@@ -37,22 +38,23 @@ func (s *netScan) lastRows(wanted *spill.Table, printed []bool) scan.Table {
 	}
 	p.newReader = func() scan.Reader {
 		return &lastRowReader{
-			changes: s.newChanges(), digester: s.newDigester(printed), table: wanted, fields: fields, columns: make([]vector.Vector, len(p.columns)),
+			changeReader: s.openReader(), digester: s.newDigester(asText), table: wanted, fields: fields, columns: make([]vector.Vector, len(p.columns)),
 		}
 	}
 	return p
 }
 
-func (l *logs) newDigester(printed []bool) *digester {
-	return &digester{logs: l, printed: printed, indexes: map[*row.Table][]int{}}
+func (l *tableLogs) newDigester(asText []bool) *digester {
+	return &digester{tableLogs: l, asText: asText, indexes: map[*row.Table][]int{}}
 }
 
-// lastRowReader gives, for each net that is fetched, the row that its last step left. The digest is 0 unless the net may be unchanged.
+// lastRowReader reads the final row of each key whose netChange has the flag hasLastRow. It computes a digest only if
+// the key may be unchanged, and leaves the digest 0 otherwise.
 type lastRowReader struct {
-	*changes
+	*changeReader
 	digester *digester
 	table    *spill.Table
-	wanted   queue
+	wanted   sortedCursor
 	fields   []field
 
 	rows    []int32
@@ -60,28 +62,28 @@ type lastRowReader struct {
 }
 
 func (r *lastRowReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) error {
-	if err := r.wanted.seek(r.table, int64(startOf(part))); err != nil {
+	if err := r.wanted.seek(r.table, int64(firstChangeOf(part))); err != nil {
 		return err
 	}
-	if places, _, _, err := r.wanted.before(int64(startOf(part + 1))); len(places) == 0 {
+	if ids, _, _, err := r.wanted.peekBelow(int64(firstChangeOf(part + 1))); len(ids) == 0 {
 		return err
 	}
 	out := vector.Batch{Load: r.column}
 	return r.read(ctx, part, func() error {
 		for {
-			places, block, at, err := r.wanted.before(int64(r.end))
-			if len(places) == 0 {
+			ids, block, at, err := r.wanted.peekBelow(int64(r.end))
+			if len(ids) == 0 {
 				return err
 			}
 			nets, err := block.Column(1)
 			if err != nil {
 				return err
 			}
-			r.wanted.next += int64(len(places))
-			if err := r.describe(places, nets.Words[at:]); err != nil {
+			r.wanted.next += int64(len(ids))
+			if err := r.startBatch(ids, nets.Words[at:]); err != nil {
 				return err
 			}
-			out.Reset(len(places))
+			out.Reset(len(ids))
 			if err := yield(&out); err != nil {
 				return err
 			}
@@ -89,22 +91,23 @@ func (r *lastRowReader) Read(ctx context.Context, part int, yield func(*vector.B
 	})
 }
 
-// describe sets the rows of the changes at some places, and their columns before the fields.
-func (r *lastRowReader) describe(places, nets []int64) error {
+// startBatch finds the rows of the current batch that hold some changes, and fills in the net change and the digest of
+// each. The new_ fields are loaded later, on demand.
+func (r *lastRowReader) startBatch(ids, nets []int64) error {
 	r.rows = r.rows[:0]
 	for i := range firstNewColumn {
-		r.columns[i].Reset(len(places), false)
+		r.columns[i].Reset(len(ids), false)
 	}
 	copy(r.columns[netColumn].Words, nets)
-	for i, p := range places {
-		r.rows = append(r.rows, r.rowAt(place(p)))
+	for i, id := range ids {
+		r.rows = append(r.rows, r.rowAt(changeID(id)))
 		var d digest
-		if net(nets[i]).mayBeUnchanged() {
+		if netChange(nets[i]).mayBeUnchanged() {
 			change, err := r.reader.Change(r.rows[i])
 			if err != nil {
 				return err
 			}
-			d = r.digester.of(change, true)
+			d = r.digester.digestOf(change, true)
 		}
 		r.columns[digestColumn].Words[i], r.columns[digestColumn+1].Words[i] = d[0], d[1]
 	}

@@ -12,14 +12,16 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// netScan has a part for each of the logs': the nets whose first change is in it.
+// netScan is an open scan of net_changes. It has the same parts as the scan of the logs: each part yields the keys
+// whose first change lies in it.
 type netScan struct {
-	*logs
+	*tableLogs
 	fields     []field
 	conditions []scan.Condition
 	store      *spill.Store
 
-	// The first reader folds, since EXPLAIN opens a scan and reads nothing.
+	// The first two passes run when the first part is read, and not in Open, because EXPLAIN opens a scan and reads
+	// nothing.
 	once   sync.Once
 	folded *folded
 	err    error
@@ -30,35 +32,37 @@ func (s *netScan) Span(int, int) (least, most int64, known bool) { return 0, 0, 
 func (s *netScan) Close()                                        { s.store.Close() }
 
 func (s *netScan) NewReader() scan.Reader {
-	return &netReader{scan: s, changes: s.newChanges(), newFields: s.newFields(), columns: make([]vector.Vector, len(s.fields))}
+	return &netReader{scan: s, changeReader: s.openReader(), newFields: s.newFields(), columns: make([]vector.Vector, len(s.fields))}
 }
 
-// netReader is the last pass.
+// netReader runs the third pass.
 type netReader struct {
-	*changes
+	*changeReader
 	scan           *netScan
 	digester       *digester
 	newFields      []field
-	nets, lastRows queue
+	nets, lastRows sortedCursor
 
-	// The batch that is being made has these nets. For each that is fetched, fetchedAt has its place in lastBlock.
-	given     []net
-	fetchedAt []int32
+	// batchNets has the net change of each row of the output batch. For a row with the flag hasLastRow, lastRowAt has
+	// the index of its last row in lastBlock.
+	batchNets []netChange
+	lastRowAt []int32
 	lastBlock *vector.Batch
 
 	out     vector.Batch
 	columns []vector.Vector
-	// sides are for the old_ fields and for the new_ ones.
-	sides [2]source
+	// images has the source of the old_ fields, and then the source of the new_ fields.
+	images [2]imageSource
 }
 
-// source says where one side of a batch's nets has its values.
-type source struct {
+// imageSource says where each row of the output batch finds its old values, or its new values.
+type imageSource struct {
 	known bool
-	// indexes has, for each net, its first change's row in the logs' batch, or -1 if the values are not there.
+	// indexes has, for each output row, the row of its first change in the batch of the logs. It is -1 if the values
+	// are NULL or come from a last row.
 	indexes []int32
-	// firsts lists those rows, and fetched the nets whose values are in the last rows instead.
-	firsts, fetched []int32
+	// logRows lists the indexes that are not -1. withLastRow lists the output rows whose values come from a last row.
+	logRows, withLastRow []int32
 }
 
 func (r *netReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) error {
@@ -72,38 +76,39 @@ func (r *netReader) Read(ctx context.Context, part int, yield func(*vector.Batch
 		return s.err
 	}
 	if r.digester == nil {
-		r.digester, r.out.Load = s.newDigester(s.folded.printed), r.column
+		r.digester, r.out.Load = s.newDigester(s.folded.asText), r.column
 	}
-	start, end := startOf(part), startOf(part+1)
-	if err := r.nets.seek(s.folded.nets, leastNet(start)); err != nil {
+	start, end := firstChangeOf(part), firstChangeOf(part+1)
+	if err := r.nets.seek(s.folded.nets, lowestNetAt(start)); err != nil {
 		return err
 	}
-	if nets, _, _, err := r.nets.before(leastNet(end)); len(nets) == 0 {
+	if nets, _, _, err := r.nets.peekBelow(lowestNetAt(end)); len(nets) == 0 {
 		return err
 	}
-	if err := r.lastRows.seek(s.folded.lastRows, leastNet(start)); err != nil {
+	if err := r.lastRows.seek(s.folded.lastRows, lowestNetAt(start)); err != nil {
 		return err
 	}
-	if !s.folded.compares && !slices.ContainsFunc(s.fields, func(f field) bool { return f != typeField }) {
-		return r.give(ctx, end, yield)
+	if !s.folded.mustCompare && !slices.ContainsFunc(s.fields, func(f field) bool { return f != typeField }) {
+		// The types are known from the net changes alone, so the logs need not be read again.
+		return r.yieldNets(ctx, end, yield)
 	}
-	return r.read(ctx, part, func() error { return r.give(ctx, r.end, yield) })
+	return r.read(ctx, part, func() error { return r.yieldNets(ctx, r.end, yield) })
 }
 
-// give yields the next nets whose first changes are before a place.
-func (r *netReader) give(ctx context.Context, end place, yield func(*vector.Batch) error) error {
+// yieldNets yields a row for each remaining net change that starts before the change end.
+func (r *netReader) yieldNets(ctx context.Context, end changeID, yield func(*vector.Batch) error) error {
 	for ctx.Err() == nil {
-		nets, _, _, err := r.nets.before(leastNet(end))
+		nets, _, _, err := r.nets.peekBelow(lowestNetAt(end))
 		if len(nets) == 0 {
 			return err
 		}
-		if err := r.take(nets); err != nil {
+		if err := r.fillBatch(nets); err != nil {
 			return err
 		}
-		if len(r.given) == 0 {
+		if len(r.batchNets) == 0 {
 			continue
 		}
-		r.out.Reset(len(r.given))
+		r.out.Reset(len(r.batchNets))
 		if err := yield(&r.out); err != nil {
 			return err
 		}
@@ -111,17 +116,18 @@ func (r *netReader) give(ctx context.Context, end place, yield func(*vector.Batc
 	return ctx.Err()
 }
 
-// take makes a batch of as many of the next nets as have their last rows in one block. It leaves out the unchanged.
-func (r *netReader) take(nets []int64) error {
+// fillBatch consumes net changes from the start of nets, and makes the output batch of them. It leaves out the keys
+// that are unchanged. A batch refers to only one block of last rows, so it ends early when that block is used up.
+func (r *netReader) fillBatch(nets []int64) error {
 	lasts, block, next, err := r.lastRows.peek()
 	if err != nil {
 		return err
 	}
-	r.given, r.fetchedAt, r.lastBlock = r.given[:0], r.fetchedAt[:0], block
-	r.sides[0].known, r.sides[1].known = false, false
+	r.batchNets, r.lastRowAt, r.lastBlock = r.batchNets[:0], r.lastRowAt[:0], block
+	r.images[0].known, r.images[1].known = false, false
 	for _, word := range nets {
-		n, at := net(word), next
-		if n&fetched != 0 {
+		n, at := netChange(word), next
+		if n&hasLastRow != 0 {
 			if len(lasts) == 0 {
 				break
 			}
@@ -129,7 +135,7 @@ func (r *netReader) take(nets []int64) error {
 			r.lastRows.next++
 		}
 		if r.nets.next++; n.mayBeUnchanged() {
-			changed, err := r.changed(n, at)
+			changed, err := r.hasChanged(n, at)
 			if err != nil {
 				return err
 			}
@@ -137,24 +143,25 @@ func (r *netReader) take(nets []int64) error {
 				continue
 			}
 		}
-		r.given, r.fetchedAt = append(r.given, n), append(r.fetchedAt, at)
+		r.batchNets, r.lastRowAt = append(r.batchNets, n), append(r.lastRowAt, at)
 	}
 	return nil
 }
 
-func (r *netReader) changed(n net, fetchedAt int32) (bool, error) {
-	change, err := r.reader.Change(r.rowAt(n.first().place()))
+// hasChanged tells whether a key's row after its last step differs from its row before its first step.
+func (r *netReader) hasChanged(n netChange, lastRowAt int32) (bool, error) {
+	change, err := r.reader.Change(r.rowAt(n.firstStep().change()))
 	if err != nil {
 		return false, err
 	}
-	if n&fetched == 0 {
-		return changesAny(change), nil
+	if n&hasLastRow == 0 {
+		return changesAnyColumn(change), nil
 	}
 	last, err := r.lastBlock.Columns(firstNewColumn)
 	if err != nil {
 		return false, err
 	}
-	return r.digester.of(change, false) != digest{last[digestColumn].Words[fetchedAt], last[digestColumn+1].Words[fetchedAt]}, nil
+	return r.digester.digestOf(change, false) != digest{last[digestColumn].Words[lastRowAt], last[digestColumn+1].Words[lastRowAt]}, nil
 }
 
 func (r *netReader) column(column int, rows []int32) (*vector.Vector, error) {
@@ -163,70 +170,73 @@ func (r *netReader) column(column int, rows []int32) (*vector.Vector, error) {
 		r.setTypes(v, rows)
 		return v, nil
 	}
-	from, firsts := r.sourceOf(f, rows), &vector.Vector{Textual: r.sources[f].Type.Textual()}
-	if len(from.firsts) > 0 {
+	from, fromLog := r.sourceOf(f, rows), &vector.Vector{Textual: r.sources[f].Type.Textual()}
+	if len(from.logRows) > 0 {
 		var err error
-		if firsts, err = r.load(f, from.firsts); err != nil {
+		if fromLog, err = r.load(f, from.logRows); err != nil {
 			return nil, err
 		}
 	}
-	if v.Gather(firsts, from.indexes, rows); len(from.fetched) == 0 {
+	if v.Gather(fromLog, from.indexes, rows); len(from.withLastRow) == 0 {
 		return v, nil
 	}
-	lasts, err := r.lastBlock.Column(firstNewColumn + slices.Index(r.newFields, f))
+	fromLastRows, err := r.lastBlock.Column(firstNewColumn + slices.Index(r.newFields, f))
 	if err != nil {
 		return nil, err
 	}
-	if firsts.Textual || (firsts.Tagged|lasts.Tagged)&sqltype.Special != 0 {
-		// Adding to borrowed bytes would copy all of them, and they may be a whole block of the log.
-		v.Reset(len(r.given), firsts.Textual)
+	if fromLog.Textual || (fromLog.Tagged|fromLastRows.Tagged)&sqltype.Special != 0 {
+		// Gather has borrowed the bytes of the log, which may be a whole block. Setting a value would copy all of those
+		// bytes, so the vector is rebuilt from only the values that it needs.
+		v.Reset(len(r.batchNets), fromLog.Textual)
 		for _, at := range rows {
 			if index := from.indexes[at]; index >= 0 {
-				v.Set(at, firsts.Value(index))
+				v.Set(at, fromLog.Value(index))
 			} else {
 				v.SetNull(at)
 			}
 		}
 	}
-	for _, at := range from.fetched {
-		v.Set(at, lasts.Value(r.fetchedAt[at]))
+	for _, at := range from.withLastRow {
+		v.Set(at, fromLastRows.Value(r.lastRowAt[at]))
 	}
 	return v, nil
 }
 
-// sourceOf works out a side once for each batch, since its selection only ever shrinks. The first
-// changes have all the old values, and the new ones that were not fetched.
-func (r *netReader) sourceOf(f field, rows []int32) *source {
-	s := &r.sides[f%2]
+// sourceOf works out where the output rows find a field's values. Old values always come from a key's first change, and
+// so do new values unless the key has a last row. The answer is kept for the batch's other fields, which is safe
+// because a batch's selection only shrinks.
+func (r *netReader) sourceOf(f field, rows []int32) *imageSource {
+	s := &r.images[f%2]
 	if s.known {
 		return s
 	}
-	s.known, s.indexes, s.firsts, s.fetched = true, slices.Grow(s.indexes[:0], len(r.given))[:len(r.given)], s.firsts[:0], s.fetched[:0]
+	s.known, s.indexes, s.logRows, s.withLastRow = true, slices.Grow(s.indexes[:0], len(r.batchNets))[:len(r.batchNets)], s.logRows[:0], s.withLastRow[:0]
 	for _, at := range rows {
 		s.indexes[at] = -1
-		switch n := r.given[at]; {
-		case f.isNew() && n&fetched != 0:
-			s.fetched = append(s.fetched, at)
-		case f.isNew() && n&remains != 0, !f.isNew() && n.first()&finds != 0:
-			s.indexes[at] = r.rowAt(n.first().place())
-			s.firsts = append(s.firsts, s.indexes[at])
+		switch n := r.batchNets[at]; {
+		case f.isNew() && n&hasLastRow != 0:
+			s.withLastRow = append(s.withLastRow, at)
+		case f.isNew() && n&endsWithRow != 0, !f.isNew() && n.firstStep()&rowBefore != 0:
+			s.indexes[at] = r.rowAt(n.firstStep().change())
+			s.logRows = append(s.logRows, s.indexes[at])
 		}
 	}
 	return s
 }
 
+// setTypes fills in the column type. Each of the three words is stored once, and the rows refer to it.
 func (r *netReader) setTypes(v *vector.Vector, rows []int32) {
-	v.Reset(len(r.given), true)
-	var words [1 << stepBits]int64
-	for kind, sides := range sidesOf {
+	v.Reset(len(r.batchNets), true)
+	var words [1 << stepFlagBits]int64
+	for kind, flags := range flagsOf {
 		v.Set(0, sqltype.TextValue(kind.String()))
-		words[sides] = v.Words[0]
+		words[flags] = v.Words[0]
 	}
 	for _, at := range rows {
-		sides := r.given[at].first() & finds
-		if r.given[at]&remains != 0 {
-			sides |= leaves
+		flags := r.batchNets[at].firstStep() & rowBefore
+		if r.batchNets[at]&endsWithRow != 0 {
+			flags |= rowAfter
 		}
-		v.Words[at] = words[sides]
+		v.Words[at] = words[flags]
 	}
 }

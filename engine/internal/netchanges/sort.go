@@ -15,22 +15,22 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// pass is one reading of the logs, as a table for the executor.
-type pass struct {
+// passTable presents a pass over the logs as a table, so that the executor can run it in parallel and sort its rows.
+type passTable struct {
 	scan.Plain
 	columns   []scan.Column
 	parts     int
 	newReader func() scan.Reader
 }
 
-func (p *pass) Name() string           { return name }
-func (p *pass) Columns() []scan.Column { return p.columns }
-func (p *pass) Outline(context.Context, scan.Request) (scan.Outline, error) {
+func (p *passTable) Name() string           { return name }
+func (p *passTable) Columns() []scan.Column { return p.columns }
+func (p *passTable) Outline(context.Context, scan.Request) (scan.Outline, error) {
 	return scan.Outline{}, nil
 }
-func (p *pass) Open(context.Context, scan.Request) (scan.Scan, error) { return p, nil }
-func (p *pass) Parts() int                                            { return p.parts }
-func (p *pass) NewReader() scan.Reader                                { return p.newReader() }
+func (p *passTable) Open(context.Context, scan.Request) (scan.Scan, error) { return p, nil }
+func (p *passTable) Parts() int                                            { return p.parts }
+func (p *passTable) NewReader() scan.Reader                                { return p.newReader() }
 
 func columnsOf(types ...sqltype.Type) (columns []scan.Column) {
 	for _, t := range types {
@@ -39,7 +39,7 @@ func columnsOf(types ...sqltype.Type) (columns []scan.Column) {
 	return columns
 }
 
-// scanOf reads all of a table's columns.
+// scanOf plans a scan of all of a table's columns.
 func scanOf(table scan.Table) *plan.Scan {
 	n := &plan.Scan{Table: table}
 	for i, c := range table.Columns() {
@@ -48,14 +48,14 @@ func scanOf(table scan.Table) *plan.Scan {
 	return n
 }
 
-// run gives take each batch of a plan's result, encoded, and in order.
-func (s *netScan) run(ctx context.Context, n plan.Node, take func(exec.Chunk) error) error {
+// run executes a plan, and calls consume with each encoded batch of the result, in order.
+func (s *netScan) run(ctx context.Context, n plan.Node, consume func(exec.Chunk) error) error {
 	output := exec.Start(exec.Options{Env: expr.NewEnv(ctx), Threads: s.Threads()}, n, exec.Encoded)
 	defer output.Close()
 	for {
 		chunk, err := output.Next()
 		if err == nil {
-			err = take(chunk)
+			err = consume(chunk)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -66,7 +66,7 @@ func (s *netScan) run(ctx context.Context, n plan.Node, take func(exec.Chunk) er
 	}
 }
 
-// sorted keeps a table's rows, in the order of its first column.
+// sorted reads a table, and stores its rows in the order of its first column.
 func (s *netScan) sorted(ctx context.Context, table scan.Table) (*spill.Table, error) {
 	input, rows := scanOf(table), new(spill.Table)
 	return rows, s.run(ctx, &plan.Sort{Input: input, Keys: []expr.SortKey{{Expr: input.Output[0].Read()}}}, func(chunk exec.Chunk) error {
@@ -76,31 +76,31 @@ func (s *netScan) sorted(ctx context.Context, table scan.Table) (*spill.Table, e
 	})
 }
 
-// numbers collects rows of integers, to be read in the order of their first column.
-type numbers struct {
+// intRows collects rows of integers, which inOrder then returns sorted by their first column.
+type intRows struct {
 	appender spill.Appender
 	columns  []*vector.Vector
 	last     int64
 	unsorted bool
 }
 
-func (s *netScan) newNumbers(columns int) *numbers {
-	n := &numbers{appender: spill.Appender{Writer: spill.Writer{Store: s.store}}}
+func (s *netScan) newIntRows(columns int) *intRows {
+	n := &intRows{appender: spill.Appender{Writer: spill.Writer{Store: s.store}}}
 	for range columns {
 		n.columns = append(n.columns, new(vector.Vector))
 	}
 	return n
 }
 
-func (n *numbers) add(row ...int64) {
+func (n *intRows) add(row ...int64) {
 	n.unsorted, n.last = n.unsorted || row[0] < n.last, row[0]
 	for i, v := range n.columns {
 		v.Words, v.Tags = append(v.Words, row[i]), append(v.Tags, sqltype.Plain)
 	}
 }
 
-// flush moves the rows so far to blocks.
-func (n *numbers) flush() error {
+// flush moves the rows that were added since the last flush into blocks, which can be spilled.
+func (n *intRows) flush() error {
 	err := n.appender.Append(n.columns, vector.All(len(n.columns[0].Words)))
 	for _, v := range n.columns {
 		v.Reset(0, false)
@@ -108,8 +108,9 @@ func (n *numbers) flush() error {
 	return err
 }
 
-// inOrder returns all the rows. Where keys rise through the logs, they need no sort.
-func (s *netScan) inOrder(ctx context.Context, n *numbers) (*spill.Table, error) {
+// inOrder returns the collected rows, sorted by their first column. It skips the sort if they were added in that order,
+// as happens when keys rise through the logs.
+func (s *netScan) inOrder(ctx context.Context, n *intRows) (*spill.Table, error) {
 	if err := n.flush(); err != nil {
 		return nil, err
 	}
@@ -125,15 +126,16 @@ func (s *netScan) inOrder(ctx context.Context, n *numbers) (*spill.Table, error)
 	return s.sorted(ctx, stored)
 }
 
-// queue reads a table that is in the order of its first column.
-type queue struct {
+// sortedCursor reads stored rows that are sorted by their first column. The caller consumes rows by advancing next,
+// which is the index of the first unread row.
+type sortedCursor struct {
 	table  *spill.Table
 	cursor spill.Cursor
 	next   int64
 }
 
-// seek goes to the first row that has at least this in its first column.
-func (q *queue) seek(table *spill.Table, least int64) (err error) {
+// seek moves to the first row whose first column is not below least.
+func (q *sortedCursor) seek(table *spill.Table, least int64) (err error) {
 	if q.table != table {
 		q.table = table
 		q.cursor.Reset(table)
@@ -147,9 +149,9 @@ func (q *queue) seek(table *spill.Table, least int64) (err error) {
 	return err
 }
 
-// peek gives the first column from the next row to the end of its block, that block, and the row's
-// place in it. It gives nothing after the last row.
-func (q *queue) peek() (words []int64, block *vector.Batch, at int32, err error) {
+// peek returns the unread rows of the current block without consuming them: the values of their first column, the
+// block, and the index in the block at which they start. It returns no values at the end of the table.
+func (q *sortedCursor) peek() (words []int64, block *vector.Batch, at int32, err error) {
 	if q.next == q.table.Len() {
 		return nil, nil, 0, nil
 	}
@@ -163,8 +165,8 @@ func (q *queue) peek() (words []int64, block *vector.Batch, at int32, err error)
 	return first.Words[at:], block, at, nil
 }
 
-// before is peek for only those rows that have less than this in their first column.
-func (q *queue) before(limit int64) (words []int64, block *vector.Batch, at int32, err error) {
+// peekBelow is like peek, but returns only the values that are below a limit.
+func (q *sortedCursor) peekBelow(limit int64) (words []int64, block *vector.Batch, at int32, err error) {
 	words, block, at, err = q.peek()
 	return words[:sort.Search(len(words), func(i int) bool { return words[i] >= limit })], block, at, err
 }

@@ -12,40 +12,46 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// step is what one change did to one key: the change's place, and two bits. A change of key is two
-// steps, a delete and then an insert. Steps are in log order as numbers.
+// step is what one change did to one key, packed into an integer:
+//
+//	change ID << 2 | rowAfter | rowBefore
+//
+// An update that changes the key is two steps: a delete of the old key, and then an insert of the new key. Sorting
+// steps as integers puts them in log order. A step is never 0, since it has at least one flag.
 type step int64
 
 const (
-	// finds and leaves tell that the key had a row before the change, and after it.
-	finds, leaves step = 1, 2
-	stepBits           = 2
+	// rowBefore is set if the key had a row before the change, and rowAfter if it has a row after the change.
+	rowBefore, rowAfter step = 1, 2
+	stepFlagBits             = 2
 )
 
-func (s step) place() place { return place(s >> stepBits) }
+func (s step) change() changeID { return changeID(s >> stepFlagBits) }
 
-// stepReader gives batches of steps, with the columns of their keys after them.
+// stepReader runs the first pass. Each row that it yields is a step, followed by the columns of the step's key.
 type stepReader struct {
-	*changes
+	*changeReader
 	key  *primaryKey
 	sets []keySet
-	// keys has the key of each stream that has been checked.
+	// keys has the key encoder of each stream that has passed primaryKey.check.
 	keys map[*decoder.Stream]*rowkey.Key
 
-	// sides has, by row, which of finds and leaves are true of a key that is wanted. Rows lists those with either.
-	sides, met []step
-	rows       []int32
-	// before and after have the keys' columns, by row.
+	// flags has rowBefore and rowAfter for each row of the batch, less the flags of images whose keys the query
+	// excludes. passed is scratch space of the same shape.
+	flags, passed []step
+	// rows lists the rows of the batch that still have a flag.
+	rows []int32
+	// before and after have the columns of each row's key, before and after the change.
 	before, after []*vector.Vector
 	encoded       [2]vector.Vector
 
-	steps   []step
-	stepped []int32 // the row of each step
-	columns []vector.Vector
+	steps    []step
+	stepRows []int32 // the row of the batch that each step comes from
+	columns  []vector.Vector
 }
 
-func (l *logs) newStepReader(key *primaryKey, sets []keySet) *stepReader {
-	return &stepReader{changes: l.newChanges(), key: key, sets: sets, keys: map[*decoder.Stream]*rowkey.Key{}, columns: make([]vector.Vector, 1+len(key.types(l)))}
+func (l *tableLogs) newStepReader(key *primaryKey, sets []keySet) *stepReader {
+	return &stepReader{changeReader: l.openReader(), key: key, sets: sets, keys: map[*decoder.Stream]*rowkey.Key{}, columns: make([]vector.Vector, 1+len(key.types(l)))}
 }
 
 func (r *stepReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) error {
@@ -53,14 +59,14 @@ func (r *stepReader) Read(ctx context.Context, part int, yield func(*vector.Batc
 	out := vector.Batch{}
 	out.Load = func(column int, _ []int32) (*vector.Vector, error) { return r.stepColumn(column, first, out.Size), nil }
 	return r.read(ctx, part, func() error {
-		for _, stage := range []func() error{r.checkRows, r.narrow, r.loadKeys} {
+		for _, stage := range []func() error{r.checkRows, r.filterKeys, r.loadKeys} {
 			if err := stage(); err != nil {
 				return err
 			}
 		}
 		r.listSteps()
-		for first = 0; first < len(r.stepped); first += out.Size {
-			out.Reset(min(len(r.stepped)-first, vector.BatchRows))
+		for first = 0; first < len(r.stepRows); first += out.Size {
+			out.Reset(min(len(r.stepRows)-first, vector.BatchRows))
 			if err := yield(&out); err != nil {
 				return err
 			}
@@ -69,29 +75,30 @@ func (r *stepReader) Read(ctx context.Context, part int, yield func(*vector.Batc
 	})
 }
 
-var sidesOf = map[row.Kind]step{row.Insert: leaves, row.Update: finds | leaves, row.Delete: finds}
+var flagsOf = map[row.Kind]step{row.Insert: rowAfter, row.Update: rowBefore | rowAfter, row.Delete: rowBefore}
 
-// checkRows refuses the changes that cannot be followed, whether or not their keys are wanted, and sets sides.
+// checkRows sets each row's flags. It fails on a change that cannot be followed, even if the query excludes that
+// change's key.
 func (r *stepReader) checkRows() (err error) {
-	r.sides = slices.Grow(r.sides[:0], r.batch.Size)[:r.batch.Size]
+	r.flags = slices.Grow(r.flags[:0], r.batch.Size)[:r.batch.Size]
 	var last *decoder.Stream
-	var sides step
+	var flags step
 	for _, at := range r.batch.Rows {
 		if stream := r.reader.Stream(at); stream != last {
-			if last, sides = stream, sidesOf[stream.Kind]; r.keys[stream] == nil {
+			if last, flags = stream, flagsOf[stream.Kind]; r.keys[stream] == nil {
 				if r.keys[stream], err = r.key.check(stream); err != nil {
 					return err
 				}
 			}
 		}
-		if r.sides[at] = sides; !r.reader.Lacks(at) {
+		if r.flags[at] = flags; !r.reader.Lacks(at) {
 			continue
 		}
 		change, err := r.reader.Change(at)
 		if err != nil {
 			return err
 		}
-		if column := unlogged(change); column != "" {
+		if column := unloggedColumn(change); column != "" {
 			return fmt.Errorf("%s.%s, in %s: the log lacks the column %s, so a row's net change cannot be told: it takes binlog_row_image=FULL",
 				last.Table.Schema, last.Table.Name, last.File.Name, column)
 		}
@@ -99,8 +106,8 @@ func (r *stepReader) checkRows() (err error) {
 	return nil
 }
 
-// unlogged names a column whose value before or after a change is unknown, if there is one.
-func unlogged(change *row.Change) string {
+// unloggedColumn returns the name of a column whose value before or after a change is unknown, or "" if all are known.
+func unloggedColumn(change *row.Change) string {
 	unknown := func(_ []byte, state row.State) bool { return state != row.Present && state != row.Null }
 	columns := change.Before.Table().Columns
 	for i := range columns {
@@ -111,30 +118,31 @@ func unlogged(change *row.Change) string {
 	return ""
 }
 
-// narrow drops the sides whose keys are outside one of the sets, and lists the rows that are left.
-func (r *stepReader) narrow() error {
+// filterKeys clears the flag of each image whose key is outside one of the key sets, and lists the rows that still have
+// a flag.
+func (r *stepReader) filterKeys() error {
 	r.rows = append(r.rows[:0], r.batch.Rows...)
-	r.met = slices.Grow(r.met[:0], r.batch.Size)[:r.batch.Size]
+	r.passed = slices.Grow(r.passed[:0], r.batch.Size)[:r.batch.Size]
 	for _, set := range r.sets {
 		if len(r.rows) == 0 {
 			break
 		}
-		clear(r.met)
+		clear(r.passed)
 		for i := range set {
-			for offset, side := range []step{finds, leaves} {
+			for offset, flag := range []step{rowBefore, rowAfter} {
 				v, err := r.load(set[i].old+field(offset), r.rows)
 				if err != nil {
 					return err
 				}
 				for _, at := range r.rows {
-					if r.sides[at]&side != 0 && set[i].mayHold(v.Value(at)) {
-						r.met[at] |= side
+					if r.flags[at]&flag != 0 && set[i].mayHold(v.Value(at)) {
+						r.passed[at] |= flag
 					}
 				}
 			}
 		}
-		r.sides, r.met = r.met, r.sides
-		r.rows = slices.DeleteFunc(r.rows, func(at int32) bool { return r.sides[at] == 0 })
+		r.flags, r.passed = r.passed, r.flags
+		r.rows = slices.DeleteFunc(r.rows, func(at int32) bool { return r.flags[at] == 0 })
 	}
 	return nil
 }
@@ -144,10 +152,10 @@ func (r *stepReader) loadKeys() error {
 	if len(r.rows) == 0 {
 		return nil
 	}
-	if r.key.typed == nil {
+	if r.key.fields == nil {
 		return r.encodeKeys()
 	}
-	for _, old := range r.key.typed {
+	for _, old := range r.key.fields {
 		before, err := r.load(old, r.rows)
 		if err != nil {
 			return err
@@ -172,11 +180,11 @@ func (r *stepReader) encodeKeys() error {
 			return err
 		}
 		key := r.keys[r.reader.Stream(at)]
-		for i, side := range []step{finds, leaves} {
-			if r.sides[at]&side == 0 {
+		for i, flag := range []step{rowBefore, rowAfter} {
+			if r.flags[at]&flag == 0 {
 				continue
 			}
-			longer, err := key.Append(r.encoded[i].Data, change, side == leaves)
+			longer, err := key.Append(r.encoded[i].Data, change, flag == rowAfter)
 			if err != nil {
 				return r.reader.Fault(at, err)
 			}
@@ -187,14 +195,14 @@ func (r *stepReader) encodeKeys() error {
 }
 
 func (r *stepReader) listSteps() {
-	r.steps, r.stepped = r.steps[:0], r.stepped[:0]
+	r.steps, r.stepRows = r.steps[:0], r.stepRows[:0]
 	for i, at := range r.batch.Rows {
-		start, sides := step(r.first+place(i))<<stepBits, r.sides[at]
-		if sides == finds|leaves && r.changesKey(at) {
-			r.steps, r.stepped, sides = append(r.steps, start|finds), append(r.stepped, at), leaves
+		start, flags := step(r.first+changeID(i))<<stepFlagBits, r.flags[at]
+		if flags == rowBefore|rowAfter && r.changesKey(at) {
+			r.steps, r.stepRows, flags = append(r.steps, start|rowBefore), append(r.stepRows, at), rowAfter
 		}
-		if sides != 0 {
-			r.steps, r.stepped = append(r.steps, start|sides), append(r.stepped, at)
+		if flags != 0 {
+			r.steps, r.stepRows = append(r.steps, start|flags), append(r.stepRows, at)
 		}
 	}
 }
@@ -208,9 +216,9 @@ func (r *stepReader) changesKey(at int32) bool {
 	return false
 }
 
-// stepColumn gives a column of so many steps, from the one at first.
+// stepColumn returns one output column for count steps, starting at the index first.
 func (r *stepReader) stepColumn(column, first, count int) *vector.Vector {
-	steps, rows := r.steps[first:][:count], r.stepped[first:][:count]
+	steps, rows := r.steps[first:][:count], r.stepRows[first:][:count]
 	v := &r.columns[column]
 	if column == 0 {
 		v.Reset(count, false)
@@ -224,7 +232,7 @@ func (r *stepReader) stepColumn(column, first, count int) *vector.Vector {
 	inWords := !v.Textual && (before.Tagged|after.Tagged)&sqltype.Special == 0
 	for i, s := range steps {
 		from := after
-		if s&finds != 0 {
+		if s&rowBefore != 0 {
 			from = before
 		}
 		if inWords && !from.IsNull(rows[i]) {
