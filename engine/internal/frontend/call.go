@@ -50,7 +50,7 @@ func (r *resolver) call(s *scope, call *ast.FuncExpr) *expr.Expr {
 			return r.dateAdd(s, syntax[0], syntax[1], strings.Contains(name, "sub"))
 		}
 	}
-	args := r.singles(s, syntax...)
+	args := r.scalars(s, syntax...)
 	if e := must(r.Catalog.Function(name, args)); e != nil {
 		return e
 	}
@@ -60,7 +60,7 @@ func (r *resolver) call(s *scope, call *ast.FuncExpr) *expr.Expr {
 	return r.apply(name, args...)
 }
 
-// apply binds one of package expr's operators or functions.
+// apply binds one of package expr's operators or functions, and counts the call if its value is random.
 func (r *resolver) apply(name string, args ...*expr.Expr) *expr.Expr {
 	e := must(r.Env.Call(name, args...))
 	if e.Volatile {
@@ -69,7 +69,7 @@ func (r *resolver) apply(name string, args ...*expr.Expr) *expr.Expr {
 	return e
 }
 
-// plainArguments fails for a list that has a *.
+// plainArguments returns the expressions of an argument list. ok is false if the list has a *.
 func plainArguments(list ast.SelectExprs) (args []ast.Expr, ok bool) {
 	for _, item := range list {
 		aliased, ok := item.(*ast.AliasedExpr)
@@ -90,14 +90,15 @@ func argumentList(function string, list ast.SelectExprs) []ast.Expr {
 }
 
 func (r *resolver) arguments(s *scope, function string, list ast.SelectExprs) []*expr.Expr {
-	return r.singles(s, argumentList(function, list)...)
+	return r.scalars(s, argumentList(function, list)...)
 }
 
 func failArgumentCount(function string) {
 	fail(mysql.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT, "Incorrect parameter count in the call to native function '%s'", function)
 }
 
-// jsonValue takes the arguments as rewriteJSONValue leaves them.
+// jsonValue lowers JSON_VALUE. rewriteJSONValue has turned its RETURNING, ON EMPTY and ON ERROR clauses into further,
+// tagged arguments.
 func (r *resolver) jsonValue(s *scope, syntax []ast.Expr) *expr.Expr {
 	if len(syntax) < 2 {
 		failArgumentCount("json_value")
@@ -119,7 +120,7 @@ func (r *resolver) jsonValue(s *scope, syntax []ast.Expr) *expr.Expr {
 			options.OnError = r.jsonResponse(s, args[0])
 		}
 	}
-	args := r.singles(s, syntax[:2]...)
+	args := r.scalars(s, syntax[:2]...)
 	return must(r.Env.JSONValue(args[0], args[1], options))
 }
 
@@ -127,7 +128,7 @@ func (r *resolver) jsonResponse(s *scope, syntax ast.Expr) expr.JSONResponse {
 	if _, isNull := syntax.(*ast.NullVal); isNull || isFail(syntax) {
 		return expr.JSONResponse{Error: !isNull}
 	}
-	value := r.single(s.over(relation{}, s.clause), syntax)
+	value := r.scalar(s.nested(relation{}, s.clause), syntax)
 	if value.HasSubquery() || value.IsVolatile() || len(expr.Reads(value)) > 0 {
 		fail(mysql.ER_PARSE_ERROR, "the DEFAULT of JSON_VALUE must be a literal")
 	}
@@ -145,7 +146,7 @@ func (s *scope) insideAggregate() *scope {
 	return &inside
 }
 
-// aggregateArguments are none for COUNT(*).
+// aggregateArguments lowers the arguments of an aggregate or a window function. COUNT(*) has none.
 func (r *resolver) aggregateArguments(s *scope, call *ast.FuncExpr) []*expr.Expr {
 	if len(call.Exprs) == 1 && call.Name.EqualString("count") && !call.Distinct {
 		if star, ok := call.Exprs[0].(*ast.StarExpr); ok && star.TableName.IsEmpty() {
@@ -168,28 +169,29 @@ func (r *resolver) groupConcat(s *scope, call *ast.GroupConcatExpr) *expr.Expr {
 	}
 	for _, o := range call.OrderBy {
 		key := expr.SortKey{Descending: o.Direction == ast.DescScr}
-		if index, ok := position(o.Expr, len(arguments.Values), orderByClause); ok {
+		if index, ok := ordinal(o.Expr, len(arguments.Values), orderByClause); ok {
 			key.Expr = arguments.Values[index]
 		} else {
-			key.Expr = r.single(inside, o.Expr)
+			key.Expr = r.scalar(inside, o.Expr)
 		}
 		arguments.Order = append(arguments.Order, key)
 	}
 	return r.aggregate(s, "group_concat", arguments)
 }
 
-// aggregate adds a call to the query that computes it, and returns what reads the result.
+// aggregate adds an aggregate call to the query that computes it, unless that query has an equal call already. It
+// returns an expression that reads the call's result.
 func (r *resolver) aggregate(s *scope, name string, arguments aggregate.Arguments) *expr.Expr {
 	inputs := slices.Clone(arguments.Values)
 	for _, key := range arguments.Order {
 		inputs = append(inputs, key.Expr)
 	}
-	owner := s.owner(expr.Reads(inputs...))
+	owner := s.aggregateOwner(expr.Reads(inputs...))
 	if !owner.clause.followsGrouping() {
 		fail(mysql.ER_INVALID_GROUP_FUNC_USE, "invalid use of group function: %s cannot be in %s; test an aggregate in HAVING", strings.ToUpper(name), owner.clause)
 	}
 	b := owner.block
-	if owner.inAggregate || slices.ContainsFunc(inputs, b.aggregated.Touches) || slices.ContainsFunc(inputs, b.late.Touches) {
+	if owner.inAggregate || slices.ContainsFunc(inputs, b.aggregated.Touches) || slices.ContainsFunc(inputs, b.afterHaving.Touches) {
 		fail(mysql.ER_INVALID_GROUP_FUNC_USE, "invalid use of group function: %s is inside another, or has one inside it", strings.ToUpper(name))
 	}
 	if len(b.syntax.GroupBy) == 0 {
@@ -208,9 +210,14 @@ func (r *resolver) aggregate(s *scope, name string, arguments aggregate.Argument
 	return added.Column.Read()
 }
 
-// owner finds the query that computes an aggregate: the innermost whose columns it reads, unless
-// no aggregate can stand where this one does in that query.
-func (s *scope) owner(read []*expr.Column) *scope {
+// aggregateOwner finds the query that computes an aggregate, given the columns that its arguments read. That is the
+// innermost query that has one of those columns, so in
+//
+//	SELECT (SELECT SUM(t.a) FROM u) FROM t
+//
+// the outer query computes the sum. But if the subquery stands in a clause of that query that cannot have aggregates,
+// such as WHERE, the aggregate stays in the query where it is written.
+func (s *scope) aggregateOwner(read []*expr.Column) *scope {
 	for around := s; around != nil; around = around.outer {
 		if !slices.ContainsFunc(read, around.from.has) {
 			continue
@@ -223,14 +230,14 @@ func (s *scope) owner(read []*expr.Column) *scope {
 	return s
 }
 
-// anyValue is its argument, exempt from ONLY_FULL_GROUP_BY.
+// anyValue lowers ANY_VALUE, which returns its argument and exempts it from ONLY_FULL_GROUP_BY.
 func (r *resolver) anyValue(s *scope, syntax []ast.Expr) *expr.Expr {
 	if len(syntax) != 1 {
 		failArgumentCount("any_value")
 	}
 	inside := *s
-	inside.inAggregate = s.inAggregate || s.clause == havingClause // It sees the columns that an aggregate does.
-	argument := r.single(&inside, syntax[0])
+	inside.inAggregate = s.inAggregate || s.clause == havingClause // In HAVING, it sees all columns, as an aggregate does.
+	argument := r.scalar(&inside, syntax[0])
 	for around := s.outer; around != nil; around = around.outer {
 		if around.block != nil {
 			around.block.exempt.Add(expr.Reads(argument)...)
@@ -239,7 +246,8 @@ func (r *resolver) anyValue(s *scope, syntax []ast.Expr) *expr.Expr {
 	if s.block == nil {
 		return argument
 	}
-	// Reads of their own tell these uses of the columns from others.
+	// Each column gets a new expression node, by whose address checkFullGroupBy tells this use of the column from uses
+	// outside ANY_VALUE.
 	return argument.Replace(func(part *expr.Expr) *expr.Expr {
 		if part.Op != expr.OpColumn {
 			return nil

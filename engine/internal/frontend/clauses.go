@@ -8,8 +8,9 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
 
-// The parser reads more than we run, and a field of its tree that nothing reads is a clause that is dropped in silence.
-// So each such clause is refused: here, or inside a query where it is lowered. A test accounts for every field.
+// The parser accepts more syntax than we run, and any field of its tree that we ignored would be a clause dropped in
+// silence. So each such clause is refused: here if it belongs to a statement, or where the query is lowered if it
+// belongs to a query. A test checks that every field of the tree is either read or refused.
 
 func refuseIf(present bool, clause string) {
 	if present {
@@ -17,14 +18,14 @@ func refuseIf(present bool, clause string) {
 	}
 }
 
-// CheckClauses refuses a statement of a kind that we run, if it has a clause that we do not.
+// CheckClauses returns an error if the statement has a clause that we do not support.
 func (s *Statement) CheckClauses() (err error) {
 	defer catch(&err)
 	switch n := s.Tree.(type) {
 	case ast.SelectStatement:
 		checkInto(n)
 	case *ast.Explain:
-		// TRADITIONAL is the default, so it too gets the tree.
+		// TRADITIONAL is MySQL's name for the default format, and our default format is the tree.
 		format := strings.ToUpper(n.ExplainFormat)
 		refuseIf(format != "" && format != "TREE" && format != "TRADITIONAL", "EXPLAIN FORMAT="+format)
 		refuseIf(n.Plan, "EXPLAIN PLAN")
@@ -57,7 +58,8 @@ func checkInto(query ast.SelectStatement) {
 	}
 }
 
-// checkTableSpec lets through what changes no result: a temporary table's options, and its plain indexes.
+// checkTableSpec accepts only the parts of a temporary table's definition that cannot change a result: table options
+// and plain indexes.
 func checkTableSpec(spec *ast.TableSpec) {
 	refuseIf(len(spec.Constraints) > 0, "a constraint on a temporary table")
 	refuseIf(spec.PartitionOpt != nil, "PARTITION BY on a temporary table")

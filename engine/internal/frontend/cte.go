@@ -11,21 +11,21 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// cte is a common table expression, and the head of the list of those that are in scope.
+// cte is a common table expression. Through earlier, it is also the head of the list of all that are in scope.
 type cte struct {
 	earlier *cte
 	name    string
 	columns ast.Columns
 	body    ast.SelectStatement
-	// scope is where it is defined. A recursive one is in its own.
+	// scope is the scope in which the body is lowered. Under WITH RECURSIVE, it includes this cte itself.
 	scope     *scope
 	recursive bool
 
-	// firstUse gives the body's columns to the first table that names it.
+	// firstUse is the node through which the first use reads the body. share redirects it to the spool.
 	firstUse *plan.Project
-	// spool is set once the body's rows are known to be worth computing only once.
+	// spool is set once it is decided that all uses share one computation of the body.
 	spool *plan.Spool
-	// recursion is set while the body of a recursive one is being lowered.
+	// recursion is set while the body of a recursive cte is being lowered.
 	recursion *recursion
 }
 
@@ -38,7 +38,7 @@ func (c *cte) find(name ast.TableName) *cte {
 	return nil
 }
 
-// with is the scope after a WITH clause, which can be nil.
+// with returns the scope that follows a WITH clause. The clause may be nil.
 func (s *scope) with(with *ast.With) *scope {
 	if with == nil {
 		return s
@@ -64,8 +64,9 @@ func (s *scope) with(with *ast.With) *scope {
 	return s
 }
 
-// useCTE lowers one use. A body that only filters and projects a table is lowered anew for each, so that each scan
-// reads only what it needs. Any other is computed once: else a chain in which each uses the last twice would double at every step.
+// useCTE lowers one use of a common table expression. A body that only filters and projects a table is lowered again
+// for each use, so that each scan reads only what it needs. Any other body is computed once and shared. Otherwise the
+// work would double at each link of a chain in which each cte uses the previous one twice.
 func (r *resolver) useCTE(s *scope, c *cte, alias string) relation {
 	if c.recursion != nil {
 		return r.previousRound(s, c, alias)
@@ -82,7 +83,8 @@ func (r *resolver) useCTE(s *scope, c *cte, alias string) relation {
 	if isFirst {
 		c.firstUse = use
 	}
-	// As in MySQL, random values are drawn once, even if the one use is read many times.
+	// As in MySQL, random values are drawn only once. That takes a spool even for a single use, which may be read many
+	// times.
 	if r.volatileCalls > volatileCalls && !c.share() && !isFirst {
 		unsupported("%s has random values, reads an enclosing query and is used twice, which is not supported", c.name)
 	}
@@ -96,7 +98,8 @@ func (r *resolver) cteBody(c *cte) plan.Node {
 	return r.query(c.scope, c.body, false).node
 }
 
-// share puts the body of the first use into a spool, unless it reads an enclosing query.
+// share moves the body from its first use into a spool. It returns false if the body reads a column of an enclosing
+// query, and so cannot be shared.
 func (c *cte) share() bool {
 	body := c.firstUse.Input
 	if len(plan.OuterReads(body)) > 0 {
@@ -111,7 +114,7 @@ func sharedRows(spool *plan.Spool) plan.Node {
 	return &plan.Shared{Spool: spool, Output: spool.Input.Columns()}
 }
 
-// renamed gives a node's values in new columns.
+// renamed returns a projection that gives a node's values in new columns.
 func renamed(node plan.Node) *plan.Project {
 	project := &plan.Project{Input: node}
 	for _, c := range node.Columns() {

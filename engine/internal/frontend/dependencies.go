@@ -9,11 +9,11 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// checkFullGroupBy enforces ONLY_FULL_GROUP_BY: outside aggregates, a grouped query reads only
-// columns that are the same throughout each group.
+// checkFullGroupBy enforces ONLY_FULL_GROUP_BY: outside aggregates, a grouped query may read only columns that have one
+// value throughout each group.
 func (r *resolver) checkFullGroupBy(b *block) {
 	if len(b.keys) == 0 {
-		b.order = nil // There is one row, and MySQL does not look.
+		b.order = nil // The result is one row, so MySQL ignores ORDER BY without checking it.
 	}
 	if !r.hasMode("ONLY_FULL_GROUP_BY") {
 		return
@@ -38,8 +38,13 @@ func (r *resolver) checkFullGroupBy(b *block) {
 	})
 }
 
-// varyingColumns gives the columns of FROM that can differ among rows that agree in the keys. It follows
-// equalities and primary keys, unless the groups are rolled up: a subtotal has rows of many groups.
+// varyingColumns returns the columns of FROM that can differ among the rows of one group. It starts with all columns
+// but the keys, and removes those that equalities and primary keys determine, until no more can be removed. In
+//
+//	SELECT c.name FROM o JOIN c ON c.id = o.customer GROUP BY o.customer
+//
+// the equality determines c.id, and that primary key then determines c.name. Under ROLLUP nothing is removed, because a
+// subtotal has rows of many groups.
 func (r *resolver) varyingColumns(b *block) plan.Set {
 	varying := plan.SetOf(b.from.columns)
 	for _, key := range b.keys {
@@ -48,13 +53,14 @@ func (r *resolver) varyingColumns(b *block) plan.Set {
 	for before := -1; before != len(varying) && !b.rollup; {
 		check(r.Env.Context.Err())
 		before = len(varying)
-		dropFixed(varying, b.node)
+		dropDetermined(varying, b.node)
 	}
 	return varying
 }
 
-// dropFixed takes out of the set the columns that the equalities and primary keys in and below a node fix.
-func dropFixed(varying plan.Set, node plan.Node) {
+// dropDetermined removes from varying the columns that are determined by the equalities and primary keys of a node and
+// its inputs.
+func dropDetermined(varying plan.Set, node plan.Node) {
 	switch n := node.(type) {
 	case *plan.Scan:
 		isKey := func(c *expr.Column) bool { return c.PrimaryKey }
@@ -65,21 +71,22 @@ func dropFixed(varying plan.Set, node plan.Node) {
 		}
 	case *plan.Filter:
 		dropEqual(varying, varying, n.Conditions)
-		dropFixed(varying, n.Input)
+		dropDetermined(varying, n.Input)
 	case *plan.Join:
-		// An outer join's condition says nothing of a side that is kept whole.
+		// An outer join's condition determines nothing on a side whose rows are all kept.
 		switch n.Kind {
 		case plan.Inner:
 			dropEqual(varying, varying, n.Conditions)
 		case plan.Left:
 			dropEqual(varying, plan.SetOf(n.Right.Columns()), n.Conditions)
 		}
-		dropFixed(varying, n.Left)
-		dropFixed(varying, n.Right)
+		dropDetermined(varying, n.Left)
+		dropDetermined(varying, n.Right)
 	}
 }
 
-// dropEqual takes out of the set those of the constrained columns that a condition makes equal to something fixed.
+// dropEqual removes from varying each column of the set constrained that a condition makes equal to a value that does
+// not vary.
 func dropEqual(varying, constrained plan.Set, conditions []*expr.Expr) {
 	for _, condition := range conditions {
 		if condition.Name != "=" || len(condition.Args) != 2 {

@@ -9,30 +9,34 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// draft is a statement's tokens, each with the text that the parser will get in its place. Comments
-// are gone. Since each piece keeps its place in both texts, one maps to the other.
+// draft is a statement that is being rewritten for the parser. It is a list of the user's tokens, without comments, in
+// which each token has the text that the parser will get instead. Tokens are never added or removed, so a position in
+// the parser's text can be mapped back to the user's text for an error message.
 type draft struct {
-	// source is the user's text, which in a script goes on after the statement.
+	// source is the user's text. In a script, it continues after this statement.
 	source string
-	// pieces end with one of the kind token.End.
+	// pieces has the tokens, and ends with a token of the kind token.End.
 	pieces    []piece
 	statement Statement
-	// body is the index at which the query of a CREATE starts, or 0.
+	// body is the index of the first token of the query in a CREATE statement, or 0 if there is no such query.
 	body int
 }
 
+// piece is one token of a draft.
 type piece struct {
 	token.Token
+	// text is what the parser gets for the token. It may be empty, or many tokens.
 	text string
-	// closing is the index of the bracket that closes this one, or 0.
+	// closing is, for an opening bracket, the index of its closing bracket. It is 0 for other tokens.
 	closing int32
 	// offset is where text starts in the rewritten statement.
 	offset int32
-	// settled is set for a word that is a name and no keyword, and for a variable that is given a value.
+	// settled tells that the token is known to be a name, or a variable that the session handles, so that no later rule
+	// takes it for a keyword or rewrites it.
 	settled bool
 }
 
-// newDraft splits a text into tokens: all of it, or with script up to the first semicolon.
+// newDraft splits a text into tokens. If script is set, it stops at the first semicolon.
 func newDraft(text string, dialect token.Dialect, script bool) *draft {
 	d := &draft{source: text}
 	s := token.Scan(text, dialect)
@@ -53,8 +57,9 @@ func newDraft(text string, dialect token.Dialect, script bool) *draft {
 	return d
 }
 
-// pairBrackets also refuses a statement that is much too deep, before the parser spends hundreds of
-// megabytes of stack on it. For that it counts the tokens since the last comma, at each level that is open.
+// pairBrackets sets closing for each opening bracket. It also refuses a statement that is much too deep, before the
+// parser spends hundreds of megabytes of stack on it. As a measure of depth, it adds up the tokens since the last comma
+// in each bracket that is open.
 func (d *draft) pairBrackets() {
 	type bracket struct{ index, chain int }
 	opened := []bracket{{index: d.end()}}
@@ -82,7 +87,8 @@ func (d *draft) clone() *draft {
 // end is the index just past the statement's last token.
 func (d *draft) end() int { return len(d.pieces) - 1 }
 
-// at returns a piece, or the last one for an index that is out of range.
+// at returns the piece at an index. An index that is out of range gives the final token.End, so rules can look around a
+// token without checking bounds.
 func (d *draft) at(i int) *piece {
 	if i < 0 || i > d.end() {
 		i = d.end()
@@ -93,8 +99,8 @@ func (d *draft) at(i int) *piece {
 // is tells whether the user wrote one of these keywords or symbols at i.
 func (d *draft) is(i int, words ...string) bool { return !d.at(i).settled && d.at(i).IsAny(words...) }
 
-// sees tells whether the user wrote these keywords or symbols, in turn, from i on.
-func (d *draft) sees(i int, words ...string) bool {
+// hasSequence tells whether the user wrote these keywords or symbols one after another, starting at i.
+func (d *draft) hasSequence(i int, words ...string) bool {
 	for n, word := range words {
 		if !d.is(i+n, word) {
 			return false
@@ -103,12 +109,14 @@ func (d *draft) sees(i int, words ...string) bool {
 	return true
 }
 
-// group returns the index of the parenthesis that closes one at i.
-func (d *draft) group(i int) (closing int, ok bool) {
+// closingParen returns the index of the parenthesis that closes the one at i. ok is false if i has no opening
+// parenthesis, or if that is never closed.
+func (d *draft) closingParen(i int) (closing int, ok bool) {
 	return int(d.at(i).closing), d.is(i, "(") && d.at(i).closing > 0
 }
 
-// level yields the indexes from i to the end of the brackets around it, and skips what is in deeper ones.
+// level yields the indexes from i up to the end of the enclosing brackets. For nested brackets, it yields only the
+// opening bracket.
 func (d *draft) level(i int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i < d.end() && !d.is(i, ")", "}") && yield(i) {
@@ -117,10 +125,11 @@ func (d *draft) level(i int) iter.Seq[int] {
 	}
 }
 
-// next is the index after a token or, if that opens brackets, after those.
+// next returns the index after the token at i or, if that token opens brackets, the index after the closing bracket.
 func (d *draft) next(i int) int { return max(i, int(d.at(i).closing)) + 1 }
 
-// find returns the first index, at the level of i, that has one of the words. Failing that, it is where the level ends.
+// find returns the first index from i on that has one of the words, skipping nested brackets. If there is none, it
+// returns the index at which the enclosing brackets or the statement end.
 func (d *draft) find(i int, words ...string) int {
 	for i < d.end() && !d.is(i, ")", "}") && !d.is(i, words...) {
 		i = d.next(i)
@@ -141,7 +150,7 @@ func (d *draft) wrap(first, last int, before, after string) {
 	d.pieces[last].text += after
 }
 
-// written is the user's text from the piece first to the piece last.
+// written returns the user's text from the piece first to the piece last, with its spaces and comments.
 func (d *draft) written(first, last int) string {
 	if first > last {
 		return ""
@@ -149,7 +158,8 @@ func (d *draft) written(first, last int) string {
 	return d.source[d.pieces[first].Start:d.pieces[last].End()]
 }
 
-// join returns the rewritten statement. The spaces keep the parser from taking 5--1 or 6//2 for a number and a comment.
+// join returns the rewritten statement, and sets each piece's offset. It puts a space between tokens, which keeps the
+// parser from reading 5--1 or 6//2 as a number and a comment. Only the @host of user@host stays attached.
 func (d *draft) join() string {
 	var text strings.Builder
 	for i := range d.end() {
@@ -164,7 +174,8 @@ func (d *draft) join() string {
 	return text.String()
 }
 
-// pieceBefore is the last piece that starts before an offset in the rewritten statement.
+// pieceBefore returns the index of the last piece with any text that starts before an offset in the rewritten
+// statement.
 func (d *draft) pieceBefore(offset int) int {
 	i := sort.Search(len(d.pieces), func(i int) bool { return int(d.pieces[i].offset) >= offset }) - 1
 	for i > 0 && i < d.end() && d.pieces[i].text == "" {

@@ -13,14 +13,14 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// condition lowers an expression whose truth is wanted, to an integer.
+// condition lowers an expression that is used as a truth value. The result has an integer type.
 func (r *resolver) condition(s *scope, syntax ast.Expr) *expr.Expr {
-	return must(r.Env.Truth(r.single(s, syntax)))
+	return must(r.Env.Truth(r.scalar(s, syntax)))
 }
 
-// single lowers an expression that must have one value.
-func (r *resolver) single(s *scope, syntax ast.Expr) *expr.Expr {
-	e := r.singleOrRow(s, syntax)
+// scalar lowers an expression that must be one value, and not a row such as (a, b).
+func (r *resolver) scalar(s *scope, syntax ast.Expr) *expr.Expr {
+	e := r.scalarOrRow(s, syntax)
 	checkOperandColumns(width(e), 1)
 	return e
 }
@@ -33,27 +33,27 @@ func checkOperandColumns(got, want int) {
 	}
 }
 
-// singles lowers the operands of one operator.
-func (r *resolver) singles(s *scope, syntax ...ast.Expr) []*expr.Expr {
-	operands := r.singlesOrRows(s, syntax...)
+// scalars lowers the operands of one operator, each of which must be one value.
+func (r *resolver) scalars(s *scope, syntax ...ast.Expr) []*expr.Expr {
+	operands := r.scalarsOrRows(s, syntax...)
 	for _, e := range operands {
 		checkOperandColumns(width(e), 1)
 	}
 	return operands
 }
 
-func (r *resolver) singlesOrRows(s *scope, syntax ...ast.Expr) []*expr.Expr {
+func (r *resolver) scalarsOrRows(s *scope, syntax ...ast.Expr) []*expr.Expr {
 	operands := make([]*expr.Expr, len(syntax))
 	for i, e := range syntax {
-		operands[i], s = r.singleOrRow(s, e), s.unsure()
+		operands[i], s = r.scalarOrRow(s, e), s.skippable()
 	}
 	return operands
 }
 
-func (r *resolver) singleOrRow(s *scope, syntax ast.Expr) *expr.Expr {
+func (r *resolver) scalarOrRow(s *scope, syntax ast.Expr) *expr.Expr {
 	defer r.descend(1)()
 	e := r.expression(s, bare(syntax))
-	// Any part may turn out to be a key, which is NULL in a subtotal.
+	// Under ROLLUP, any part of an expression may turn out to be a key of GROUP BY, and a key is NULL in a subtotal.
 	if s.block != nil && s.block.rollup && e.Op == expr.OpCall && !e.Nullable {
 		e = new(*e)
 		e.Nullable = true
@@ -61,7 +61,7 @@ func (r *resolver) singleOrRow(s *scope, syntax ast.Expr) *expr.Expr {
 	return e
 }
 
-// bare drops the parentheses and plus signs around an expression, which mean nothing.
+// bare strips the parentheses and unary plus signs around an expression, since they do not change its value.
 func bare(e ast.Expr) ast.Expr {
 	for {
 		if enclosed, ok := e.(*ast.ParenExpr); ok {
@@ -87,9 +87,9 @@ func (r *resolver) expression(s *scope, syntax ast.Expr) *expr.Expr {
 	case ast.BoolVal:
 		return expr.Bool(bool(e))
 	case ast.ValTuple:
-		return expr.Row(r.singlesOrRows(s, e...)...)
+		return expr.Row(r.scalarsOrRows(s, e...)...)
 	case *ast.Subquery:
-		return r.valueOf(s, e)
+		return r.subqueryValue(s, e)
 	case *ast.ExistsExpr:
 		return r.exists(s, e.Subquery)
 	case *ast.GroupConcatExpr:
@@ -135,7 +135,8 @@ func (r *resolver) isUnbound(literal *ast.SQLVal) bool {
 	return literal.Type == ast.ValArg && r.Arguments == nil
 }
 
-// tagged lowers the tagged calls that are whole expressions.
+// tagged lowers a tagged call (see rewrite.go) that is an expression by itself: a variable, or a literal of a date or a
+// time.
 func (r *resolver) tagged(s *scope, tag string, args []ast.Expr) *expr.Expr {
 	text := func(i int) string { return string(args[i].(*ast.SQLVal).Val) }
 	switch tag {
@@ -146,7 +147,7 @@ func (r *resolver) tagged(s *scope, tag string, args []ast.Expr) *expr.Expr {
 	case tagLiteral:
 		return must(r.Env.TemporalLiteral(text(0), text(1)))
 	case tagODBCLiteral:
-		// As in MySQL, one that is not valid is just its text.
+		// As in MySQL, an ODBC literal that is no valid date or time is an ordinary string.
 		if e, err := r.Env.TemporalLiteral(text(0), text(1)); err == nil {
 			return e
 		}
@@ -156,7 +157,8 @@ func (r *resolver) tagged(s *scope, tag string, args []ast.Expr) *expr.Expr {
 	return nil
 }
 
-// failMisplaced is for rewritten syntax that the parser has taken where MySQL would not.
+// failMisplaced reports a tagged call in a position where MySQL would not accept the original syntax. The parser cannot
+// catch that, since it sees an ordinary call.
 func failMisplaced() {
 	fail(mysql.ER_PARSE_ERROR, "syntax error: ANY, ALL, :=, ROLLUP, RETURNING, ON EMPTY or ON ERROR is where it cannot stand")
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
-// maxTableColumns bounds a statement's work, which can double with each view that uses the one before it twice.
+// maxTableColumns limits the columns of all the tables in a statement together. That bounds the work of lowering, which
+// can double with each view that uses the previous view twice.
 const maxTableColumns = 1 << 17
 
-// from lowers a list of tables. Left has the tables that stand before it in the same FROM,
-// which LATERAL and JSON_TABLE can read.
+// from lowers a comma-separated list of tables. left has the tables that stand earlier in the same FROM clause, which
+// LATERAL and JSON_TABLE can read.
 func (r *resolver) from(s *scope, left relation, list ast.TableExprs) relation {
 	if len(list) == 0 {
 		return relation{node: plan.OneRow()}
@@ -41,11 +42,11 @@ func (r *resolver) source(s *scope, left relation, item ast.TableExpr) relation 
 	case *ast.TableFuncExpr:
 		return r.tableFunction(s, item)
 	case *ast.JSONTableExpr:
-		return r.derived(r.jsonTable(s.over(left, fromClause), item), item.Alias.String(), nil)
+		return r.derived(r.jsonTable(s.nested(left, fromClause), item), item.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
 		refuseIf(item.AsOf != nil, "AS OF")
 		if item.Lateral {
-			s = s.over(left, fromClause)
+			s = s.nested(left, fromClause)
 		}
 		switch table := item.Expr.(type) {
 		case ast.TableName:
@@ -60,7 +61,7 @@ func (r *resolver) source(s *scope, left relation, item ast.TableExpr) relation 
 	return relation{}
 }
 
-// table lowers a name in FROM: that of a common table expression, a view or a table.
+// table lowers a name in FROM, which may mean a common table expression, a view or a table.
 func (r *resolver) table(s *scope, name ast.TableName, alias string, partitions ast.Partitions) relation {
 	common, table := s.ctes.find(name), new(Table)
 	if common == nil {
@@ -90,10 +91,11 @@ func (r *resolver) scan(table *Table, alias string) relation {
 		node.Output = append(node.Output,
 			&expr.Column{Name: c.Name, Table: alias, Database: table.Database, Type: c.Type, Nullable: c.Nullable, PrimaryKey: c.PrimaryKey})
 	}
-	return r.counted(node)
+	return r.countedRelation(node)
 }
 
-func (r *resolver) counted(node plan.Node) relation {
+// countedRelation makes a relation of a node, and counts its columns against maxTableColumns.
+func (r *resolver) countedRelation(node plan.Node) relation {
 	table := relationOf(node)
 	if r.columns += len(table.columns); r.columns > maxTableColumns {
 		fail(mysql.ER_TOO_MANY_FIELDS, "the statement has more than %d columns in all, counting each use of a view or of WITH: "+
@@ -102,9 +104,10 @@ func (r *resolver) counted(node plan.Node) relation {
 	return table
 }
 
-// derived makes a table of a node whose columns nothing else refers to yet. It names those.
+// derived makes a derived table of a node. It renames the node's columns in place, after the alias and the optional
+// list of names, so nothing else may refer to those columns yet.
 func (r *resolver) derived(node plan.Node, alias string, list ast.Columns) relation {
-	table := r.counted(node)
+	table := r.countedRelation(node)
 	if len(list) > 0 && len(list) != len(table.columns) {
 		fail(mysql.ER_VIEW_WRONG_LIST, "%s has %d columns, but its list names %d", alias, len(table.columns), len(list))
 	}
@@ -124,17 +127,17 @@ func (r *resolver) derived(node plan.Node, alias string, list ast.Columns) relat
 
 func viewSpec(statement *Statement) *ast.ViewSpec { return statement.Tree.(*ast.DDL).ViewSpec }
 
-// view lowers a view, which sees nothing of the query that names it.
+// view lowers a view's query in a scope of its own, since a view sees no names of the query that uses it.
 func (r *resolver) view(view *Table, alias string) relation {
 	spec := viewSpec(view.View)
 	return r.derived(r.query(&scope{statement: view.View, database: view.Database}, spec.ViewExpr, false).node, alias, spec.Columns)
 }
 
 func (r *resolver) tableFunction(s *scope, call *ast.TableFuncExpr) relation {
-	args := r.arguments(s.over(relation{}, fromClause), call.Name, call.Exprs)
+	args := r.arguments(s.nested(relation{}, fromClause), call.Name, call.Exprs)
 	for i, arg := range args {
 		if arg.HasSubquery() || len(expr.Reads(arg)) > 0 {
-			continue // The function refuses it in its own words.
+			continue // The table function gives its own error for an argument that is not constant.
 		}
 		args[i] = expr.Constant(arg.Type, must(arg.Evaluate()).Clone())
 	}
@@ -145,7 +148,7 @@ func (r *resolver) tableFunction(s *scope, call *ast.TableFuncExpr) relation {
 	return r.scan(&Table{Rows: table}, cmp.Or(call.Alias.String(), call.Name))
 }
 
-// inPartitions is the condition that PARTITION (…) stands for.
+// inPartitions returns the condition that a PARTITION (…) clause stands for.
 func (r *resolver) inPartitions(table *Table, source relation, listed ast.Partitions) *expr.Expr {
 	partitions, subpartitions, err := table.Partitions()
 	check(err)

@@ -1,15 +1,20 @@
-// Package frontend turns SQL text into a plan.
+// Package frontend turns SQL text into a plan. It works in three steps.
 //
-// It works in three steps. The text is split into tokens and rewritten, where MySQL's syntax is not
-// that of the parser. go-mysql-server's parser makes a syntax tree of that. The tree is then lowered:
-// its names are resolved by MySQL's rules, and package expr binds its operators and functions.
+// Rewriting (draft.go, keywords.go, rewrite*.go, respell.go). go-mysql-server's parser lacks some of MySQL's syntax,
+// and misreads some. So the text is split into tokens, and such syntax is spelled in a way that the parser accepts.
+// rewrite.go has examples.
 //
-// One SELECT becomes this chain of nodes, of which any but FROM and the select list can be absent:
+// Parsing (parse.go). The parser makes a syntax tree of the rewritten text. A syntax error is mapped back to the user's
+// text.
+//
+// Lowering (the other files). A resolver walks the tree, looks up each name in a scope by MySQL's rules, and has
+// package expr bind each operator and function. The clauses of one SELECT are collected in a block, and are then
+// stacked into this chain of nodes, of which only FROM and the select list are always present:
 //
 //	FROM → WHERE → GROUP BY → HAVING → windows → select list → DISTINCT → ORDER BY → LIMIT
 //
-// Making it fast is left to package planner. Each use of a table, a view or a common table
-// expression has columns of its own.
+// The plan follows the text literally, and package planner makes it fast. Columns are identified by pointer, never by
+// name, so each use of a table, a view or a common table expression gets new columns.
 package frontend
 
 import (
@@ -23,37 +28,39 @@ import (
 	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
-// Compiler has what one statement is read with. Its errors are Vitess's SQLErrors, with
-// MySQL's numbers, or else those of the Catalog and of the Env's context.
+// Compiler holds the settings with which one statement is parsed and lowered. Its methods return Vitess's SQLErrors,
+// with MySQL's numbers, and pass on the errors of the Catalog and of the Env's context.
 type Compiler struct {
 	Env *expr.Env
 	// Catalog may be nil for Parse, which needs it only to give advice.
 	Catalog Catalog
-	// Database is that of tables which are named without one.
+	// Database is the default database, for tables that are named without one.
 	Database string
 	// SQLMode is sql_mode, and MaxRecursion is cte_max_recursion_depth.
 	SQLMode      string
 	MaxRecursion int64
-	// Arguments are constants for the ? marks. While a statement is only being prepared there
-	// are none, and each mark is a NULL.
+	// Arguments has a constant for each ? mark. It is nil while a statement is only being prepared, and each mark is
+	// then NULL.
 	Arguments []*expr.Expr
-	// FoundRows is told what SQL_CALC_FOUND_ROWS counts.
+	// FoundRows is called with the number of rows that SQL_CALC_FOUND_ROWS counts.
 	FoundRows func(rows int64)
 }
 
-// Catalog is what the names in a statement can stand for.
+// Catalog looks up the tables, functions and variables that a statement names.
 type Catalog interface {
 	// Table returns nil if the table or its database does not exist.
 	Table(database, name string) (*Table, error)
-	// TableFunction takes a name in lower case. Arguments that read no column and have no subquery are constants. It returns nil for an unknown name.
+	// TableFunction binds a call of a table function, whose name is in lower case. Each argument that reads no column
+	// and has no subquery has been evaluated to a constant. It returns nil for an unknown name.
 	TableFunction(name string, args []*expr.Expr) (scan.Table, error)
-	// UserVariable takes a name without its @, and returns a constant.
+	// UserVariable returns a variable's value as a constant. The name lacks its @.
 	UserVariable(name string) *expr.Expr
-	// SystemVariable returns a constant.
+	// SystemVariable returns a variable's value as a constant.
 	SystemVariable(name string, global bool) (*expr.Expr, error)
-	// Function is asked before package expr. It returns nil for a function that it leaves to that.
+	// Function binds a call of a function that depends on the session. It returns nil for any other function, which
+	// package expr then binds.
 	Function(name string, args []*expr.Expr) (*expr.Expr, error)
-	// Databases and Tables serve only for advice.
+	// Databases and Tables list names, which are used only for the hints in errors and warnings.
 	Databases() []string
 	Tables(database string) []string
 }
@@ -63,9 +70,10 @@ type Table struct {
 	Database string
 	// Rows is nil for a view.
 	Rows scan.Table
-	// View is a view's CREATE VIEW.
+	// View is the CREATE VIEW statement of a view, and nil for a table.
 	View *Statement
-	// Partitions, which only a typed table of the logs has, lists the names that its partitions have had.
+	// Partitions lists every name that the table's partitions have had. It is nil unless the table is a typed table of
+	// the logs.
 	Partitions func() (partitions, subpartitions []string, _ error)
 }
 
@@ -73,20 +81,21 @@ type Table struct {
 type Result struct {
 	// Plan gives a column for each of Columns, and then one for each of Assigns.
 	Plan plan.Node
-	// Columns are what clients are told.
+	// Columns describes the result to clients.
 	Columns []expr.Column
-	// Assigns are the user variables that := sets. Each keeps its value in the last row.
+	// Assigns names the user variables that := sets. The session gives each the value that its column has in the last
+	// row.
 	Assigns []string
 	// CountsAll tells that the plan will call FoundRows.
 	CountsAll bool
 }
 
-// Query lowers a query that is part of a statement. One that has no LIMIT of its own yields at most limit rows.
+// Query lowers a query that is part of a statement. If the query has no LIMIT of its own, it yields at most limit rows.
 func (c *Compiler) Query(statement *Statement, syntax ast.SelectStatement, limit int64) (_ *Result, err error) {
 	defer catch(&err)
 	r, s := c.begin(statement)
 	r.top = unparenthesized(syntax)
-	// As in MySQL, a variable keeps all the decimals that were worked out: 1 / 3 has nine.
+	// As in MySQL, SELECT … INTO stores a quotient with its spare digits: 1 / 3 has nine decimals.
 	q := r.query(s, syntax, syntax.GetInto() != nil)
 	if limit < math.MaxInt64 && limitOf(syntax) == nil {
 		q.node = &plan.Limit{Input: q.node, Count: limit}
@@ -106,7 +115,8 @@ func (c *Compiler) View(statement *Statement) (_ *Result, err error) {
 	return result, nil
 }
 
-// Value lowers an expression that is part of a statement, as one row of one column that keeps its spare digits.
+// Value lowers an expression that is part of a statement, such as the right side of a SET. The result is one row of one
+// column, which keeps its spare digits.
 func (c *Compiler) Value(statement *Statement, e ast.Expr) (_ *Result, err error) {
 	defer catch(&err)
 	r, s := c.begin(statement)
@@ -118,11 +128,12 @@ func (c *Compiler) Filter(statement *Statement, table scan.Table, condition ast.
 	defer catch(&err)
 	r, s := c.begin(statement)
 	source := r.scan(&Table{Rows: table}, table.Name())
-	source.node = filtered(source.node, r.condition(s.over(source, whereClause), condition))
+	source.node = filtered(source.node, r.condition(s.nested(source, whereClause), condition))
 	return r.result(r.selectAll(s, source, nil, nil)), nil
 }
 
-// Condition lowers the text of one expression over a table. It returns a scan of all the table's columns, and an integer that reads those.
+// Condition parses and lowers the text of a condition on a table. It returns a scan of all the table's columns, and the
+// condition as an integer expression over that scan's columns.
 func (c *Compiler) Condition(table *Table, text string) (_ *plan.Scan, _ *expr.Expr, err error) {
 	defer catch(&err)
 	statement, syntax := c.parseCondition(text)
@@ -131,17 +142,18 @@ func (c *Compiler) Condition(table *Table, text string) (_ *plan.Scan, _ *expr.E
 	}
 	r, s := c.begin(statement)
 	source := r.scan(table, table.Rows.Name())
-	return source.node.(*plan.Scan), r.condition(s.over(source, whereClause), syntax), nil
+	return source.node.(*plan.Scan), r.condition(s.nested(source, whereClause), syntax), nil
 }
 
-// resolver lowers one statement. Its methods return no errors: they call fail or check, which unwind to catch.
+// resolver lowers one statement. Its methods return no errors. They call fail or check, which panic, and the exported
+// method that started the work turns the panic back into an error with catch.
 type resolver struct {
 	*Compiler
-	// top is the statement's own query.
+	// top is the statement's outermost query.
 	top ast.SelectStatement
-	// depth is how deeply the present place is nested, and columns is how many all tables so far have.
+	// depth is the nesting depth of the syntax that is being lowered. columns counts the columns of all tables so far.
 	depth, columns int
-	// firstTable is the first that the statement reads, for advice.
+	// firstTable is the first table that the statement reads. Hints about unknown columns name it.
 	firstTable ast.TableName
 	// volatileCalls counts the calls so far whose values are random.
 	volatileCalls int
@@ -153,7 +165,8 @@ func (c *Compiler) begin(statement *Statement) (*resolver, *scope) {
 	return &resolver{Compiler: c}, &scope{statement: statement, database: c.Database}
 }
 
-// descend is called on the way into anything that can nest. It returns what to call on the way out.
+// descend must be called on entering any syntax that can nest. It enforces MaxDepth, and stops a cancelled statement.
+// The caller defers the function that it returns.
 func (r *resolver) descend(levels int) (ascend func()) {
 	if r.depth += levels; r.depth > MaxDepth {
 		failTooDeep()
@@ -165,18 +178,18 @@ func (r *resolver) descend(levels int) (ascend func()) {
 func (r *resolver) result(q query) *Result {
 	result := &Result{Plan: q.node, CountsAll: r.countsAll, Assigns: q.assigns}
 	for i, column := range q.node.Columns()[:len(q.items)] {
-		told := *column
+		described := *column
 		if source := q.items[i].column; source != nil {
-			told.Table, told.Database, told.PrimaryKey = source.Table, source.Database, source.PrimaryKey
+			described.Table, described.Database, described.PrimaryKey = source.Table, source.Database, source.PrimaryKey
 		}
-		result.Columns = append(result.Columns, told)
+		result.Columns = append(result.Columns, described)
 	}
 	return result
 }
 
 type failure struct{ err error }
 
-// catch is deferred by each function that starts work which can fail.
+// catch turns a panic from check or fail into an error. Every exported function that can reach those must defer it.
 func catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:

@@ -14,7 +14,8 @@ import (
 
 const codeGroupingNotKey = 3602
 
-// takeRollup returns a GROUP BY without its WITH ROLLUP. In a subtotal any column may be NULL, which later clauses must allow for.
+// takeRollup notes whether a GROUP BY list ends in WITH ROLLUP, and returns the list without it. Under ROLLUP it marks
+// all columns nullable, because any of them may be a key, which is NULL in a subtotal.
 func (b *block) takeRollup(list ast.GroupBy) ast.GroupBy {
 	if len(list) == 0 {
 		return nil
@@ -31,21 +32,21 @@ func (r *resolver) groupBy(s *scope, list ast.GroupBy) {
 	b := s.block
 	for _, e := range list {
 		var it *item
-		if index, ok := position(e, len(b.items), s.clause); ok {
+		if index, ok := ordinal(e, len(b.items), s.clause); ok {
 			it = b.items[index]
 		} else if name, ok := bare(e).(*ast.ColName); ok {
 			it = b.groupedItem(name)
 		}
 		var key *expr.Expr
 		if it == nil {
-			key = r.single(s, e)
+			key = r.scalar(s, e)
 		} else {
 			key, b.keyItems[it] = it.expr, len(b.keys)
 		}
-		if b.aggregated.Touches(key) || b.late.Touches(key) || plan.SetOf(plan.ColumnsOf(b.groupings)).Touches(key) {
+		if b.aggregated.Touches(key) || b.afterHaving.Touches(key) || plan.SetOf(plan.ColumnsOf(b.groupings)).Touches(key) {
 			fail(mysql.ER_WRONG_GROUP_FIELD, "cannot group by %s, which has an aggregate, a window function or a :=", key)
 		}
-		if it != nil && key.IsVolatile() { // It must have the value that the select list shows.
+		if it != nil && key.IsVolatile() { // It is computed once, so that the key and the select list have the same random value.
 			computed := plan.Compute(it.name, key)
 			b.node, key = plan.Extend(b.node, computed), computed.Column.Read()
 			it.expr = key
@@ -54,7 +55,8 @@ func (r *resolver) groupBy(s *scope, list ast.GroupBy) {
 	}
 }
 
-// groupedItem finds the item that a name in GROUP BY means: there a column's name comes before an item's.
+// groupedItem returns the item of the select list that a name in GROUP BY means, or nil. In GROUP BY, a column of FROM
+// takes precedence over an alias.
 func (b *block) groupedItem(name *ast.ColName) *item {
 	it := b.itemNamed(name, groupByClause)
 	if it == nil || it.column != nil && name.Name.EqualString(it.column.Name) {
@@ -66,7 +68,7 @@ func (b *block) groupedItem(name *ast.ColName) *item {
 	return it
 }
 
-// keyNamed finds a key that is just a column.
+// keyNamed returns the column that a name means, if that column is itself a key of GROUP BY.
 func (b *block) keyNamed(name *ast.ColName) (found *expr.Column) {
 	for _, key := range b.keys {
 		if key.Column == nil || !strings.EqualFold(name.Name.String(), key.Column.Name) || !belongsTo(key.Column, name.Qualifier) {
@@ -84,7 +86,8 @@ func failGrouping() {
 	fail(mysql.ER_INVALID_GROUP_FUNC_USE, "GROUPING() needs GROUP BY ... WITH ROLLUP")
 }
 
-// groupingCall has one bit for each argument, the last in the lowest place.
+// groupingCall lowers GROUPING(a, b, …), whose value has one bit for each argument, with the last argument in the
+// lowest bit. The bits are columns that subtotalFlags defines later.
 func (r *resolver) groupingCall(s *scope, call *ast.FuncExpr) *expr.Expr {
 	if !s.clause.followsGrouping() || s.inAggregate || len(call.Exprs) == 0 {
 		failGrouping()
@@ -103,8 +106,8 @@ func (r *resolver) groupingCall(s *scope, call *ast.FuncExpr) *expr.Expr {
 	return bits
 }
 
-// grouping makes the node of GROUP BY, and changes the later clauses to read its columns. It gives
-// the aggregates, the keys, and from each group's first row the other columns that are read.
+// grouping makes the node of GROUP BY, and rewrites the later clauses to read that node's columns. The node yields the
+// aggregates and the keys. Any other column that a later clause reads is taken from the first row of each group.
 func (r *resolver) grouping(b *block) plan.Node {
 	keys := b.keyColumns()
 	keyColumns := plan.ColumnsOf(keys)
@@ -121,7 +124,7 @@ func (r *resolver) grouping(b *block) plan.Node {
 			readers = append(readers, it.expr)
 		}
 	}
-	firsts := readOf(b.node, readers...)
+	firsts := columnsReadFrom(b.node, readers...)
 	if b.rollup {
 		node := &plan.Rollup{Input: b.node, Keys: keys, Kept: &expr.Column{Name: "kept", Type: sqltype.Int64}, Firsts: plan.Pass(firsts), Aggregates: b.aggregates}
 		return plan.Extend(node, r.subtotalFlags(b, node.Kept)...)
@@ -137,7 +140,7 @@ func (r *resolver) grouping(b *block) plan.Node {
 	return node
 }
 
-// keyColumns gives each key the column that later clauses read it from.
+// keyColumns pairs each key with the column from which later clauses read it.
 func (b *block) keyColumns() []plan.Item {
 	keys := make([]plan.Item, len(b.keys))
 	for i, key := range b.keys {
@@ -154,7 +157,8 @@ func (b *block) keyColumns() []plan.Item {
 	return keys
 }
 
-// subtotalFlags computes the calls of GROUPING, from the number of keys that a row is no subtotal over.
+// subtotalFlags defines the bit of each argument of GROUPING. The column kept tells how many leading keys a row is
+// grouped by, so the key at index i is rolled up if kept <= i.
 func (r *resolver) subtotalFlags(b *block, kept *expr.Column) (flags []plan.Item) {
 	for _, call := range b.groupings {
 		key := slices.IndexFunc(b.keys, func(key *expr.Expr) bool { return expr.Equal(key, call.Expr) })
@@ -166,7 +170,8 @@ func (r *resolver) subtotalFlags(b *block, kept *expr.Column) (flags []plan.Item
 	return flags
 }
 
-// afterGrouping changes each expression that is evaluated on groups, but for the items that are keys.
+// afterGrouping replaces each expression that is evaluated after GROUP BY by what change returns for it. It skips the
+// items that GROUP BY names as keys.
 func (b *block) afterGrouping(change func(*expr.Expr) *expr.Expr) {
 	for _, it := range b.items {
 		if _, isKey := b.keyItems[it]; !isKey {

@@ -14,7 +14,8 @@ var planHints = strings.Fields(`BKA NO_BKA BNL NO_BNL HASH_JOIN NO_HASH_JOIN DER
 	ORDER_INDEX NO_ORDER_INDEX INDEX_MERGE NO_INDEX_MERGE MRR NO_MRR NO_ICP NO_RANGE_OPTIMIZATION SKIP_SCAN NO_SKIP_SCAN
 	SEMIJOIN NO_SEMIJOIN SUBQUERY QB_NAME`)
 
-// readHints takes the blanks and comments after a SELECT, which may start with optimizer hints: /*+ … */.
+// readHints takes the spaces and comments that follow a SELECT keyword. If they start with optimizer hints, /*+ … */,
+// it notes the hints that we honour and refuses the unknown ones.
 func (s *Statement) readHints(comments string) {
 	text, hinted := strings.CutPrefix(strings.TrimSpace(comments), "/*+")
 	if !hinted {
@@ -31,7 +32,7 @@ func (s *Statement) readHints(comments string) {
 		case name != "MAX_EXECUTION_TIME":
 			unsupported("the hint %s is not supported", name)
 		case s.TimeLimit == 0:
-			s.TimeLimit, _ = strconv.ParseInt(arguments.Raw, 10, 64) // As in MySQL, one that is no number is ignored.
+			s.TimeLimit, _ = strconv.ParseInt(arguments.Raw, 10, 64) // As in MySQL, a limit that is not a number is ignored.
 		}
 	}
 }

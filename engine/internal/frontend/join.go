@@ -11,14 +11,14 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 )
 
-// joinKinds has Left for a RIGHT JOIN, whose sides are then swapped.
+// joinKinds maps the parser's joins to the plan's. A RIGHT JOIN becomes a left join with its sides swapped.
 var joinKinds = map[string]plan.JoinKind{
 	ast.JoinStr: plan.Inner, ast.StraightJoinStr: plan.Inner, ast.NaturalJoinStr: plan.Inner,
 	ast.LeftJoinStr: plan.Left, ast.NaturalLeftJoinStr: plan.Left, ast.RightJoinStr: plan.Left, ast.NaturalRightJoinStr: plan.Left,
 	ast.FullOuterJoinStr: plan.Full, ast.NaturalFullJoinStr: plan.Full,
 }
 
-// beside has the columns of two relations, and no node.
+// beside returns a relation with the columns of both relations, for resolving names. It has no node.
 func beside(left, right relation) relation {
 	if len(left.columns) == 0 {
 		return relation{columns: right.columns, unqualified: right.unqualified}
@@ -44,7 +44,7 @@ func (r *resolver) join(s *scope, before relation, j *ast.JoinTableExpr) relatio
 	}
 	var on []*expr.Expr
 	if j.Condition.On != nil {
-		on = expr.Conjuncts(r.condition(s.over(written, onClause), j.Condition.On))
+		on = expr.Conjuncts(r.condition(s.nested(written, onClause), j.Condition.On))
 	}
 	written.node = joined(kind, left, right, on...).node
 	return written
@@ -63,7 +63,8 @@ func joined(kind plan.JoinKind, left, right relation, on ...*expr.Expr) relation
 	return both
 }
 
-// makeNullable is for columns that a later step can pad with NULLs. What has read them so far is below that step.
+// makeNullable marks columns that an outer join or a subtotal can fill with NULL. The expressions that were bound to
+// them earlier stay valid, because those are evaluated before the NULLs are added.
 func makeNullable(columns []*expr.Column) {
 	for _, c := range columns {
 		c.Nullable = true
@@ -83,8 +84,9 @@ func checkTableNames(left, right relation) {
 	}
 }
 
-// joinUsing joins on the listed columns or, with no list, on all that the two sides share.
-// * then gives the shared columns, the others of the side that is kept whole, and the rest.
+// joinUsing joins on the listed columns or, if there is no list, on all the names that both sides have. As in MySQL, *
+// then gives the shared columns first, then the other columns of the left side, and then those of the right side. For a
+// RIGHT JOIN the sides are already swapped.
 func (r *resolver) joinUsing(kind plan.JoinKind, left, right relation, listed ast.Columns) relation {
 	if kind == plan.Full {
 		unsupported("FULL JOIN is supported only with ON")
@@ -103,7 +105,7 @@ func (r *resolver) joinUsing(kind plan.JoinKind, left, right relation, listed as
 			continue
 		}
 		if other := right.find(ast.TableName{}, c.Name, fromClause); other != nil {
-			// Looking it up again refuses a name that the left side has twice.
+			// The second lookup fails if the left side has the name twice.
 			shared = append(shared, left.find(ast.TableName{}, c.Name, fromClause))
 			on = append(on, r.apply("=", c.Read(), other.Read()))
 			merged.Add(c, other)

@@ -18,7 +18,7 @@ func (r *resolver) jsonTable(s *scope, syntax *ast.JSONTableExpr) plan.Node {
 	if _, isSubquery := bare(syntax.Data).(*ast.Subquery); isSubquery {
 		fail(mysql.ER_WRONG_ARGUMENTS, "the document of JSON_TABLE cannot be a subquery, as in MySQL: join it as a derived table")
 	}
-	node := &plan.Expand{Input: plan.OneRow(), Name: "JSON_TABLE", Argument: must(r.Env.Document("json_table", r.single(s, syntax.Data)))}
+	node := &plan.Expand{Input: plan.OneRow(), Name: "JSON_TABLE", Argument: must(r.Env.Document("json_table", r.scalar(s, syntax.Data)))}
 	top, env, columns := r.jsonLevel(node, syntax.Spec), r.Env, len(node.Output)
 	node.Rows = func(document sqltype.Value, yield func([]sqltype.Value) error) error {
 		if document.IsNull() {
@@ -34,7 +34,8 @@ func (r *resolver) jsonTable(s *scope, syntax *ast.JSONTableExpr) plan.Node {
 	return node
 }
 
-// jsonLevel adds a level's columns to the node, in the order in which they are written.
+// jsonLevel lowers one COLUMNS clause and those nested in it. It adds their columns to the node in the order in which
+// they are written.
 func (r *resolver) jsonLevel(node *plan.Expand, spec *ast.JSONTableSpec) *jsonLevel {
 	level := &jsonLevel{path: must(jsontext.ParsePath(spec.Path))}
 	for _, definition := range spec.Columns {
@@ -43,7 +44,7 @@ func (r *resolver) jsonLevel(node *plan.Expand, spec *ast.JSONTableSpec) *jsonLe
 			continue
 		}
 		c := r.jsonColumn(definition)
-		c.place = len(node.Output)
+		c.index = len(node.Output)
 		node.Output = append(node.Output, &expr.Column{Name: c.name, Type: c.typ, Nullable: true})
 		level.columns = append(level.columns, c)
 	}
@@ -67,7 +68,7 @@ func (r *resolver) jsonColumn(definition *ast.JSONTableColDef) jsonColumn {
 
 func (r *resolver) columnType(column string, written ast.ColumnType) sqltype.Type {
 	refuseIf(bool(written.Zerofill), "ZEROFILL")
-	name, length, scale := strings.ToLower(written.Type), size(written.Length), size(written.Scale)
+	name, length, scale := strings.ToLower(written.Type), typeSize(written.Length), typeSize(written.Scale)
 	t, known := namedTypes()[name]
 	switch class := t.Class(); {
 	case !known || class == sqltype.Double && scale >= 0:
@@ -95,7 +96,7 @@ func (r *resolver) columnType(column string, written ast.ColumnType) sqltype.Typ
 	return t
 }
 
-// namedTypes are those that a column of JSON_TABLE can have, with the sizes that they have if none is written.
+// namedTypes maps the name of each type that a column of JSON_TABLE can have to that type, with its default size.
 var namedTypes = sync.OnceValue(func() map[string]sqltype.Type {
 	text, bytes := sqltype.DefaultCollation, sqltype.BinaryCollation
 	types := map[string]sqltype.Type{}

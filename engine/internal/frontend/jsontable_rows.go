@@ -12,7 +12,7 @@ import (
 
 const codeMissingJSONValue = 3665
 
-// jsonLevel is a path with its COLUMNS: a JSON_TABLE's own, or a NESTED PATH.
+// jsonLevel is a path with its COLUMNS clause: either the top level of a JSON_TABLE, or a NESTED PATH.
 type jsonLevel struct {
 	path    jsontext.Path
 	columns []jsonColumn
@@ -30,21 +30,22 @@ const (
 type jsonColumn struct {
 	name string
 	typ  sqltype.Type
-	// place is the column's in a row.
-	place            int
+	// index is the column's index in an output row.
+	index            int
 	kind             jsonColumnKind
 	path             jsontext.Path
 	onEmpty, onError jsonFallback
 }
 
-// jsonFallback is what ON EMPTY or ON ERROR asks for.
+// jsonFallback is the response that ON EMPTY or ON ERROR asks for: an error, or a value.
 type jsonFallback struct {
 	fails bool
 	value sqltype.Value
 }
 
-// each fills the level's columns of a row for each value that its path finds, and yields the rows
-// of each nested level in turn. While one of those is at work, the columns of the others are NULL.
+// each yields the rows of this level. For each value that the level's path finds, it fills in the level's columns, and
+// then yields the rows of each nested level in turn. While one nested level yields, the columns of its siblings are
+// NULL. If no nested level yields anything, the value still gives one row.
 func (l *jsonLevel) each(env *expr.Env, within jsontext.Document, row []sqltype.Value, yield func([]sqltype.Value) error) (yielded bool, _ error) {
 	found, err := l.path.Find(env.Context, nil, within)
 	if err != nil {
@@ -52,7 +53,7 @@ func (l *jsonLevel) each(env *expr.Env, within jsontext.Document, row []sqltype.
 	}
 	for number, value := range found {
 		for i := range l.columns {
-			if row[l.columns[i].place], err = l.columns[i].value(env, value, number+1); err != nil {
+			if row[l.columns[i].index], err = l.columns[i].value(env, value, number+1); err != nil {
 				return false, err
 			}
 		}
@@ -71,7 +72,7 @@ func (l *jsonLevel) each(env *expr.Env, within jsontext.Document, row []sqltype.
 		}
 	}
 	for i := range l.columns {
-		row[l.columns[i].place] = sqltype.NullValue
+		row[l.columns[i].index] = sqltype.NullValue
 	}
 	return len(found) > 0, nil
 }

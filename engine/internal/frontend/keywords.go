@@ -6,7 +6,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// overReserved are the words that MySQL takes as names and the parser, in some or all places, does not.
+// overReserved has the words that MySQL accepts as names but the parser, in some or all positions, does not.
 var overReserved = wordSet(`account application_password_admin attribute audit_abort_exempt audit_admin authentication_policy_admin
 	avg backup_admin binlog_admin binlog_encryption_admin bit_and bit_or bit_xor cast clone_admin comment connection_admin contained copy count
 	encrypted encryption_key_admin encryption_key_id escape event exclusive execute extract failed_login_attempts file firewall_admin
@@ -27,7 +27,7 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
-// quoteIfName puts backticks around a word that is a name where it stands, if the parser would not see that.
+// quoteIfName puts backticks around the word at i if MySQL reads it as a name there and the parser might not.
 func (d *draft) quoteIfName(i int) {
 	p := d.at(i)
 	if p.Kind != token.Word || p.settled {
@@ -48,15 +48,16 @@ func isOddName(word string) bool {
 	return word[0] <= '9' || strings.ContainsFunc(word, func(r rune) bool { return r == '$' || r > 'z' })
 }
 
-// namesBaseWindow tells whether a word is the w of OVER (w …) or WINDOW v AS (w …), where the parser takes no keyword at all.
+// namesBaseWindow tells whether the word at i is the w of OVER (w …) or of WINDOW v AS (w …). The parser accepts no
+// keyword at all as a name there.
 func (d *draft) namesBaseWindow(i int) bool {
 	return d.is(i-1, "(") && d.is(i-2, "OVER", "AS") && d.is(i+1, ")", "ORDER", "PARTITION", "ROWS", "RANGE")
 }
 
-// isKeyword tells whether one of overReserved is a keyword where it stands.
+// isKeyword tells whether the word at i, which is in overReserved, is used as a keyword rather than as a name.
 func (d *draft) isKeyword(i int) bool {
-	if closing, isCall := d.group(i + 1); isCall {
-		listsColumns := d.is(i-1, ")", "AS", "VIEW", "TABLE") || d.sees(closing+1, "AS", "(")
+	if closing, isCall := d.closingParen(i + 1); isCall {
+		listsColumns := d.is(i-1, ")", "AS", "VIEW", "TABLE") || d.hasSequence(closing+1, "AS", "(")
 		return !listsColumns
 	}
 	switch strings.ToLower(d.at(i).Raw) {
@@ -65,7 +66,7 @@ func (d *draft) isKeyword(i int) bool {
 	case "full":
 		return d.is(i+1, "JOIN", "OUTER") && !d.is(i-1, "FROM", "JOIN", "AS", ",", "(")
 	case "first":
-		return d.sees(i-2, ")", "FROM") && d.is(i+1, "OVER", "RESPECT", "IGNORE")
+		return d.hasSequence(i-2, ")", "FROM") && d.is(i+1, "OVER", "RESPECT", "IGNORE")
 	case "returning":
 		return d.endsOperand(i-1) && d.at(i+1).Kind == token.Word && !d.is(i+1, afterName...)
 	case "execute":

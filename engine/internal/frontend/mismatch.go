@@ -11,11 +11,11 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// logsDatabase has the tables, such as changes, whose columns warnOfNoMatch knows.
+// logsDatabase is the database of the built-in tables, such as changes.
 const logsDatabase = "binlog"
 
-// warnOfNoMatch takes a test that a subject equals one of some values. It warns of those on the logs'
-// own columns that are valid SQL, look right, and can never hold.
+// warnOfNoMatch inspects subject = value or subject IN (values). It warns of a test on a built-in column that is valid
+// SQL and looks right but can never be true, such as table_name = 'shop.orders'.
 func (r *resolver) warnOfNoMatch(subject *expr.Expr, values []*expr.Expr) {
 	for _, value := range values {
 		column, constant := subject.Column, value

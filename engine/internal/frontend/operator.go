@@ -16,20 +16,20 @@ import (
 func (r *resolver) operator(s *scope, syntax ast.Expr) *expr.Expr {
 	switch e := syntax.(type) {
 	case *ast.AndExpr:
-		return r.apply("and", r.singles(s, e.Left, e.Right)...)
+		return r.apply("and", r.scalars(s, e.Left, e.Right)...)
 	case *ast.OrExpr:
 		return r.or(s, e)
 	case *ast.XorExpr:
-		return r.apply("xor", r.singles(s, e.Left, e.Right)...)
+		return r.apply("xor", r.scalars(s, e.Left, e.Right)...)
 	case *ast.NotExpr:
-		return r.apply("not", r.single(s, e.Expr))
+		return r.apply("not", r.scalar(s, e.Expr))
 	case *ast.IsExpr:
 		test := strings.Replace(e.Operator, "not ", "", 1)
-		return r.negatedIf(test != e.Operator, r.apply(test, r.single(s, e.Expr)))
+		return r.negatedIf(test != e.Operator, r.apply(test, r.scalar(s, e.Expr)))
 	case *ast.ComparisonExpr:
 		return r.comparison(s, e)
 	case *ast.RangeCond:
-		return r.negatedIf(e.Operator == ast.NotBetweenStr, r.apply("between", r.singles(s, e.Left, e.From, e.To)...))
+		return r.negatedIf(e.Operator == ast.NotBetweenStr, r.apply("between", r.scalars(s, e.Left, e.From, e.To)...))
 	case *ast.BinaryExpr:
 		return r.binary(s, e)
 	case *ast.UnaryExpr:
@@ -37,23 +37,23 @@ func (r *resolver) operator(s *scope, syntax ast.Expr) *expr.Expr {
 	case *ast.CaseExpr:
 		return r.caseOf(s, e)
 	case *ast.CollateExpr:
-		return must(r.Env.Collate(r.single(s, e.Expr), e.Collation))
+		return must(r.Env.Collate(r.scalar(s, e.Expr), e.Collation))
 	case *ast.ConvertExpr:
-		return must(r.Env.CastAs(r.single(s, e.Expr), castTarget(e.Type)))
+		return must(r.Env.CastAs(r.scalar(s, e.Expr), castTarget(e.Type)))
 	case *ast.ConvertUsingExpr:
-		return must(r.Env.ConvertUsing(r.single(s, e.Expr), e.Type))
+		return must(r.Env.ConvertUsing(r.scalar(s, e.Expr), e.Type))
 	case *ast.CharExpr:
 		return must(r.Env.Char(e.Type, r.arguments(s, "CHAR", e.Exprs)...))
 	case *ast.TrimExpr:
-		args := r.singles(s, e.Str, e.Pattern)
+		args := r.scalars(s, e.Str, e.Pattern)
 		return must(r.Env.Trim(args[0], args[1], e.Dir != ast.Trailing, e.Dir != ast.Leading))
 	case *ast.ExtractFuncExpr:
-		return must(r.Env.Extract(e.Unit, r.single(s, e.Expr)))
+		return must(r.Env.Extract(e.Unit, r.scalar(s, e.Expr)))
 	case *ast.TimestampFuncExpr:
 		if e.Name == "timestampadd" {
 			return r.dateAdd(s, e.Expr2, &ast.IntervalExpr{Expr: e.Expr1, Unit: e.Unit}, false)
 		}
-		args := r.singles(s, e.Expr1, e.Expr2)
+		args := r.scalars(s, e.Expr1, e.Expr2)
 		return must(r.Env.TimestampDiff(e.Unit, args[0], args[1]))
 	case *ast.IntervalExpr:
 		fail(mysql.ER_PARSE_ERROR, "an INTERVAL can only be added to or subtracted from a date")
@@ -62,7 +62,7 @@ func (r *resolver) operator(s *scope, syntax ast.Expr) *expr.Expr {
 	return nil
 }
 
-// syntaxName puts in SQL's words an expression that we refuse.
+// syntaxName names an unsupported expression for an error message.
 func syntaxName(syntax ast.Expr) string {
 	switch syntax.(type) {
 	case *ast.MatchExpr:
@@ -82,7 +82,7 @@ func (r *resolver) negatedIf(negated bool, e *expr.Expr) *expr.Expr {
 	return e
 }
 
-// or lowers a chain of OR, whose first links may stand for := (see rewriteVariable).
+// or lowers a chain of ORs as one call. The first operands may be tagged calls that stand for := (see rewriteVariable).
 func (r *resolver) or(s *scope, last *ast.OrExpr) *expr.Expr {
 	var chain []ast.Expr
 	first := ast.Expr(last)
@@ -92,14 +92,16 @@ func (r *resolver) or(s *scope, last *ast.OrExpr) *expr.Expr {
 	chain = append(chain, first)
 	slices.Reverse(chain)
 	defer r.descend(len(chain))()
-	return r.chain(s, chain)
+	return r.orOperands(s, chain)
 }
 
-func (r *resolver) chain(s *scope, chain []ast.Expr) *expr.Expr {
+// orOperands lowers the operands of a chain of ORs. If the first stands for @name :=, the others are the value that is
+// assigned.
+func (r *resolver) orOperands(s *scope, chain []ast.Expr) *expr.Expr {
 	if tag, args := tagOf(chain[0]); tag == tagAssign && len(chain) > 1 {
-		return r.assign(s, string(args[0].(*ast.SQLVal).Val), r.chain(s, chain[1:]))
+		return r.assign(s, string(args[0].(*ast.SQLVal).Val), r.orOperands(s, chain[1:]))
 	}
-	operands := r.singles(s, chain...)
+	operands := r.scalars(s, chain...)
 	if len(operands) == 1 {
 		return operands[0]
 	}
@@ -112,18 +114,18 @@ func (r *resolver) comparison(s *scope, e *ast.ComparisonExpr) *expr.Expr {
 	case ast.InStr:
 		return r.negatedIf(negated, r.in(s, e.Left, e.Right))
 	case ast.RegexpStr:
-		return r.negatedIf(negated, r.apply("regexp_like", r.singles(s, e.Left, e.Right)...))
+		return r.negatedIf(negated, r.apply("regexp_like", r.scalars(s, e.Left, e.Right)...))
 	case ast.LikeStr:
 		operands := []ast.Expr{e.Left, e.Right}
 		if e.Escape != nil {
 			operands = append(operands, e.Escape)
 		}
-		return r.negatedIf(negated, r.apply(operator, r.singles(s, operands...)...))
+		return r.negatedIf(negated, r.apply(operator, r.scalars(s, operands...)...))
 	}
 	if tag, args := tagOf(e.Right); tag == tagAny || tag == tagAll {
 		return r.quantified(s, e.Left, operator, tag == tagAll, args[0])
 	}
-	operands := r.singlesOrRows(s, e.Left, e.Right)
+	operands := r.scalarsOrRows(s, e.Left, e.Right)
 	if operator == ast.EqualStr {
 		r.warnOfNoMatch(operands[0], operands[1:])
 	}
@@ -131,7 +133,8 @@ func (r *resolver) comparison(s *scope, e *ast.ComparisonExpr) *expr.Expr {
 }
 
 func (r *resolver) in(s *scope, subject, set ast.Expr) *expr.Expr {
-	// As in MySQL, IN ((SELECT …)) tests the subquery's rows. To the parser it is a list of one value.
+	// As in MySQL, IN ((SELECT …)) tests all of the subquery's rows, although the parser reads it as a list of one
+	// value.
 	if _, isQuery := bare(set).(*ast.Subquery); isQuery {
 		return r.quantified(s, subject, ast.EqualStr, false, set)
 	}
@@ -140,9 +143,9 @@ func (r *resolver) in(s *scope, subject, set ast.Expr) *expr.Expr {
 		failMisplaced()
 	}
 	if tag, args := tagOf(list[0]); tag == tagMember {
-		return r.apply("member of", r.singles(s, subject, args[0])...)
+		return r.apply("member of", r.scalars(s, subject, args[0])...)
 	}
-	operands := r.singlesOrRows(s, append([]ast.Expr{subject}, list...)...)
+	operands := r.scalarsOrRows(s, append([]ast.Expr{subject}, list...)...)
 	r.warnOfNoMatch(operands[0], operands[1:])
 	return r.apply("in", operands...)
 }
@@ -159,12 +162,12 @@ func (r *resolver) binary(s *scope, e *ast.BinaryExpr) *expr.Expr {
 	case isInterval(e.Right) && (e.Operator == ast.PlusStr || e.Operator == ast.MinusStr):
 		return r.dateAdd(s, e.Left, e.Right, e.Operator == ast.MinusStr)
 	}
-	return r.apply(strings.ToLower(e.Operator), r.singles(s, e.Left, e.Right)...)
+	return r.apply(strings.ToLower(e.Operator), r.scalars(s, e.Left, e.Right)...)
 }
 
 func (r *resolver) dateAdd(s *scope, date, interval ast.Expr, subtract bool) *expr.Expr {
 	amount := interval.(*ast.IntervalExpr)
-	args := r.singles(s, date, amount.Expr)
+	args := r.scalars(s, date, amount.Expr)
 	return must(r.Env.DateAdd(args[0], args[1], amount.Unit, subtract))
 }
 
@@ -173,9 +176,9 @@ func (r *resolver) unary(s *scope, e *ast.UnaryExpr) *expr.Expr {
 	charset, introduces := strings.CutPrefix(operator, "_")
 	if clause, ok := e.Expr.(*ast.CollateExpr); ok && introduces {
 		// The parser binds COLLATE more tightly than the character set's name.
-		return r.single(s, &ast.CollateExpr{Expr: &ast.UnaryExpr{Operator: e.Operator, Expr: clause.Expr}, Collation: clause.Collation})
+		return r.scalar(s, &ast.CollateExpr{Expr: &ast.UnaryExpr{Operator: e.Operator, Expr: clause.Expr}, Collation: clause.Collation})
 	}
-	operand := r.single(s, e.Expr)
+	operand := r.scalar(s, e.Expr)
 	switch {
 	case introduces:
 		return must(r.Env.Introduce(charset, operand))
@@ -199,14 +202,14 @@ func (r *resolver) caseOf(s *scope, e *ast.CaseExpr) *expr.Expr {
 }
 
 func castTarget(t *ast.ConvertType) expr.CastTarget {
-	return expr.CastTarget{Name: strings.ToLower(t.Type), Charset: t.Charset, Length: size(t.Length), Scale: size(t.Scale)}
+	return expr.CastTarget{Name: strings.ToLower(t.Type), Charset: t.Charset, Length: typeSize(t.Length), Scale: typeSize(t.Scale)}
 }
 
-// size reads a type's length or scale. It is -1 if there is none.
-func size(written *ast.SQLVal) int {
+// typeSize returns the length or the scale that is written after a type, or -1 if there is none.
+func typeSize(written *ast.SQLVal) int {
 	if written == nil {
 		return -1
 	}
-	n, _ := strconv.Atoi(string(written.Val)) // One that overflows is the largest, which no type allows.
+	n, _ := strconv.Atoi(string(written.Val)) // On overflow this is the largest int, which every type refuses.
 	return n
 }

@@ -18,7 +18,7 @@ const (
 	codeOrderNotSelected = 3065
 )
 
-// sortKey is a member of a query's ORDER BY. It has an item or an expression.
+// sortKey is one key of a query's ORDER BY. If it names an item of the select list, item is set and Expr is not.
 type sortKey struct {
 	item *item
 	expr.SortKey
@@ -29,13 +29,13 @@ func (r *resolver) orderBy(s *scope, order ast.OrderBy) {
 	grouped := b.grouped()
 	for _, o := range order {
 		var key sortKey
-		if index, ok := position(o.Expr, len(b.items), s.clause); ok {
+		if index, ok := ordinal(o.Expr, len(b.items), s.clause); ok {
 			key.item = b.items[index]
-		} else if name, ok := bare(o.Expr).(*ast.ColName); ok { // Here an item's name comes before a column's.
+		} else if name, ok := bare(o.Expr).(*ast.ColName); ok { // In ORDER BY, an alias takes precedence over a column.
 			key.item = b.itemNamed(name, s.clause)
 		}
 		if key.item == nil {
-			key.Expr = r.single(s, o.Expr)
+			key.Expr = r.scalar(s, o.Expr)
 		}
 		key.Descending = o.Direction == ast.DescScr
 		b.order = append(b.order, key)
@@ -45,7 +45,8 @@ func (r *resolver) orderBy(s *scope, order ast.OrderBy) {
 	}
 }
 
-// output puts the select list, DISTINCT, ORDER BY and LIMIT over a node.
+// output stacks the select list, DISTINCT, ORDER BY and LIMIT on a node. Keys of ORDER BY that are not selected become
+// hidden columns, which are dropped at the end.
 func (r *resolver) output(b *block, node plan.Node, keepsDigits bool) query {
 	q, distinct := query{items: b.items}, b.syntax.QueryOpts.Distinct
 	list := &plan.Project{Input: node}
@@ -89,14 +90,14 @@ func (r *resolver) output(b *block, node plan.Node, keepsDigits bool) query {
 	return q
 }
 
-// fromSelected computes a key of ORDER BY from the select list, which is all that is left after DISTINCT.
+// fromSelected rewrites a key of ORDER BY to read only the select list, since no other column is left after DISTINCT.
 func (r *resolver) fromSelected(b *block, list *plan.Project, key *expr.Expr) *expr.Expr {
 	selected := make([]*expr.Expr, len(b.items))
 	for i, it := range b.items {
 		selected[i] = it.expr
 	}
 	key = r.substitute(key, selected, list.Columns())
-	if lost := readOf(list.Input, key); len(lost) > 0 {
+	if lost := columnsReadFrom(list.Input, key); len(lost) > 0 {
 		fail(codeOrderNotSelected, "ORDER BY reads %s, which is not in the select list: with DISTINCT it must be", lost[0].Read())
 	}
 	return key
@@ -114,7 +115,8 @@ func (r *resolver) limited(node plan.Node, query *ast.Select) plan.Node {
 	return limit
 }
 
-// rowCount is the value of a LIMIT or an OFFSET: 0 if there is none, or it is a ? mark that has no value yet.
+// rowCount returns the value of a LIMIT or an OFFSET. It is 0 if the clause is absent, or is a ? mark that has no value
+// yet.
 func (r *resolver) rowCount(count ast.Expr) int64 {
 	literal, isLiteral := count.(*ast.SQLVal)
 	if count == nil || isLiteral && r.isUnbound(literal) {

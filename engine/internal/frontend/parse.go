@@ -12,17 +12,19 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// The parser and the planner recurse over a statement, and Go cannot recover from running out of stack.
+// These limits are needed because the parser and the planner recurse over a statement, and a Go program cannot recover
+// from running out of stack.
 const (
 	// MaxStatement is the longest statement, in bytes.
 	MaxStatement = 1 << 20
 	// MaxDepth is how many operations a statement may nest or chain.
 	MaxDepth = 2000
-	// MaxChain is the most tokens with no comma between them. It is far more than any expression of MaxDepth has.
+	// MaxChain is the most tokens that may follow each other without a comma. It is far more than an expression of
+	// MaxDepth needs.
 	MaxChain = 25 * MaxDepth
 )
 
-// version is that of the MySQL that we answer as, as a comment such as /*!80400 … */ has it.
+// version is the MySQL version that we claim to be, which decides whether a comment such as /*!80400 … */ is executed.
 const version = 80400
 
 // Statement is a parsed statement. Lowering does not change it.
@@ -37,19 +39,21 @@ type Statement struct {
 	Keyword string
 	// Parameters is the number of ? marks.
 	Parameters int
-	// Reads tells that the statement has a SELECT.
+	// Reads tells that the statement contains a query.
 	Reads bool
 	// TimeLimit is in milliseconds, from the hint MAX_EXECUTION_TIME.
 	TimeLimit int64
-	// HintedVariables are those that SET_VAR hints name, in lower case.
+	// HintedVariables has the variables that SET_VAR hints name, in lower case.
 	HintedVariables []string
 
-	// headings has, for each SELECT in the order of the text, the names of its items if they have no alias.
+	// headings has a list for each SELECT, in the order of the text. The list has the column name that each item gets
+	// if it has no alias.
 	headings [][]string
 	viewBody string
 }
 
-// Query returns the statement if it is one that yields a query's rows.
+// Query returns the statement's query, if the statement sends that query's rows to the client. DO and SELECT … INTO do
+// not.
 func (s *Statement) Query() (ast.SelectStatement, bool) {
 	query, ok := s.Tree.(ast.SelectStatement)
 	return query, ok && s.Keyword != "do" && query.GetInto() == nil
@@ -58,19 +62,19 @@ func (s *Statement) Query() (ast.SelectStatement, bool) {
 // ViewBody is the query of a CREATE VIEW, as the user wrote it.
 func (s *Statement) ViewBody() string { return s.viewBody }
 
-// Parse reads one statement or, with script, the first of several.
+// Parse parses one statement. If script is set, the text may have several, and Parse leaves all but the first in Rest.
 func (c *Compiler) Parse(text string, script bool) (_ *Statement, err error) {
 	defer catch(&err)
 	return c.mustParse(c.newDraft(text, script)), c.Env.Context.Err()
 }
 
-// conditionKeyword is the Keyword of a text that is a condition and no statement.
+// conditionKeyword is the Keyword of a text that is a bare condition, such as the argument of --where.
 const conditionKeyword = "a condition"
 
 // parseCondition reads a text that must be one expression.
 func (c *Compiler) parseCondition(text string) (*Statement, ast.Expr) {
 	d := c.newDraft(text, false)
-	// It will stand in parentheses, which it must neither close nor make a subquery of.
+	// The condition will be wrapped in parentheses. It must not close them, nor turn them into a subquery.
 	if stray := d.find(0, "SELECT", "TABLE", "VALUES", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"); stray < d.end() || d.end() == 0 {
 		check(d.syntaxError("syntax error", d.at(stray).Start, ""))
 	}
@@ -91,12 +95,12 @@ func (c *Compiler) mustParse(d *draft) *Statement {
 	rewritten := d.clone()
 	statement, fault := c.parse(rewritten)
 	if fault != nil {
-		check(d.syntaxError(fault.problem, d.at(c.culprit(rewritten, fault.at)).Start, c.reservedWords(d, fault.at)))
+		check(d.syntaxError(fault.problem, d.at(c.culprit(rewritten, fault.at)).Start, c.syntaxHint(d, fault.at)))
 	}
 	return statement
 }
 
-// syntaxFault is why the parser stopped, and at which piece.
+// syntaxFault has the parser's complaint, and the index of the piece at which the parser stopped.
 type syntaxFault struct {
 	problem string
 	at      int
@@ -119,10 +123,11 @@ func (c *Compiler) parse(d *draft) (*Statement, *syntaxFault) {
 	return s, nil
 }
 
-// runParser also returns how many bytes the parser read, with the token that it failed at.
+// runParser parses a text. It also returns how many bytes the parser read, which after an error includes the token that
+// it failed at.
 func (c *Compiler) runParser(text string) (_ ast.Statement, read int, _ error) {
 	check(c.Env.Context.Err())
-	// The semicolon tells a fault in the last token from a statement that stops too soon.
+	// With a final semicolon, an error in the last token and a statement that ends too soon have different positions.
 	text += " ;"
 	tree, err := ast.ParseWithOptions(c.Env.Context, text, ast.ParserOptions{PipesAsConcat: c.hasMode("PIPES_AS_CONCAT")})
 	if err == nil || errors.Is(err, ast.ErrEmpty) {
@@ -132,8 +137,9 @@ func (c *Compiler) runParser(text string) (_ ast.Statement, read int, _ error) {
 	return nil, syntax.Position - 1, err
 }
 
-// culprit is the piece to blame for a fault at another. The parser takes any reserved word for the t of
-// t.column, so in SELECT a, FROM t it fails only after FROM. A word that nothing but a dot can follow is such a one.
+// culprit returns the piece to blame when the parser fails at the piece at. The parser accepts any reserved word as the
+// t of t.column, so in SELECT a, FROM t it fails one token late, at t. The previous word is therefore blamed if a dot
+// is the only thing that the parser would accept after it.
 func (c *Compiler) culprit(d *draft, at int) int {
 	canFollow := func(next string) bool {
 		text := d.statement.Rewritten[:d.at(at).offset-1] + " " + next
@@ -146,7 +152,7 @@ func (c *Compiler) culprit(d *draft, at int) int {
 	return at
 }
 
-// hasMode tells whether sql_mode has a mode, by itself or as a part of ANSI.
+// hasMode tells whether sql_mode includes a mode. It is only for modes that ANSI includes too.
 func (c *Compiler) hasMode(mode string) bool {
 	modes := strings.Split(strings.ToUpper(c.SQLMode), ",")
 	return slices.Contains(modes, mode) || slices.Contains(modes, "ANSI")

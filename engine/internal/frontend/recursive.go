@@ -19,11 +19,12 @@ const (
 	codeRecursionReference  = 3577
 )
 
-// recursion is what a recursive common table expression's name stands for inside it.
+// recursion is what the name of a recursive common table expression means inside its own body.
 type recursion struct {
-	// node is nil while the first queries are being lowered, which give the columns their types.
+	// node is nil while the seed is being lowered. The seed is the queries before the first that reads the name, and it
+	// decides the columns' types.
 	node *plan.Recursive
-	// reader is the scope of the FROM that may name it, once.
+	// reader is the scope of the one FROM clause that may use the name at present. It is cleared by that use.
 	reader *scope
 }
 
@@ -39,12 +40,12 @@ func (r *resolver) previousRound(s *scope, c *cte, alias string) relation {
 	return r.derived(&plan.PreviousRound{Of: node.Of, Output: copies(node.Output)}, alias, c.columns)
 }
 
-// recursive lowers a member of WITH RECURSIVE, which need not be recursive itself.
+// recursive lowers a common table expression of WITH RECURSIVE, which need not actually refer to itself.
 func (r *resolver) recursive(c *cte) query {
 	c.recursion = new(recursion)
 	defer func() { c.recursion = nil }()
 	union, ok := c.body.(*ast.SetOp)
-	if !ok || !reads(union.Right, c) {
+	if !ok || !namesCTE(union.Right, c) {
 		return r.query(c.scope, c.body, false)
 	}
 	if len(union.OrderBy) > 0 {
@@ -52,7 +53,7 @@ func (r *resolver) recursive(c *cte) query {
 	}
 	s := c.scope.with(union.With)
 	first, steps := ast.SelectStatement(union), []*ast.SetOp(nil)
-	for step, ok := union, true; ok && reads(step.Right, c); step, ok = first.(*ast.SetOp) {
+	for step, ok := union, true; ok && namesCTE(step.Right, c); step, ok = first.(*ast.SetOp) {
 		first, steps = step.Left, append(steps, step)
 	}
 	slices.Reverse(steps)
@@ -67,7 +68,8 @@ func (r *resolver) recursive(c *cte) query {
 	return r.selectAll(s, relationOf(node), nil, union.Limit)
 }
 
-// widened is the largest type of a class, so that later rounds lose nothing.
+// widened returns the largest type of t's class, so that the values of later rounds are not cut to the size of the
+// seed's.
 func widened(t sqltype.Type) sqltype.Type {
 	switch class := t.Class(); {
 	case t.IsInteger():
@@ -101,7 +103,7 @@ func (r *resolver) recursiveSteps(s *scope, c *cte, steps []*ast.SetOp) plan.Nod
 }
 
 func (r *resolver) recursiveStep(s *scope, c *cte, statement ast.SelectStatement) plan.Node {
-	step := unparenthesized(statement).(*ast.Select) // Or it would not have read c.
+	step := unparenthesized(statement).(*ast.Select) // namesCTE is true only of a SELECT.
 	if step.QueryOpts.Distinct || len(step.OrderBy) > 0 || step.Limit != nil {
 		unsupported("a query that reads the recursive %s inside it cannot have DISTINCT, ORDER BY or LIMIT", c.name)
 	}
@@ -117,6 +119,7 @@ func (r *resolver) recursiveStep(s *scope, c *cte, statement ast.SelectStatement
 	return r.finish(b, true).node
 }
 
+// padsPreviousRound tells whether an outer join can replace the previous round's rows by NULLs.
 func padsPreviousRound(node plan.Node, of *plan.Recursion) bool {
 	isPrevious := func(n plan.Node) bool {
 		previous, ok := n.(*plan.PreviousRound)
@@ -128,8 +131,8 @@ func padsPreviousRound(node plan.Node, of *plan.Recursion) bool {
 	})
 }
 
-// reads tells whether a statement is a SELECT whose own FROM names c.
-func reads(statement ast.SelectStatement, c *cte) bool {
+// namesCTE tells whether a statement is a SELECT whose own FROM clause names c. Subqueries do not count.
+func namesCTE(statement ast.SelectStatement, c *cte) bool {
 	var names func(ast.TableExpr) bool
 	names = func(item ast.TableExpr) bool {
 		switch item := item.(type) {

@@ -10,15 +10,16 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// Each attempt at a repair parses the statement again, so they are bounded.
+// Each attempt to repair a statement parses it again, so the number of repairs and the statement's length are limited.
 const (
 	maxRepairs      = 16
 	maxRepairLength = 1 << 16
 )
 
-// reservedWords advises on a syntax error at a piece, but only where quoting some words mends the
-// statement, and they then stand for columns. Any other syntax error is left to speak for itself.
-func (c *Compiler) reservedWords(d *draft, at int) string {
+// syntaxHint returns a hint for a syntax error at a piece, or "". The common mistake is a column whose name is a
+// reserved word. So it tries quoting words near the error, and gives the hint only if the statement then parses and
+// those words turn out to be columns.
+func (c *Compiler) syntaxHint(d *draft, at int) string {
 	if d.is(0, "SHOW") && d.is(1, "BINLOG", "RELAYLOG") && d.is(2, "EVENTS") {
 		return advice.ShowEvents
 	}
@@ -39,8 +40,9 @@ func (c *Compiler) reservedWords(d *draft, at int) string {
 	return ""
 }
 
-// quoteOneWord quotes whichever of the last words before a fault lets the parser get furthest. The
-// word is empty if none helps. The statement is nil if there is another fault, at the piece reached.
+// quoteOneWord tries quoting the word at an error and each of the three before it, and keeps the attempt that lets the
+// parser get furthest. word is empty if no attempt helps. statement is nil if the parser still fails, and reached is
+// then the piece at which it does.
 func (c *Compiler) quoteOneWord(d *draft, at int) (best *draft, word string, reached int, statement *Statement) {
 	reached = at
 	for i := max(at-3, 0); i <= at; i++ {
@@ -77,7 +79,7 @@ func (c *Compiler) adviseOnWords(tree ast.Statement, words []string) string {
 	return advice.ReservedWords(slices.DeleteFunc(words, func(word string) bool { return !slices.Contains(used, word) }), columns)
 }
 
-// columnNames lists none for a view, and for a table that does not exist.
+// columnNames returns the names of a table's columns. It returns none for a view, or for a table that does not exist.
 func (c *Compiler) columnNames(name ast.TableName) (names []string) {
 	table, err := c.Lookup(name)
 	if err != nil || table.Rows == nil {

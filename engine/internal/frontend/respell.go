@@ -4,33 +4,33 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// respellStatement puts statements that clients send, and that the parser refuses or misreads, in words that it knows.
+// respellStatement rewrites whole statements that clients send and that the parser refuses or misreads.
 func (d *draft) respellStatement() {
 	switch {
-	case d.sees(0, "SET", "NAMES") && d.is(3, "COLLATE"):
+	case d.hasSequence(0, "SET", "NAMES") && d.is(3, "COLLATE"):
 		d.replace(3, 3, ", collation_connection =")
-	case d.sees(0, "SHOW", "STORAGE", "ENGINES"), d.sees(0, "SHOW", "FULL", "TRIGGERS"):
+	case d.hasSequence(0, "SHOW", "STORAGE", "ENGINES"), d.hasSequence(0, "SHOW", "FULL", "TRIGGERS"):
 		d.replace(1, 1, "")
-	case d.sees(0, "SHOW", "CREATE") && d.is(2, "DATABASE", "SCHEMA") && d.at(d.end()-1).Kind == token.Word && d.end() > 3:
+	case d.hasSequence(0, "SHOW", "CREATE") && d.is(2, "DATABASE", "SCHEMA") && d.at(d.end()-1).Kind == token.Word && d.end() > 3:
 		d.quote(d.end() - 1)
 	case d.is(0, "SHOW") && d.is(1, "BINARY", "MASTER") && d.is(2, "LOGS"):
 		d.replace(0, 2, "SELECT `file` AS Log_name, size AS File_size FROM `binlog`.files")
-	case d.sees(0, "SHOW", "OPEN", "TABLES"):
+	case d.hasSequence(0, "SHOW", "OPEN", "TABLES"):
 		d.replace(0, d.end()-1, "SELECT '' AS `Database`, '' AS `Table`, 0 AS In_use, 0 AS Name_locked LIMIT 0")
-	case d.sees(0, "START", "TRANSACTION", "WITH", "CONSISTENT", "SNAPSHOT", ",", "READ"):
+	case d.hasSequence(0, "START", "TRANSACTION", "WITH", "CONSISTENT", "SNAPSHOT", ",", "READ"):
 		d.replace(2, 5, "")
-	case d.sees(0, "START", "TRANSACTION", "READ") && d.sees(4, ",", "WITH", "CONSISTENT", "SNAPSHOT"):
+	case d.hasSequence(0, "START", "TRANSACTION", "READ") && d.hasSequence(4, ",", "WITH", "CONSISTENT", "SNAPSHOT"):
 		d.replace(4, 7, "")
-	case d.body > 0 && d.statement.viewBody == "" && d.body < d.end() && !d.sees(d.body-1, "AS", "SELECT"):
-		// For CREATE TABLE, the parser takes only some queries.
+	case d.body > 0 && d.statement.viewBody == "" && d.body < d.end() && !d.hasSequence(d.body-1, "AS", "SELECT"):
+		// The parser accepts only some kinds of query in CREATE TABLE, but any kind in a derived table.
 		d.wrap(d.body, d.end()-1, "SELECT * FROM (", ") `query`")
 	case d.is(0, "DESCRIBE", "DESC", "EXPLAIN") && !d.is(1, "SELECT", "TABLE", "ANALYZE"):
-		d.describeSome()
+		d.respellDescribe()
 	}
 }
 
-// describeSome spells DESCRIBE t 'pattern' and DESCRIBE t name as SHOW COLUMNS.
-func (d *draft) describeSome() {
+// respellDescribe rewrites DESCRIBE t 'pattern' and DESCRIBE t name to SHOW COLUMNS.
+func (d *draft) respellDescribe() {
 	pattern := 2
 	if d.is(2, ".") {
 		pattern = 4
@@ -41,9 +41,10 @@ func (d *draft) describeSome() {
 	}
 }
 
-// queryParts returns the first index from which a statement has only names, expressions and queries.
-// Before it, and in the statements that we refuse, words such as VIEW and COMMENT are keywords.
-func (d *draft) queryParts() int {
+// rewriteStart returns the index from which the statement consists only of names, expressions and queries, and so is
+// subject to the rules for those. Before that index, and throughout the statements that we refuse, words such as VIEW
+// and COMMENT are keywords and must not be quoted.
+func (d *draft) rewriteStart() int {
 	switch d.statement.Keyword {
 	case conditionKeyword, "select", "with", "table", "values", "(", "do", "use", "savepoint", "release", "rollback", "lock", "kill":
 		return 0
@@ -64,14 +65,15 @@ func (d *draft) queryParts() int {
 		}
 		return d.find(0, "FROM", "IN", "WHERE")
 	case "create", "drop":
-		return d.definitionParts()
+		return d.definitionStart()
 	}
 	return d.end()
 }
 
 var scopeWords = []string{"SET", "GLOBAL", "SESSION", "LOCAL", "PERSIST", "PERSIST_ONLY"}
 
-// settleVariables leaves as variables those, outside parentheses, that the session will give a value or look up by name.
+// settleVariables keeps some variables from being rewritten as expressions: those outside parentheses for which
+// isTarget is true. The session assigns them, or looks them up by name.
 func (d *draft) settleVariables(isTarget func(i int) bool) {
 	for i := range d.level(0) {
 		if d.at(i).Kind == token.Variable && isTarget(i) {
@@ -87,7 +89,8 @@ func (d *draft) settleVariable(i int) {
 	}
 }
 
-func (d *draft) definitionParts() int {
+// definitionStart is rewriteStart for CREATE and DROP. It also notes where the query of a CREATE begins.
+func (d *draft) definitionStart() int {
 	kind := d.find(0, "VIEW", "TABLE", "TABLES", "PREPARE")
 	switch {
 	case d.is(0, "DROP"):

@@ -10,7 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// Syntax that the parser has no node for reaches lowering as a call whose first argument is a tag:
+// Syntax that the parser has no node for is rewritten to a call of the made-up function "tagged". The first argument is
+// a tag, which tells lowering what the user wrote:
 //
 //	DATE '2024-01-02'        tagged(:literal, 'DATE', '2024-01-02')
 //	a > ALL (SELECT …)       a > tagged(:all, (SELECT …))
@@ -18,7 +19,8 @@ import (
 //	@n := a                  tagged(:assign, 'n') OR a
 //	GROUP BY a WITH ROLLUP   GROUP BY a, tagged(:rollup)
 //
-// To the parser a tag is a named parameter. Users cannot write one, since their colons are set apart by spaces.
+// The parser reads a tag as a named parameter. A user cannot forge a tag, because draft.join puts a space after any
+// colon that the user writes.
 const (
 	tagLiteral     = ":literal"
 	tagODBCLiteral = ":odbc"
@@ -32,14 +34,15 @@ const (
 	tagReturning   = ":returning"
 	tagOnEmpty     = ":empty"
 	tagOnError     = ":error"
-	// tagDistance is followed at once by a frame's distance, as in INTERVAL :distance1.5 DAY for plain 1.5.
+	// tagDistance carries a window frame's distance that the parser would refuse. The distance is appended to the tag:
+	// 1.5 PRECEDING becomes INTERVAL :distance1.5 DAY PRECEDING.
 	tagDistance = ":distance"
-	// tagFail stands alone, for the ERROR of ERROR ON EMPTY and ERROR ON ERROR.
+	// tagFail is used outside any call. It replaces the first ERROR of ERROR ON EMPTY and of ERROR ON ERROR.
 	tagFail = ":fail"
 )
 
-// opening is the text of a tagged call, up to its next argument.
-func opening(tag string) string { return "tagged(" + tag + ", " }
+// openTagged returns the text of a tagged call up to its second argument.
+func openTagged(tag string) string { return "tagged(" + tag + ", " }
 
 // tagOf returns a tagged call's tag and other arguments. The tag is empty for any other expression.
 func tagOf(e ast.Expr) (tag string, args []ast.Expr) {
@@ -59,7 +62,7 @@ func tagOf(e ast.Expr) (tag string, args []ast.Expr) {
 
 // rewrite turns MySQL's syntax into the parser's.
 func (d *draft) rewrite() {
-	start := d.queryParts()
+	start := d.rewriteStart()
 	for i := range d.end() {
 		p := d.at(i)
 		switch {
@@ -75,7 +78,8 @@ func (d *draft) rewrite() {
 			d.quoteIfName(i)
 		}
 	}
-	// From the end, so that what is added around a group lies outside what was added inside it.
+	// Going backwards ensures that text which is wrapped around brackets ends up outside the text that was added inside
+	// them.
 	for i := d.end() - 1; i >= start; i-- {
 		switch p := d.at(i); {
 		case p.settled:
@@ -97,16 +101,17 @@ func (d *draft) rewrite() {
 	d.respellStatement()
 }
 
+// rewriteWord applies the rules that start at a keyword.
 func (d *draft) rewriteWord(i int) {
 	word := strings.ToUpper(d.at(i).Raw)
-	if _, isCall := d.group(i + 1); isCall {
+	if _, isCall := d.closingParen(i + 1); isCall {
 		d.rewriteCall(i, word)
 	}
 	switch word {
 	case "DATE", "TIME", "TIMESTAMP":
 		// The parser would take the literal for a plain string.
 		if d.at(i+1).Kind == token.String {
-			d.replace(i, i, opening(tagLiteral)+"'"+word+"',")
+			d.replace(i, i, openTagged(tagLiteral)+"'"+word+"',")
 			d.wrap(i, i+1, "", ")")
 		}
 	case "N":
@@ -122,7 +127,7 @@ func (d *draft) rewriteWord(i int) {
 	case "MEMBER":
 		d.rewriteMember(i)
 	case "UNKNOWN":
-		if d.is(i-1, "IS") || d.sees(i-2, "IS", "NOT") {
+		if d.is(i-1, "IS") || d.hasSequence(i-2, "IS", "NOT") {
 			d.replace(i, i, "NULL")
 		}
 	case "ROLLUP":
@@ -138,11 +143,11 @@ func (d *draft) rewriteWord(i int) {
 			distance.text = "INTERVAL " + tagDistance + strings.TrimPrefix(distance.text, ":") + " DAY"
 		}
 	case "SHARE":
-		if d.is(i-1, "FOR") { // Nothing is locked, either way.
+		if d.is(i-1, "FOR") { // Nothing is ever locked, so FOR SHARE and FOR UPDATE mean the same.
 			d.replace(i, i, "UPDATE")
 		}
 	case "ERROR":
-		// In JSON_TABLE, the parser cannot mix this with the other responses.
+		// In JSON_TABLE, the parser accepts ERROR ON … only in some combinations, but DEFAULT … ON … in all.
 		if d.is(i+1, "ON") && d.is(i+2, "EMPTY", "ERROR") && !d.is(i-1, "ON") && (d.at(i-1).Kind == token.String || d.is(i-2, "ON")) {
 			d.replace(i, i, "DEFAULT "+tagFail)
 		}
@@ -154,26 +159,26 @@ func (d *draft) rewriteWord(i int) {
 	}
 }
 
-// rewriteCall takes a word before parentheses.
+// rewriteCall applies the rules for a keyword that is followed by parentheses.
 func (d *draft) rewriteCall(i int, word string) {
-	closing, _ := d.group(i + 1)
+	closing, _ := d.closingParen(i + 1)
 	switch word {
 	case "ANY", "SOME", "ALL":
 		if tag := tagAny; d.is(i-1, "=", "<>", "!=", "<", "<=", ">", ">=") && d.startsQuery(i+1) {
 			if word == "ALL" {
 				tag = tagAll
 			}
-			d.replace(i, i, opening(tag))
+			d.replace(i, i, openTagged(tag))
 			d.wrap(i, closing, "", ")")
 		}
-	case "EXISTS": // To the parser it is no operand.
+	case "EXISTS": // The parser accepts EXISTS as an operand only in parentheses.
 		d.wrap(i, closing, "(", ")")
 	case "ROW":
 		if d.is(d.find(i+2, ","), ",") {
 			d.replace(i, i, "")
 		}
 	case "ROLLUP":
-		if d.sees(i-2, "GROUP", "BY") && !d.is(closing+1, ",") {
+		if d.hasSequence(i-2, "GROUP", "BY") && !d.is(closing+1, ",") {
 			d.replace(i, i+1, "")
 			d.replace(closing, closing, ", tagged("+tagRollup+")")
 		}
@@ -199,7 +204,7 @@ func (d *draft) rewriteCall(i int, word string) {
 	}
 }
 
-// respellType takes the type of a CAST.
+// respellType replaces the synonyms that the parser lacks in the type of a CAST, which starts at i.
 func (d *draft) respellType(i int) {
 	switch {
 	case d.is(i, "DEC"):
@@ -214,13 +219,13 @@ func (d *draft) rewriteMember(i int) {
 	if d.is(opens, "OF") {
 		opens++
 	}
-	if closing, ok := d.group(opens); ok && d.endsOperand(i-1) && (opens > i+1 || !d.is(i-1, ")", "VIEW")) {
-		d.replace(i, opens-1, "IN ("+opening(tagMember))
+	if closing, ok := d.closingParen(opens); ok && d.endsOperand(i-1) && (opens > i+1 || !d.is(i-1, ")", "VIEW")) {
+		d.replace(i, opens-1, "IN ("+openTagged(tagMember))
 		d.wrap(i, closing, "", "))")
 	}
 }
 
-// rewriteJSONValue makes a further argument of RETURNING, of ON EMPTY and of ON ERROR.
+// rewriteJSONValue turns each of the clauses RETURNING, ON EMPTY and ON ERROR into a further, tagged argument.
 func (d *draft) rewriteJSONValue(first, closing int) {
 	response := closing // where the first of ON EMPTY and ON ERROR starts
 	for i := range d.level(first) {
@@ -233,22 +238,23 @@ func (d *draft) rewriteJSONValue(first, closing int) {
 			continue
 		}
 		value := map[string]string{"NULL": "NULL", "ERROR": tagFail}[strings.ToUpper(d.at(i).Raw)]
-		d.replace(i, i, ", "+opening(tag)+value)
+		d.replace(i, i, ", "+openTagged(tag)+value)
 		d.replace(on, on+1, ")")
 		response = min(response, i)
 	}
 	if i := d.find(first, "RETURNING"); i < response {
 		d.respellType(i + 1)
-		d.replace(i, i, ", "+opening(tagReturning)+"CAST(NULL AS")
+		d.replace(i, i, ", "+openTagged(tagReturning)+"CAST(NULL AS")
 		d.wrap(response, response, "))", "")
 	}
 }
 
-// dropWindowDefaults drops FROM FIRST and RESPECT NULLS before an OVER. MySQL lacks their opposites too.
+// dropWindowDefaults drops FROM FIRST and RESPECT NULLS before an OVER. They change nothing, and MySQL refuses the
+// alternatives FROM LAST and IGNORE NULLS.
 func (d *draft) dropWindowDefaults(over int) {
 	first := over
 	for _, words := range [][]string{{"RESPECT", "NULLS"}, {"FROM", "FIRST"}} {
-		if d.sees(first-2, words...) {
+		if d.hasSequence(first-2, words...) {
 			first -= 2
 		}
 	}
@@ -257,7 +263,8 @@ func (d *draft) dropWindowDefaults(over int) {
 	}
 }
 
-// rewriteEscape takes ODBC's {d '…'}, {t '…'}, {ts '…'} and {escape '…'}. Any other, such as {fn …} and {oj …}, only groups.
+// rewriteEscape rewrites the ODBC escape that opens at i. {d '…'}, {t '…'} and {ts '…'} are literals, and {escape '…'}
+// is the ESCAPE of LIKE. Any other escape, such as {fn …} or {oj …}, acts as parentheses.
 func (d *draft) rewriteEscape(i int) {
 	closing, name := int(d.at(i).closing), d.at(i+1)
 	if closing == 0 || name.Kind != token.Word {
@@ -268,7 +275,7 @@ func (d *draft) rewriteEscape(i int) {
 	if name.Is("ESCAPE") {
 		before, after = "ESCAPE", ""
 	} else if typ != "" && closing == i+3 && d.at(i+2).Kind == token.String {
-		before = opening(tagODBCLiteral) + "'" + typ + "',"
+		before = openTagged(tagODBCLiteral) + "'" + typ + "',"
 	}
 	d.replace(i, i+1, before)
 	d.replace(closing, closing, after)
@@ -276,7 +283,8 @@ func (d *draft) rewriteEscape(i int) {
 
 func isSystemVariable(variable token.Token) bool { return strings.HasPrefix(variable.Raw, "@@") }
 
-// rewriteVariable keeps a variable apart from a column whose name starts with @.
+// rewriteVariable turns a variable into a tagged call, since the parser cannot tell a variable from a quoted column
+// whose name starts with @.
 func (d *draft) rewriteVariable(i int) {
 	p := d.at(i)
 	name := token.QuoteString(p.VariableName())
@@ -284,12 +292,12 @@ func (d *draft) rewriteVariable(i int) {
 	case name == "''":
 		check(d.syntaxError("a variable needs a name", p.Start, ""))
 	case isSystemVariable(p.Token):
-		p.text = opening(tagSystem) + name + ")"
+		p.text = openTagged(tagSystem) + name + ")"
 	case !d.is(i+1, ":="):
-		p.text = opening(tagUser) + name + ")"
+		p.text = openTagged(tagUser) + name + ")"
 	case d.is(i-1, "SELECT", "DO", ",", "(", ":=", "WHEN", "THEN", "ELSE") || d.is(i-1, selectOptions...):
-		// OR binds as loosely as := does, so the value is the rest of a chain of OR.
-		d.replace(i, i+1, opening(tagAssign)+name+") OR")
+		// Only := binds more loosely than OR, so the assigned value is exactly the rest of the chain of ORs.
+		d.replace(i, i+1, openTagged(tagAssign)+name+") OR")
 	default:
 		fail(mysql.ER_NOT_SUPPORTED_YET, "%s := is supported only where an expression starts: put it in parentheses", p.Raw)
 	}

@@ -7,22 +7,23 @@ import (
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
-// selectOptions can follow SELECT. The parser knows the first four. Of the others, only DISTINCTROW changes a result.
+// selectOptions has the modifiers that can follow SELECT. The parser knows the first four. Of the others, only
+// DISTINCTROW changes a result.
 var selectOptions = strings.Fields(`ALL DISTINCT STRAIGHT_JOIN SQL_CALC_FOUND_ROWS
 	DISTINCTROW HIGH_PRIORITY SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT SQL_CACHE SQL_NO_CACHE`)
 
-// afterItem ends an item of a select list.
+// afterItem has the tokens that end an item of a select list.
 var afterItem = strings.Fields(`, SELECT FROM INTO WHERE GROUP HAVING WINDOW ORDER LIMIT UNION INTERSECT EXCEPT FOR LOCK WITH`)
 
-// rewriteQuery takes a token that may start a query.
+// rewriteQuery applies the rules for a token that may start a query.
 func (d *draft) rewriteQuery(i int) {
 	switch {
-	case d.is(i, "SELECT"), i == 0 && d.is(i, "DO"): // For DO, the caller drops the row.
+	case d.is(i, "SELECT"), i == 0 && d.is(i, "DO"): // DO runs as a SELECT whose row the caller drops.
 		d.rewriteSelect(i)
-	case d.sees(i, "VALUES", "ROW", "("):
+	case d.hasSequence(i, "VALUES", "ROW", "("):
 		// The parser takes VALUES only as a whole statement or as a derived table.
 		last := i
-		for d.is(last, "VALUES", ",") && d.sees(last+1, "ROW", "(") {
+		for d.is(last, "VALUES", ",") && d.hasSequence(last+1, "ROW", "(") {
 			last = d.next(last + 2)
 		}
 		d.wrap(i, last-1, "SELECT * FROM (", ") `values`")
@@ -37,11 +38,12 @@ func (d *draft) startsQuery(i int) bool {
 	for d.is(i, "(") {
 		i++
 	}
-	return d.is(i, "SELECT", "WITH", "TABLE") || d.sees(i, "VALUES", "ROW")
+	return d.is(i, "SELECT", "WITH", "TABLE") || d.hasSequence(i, "VALUES", "ROW")
 }
 
-// rewriteSelect notes the headings of a select list, and gives the SELECT a comment with their number.
-// That is the parser's one way to tie a node to a place in the text that holds for every query.
+// rewriteSelect records the headings of a select list, and drops the modifiers that the parser lacks. It also writes
+// the list's index in Statement.headings into a comment after SELECT. The parser keeps that comment in the tree, which
+// is the only reliable way to find a query's place in the text again.
 func (d *draft) rewriteSelect(i int) {
 	s := &d.statement
 	s.Reads = true
@@ -63,7 +65,8 @@ func (d *draft) rewriteSelect(i int) {
 	s.headings = append(s.headings, headings)
 }
 
-// heading is the name of an item that has no alias and is no column: its text, or a literal's value.
+// heading returns the column name of an item that has no alias and is not a column. As in MySQL, that is the item's
+// text or, for a literal, its value.
 func (d *draft) heading(first, last int) string {
 	from, to := first, last
 	for from < to && (d.is(from, "+") || int(d.at(from).closing) == to && d.is(from, "(")) {
@@ -89,11 +92,15 @@ func (d *draft) heading(first, last int) string {
 	return d.written(first, last)
 }
 
-// rewriteEnclosed takes a query in parentheses that is no operand of a set operation, which the parser
-// takes only as a subquery: (SELECT …), and (SELECT … LIMIT 5) ORDER BY 1.
+// rewriteEnclosed rewrites a whole query in parentheses, which the parser accepts only as a subquery or as an operand
+// of a set operation:
+//
+//	(SELECT …)                      SELECT …
+//	(SELECT … LIMIT 5) ORDER BY 1   SELECT * FROM (SELECT … LIMIT 5) `enclosed` ORDER BY 1
 func (d *draft) rewriteEnclosed(i int) {
-	closing, ok := d.group(i)
-	// Before it is nothing, a CREATE, EXPLAIN, the end of a WITH, or another parenthesis.
+	closing, ok := d.closingParen(i)
+	// A whole query starts the statement or the body of a CREATE, or follows EXPLAIN, a WITH clause or a parenthesis
+	// that was just dropped.
 	isWhole := i == d.body || d.is(i-1, "EXPLAIN", "ANALYZE", ")") || d.is(i-1, "(") && d.at(i-1).text == ""
 	isOrdered := d.is(closing+1, "ORDER", "LIMIT") && (isWhole || d.is(i-1, "(") && !d.is(i-2, "GROUP_CONCAT"))
 	isLast := closing+1 == d.end() || d.is(closing+1, ")", "INTO")

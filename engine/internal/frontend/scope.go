@@ -16,8 +16,8 @@ type relation struct {
 	node plan.Node
 	// columns has every column, table after table.
 	columns []*expr.Column
-	// unqualified are the columns that * lists and that a name without a table can mean. Of two
-	// columns that USING joins, only one is here.
+	// unqualified has the columns that * lists and that a name without a table can mean. Of two columns that USING
+	// joins, it has only one.
 	unqualified []*expr.Column
 }
 
@@ -43,7 +43,7 @@ func (r relation) find(table ast.TableName, name string, in clause) (found *expr
 	return found
 }
 
-// belongsTo tells whether a column is one of the named table. An empty name matches every column.
+// belongsTo tells whether a column belongs to the named table. An empty name matches every column.
 func belongsTo(c *expr.Column, table ast.TableName) bool {
 	return table.IsEmpty() || strings.EqualFold(c.Table, table.Name.String()) &&
 		(table.DbQualifier.IsEmpty() || strings.EqualFold(c.Database, table.DbQualifier.String()))
@@ -67,14 +67,14 @@ func (c clause) followsGrouping() bool {
 	return c == selectClause || c == havingClause || c == orderByClause
 }
 
-// scope is what names mean at one place in a query. A scope does not change: a method that
-// narrows it returns another.
+// scope says what names mean at one point in a query. A scope is not changed once it is in use: its methods return
+// modified copies.
 type scope struct {
-	// outer is the scope of the enclosing query, at the place of this one.
+	// outer is the scope of the enclosing query, at the point where this query stands.
 	outer *scope
-	// statement is the one whose text this place is in, which may be a view's.
+	// statement is the statement whose text is being lowered. Inside a view, that is the view's CREATE VIEW.
 	statement *Statement
-	// database is that of tables which are named without one.
+	// database is the default database, for tables that are named without one.
 	database string
 	ctes     *cte
 
@@ -82,18 +82,18 @@ type scope struct {
 	clause clause
 	// block is nil in FROM, and in a condition that stands alone.
 	block *block
-	// inAggregate and inWindow tell that the place is inside such a call.
+	// inAggregate and inWindow are set inside the arguments of an aggregate, and of a window function.
 	inAggregate, inWindow bool
-	// mayAssign tells that := can stand here.
+	// mayAssign tells that := is allowed here.
 	mayAssign bool
 }
 
-// over returns the scope of a query nested in s, for one of its clauses and the relation that it reads.
-func (s *scope) over(from relation, in clause) *scope {
+// nested returns the scope of a query nested in s, for a clause of that query which reads the relation from.
+func (s *scope) nested(from relation, in clause) *scope {
 	return &scope{outer: s, statement: s.statement, database: s.database, ctes: s.ctes, from: from, clause: in}
 }
 
-func (s *scope) in(c clause) *scope {
+func (s *scope) inClause(c clause) *scope {
 	changed := *s
 	changed.clause = c
 	return &changed
@@ -106,8 +106,8 @@ func (r *resolver) column(s *scope, name *ast.ColName) *expr.Expr {
 			return e
 		}
 	}
-	// In HAVING, MySQL sees only columns that are selected or are keys. It does no harm to
-	// see those that a key is computed from, as in GROUP BY DATE(t) HAVING DATE(t) > ….
+	// In HAVING, MySQL sees only the columns that are selected or are keys. We also see the other columns of FROM,
+	// which allows GROUP BY DATE(t) HAVING DATE(t) > … and changes no valid query.
 	if s.clause == havingClause && len(s.block.keys) > 0 {
 		if column := s.from.find(name.Qualifier, name.Name.String(), s.clause); column != nil {
 			return column.Read()
@@ -117,8 +117,8 @@ func (r *resolver) column(s *scope, name *ast.ColName) *expr.Expr {
 	return nil
 }
 
-// ownColumn looks for a name in the query of s alone, and returns nil if it is not there.
-// Direct is false if the name is written in a subquery of that query.
+// ownColumn looks for a name in the query of s alone, and returns nil if the name is not there. direct is false if the
+// name is written in a subquery of that query.
 func (s *scope) ownColumn(name *ast.ColName, direct bool) *expr.Expr {
 	if s.clause == havingClause && !s.inAggregate {
 		if key := s.block.keyNamed(name); key != nil {
@@ -134,7 +134,7 @@ func (s *scope) ownColumn(name *ast.ColName, direct bool) *expr.Expr {
 	if column := s.from.find(name.Qualifier, name.Name.String(), s.clause); column != nil {
 		return column.Read()
 	}
-	// The select list's names are seen by later clauses, and by subqueries in later items.
+	// Aliases are visible in later clauses, and in the subqueries of later items.
 	if s.block != nil && (!direct || s.clause != selectClause && !s.inWindow) {
 		if item := s.block.itemNamed(name, s.clause); item != nil {
 			return s.reuse(item)

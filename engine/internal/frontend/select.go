@@ -27,11 +27,12 @@ type query struct {
 type item struct {
 	name string
 	expr *expr.Expr
-	// column is set if the item is just a column, which it then also goes by.
+	// column is set if the item is just a column. Later clauses can then name the item by that column's name, even if
+	// it has an alias.
 	column *expr.Column
 }
 
-// block is one SELECT, while its clauses are being lowered.
+// block collects the clauses of one SELECT while they are lowered. finish then turns it into plan nodes.
 type block struct {
 	syntax *ast.Select
 	from   relation
@@ -40,41 +41,45 @@ type block struct {
 	items []*item
 
 	keys       []*expr.Expr
-	keyItems   map[*item]int // the keys that GROUP BY names by an item's name or number
+	keyItems   map[*item]int // the index in keys of each item that GROUP BY names by its alias or its number
 	rollup     bool
 	aggregates []plan.Aggregate
-	// aggregatesByText narrows the search for an equal call. Two that print alike can still differ, as SUM(a / 7) and SUM(a / 7e0) do.
+	// aggregatesByText narrows the search for an equal call. Two calls that print alike can still differ, as SUM(a / 7)
+	// and SUM(a / 7e0) do.
 	aggregatesByText map[string][]plan.Aggregate
-	// anyValues are the reads of columns inside ANY_VALUE.
+	// anyValues has the expression nodes that read a column inside ANY_VALUE.
 	anyValues map[*expr.Expr]bool
-	// exempt are the columns that a subquery reads inside ANY_VALUE.
+	// exempt has the columns of this query that a subquery reads inside ANY_VALUE.
 	exempt plan.Set
-	// groupings are the calls of GROUPING, each with its argument. They are computed once the keys are known.
+	// groupings has a column for each argument of GROUPING, paired with that argument. The columns are defined once the
+	// keys are known.
 	groupings []plan.Item
 
-	// computed are the items that must be evaluated just once, though another clause reads them.
+	// computed has the items that another clause reads too, and that must still be evaluated only once. See reuse.
 	computed []plan.Item
 	having   *expr.Expr
-	// windows have no input yet.
+	// windows has a node for each distinct PARTITION BY and ORDER BY. finish sets their inputs.
 	windows []*plan.Window
-	// assigned are the values that := gives. Each can read those before it.
+	// assigned has the values that := assigns, in order. Each can read the earlier ones.
 	assigned []plan.Item
 	order    []sortKey
 
-	// aggregated are the columns of aggregates, and late those of windows and assigned.
-	aggregated, late plan.Set
+	// aggregated has the result columns of the aggregates. afterHaving has the columns that are computed only after
+	// HAVING, which are the results of window functions and of :=.
+	aggregated, afterHaving plan.Set
 }
 
 func newBlock(syntax *ast.Select, from relation) *block {
 	return &block{
 		syntax: syntax, from: from, node: from.node, aggregatesByText: map[string][]plan.Aggregate{},
-		keyItems: map[*item]int{}, anyValues: map[*expr.Expr]bool{}, exempt: plan.Set{}, aggregated: plan.Set{}, late: plan.Set{},
+		keyItems: map[*item]int{}, anyValues: map[*expr.Expr]bool{}, exempt: plan.Set{}, aggregated: plan.Set{}, afterHaving: plan.Set{},
 	}
 }
 
 func (b *block) grouped() bool { return len(b.keys) > 0 || len(b.aggregates) > 0 }
 
-// query lowers any statement that yields rows. With keepsDigits, the caller will round off the columns' spare digits.
+// query lowers any statement that yields rows. Quotients are rounded to the decimals that they show, unless keepsDigits
+// is set: then the columns keep their spare digits (see sqltype.Type.Spare).
 func (r *resolver) query(s *scope, statement ast.SelectStatement, keepsDigits bool) query {
 	defer r.descend(1)()
 	switch statement := unparenthesized(statement).(type) {
@@ -87,12 +92,12 @@ func (r *resolver) query(s *scope, statement ast.SelectStatement, keepsDigits bo
 	return query{}
 }
 
-// selectAll is SELECT * FROM source ORDER BY … LIMIT ….
+// selectAll lowers SELECT * FROM source ORDER BY … LIMIT ….
 func (r *resolver) selectAll(s *scope, source relation, order ast.OrderBy, limit *ast.Limit) query {
-	s = s.over(source, selectClause)
+	s = s.nested(source, selectClause)
 	s.block = newBlock(&ast.Select{Limit: limit}, source)
 	s.star(ast.TableName{})
-	r.orderBy(s.in(orderByClause), order)
+	r.orderBy(s.inClause(orderByClause), order)
 	if len(s.block.windows) > 0 {
 		unsupported("the ORDER BY of a set operation cannot have a window function")
 	}
@@ -103,19 +108,19 @@ func (r *resolver) selectAll(s *scope, source relation, order ast.OrderBy, limit
 func (r *resolver) block(s *scope, statement *ast.Select) *block {
 	from := r.from(s, relation{}, statement.From)
 	b := newBlock(statement, from)
-	s = s.over(from, whereClause)
+	s = s.nested(from, whereClause)
 	s.block = b
 	if statement.Where != nil {
 		b.node = filtered(b.node, r.condition(s, statement.Where.Expr))
 	}
 	keys := b.takeRollup(statement.GroupBy)
-	r.selectList(s.in(selectClause))
-	r.groupBy(s.in(groupByClause), keys)
+	r.selectList(s.inClause(selectClause))
+	r.groupBy(s.inClause(groupByClause), keys)
 	if statement.Having != nil {
-		b.having = r.condition(s.in(havingClause), statement.Having.Expr)
+		b.having = r.condition(s.inClause(havingClause), statement.Having.Expr)
 	}
-	r.checkNamedWindows(s.in(selectClause))
-	r.orderBy(s.in(orderByClause), statement.OrderBy)
+	r.checkNamedWindows(s.inClause(selectClause))
+	r.orderBy(s.inClause(orderByClause), statement.OrderBy)
 	return b
 }
 
@@ -142,7 +147,7 @@ func (r *resolver) selectList(s *scope) {
 	}
 }
 
-// heading is the name that the user's text gives to an item of a select list.
+// heading returns the column name that rewriteSelect recorded for an item of a select list.
 func (s *Statement) heading(query *ast.Select, item int) string {
 	if len(query.Comments) == 0 {
 		return ""
@@ -176,11 +181,12 @@ func (s *scope) star(table ast.TableName) {
 }
 
 func (r *resolver) item(s *scope, listed *ast.AliasedExpr, heading string) *item {
-	it := &item{name: heading, expr: r.single(s, listed.Expr)}
+	it := &item{name: heading, expr: r.scalar(s, listed.Expr)}
 	switch syntax := bare(listed.Expr).(type) {
 	case *ast.ColName:
 		it.name, it.column = syntax.Name.String(), it.expr.Column
-		// MySQL spells these as it defines them, and clients count on that.
+		// MySQL names a column of information_schema as it is defined, not as the query spells it, and clients rely on
+		// that.
 		if it.column != nil && strings.EqualFold(it.column.Database, informationSchema) {
 			it.name = it.column.Name
 		}
@@ -197,7 +203,7 @@ func (r *resolver) item(s *scope, listed *ast.AliasedExpr, heading string) *item
 	return it
 }
 
-// itemNamed finds an item by its own name or, failing that, by the name of the column that it is.
+// itemNamed finds an item by its alias or heading. Failing that, it finds an item that is just the named column.
 func (b *block) itemNamed(name *ast.ColName, in clause) *item {
 	typed := name.Name.String()
 	byName := func(it *item) bool { return name.Qualifier.IsEmpty() && strings.EqualFold(typed, it.name) }
@@ -209,7 +215,7 @@ func (b *block) itemNamed(name *ast.ColName, in clause) *item {
 		for _, it := range b.items {
 			switch {
 			case !matches(it):
-			case it.column == nil: // MySQL takes the first that is computed, even after a column of that name.
+			case it.column == nil: // MySQL takes the first computed item, even after a column of that name.
 				return it
 			case found == nil:
 				found = it
@@ -224,8 +230,9 @@ func (b *block) itemNamed(name *ast.ColName, in clause) *item {
 	return nil
 }
 
-// position reads the number by which GROUP BY or ORDER BY names one of a list, and returns an index.
-func position(e ast.Expr, listed int, in clause) (index int, ok bool) {
+// ordinal reads the 2 of GROUP BY 2 or ORDER BY 2, and returns an index into a list of listed items. ok is false if e
+// is not such a number.
+func ordinal(e ast.Expr, listed int, in clause) (index int, ok bool) {
 	literal, ok := bare(e).(*ast.SQLVal)
 	if !ok || literal.Type != ast.IntVal || literal.Val[0] == '-' {
 		return 0, false
@@ -237,10 +244,11 @@ func position(e ast.Expr, listed int, in clause) (index int, ok bool) {
 	return n - 1, true
 }
 
-// reuse is the value of an item, for a clause that names it.
+// reuse returns the value of an item for a clause that names the item. Usually that is the item's expression, which is
+// then evaluated in both places.
 func (s *scope) reuse(it *item) *expr.Expr {
 	b := s.block
-	isLate := b.late.Touches(it.expr)
+	isLate := b.afterHaving.Touches(it.expr)
 	if isLate && s.clause != orderByClause {
 		fail(codeWindowMisplaced, "%s has a window function or a :=, which %s cannot read: compute it in a derived table", it.name, s.clause)
 	}
@@ -280,14 +288,14 @@ func (r *resolver) finish(b *block, keepsDigits bool) query {
 	return r.output(b, node, keepsDigits)
 }
 
-// readOf lists, once each, the columns of a node that the expressions read.
-func readOf(node plan.Node, readers ...*expr.Expr) []*expr.Column {
+// columnsReadFrom lists the columns of a node that some expressions read, without repeats.
+func columnsReadFrom(node plan.Node, readers ...*expr.Expr) []*expr.Column {
 	given := plan.SetOf(node.Columns())
 	return slices.DeleteFunc(expr.Reads(readers...), func(c *expr.Column) bool { return !given[c] })
 }
 
-// substitute replaces each largest part of e that is one of the old expressions by a read of the column in
-// its place. That column may lack the old one's spare digits.
+// substitute replaces each part of e that equals old[i] by a read of columns[i], preferring larger parts. The read is
+// cast to the part's type, since the column may lack the part's spare digits.
 func (r *resolver) substitute(e *expr.Expr, old []*expr.Expr, columns []*expr.Column) *expr.Expr {
 	return e.Replace(func(part *expr.Expr) *expr.Expr {
 		check(r.Env.Context.Err())

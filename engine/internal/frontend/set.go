@@ -24,7 +24,7 @@ func setOperator(set *ast.SetOp) (operator string, distinct bool) {
 	return operator, quantifier != "all"
 }
 
-// setTree is a set operation whose queries are lowered, or one of those queries.
+// setTree is a tree of set operations whose queries are already lowered. A leaf has no operator, and holds one query.
 type setTree struct {
 	operator    string
 	distinct    bool
@@ -32,8 +32,8 @@ type setTree struct {
 	leaf        query
 }
 
-// setOperation lowers a tree of UNION, INTERSECT and EXCEPT. As in MySQL, each column has one
-// type throughout, which holds that column of every branch.
+// setOperation lowers a tree of UNION, INTERSECT and EXCEPT. As in MySQL, each column has one type throughout the tree,
+// which must hold that column's values from every branch. So all branches are lowered first, and converted afterwards.
 func (r *resolver) setOperation(s *scope, set *ast.SetOp) query {
 	s = s.with(set.With)
 	var branches []query
@@ -68,7 +68,7 @@ func (r *resolver) setTree(s *scope, set *ast.SetOp, branches *[]query) *setTree
 	return tree
 }
 
-// combine makes the nodes of a tree, with columns like the given ones.
+// combine makes the plan nodes of a tree. Their columns have the types of the given columns.
 func (r *resolver) combine(tree *setTree, columns []*expr.Column) plan.Node {
 	switch tree.operator {
 	case "":
@@ -86,7 +86,8 @@ func (r *resolver) combine(tree *setTree, columns []*expr.Column) plan.Node {
 	}
 }
 
-// unionInputs makes one list of a chain of unions. Under one that drops repeated rows, no other needs to.
+// unionInputs flattens nested unions into one list of inputs. Under a UNION DISTINCT, an inner UNION DISTINCT need not
+// drop its own duplicates, so it is flattened too.
 func (r *resolver) unionInputs(inputs []plan.Node, tree *setTree, distinct bool, columns []*expr.Column) []plan.Node {
 	if tree.operator != ast.UnionStr || tree.distinct && !distinct {
 		return append(inputs, r.combine(tree, columns))
@@ -112,7 +113,7 @@ func checkWidths(one, other int) {
 func (r *resolver) commonColumn(name string, values []*expr.Expr) *expr.Column {
 	column := &expr.Column{Name: name}
 	for i, e := range values {
-		if values[i] = expr.Rounded(e); e.Type.Class().Labelled() { // Even one ENUM with itself gives text.
+		if values[i] = expr.Rounded(e); e.Type.Class().Labelled() { // As in MySQL, even two equal ENUMs combine to text.
 			values[i] = must(r.Env.Text(e))
 		}
 		column.Nullable = column.Nullable || e.Nullable
@@ -123,14 +124,14 @@ func (r *resolver) commonColumn(name string, values []*expr.Expr) *expr.Column {
 }
 
 func (r *resolver) cast(e *expr.Expr, to sqltype.Type) *expr.Expr {
-	// A DOUBLE with a fixed number of decimals is rounded to them, even if it has that type.
+	// A DOUBLE with a fixed number of decimals is rounded to them by the cast, even if e has that type already.
 	if e.Type.Equal(to) && !to.FixedScale {
 		return e
 	}
 	return must(r.Env.Cast(e, to))
 }
 
-// converted gives a query's columns the types of others.
+// converted casts each column of a node to the type of the corresponding column in to.
 func (r *resolver) converted(node plan.Node, to []*expr.Column) plan.Node {
 	checkWidths(len(to), len(node.Columns()))
 	items := make([]plan.Item, len(to))

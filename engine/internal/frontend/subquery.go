@@ -11,9 +11,9 @@ func (r *resolver) exists(s *scope, e *ast.Subquery) *expr.Expr {
 	return plan.NewSubquery(plan.Exists, r.query(s, e.Select, false).node)
 }
 
-// valueOf is the value of a subquery. One of several columns becomes a row of subqueries, one
-// for each, so that each member is compared by the rules of its own type.
-func (r *resolver) valueOf(s *scope, e *ast.Subquery) *expr.Expr {
+// subqueryValue lowers a subquery that is used as a value. A subquery of several columns becomes a row with one scalar
+// subquery for each column, so that each member is compared by the rules of its own type.
+func (r *resolver) subqueryValue(s *scope, e *ast.Subquery) *expr.Expr {
 	node := r.query(s, e.Select, false).node
 	fields := make([]*expr.Expr, len(node.Columns()))
 	if len(fields) == 1 {
@@ -23,8 +23,8 @@ func (r *resolver) valueOf(s *scope, e *ast.Subquery) *expr.Expr {
 		unsupported("comparing a row with a subquery that has random values is not supported: use IN, or join it")
 	}
 	for i := range fields {
-		if i > 0 { // No two may have a column in common.
-			node = r.counted(r.query(s, e.Select, false).node).node
+		if i > 0 { // The query is lowered again, because two subqueries must not share columns.
+			node = r.countedRelation(r.query(s, e.Select, false).node).node
 		}
 		fields[i] = plan.NewSubquery(plan.Scalar, &plan.Project{Input: node, Items: plan.Pass(node.Columns()[i : i+1])})
 	}
@@ -33,7 +33,8 @@ func (r *resolver) valueOf(s *scope, e *ast.Subquery) *expr.Expr {
 
 var oppositeOf = map[string]string{"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
-// quantified lowers subject operator ANY (query), or ALL. That is true where the opposite test is false of every row.
+// quantified lowers "subject operator ANY (query)" or, if all is set, the same with ALL. ALL is rewritten to ANY: a >
+// ALL (q) is NOT (a <= ANY (q)).
 func (r *resolver) quantified(s *scope, subject ast.Expr, operator string, all bool, query ast.Expr) *expr.Expr {
 	subquery, ok := bare(query).(*ast.Subquery)
 	if !ok {
@@ -42,9 +43,9 @@ func (r *resolver) quantified(s *scope, subject ast.Expr, operator string, all b
 	if all {
 		operator = oppositeOf[operator]
 	}
-	whole := r.singleOrRow(s, subject)
+	whole := r.scalarOrRow(s, subject)
 	operands := whole.Fields()
-	if operands == nil || operator != ast.EqualStr { // As in MySQL, rows can only be tested for being IN.
+	if operands == nil || operator != ast.EqualStr { // As in MySQL, a row is allowed only with = ANY and <> ALL.
 		checkOperandColumns(width(whole), 1)
 		operands = []*expr.Expr{whole}
 	}

@@ -15,7 +15,7 @@ import (
 // excerptReach is how many characters of a long line are shown on each side of a fault.
 const excerptReach = 60
 
-// syntaxError shows the line of the user's text that has an offset, with a caret under that place:
+// syntaxError returns an error that shows the line of the user's text at an offset, with a caret under that offset:
 //
 //	syntax error at line 1, column 14
 //	SELECT type, FROM changes
@@ -42,7 +42,7 @@ func (d *draft) syntaxError(problem string, offset int, hint string) error {
 	return expr.Errorf(code, "%s\n%s%s\n%s^", advice.Add(message, hint), printable(before), printable(after), indent)
 }
 
-// printable has a space for each tab or other control character, so that the caret lines up.
+// printable replaces each tab or other control character by a space, so that the caret lines up.
 func printable(text []rune) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

@@ -29,7 +29,7 @@ func (c *Compiler) lookup(current string, name ast.TableName) (*Table, error) {
 	if !strings.EqualFold(database, informationSchema) && !slices.ContainsFunc(databases, ast.NewColIdent(database).EqualString) {
 		return nil, c.UnknownDatabase(database)
 	}
-	// The statement's own database comes first, and so wins among equals.
+	// The named database is listed first, so that its table is suggested when several are equally near.
 	others := slices.DeleteFunc(databases, func(other string) bool {
 		return strings.EqualFold(other, database) || strings.EqualFold(other, informationSchema)
 	})

@@ -13,12 +13,12 @@ import (
 // values lowers VALUES ROW(…), ROW(…). It types each column as a UNION of the rows would.
 func (r *resolver) values(s *scope, list *ast.ValuesStatement) plan.Node {
 	node := &plan.Values{Rows: make([][]*expr.Expr, len(list.Rows))}
-	s = s.over(relation{}, fromClause)
+	s = s.nested(relation{}, fromClause)
 	for i, row := range list.Rows {
 		if len(row) != len(list.Rows[0]) || len(row) == 0 {
 			fail(mysql.ER_WRONG_VALUE_COUNT_ON_ROW, "row %d of VALUES has %d values: each needs as many as the first, and at least one", i+1, len(row))
 		}
-		node.Rows[i] = r.singles(s, row...)
+		node.Rows[i] = r.scalars(s, row...)
 	}
 	for i := range node.Rows[0] {
 		values := make([]*expr.Expr, len(node.Rows))

@@ -11,25 +11,28 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// variables follows a statement's user variables.
+// variables tracks the user variables that a statement reads and assigns.
 //
-// MySQL runs := row after row, and we compute many rows at once. So := is taken only where no row
-// depends on the one before: in the statement's own select list, with every row setting the variable
-// before it reads it. A read is then the assigned value itself.
+// MySQL evaluates := row after row, whereas we compute many rows at once. So := is accepted only where no row depends
+// on the previous row: in the select list of the outermost query, and only if every row assigns the variable before
+// reading it. Reading the variable is then the same as reading the assigned value. SELECT @a := x, @a + 1 FROM t is
+// accepted, and SELECT @n := @n + 1 FROM t is refused.
 type variables struct {
-	// assigner is the SELECT whose list may have :=.
+	// assigner is the one SELECT whose select list may have :=.
 	assigner *block
-	// assignments has the latest first.
+	// assignments is a list of the assignments so far, with the latest first.
 	assignments *assignment
-	// readEarlier has the variables whose values from before the statement are read.
-	readEarlier   map[string]bool
+	// readEarlier has the variables that are read before any assignment, and so with their values from before the
+	// statement.
+	readEarlier map[string]bool
+	// readsAssigned tells that some variable is read after its assignment.
 	readsAssigned bool
 }
 
 type assignment struct {
 	earlier *assignment
 	name    string // in lower case
-	// value is nil if only some rows assign.
+	// value is the column that holds the assigned value. It is nil if only some rows assign the variable.
 	value *expr.Column
 }
 
@@ -40,8 +43,9 @@ func (a *assignment) find(name string) *assignment {
 	return a
 }
 
-// unsure is the scope of an operand that MySQL may skip, as it does the second of AND.
-func (s *scope) unsure() *scope {
+// skippable returns the scope for an operand that MySQL may not evaluate, such as the second operand of AND. := is
+// refused there.
+func (s *scope) skippable() *scope {
 	if !s.mayAssign {
 		return s
 	}
@@ -109,34 +113,34 @@ func (r *resolver) assign(s *scope, name string, value *expr.Expr) *expr.Expr {
 		unsupported("@%s := is supported only in the select list of the statement's own query, where it is sure to be evaluated: "+
 			"use SET, or ROW_NUMBER() OVER (ORDER BY …) to number rows", name)
 	}
-	return r.keep(name, value).Read()
+	return r.recordAssignment(name, value).Read()
 }
 
-// keep gives a variable's new value a column, so that it is computed once however often it is read.
-func (r *resolver) keep(name string, value *expr.Expr) *expr.Column {
+// recordAssignment gives a variable's new value a column, so that the value is computed once however often it is read.
+func (r *resolver) recordAssignment(name string, value *expr.Expr) *expr.Column {
 	b, computed := r.assigner, plan.Compute("@"+name, value)
 	if len(b.assigned) == MaxDepth {
 		failTooDeep()
 	}
 	b.assigned = append(b.assigned, computed)
-	b.late.Add(computed.Column)
+	b.afterHaving.Add(computed.Column)
 	r.assignments = &assignment{r.assignments, name, computed.Column}
 	return computed.Column
 }
 
-// choice lowers CASE or IF. A variable that its branches assign becomes the same choice among their values:
-// after IF(a, @n := 1, @n := 2), @n is IF(a, 1, 2).
+// choice lowers CASE or IF. isBranch tells which arguments are results rather than conditions. A variable that the
+// branches assign becomes the same choice among the assigned values: after IF(a, @n := 1, @n := 2), @n is IF(a, 1, 2).
 func (r *resolver) choice(s *scope, function string, syntax []ast.Expr, isBranch func(i int) bool) *expr.Expr {
 	args, after := make([]*expr.Expr, len(syntax)), make([]*assignment, len(syntax))
 	var names []string
 	for i, e := range syntax {
 		switch before := r.assignments; {
 		case i == 0:
-			args[i] = r.single(s, e)
+			args[i] = r.scalar(s, e)
 		case !isBranch(i):
-			args[i] = r.single(s.unsure(), e)
+			args[i] = r.scalar(s.skippable(), e)
 		default:
-			args[i] = r.single(s, e)
+			args[i] = r.scalar(s, e)
 			after[i], r.assignments = r.assignments, before
 			for a := after[i]; a != before; a = a.earlier {
 				if !slices.Contains(names, a.name) {
@@ -157,16 +161,18 @@ func (r *resolver) choice(s *scope, function string, syntax []ast.Expr, isBranch
 		if slices.Contains(values, nil) {
 			r.assignments = &assignment{earlier: r.assignments, name: name}
 		} else {
-			r.keep(name, r.apply(function, values...))
+			r.recordAssignment(name, r.apply(function, values...))
 		}
 	}
 	return r.apply(function, args...)
 }
 
-// addAssigned adds to the select list the last value of each variable that it assigns, and returns their names.
+// addAssigned adds a column to the select list for the last value of each assigned variable, and returns the variables'
+// names.
 func (r *resolver) addAssigned(list *plan.Project, distinct bool) (names []string) {
 	if b := r.assigner; r.readsAssigned && (len(b.keys) > 0 || len(b.windows) > 0) {
-		// MySQL then evaluates some items early and others late.
+		// MySQL then evaluates some items before the grouping or the window and others after it, so their order is not
+		// the written one.
 		unsupported("reading a variable after its := is not supported with GROUP BY or a window function: repeat the expression")
 	}
 	for a := r.assignments; a != nil; a = a.earlier {

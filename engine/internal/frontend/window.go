@@ -40,14 +40,15 @@ func (r *resolver) windowCall(s *scope, syntax *ast.FuncExpr) *expr.Expr {
 	}
 	b, inside := s.block, s.insideWindow()
 	values := r.aggregateArguments(inside, syntax)
-	// A count cannot be NULL, which a ? mark is until it has a value.
+	// While a statement is prepared, a ? mark is NULL. These functions refuse NULL as their count, so 1 stands in for
+	// it.
 	if at, counts := map[string]int{"ntile": 0, "lag": 1, "lead": 1, "nth_value": 1}[name]; counts && at < len(values) {
 		if literal, ok := argumentList(name, syntax.Exprs)[at].(*ast.SQLVal); ok && r.isUnbound(literal) {
 			values[at] = expr.Integer(1)
 		}
 	}
 	node, frame := r.window(inside, (*ast.WindowDef)(syntax.Over))
-	if slices.ContainsFunc(slices.Concat(values, plan.Exprs(node)), b.late.Touches) {
+	if slices.ContainsFunc(slices.Concat(values, plan.Exprs(node)), b.afterHaving.Touches) {
 		fail(codeWindowMisplaced, "invalid use of a window function: %s reads another", strings.ToUpper(name))
 	}
 	call := must(window.Bind(r.Env, name, window.Arguments{Values: values, Order: node.Order, Frame: frame}))
@@ -59,11 +60,12 @@ func (r *resolver) windowCall(s *scope, syntax *ast.FuncExpr) *expr.Expr {
 	}
 	column := &expr.Column{Name: name + "() OVER", Type: call.Type, Nullable: call.Nullable}
 	b.windows[at].Calls = append(b.windows[at].Calls, plan.WindowCall{Column: column, Call: call})
-	b.late.Add(column)
+	b.afterHaving.Add(column)
 	return column.Read()
 }
 
-// checkNamedWindows lowers each window of a WINDOW clause, so that a fault in one that is not used is still an error.
+// checkNamedWindows lowers each window of a WINDOW clause, so that a mistake is reported even in a window that nothing
+// uses.
 func (r *resolver) checkNamedWindows(s *scope) {
 	for _, w := range s.block.syntax.Window {
 		if s.block.namedWindow(w.Name) != w {
@@ -83,8 +85,8 @@ func (b *block) namedWindow(name ast.ColIdent) *ast.WindowDef {
 	return b.syntax.Window[at]
 }
 
-// writtenOut adds to a window what it inherits from the one that it names.
-func (r *resolver) writtenOut(b *block, w ast.WindowDef) ast.WindowDef {
+// withInherited returns a window's definition with the clauses that it inherits from named windows written out.
+func (r *resolver) withInherited(b *block, w ast.WindowDef) ast.WindowDef {
 	for steps := 0; !w.NameRef.IsEmpty(); steps++ {
 		check(r.Env.Context.Err())
 		base := b.namedWindow(w.NameRef)
@@ -101,14 +103,15 @@ func (r *resolver) writtenOut(b *block, w ast.WindowDef) ast.WindowDef {
 	return w
 }
 
-// window returns a node that has no input and no calls, and the frame if there is one.
+// window lowers a window's definition. It returns a node that has no input and no calls yet, and the frame, which is
+// nil if none is written.
 func (r *resolver) window(s *scope, syntax *ast.WindowDef) (*plan.Window, *window.Frame) {
-	w := r.writtenOut(s.block, *syntax)
+	w := r.withInherited(s.block, *syntax)
 	key := func(e ast.Expr) *expr.Expr {
 		if literal, ok := bare(e).(*ast.SQLVal); ok && literal.Type == ast.IntVal {
 			fail(codeWindowPosition, "a window cannot name a column by its number, as in %s: write the expression", literal.Val)
 		}
-		return expr.Rounded(r.single(s, e))
+		return expr.Rounded(r.scalar(s, e))
 	}
 	node := new(plan.Window)
 	for _, e := range w.PartitionBy {
@@ -145,7 +148,7 @@ func (r *resolver) bound(s *scope, syntax *ast.FrameBound) window.Bound {
 	if literal, ok := distance.(*ast.SQLVal); ok && r.isUnbound(literal) && bound.Unit == "" {
 		bound.Distance = expr.Integer(0)
 	} else if distance != nil {
-		bound.Distance = r.single(s, distance)
+		bound.Distance = r.scalar(s, distance)
 	}
 	return bound
 }
