@@ -40,6 +40,9 @@ type keyedRows struct {
 	ids []int32
 }
 
+// isUnique tells whether each row has a key of its own. A key's id is then the number of its row.
+func (t *keyedRows) isUnique() bool { return t.keys.len() == len(t.ids) }
+
 // indexSize is about what the index of some blocks takes.
 func (j *join) indexSize(blocks []*spill.Block) int64 {
 	const forEachTable, forEachBound = 64, 32

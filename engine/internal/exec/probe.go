@@ -141,6 +141,8 @@ func (p *prober) candidates(n int, row int32) []int32 {
 		return p.ofAlternatives(n)
 	case id < 0:
 		return nil
+	case len(p.bounds) == 0 && t.isUnique(): // This spares two reads that would miss the processor's cache.
+		return p.ids[0][n : n+1]
 	case len(p.bounds) == 0:
 		return t.rows[t.starts[id]:t.starts[id+1]]
 	}
