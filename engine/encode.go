@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
@@ -63,7 +65,25 @@ func (r *Rows) EncodeFields(fields []Field, end string, emit func(block []byte) 
 }
 
 func (r *Rows) encode(emit func([]byte) error, newFormat func() exec.Format) (int64, error) {
-	count, err := r.rows.Encode(newFormat, emit)
+	// A query that is stopped does not wait for its workers, but the caller's functions must not outlive this call.
+	var formatting sync.RWMutex
+	returned := false
+	defer func() {
+		formatting.Lock()
+		defer formatting.Unlock()
+		returned = true
+	}()
+	count, err := r.rows.Encode(func() exec.Format {
+		format := newFormat()
+		return func(dst []byte, columns []*vector.Vector, rows []int32) ([]byte, int, error) {
+			formatting.RLock()
+			defer formatting.RUnlock()
+			if returned {
+				return dst, 0, context.Canceled
+			}
+			return format(dst, columns, rows)
+		}
+	}, emit)
 	r.show(nil)
 	return count, publicError(err)
 }

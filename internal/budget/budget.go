@@ -63,6 +63,17 @@ func (b *Budget) Crowded() bool {
 	return b.reserved > b.limit()/8
 }
 
+// Overdrawn tells whether small queries, which are never refused, have together taken working memory past
+// the limit. A few of them do not count, however low the limit is.
+func (b *Budget) Overdrawn() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reserved > max(b.limit(), 4*smallQuery)
+}
+
+// Limit is the budget's size in bytes.
+func (b *Budget) Limit() int64 { return b.limit() }
+
 // account is the share of one query, session or attachment. Its budget's lock guards it.
 type account struct {
 	budget              *Budget

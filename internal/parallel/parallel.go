@@ -116,7 +116,7 @@ func (j *Job[B]) do(t *turn[B], work func(emit func(B) error) error) {
 }
 
 // Next returns the next batch, or io.EOF after the last. A part's error comes
-// after all the output that precedes it.
+// after all the output that precedes it. Once the context has ended, Next does not wait for the workers: only Close does.
 func (j *Job[B]) Next() (batch B, err error) {
 	for {
 		if j.current == nil {
@@ -131,16 +131,22 @@ func (j *Job[B]) Next() (batch B, err error) {
 		if j.current == nil {
 			return batch, io.EOF
 		}
-		if next, more := <-j.current.batches; more {
-			return next, nil
+		var more bool
+		select {
+		case batch, more = <-j.current.batches:
+		case <-j.ctx.Done():
 		}
-		if j.current.err != nil && j.ctx.Err() == nil {
+		switch {
+		case j.ctx.Err() != nil: // A batch that was made meanwhile may be unfinished.
+			var none B
+			return none, context.Cause(j.ctx)
+		case more:
+			return batch, nil
+		case j.current.err != nil:
 			return batch, j.current.err
 		}
-		if j.current.err == nil {
-			j.current = nil
-			j.finished++
-		}
+		j.current = nil
+		j.finished++
 	}
 }
 

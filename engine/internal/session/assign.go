@@ -85,7 +85,7 @@ func (st *statement) selectInto(p *frontend.Statement, query ast.SelectStatement
 		}
 		names = append(names, strings.Trim(name, "`'\""))
 	}
-	lowered, err := st.compiler.Query(p, query, math.MaxInt64)
+	lowered, err := st.lower(p, query, math.MaxInt64)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (st *statement) selectInto(p *frontend.Statement, query ast.SelectStatement
 
 // evaluate computes an expression that is part of the statement p, as a variable would hold it.
 func (st *statement) evaluate(p *frontend.Statement, e ast.Expr) (*expr.Expr, error) {
-	lowered, err := st.compiler.Value(p, e)
+	lowered, err := await(st, func() (*frontend.Result, error) { return st.compiler.Value(p, e) })
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (st *statement) createTable(p *frontend.Statement, n *ast.DDL) (result, err
 	if shared || st.session.state.objects[key] != nil {
 		return result{}, alreadyExists(n, key)
 	}
-	lowered, err := st.compiler.Query(p, n.OptSelect.Select, math.MaxInt64)
+	lowered, err := st.lower(p, n.OptSelect.Select, math.MaxInt64)
 	if err != nil {
 		return result{}, err
 	}

@@ -18,7 +18,7 @@ func refusal(subject, advice string) error {
 
 // parse reads one statement, or with script the first of several, and refuses what we would not run as MySQL does.
 func (st *statement) parse(text string, script bool) (*frontend.Statement, error) {
-	p, err := st.compiler.Parse(text, script)
+	p, err := await(st, func() (*frontend.Statement, error) { return st.compiler.Parse(text, script) })
 	if err != nil || p.Tree == nil {
 		return p, err
 	}

@@ -54,6 +54,8 @@ type Host struct {
 	stop   context.CancelCauseFunc
 	// analyzer is made for the first statement that go-mysql-server answers.
 	analyzer func() *analyzer.Analyzer
+	// admission is made for the first client's query, since finding the default memory limit takes time.
+	admission func() *admission
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
@@ -67,6 +69,7 @@ func NewHost(config Config) *Host {
 	h := &Host{config: config, sessions: map[*Session]struct{}{}}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.analyzer = sync.OnceValue(func() *analyzer.Analyzer { return newAnalyzer(config.Catalog) })
+	h.admission = sync.OnceValue(func() *admission { return newAdmission(config.Budget.Limit()) })
 	return h
 }
 
@@ -76,7 +79,7 @@ func (h *Host) Budget() *budget.Budget { return h.config.Budget }
 // Work admits work that is no statement, such as an export. Its context has an account of the budget,
 // and ends when the host is closed. Close waits for done to be called.
 func (h *Host) Work(ctx context.Context) (_ context.Context, done func(), _ error) {
-	if err := h.admit(); err != nil {
+	if err := h.countRunning(); err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -101,8 +104,8 @@ func (h *Host) Close() {
 	h.running.Wait()
 }
 
-// admit counts a statement as running, unless the host is closed.
-func (h *Host) admit() error {
+// countRunning adds to the work that Close waits for, unless the host is closed.
+func (h *Host) countRunning() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx.Err() != nil {

@@ -24,7 +24,7 @@ func (h *Host) Inspect(ctx context.Context, text string, look func(*expr.Env, pl
 		if !ok {
 			return result{}, look(st.env, nil)
 		}
-		lowered, err := st.compiler.Query(p, query, math.MaxInt64)
+		lowered, err := st.lower(p, query, math.MaxInt64)
 		if err != nil {
 			return result{}, err
 		}

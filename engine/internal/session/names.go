@@ -51,6 +51,9 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 	if err != nil || !exists {
 		return nil, err
 	}
+	if _, isUsers := db.(database); isUsers {
+		n.st.readsTables = true
+	}
 	if ofCatalog, ok := table.(sql.CatalogTable); ok {
 		table = ofCatalog.AssignCatalog(n.st.session.host.analyzer().Catalog)
 	}
@@ -63,6 +66,7 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 
 func (n names) TableFunction(name string, args []*expr.Expr) (scan.Table, error) {
 	if function := n.st.session.host.config.TableFunctions[name]; function != nil {
+		n.st.readsTables = true
 		return function(n.st.env, args)
 	}
 	return nil, nil

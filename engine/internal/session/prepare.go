@@ -36,7 +36,7 @@ func (st *statement) describe(text string) (parameters int, columns []*expr.Colu
 	}
 	if query, ok := p.Query(); ok {
 		st.compiler.Arguments = nil
-		lowered, err := st.compiler.Query(p, query, math.MaxInt64)
+		lowered, err := st.lower(p, query, math.MaxInt64)
 		if err != nil {
 			return 0, nil, err
 		}

@@ -1,6 +1,10 @@
 package session
 
 import (
+	"cmp"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/frontend"
@@ -21,13 +25,20 @@ type query struct {
 	// assigned are their values in the last row so far.
 	assigned []*expr.Expr
 
-	output  *exec.Output
+	output *exec.Output
+	// opened is made when the first chunk is asked for, and closed when the output has given it.
+	opened  chan struct{}
 	decoder vector.Decoder
+}
+
+// lower resolves a query's names and types. It gives at most limit rows, unless it has a LIMIT of its own.
+func (st *statement) lower(p *frontend.Statement, tree ast.SelectStatement, limit int64) (*frontend.Result, error) {
+	return await(st, func() (*frontend.Result, error) { return st.compiler.Query(p, tree, limit) })
 }
 
 // plan arranges a lowered query, and runs nothing.
 func (st *statement) plan(lowered *frontend.Result) (*query, error) {
-	planned, err := planner.Plan(st.env, lowered.Plan)
+	planned, err := await(st, func() (plan.Node, error) { return planner.Plan(st.env, lowered.Plan) })
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +55,7 @@ func columnsOf(lowered *frontend.Result) []*expr.Column {
 
 func (st *statement) execOptions() exec.Options {
 	config := st.session.host.config
-	// A client may stop reading, and its query then keeps what it took for speed from all that come later.
+	// A client that stops reading keeps its workers' buffers. So once memory is scarce, each gets only one worker.
 	if st.session.client.HangUp != nil && config.Budget.Crowded() {
 		return exec.Options{Env: st.env, Threads: 1}
 	}
@@ -61,7 +72,15 @@ func (q *query) nextChunk() (_ exec.Chunk, err error) {
 	if err := q.st.ctx.Err(); err != nil {
 		return exec.Chunk{}, err
 	}
-	return q.output.Next()
+	if q.opened != nil {
+		return q.output.Next() // It only waits for the workers.
+	}
+	// The first call runs the sorts, groups and joins that must have all their input.
+	q.opened = make(chan struct{})
+	return await(q.st, func() (exec.Chunk, error) {
+		defer close(q.opened)
+		return q.output.Next()
+	})
 }
 
 // nextBatch starts the query if need be, and returns its next rows, which last until the next call.
@@ -106,7 +125,14 @@ func (q *query) drain() error { return q.each(func([]*vector.Vector, []int32) er
 // close stops the query, which has ended with err. Unless it failed, := takes effect.
 func (q *query) close(err error) error {
 	if q.output != nil {
-		q.output.Close()
+		_, closing := await(q.st, func() (struct{}, error) {
+			if q.opened != nil {
+				<-q.opened
+			}
+			q.output.Close()
+			return struct{}{}, nil
+		})
+		err = cmp.Or(err, closing)
 	}
 	if err == nil && q.assigned != nil {
 		return q.st.assign(q.assigns, q.assigned)

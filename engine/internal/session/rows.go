@@ -124,6 +124,10 @@ func (r *Rows) finish(err error) {
 	state.rowCount = r.affected
 	if r.query != nil {
 		r.detach()
+		// Workers may be in the middle of rows that nobody will read. Only := still needs their context.
+		if err != nil || r.query.assigned == nil {
+			st.stopWorkers()
+		}
 		if err = r.query.close(err); !st.countsAll {
 			state.foundRows.Store(r.count)
 		}

@@ -150,7 +150,11 @@ func (s *Session) claim(st *statement) error {
 	previous := s.current
 	s.mu.Unlock()
 	if previous != nil && previous.ctx.Err() != nil {
-		<-previous.ended // it is being closed on another goroutine
+		select {
+		case <-previous.ended: // It was stopped, and is ending on another goroutine.
+		case <-st.running.Done():
+			return st.failure(st.running.Err())
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -105,9 +105,10 @@ func TestEveryWayToStopAQueryEndsItWithItsReason(t *testing.T) {
 			if err := way.stop(running{f, s, cancel}); err != nil {
 				t.Fatal(err)
 			}
-			if err := <-result; codeOf(err) != way.code || f.Unclosed() != 0 {
-				t.Errorf("got %v with %d open scans, want error %d", err, f.Unclosed(), way.code)
+			if err := <-result; codeOf(err) != way.code {
+				t.Errorf("got %v, want error %d", err, way.code)
 			}
+			waitFor(t, "the scan to be closed", func() bool { return f.Unclosed() == 0 })
 		})
 	}
 }

@@ -98,7 +98,7 @@ func (st *statement) showPrivileges(p *frontend.Statement) (result, error) {
 
 // explain prints the plan as a tree, a line to a row.
 func (st *statement) explain(p *frontend.Statement, n *ast.Explain) (result, error) {
-	lowered, err := st.compiler.Query(p, n.Statement.(ast.SelectStatement), math.MaxInt64)
+	lowered, err := st.lower(p, n.Statement.(ast.SelectStatement), math.MaxInt64)
 	if err != nil {
 		return result{}, err
 	}
@@ -205,7 +205,7 @@ func (st *statement) filtered(p *frontend.Statement, list *stockRows, filter *as
 	if condition == nil {
 		condition = &ast.ComparisonExpr{Left: ast.NewColName(list.schema[0].Name), Operator: ast.LikeStr, Right: ast.NewStrVal([]byte(filter.Like))}
 	}
-	lowered, err := st.compiler.Filter(p, table, condition)
+	lowered, err := await(st, func() (*frontend.Result, error) { return st.compiler.Filter(p, table, condition) })
 	if err != nil {
 		return result{}, err
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -23,12 +25,18 @@ type statement struct {
 	running context.Context
 	ctx     *sql.Context
 	cancel  context.CancelCauseFunc
-	ended   chan struct{}
+	// ended is closed once the session is free again.
+	ended chan struct{}
+	// background counts the work that await has started, and leftWork tells that it stopped waiting for some.
+	background sync.WaitGroup
+	leftWork   atomic.Bool
 
-	env      *expr.Env
-	compiler *frontend.Compiler
+	env *expr.Env
+	// stopWorkers ends the context of env, and does not make the statement fail.
+	stopWorkers context.CancelFunc
+	compiler    *frontend.Compiler
 
-	// done ends the host's wait for it.
+	// done tells the host that the statement is over.
 	done        func()
 	timeLimit   *time.Timer
 	logWarnings func() []string
@@ -37,6 +45,8 @@ type statement struct {
 	// countsAll is set by SQL_CALC_FOUND_ROWS, with which the query itself sets FOUND_ROWS().
 	countsAll     bool
 	expandedViews []objectName
+	// readsTables is set if it names a table other than the system's, and hasPlace once takePlace has admitted it.
+	readsTables, hasPlace bool
 }
 
 // result is a statement's outcome before any row is read. With no query, it is finished.
@@ -63,6 +73,7 @@ func (s *Session) begin(ctx context.Context, text string) (_ *statement, err err
 	st.running, st.cancel = context.WithCancelCause(ctx)
 	ctx, st.logWarnings = s.host.config.Begin(st.running)
 	st.ctx = sql.NewContext(ctx, sql.WithSession(s.state), sql.WithQuery(text), sql.WithProcessList(processList{viewer: s}))
+	ctx, st.stopWorkers = context.WithCancel(ctx)
 	st.env = expr.NewEnv(ctx)
 	if err := s.claim(st); err != nil {
 		st.done()
@@ -80,8 +91,7 @@ func (st *statement) do(work func(*statement) (result, error)) (_ result, err er
 	return work(st)
 }
 
-// end frees the session for its next statement, and returns this one's warnings
-// and final error.
+// end finishes the statement, and returns its warnings and final error.
 func (st *statement) end(err error) ([]string, error) {
 	state := st.session.state
 	if err == nil {
@@ -103,9 +113,7 @@ func (st *statement) end(err error) ([]string, error) {
 	if st.cancel(nil); st.timeLimit != nil {
 		st.timeLimit.Stop()
 	}
-	st.session.release()
-	st.done()
-	close(st.ended)
+	st.leave()
 	return messages, err
 }
 
@@ -173,12 +181,15 @@ func (st *statement) selectRows(p *frontend.Statement, tree ast.SelectStatement)
 	if tree.GetInto() != nil {
 		return result{}, st.selectInto(p, tree)
 	}
-	lowered, err := st.compiler.Query(p, tree, st.number("sql_select_limit"))
+	lowered, err := st.lower(p, tree, st.number("sql_select_limit"))
 	if err != nil {
 		return result{}, err
 	}
 	st.countsAll = lowered.CountsAll
 	q, err := st.plan(lowered)
+	if err == nil {
+		err = st.takePlace()
+	}
 	if err == nil && p.Keyword == "do" {
 		return result{}, q.drain()
 	}

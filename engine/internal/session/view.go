@@ -35,7 +35,7 @@ func (st *statement) createView(p *frontend.Statement, n *ast.DDL) error {
 		// When the view is used, its tables are looked up in its own database.
 		return newError(mysql.ER_NOT_SUPPORTED_YET, "a view is made in the current database: run USE %s first", key.database)
 	}
-	body, err := st.compiler.View(p)
+	body, err := await(st, func() (*frontend.Result, error) { return st.compiler.View(p) })
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type connection struct {
 	session       *session.Session              // nil until the login succeeds
 	prepared      map[*stmt.PreparedStmt]func() // each one's hold on the memory budget
 	incoming      *incoming                     // nil until the login succeeds
+	releaseUnsent func()                        // ends the hold of holdUnsent
 }
 
 func serveConnection(ctx context.Context, host *session.Host, accepted net.Conn, options Options, requireTLS bool) {
@@ -54,16 +55,31 @@ func serveConnection(ctx context.Context, host *session.Host, accepted net.Conn,
 	for err == nil && !conn.Closed() {
 		_ = accepted.SetReadDeadline(time.Now().Add(idleTimeout))
 		if err = conn.HandleCommand(); err == nil {
-			err = c.incoming.commandEnded()
+			err = c.commandEnded()
 		}
 	}
 }
+
+// commandEnded gives back the memory of a command and of its answer.
+func (c *connection) commandEnded() error {
+	if c.releaseUnsent != nil {
+		c.releaseUnsent()
+		c.releaseUnsent = nil
+	}
+	return c.incoming.commandEnded()
+}
+
+// connectionBytes is about what an idle connection holds: its buffers, its stack and its session's variables.
+const connectionBytes = 192 << 10
 
 func (c *connection) startSession(database string) error {
 	c.endSession()
 	c.session = c.host.Session(session.Client{
 		ID: c.conn.ConnectionID(), User: c.conn.GetUser(), Address: c.socket.RemoteAddr().String(), HangUp: c.hangUp,
 	})
+	if _, err := c.session.Hold(connectionBytes); err != nil {
+		return clientError(err)
+	}
 	c.updateStatus()
 	return c.UseDB(database)
 }

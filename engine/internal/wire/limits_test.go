@@ -163,8 +163,9 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
+// There are more clients than the limit has room for, so the last ones are answered only once others have lost their queries.
 func TestClientsThatStopReadingStayWithinTheMemoryLimit(t *testing.T) {
-	const clients, limit = 20, 48 << 20
+	const clients, limit = 30, 48 << 20
 	options := engine.Options{Sources: []string{"testdata/ledger"}, MaxMemory: limit, Threads: 16}
 	s := serveOn(t, enginetest.Open(t, options), listen(t), engine.ServeOptions{})
 	cell(t, s.connect(t), "SELECT COUNT(*) FROM changes")
@@ -180,15 +181,11 @@ func TestClientsThatStopReadingStayWithinTheMemoryLimit(t *testing.T) {
 		if first, err := conn.ReadPacket(); err != nil || first[0] == mysql.ERR_HEADER {
 			t.Fatalf("got %q, %v", first, err)
 		}
-	}
-	// The queries go on until the sockets' buffers are full.
-	for range 5 {
 		if held := liveHeap() - before; held > limit {
-			t.Fatalf("%d clients hold %d MiB", clients, held>>20)
+			t.Fatalf("%d clients hold %d MiB", i+1, held>>20)
 		}
-		time.Sleep(50 * time.Millisecond)
 	}
-	if got := cell(t, s.connect(t), "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query'"); got != fmt.Sprint(clients+1) {
-		t.Errorf("%s queries are running", got)
+	if got := cell(t, s.connect(t), "SELECT COUNT(*) BETWEEN 2 AND 17 FROM information_schema.processlist WHERE command = 'Query'"); got != "1" {
+		t.Error("none of the queries is running, or more than have a place")
 	}
 }

@@ -48,7 +48,7 @@ func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format row
 	c.conn.SetWarnings(0)
 	sendHead := sync.OnceValue(func() error { return c.conn.WriteValue(head) })
 	newFormat := func() exec.Format { return format(rows.Columns(), rows.Zone()).Format() }
-	c.socket.stopped = rows.Done()
+	c.socket.stopped, c.socket.stalled = rows.Done(), c.session.Stalled
 	_, err := rows.Encode(newFormat, func(block []byte) error {
 		if err := sendHead(); err != nil {
 			return err
@@ -60,10 +60,24 @@ func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format row
 		_, err := c.conn.Write(block)
 		return err
 	})
-	if c.socket.stopped = nil; err != nil {
+	c.socket.stopped = nil
+	c.holdUnsent()
+	if err != nil {
 		return err
 	}
 	return sendHead()
+}
+
+// holdUnsent counts what a stopped query has left in the socket, which can be a long row, until the
+// command ends. If there is no room for it, the client is disconnected.
+func (c *connection) holdUnsent() {
+	if len(c.socket.unsent) == 0 {
+		return
+	}
+	var err error
+	if c.releaseUnsent, err = c.session.Hold(len(c.socket.unsent)); err != nil {
+		c.hangUp()
+	}
 }
 
 // frame fills in the header at start for the payload that runs from it to the

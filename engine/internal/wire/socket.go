@@ -12,6 +12,8 @@ const (
 	// idleTimeout and writeTimeout are MySQL's wait_timeout and net_write_timeout.
 	idleTimeout  = 8 * time.Hour
 	writeTimeout = time.Minute
+	// stallTime is how long a client may take nothing of a result before it counts as stalled.
+	stallTime = 2 * time.Second
 	// stallCheck is how often a write that makes no progress looks whether its query was stopped.
 	stallCheck = 25 * time.Millisecond
 	// maxEarly is how much a client may send during a query and still be watched.
@@ -30,6 +32,8 @@ type socket struct {
 	// bytes in unsent, so that the query can end whether or not the client reads.
 	stopped <-chan struct{}
 	unsent  []byte
+	// stalled is called again and again while stopped is set and the client is stalled.
+	stalled func()
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -86,6 +90,8 @@ func (s *socket) Write(p []byte) (int, error) {
 		n, err := s.Conn.Write(rest)
 		if rest = rest[n:]; n > 0 {
 			progress = time.Now()
+		} else if s.stopped != nil && time.Since(progress) > stallTime {
+			s.stalled()
 		}
 		if err != nil && (!errors.Is(err, os.ErrDeadlineExceeded) || time.Since(progress) > writeTimeout) {
 			// Half a packet may have gone out; nothing can follow it.

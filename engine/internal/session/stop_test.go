@@ -1,0 +1,117 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/internal/budget"
+	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
+
+// The work here does not look at its context, and goes on only after the statement has failed.
+func TestAStoppedStatementFailsAtOnceAndTheNextWaitsForItsWork(t *testing.T) {
+	for _, text := range []string{
+		"SELECT n FROM endless",
+		"SELECT n FROM endless ORDER BY -n",
+		"SELECT * FROM stuck()",
+		"SET @a = (SELECT n FROM endless LIMIT 1)",
+		"CREATE TEMPORARY TABLE t AS SELECT n FROM endless LIMIT 1",
+		"CREATE VIEW t AS SELECT * FROM stuck()",
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		goOn := make(chan struct{})
+		hang := func() {
+			cancel()
+			<-goOn
+		}
+		var f *fixture
+		f = newFixture(t, func(c *Config) {
+			c.TableFunctions = map[string]TableFunction{"stuck": func(*expr.Env, []*expr.Expr) (scan.Table, error) {
+				hang()
+				return f.endless, nil
+			}}
+		})
+		f.endless.Row = func(int) ([]sqltype.Value, error) {
+			hang()
+			return []sqltype.Value{sqltype.WordValue(1)}, nil
+		}
+		s := f.session(t)
+		if err := s.Exec(ctx, text); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", text, err)
+		}
+		expect(t, f.session(t), fmt.Sprint("SELECT command FROM information_schema.processlist WHERE id = ", s.client.ID), "Query")
+		close(goOn)
+		expect(t, s, "SELECT @a", "NULL")
+		expectError(t, s, "SELECT * FROM t", mysql.ER_NO_SUCH_TABLE)
+		if n := f.Unclosed(); n != 0 {
+			t.Errorf("%s: %d scans are left open", text, n)
+		}
+	}
+}
+
+// Each of these would run for many minutes, and the session's next statement waits for it.
+func TestWorkOnLongValuesEndsWhenItIsStopped(t *testing.T) {
+	s := newFixture(t, func(c *Config) { c.Budget = budget.New(1 << 30) }).session(t)
+	run(t, s, "SET @long = REPEAT('a', 4000000)")
+	for _, expression := range []string{
+		"@long LIKE CONCAT('%', REPEAT('a_', 100000), 'b%')",
+		"REGEXP_INSTR(@long, CONCAT(REPEAT('[ab]{1000}', 50), 'c'))",
+		"@long REGEXP CONCAT(REPEAT('[ab]{1000}', 50), 'c')",
+		"LOCATE(CONCAT(REPEAT('a', 2000000), 'b'), CONCAT(@long, 'é') COLLATE utf8mb4_unicode_ci)",
+	} {
+		expectError(t, s, "SELECT /*+ MAX_EXECUTION_TIME(50) */ "+expression, codeTimeout)
+		expect(t, s, "SELECT 1", "1")
+	}
+}
+
+func TestClosingRowsStopsWorkersThatReadAhead(t *testing.T) {
+	f := newFixture(t, func(c *Config) { c.Budget = budget.New(1 << 30) })
+	f.endless.Count, f.endless.PartRows = 2, 1
+	rows, err := f.session(t).Query(t.Context(), "SELECT SLEEP((n - 1) * 3600) FROM endless")
+	if err != nil || !rows.Next() {
+		t.Fatal(err)
+	}
+	if err := rows.Close(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestClientsPastTheMemoryLimitWaitForAPlace(t *testing.T) {
+	f := newFixture(t, func(c *Config) { c.Budget = budget.New(fewestPlaces * bytesPerPlace) })
+	connect := func() *Session {
+		s := f.host.Session(Client{HangUp: func() {}})
+		t.Cleanup(s.Close)
+		return s
+	}
+	var first *Session
+	var unread *Rows
+	for range fewestPlaces {
+		var err error
+		first = connect()
+		if unread, err = first.Query(t.Context(), "SELECT n FROM three"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if first.Stalled(); !unread.Next() {
+		t.Fatalf("a stalled client lost its query while nobody waited: %v", unread.Err())
+	}
+	late := connect()
+	expect(t, late, "SELECT COUNT(*) FROM information_schema.processlist", fmt.Sprint(fewestPlaces+1))
+	expectError(t, late, "SELECT /*+ MAX_EXECUTION_TIME(5) */ n FROM three", codeTimeout)
+
+	var waiter sync.WaitGroup
+	waiter.Go(func() { expect(t, late, "SELECT n FROM three", "1; 2; 3") })
+	waitFor(t, "the query to wait", func() bool { return f.host.admission().waiting.Load() == 1 })
+	first.Stalled()
+	waiter.Wait()
+	if unread.Next() || codeOf(unread.Err()) != mysql.ER_OUT_OF_RESOURCES {
+		t.Errorf("the stalled client got %v", unread.Err())
+	}
+}
