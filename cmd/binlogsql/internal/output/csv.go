@@ -13,7 +13,7 @@ import (
 // a difference that encoding/csv cannot write.
 func csvLines(columns []engine.Column) lines {
 	format := delimited(columns, ",", appendCSV)
-	format.headsNothing = true
+	format.headerWithoutRows = true
 	for i, column := range columns {
 		if column.Kind == engine.Binary {
 			format.fields[i].Escape = appendHex

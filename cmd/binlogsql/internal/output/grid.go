@@ -1,6 +1,7 @@
 package output
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (g grid) appendRule(dst []byte) []byte {
 	return append(dst, "+\n"...)
 }
 
-func (g grid) appendHeader(dst []byte, names []string) []byte {
+func (g grid) appendHeader(dst []byte, names []cell) []byte {
 	if g.widths == nil {
 		return dst
 	}
@@ -60,24 +61,33 @@ func (g grid) appendHeader(dst []byte, names []string) []byte {
 }
 
 // appendRow takes as many lines as the row's tallest cell.
-func (g grid) appendRow(dst []byte, cells []string, alignNumbers bool) []byte {
-	lines, height := make([][]string, len(cells)), 1
-	for i, cell := range cells {
-		lines[i] = wrap(cell, g.widths[i])
-		height = max(height, len(lines[i]))
+func (g grid) appendRow(dst []byte, cells []cell, alignNumbers bool) []byte {
+	// wrapped has the lines of each cell that cannot be drawn as it is.
+	var wrapped [][]string
+	height := 1
+	for i, c := range cells {
+		if c.plain && c.width <= g.widths[i] {
+			continue
+		}
+		if wrapped == nil {
+			wrapped = make([][]string, len(cells))
+		}
+		wrapped[i] = wrap(string(c.text), g.widths[i])
+		height = max(height, len(wrapped[i]))
 	}
 	for n := range height {
-		for i, width := range g.widths {
-			line := ""
-			if n < len(lines[i]) {
-				line = lines[i][n]
+		for i, line := range cells {
+			if wrapped != nil && n < len(wrapped[i]) {
+				line = cell{text: []byte(wrapped[i][n]), width: runewidth.StringWidth(wrapped[i][n])}
+			} else if n > 0 {
+				line = cell{}
 			}
-			left, right := 0, width-runewidth.StringWidth(line)
+			left, right := 0, g.widths[i]-line.width
 			if alignNumbers && g.columns[i].Kind == engine.Number {
 				left, right = right, left
 			}
 			dst = appendRepeat(append(dst, '|'), ' ', left+1)
-			dst = appendRepeat(append(dst, line...), ' ', right+1)
+			dst = appendRepeat(append(dst, line.text...), ' ', right+1)
 		}
 		dst = append(dst, "|\n"...)
 	}
@@ -101,8 +111,9 @@ func wrap(cell string, width int) []string {
 }
 
 func appendRepeat(dst []byte, b byte, count int) []byte {
-	for range count {
-		dst = append(dst, b)
+	eight, end := lowBits*uint64(b), len(dst)+max(count, 0)
+	for len(dst) < end {
+		dst = binary.LittleEndian.AppendUint64(dst, eight)
 	}
-	return dst
+	return dst[:end]
 }

@@ -11,10 +11,10 @@ import (
 // workers can all be encoding at once.
 type lines struct {
 	header []byte
-	// headsNothing has the header written even when there are no rows.
-	headsNothing bool
-	fields       []engine.Field
-	end          string
+	// headerWithoutRows has the header written even when there are no rows.
+	headerWithoutRows bool
+	fields            []engine.Field
+	end               string
 }
 
 // delimited is a header and rows with a separator between their values.
@@ -55,7 +55,7 @@ func (p Printer) printLines(out io.Writer, rows *engine.Rows, format lines) (int
 		}
 		return write(block)
 	})
-	if err == nil && format.headsNothing && !p.Continues {
+	if err == nil && format.headerWithoutRows && !p.Continues {
 		err = write(header)
 	}
 	return count, err

@@ -11,6 +11,8 @@ import (
 const (
 	pageRows  = 10_000
 	pageBytes = 4 << 20
+	// cellOverhead is what a cell counts for in pageBytes, beside its text.
+	cellOverhead = 16
 )
 
 // table draws one grid for as long as the pages fit its columns, and starts
@@ -19,54 +21,56 @@ type table struct {
 	out     io.Writer
 	columns []engine.Column
 	screen  int
-	// needs only ever grows, so the grid soon settles.
+	// needs has the width of each column's widest cell. It only ever grows, so the grid soon settles.
 	needs []int
 	grid  grid
 	count int64
+
+	// page has the cells that are held back, row after row, and pageText their text.
+	page     []cell
+	pageText []byte
 }
 
 func printTable(out io.Writer, rows *engine.Rows, screen int) (int64, error) {
 	t := table{out: out, columns: rows.Columns(), screen: screen}
 	for i, name := range shownNames(t.columns) {
-		t.needs = append(t.needs, cellWidth(name))
+		t.needs = append(t.needs, name.width)
 		if t.columns[i].Nullable { // As the mysql client does.
 			t.needs[i] = max(t.needs[i], len("NULL"))
 		}
 	}
-	var page [][]string
-	size := 0
-	for rows.Next() {
-		cells := shown(rows, t.columns)
-		for i, cell := range cells {
-			t.needs[i] = max(t.needs[i], cellWidth(cell))
-			size += len(cell) + 16 // With the string's own header.
-		}
-		if page = append(page, cells); len(page) == pageRows || size >= pageBytes {
-			if err := t.draw(page); err != nil {
-				return t.count, err
-			}
-			page, size = page[:0], 0
-		}
-	}
-	if err := rows.Err(); err != nil {
+	if err := eachShownRow(rows, t.add); err != nil {
 		return t.count, err // The grid stays open at the bottom.
 	}
-	if err := t.draw(page); err != nil {
+	if err := t.drawPage(); err != nil {
 		return t.count, err
 	}
 	_, err := out.Write(t.grid.appendRule(nil))
 	return t.count, err
 }
 
-// draw falls back on the vertical format when no grid fits the screen.
-func (t *table) draw(page [][]string) error {
+func (t *table) add(cells []cell) error {
+	for i, c := range cells {
+		t.needs[i] = max(t.needs[i], c.width)
+		t.pageText = append(t.pageText, c.text...)
+		c.text = t.pageText[len(t.pageText)-len(c.text):]
+		t.page = append(t.page, c)
+	}
+	if len(t.page) < pageRows*len(cells) && len(t.pageText)+cellOverhead*len(t.page) < pageBytes {
+		return nil
+	}
+	return t.drawPage()
+}
+
+// drawPage falls back on the vertical format when no grid fits the screen.
+func (t *table) drawPage() error {
 	var text []byte
-	if next := fit(t.columns, t.needs, t.screen); len(page) > 0 && !slices.Equal(next.widths, t.grid.widths) {
+	if next := fit(t.columns, t.needs, t.screen); len(t.page) > 0 && !slices.Equal(next.widths, t.grid.widths) {
 		text = next.appendHeader(t.grid.appendRule(nil), shownNames(t.columns))
 		t.grid = next
 	}
 	labels := newLabels(t.columns)
-	for _, cells := range page {
+	for cells := range slices.Chunk(t.page, len(t.columns)) {
 		t.count++
 		if t.grid.widths == nil {
 			text = labels.appendRecord(text, t.count, cells)
@@ -78,5 +82,6 @@ func (t *table) draw(page [][]string) error {
 		}
 		text = text[:0]
 	}
+	t.page, t.pageText = t.page[:0], t.pageText[:0]
 	return nil
 }
