@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"sync"
@@ -96,6 +97,9 @@ func frame(dst []byte, start int) []byte {
 
 // number gives the packets of a block their sequence numbers, and returns the next.
 func number(block []byte, sequence uint8) uint8 {
+	// The block was written on another core, and each header tells where the next is, so each would be a
+	// cache miss in turn. Reading the block straight through first fetches it far faster.
+	_ = bytes.Count(block, []byte{0})
 	for len(block) > 0 {
 		block[3] = sequence
 		sequence++

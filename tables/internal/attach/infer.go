@@ -35,6 +35,9 @@ func (g *grid) inferTypes(opts options) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range g.columns {
 		group.Go(func() error {
+			if err := g.meter.ctx.Err(); err != nil {
+				return err
+			}
 			nulls := opts.nulls
 			if !g.named && !opts.keepsText(c.name) {
 				nulls = slices.Concat(nullSpellings, nulls)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -69,6 +70,34 @@ func TestWorkOnLongValuesEndsWhenItIsStopped(t *testing.T) {
 		expectError(t, s, "SELECT /*+ MAX_EXECUTION_TIME(50) */ "+expression, codeTimeout)
 		expect(t, s, "SELECT 1", "1")
 	}
+}
+
+func TestALongConstantIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
+	f := newFixture(t, func(c *Config) { c.Budget = budget.New(16 << 20) })
+	f.endless.Count = 1000
+	s := f.session(t)
+	run(t, s, "SET @long = BINARY REPEAT('a', 200000)")
+	for _, text := range []string{
+		"SELECT COUNT(DISTINCT @long, n % 2) FROM endless",
+		"SELECT COUNT(DISTINCT (SELECT MAX(@long) FROM three), n % 2) FROM endless",
+		"SELECT COUNT(DISTINCT wide, n % 2) FROM endless, (SELECT MAX(@long) wide FROM three) one",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		expect(t, s, text, "2")
+		// A key for each row would take 200 MB.
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+			t.Errorf("%s: %d MiB were allocated", text, (after.TotalAlloc-before.TotalAlloc)>>20)
+		}
+	}
+}
+
+func TestAChainOfExpressionsThatRepeatAColumnDoesNotDouble(t *testing.T) {
+	text := "WITH c0 AS (SELECT n x FROM three)"
+	for i := range 60 {
+		text += fmt.Sprintf(", c%d AS (SELECT CASE WHEN x > 1 THEN x ELSE x + 1 END x FROM c%d)", i+1, i)
+	}
+	expect(t, newFixture(t).session(t), text+" SELECT x FROM c60 WHERE x > 1", "2; 2; 3")
 }
 
 func TestClosingRowsStopsWorkersThatReadAhead(t *testing.T) {
