@@ -52,7 +52,8 @@ func project(input *stream, items []plan.Item) *stream {
 
 // amplifies tells whether an expression can give values far longer than its inputs, as REPEAT can.
 func amplifies(e *expr.Expr) bool {
-	return e.Contains(func(part *expr.Expr) bool { return part.Amplifies })
+	// The operator above may copy a constant for each row, as into a key.
+	return e.IsLongConstant() || e.Contains(func(part *expr.Expr) bool { return part.Amplifies })
 }
 
 func compile(exprs []*expr.Expr, places map[*expr.Column]int) []expr.Evaluator {

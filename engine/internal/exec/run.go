@@ -85,6 +85,9 @@ func (r *run) close() {
 // open returns a node's rows. Sent lists the keys that the joins above the node will look for, so the
 // node may leave out rows that have other keys.
 func (r *run) open(original plan.Node, sent ...sentKeys) (*stream, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, err
+	}
 	node, err := r.withSubqueryValues(original)
 	if err != nil {
 		return nil, err

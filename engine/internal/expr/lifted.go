@@ -135,7 +135,9 @@ func (c *lifted) computeAll(rows []int32, tagged sqltype.Tag) error {
 		if tagged&sqltype.Special != 0 || c.takesNulls && tagged != sqltype.Plain {
 			rows = c.onlyPlain(rows)
 		}
-		c.loop(c, rows)
+		if c.loop(c, rows); c.check.Err() != nil { // The loop gave up, and has not set all the results.
+			return c.check.Err()
+		}
 		if len(c.left) > 1 { // A loop may leave a row twice.
 			slices.Sort(c.left)
 		}
@@ -203,6 +205,8 @@ func (c *lifted) computeRow(row int32) error {
 	work := rowWork
 	for _, i := range c.varying {
 		c.args[i] = c.vectors[i].Value(row)
+	}
+	for i := range c.args {
 		work += len(c.args[i].Text)
 	}
 	c.scratch = c.scratch[:0]

@@ -192,8 +192,11 @@ func (s site) node(t sqltype.Type, kernel func(args []Evaluator) Evaluator) *Exp
 const longConstant = 4 << 10
 
 func (e *Expr) copiesLongConstant() bool {
-	return e.Type.Textual() && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return len(arg.Value.Text) > longConstant })
+	return e.Type.Textual() && slices.ContainsFunc(e.Args, (*Expr).IsLongConstant)
 }
+
+// IsLongConstant tells whether the expression is a constant of which a batch of copies would be large.
+func (e *Expr) IsLongConstant() bool { return len(e.Value.Text) > longConstant }
 
 // fold evaluates a call on constants now.
 func (s site) fold(e *Expr) *Expr {

@@ -25,14 +25,21 @@ func (n *Scan) Columns() []*expr.Column {
 	return n.Output
 }
 
-func (n *Join) Columns() []*expr.Column {
-	switch n.Kind {
-	case Semi, Anti:
-		return n.Left.Columns()
-	case Mark:
-		return append(slices.Clip(n.Left.Columns()), n.Mark)
+func (n *Join) Columns() []*expr.Column { return slices.Clip(appendColumns(nil, n)) }
+
+// appendColumns fills one list for a whole tree of joins. A list for each join would take quadratic time.
+func appendColumns(dst []*expr.Column, node Node) []*expr.Column {
+	j, ok := node.(*Join)
+	if !ok {
+		return append(dst, node.Columns()...)
 	}
-	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+	switch dst = appendColumns(dst, j.Left); j.Kind {
+	case Semi, Anti:
+		return dst
+	case Mark:
+		return append(dst, j.Mark)
+	}
+	return appendColumns(dst, j.Right)
 }
 
 func (n *Group) Columns() []*expr.Column { return withAggregates(ColumnsOf(n.Firsts), n.Aggregates) }

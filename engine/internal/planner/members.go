@@ -15,8 +15,10 @@ func (p *planner) members(node plan.Node) plan.Node {
 	if p.stopped() {
 		return node
 	}
-	result := withMembers(plan.MapInputs(node, p.members))
-	return withColumns(result, columns)
+	if node = plan.MapInputs(node, p.members); p.stopped() {
+		return node
+	}
+	return withColumns(withMembers(node), columns)
 }
 
 func withMembers(node plan.Node) plan.Node {

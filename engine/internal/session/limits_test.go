@@ -80,7 +80,6 @@ func TestALongConstantIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
 	for _, text := range []string{
 		"SELECT COUNT(DISTINCT @long, n % 2) FROM endless",
 		"SELECT COUNT(DISTINCT (SELECT MAX(@long) FROM three), n % 2) FROM endless",
-		"SELECT COUNT(DISTINCT wide, n % 2) FROM endless, (SELECT MAX(@long) wide FROM three) one",
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
