@@ -97,10 +97,21 @@ func tagBytes(tags []sqltype.Tag) []byte {
 
 // Fitting is how many of the rows, from the first, make a batch with about limit bytes of text. It is at least 1.
 func Fitting(columns []*Vector, rows []int32, limit int) int {
+	return fitting(columns, rows, limit, limit)
+}
+
+// FittingCopies is Fitting for a caller that copies a value for each row that refers to it. It has to
+// look at the rows more often, since a column with little data can still make many copies.
+func FittingCopies(columns []*Vector, rows []int32, limit int) int {
+	return fitting(columns, rows, limit, limit/BatchRows)
+}
+
+// fitting does not count the columns that have no more than their share of negligible bytes.
+func fitting(columns []*Vector, rows []int32, limit, negligible int) int {
 	rows = rows[:min(len(rows), BatchRows)]
-	var long []*Vector
+	long := make([]*Vector, 0, 8)
 	for _, column := range columns {
-		if len(column.Data) > limit/len(columns) {
+		if len(column.Data) > negligible/len(columns) {
 			long = append(long, column)
 		}
 	}

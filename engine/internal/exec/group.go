@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -114,6 +115,11 @@ func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, w
 		ended := s.ended
 		s.ended = func() bool { return enough.Load() || ended != nil && ended() }
 	}
+	copied := slices.Concat(from.key.places, slices.Concat(slices.Collect(maps.Values(from.inputs))...))
+	for _, d := range distincts {
+		copied = append(copied, d.from.key.places...)
+	}
+	slices.Sort(copied) // Columns are computed in this order, which decides whose error comes first.
 	return g.drain(s, nil, func() sink {
 		var aggregators []*aggregator
 		for _, d := range distincts {
@@ -121,7 +127,7 @@ func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, w
 		}
 		main := g.newAggregator(from)
 		aggregators = append(aggregators, main)
-		return sink{add: func(b *vector.Batch) error {
+		return sink{add: g.inPieces(s, copied, func(b *vector.Batch) error {
 			for _, a := range aggregators {
 				// Only the last aggregator may shorten the selection, since the others share the batch with it.
 				if err := a.add(b, a == main); err != nil {
@@ -132,7 +138,7 @@ func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, w
 				enough.Store(true)
 			}
 			return nil
-		}}
+		})}
 	})
 }
 

@@ -115,12 +115,22 @@ func (s *sorter) rowBytes() int { return 9*(s.keyCount()+len(s.payload)) + sorte
 
 // read is the first pass. The input must be ranked.
 func (s *sorter) read(input *stream, parts []int, newBestKey func() func(part int) (*vector.Vector, error)) error {
+	// Where only the first rows are wanted, most of the others are dropped by their first key.
+	var copied []int
+	for i, k := range s.keys {
+		if i == 0 || s.wanted == 0 {
+			copied = append(copied, k.places...)
+		}
+	}
+	if s.wanted == 0 {
+		copied = append(copied, s.payload...)
+	}
 	return s.drain(input, parts, func() sink {
 		w := &runMaker{sortBuffer: s.newBuffer()}
 		for _, k := range s.keys {
 			w.keyers = append(w.keyers, k.newKeyer())
 		}
-		to := sink{add: w.add, finished: func() error {
+		to := sink{add: s.inPieces(input, copied, w.add), finished: func() error {
 			defer w.memory.release()
 			return w.flush()
 		}}

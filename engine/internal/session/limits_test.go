@@ -72,13 +72,14 @@ func TestWorkOnLongValuesEndsWhenItIsStopped(t *testing.T) {
 	}
 }
 
-func TestALongConstantIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
+func TestALongValueThatRowsShareIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
 	f := newFixture(t, func(c *Config) { c.Budget = budget.New(16 << 20) })
 	f.endless.Count = 1000
 	s := f.session(t)
 	run(t, s, "SET @long = BINARY REPEAT('a', 200000)")
 	for _, text := range []string{
 		"SELECT COUNT(DISTINCT @long, n % 2) FROM endless",
+		"SELECT COUNT(DISTINCT wide, n % 2) FROM endless, (SELECT MAX(@long) wide FROM three) one",
 		"SELECT COUNT(DISTINCT (SELECT MAX(@long) FROM three), n % 2) FROM endless",
 	} {
 		var before, after runtime.MemStats
@@ -89,6 +90,16 @@ func TestALongConstantIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
 			t.Errorf("%s: %d MiB were allocated", text, (after.TotalAlloc-before.TotalAlloc)>>20)
 		}
 	}
+}
+
+// The rows are taken a few at a time, and the columns that are not keys must have their values in each piece.
+func TestRowsThatShareALongValueAreGroupedAndSortedWhole(t *testing.T) {
+	f := newFixture(t)
+	f.endless.Count = 100
+	const joined = " FROM endless, (SELECT MAX(BINARY REPEAT('a', 200000)) wide FROM three) one "
+	s := f.session(t)
+	expect(t, s, "SELECT COUNT(*), SUM(twice) FROM (SELECT ANY_VALUE(n * 2) twice"+joined+"GROUP BY wide, n) g", "100 10100")
+	expect(t, s, "SELECT n * 2"+joined+"ORDER BY wide, -n LIMIT 2", "200; 198")
 }
 
 func TestAChainOfExpressionsThatRepeatAColumnDoesNotDouble(t *testing.T) {
