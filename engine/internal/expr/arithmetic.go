@@ -11,20 +11,22 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// An operation is one operator on each class of number.
+// operation is an arithmetic operator, with a form for each kind of number that it may be given.
 type operation struct {
 	integers func(a, b sqltype.Integer) (result sqltype.Integer, fits bool)
-	// decimals sets result, which has at most the held decimals.
+	// decimals computes in arbitrary precision. A quotient is truncated to at most held decimals.
 	decimals func(result, a, b *apd.Decimal, held int)
-	// wides, if there is one, does the same in 128 bits, and leaves the result in a.
+	// wides computes the same in 128 bits, and stores the result in a. It is nil if the operator has no such form.
 	wides   func(a, b *wide, held int)
 	doubles func(a, b float64) float64
-	// words makes the loop for integers and DECIMALs.
-	words func(a, b, result sqltype.Type) loop
-	// digits gives a DECIMAL result's digits before and after the point, and held the decimals that are worked out.
+	// words makes the fast loop for integers and DECIMALs.
+	words func(a, b, result sqltype.Type) fastLoop
+	// digits returns how many digits a DECIMAL result has before and after the point.
 	digits func(wholeA, scaleA, wholeB, scaleB int) (whole, scale int)
-	held   func(a, b int) int
-	// divides makes the result NULL for a zero on the right.
+	// held returns how many decimals are computed, given the number that each operand holds. That can be more than are
+	// shown.
+	held func(a, b int) int
+	// divides tells that a zero right operand makes the result NULL.
 	divides bool
 }
 
@@ -89,8 +91,8 @@ var (
 
 func larger(a, b int) int { return max(a, b) }
 
-func (op *operation) build(s site) *Expr {
-	s = s.numeric()
+func (op *operation) build(s callSite) *Expr {
+	s = s.hexAsNumbers()
 	a, b := numberType(s.typ(0)), numberType(s.typ(1))
 	switch classA, classB := a.Class(), b.Class(); {
 	case classA == sqltype.Double || classB == sqltype.Double:
@@ -100,25 +102,25 @@ func (op *operation) build(s site) *Expr {
 		return op.onIntegers(s, bigint(classA == sqltype.Unsigned || classB == sqltype.Unsigned && !op.divides))
 	}
 	t := sqltype.DecimalType(op.digits(a.Digits(), a.Fraction(), b.Digits(), b.Fraction()))
-	return op.onDecimals(s, holding(t, op.held(operandScale(s.name, s.typ(0)), operandScale(s.name, s.typ(1)))))
+	return op.onDecimals(s, withHeldScale(t, op.held(operandScale(s.name, s.typ(0)), operandScale(s.name, s.typ(1)))))
 }
 
-// operandScale is the most decimals that an operand brings to the result. Those that a time does not show are zeros,
-// which matter only to a division.
+// operandScale is the most decimals that an operand contributes to the result. MySQL gives a time with fractional
+// seconds all six decimals. The extra ones are zeros, so they matter only to a division.
 func operandScale(operator string, t sqltype.Type) int {
-	if operator == "/" && temporal(t.Class()) && t.Scale > 0 {
+	if operator == "/" && isTemporal(t.Class()) && t.Scale > 0 {
 		return 6
 	}
 	return t.HeldScale()
 }
 
-func (op *operation) onDoubles(s site) *Expr {
+func (op *operation) onDoubles(s callSite) *Expr {
 	scale := max(s.typ(0).DoubleScale(), s.typ(1).DoubleScale())
 	if s.name == "/" {
 		scale += divisionDigits
 	}
-	s.args = mapped(s.args, func(arg *Expr) *Expr { return s.keyedAs(arg, sqltype.Float64) })
-	return s.withLoop(doublesLoop(op.doubles)).checked(sqltype.DoubleType(scale), func(v *values) (sqltype.Value, error) {
+	s.args = mapExprs(s.args, func(arg *Expr) *Expr { return s.convertForKeys(arg, sqltype.Float64) })
+	return s.withLoop(doublesLoop(op.doubles)).perRowOrError(sqltype.DoubleType(scale), func(v *rowArgs) (sqltype.Value, error) {
 		if op.divides && v.double(1) == 0 {
 			return v.dividedByZero()
 		}
@@ -126,16 +128,16 @@ func (op *operation) onDoubles(s site) *Expr {
 	})
 }
 
-// looping adds the loop for words, unless an operand is a date, a time or text.
-func (s site) looping(words func(a, b, result sqltype.Type) loop, t sqltype.Type) site {
-	if !exact(s.class(0)) || !exact(s.class(1)) {
+// withWordLoop adds the fast loop if both operands are integers or DECIMALs.
+func (s callSite) withWordLoop(words func(a, b, result sqltype.Type) fastLoop, t sqltype.Type) callSite {
+	if !isExactNumber(s.class(0)) || !isExactNumber(s.class(1)) {
 		return s
 	}
 	return s.withLoop(words(s.typ(0), s.typ(1), t))
 }
 
-func (op *operation) onIntegers(s site, t sqltype.Type) *Expr {
-	return s.looping(op.words, t).checked(t, func(v *values) (sqltype.Value, error) {
+func (op *operation) onIntegers(s callSite, t sqltype.Type) *Expr {
+	return s.withWordLoop(op.words, t).perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		right := v.integer(1)
 		if op.divides && right.Magnitude == 0 {
 			return v.dividedByZero()
@@ -145,24 +147,25 @@ func (op *operation) onIntegers(s site, t sqltype.Type) *Expr {
 	})
 }
 
-func (op *operation) onDecimals(s site, t sqltype.Type) *Expr {
+func (op *operation) onDecimals(s callSite, t sqltype.Type) *Expr {
 	e := op.decimalCall(s, t)
 	if s.name == "/" {
-		e.shortcut = func(args []*Expr) *Expr { return s.with(s.name, args...).cutToOwnScale(t) }
+		e.shortcut = func(args []*Expr) *Expr { return s.subcall(s.name, args...).truncateToOwnScale(t) }
 	}
 	if s.name == "/" || s.name == "*" {
 		e.withDecimals = func(args []*Expr, decimals int) *Expr {
-			return op.onDecimals(s.with(s.name, args...), holding(sqltype.DecimalType(t.Digits(), 0), decimals))
+			return op.onDecimals(s.subcall(s.name, args...), withHeldScale(sqltype.DecimalType(t.Digits(), 0), decimals))
 		}
 	}
 	return s.fold(e)
 }
 
-// decimalCall cuts off the decimals that the result's type does not hold.
-func (op *operation) decimalCall(s site, t sqltype.Type) *Expr {
-	return s.looping(op.words, t).unfolded(t, func() compute {
+// decimalCall binds the operator for a DECIMAL result, which is truncated to the decimals that t holds. Each row is
+// tried in 128 bits first, and in arbitrary precision if that overflows.
+func (op *operation) decimalCall(s callSite, t sqltype.Type) *Expr {
+	return s.withWordLoop(op.words, t).perRowUnfolded(t, func() rowFunc {
 		d, a, b, held := new(apd.Decimal), new(wide), new(wide), t.HeldScale()
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			if op.wides != nil {
 				*a, *b = v.wide(0), v.wide(1)
 				op.wides(a, b, held)
@@ -183,10 +186,10 @@ func (op *operation) decimalCall(s site, t sqltype.Type) *Expr {
 	})
 }
 
-func integerDivision(s site) *Expr {
-	s = s.numeric()
+func integerDivision(s callSite) *Expr {
+	s = s.hexAsNumbers()
 	t := bigint(s.class(0) == sqltype.Unsigned || s.class(1) == sqltype.Unsigned)
-	return s.looping(quotientLoop, t).checked(t, func(v *values) (sqltype.Value, error) {
+	return s.withWordLoop(quotientLoop, t).perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		divisor := v.decimal(1)
 		if divisor.IsZero() {
 			return v.dividedByZero()
@@ -197,13 +200,13 @@ func integerDivision(s site) *Expr {
 	})
 }
 
-// minus is a subtraction, or with one operand a negation.
-func minus(s site) *Expr {
+// minus binds a subtraction or, if there is one operand, a negation.
+func minus(s callSite) *Expr {
 	if len(s.args) == 2 {
 		return subtraction.build(s)
 	}
-	s = s.numeric()
-	t := signlessType(s.typ(0))
+	s = s.hexAsNumbers()
+	t := unaryNumberType(s.typ(0))
 	if t.Class().Integral() {
 		v, _ := s.constant(0)
 		n := s.typ(0).Integer(v)
@@ -215,13 +218,14 @@ func minus(s site) *Expr {
 	return s.changingSign(t, func(negative bool) bool { return !negative })
 }
 
-func absolute(s site) *Expr {
-	s = s.numeric()
-	return s.changingSign(signlessType(s.typ(0)), func(bool) bool { return false })
+func absolute(s callSite) *Expr {
+	s = s.hexAsNumbers()
+	return s.changingSign(unaryNumberType(s.typ(0)), func(bool) bool { return false })
 }
 
-// signlessType is numberType for functions of one number, which read times as DOUBLE.
-func signlessType(t sqltype.Type) sqltype.Type {
+// unaryNumberType is like numberType, for functions of one number such as ABS and ROUND. Those read dates and times as
+// DOUBLE.
+func unaryNumberType(t sqltype.Type) sqltype.Type {
 	switch class := t.Class(); {
 	case class.Integral():
 		return bigint(class == sqltype.Unsigned)
@@ -231,10 +235,11 @@ func signlessType(t sqltype.Type) sqltype.Type {
 	return sqltype.DoubleType(t.DoubleScale())
 }
 
-// changingSign makes a function that keeps the magnitude of its argument, read as the result's class.
-func (s site) changingSign(t sqltype.Type, negative func(wasNegative bool) bool) *Expr {
+// changingSign binds negation or ABS: a function that keeps its argument's magnitude, and gets the result's sign from
+// negative.
+func (s callSite) changingSign(t sqltype.Type, negative func(wasNegative bool) bool) *Expr {
 	if t.Class() == sqltype.Double {
-		return s.pure(t, func(v *values) sqltype.Value {
+		return s.perRow(t, func(v *rowArgs) sqltype.Value {
 			f := v.double(0)
 			if negative(math.Signbit(f)) != math.Signbit(f) {
 				f = -f
@@ -243,14 +248,14 @@ func (s site) changingSign(t sqltype.Type, negative func(wasNegative bool) bool)
 		})
 	}
 	factors, unsigned := [2]int64{1 - 2*bit(negative(false)), 2*bit(negative(true)) - 1}, s.typ(0).UnsignedWords()
-	s = s.withLoop(func(c *lifted, rows []int32) {
+	s = s.withLoop(func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			result[row] = words[row] * factors[uint64(words[row])>>63]
 		}
-		c.leaveLarge(words, rows, math.MaxInt64, unsigned)
+		c.fallBackIfLarge(words, rows, math.MaxInt64, unsigned)
 	})
-	return s.checked(t, func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		if t.Kind != sqltype.KindDecimal {
 			n := v.integer(0)
 			return s.inRange(t, signedAs(n.Magnitude, negative(n.Negative)), true)
@@ -265,45 +270,45 @@ func (s site) changingSign(t sqltype.Type, negative func(wasNegative bool) bool)
 	})
 }
 
-// bitwise makes an operator on BIGINT UNSIGNED; a unary one gets its operand twice.
+// bitwise returns the builder of an operator on BIGINT UNSIGNED. For a unary operator, apply gets the operand twice.
 func bitwise(apply func(a, b uint64) uint64) builder {
-	return func(s site) *Expr {
-		s = s.numeric()
+	return func(s callSite) *Expr {
+		s = s.hexAsNumbers()
 		last := len(s.args) - 1
 		if s.class(0) == sqltype.Bytes && (s.class(last) == sqltype.Bytes || s.name == "<<" || s.name == ">>") {
 			return s.refuse("%s on binary strings is not supported: cast them to UNSIGNED", s.name)
 		}
 		if s.class(0).Integral() && s.class(last).Integral() {
-			s = s.withLoop(func(c *lifted, rows []int32) {
+			s = s.withLoop(func(c *callEvaluator, rows []int32) {
 				left, right, result := c.vectors[0].Words, c.vectors[last].Words, c.result.Words
 				for _, row := range rows {
 					result[row] = int64(apply(uint64(left[row]), uint64(right[row])))
 				}
 			})
 		}
-		return s.withinBigint().pure(sqltype.Uint64, func(v *values) sqltype.Value {
+		return s.withinBigint().perRow(sqltype.Uint64, func(v *rowArgs) sqltype.Value {
 			return sqltype.WordValue(int64(apply(v.signed(0).Bits(), v.signed(last).Bits())))
 		})
 	}
 }
 
-// bits is e as a bit operator reads it. A binary string is left as it is.
-func (s site) bits(e *Expr) *Expr {
-	s = s.conversion("bits", e).numeric()
+// bits converts e as a bit operator reads it. A binary string is left as it is.
+func (s callSite) bits(e *Expr) *Expr {
+	s = s.conversion("bits", e).hexAsNumbers()
 	if s.class(0) == sqltype.Bytes {
 		return e
 	}
 	return bitwise(func(a, _ uint64) uint64 { return a })(s)
 }
 
-// withinBigint fails on a FLOAT or a computed DOUBLE that no BIGINT holds.
-// MySQL takes the nearest BIGINT only for a DOUBLE that is stored or written out.
-func (s site) withinBigint() site {
-	s.args = mapped(s.args, func(arg *Expr) *Expr {
+// withinBigint makes each argument that is a FLOAT or a computed DOUBLE fail if it is outside BIGINT's range. MySQL
+// clamps to that range only a DOUBLE that is a column or a literal.
+func (s callSite) withinBigint() callSite {
+	s.args = mapExprs(s.args, func(arg *Expr) *Expr {
 		if arg.Type.Class() != sqltype.Double || arg.Op != OpCall && arg.Type.Kind != sqltype.KindFloat {
 			return arg
 		}
-		return s.conversion("within bigint", arg).checked(sqltype.Float64, func(v *values) (sqltype.Value, error) {
+		return s.conversion("within bigint", arg).perRowOrError(sqltype.Float64, func(v *rowArgs) (sqltype.Value, error) {
 			if f := v.double(0); f < -1<<63 || f >= 1<<63 {
 				return sqltype.NullValue, fmt.Errorf("BIGINT value is out of range in '%s': a floating-point number this large needs CAST(… AS DECIMAL(65))", arg)
 			}
@@ -313,12 +318,12 @@ func (s site) withinBigint() site {
 	return s
 }
 
-func (v *values) dividedByZero() (sqltype.Value, error) {
+func (v *rowArgs) dividedByZero() (sqltype.Value, error) {
 	v.warn(mysql.ER_DIVISION_BY_ZERO, "Division by 0")
 	return sqltype.NullValue, nil
 }
 
-func (s site) inRange(t sqltype.Type, n sqltype.Integer, fits bool) (sqltype.Value, error) {
+func (s callSite) inRange(t sqltype.Type, n sqltype.Integer, fits bool) (sqltype.Value, error) {
 	switch {
 	case fits && t.Integer(n.Value()) == n:
 		return n.Value(), nil
@@ -328,7 +333,7 @@ func (s site) inRange(t sqltype.Type, n sqltype.Integer, fits bool) (sqltype.Val
 	return sqltype.NullValue, s.outOfRange("BIGINT")
 }
 
-func (s site) finite(f float64) (sqltype.Value, error) {
+func (s callSite) finite(f float64) (sqltype.Value, error) {
 	if !isFinite(f) {
 		return sqltype.NullValue, s.outOfRange("DOUBLE")
 	}
@@ -337,7 +342,7 @@ func (s site) finite(f float64) (sqltype.Value, error) {
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
 
-func (s site) outOfRange(typeName string) error {
+func (s callSite) outOfRange(typeName string) error {
 	advice := ""
 	if typeName[0] == 'B' {
 		advice = ": CAST an operand AS DECIMAL(65) for the whole result"

@@ -9,8 +9,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// Call binds a function or an operator, whose name is in lower case, to its arguments.
-// A DECIMAL result may hold spare digits: see Rounded.
+// Call binds a function or an operator, whose name is in lower case, to its arguments. A DECIMAL result may hold spare
+// digits, which Rounded removes.
 func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 	f, found := functions()[name]
 	if !found {
@@ -22,7 +22,7 @@ func (env *Env) Call(name string, args ...*Expr) (*Expr, error) {
 	return env.bind(f.name, args, f.build)
 }
 
-// CheckArguments refuses a call with too few or too many.
+// CheckArguments returns MySQL's error if a call has too few or too many arguments.
 func CheckArguments(name string, args []*Expr, fewest, most int) error {
 	if len(args) < fewest || len(args) > most {
 		return Errorf(mysql.ER_WRONG_PARAMCOUNT_TO_NATIVE_FCT, "Incorrect or unsupported parameter count in the call to native function '%s'", name)
@@ -31,13 +31,14 @@ func CheckArguments(name string, args []*Expr, fewest, most int) error {
 }
 
 var (
-	// rowOperators are the ones whose operands may be row constructors.
+	// rowOperators may have row constructors as operands.
 	rowOperators = []string{"=", "<>", "<=>", "<", "<=", ">", ">=", "in"}
-	// repeaters use an operand several times, so that nesting them doubles the expression each time.
-	repeaters = []string{"between", "in", "simple case", "nullif", "field", "make_set", "least", "greatest", "<", "<=", ">", ">="}
+	// operandRepeaters expand to an expression that uses an operand several times, so each level of nesting can double
+	// the size.
+	operandRepeaters = []string{"between", "in", "simple case", "nullif", "field", "make_set", "least", "greatest", "<", "<=", ">", ">="}
 )
 
-// maxNodes bounds the parts of an expression that are not constants.
+// maxNodes limits the nodes of an expanded expression, not counting constants.
 const maxNodes = 50_000
 
 func (env *Env) bind(name string, args []*Expr, build builder) (*Expr, error) {
@@ -52,7 +53,7 @@ func (env *Env) bind(name string, args []*Expr, build builder) (*Expr, error) {
 		}
 	}
 	e := s.withoutZeroDates(build(s))
-	if slices.Contains(repeaters, name) && e.tooLarge() {
+	if slices.Contains(operandRepeaters, name) && e.tooLarge() {
 		s.refuse("the expression is too large: it nests many BETWEEN, IN, CASE or NULLIF, or has a long list of values that are not constants of one type")
 	}
 	if *s.err != nil {
@@ -83,7 +84,7 @@ func (env *Env) CastAs(e *Expr, target CastTarget) (*Expr, error) {
 
 // ConvertUsing binds CONVERT(e USING characterSet).
 func (env *Env) ConvertUsing(e *Expr, characterSet string) (*Expr, error) {
-	return env.bindOne("convert_using_"+strings.ToLower(characterSet), e, func(s site) *Expr { return s.castChars(characterSet, -1) })
+	return env.bindOne("convert_using_"+strings.ToLower(characterSet), e, func(s callSite) *Expr { return s.castChars(characterSet, -1) })
 }
 
 // Collate binds e COLLATE name.
@@ -115,45 +116,46 @@ func (env *Env) TimestampDiff(unit string, from, to *Expr) (*Expr, error) {
 	return env.bind("timestampdiff_"+strings.ToLower(unit), []*Expr{from, to}, timestampDiff(unit))
 }
 
-// Truth is e as a condition: an integer, which is true unless it is 0 or NULL.
+// Truth converts e to a condition: an integer that counts as true unless it is 0 or NULL.
 func (env *Env) Truth(e *Expr) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr { return s.truth(e) })
+	return env.bindOne("", e, func(s callSite) *Expr { return s.truth(e) })
 }
 
-// Number is e as arithmetic reads it: an integer, a DECIMAL or a DOUBLE.
+// Number converts e as arithmetic reads it: to an integer, a DECIMAL or a DOUBLE.
 func (env *Env) Number(e *Expr) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr {
-		s = s.numeric()
-		return s.as(s.args[0], numberType(s.typ(0)))
+	return env.bindOne("", e, func(s callSite) *Expr {
+		s = s.hexAsNumbers()
+		return s.convert(s.args[0], numberType(s.typ(0)))
 	})
 }
 
-// Bits is e as a bit operator reads it. A binary string is left as it is.
+// Bits converts e as a bit operator reads it. A binary string is left as it is.
 func (env *Env) Bits(e *Expr) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr { return s.bits(e) })
+	return env.bindOne("", e, func(s callSite) *Expr { return s.bits(e) })
 }
 
-// Text is e as a string function reads it.
+// Text converts e as a string function reads it.
 func (env *Env) Text(e *Expr) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr { return s.as(e, s.collation(e).textType()) })
+	return env.bindOne("", e, func(s callSite) *Expr { return s.convert(e, s.collation(e).textType()) })
 }
 
-// JSON is e as JSON_ARRAY reads it.
+// JSON converts e as JSON_ARRAY reads it, so text becomes a JSON string and is not parsed.
 func (env *Env) JSON(e *Expr) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr { return s.as(e, sqltype.JSON) })
+	return env.bindOne("", e, func(s callSite) *Expr { return s.convert(e, sqltype.JSON) })
 }
 
 // Cast converts e to the type of a column that will hold it, without cutting it to the type's length or range.
 func (env *Env) Cast(e *Expr, to sqltype.Type) (*Expr, error) {
-	return env.bindOne("", e, func(s site) *Expr { return s.stored(e, to) })
+	return env.bindOne("", e, func(s callSite) *Expr { return s.convertForColumn(e, to) })
 }
 
-// Comparable converts two expressions to types in which they compare as they do in IN, and have the same keys.
+// Comparable converts two expressions to types that have the same keys, and whose keys compare as IN compares the
+// original values.
 func (env *Env) Comparable(a, b *Expr) (left, right *Expr, err error) {
-	_, err = env.bind("comparison", []*Expr{a, b}, func(s site) *Expr {
+	_, err = env.bind("comparison", []*Expr{a, b}, func(s callSite) *Expr {
 		left, right = a, b
 		if !a.Type.Equal(b.Type) {
-			left, right = s.with("in").comparable(a, b)
+			left, right = s.subcall("in").comparable(a, b)
 		}
 		return left
 	})
@@ -162,8 +164,8 @@ func (env *Env) Comparable(a, b *Expr) (left, right *Expr, err error) {
 
 // CommonType is the type of a UNION of the expressions.
 func (env *Env) CommonType(exprs ...*Expr) (t sqltype.Type, err error) {
-	_, err = env.bind("UNION", exprs, func(s site) *Expr {
-		t = holding(s.resultType(exprs), 0)
+	_, err = env.bind("UNION", exprs, func(s callSite) *Expr {
+		t = withHeldScale(s.resultType(exprs), 0)
 		return Null(t)
 	})
 	return t, err
@@ -179,10 +181,10 @@ func (env *Env) Unify(exprs ...*Expr) ([]*Expr, error) {
 	return unified, err
 }
 
-// Rounded is e without spare digits, as it is shown, stored and grouped.
+// Rounded rounds off e's spare digits. That gives the value which is shown, stored and grouped by.
 func Rounded(e *Expr) *Expr {
 	if e.Type.Spare == 0 {
 		return e
 	}
-	return anyEnv.site("").as(e, holding(e.Type, 0))
+	return anyEnv.site("").convert(e, withHeldScale(e.Type, 0))
 }

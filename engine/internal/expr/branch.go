@@ -7,8 +7,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// Case takes pairs of a condition and a result of type t, and then the result for the other rows,
-// which is NULL if it is left out. Each is evaluated only for the rows that reach it.
+// Case returns a CASE expression. It takes pairs of a condition and a result of type t, and then an optional ELSE
+// result, which defaults to NULL. Each argument is evaluated only for the rows that reach it.
 func Case(t sqltype.Type, whenThenElse ...*Expr) *Expr {
 	if len(whenThenElse)%2 == 0 {
 		whenThenElse = append(slices.Clip(whenThenElse), Null(t))
@@ -16,15 +16,16 @@ func Case(t sqltype.Type, whenThenElse ...*Expr) *Expr {
 	return anyEnv.site("case", whenThenElse...).branching(t, (*branches).searched)
 }
 
-// pick makes a function whose first argument, a BIGINT, chooses one of the others, from 1.
-func (s site) pick(t sqltype.Type) *Expr { return s.branching(t, (*branches).numbered) }
+// pick binds a function whose first argument, a BIGINT that counts from 1, chooses one of the other arguments.
+func (s callSite) pick(t sqltype.Type) *Expr { return s.branching(t, (*branches).numbered) }
 
-func (s site) branching(t sqltype.Type, choose func(c *branches, b *vector.Batch, rows []int32) error) *Expr {
+func (s callSite) branching(t sqltype.Type, choose func(c *branches, b *vector.Batch, rows []int32) error) *Expr {
 	e := s.node(t, func(args []Evaluator) Evaluator { return &branches{args: args, textual: t.Textual(), choose: choose} })
 	return s.fold(e)
 }
 
-// branches gives each row the value of one argument, which is evaluated only for those rows.
+// branches evaluates CASE, COALESCE and ELT. Each row gets the value of one argument, and an argument is evaluated only
+// for the rows that reach it, so that a branch which is not taken can neither fail nor warn.
 type branches struct {
 	args        []Evaluator
 	textual     bool
@@ -46,7 +47,8 @@ func (c *branches) dropLongResult() {
 	}
 }
 
-// split divides rows by a test that gives 1 for those to take.
+// split divides rows into those for which takes returns 1 and those for which it returns 0. It writes each row to both
+// lists and advances only one of them, which avoids a branch.
 func (c *branches) split(rows []int32, takes func(row int32) int64) (taken, rest []int32) {
 	taken, rest = c.taken, c.rest
 	count := 0
@@ -57,7 +59,7 @@ func (c *branches) split(rows []int32, takes func(row int32) int64) (taken, rest
 	return taken[:count], rest[:len(rows)-count]
 }
 
-// searched is CASE.
+// searched evaluates CASE.
 func (c *branches) searched(b *vector.Batch, rows []int32) error {
 	last := len(c.args) - 1
 	for i := 0; i < last && len(rows) > 0; i += 2 {
@@ -68,14 +70,14 @@ func (c *branches) searched(b *vector.Batch, rows []int32) error {
 		var taken []int32
 		words, tags := condition.Words, condition.Tags
 		taken, rows = c.split(rows, func(row int32) int64 { return bit(words[row] != 0) &^ int64(tags[row]) })
-		if err := c.take(b, i+1, taken); err != nil {
+		if err := c.copyArgument(b, i+1, taken); err != nil {
 			return err
 		}
 	}
-	return c.take(b, last, rows)
+	return c.copyArgument(b, last, rows)
 }
 
-// firstPresent is COALESCE.
+// firstPresent evaluates COALESCE.
 func (c *branches) firstPresent(b *vector.Batch, rows []int32) error {
 	last := len(c.args) - 1
 	for i := 0; i < last && len(rows) > 0; i++ {
@@ -89,22 +91,23 @@ func (c *branches) firstPresent(b *vector.Batch, rows []int32) error {
 		copyRows(&c.result, v, taken)
 		release(c.args[i])
 	}
-	return c.take(b, last, rows)
+	return c.copyArgument(b, last, rows)
 }
 
-// numbered is ELT.
+// numbered evaluates ELT.
 func (c *branches) numbered(b *vector.Batch, rows []int32) error {
 	places, err := c.args[0].Eval(b, rows)
 	for i := 1; i < len(c.args) && len(rows) > 0 && err == nil; i++ {
 		var taken []int32
 		taken, rows = c.split(rows, func(row int32) int64 { return bit(places.Words[row] == int64(i) && !places.IsNull(row)) })
-		err = c.take(b, i, taken)
+		err = c.copyArgument(b, i, taken)
 	}
 	c.result.Fill(rows, sqltype.NullValue)
 	return err
 }
 
-func (c *branches) take(b *vector.Batch, arg int, rows []int32) error {
+// copyArgument evaluates one argument for some rows, and makes its values their result.
+func (c *branches) copyArgument(b *vector.Batch, arg int, rows []int32) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -116,8 +119,8 @@ func (c *branches) take(b *vector.Batch, arg int, rows []int32) error {
 	return err
 }
 
-// copyRows copies some values to the same places in another vector. It copies their bytes one by
-// one, or all of Data if that is less, since many rows may refer to the same bytes.
+// copyRows copies some rows to the same rows of another vector. Many rows may refer to the same bytes, so it copies all
+// of from.Data at once if that is smaller than the values one by one.
 func copyRows(to, from *vector.Vector, rows []int32) {
 	words := from.Words
 	for _, row := range rows {

@@ -20,7 +20,7 @@ func addTimeFunctions(add adder) {
 	add("from_unixtime", 1, 2, fromUnixTime)
 	add("convert_tz", 3, 3, convertZone)
 	add("date", 1, 1, dateOnly)
-	add("time", 1, 1, func(s site) *Expr { return s.castTime(s.clockDigits(0)) })
+	add("time", 1, 1, func(s callSite) *Expr { return s.castTime(s.clockDigits(0)) })
 	add("timestamp", 1, 2, timestamp)
 	add("year", 1, 1, yearField.ofDate)
 	add("quarter", 1, 1, quarter)
@@ -37,8 +37,8 @@ func addTimeFunctions(add adder) {
 	add("weekofyear", 1, 1, ofDay(func(d sqltype.Date, _ int) int { return week(d, 3) }))
 	add("week", 1, 2, ofDay(week))
 	add("yearweek", 1, 2, ofDay(yearWeek))
-	add("dayname", 1, 1, named("%W"))
-	add("monthname", 1, 1, named("%M"))
+	add("dayname", 1, 1, nameOfDate("%W"))
+	add("monthname", 1, 1, nameOfDate("%M"))
 	add("last_day", 1, 1, lastDay)
 	add("from_days", 1, 1, fromDays)
 	add("makedate", 2, 2, makeDate)
@@ -53,7 +53,7 @@ func addTimeFunctions(add adder) {
 	add("str_to_date", 2, 2, scanDate)
 	add("adddate", 2, 2, dateAdd("day", 1))
 	add("subdate", 2, 2, dateAdd("day", -1))
-	add("date_add date_sub", 2, 2, func(s site) *Expr {
+	add("date_add date_sub", 2, 2, func(s callSite) *Expr {
 		return s.refuse("DATE_ADD and DATE_SUB take an interval, as in DATE_ADD(d, INTERVAL 1 DAY)")
 	})
 	add("period_add", 2, 2, periodAdd)
@@ -63,9 +63,9 @@ func addTimeFunctions(add adder) {
 	add("time_format", 2, 2, timeFormat)
 }
 
-// ofDate makes a function of a date's fields, which may be zero.
-func (s site) ofDate(t sqltype.Type, compute func(sqltype.Date, *values) sqltype.Value) *Expr {
-	return s.pure(t, func(v *values) sqltype.Value {
+// ofDate binds a function of the fields of its first argument, which is read as a date. The date may have zero fields.
+func (s callSite) ofDate(t sqltype.Type, compute func(sqltype.Date, *rowArgs) sqltype.Value) *Expr {
+	return s.perRow(t, func(v *rowArgs) sqltype.Value {
 		if date, ok := v.date(0); ok {
 			return compute(date, v)
 		}
@@ -73,9 +73,11 @@ func (s site) ofDate(t sqltype.Type, compute func(sqltype.Date, *values) sqltype
 	})
 }
 
-// dateField is a part of a date or a time, which is in a date's word from one place up to another.
+// dateField is one field of a date or a time, such as the month.
 type dateField struct {
-	size     interval
+	// size is the length of one unit of the field.
+	size interval
+	// The field takes the bits of a date's word from from up to, but not including, to.
 	from, to int
 	get      func(sqltype.Date) int
 }
@@ -92,49 +94,51 @@ var (
 	dateFields = []dateField{yearField, monthField, dayOfMonthField, hourField, minuteField, secondField, microField}
 )
 
-func (f dateField) looping(s site) site {
+func (f dateField) withLoop(s callSite) callSite {
 	if s.class(0) != sqltype.Datetime {
 		return s
 	}
 	return s.withLoop(dateBitsLoop(1<<(f.to-f.from)-1, f.from))
 }
 
-func (f dateField) ofDate(s site) *Expr {
-	return f.looping(s).ofDate(sqltype.Int64, func(d sqltype.Date, _ *values) sqltype.Value { return sqltype.WordValue(int64(f.get(d))) })
+func (f dateField) ofDate(s callSite) *Expr {
+	return f.withLoop(s).ofDate(sqltype.Int64, func(d sqltype.Date, _ *rowArgs) sqltype.Value { return sqltype.WordValue(int64(f.get(d))) })
 }
 
-func (f dateField) ofClock(s site) *Expr {
-	return f.looping(s).pure(sqltype.Int64, func(v *values) sqltype.Value {
+func (f dateField) ofClock(s callSite) *Expr {
+	return f.withLoop(s).perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
 		span, ok := v.span(0)
 		clock, _ := sqltype.Clock(span)
 		return wordOrNull(int64(f.get(clock)), ok)
 	})
 }
 
-func quarter(s site) *Expr {
-	return s.ignoringBelow(sqltype.MonthShift).ofDate(sqltype.Int64, func(d sqltype.Date, _ *values) sqltype.Value {
+func quarter(s callSite) *Expr {
+	return s.ignoringBelow(sqltype.MonthShift).ofDate(sqltype.Int64, func(d sqltype.Date, _ *rowArgs) sqltype.Value {
 		return sqltype.WordValue(int64(d.Month+2) / 3)
 	})
 }
 
-// ofDay makes a function that needs a day of the calendar. It gets the optional mode, for which NULL is 0.
+// ofDay returns the builder of a function that is NULL for a date with a zero month or day. compute also gets the
+// optional second argument, a week mode, in which NULL counts as 0.
 func ofDay(compute func(d sqltype.Date, mode int) int) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		if len(s.args) > 1 {
-			s.args[1] = coalesce(s.with("ifnull", s.as(s.args[1], sqltype.Int64), Integer(0)))
+			s.args[1] = coalesce(s.subcall("ifnull", s.convert(s.args[1], sqltype.Int64), Integer(0)))
 		}
-		return s.ignoringBelow(sqltype.DayShift).ofDate(sqltype.Int64, func(d sqltype.Date, v *values) sqltype.Value {
+		return s.ignoringBelow(sqltype.DayShift).ofDate(sqltype.Int64, func(d sqltype.Date, v *rowArgs) sqltype.Value {
 			if !hasDay(d) {
 				return sqltype.NullValue
 			}
-			return sqltype.WordValue(int64(compute(d, v.smallOr(1, 0))))
+			return sqltype.WordValue(int64(compute(d, v.clampedIntOr(1, 0))))
 		})
 	}
 }
 
-// extractUnit is EXTRACT: a unit's fields, written one after another as a number.
+// extractUnit returns the builder of EXTRACT, which writes the unit's fields one after another as a number: DAY_MINUTE
+// of 2024-01-02 03:04:05 is 20304.
 func extractUnit(unit string) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		var fields []dateField
 		for _, field := range dateFields {
 			if slices.Contains(unitFields(unit), field.size) {
@@ -161,10 +165,10 @@ func extractUnit(unit string) builder {
 		smallest := fields[len(fields)-1]
 		s = s.ignoringBelow(smallest.from)
 		if smallest.size.micros%day == 0 {
-			return s.ofDate(sqltype.Int64, func(d sqltype.Date, _ *values) sqltype.Value { return sqltype.WordValue(join(d)) })
+			return s.ofDate(sqltype.Int64, func(d sqltype.Date, _ *rowArgs) sqltype.Value { return sqltype.WordValue(join(d)) })
 		}
-		return s.pure(sqltype.Int64, func(v *values) sqltype.Value {
-			m := v.moment(0)
+		return s.perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
+			m := v.dateOrTime(0)
 			if m.isSpan {
 				clock, negative := sqltype.Clock(m.span)
 				return signedAs(uint64(join(clock)), negative).Value()
@@ -174,57 +178,57 @@ func extractUnit(unit string) builder {
 	}
 }
 
-func lastDay(s site) *Expr {
-	return s.ignoringBelow(sqltype.MonthShift).ofDate(sqltype.DateOnly, func(d sqltype.Date, _ *values) sqltype.Value {
+func lastDay(s callSite) *Expr {
+	return s.ignoringBelow(sqltype.MonthShift).ofDate(sqltype.DateOnly, func(d sqltype.Date, _ *rowArgs) sqltype.Value {
 		return dateValue(sqltype.Date{Year: d.Year, Month: d.Month, Day: d.DaysInMonth()}, d.Month > 0)
 	})
 }
 
-func fromDays(s site) *Expr {
-	return s.pure(sqltype.DateOnly, func(v *values) sqltype.Value {
-		days := v.small(0)
+func fromDays(s callSite) *Expr {
+	return s.perRow(sqltype.DateOnly, func(v *rowArgs) sqltype.Value {
+		days := v.clampedInt(0)
 		if days < firstDay || days >= 3652500 {
 			return sqltype.Date{}.Value()
 		}
-		return dateValue(shift(sqltype.Date{Year: 1970, Month: 1, Day: 1}, interval{micros: int64(days-epochDay) * day}))
+		return dateValue(shiftDate(sqltype.Date{Year: 1970, Month: 1, Day: 1}, interval{micros: int64(days-epochDay) * day}))
 	})
 }
 
-func makeDate(s site) *Expr {
-	return s.pure(sqltype.DateOnly, func(v *values) sqltype.Value {
-		year, days := v.small(0), v.small(1)
+func makeDate(s callSite) *Expr {
+	return s.perRow(sqltype.DateOnly, func(v *rowArgs) sqltype.Value {
+		year, days := v.clampedInt(0), v.clampedInt(1)
 		if year < 0 || year > 9999 || days < 1 || int64(days) > maxMicros/day {
 			return sqltype.NullValue
 		}
 		if year < 100 {
 			year = fullYear(year)
 		}
-		return dateValue(shift(sqltype.Date{Year: year, Month: 1, Day: 1}, interval{micros: int64(days-1) * day}))
+		return dateValue(shiftDate(sqltype.Date{Year: year, Month: 1, Day: 1}, interval{micros: int64(days-1) * day}))
 	})
 }
 
-func toSeconds(s site) *Expr {
-	return s.ofDate(sqltype.Int64, func(d sqltype.Date, _ *values) sqltype.Value {
+func toSeconds(s callSite) *Expr {
+	return s.ofDate(sqltype.Int64, func(d sqltype.Date, _ *rowArgs) sqltype.Value {
 		return wordOrNull(dayNumber(d)*86400+d.Span()/second, hasDay(d))
 	})
 }
 
-func timeToSeconds(s site) *Expr {
-	return s.pure(sqltype.Int64, func(v *values) sqltype.Value {
+func timeToSeconds(s callSite) *Expr {
+	return s.perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
 		span, ok := v.span(0)
 		return wordOrNull(span/second, ok)
 	})
 }
 
-func secondsToTime(s site) *Expr {
-	s = s.numeric()
-	return s.pure(sqltype.TimeType(s.secondsDigits(0)), func(v *values) sqltype.Value { return spanValue(v.micros(0), true) })
+func secondsToTime(s callSite) *Expr {
+	s = s.hexAsNumbers()
+	return s.perRow(sqltype.TimeType(s.secondsDigits(0)), func(v *rowArgs) sqltype.Value { return spanValue(v.micros(0), true) })
 }
 
-// now makes a function of the statement's start, in UTC or the session's zone.
-// typeOf is given the precision that was asked for.
+// now returns the builder of a function that gives the time at which the statement started, in UTC or in the session's
+// zone. typeOf gives the result's type for the precision that the call asks for.
 func now(utc bool, typeOf func(digits int) sqltype.Type) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		digits := 0
 		if len(s.args) > 0 {
 			v, _ := s.constant(0)
@@ -250,7 +254,7 @@ const maxUnixMicros = 32536771200*second - 1
 
 func isUnixTime(micros int64) bool { return micros >= second && micros <= maxUnixMicros }
 
-func unixTimestamp(s site) *Expr {
+func unixTimestamp(s callSite) *Expr {
 	if len(s.args) == 0 {
 		return Integer(s.env.Now.Unix())
 	}
@@ -265,12 +269,12 @@ func unixTimestamp(s site) *Expr {
 		case digits == 0:
 			return micros / second, true
 		}
-		return fixed{micros, 6}.at(digits)
+		return fixedPoint{micros, 6}.rescaled(digits)
 	}
 	if s.typ(0).Kind == sqltype.KindTimestamp {
-		return s.withLoop(mapWords(seconds)).pure(t, func(v *values) sqltype.Value { return wordOrNull(seconds(v.at(0).Word)) })
+		return s.withLoop(mapWords(seconds)).perRow(t, func(v *rowArgs) sqltype.Value { return wordOrNull(seconds(v.at(0).Word)) })
 	}
-	return s.pure(t, func(v *values) sqltype.Value {
+	return s.perRow(t, func(v *rowArgs) sqltype.Value {
 		if date, ok := v.date(0); ok && hasDay(date) {
 			return wordOrNull(seconds(date.Instant(v.env.Zone)))
 		}
@@ -278,10 +282,10 @@ func unixTimestamp(s site) *Expr {
 	})
 }
 
-func fromUnixTime(s site) *Expr {
-	seconds := s.with(s.name, s.args[0]).numeric()
+func fromUnixTime(s callSite) *Expr {
+	seconds := s.subcall(s.name, s.args[0]).hexAsNumbers()
 	t := sqltype.DatetimeType(seconds.secondsDigits(0))
-	moment := seconds.pure(t, func(v *values) sqltype.Value {
+	moment := seconds.perRow(t, func(v *rowArgs) sqltype.Value {
 		micros := v.micros(0)
 		if micros < 0 || micros > maxUnixMicros {
 			return sqltype.NullValue
@@ -289,15 +293,15 @@ func fromUnixTime(s site) *Expr {
 		return sqltype.WordValue(v.clock.word(micros-micros%powersOfTen[6-t.Scale], v.env.Zone))
 	})
 	if len(s.args) > 1 {
-		return dateFormat(s.with("date_format", moment, s.args[1]))
+		return dateFormat(s.subcall("date_format", moment, s.args[1]))
 	}
 	return moment
 }
 
-func convertZone(s site) *Expr {
-	return s.perWorker(sqltype.DatetimeType(s.clockDigits(0)), func() compute {
+func convertZone(s callSite) *Expr {
+	return s.perRowWithState(sqltype.DatetimeType(s.clockDigits(0)), func() rowFunc {
 		var from, to namedZone
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			d, ok := v.date(0)
 			if !ok || !from.load(v.text(1)) || !to.load(v.text(2)) || !hasDay(d) {
 				return sqltype.NullValue, nil
@@ -310,7 +314,7 @@ func convertZone(s site) *Expr {
 	})
 }
 
-// namedZone remembers the last zone that an argument named.
+// namedZone caches the zone that an argument named in the previous row.
 type namedZone struct {
 	name  string
 	zone  *time.Location
@@ -325,13 +329,13 @@ func (z *namedZone) load(name string) (known bool) {
 	return z.zone != nil
 }
 
-func timestamp(s site) *Expr {
+func timestamp(s callSite) *Expr {
 	if len(s.args) == 1 {
 		return s.castDatetime(s.clockDigits(0))
 	}
-	return s.ofDate(sqltype.DatetimeType(max(s.clockDigits(0), s.clockDigits(1))), func(d sqltype.Date, v *values) sqltype.Value {
+	return s.ofDate(sqltype.DatetimeType(max(s.clockDigits(0), s.clockDigits(1))), func(d sqltype.Date, v *rowArgs) sqltype.Value {
 		span, isSpan := v.addend(1)
-		moved, ok := shift(d, interval{micros: span})
+		moved, ok := shiftDate(d, interval{micros: span})
 		return dateValue(moved, ok && isSpan)
 	})
 }

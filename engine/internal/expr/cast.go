@@ -29,20 +29,20 @@ func (t CastTarget) String() string {
 	return strings.TrimSpace(text + " " + t.Charset)
 }
 
-func (t CastTarget) cast(s site) *Expr {
+func (t CastTarget) cast(s callSite) *Expr {
 	if t.Name == "real" && s.env.RealAsFloat {
 		t.Name = "float"
 	}
 	switch t.Name {
 	case "signed":
-		return s.numeric().withinBigint().pure(sqltype.Int64, func(v *values) sqltype.Value { return v.signed(0).Value() })
+		return s.hexAsNumbers().withinBigint().perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value { return v.signed(0).Value() })
 	case "unsigned":
-		return s.numeric().withinBigint().pure(sqltype.Uint64, func(v *values) sqltype.Value { return v.integer(0).Value() })
+		return s.hexAsNumbers().withinBigint().perRow(sqltype.Uint64, func(v *rowArgs) sqltype.Value { return v.integer(0).Value() })
 	case "double", "real":
-		s = s.numeric()
-		return s.withLoop(conversionLoop(s.typ(0), sqltype.Float64)).pure(sqltype.Float64, func(v *values) sqltype.Value { return sqltype.DoubleValue(v.double(0)) })
+		s = s.hexAsNumbers()
+		return s.withLoop(conversionLoop(s.typ(0), sqltype.Float64)).perRow(sqltype.Float64, func(v *rowArgs) sqltype.Value { return sqltype.DoubleValue(v.double(0)) })
 	case "float":
-		return s.numeric().checked(sqltype.Float32, func(v *values) (sqltype.Value, error) {
+		return s.hexAsNumbers().perRowOrError(sqltype.Float32, func(v *rowArgs) (sqltype.Value, error) {
 			f := v.double(0)
 			if math.Abs(f) > math.MaxFloat32 {
 				return sqltype.NullValue, s.outOfRange("FLOAT")
@@ -50,7 +50,7 @@ func (t CastTarget) cast(s site) *Expr {
 			return sqltype.DoubleValue(float64(float32(f))), nil
 		})
 	case "decimal":
-		return s.numeric().castDecimal(max(t.Length, 0), max(t.Scale, 0))
+		return s.hexAsNumbers().castDecimal(max(t.Length, 0), max(t.Scale, 0))
 	case "char", "nchar":
 		return s.castChars(t.Charset, t.Length)
 	case "binary":
@@ -71,15 +71,15 @@ func (t CastTarget) cast(s site) *Expr {
 	return s.refuse("CAST to %s is not supported", t.Name)
 }
 
-func (s site) castJSON() *Expr {
+func (s callSite) castJSON() *Expr {
 	if s.class(0) != sqltype.Chars {
-		return s.pure(sqltype.JSON, func(v *values) sqltype.Value { return sqltype.TextValue(string(v.json(0))) })
+		return s.perRow(sqltype.JSON, func(v *rowArgs) sqltype.Value { return sqltype.TextValue(string(v.json(0))) })
 	}
-	return s.checked(sqltype.JSON, parseJSON)
+	return s.perRowOrError(sqltype.JSON, parseJSON)
 }
 
-// castDecimal gives the largest value of the type for one that is too large.
-func (s site) castDecimal(precision, scale int) *Expr {
+// castDecimal binds a CAST to DECIMAL. As in MySQL, a value that is too large becomes the largest value of the type.
+func (s callSite) castDecimal(precision, scale int) *Expr {
 	if precision == 0 && scale == 0 {
 		precision = 10
 	}
@@ -87,8 +87,8 @@ func (s site) castDecimal(precision, scale int) *Expr {
 		return s.refuse("DECIMAL(%d,%d) is not a type: it has at most 65 digits, of which at most 30 follow the point", precision, scale)
 	}
 	t, limit := sqltype.DecimalType(precision-scale, scale), sqltype.PowerOfTen(precision)
-	return s.readingDecimals(scale, func(s site) *Expr {
-		return s.pure(t, func(v *values) sqltype.Value {
+	return s.readingDecimals(scale, func(s callSite) *Expr {
+		return s.perRow(t, func(v *rowArgs) sqltype.Value {
 			value := v.rounded(0, t)
 			if value.Tag == sqltype.Plain && (precision >= len(powersOfTen) || sqltype.SignedInteger(value.Word).Magnitude < uint64(powersOfTen[precision])) {
 				return value
@@ -102,14 +102,14 @@ func (s site) castDecimal(precision, scale int) *Expr {
 	})
 }
 
-func (s site) castBytes(length int) *Expr {
+func (s callSite) castBytes(length int) *Expr {
 	encoding := s.encoding()
 	if length > longConstant {
 		s = s.amplifying()
 	}
-	return s.pure(collated{sqltype.BinaryCollation, implicit}.textType(), func(v *values) sqltype.Value {
+	return s.perRow(collated{sqltype.BinaryCollation, implicit}.textType(), func(v *rowArgs) sqltype.Value {
 		switch bytes := v.bytes(0, encoding); {
-		case length > maxText:
+		case length > MaxResult:
 			return tooLong
 		case length > len(bytes):
 			return v.built(append(append(v.buffer(), bytes...), make([]byte, length-len(bytes))...))
@@ -121,12 +121,12 @@ func (s site) castBytes(length int) *Expr {
 	})
 }
 
-func (s site) castDatetime(digits int) *Expr {
+func (s callSite) castDatetime(digits int) *Expr {
 	t := sqltype.DatetimeType(digits)
 	if s.class(0) == sqltype.Datetime && s.typ(0).Fraction() <= digits {
 		s = s.withLoop(wallClockLoop(0))
 	}
-	return s.pure(t, func(v *values) sqltype.Value {
+	return s.perRow(t, func(v *rowArgs) sqltype.Value {
 		if date, ok := v.date(0); ok {
 			return dateValue(roundDate(date, digits))
 		}
@@ -134,15 +134,15 @@ func (s site) castDatetime(digits int) *Expr {
 	})
 }
 
-func (s site) castTime(digits int) *Expr {
-	return s.pure(sqltype.TimeType(digits), func(v *values) sqltype.Value {
+func (s callSite) castTime(digits int) *Expr {
+	return s.perRow(sqltype.TimeType(digits), func(v *rowArgs) sqltype.Value {
 		span, ok := v.span(0)
 		return spanValue(roundSpan(span, digits), ok)
 	})
 }
 
-func dateOnly(s site) *Expr {
-	return s.withLoop(conversionLoop(s.typ(0), sqltype.DateOnly)).pure(sqltype.DateOnly, func(v *values) sqltype.Value {
+func dateOnly(s callSite) *Expr {
+	return s.withLoop(conversionLoop(s.typ(0), sqltype.DateOnly)).perRow(sqltype.DateOnly, func(v *rowArgs) sqltype.Value {
 		date, ok := v.date(0)
 		return dateValue(midnight(date), ok)
 	})

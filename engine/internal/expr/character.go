@@ -13,46 +13,46 @@ import (
 
 func countValue(n int) sqltype.Value { return sqltype.WordValue(int64(n)) }
 
-func byteLength(s site) *Expr {
+func byteLength(s callSite) *Expr {
 	if c := s.encoding(); c.IsBinary() || c.Charset.Name == "utf8mb4" {
 		s = s.withLoop(s.measureLoop(octets))
 	}
-	return s.ofBytes(sqltype.Int64, func(_ *values, bytes []byte) sqltype.Value { return countValue(len(bytes)) })
+	return s.ofBytes(sqltype.Int64, func(_ *rowArgs, bytes []byte) sqltype.Value { return countValue(len(bytes)) })
 }
 
-func bitLength(s site) *Expr {
-	return s.ofBytes(sqltype.Int64, func(_ *values, bytes []byte) sqltype.Value { return countValue(8 * len(bytes)) })
+func bitLength(s callSite) *Expr {
+	return s.ofBytes(sqltype.Int64, func(_ *rowArgs, bytes []byte) sqltype.Value { return countValue(8 * len(bytes)) })
 }
 
-func charLength(s site) *Expr {
+func charLength(s callSite) *Expr {
 	c := s.collationOf(s.args[0])
 	u := c.units()
-	return s.withLoop(s.measureLoop(u)).checked(sqltype.Int64, withStandIns(c, func(v *values) (sqltype.Value, error) { return countValue(u.count(v.text(0))), nil }))
+	return s.withLoop(s.measureLoop(u)).perRowOrError(sqltype.Int64, withStandIns(c, func(v *rowArgs) (sqltype.Value, error) { return countValue(u.count(v.text(0))), nil }))
 }
 
-func firstByte(s site) *Expr {
-	return s.ofBytes(sqltype.Int64, func(_ *values, bytes []byte) sqltype.Value {
+func firstByte(s callSite) *Expr {
+	return s.ofBytes(sqltype.Int64, func(_ *rowArgs, bytes []byte) sqltype.Value {
 		return sqltype.WordValue(int64(bigendian.Uint(bytes[:min(len(bytes), 1)])))
 	})
 }
 
-// firstCharacter is ORD: the bytes of the first character, as a number.
-func firstCharacter(s site) *Expr {
+// firstCharacter binds ORD, which gives the bytes of the first character as a number.
+func firstCharacter(s callSite) *Expr {
 	c := s.collationOf(s.args[0])
-	return s.checked(sqltype.Int64, withStandIns(c, func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(sqltype.Int64, withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
 		text := v.text(0)
 		return sqltype.WordValue(int64(bigendian.Uint(c.Encode(text[:c.units().offset(text, 1)])))), nil
 	}))
 }
 
-// recased is UPPER or LOWER, by the collation's own table.
+// recased returns the builder of UPPER or LOWER, which follow the case table of the argument's collation.
 func recased(appendChanged func(*collation.Collation, []byte, string) []byte) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		c := s.collationOf(s.args[0])
 		if err := c.Err(); err != nil {
 			return s.refuse("%s: %w", s.name, err)
 		}
-		return ofText(func(v *values, u units) sqltype.Value {
+		return ofText(func(v *rowArgs, u units) sqltype.Value {
 			if u == octets {
 				return sqltype.TextValue(v.text(0))
 			}
@@ -67,11 +67,11 @@ func recased(appendChanged func(*collation.Collation, []byte, string) []byte) bu
 	}
 }
 
-// Char is CHAR(): up to four bytes for each number that is not NULL. They are a binary string
+// Char binds CHAR(), which joins up to four bytes for each number that is not NULL. The result is a binary string
 // unless a character set is named.
 func (env *Env) Char(characterSet string, codes ...*Expr) (*Expr, error) {
-	return env.bind("char", codes, func(s site) *Expr {
-		joined := s.numeric().takingNulls().pure(bytesType(), func(v *values) sqltype.Value {
+	return env.bind("char", codes, func(s callSite) *Expr {
+		joined := s.hexAsNumbers().takingNulls().perRow(bytesType(), func(v *rowArgs) sqltype.Value {
 			joined := v.buffer()
 			for i := range v.count() {
 				if !v.at(i).IsNull() {
@@ -85,28 +85,28 @@ func (env *Env) Char(characterSet string, codes ...*Expr) (*Expr, error) {
 		if characterSet == "" {
 			return joined
 		}
-		s = s.with("char_using", s.with("convert", joined).castChars(characterSet, -1))
+		s = s.subcall("char_using", s.subcall("convert", joined).castChars(characterSet, -1))
 		if len(s.encoding().Encode("a")) > 1 {
 			return s.refuse("CHAR(… USING %s) is not supported: use CONVERT(UNHEX(…) USING %[1]s)", characterSet)
 		}
 		c := s.collationOf(s.args[0])
 		c.coercibility = coercible
-		return s.pure(c.textType(), firstText)
+		return s.perRow(c.textType(), firstText)
 	})
 }
 
-// chosenText is ELT.
-func chosenText(s site) *Expr {
+// chosenText binds ELT.
+func chosenText(s callSite) *Expr {
 	t := s.collation(s.args[1:]...).textType()
-	s.args[0] = s.as(s.args[0], sqltype.Int64)
+	s.args[0] = s.convert(s.args[0], sqltype.Int64)
 	for i, arg := range s.args[1:] {
-		s.args[1+i] = s.as(arg, t)
+		s.args[1+i] = s.convert(arg, t)
 	}
 	return s.pick(t)
 }
 
-// field compares all its arguments in one way: as numbers, as text, or if they are mixed as DOUBLE.
-func field(s site) *Expr {
+// field binds FIELD, which compares all its arguments in one way: as numbers, as text, or as DOUBLE if there are both.
+func field(s callSite) *Expr {
 	numbers, others := 0, 0
 	for i := range s.args {
 		if s.class(i).Numeric() {
@@ -121,23 +121,23 @@ func field(s site) *Expr {
 			common = s.collation(s.args...).textType()
 		}
 		for i, arg := range s.args {
-			s.args[i] = s.as(arg, common)
+			s.args[i] = s.convert(arg, common)
 		}
 	}
 	cases := []*Expr{s.args[0]}
 	for i, arg := range s.args[1:] {
 		cases = append(cases, arg, Integer(int64(i+1)))
 	}
-	return simpleCase(s.with(s.name, append(cases, Integer(0))...))
+	return simpleCase(s.subcall(s.name, append(cases, Integer(0))...))
 }
 
-// quote gives NULL as the word, and reads bytes as the connection's text.
-func quote(s site) *Expr {
+// quote binds QUOTE. It turns NULL into the word NULL, and reads a binary string as text in the connection's collation.
+func quote(s callSite) *Expr {
 	c := s.collation(s.args[0])
 	if c.units() == octets {
 		c.Collation = s.collation().Collation
 	}
-	return s.takingNulls().checked(c.textType(), func(v *values) (sqltype.Value, error) {
+	return s.takingNulls().perRowOrError(c.textType(), func(v *rowArgs) (sqltype.Value, error) {
 		if v.at(0).IsNull() {
 			return sqltype.TextValue("NULL"), nil
 		}
@@ -162,11 +162,12 @@ func quote(s site) *Expr {
 	})
 }
 
-// soundex is the original algorithm, which drops vowels before it drops repeats, and has no longest result.
-func soundex(s site) *Expr {
+// soundex binds SOUNDEX. Like MySQL, it follows the original algorithm, which drops vowels before it drops repeated
+// codes, and does not cut the result to four characters.
+func soundex(s callSite) *Expr {
 	const codes = "01230120022455012623010202" // of A to Z
 	c, encoding := s.collation(s.args[0]), s.encoding()
-	return s.checked(c.textType(), func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(c.textType(), func(v *rowArgs) (sqltype.Value, error) {
 		result, digits, last := v.buffer(), 0, byte('0')
 		for _, r := range v.text(0) {
 			code, isASCIILetter := byte('0'), 'a' <= r|0x20 && r|0x20 <= 'z'

@@ -8,7 +8,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// units is what a string function counts.
+// units says whether a string function counts characters or, for a binary string, bytes.
 type units bool
 
 const characters, octets units = false, true
@@ -32,7 +32,7 @@ func (u units) count(text string) int {
 	}
 }
 
-// offset is the byte at which the first n units end.
+// offset returns the byte offset at which the first n units of the text end, or the text's length if it has fewer.
 func (u units) offset(text string, n int) int {
 	if n <= 0 || n >= len(text) || u == octets {
 		return min(max(n, 0), len(text))
@@ -47,8 +47,9 @@ func (u units) offset(text string, n int) int {
 	return len(text)
 }
 
-// castChars converts to a character set, or to the connection's if none is named.
-func (s site) castChars(setName string, length int) *Expr {
+// castChars binds a conversion to a character set, or to the connection's if none is named. A length that is not
+// negative cuts the result to so many characters.
+func (s callSite) castChars(setName string, length int) *Expr {
 	c := collated{s.env.Collation, implicit}
 	if setName != "" {
 		c.Collation = s.characterSet(setName)
@@ -57,7 +58,7 @@ func (s site) castChars(setName string, length int) *Expr {
 		return s.castBytes(length)
 	}
 	from, holdsAll := s.encoding(), c.Charset.Name == "utf8mb4"
-	return s.checked(c.textType(), withStandIns(c, func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(c.textType(), withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
 		text, ok := v.text(0), true
 		switch {
 		case holdsAll && utf8.ValidString(text):
@@ -80,8 +81,9 @@ func (s site) castChars(setName string, length int) *Expr {
 	}))
 }
 
-// decode reads bytes as text with stand-ins. As in MySQL, zeros in front fill the first
-// character of UTF-16 or UTF-32. Only where every code is one byte may a code be no character.
+// decode converts bytes in c's character set to text with stand-ins (see sqltype.Value.Exact), and tells whether they
+// are valid. As in MySQL, an incomplete first character of UTF-16 or UTF-32 is padded with zeros in front. A code that
+// is no character is valid only in a single-byte character set.
 func decode(c collated, bytes []byte) (string, bool) {
 	if unit := len(c.Encode("a")); len(bytes)%unit != 0 {
 		bytes = append(make([]byte, unit-len(bytes)%unit), bytes...)
@@ -93,9 +95,10 @@ func decode(c collated, bytes []byte) (string, bool) {
 	return string(text), ok
 }
 
-// introduce reads a literal's bytes as text of a character set.
+// introduce returns the builder of a literal such as _latin1'text', which reads the literal's bytes in that character
+// set.
 func introduce(setName string) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		c := collated{s.characterSet(setName), coercible}
 		literal, constant := s.constant(0)
 		if !constant || !s.typ(0).IsString() {
@@ -112,13 +115,13 @@ func introduce(setName string) builder {
 	}
 }
 
-// withStandIns makes a function's arguments text as package collation takes it, with a
-// stand-in for each code of c's character set that Unicode cannot tell apart.
-func withStandIns(c collated, f compute) compute {
+// withStandIns wraps a row function so that it gets irregular text as a plain string, with a stand-in for each code of
+// c's character set that has no character of its own in Unicode.
+func withStandIns(c collated, f rowFunc) rowFunc {
 	if c.Charset.IsUTF8() {
 		return f
 	}
-	return func(v *values) (sqltype.Value, error) {
+	return func(v *rowArgs) (sqltype.Value, error) {
 		for i, arg := range v.args {
 			if arg.Tag == sqltype.Special && v.types[i].class == sqltype.Chars {
 				text, err := c.ToExact(arg)

@@ -6,8 +6,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// resultType is the type of a CASE or UNION column that may hold any of the expressions.
-func (s site) resultType(exprs []*Expr) sqltype.Type {
+// resultType returns the type that can hold any of the expressions, as for the result of a CASE or a column of a UNION.
+func (s callSite) resultType(exprs []*Expr) sqltype.Type {
 	var known []sqltype.Type
 	var whole, fraction, held, scale int
 	for _, e := range exprs {
@@ -36,7 +36,7 @@ func (s site) resultType(exprs []*Expr) sqltype.Type {
 	case all(of(sqltype.Signed, sqltype.Unsigned)) && whole < 20 && !some(kind(sqltype.KindBit)):
 		return sqltype.Int64
 	case all(of(sqltype.Signed, sqltype.Unsigned, sqltype.Decimal)):
-		return holding(sqltype.DecimalType(whole, fraction), held)
+		return withHeldScale(sqltype.DecimalType(whole, fraction), held)
 	case scale > sqltype.MaxScale && !slices.ContainsFunc(exprs, exceedsFloat):
 		return sqltype.Float32
 	case all(of(sqltype.Signed, sqltype.Unsigned, sqltype.Decimal, sqltype.Double)):
@@ -64,13 +64,14 @@ func exceedsFloat(e *Expr) bool {
 }
 
 // allAs converts every argument.
-func (s site) allAs(t sqltype.Type) site {
-	s.args = mapped(s.args, func(arg *Expr) *Expr { return s.as(arg, t) })
+func (s callSite) allAs(t sqltype.Type) callSite {
+	s.args = mapExprs(s.args, func(arg *Expr) *Expr { return s.convert(arg, t) })
 	return s
 }
 
-// inResultType converts the arguments of a function that returns one of them. BIT and YEAR become plain numbers.
-func (s site) inResultType() site {
+// inResultType converts all arguments to their common type, for a function that returns one of them. BIT and YEAR
+// become plain numbers.
+func (s callSite) inResultType() callSite {
 	t := s.resultType(s.args)
 	if t.Kind == sqltype.KindBit || t.Kind == sqltype.KindYear {
 		t = sqltype.Uint64
@@ -78,16 +79,17 @@ func (s site) inResultType() site {
 	return s.allAs(t)
 }
 
-// asOwnText reads an expression as a string of its own collation.
-func (s site) asOwnText(e *Expr) *Expr { return s.as(e, s.collationOf(e).textType()) }
+// asOwnText converts an expression to a string in the expression's own collation.
+func (s callSite) asOwnText(e *Expr) *Expr { return s.convert(e, s.collationOf(e).textType()) }
 
-func coalesce(s site) *Expr {
+func coalesce(s callSite) *Expr {
 	s = s.inResultType()
 	return s.branching(s.typ(0), (*branches).firstPresent)
 }
 
-// searchedCase takes pairs of a condition and a result, then the ELSE. IF is the case of one pair.
-func searchedCase(s site) *Expr {
+// searchedCase binds CASE WHEN. Its arguments are pairs of a condition and a result, and then the ELSE. IF has the same
+// form, with one pair.
+func searchedCase(s callSite) *Expr {
 	last := len(s.args) - 1
 	results := []*Expr{s.args[last]}
 	for i := 1; i < last; i += 2 {
@@ -98,25 +100,26 @@ func searchedCase(s site) *Expr {
 	for i, arg := range s.args {
 		switch {
 		case i%2 == 1 || i == last:
-			args[i] = s.as(arg, t)
+			args[i] = s.convert(arg, t)
 		case s.name == "if" && s.class(i) == sqltype.Document:
-			args[i] = s.truth(s.as(arg, sqltype.Float64))
+			args[i] = s.truth(s.convert(arg, sqltype.Float64))
 		default:
 			args[i] = s.truth(arg)
 		}
 	}
-	return s.with("case", args...).branching(t, (*branches).searched)
+	return s.subcall("case", args...).branching(t, (*branches).searched)
 }
 
-// simpleCase takes its subject first. MySQL does not compare JSON as JSON here.
-func simpleCase(s site) *Expr {
-	return sharingFirst(func(s site) *Expr {
+// simpleCase binds CASE subject WHEN, whose first argument is the subject. Here MySQL compares JSON as a number or as
+// text, and not as JSON.
+func simpleCase(s callSite) *Expr {
+	return sharingFirst(func(s callSite) *Expr {
 		plain := func(e, other *Expr) *Expr {
 			switch {
 			case e.Type.Class() != sqltype.Document:
 				return e
 			case other.Type.Class().Numeric():
-				return s.as(e, sqltype.Float64)
+				return s.convert(e, sqltype.Float64)
 			}
 			return s.asOwnText(e)
 		}
@@ -124,21 +127,21 @@ func simpleCase(s site) *Expr {
 		for i := 0; i < len(args)-1; i += 2 {
 			args[i] = s.compare("=", plain(subject, args[i]), plain(args[i], subject))
 		}
-		return searchedCase(s.with("case", args...))
+		return searchedCase(s.subcall("case", args...))
 	})(s)
 }
 
-func nullIf(s site) *Expr {
+func nullIf(s callSite) *Expr {
 	result := s.args[0]
-	if temporal(s.class(0)) || s.typ(0).Kind == sqltype.KindYear {
-		result = s.as(result, s.connectionText())
+	if isTemporal(s.class(0)) || s.typ(0).Kind == sqltype.KindYear {
+		result = s.convert(result, s.connectionText())
 	}
-	return searchedCase(s.with("if", s.compare("=", s.args[0], s.args[1]), null(), result))
+	return searchedCase(s.subcall("if", s.compare("=", s.args[0], s.args[1]), null(), result))
 }
 
-// extreme makes LEAST (-1) and GREATEST (1).
+// extreme returns the builder of LEAST, if wanted is -1, or of GREATEST, if it is 1.
 func extreme(wanted int) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		var dates, others bool
 		for i, arg := range s.args {
 			if s.class(i) == sqltype.Document {
@@ -155,7 +158,7 @@ func extreme(wanted int) builder {
 		if t := s.typ(0); !t.Textual() && t.Class() != sqltype.Double && !t.UnsignedWords() {
 			s = s.withLoop(extremeLoop(wanted))
 		}
-		return s.checked(s.typ(0), func(v *values) (sqltype.Value, error) {
+		return s.perRowOrError(s.typ(0), func(v *rowArgs) (sqltype.Value, error) {
 			best := v.at(0)
 			for _, other := range v.args[1:] {
 				sign, err := order(other, best)
@@ -171,9 +174,9 @@ func extreme(wanted int) builder {
 	}
 }
 
-func extremeLoop(wanted int) loop {
-	invert := -bit(wanted < 0) // This reverses the order of words.
-	return func(c *lifted, rows []int32) {
+func extremeLoop(wanted int) fastLoop {
+	invert := -bit(wanted < 0) // Inverting all bits reverses the order of words, so that max can find the least.
+	return func(c *callEvaluator, rows []int32) {
 		copyWords(c, rows)
 		result := c.result.Words
 		for _, v := range c.vectors[1:] {
@@ -184,9 +187,9 @@ func extremeLoop(wanted int) loop {
 	}
 }
 
-// extremeDate compares dates and text as dates, and gives text. If the winner is the zero date,
-// for which text that is no date stands, MySQL compares them all as text.
-func (s site) extremeDate(wanted int) *Expr {
+// extremeDate binds LEAST or GREATEST of dates and text. They are compared as dates, and the result is text. Text that
+// is no date counts as the zero date, and if the zero date wins, MySQL compares all the arguments as text instead.
+func (s callSite) extremeDate(wanted int) *Expr {
 	digits, withTime := 0, false
 	text := s.collation(s.args...).textType()
 	dates := make([]*Expr, len(s.args))
@@ -202,7 +205,7 @@ func (s site) extremeDate(wanted int) *Expr {
 	if withTime {
 		t = sqltype.DatetimeType(digits)
 	}
-	winner := extreme(wanted)(s.with(s.name, dates...))
+	winner := extreme(wanted)(s.subcall(s.name, dates...))
 	isZero := Compare("=", winner, Constant(winner.Type, sqltype.Date{}.Value()))
-	return searchedCase(s.with("if", isZero, extreme(wanted)(s.allAs(text)), s.as(s.as(winner, t), text)))
+	return searchedCase(s.subcall("if", isZero, extreme(wanted)(s.allAs(text)), s.convert(s.convert(winner, t), text)))
 }

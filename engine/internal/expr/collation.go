@@ -16,22 +16,26 @@ const (
 	numeric   = sqltype.Numeric
 )
 
-// collated is the collation of an expression, and its claim to be used where it meets another.
+// collated is the collation of an expression together with its coercibility, which decides whose collation is used
+// where two expressions meet.
 type collated struct {
 	sqltype.Collation
 	coercibility sqltype.Coercibility
 }
 
-// textType is the type of a computed string.
+// textType returns the type of a computed string in this collation.
 func (c collated) textType() sqltype.Type { return c.LongText().WithCoercibility(c.coercibility) }
 
-// bytesType is the type of computed bytes that come from no string.
+// bytesType returns the type of a computed binary string, such as the result of UNHEX, that inherits no argument's
+// coercibility.
 func bytesType() sqltype.Type { return collated{sqltype.BinaryCollation, coercible}.textType() }
 
-func (s site) connectionText() sqltype.Type { return collated{s.env.Collation, coercible}.textType() }
+func (s callSite) connectionText() sqltype.Type {
+	return collated{s.env.Collation, coercible}.textType()
+}
 
 // collationOf is the collation that an expression has when read as a string.
-func (s site) collationOf(e *Expr) collated {
+func (s callSite) collationOf(e *Expr) collated {
 	t := e.Type
 	if coercibility, computed := t.Coercibility(); computed {
 		return collated{t.Collation(), coercibility}
@@ -39,7 +43,7 @@ func (s site) collationOf(e *Expr) collated {
 	switch class := t.Class(); {
 	case class == sqltype.Document:
 		return collated{sqltype.JSONCollation, implicit}
-	case !stringy(class) && t.Kind != sqltype.KindBit:
+	case !isStringLike(class) && t.Kind != sqltype.KindBit:
 		return collated{s.env.Collation, numeric}
 	case e.Op == OpConstant:
 		return collated{t.Collation(), coercible}
@@ -47,8 +51,9 @@ func (s site) collationOf(e *Expr) collated {
 	return collated{t.Collation(), implicit}
 }
 
-// collation is the one in which the expressions meet.
-func (s site) collation(exprs ...*Expr) collated {
+// collation returns the collation in which some expressions are compared or joined, by MySQL's rules of coercibility.
+// It refuses the call if two of them clash.
+func (s callSite) collation(exprs ...*Expr) collated {
 	merged := collated{s.env.Collation, numeric}
 	var clash *collation.Collation
 	for _, e := range exprs {
@@ -65,14 +70,15 @@ func (s site) collation(exprs ...*Expr) collated {
 		s.refuse("Illegal mix of collations (%s) and (%s) for operation '%s': choose one, as in x COLLATE %[1]s", merged.Name, clash.Name, s.name)
 	}
 	for _, e := range exprs {
-		s.checkHeld(e, merged)
+		s.checkEncodable(e, merged)
 	}
 	merged.coercibility = min(merged.coercibility, coercible)
 	return merged
 }
 
-// prevails breaks a tie of coercibility: bytes win over text, a character set over one that
-// it holds, and within a character set a _bin collation. A guess stays one.
+// prevails tells whether c wins over another collation of the same coercibility. Bytes win over text, a character set
+// wins over a narrower one, and within one character set a _bin collation wins. A guess wins over the same collation
+// when that is known, so that the result is still a guess.
 func (c collated) prevails(other collated) bool {
 	own, theirs := c.Charset, other.Charset
 	switch {
@@ -86,15 +92,15 @@ func (c collated) prevails(other collated) bool {
 	return breadth(own) > breadth(theirs) || breadth(own) == broadest
 }
 
-// bothBinary tells two _bin collations of one character set, such as those of table_name and of JSON.
-// MySQL joins such strings, and we also compare them, by the first one's collation.
+// bothBinary tells whether these are two _bin collations of one character set, such as the collations of table_name and
+// of JSON text. MySQL can concatenate such strings but not compare them. We do both, in the collation of the first.
 func (c collated) bothBinary(other collated) bool {
 	return c.Charset == other.Charset && c.coercibility != explicit && strings.HasSuffix(c.Name, "_bin") && strings.HasSuffix(other.Name, "_bin")
 }
 
 const broadest = 3
 
-// breadth ranks character sets by which MySQL converts to which.
+// breadth ranks character sets. Where two meet, MySQL converts the narrower to the broader.
 func breadth(set *charset.Charset) int {
 	switch {
 	case set.Name == "utf8mb4" || set.Name == "utf32":
@@ -107,9 +113,9 @@ func breadth(set *charset.Charset) int {
 	return 1
 }
 
-// checkHeld refuses, as MySQL does, a constant that the character set cannot hold. A test
-// of equality still has an answer: such a constant matches nothing.
-func (s site) checkHeld(e *Expr, c collated) {
+// checkEncodable refuses, as MySQL does, a constant with a character that c's character set lacks. Tests of equality
+// are exempt, because they have an answer anyway: such a constant matches nothing.
+func (s callSite) checkEncodable(e *Expr, c collated) {
 	if e.Op != OpConstant || e.Type.Class() != sqltype.Chars || e.Value.Tag != sqltype.Plain {
 		return
 	}
@@ -121,12 +127,12 @@ func (s site) checkHeld(e *Expr, c collated) {
 	}
 }
 
-// encoding is how MySQL holds the first argument's characters as bytes.
-func (s site) encoding() sqltype.Collation { return s.collationOf(s.args[0]).Collation }
+// encoding returns the collation whose character set gives the bytes of the first argument in MySQL.
+func (s callSite) encoding() sqltype.Collation { return s.collationOf(s.args[0]).Collation }
 
-// collate is the COLLATE clause.
+// collate returns the builder of a COLLATE clause.
 func collate(name string) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		named := collation.Named(name)
 		if named == nil {
 			return s.refuse("Unknown or unsupported collation: '%s'", name)
@@ -137,12 +143,12 @@ func collate(name string) builder {
 		if s.typ(0).Textual() {
 			s = s.withLoop(copyWords)
 		}
-		return s.pure(collated{sqltype.Collation{Collation: named}, explicit}.textType(), firstText)
+		return s.perRow(collated{sqltype.Collation{Collation: named}, explicit}.textType(), firstText)
 	}
 }
 
-// characterSet is a character set's default collation.
-func (s site) characterSet(name string) sqltype.Collation {
+// characterSet returns the default collation of a character set.
+func (s callSite) characterSet(name string) sqltype.Collation {
 	set := charset.Named(name)
 	if set == nil {
 		s.refuse("Unknown or unsupported character set: '%s'", name)
@@ -151,8 +157,8 @@ func (s site) characterSet(name string) sqltype.Collation {
 	return sqltype.Collation{Collation: collation.Of(set.Default)}
 }
 
-// describeCollation makes COLLATION, CHARSET and COERCIBILITY.
-func describeCollation(s site) *Expr {
+// describeCollation binds COLLATION, CHARSET and COERCIBILITY.
+func describeCollation(s callSite) *Expr {
 	c := s.collationOf(s.args[0])
 	if s.name == "coercibility" {
 		if s.class(0) == sqltype.Null {

@@ -9,44 +9,45 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// comparable converts two operands so that their keys compare as MySQL compares them.
-// Where it can it converts only a constant, which leaves a column as it is stored.
-func (s site) comparable(a, b *Expr) (*Expr, *Expr) {
+// comparable converts two operands so that their keys compare as MySQL compares the operands. Where it can, it converts
+// only a constant. The column then stays as it is stored, and a scan can use the condition to skip data.
+func (s callSite) comparable(a, b *Expr) (*Expr, *Expr) {
 	if a.invariant() && !b.invariant() {
 		b, a = s.comparable(b, a)
 		return a, b
 	}
-	s = s.with(s.name, a, b)
+	s = s.subcall(s.name, a, b)
 	if s.class(0).Numeric() || s.class(1).Numeric() {
-		s = s.numeric()
+		s = s.hexAsNumbers()
 	}
 	t, ok := s.comparisonType()
 	switch scale := max(s.typ(0).DoubleScale(), s.typ(1).DoubleScale()); {
 	case !ok:
 		return null(), null()
 	case t == sqltype.Float64 && scale <= sqltype.MaxScale:
-		return s.toDecimals(s.as(s.args[0], t), scale), s.toDecimals(s.as(s.args[1], t), scale)
+		return s.toDecimals(s.convert(s.args[0], t), scale), s.toDecimals(s.convert(s.args[1], t), scale)
 	case t.Class() == sqltype.Datetime && s.class(0) != sqltype.Null && s.class(1) != sqltype.Null:
 		return s.comparableDates()
 	}
-	return s.keyedAs(s.args[0], t), s.keyedAs(s.args[1], t)
+	return s.convertForKeys(s.args[0], t), s.convertForKeys(s.args[1], t)
 }
 
-// keyedAs is as, but leaves an expression whose keys are already those of the type.
-func (s site) keyedAs(e *Expr, t sqltype.Type) *Expr {
+// convertForKeys is like convert, but does not convert an expression whose keys are already those of the type.
+func (s callSite) convertForKeys(e *Expr, t sqltype.Type) *Expr {
 	from := e.Type
 	if from.Kind != sqltype.KindNull && sqltype.SameKeys(from, t) && from.Collation().Is(t.Collation()) && !e.isHexLiteral() {
 		return e
 	}
-	return s.as(e, t)
+	return s.convert(e, t)
 }
 
-func (s site) comparableDates() (a, b *Expr) {
+func (s callSite) comparableDates() (a, b *Expr) {
 	left, right := s.typ(0), s.typ(1)
 	if left.Class() == sqltype.Datetime && sqltype.SameKeys(left, right) {
 		return s.args[0], s.args[1]
 	}
-	// Text loses its time of day beside a DATE, but not in IN, nor where either is a constant or a subquery.
+	// Text that is compared with a DATE loses its time of day. It keeps it in IN, and where either operand is a
+	// constant or a subquery.
 	dayOnly := s.name != "in" && s.fromRow(0) && s.fromRow(1)
 	a = s.comparedAsDate(s.args[0], dayOnly && right.Kind == sqltype.KindDate)
 	b = s.comparedAsDate(s.args[1], dayOnly && left.Kind == sqltype.KindDate)
@@ -58,7 +59,8 @@ func (s site) comparableDates() (a, b *Expr) {
 	return a, b
 }
 
-// exactDate is a DATETIME as a value of another date type, if that type's values compare with both alike.
+// exactDate converts a DATETIME value to another date type. It returns false unless every value of that type compares
+// with the result as it does with the original.
 func (env *Env) exactDate(t sqltype.Type, v sqltype.Value) (sqltype.Value, bool) {
 	if v.IsNull() || v.Word == 0 {
 		return v, true
@@ -71,18 +73,18 @@ func (env *Env) exactDate(t sqltype.Type, v sqltype.Value) (sqltype.Value, bool)
 	return v, t.Date(v, env.Zone) == date
 }
 
-// fromRow tells whether argument i is computed from the row alone.
-func (s site) fromRow(i int) bool { return !s.args[i].invariant() && !s.args[i].HasSubquery() }
+// fromRow tells whether argument i varies from row to row, and has no subquery.
+func (s callSite) fromRow(i int) bool { return !s.args[i].invariant() && !s.args[i].HasSubquery() }
 
-// comparedAsDate converts to DATETIME(6). Of text that is no date, MySQL refuses a
-// constant, and takes anything else for the zero date.
-func (s site) comparedAsDate(e *Expr, dayOnly bool) *Expr {
+// comparedAsDate converts an operand of a comparison to DATETIME(6), and drops its time of day if dayOnly is set. As in
+// MySQL, text that is no date is an error if it is a constant, and is otherwise the zero date.
+func (s callSite) comparedAsDate(e *Expr, dayOnly bool) *Expr {
 	t, class := sqltype.DatetimeType(6), e.Type.Class()
 	if class == sqltype.Datetime || class == sqltype.Null {
-		return s.as(e, t)
+		return s.convert(e, t)
 	}
 	if e.Op == OpConstant {
-		converted := s.as(e, t)
+		converted := s.convert(e, t)
 		if !e.Value.IsNull() && converted.Value.IsNull() {
 			return s.refuse("Incorrect DATETIME value: '%s': write it as '2024-12-31' or '2024-12-31 23:59:59'", e.Type.Format(e.Value, s.env.Zone))
 		}
@@ -92,7 +94,7 @@ func (s site) comparedAsDate(e *Expr, dayOnly bool) *Expr {
 	if dayOnly {
 		variant = "day or zero"
 	}
-	return s.conversion(variant, e).pure(t, func(v *values) sqltype.Value {
+	return s.conversion(variant, e).perRow(t, func(v *rowArgs) sqltype.Value {
 		date, _ := v.date(0)
 		if dayOnly {
 			date = midnight(date)
@@ -101,12 +103,13 @@ func (s site) comparedAsDate(e *Expr, dayOnly bool) *Expr {
 	})
 }
 
-// comparisonType is for two arguments, with any constant on the right, which it may replace. It is false after a refusal.
-func (s site) comparisonType() (t sqltype.Type, ok bool) {
+// comparisonType returns the type in which two arguments are compared. If only one is a constant, it must be on the
+// right, and may be replaced by a converted constant. ok is false if the comparison was refused.
+func (s callSite) comparisonType() (t sqltype.Type, ok bool) {
 	left, right := s.class(0), s.class(1)
 	either := func(class sqltype.Class) bool { return left == class || right == class }
 	eitherKind := func(kind sqltype.Kind) bool { return s.typ(0).Kind == kind || s.typ(1).Kind == kind }
-	year, times := eitherKind(sqltype.KindYear), temporal(left) || temporal(right)
+	year, times := eitherKind(sqltype.KindYear), isTemporal(left) || isTemporal(right)
 	switch {
 	case right == sqltype.Null:
 		return s.typ(0), true
@@ -120,7 +123,7 @@ func (s site) comparisonType() (t sqltype.Type, ok bool) {
 		return t, false
 	case either(sqltype.Document):
 		return sqltype.JSON, true
-	case stringy(left) && stringy(right):
+	case isStringLike(left) && isStringLike(right):
 		return s.collation(s.args...).textType(), true
 	case left == sqltype.Time && s.isColumn(0) && right == sqltype.Datetime && s.args[1].invariant():
 		return sqltype.TimeType(6), true
@@ -128,7 +131,7 @@ func (s site) comparisonType() (t sqltype.Type, ok bool) {
 		return sqltype.DatetimeType(6), true
 	case left == sqltype.Time && right == sqltype.Time:
 		return sqltype.TimeType(6), true
-	case s.hasValue(1) && s.readsAsLeft():
+	case s.isNonNullConstant(1) && s.readsAsLeft():
 		if s.typ(0).Kind == sqltype.KindDate && !s.constants().isWholeDate(1) {
 			// MySQL drops the time of day in some plans, and rounds a fraction into the day.
 			s.refuse("comparing a DATE with a number that has a time of day or a fraction is not supported: write it as '2024-12-31 23:59:59'")
@@ -138,20 +141,21 @@ func (s site) comparisonType() (t sqltype.Type, ok bool) {
 			return bigint(left == sqltype.Unsigned), true
 		}
 		return s.typ(0), true
-	case either(sqltype.Time) && (stringy(left) || stringy(right)):
+	case either(sqltype.Time) && (isStringLike(left) || isStringLike(right)):
 		return s.collation(s.args...).textType(), true
 	}
 	return s.numberComparisonType(), true
 }
 
-func (v *values) isWholeDate(i int) bool {
+func (v *rowArgs) isWholeDate(i int) bool {
 	date, _ := v.anyDate(i)
 	_, fraction := math.Modf(v.double(i))
 	return date == midnight(date) && fraction == 0
 }
 
-// readsAsLeft tells whether MySQL takes the constant on the right for a value of the left side's type.
-func (s site) readsAsLeft() bool {
+// readsAsLeft tells whether MySQL converts the constant on the right to the type of the left operand, instead of
+// converting both to a common type.
+func (s callSite) readsAsLeft() bool {
 	v, right, column := s.constants(), s.class(1), s.isColumn(0)
 	switch left := s.class(0); {
 	case left == sqltype.Datetime:
@@ -176,8 +180,8 @@ func (s site) readsAsLeft() bool {
 	return false
 }
 
-func (s site) numberComparisonType() sqltype.Type {
-	if s.hasValue(1) {
+func (s callSite) numberComparisonType() sqltype.Type {
+	if s.isNonNullConstant(1) {
 		v := s.constants()
 		if s.class(0) == sqltype.Decimal && s.class(1) == sqltype.Chars {
 			v.quiet = false
@@ -195,11 +199,12 @@ func (s site) numberComparisonType() sqltype.Type {
 	case left.Integral() && right.Integral():
 		return sqltype.Int64 // Integers of any sign have the same keys, so only a date or a time is converted.
 	}
-	return holding(sqltype.DecimalType(max(a.Digits(), b.Digits()), max(a.Fraction(), b.Fraction())), max(a.HeldScale(), b.HeldScale()))
+	return withHeldScale(sqltype.DecimalType(max(a.Digits(), b.Digits()), max(a.Fraction(), b.Fraction())), max(a.HeldScale(), b.HeldScale()))
 }
 
-// shortYear reads a constant below 100 as a YEAR column would store it. The text '0' is 2000, and the number 0 stays.
-func (v *values) shortYear(i int) (year int, ok bool) {
+// shortYear reads a constant below 100 as a YEAR column would store it: 24 is 2024. The text '0' is 2000, but the
+// number 0 stays 0.
+func (v *rowArgs) shortYear(i int) (year int, ok bool) {
 	n, text := v.integer(i), ""
 	if v.types[i].class == sqltype.Chars {
 		text = v.text(i)

@@ -12,30 +12,35 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// Comparison is =, <, <=, >, >= or <=>, of operands whose keys compare as the operator does.
+// Comparison is a call of =, <, <=, >, >= or <=>. Its operands are already converted, so their keys compare as the
+// operator requires.
 type Comparison struct {
 	Op          string
 	Left, Right *Expr
 }
 
-// signs has a bit for each outcome for which an operator holds.
-type signs uint8
+// orderings is a set of the outcomes of a comparison. Each operator is the set of outcomes for which it is true.
+type orderings uint8
 
 const (
-	whenLess signs = 1 << iota
+	whenLess orderings = 1 << iota
 	whenEqual
 	whenGreater
 )
 
-var operatorSigns = map[string]signs{
+var operatorOrderings = map[string]orderings{
 	"=": whenEqual, "<=>": whenEqual, "<": whenLess, "<=": whenLess | whenEqual, ">": whenGreater, ">=": whenGreater | whenEqual,
 }
 
-func (s signs) holds(less, greater bool) int64 { return int64(s>>((1+bit(greater)-bit(less))&3)) & 1 }
+// holds returns 1 if the outcome is in the set, and otherwise 0. If neither less nor greater is set, the operands are
+// equal.
+func (s orderings) holds(less, greater bool) int64 {
+	return int64(s>>((1+bit(greater)-bit(less))&3)) & 1
+}
 
-// Comparison recognises one.
+// Comparison returns the parts of e, if e is a comparison.
 func (e *Expr) Comparison() (Comparison, bool) {
-	if e.Op != OpCall || operatorSigns[e.Name] == 0 {
+	if e.Op != OpCall || operatorOrderings[e.Name] == 0 {
 		return Comparison{}, false
 	}
 	return Comparison{e.Name, e.Args[0], e.Args[1]}, true
@@ -44,12 +49,12 @@ func (e *Expr) Comparison() (Comparison, bool) {
 // Compare applies =, <, <=, >, >= or <=> to operands for which sqltype.SameKeys holds.
 func Compare(op string, a, b *Expr) *Expr { return anyEnv.site(op, a, b).compared() }
 
-func (s site) compared() *Expr {
-	wanted, a, b := operatorSigns[s.name], s.typ(0), s.typ(1)
+func (s callSite) compared() *Expr {
+	wanted, a, b := operatorOrderings[s.name], s.typ(0), s.typ(1)
 	order := comparerOf(a, b, wanted == whenEqual)
 	s = s.withLoop(comparisonLoop(wanted, a, b, order))
 	s.takesNulls = s.name == "<=>"
-	e := s.checked(sqltype.Boolean, func(v *values) (sqltype.Value, error) {
+	e := s.perRowOrError(sqltype.Boolean, func(v *rowArgs) (sqltype.Value, error) {
 		left, right := v.at(0), v.at(1)
 		if left.IsNull() || right.IsNull() {
 			return sqltype.BoolValue(left.Tag == right.Tag), nil
@@ -74,29 +79,29 @@ func comparerOf(a, b sqltype.Type, onlyEquality bool) sqltype.Comparer {
 	return a.Order()
 }
 
-func comparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer) loop {
+func comparisonLoop(wanted orderings, a, b sqltype.Type, order sqltype.Comparer) fastLoop {
 	switch {
 	case a.Textual():
 		return textComparisonLoop(wanted, a, b, order)
 	case a.Class() == sqltype.Double:
-		return func(c *lifted, rows []int32) {
+		return func(c *callEvaluator, rows []int32) {
 			compareAll(wanted, doubles(c.vectors[0]), doubles(c.vectors[1]), c.result.Words, rows)
 		}
 	case a.UnsignedWords() && b.UnsignedWords():
-		return func(c *lifted, rows []int32) {
+		return func(c *callEvaluator, rows []int32) {
 			compareAll(wanted, wordsAs[uint64](c.vectors[0]), wordsAs[uint64](c.vectors[1]), c.result.Words, rows)
 		}
 	}
 	unsigned := slices.Index([]bool{a.UnsignedWords(), b.UnsignedWords()}, true)
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		compareAll(wanted, c.vectors[0].Words, c.vectors[1].Words, c.result.Words, rows)
 		if unsigned >= 0 {
-			c.leaveLarge(c.vectors[unsigned].Words, rows, math.MaxInt64, true)
+			c.fallBackIfLarge(c.vectors[unsigned].Words, rows, math.MaxInt64, true)
 		}
 	}
 }
 
-func compareAll[T int64 | uint64 | float64](wanted signs, left, right []T, result []int64, rows []int32) {
+func compareAll[T int64 | uint64 | float64](wanted orderings, left, right []T, result []int64, rows []int32) {
 	left, right = left[:len(result)], right[:len(result)]
 	if wanted == whenEqual {
 		for _, row := range rows {
@@ -104,7 +109,7 @@ func compareAll[T int64 | uint64 | float64](wanted signs, left, right []T, resul
 		}
 		return
 	}
-	// Each of the other four is <, with its operands or its result turned round.
+	// The other four operators are all < with the operands swapped, the result negated, or both.
 	negated := bit(wanted&whenEqual != 0)
 	if wanted == whenGreater || wanted == whenLess|whenEqual {
 		left, right = right, left
@@ -125,16 +130,16 @@ func doubles(v *vector.Vector) []float64 { return wordsAs[float64](v) }
 func double(word int64) float64 { return sqltype.WordValue(word).Double() }
 
 func addComparisons(add adder) {
-	for op := range operatorSigns {
+	for op := range operatorOrderings {
 		add(op, 2, 2, comparison)
 	}
-	add("<> !=", 2, 2, func(s site) *Expr { return Not(s.compare("=", s.args[0], s.args[1])) })
+	add("<> !=", 2, 2, func(s callSite) *Expr { return Not(s.compare("=", s.args[0], s.args[1])) })
 	add("between", 3, 3, sharingFirst(between))
 	add("in", 2, many, sharingFirst(in))
 }
 
-// comparison converts the operands, which may be rows, as MySQL does.
-func comparison(s site) *Expr {
+// comparison binds a comparison. It converts the operands, which may be rows, as MySQL does.
+func comparison(s callSite) *Expr {
 	left, right := s.args[0].Fields(), s.args[1].Fields()
 	switch {
 	case len(left) != len(right):
@@ -143,22 +148,22 @@ func comparison(s site) *Expr {
 		return s.compareRows(left, right)
 	}
 	a, b := s.comparable(s.args[0], s.args[1])
-	return s.with(s.name, a, b).compared()
+	return s.subcall(s.name, a, b).compared()
 }
 
-func (s site) compare(op string, a, b *Expr) *Expr { return comparison(s.with(op, a, b)) }
+func (s callSite) compare(op string, a, b *Expr) *Expr { return comparison(s.subcall(op, a, b)) }
 
-func (s site) compareRows(left, right []*Expr) *Expr {
+func (s callSite) compareRows(left, right []*Expr) *Expr {
 	if len(left) == 1 {
 		return s.compare(s.name, left[0], right[0])
 	}
 	rest := s.compareRows(left[1:], right[1:])
-	if operatorSigns[s.name] == whenEqual {
+	if operatorOrderings[s.name] == whenEqual {
 		return And(s.compare(s.name, left[0], right[0]), rest)
 	}
-	// The first fields are compared twice.
-	return sharingFirst(func(s site) *Expr {
+	// (a, x) < (b, y) is a < b OR a = b AND x < y, which uses a and b twice.
+	return sharingFirst(func(s callSite) *Expr {
 		a, b := s.args[0].Args[0], s.args[0].Args[1]
 		return Or(s.compare(strings.TrimSuffix(s.name, "="), a, b), And(s.compare("=", a, b), rest))
-	})(s.with(s.name, Row(left[0], right[0])))
+	})(s.subcall(s.name, Row(left[0], right[0])))
 }

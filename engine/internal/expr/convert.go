@@ -14,38 +14,39 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// as converts an expression implicitly. It loses nothing that the type can hold.
-func (s site) as(e *Expr, to sqltype.Type) *Expr {
+// convert adds an implicit conversion of e to a type. Unlike CAST, it does not cut the value to the type's length or
+// range.
+func (s callSite) convert(e *Expr, to sqltype.Type) *Expr {
 	if e.Type.Equal(to) {
 		return e
 	}
-	s = s.with("", e)
+	s = s.subcall("", e)
 	class := to.Class()
 	if class.Numeric() {
-		s = s.numeric()
+		s = s.hexAsNumbers()
 	}
 	if class == sqltype.Decimal {
-		return s.readingDecimals(to.HeldScale(), func(s site) *Expr { return s.converted(to) })
+		return s.readingDecimals(to.HeldScale(), func(s callSite) *Expr { return s.conversionTo(to) })
 	}
-	return s.converted(to)
+	return s.conversionTo(to)
 }
 
-func (s site) converted(to sqltype.Type) *Expr {
+func (s callSite) conversionTo(to sqltype.Type) *Expr {
 	from, class := s.typ(0), to.Class()
-	e := s.withLoop(conversionLoop(from, to)).unfolded(to, shared(func(v *values) (sqltype.Value, error) { return v.convert(&to, class) }))
+	e := s.withLoop(conversionLoop(from, to)).perRowUnfolded(to, stateless(func(v *rowArgs) (sqltype.Value, error) { return v.convert(&to, class) }))
 	e.lossless = s.env.isLossless(from, to)
-	e.Nullable = s.args[0].Nullable || temporal(class) && !e.lossless
+	e.Nullable = s.args[0].Nullable || isTemporal(class) && !e.lossless
 	return s.fold(e)
 }
 
-// isLossless tells whether a conversion keeps both equality and order.
+// isLossless tells whether a conversion keeps different values different, and keeps their order.
 func (env *Env) isLossless(from, to sqltype.Type) bool {
 	switch source, target := from.Class(), to.Class(); {
-	case exact(source) && target == sqltype.Decimal:
+	case isExactNumber(source) && target == sqltype.Decimal:
 		return to.HeldScale() >= from.HeldScale()
 	case source.Integral() && target.Integral():
 		return source == target || source == sqltype.Unsigned && from.Digits() < 19
-	case exact(source):
+	case isExactNumber(source):
 		return to.Kind == sqltype.KindDouble && from.Digits()+from.HeldScale() <= 15
 	case source != target:
 		return false
@@ -54,13 +55,13 @@ func (env *Env) isLossless(from, to sqltype.Type) bool {
 	case from.Kind == sqltype.KindTimestamp && to.Kind == sqltype.KindDatetime:
 		_, change := time.Unix(0, 0).In(env.Zone).ZoneBounds()
 		return change.IsZero() && to.Scale >= from.Scale
-	case temporal(source):
+	case isTemporal(source):
 		return to.Scale >= from.Scale && (to.Kind == from.Kind || to.Kind == sqltype.KindDatetime)
 	}
 	return from.IsString() && from.Collation().Is(to.Collation())
 }
 
-// Unconverted is e without the implicit conversions that keep both equality and order.
+// Unconverted strips the lossless implicit conversions around e. The result sorts and groups as e does.
 func (e *Expr) Unconverted() *Expr {
 	for e.lossless {
 		e = e.Args[0]
@@ -68,29 +69,31 @@ func (e *Expr) Unconverted() *Expr {
 	return e
 }
 
-// stored converts e as MySQL does for a column of a UNION or a window. There a YEAR beside text is plain digits,
-// and a DOUBLE with a fixed number of decimals is rounded to them.
-func (s site) stored(e *Expr, to sqltype.Type) *Expr {
+// convertForColumn converts e as MySQL does when it stores a value in a column of a UNION or of a window. Unlike in
+// other conversions, a YEAR becomes text as a plain number, and a DOUBLE with a fixed number of decimals is rounded to
+// them.
+func (s callSite) convertForColumn(e *Expr, to sqltype.Type) *Expr {
 	switch from := e.Type; {
-	case from.Kind == sqltype.KindBit && stringy(to.Class()):
+	case from.Kind == sqltype.KindBit && isStringLike(to.Class()):
 		s.refuse("a column that holds both BIT values and text is not supported: write bit_column + 0")
 	case from.Kind == sqltype.KindYear && to.Kind != sqltype.KindYear:
-		e = s.as(e, sqltype.Uint64)
+		e = s.convert(e, sqltype.Uint64)
 	case to.FixedScale:
 		e = s.toDecimals(e, to.DoubleScale())
 	}
-	return s.as(e, to)
+	return s.convert(e, to)
 }
 
-// toDecimals rounds a number as a DOUBLE. A FLOAT(7,2) equals 12.34, although it holds 12.34000015.
-func (s site) toDecimals(e *Expr, scale int) *Expr {
-	return s.with(fmt.Sprint("round_", scale), e).pure(sqltype.Float64, func(v *values) sqltype.Value {
+// toDecimals converts a number to a DOUBLE that is rounded to scale decimals. That is how a FLOAT(7,2) equals 12.34,
+// although it holds 12.34000015.
+func (s callSite) toDecimals(e *Expr, scale int) *Expr {
+	return s.subcall(fmt.Sprint("round_", scale), e).perRow(sqltype.Float64, func(v *rowArgs) sqltype.Value {
 		return sqltype.DoubleValue(roundDouble(v.double(0), scale, math.RoundToEven))
 	})
 }
 
-// convert is the first argument as a value of a type.
-func (v *values) convert(to *sqltype.Type, class sqltype.Class) (sqltype.Value, error) {
+// convert is the row function of an implicit conversion. It returns the first argument as a value of a type.
+func (v *rowArgs) convert(to *sqltype.Type, class sqltype.Class) (sqltype.Value, error) {
 	switch class {
 	case sqltype.Signed, sqltype.Unsigned:
 		return v.integer(0).Value(), nil
@@ -116,7 +119,7 @@ func (v *values) convert(to *sqltype.Type, class sqltype.Class) (sqltype.Value, 
 	return labelledValue(*to, v.text(0))
 }
 
-func (v *values) chars(to sqltype.Collation) sqltype.Value {
+func (v *rowArgs) chars(to sqltype.Collation) sqltype.Value {
 	switch v.types[0].class {
 	case sqltype.Chars:
 		if irregular, ok := v.at(0).Irregular(); ok && irregular.In(to) {
@@ -131,7 +134,7 @@ func (v *values) chars(to sqltype.Collation) sqltype.Value {
 	return sqltype.TextValue(v.text(0))
 }
 
-// labelledValue finds the ENUM or SET value that is shown as text.
+// labelledValue returns the value of an ENUM or SET type that is shown as this text.
 func labelledValue(t sqltype.Type, text string) (sqltype.Value, error) {
 	labels := t.Labels()
 	if place := slices.Index(labels, text); t.Kind == sqltype.KindEnum && (place >= 0 || text == "") {
@@ -148,7 +151,7 @@ func labelledValue(t sqltype.Type, text string) (sqltype.Value, error) {
 	return sqltype.WordValue(members), nil
 }
 
-// dateWordAs is the word of a date in a DATE, DATETIME or TIMESTAMP type. It drops what the type cannot hold.
+// dateWordAs returns the word of a date in a DATE, DATETIME or TIMESTAMP type. It truncates what the type cannot hold.
 func (env *Env) dateWordAs(t sqltype.Type, date sqltype.Date) int64 {
 	date.Micro -= date.Micro % int(powersOfTen[6-t.Scale])
 	switch {
@@ -162,8 +165,8 @@ func (env *Env) dateWordAs(t sqltype.Type, date sqltype.Date) int64 {
 	return date.Instant(env.Zone)
 }
 
-// json is argument i as JSON_ARRAY takes it: text is a string, and is not parsed.
-func (v *values) json(i int) jsontext.Document {
+// json converts argument i as JSON_ARRAY does: text becomes a JSON string, and is not parsed.
+func (v *rowArgs) json(i int) jsontext.Document {
 	switch t, value := &v.types[i], v.at(i); {
 	case value.IsNull():
 		return "null"
@@ -172,23 +175,23 @@ func (v *values) json(i int) jsontext.Document {
 	case t.Type == sqltype.Boolean:
 		return jsontext.Document(strconv.FormatBool(value.Word != 0))
 	case t.class == sqltype.Double:
-		return jsontext.Document(v.keep(jsontext.AppendDouble(v.scratch, value.Double())))
+		return jsontext.Document(v.scratchText(jsontext.AppendDouble(v.scratch, value.Double())))
 	case t.class == sqltype.Bytes || t.Kind == sqltype.KindBit:
 		return jsontext.Quote(fmt.Sprintf("base64:type%d:%s", opaqueTypeCode(t.Type), base64.StdEncoding.EncodeToString(bytesOf(v.text(i)))))
 	case t.Kind == sqltype.KindYear:
-		return jsontext.Document(v.keep(strconv.AppendInt(v.scratch, value.Word, 10)))
+		return jsontext.Document(v.scratchText(strconv.AppendInt(v.scratch, value.Word, 10)))
 	case t.class.Numeric():
 		return jsontext.Document(v.text(i))
-	case temporal(t.class) && t.Kind != sqltype.KindDate:
+	case isTemporal(t.class) && t.Kind != sqltype.KindDate:
 		const zeros = `.000000"`
 		quoted := t.print(append(v.scratch, '"'), value)
-		return jsontext.Document(v.keep(append(quoted, zeros[t.Scale+min(t.Scale, 1):]...)))
+		return jsontext.Document(v.scratchText(append(quoted, zeros[t.Scale+min(t.Scale, 1):]...)))
 	}
 	text := v.text(i)
-	return jsontext.Document(v.keep(jsontext.AppendQuoted(v.scratch, text)))
+	return jsontext.Document(v.scratchText(jsontext.AppendQuoted(v.scratch, text)))
 }
 
-// opaqueTypeCode is the protocol's number for a type, by which JSON labels bytes.
+// opaqueTypeCode returns the protocol's number for a binary type, which MySQL writes into JSON as in "base64:type15:…".
 func opaqueTypeCode(t sqltype.Type) int {
 	switch _, computed := t.Coercibility(); {
 	case t.Kind == sqltype.KindBit:
@@ -201,14 +204,14 @@ func opaqueTypeCode(t sqltype.Type) int {
 	return 15
 }
 
-// conversionLoop is the faster form of values.convert, or nil.
-func conversionLoop(from, to sqltype.Type) loop {
+// conversionLoop returns the fast loop of an implicit conversion, or nil if it has none.
+func conversionLoop(from, to sqltype.Type) fastLoop {
 	switch source, target := from.Class(), to.Class(); {
 	case keepsWords(from, to):
 		return copyWords
-	case exact(source) && target == sqltype.Decimal:
+	case isExactNumber(source) && target == sqltype.Decimal:
 		return rescaleLoop(from, to.HeldScale())
-	case exact(source) && to.Kind == sqltype.KindDouble:
+	case isExactNumber(source) && to.Kind == sqltype.KindDouble:
 		return doubleLoop(from)
 	case from.Kind == sqltype.KindTimestamp && to.Kind == sqltype.KindDatetime && to.Scale >= from.Scale:
 		return wallClockLoop(0)
@@ -220,7 +223,7 @@ func conversionLoop(from, to sqltype.Type) loop {
 	return nil
 }
 
-// keepsWords tells whether Plain values are the same in both types.
+// keepsWords tells whether Plain values have the same representation in both types.
 func keepsWords(from, to sqltype.Type) bool {
 	switch source, target := from.Class(), to.Class(); {
 	case target == sqltype.Chars:
@@ -231,13 +234,14 @@ func keepsWords(from, to sqltype.Type) bool {
 		return source.Integral()
 	case target == sqltype.Double:
 		return source == sqltype.Double && to.Kind == sqltype.KindDouble
-	case temporal(target):
+	case isTemporal(target):
 		return to.Scale >= from.Scale && (to.Kind == from.Kind || from.Kind == sqltype.KindDate && to.Kind == sqltype.KindDatetime)
 	}
 	return false
 }
 
-// signMask has all bits set for a type in which a negative word is a number that int64 cannot hold.
+// signMask is -1 for a type whose words are unsigned, and 0 otherwise. So word&signMask(t) is negative exactly if the
+// word stands for a number that int64 cannot hold.
 func signMask(t sqltype.Type) int64 {
 	if t.UnsignedWords() {
 		return -1
@@ -245,7 +249,7 @@ func signMask(t sqltype.Type) int64 {
 	return 0
 }
 
-func rescaleLoop(from sqltype.Type, scale int) loop {
+func rescaleLoop(from sqltype.Type, scale int) fastLoop {
 	if scale < from.HeldScale() {
 		return halfUp.loop(from, scale)
 	}
@@ -253,7 +257,7 @@ func rescaleLoop(from sqltype.Type, scale int) loop {
 	if !ok {
 		return nil
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			result[row] = words[row] * aligned.factor
@@ -262,7 +266,7 @@ func rescaleLoop(from sqltype.Type, scale int) loop {
 	}
 }
 
-func doubleLoop(from sqltype.Type) loop {
+func doubleLoop(from sqltype.Type) fastLoop {
 	if from.HeldScale() > maxExactPower {
 		return nil
 	}
@@ -270,23 +274,24 @@ func doubleLoop(from sqltype.Type) loop {
 	if unit == 1 {
 		limit = math.MaxInt64
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, doubles(&c.result)
 		for _, row := range rows {
 			result[row] = float64(words[row]) / unit
 		}
-		c.leaveLarge(words, rows, limit, from.UnsignedWords())
+		c.fallBackIfLarge(words, rows, limit, from.UnsignedWords())
 	}
 }
 
-// labelLoop gives all rows of one label the same reference, so that a function of the text is computed once.
-func labelLoop(labels []string) loop {
+// labelLoop converts an ENUM to text. All rows with one label get the same reference, so that a function of the text is
+// computed only once for them.
+func labelLoop(labels []string) fastLoop {
 	var data []byte
 	references := make([]int64, 1, len(labels)+1)
 	for _, label := range labels {
 		references, data = append(references, vector.Reference(len(data), len(data)+len(label))), append(data, label...)
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		c.result.Borrow(data)
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {

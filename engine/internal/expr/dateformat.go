@@ -9,14 +9,14 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-func dateFormat(s site) *Expr {
-	if s.hasValue(1) {
+func dateFormat(s callSite) *Expr {
+	if s.isNonNullConstant(1) {
 		s = s.ignoringBelow(finestField(s.constants().text(1)))
 	}
-	return s.ofDate(s.connectionText(), func(d sqltype.Date, v *values) sqltype.Value { return v.formatDate("", d, v.text(1)) })
+	return s.ofDate(s.connectionText(), func(d sqltype.Date, v *rowArgs) sqltype.Value { return v.formatDate("", d, v.text(1)) })
 }
 
-// finestField is the place in a date's word of the smallest field that a layout shows.
+// finestField returns the bit position, in a date's word, of the smallest field that a layout shows.
 func finestField(layout string) int {
 	finest := sqltype.DayShift
 	for i := 0; i+1 < len(layout); i++ {
@@ -38,17 +38,17 @@ func finestField(layout string) int {
 	return finest
 }
 
-// named makes DAYNAME and MONTHNAME.
-func named(layout string) builder {
-	return func(s site) *Expr {
-		return s.ignoringBelow(sqltype.DayShift).ofDate(s.connectionText(), func(d sqltype.Date, v *values) sqltype.Value {
+// nameOfDate returns the builder of DAYNAME or MONTHNAME.
+func nameOfDate(layout string) builder {
+	return func(s callSite) *Expr {
+		return s.ignoringBelow(sqltype.DayShift).ofDate(s.connectionText(), func(d sqltype.Date, v *rowArgs) sqltype.Value {
 			return v.formatDate("", d, layout)
 		})
 	}
 }
 
-func timeFormat(s site) *Expr {
-	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
+func timeFormat(s callSite) *Expr {
+	return s.perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 		span, ok := v.span(0)
 		switch clock, negative := sqltype.Clock(span); {
 		case !ok:
@@ -61,8 +61,9 @@ func timeFormat(s site) *Expr {
 	})
 }
 
-// formatDate is NULL where the layout asks for what a partly zero date lacks.
-func (v *values) formatDate(prefix string, d sqltype.Date, layout string) sqltype.Value {
+// formatDate formats a date by a layout of DATE_FORMAT. The result is NULL if the layout needs a month or a day that is
+// zero.
+func (v *rowArgs) formatDate(prefix string, d sqltype.Date, layout string) sqltype.Value {
 	if text, ok := appendDate(append(v.buffer(), prefix...), d, layout); ok && layout != "" {
 		return v.built(text)
 	}
@@ -89,7 +90,8 @@ func appendDate(dst []byte, d sqltype.Date, layout string) (_ []byte, ok bool) {
 	return dst, true
 }
 
-// dateNumber has a width of 0 for a code that is not a number.
+// dateNumber returns the number that a code such as the m of %m stands for, and the width to pad it to. The width is 0
+// if the code is not numeric.
 func dateNumber(d sqltype.Date, code byte) (n, width int) {
 	switch code {
 	case 'Y':
@@ -148,7 +150,7 @@ func appendDateWords(dst []byte, d sqltype.Date, code byte) []byte {
 	return dst
 }
 
-// dateName is the code itself if that stands for no name.
+// dateName returns the name that a code such as the M of %M stands for. An unknown code stands for itself.
 func dateName(d sqltype.Date, code byte) string {
 	switch code {
 	case 'M':
@@ -174,9 +176,9 @@ var standardLayouts = map[string][3]string{
 	"internal": {"%Y%m%d", "%H%i%s", "%Y%m%d%H%i%s"},
 }
 
-// standardLayout is GET_FORMAT. The parser gives its keyword as text.
-func standardLayout(s site) *Expr {
-	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
+// standardLayout binds GET_FORMAT. The parser passes its first argument, a keyword, as a string.
+func standardLayout(s callSite) *Expr {
+	return s.perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 		layouts, known := standardLayouts[strings.ToLower(v.text(1))]
 		kind, valid := map[string]int{"date": 0, "time": 1, "datetime": 2, "timestamp": 2}[strings.ToLower(v.text(0))]
 		if !known || !valid {

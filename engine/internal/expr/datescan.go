@@ -11,8 +11,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// scanDate is STR_TO_DATE, whose type follows a constant layout.
-func scanDate(s site) *Expr {
+// scanDate binds STR_TO_DATE. If the layout is a constant, its codes decide whether the result is a DATE, a TIME or a
+// DATETIME.
+func scanDate(s callSite) *Expr {
 	t := sqltype.DatetimeType(6)
 	if layout, known := s.constant(1); known {
 		has := func(codes string) bool {
@@ -29,7 +30,7 @@ func scanDate(s site) *Expr {
 			t = sqltype.TimeType(digits)
 		}
 	}
-	return s.checked(t, func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		scanner := dateScanner{text: v.text(0)}
 		ok := scanner.scan(v.text(1))
 		date, valid := scanner.finish()
@@ -52,14 +53,15 @@ type dateScanner struct {
 	twelveHour, afternoon bool
 	dayOfYear             int
 	unsupported           byte
-	// weekCode is the one of U, u, V and v that read week, and yearCode the X or x that read weekYear.
+	// weekCode is the code that read week: U, u, V or v. yearCode is the code that read weekYear: X or x.
 	weekCode, yearCode byte
 	week, weekYear     int
 	weekday            time.Weekday
 	hasWeekday         bool
 }
 
-// scan stops well at the end of the text, leaving the other fields zero.
+// scan reads the text by a layout, and tells whether it matched. The text may end early, which leaves the remaining
+// fields zero.
 func (d *dateScanner) scan(layout string) bool {
 	for i := 0; i < len(layout); i++ {
 		if d.text = strings.TrimLeft(d.text, " \t\r\n"); d.text == "" {
@@ -147,7 +149,7 @@ func (d *dateScanner) field(code byte) bool {
 	return false
 }
 
-// number reads up to most digits, and tells how many there were.
+// number reads at most most digits, and returns how many it read.
 func (d *dateScanner) number(into *int, most int) int {
 	digits := leadingDigits(d.text[:min(most, len(d.text))])
 	*into, _ = strconv.Atoi(digits)
@@ -173,17 +175,18 @@ func (d *dateScanner) finish() (date sqltype.Date, ok bool) {
 			date.Hour += 12
 		}
 	}
-	if ok = ok && possible(date); ok && d.weekCode != 0 && d.hasWeekday {
+	if ok = ok && isPlausibleDate(date); ok && d.weekCode != 0 && d.hasWeekday {
 		return d.inWeek(date)
 	}
 	if ok && d.dayOfYear > 0 {
 		date.Month, date.Day = 1, 1
-		return shift(date, interval{micros: int64(d.dayOfYear-1) * day})
+		return shiftDate(date, interval{micros: int64(d.dayOfYear-1) * day})
 	}
 	return date, ok
 }
 
-// inWeek moves a date to the day of the week that was read. %V needs %X, %v needs %x, and %U and %u take neither.
+// inWeek returns the date of the week and weekday that were read. As in MySQL, %V needs %X, %v needs %x, and %U and %u
+// allow neither.
 func (d *dateScanner) inWeek(date sqltype.Date) (sqltype.Date, bool) {
 	if d.yearCode != map[byte]byte{'V': 'X', 'v': 'x'}[d.weekCode] {
 		return date, false
@@ -192,11 +195,12 @@ func (d *dateScanner) inWeek(date sqltype.Date) (sqltype.Date, bool) {
 	if d.yearCode != 0 {
 		date.Year = d.weekYear
 	}
-	// Week 1 starts on the first Sunday, or else on the Monday of the week that has 4 January.
+	// For %U and %V, week 1 starts on the first Sunday. For %u and %v, it starts on the Monday of the week that has 4
+	// January.
 	newYear := int(weekday(date))
 	start, intoWeek := (7-newYear)%7, int(d.weekday)
 	if d.weekCode == 'u' || d.weekCode == 'v' {
 		start, intoWeek = 3-(newYear+2)%7, (intoWeek+6)%7
 	}
-	return shift(date, interval{micros: int64(start+(d.week-1)*7+intoWeek) * day})
+	return shiftDate(date, interval{micros: int64(start+(d.week-1)*7+intoWeek) * day})
 }

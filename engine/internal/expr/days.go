@@ -15,7 +15,7 @@ const (
 	day    = 86400 * second
 	// maxSpan is the longest TIME.
 	maxSpan = (839*3600 - 1) * second
-	// maxMicros is more than separates any two dates.
+	// maxMicros is longer than the time between any two dates.
 	maxMicros = 3_660_000 * day
 )
 
@@ -26,7 +26,7 @@ const (
 	firstDay, lastDayNumber = 366, 3652424
 )
 
-// interval is a number of months, or else of microseconds.
+// interval is a length of time in months or in microseconds. At most one of the two is not 0.
 type interval struct{ months, micros int64 }
 
 func midnight(d sqltype.Date) sqltype.Date {
@@ -36,8 +36,9 @@ func midnight(d sqltype.Date) sqltype.Date {
 // hasDay tells whether neither the month nor the day is zero.
 func hasDay(d sqltype.Date) bool { return d.Month != 0 && d.Day != 0 }
 
-// dayNumber counts the days since the start of year 0. It takes years to start in March, so that a
-// leap day is the last of its year and the months before it repeat their lengths every five.
+// dayNumber returns TO_DAYS of a date: the days since the start of year 0. The calculation lets years start in March. A
+// leap day is then the last day of its year, and the lengths of the months repeat every five months, which have 153
+// days.
 func dayNumber(d sqltype.Date) int64 {
 	const daysIn400Years, daysBeforeMarch = 146097, 60
 	year, month := uint32(d.Year+400), uint32(d.Month+9)
@@ -63,8 +64,9 @@ func yearWeek(d sqltype.Date, mode int) int {
 	return datetime.NewDateFromStd(d.In(time.UTC)).YearWeek(mode & 7)
 }
 
-// shift moves a date; false if it is no real one, or leaves MySQL's range.
-func shift(d sqltype.Date, by interval) (sqltype.Date, bool) {
+// shiftDate adds an interval to a date. It returns false if the date has a zero month or day, or if the result is
+// outside MySQL's range.
+func shiftDate(d sqltype.Date, by interval) (sqltype.Date, bool) {
 	if !hasDay(d) {
 		return sqltype.Date{}, false
 	}
@@ -89,33 +91,34 @@ func shift(d sqltype.Date, by interval) (sqltype.Date, bool) {
 	return moved, true
 }
 
-// roundDate rounds the seconds to some decimals; false if that leaves MySQL's range.
+// roundDate rounds the seconds to some decimals. It returns false if the result is outside MySQL's range.
 func roundDate(d sqltype.Date, digits int) (sqltype.Date, bool) {
 	d.Micro = int(roundSpan(int64(d.Micro), digits))
 	if d.Micro == int(second) {
-		return shift(d, interval{})
+		return shiftDate(d, interval{})
 	}
 	return d, true
 }
 
 // roundSpan rounds the seconds of a TIME to some decimals.
 func roundSpan(span int64, digits int) int64 {
-	units, _ := fixed{span, 6}.at(digits)
+	units, _ := fixedPoint{span, 6}.rescaled(digits)
 	return units * powersOfTen[6-digits]
 }
 
 func dateValue(date sqltype.Date, ok bool) sqltype.Value { return wordOrNull(date.Word(), ok) }
 
-// spanValue is the nearest TIME.
+// spanValue returns a number of microseconds as a TIME, clamped to that type's range. It returns NULL unless ok is set.
 func spanValue(span int64, ok bool) sqltype.Value {
 	return wordOrNull(max(min(span, maxSpan), -maxSpan), ok)
 }
 
-// wallClock turns TIMESTAMPs into DATETIMEs. It remembers a stretch of time in which neither the day
-// nor the zone's offset changes, since the next instant is nearly always in the same one.
+// wallClock converts TIMESTAMPs to DATETIMEs. It caches a stretch of time in which neither the date nor the zone's
+// offset changes, because the next row's instant is nearly always in the same stretch, and then needs only a
+// subtraction.
 type wallClock struct {
 	from, to int64
-	// midnight is the instant from which the clocks count in that stretch, and day the word of its date.
+	// midnight is the instant of 00:00 at the stretch's offset, and day is the word of the stretch's date.
 	midnight, day int64
 }
 
@@ -126,7 +129,7 @@ func (w *wallClock) word(instant int64, zone *time.Location) int64 {
 	return w.day | clockWord(instant-w.midnight)
 }
 
-// clockWord is the part of a DATETIME's word for a time of day.
+// clockWord returns the bits of a DATETIME's word for a time of day.
 func clockWord(micros int64) int64 {
 	seconds := uint32(uint64(micros) / 1e6)
 	minutes := seconds / 60
@@ -148,20 +151,20 @@ func (w *wallClock) moveTo(t time.Time) {
 	}
 }
 
-// dateWord is a word of argument i, which has a date type, as a DATETIME holds it.
-func (v *values) dateWord(i int, word int64) int64 {
+// dateWord converts a word of argument i, which has a date type, to the word of a DATETIME.
+func (v *rowArgs) dateWord(i int, word int64) int64 {
 	if v.types[i].Kind == sqltype.KindTimestamp && word != 0 {
 		return v.clock.word(word, v.env.Zone)
 	}
 	return word
 }
 
-// wallClockLoop converts any date type to DATETIME, and clears the fields below a place in the word.
-func wallClockLoop(place int) loop { return dateBitsLoop(-1<<place, 0) }
+// wallClockLoop converts any date type to DATETIME, and clears the fields below a bit position.
+func wallClockLoop(place int) fastLoop { return dateBitsLoop(-1<<place, 0) }
 
-// dateBitsLoop gives some bits of the word that a value of any date type has as a DATETIME.
-func dateBitsLoop(mask int64, shift int) loop {
-	return func(c *lifted, rows []int32) {
+// dateBitsLoop converts any date type to DATETIME, and extracts the bits word>>shift&mask.
+func dateBitsLoop(mask int64, shift int) fastLoop {
+	return func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		if c.types[0].Kind == sqltype.KindTimestamp {
 			for _, row := range rows {
@@ -178,14 +181,15 @@ func dateBitsLoop(mask int64, shift int) loop {
 	}
 }
 
-// ignoringBelow clears the first argument's fields below a place in the word, if it has a date type.
-// Many rows then have identical arguments, for which a function is computed once.
-func (s site) ignoringBelow(place int) site {
+// ignoringBelow is for a function that does not read the smaller fields of its first argument. If that has a date type,
+// the fields below a bit position are cleared first. Many rows then have identical arguments, so DAYNAME(timestamp) is
+// computed once for each day in a batch and not once for each row.
+func (s callSite) ignoringBelow(place int) callSite {
 	if s.class(0) != sqltype.Datetime || place == 0 {
 		return s
 	}
 	variant := "from bit " + strconv.Itoa(place)
-	return s.withArgument(0, s.conversion(variant, s.args[0]).withLoop(wallClockLoop(place)).pure(sqltype.DatetimeType(0), func(v *values) sqltype.Value {
+	return s.withArgument(0, s.conversion(variant, s.args[0]).withLoop(wallClockLoop(place)).perRow(sqltype.DatetimeType(0), func(v *rowArgs) sqltype.Value {
 		return sqltype.WordValue(v.dateWord(0, v.at(0).Word) & (-1 << place))
 	}))
 }

@@ -44,28 +44,29 @@ func addEncodingFunctions(add adder) {
 	add("gtid_subtract", 2, 2, gtidSubtract)
 }
 
-// ofBytes makes a function of the bytes in which MySQL holds the first argument.
-func (s site) ofBytes(t sqltype.Type, compute func(v *values, bytes []byte) sqltype.Value) *Expr {
+// ofBytes binds a function of the first argument's bytes in its own character set.
+func (s callSite) ofBytes(t sqltype.Type, compute func(v *rowArgs, bytes []byte) sqltype.Value) *Expr {
 	encoding := s.encoding()
-	return s.pure(t, func(v *values) sqltype.Value { return compute(v, v.bytes(0, encoding)) })
+	return s.perRow(t, func(v *rowArgs) sqltype.Value { return compute(v, v.bytes(0, encoding)) })
 }
 
-// incorrect is the NULL, with its warning, for a first argument that a function cannot read.
-func (s site) incorrect(v *values) sqltype.Value {
+// incorrect warns that a function cannot read its first argument, and returns NULL.
+func (s callSite) incorrect(v *rowArgs) sqltype.Value {
 	v.warn(mysql.ER_WRONG_VALUE_FOR_TYPE, "Incorrect string value: %.60q for function %s", v.text(0), s.name)
 	return sqltype.NullValue
 }
 
-// digest makes MD5, SHA1 and SHA2, whose second argument chooses among the hashes.
+// digest returns the builder of MD5, SHA1 or SHA2. The second argument, or 0 if there is none, chooses among the
+// hashes.
 func digest(hashes map[int]func() hash.Hash) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		encoding := s.encoding()
-		return s.perWorker(s.connectionText(), func() compute {
+		return s.perRowWithState(s.connectionText(), func() rowFunc {
 			var h hash.Hash
 			var chosen int
 			var sum []byte
-			return func(v *values) (sqltype.Value, error) {
-				if length := v.smallOr(1, 0); h == nil || length != chosen {
+			return func(v *rowArgs) (sqltype.Value, error) {
+				if length := v.clampedIntOr(1, 0); h == nil || length != chosen {
 					if hashes[length] == nil {
 						v.warn(mysql.ER_WRONG_PARAMETERS_TO_NATIVE_FCT, "Incorrect parameters in the call to native function 'sha2': the length is 224, 256, 384 or 512")
 						return sqltype.NullValue, nil
@@ -84,19 +85,19 @@ func digest(hashes map[int]func() hash.Hash) builder {
 	}
 }
 
-func checksum(s site) *Expr {
-	return s.ofBytes(sqltype.Uint64, func(_ *values, bytes []byte) sqltype.Value {
+func checksum(s callSite) *Expr {
+	return s.ofBytes(sqltype.Uint64, func(_ *rowArgs, bytes []byte) sqltype.Value {
 		return sqltype.WordValue(int64(crc32.ChecksumIEEE(bytes)))
 	})
 }
 
-func bitCount(s site) *Expr {
+func bitCount(s callSite) *Expr {
 	if s.class(0) != sqltype.Bytes || s.args[0].isHexLiteral() {
-		return s.with(s.name, s.bits(s.args[0])).pure(sqltype.Int64, func(v *values) sqltype.Value {
+		return s.subcall(s.name, s.bits(s.args[0])).perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
 			return countValue(bits.OnesCount64(v.integer(0).Bits()))
 		})
 	}
-	return s.ofBytes(sqltype.Int64, func(_ *values, bytes []byte) sqltype.Value {
+	return s.ofBytes(sqltype.Int64, func(_ *rowArgs, bytes []byte) sqltype.Value {
 		count := 0
 		for _, b := range bytes {
 			count += bits.OnesCount8(b)
@@ -105,9 +106,9 @@ func bitCount(s site) *Expr {
 	})
 }
 
-func toBase64(s site) *Expr {
+func toBase64(s callSite) *Expr {
 	const bytesPerLine = 57
-	return s.ofBytes(s.connectionText(), func(v *values, bytes []byte) sqltype.Value {
+	return s.ofBytes(s.connectionText(), func(v *rowArgs, bytes []byte) sqltype.Value {
 		text := v.buffer()
 		for line := range slices.Chunk(bytes, bytesPerLine) {
 			if v.check.Stopped(len(line)) {
@@ -119,8 +120,8 @@ func toBase64(s site) *Expr {
 	})
 }
 
-func fromBase64(s site) *Expr {
-	return s.ofBytes(bytesType(), func(v *values, text []byte) sqltype.Value {
+func fromBase64(s callSite) *Expr {
+	return s.ofBytes(bytesType(), func(v *rowArgs, text []byte) sqltype.Value {
 		if isSpace := func(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' || c == 0xA0 }; slices.ContainsFunc(text, isSpace) {
 			text = slices.DeleteFunc(slices.Clone(text), isSpace)
 		}
@@ -132,7 +133,7 @@ func fromBase64(s site) *Expr {
 	})
 }
 
-// inCapitals changes digits in place.
+// inCapitals converts the letters among some digits to upper case, in place.
 func inCapitals(digits []byte) []byte {
 	for i, digit := range digits {
 		if digit >= 'a' {
@@ -142,16 +143,16 @@ func inCapitals(digits []byte) []byte {
 	return digits
 }
 
-// hexadecimal is HEX: of a number's value, or of a string's bytes.
-func hexadecimal(s site) *Expr {
+// hexadecimal binds HEX, which shows a number's value or a string's bytes.
+func hexadecimal(s callSite) *Expr {
 	if s.class(0).Numeric() {
-		return s.withinBigint().pure(s.connectionText(), func(v *values) sqltype.Value {
+		return s.withinBigint().perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 			return v.built(inCapitals(strconv.AppendUint(v.buffer(), v.signed(0).Bits(), 16)))
 		})
 	}
-	return s.ofBytes(s.connectionText(), func(v *values, bytes []byte) sqltype.Value {
+	return s.ofBytes(s.connectionText(), func(v *rowArgs, bytes []byte) sqltype.Value {
 		const digits = "0123456789ABCDEF"
-		if 2*len(bytes) > maxText {
+		if 2*len(bytes) > MaxResult {
 			return tooLong
 		}
 		text := slices.Grow(v.buffer(), 2*len(bytes))
@@ -162,8 +163,8 @@ func hexadecimal(s site) *Expr {
 	})
 }
 
-func unhex(s site) *Expr {
-	return s.ofBytes(bytesType(), func(v *values, digits []byte) sqltype.Value {
+func unhex(s callSite) *Expr {
+	return s.ofBytes(bytesType(), func(v *rowArgs, digits []byte) sqltype.Value {
 		if len(digits)%2 == 1 {
 			digits = append([]byte{'0'}, digits...)
 		}
@@ -178,8 +179,8 @@ func unhex(s site) *Expr {
 // declaredLength reads the length that COMPRESS puts first, in 30 bits.
 func declaredLength(packed []byte) int { return int(binary.LittleEndian.Uint32(packed) & (1<<30 - 1)) }
 
-func uncompressedLength(s site) *Expr {
-	return s.ofBytes(sqltype.Int64, func(_ *values, packed []byte) sqltype.Value {
+func uncompressedLength(s callSite) *Expr {
+	return s.ofBytes(sqltype.Int64, func(_ *rowArgs, packed []byte) sqltype.Value {
 		if len(packed) <= 4 {
 			return countValue(0)
 		}
@@ -187,9 +188,10 @@ func uncompressedLength(s site) *Expr {
 	})
 }
 
-// uncompress reads a length of 4 bytes, which the content must not pass, and then zlib's format.
-func uncompress(s site) *Expr {
-	return s.amplifying().pure(bytesType(), func(v *values) sqltype.Value {
+// uncompress binds UNCOMPRESS. The argument is a length of 4 bytes, which the content must not exceed, followed by a
+// zlib stream.
+func uncompress(s callSite) *Expr {
+	return s.amplifying().perRow(bytesType(), func(v *rowArgs) sqltype.Value {
 		packed := v.text(0)
 		if packed == "" {
 			return sqltype.TextValue("")
@@ -199,7 +201,7 @@ func uncompress(s site) *Expr {
 			return sqltype.NullValue
 		}
 		content, longest := v.buffer(), declaredLength([]byte(packed[:4]))
-		for n := 0; err == nil && len(content) <= min(longest, maxText) && !v.check.Stopped(n); {
+		for n := 0; err == nil && len(content) <= min(longest, MaxResult) && !v.check.Stopped(n); {
 			content = slices.Grow(content, 1<<12)
 			n, err = stream.Read(content[len(content):cap(content)])
 			content = content[:len(content)+n]
@@ -211,17 +213,17 @@ func uncompress(s site) *Expr {
 	})
 }
 
-// inBase makes BIN and OCT.
+// inBase returns the builder of BIN or OCT.
 func inBase(base int64) builder {
-	return func(s site) *Expr { return convertBase(s.with("conv", s.args[0], Integer(10), Integer(base))) }
+	return func(s callSite) *Expr { return convertBase(s.subcall("conv", s.args[0], Integer(10), Integer(base))) }
 }
 
-// convertBase is CONV. A negative base stands for a signed number.
-func convertBase(s site) *Expr {
+// convertBase binds CONV. A negative base means that the number is signed.
+func convertBase(s callSite) *Expr {
 	// A BIT or a literal such as 0x1F is a number already. All else is read from its text.
 	isNumber := s.typ(0).Kind == sqltype.KindBit || s.args[0].isHexLiteral()
-	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
-		from, to := v.small(1), v.small(2)
+	return s.perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
+		from, to := v.clampedInt(1), v.clampedInt(2)
 		fromBase, toBase := max(from, -from), max(to, -to)
 		if min(fromBase, toBase) < 2 || max(fromBase, toBase) > 36 || v.text(0) == "" {
 			return sqltype.NullValue

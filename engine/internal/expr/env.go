@@ -7,17 +7,17 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// Env is the settings of one statement. A statement is bound anew for each run, so all that it reads
-// of the clock or the session is a constant. An Env must not change once it has bound an expression.
+// Env holds the settings of one statement. A statement is bound again each time it runs, so everything that it reads
+// from the clock or the session becomes a constant. An Env must not change once it has bound an expression.
 type Env struct {
-	// Context is the statement's, with its memory budget.
+	// Context is the statement's context, which carries its memory budget.
 	Context context.Context
 	Zone    *time.Location
-	// Warn raises a warning with one of MySQL's numbers. Many goroutines call it.
+	// Warn raises a warning with one of MySQL's numbers. It must be safe for concurrent use.
 	Warn func(code int, message string)
 	// Now is when the statement started.
 	Now time.Time
-	// Collation is the connection's.
+	// Collation is the connection's collation, which string literals have.
 	Collation sqltype.Collation
 
 	// These are parts of sql_mode. TRADITIONAL implies the first two, and ANSI the third.
@@ -27,7 +27,7 @@ type Env struct {
 	// These are what the functions of the same names give. Database is empty if none is chosen.
 	User, CurrentUser, Database, Version            string
 	ConnectionID, FoundRows, RowCount, LastInsertID int64
-	// SetLastInsertID takes the argument of LAST_INSERT_ID. Many goroutines call it.
+	// SetLastInsertID is called with the argument of LAST_INSERT_ID(n). It must be safe for concurrent use.
 	SetLastInsertID func(int64)
 }
 

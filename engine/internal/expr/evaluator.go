@@ -10,13 +10,13 @@ import (
 
 // Evaluator computes one expression. Each worker has its own.
 type Evaluator interface {
-	// Eval computes the values of some of the batch's selected rows, at the same places in a vector of at
-	// least the batch's size. The caller must not change the vector, which lasts until the next call or the
-	// end of the batch. Eval does not change the batch's selection.
+	// Eval computes the expression for rows, which must be among the batch's selected rows. Each value is at its row's
+	// index in the result, a vector of at least the batch's size. The caller must not change the vector, which is valid
+	// until the next call or the end of the batch. Eval does not change the batch's selection.
 	Eval(b *vector.Batch, rows []int32) (*vector.Vector, error)
 }
 
-// Compile returns an evaluator for batches that have each column at its place.
+// Compile returns an evaluator for batches in which each column is at the index that places gives.
 func (e *Expr) Compile(places map[*Column]int) Evaluator { return e.compile(places, nil) }
 
 func (e *Expr) compile(places map[*Column]int, operands map[*sharedOperand]*keptVector) Evaluator {
@@ -87,15 +87,18 @@ func (c *constantEvaluator) Eval(b *vector.Batch, _ []int32) (*vector.Vector, er
 // sharedOperand identifies, by its address, an operand that is evaluated once and used several times.
 type sharedOperand struct{ name string }
 
-// sharingFirst builds an operator that repeats its first operand, such as BETWEEN, so
-// that RAND() there has one value for each row.
+// sharingFirst wraps the builder of an operator that uses its first operand several times. RAND() BETWEEN a AND b
+// expands to two comparisons, which must see the same random number. So a volatile operand is evaluated once by a call
+// named with_operand, and the expansion reads it through a placeholder:
+//
+//	with_operand(RAND(), operand() >= a AND operand() <= b)
 func sharingFirst(build builder) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		var wrappers []*Expr
 		var share func(e *Expr) *Expr
 		share = func(e *Expr) *Expr {
 			if fields := e.Fields(); fields != nil {
-				return Row(mapped(fields, share)...)
+				return Row(mapExprs(fields, share)...)
 			}
 			if !e.IsVolatile() || e.shared != nil && len(e.Args) == 0 {
 				return e
@@ -113,7 +116,7 @@ func sharingFirst(build builder) builder {
 	}
 }
 
-// sharingEvaluator evaluates an operand, and then the body in which kept stands for it.
+// sharingEvaluator evaluates with_operand: first the operand, and then the body, whose placeholders read kept.
 type sharingEvaluator struct {
 	operand, body Evaluator
 	kept          keptVector
@@ -130,7 +133,7 @@ type keptVector struct{ values *vector.Vector }
 
 func (k *keptVector) Eval(*vector.Batch, []int32) (*vector.Vector, error) { return k.values, nil }
 
-func mapped(exprs []*Expr, change func(*Expr) *Expr) []*Expr {
+func mapExprs(exprs []*Expr, change func(*Expr) *Expr) []*Expr {
 	changed := make([]*Expr, len(exprs))
 	for i, e := range exprs {
 		changed[i] = change(e)

@@ -1,8 +1,28 @@
-// Package expr has typed expressions, and MySQL's operators and functions over vectors.
+// Package expr has typed expressions, and computes MySQL's operators and functions over vectors.
 //
-// An Env binds a function to its arguments. That settles the result's type by MySQL's rules, adds
-// conversions, and chooses the loop that will compute it. The Expr that results never changes. Each
-// goroutine compiles it to an Evaluator of its own.
+// An expression goes through two stages. First an Env binds a function to its arguments: it works out the result's type
+// by MySQL's rules, adds implicit conversions, and evaluates a call on constants at once. The resulting Expr never
+// changes, so goroutines can share it. Then each worker compiles the Expr to an Evaluator of its own, which holds the
+// buffers and computes a batch at a time.
+//
+// To bind a function, Env.Call looks up its builder (functions.go) and gives it a callSite (site.go). Nearly every
+// builder then supplies a row function, which computes one result from one row's arguments. This is all of CRC32:
+//
+//	s.ofBytes(sqltype.Uint64, func(_ *rowArgs, bytes []byte) sqltype.Value {
+//		return sqltype.WordValue(int64(crc32.ChecksumIEEE(bytes)))
+//	})
+//
+// The methods of rowArgs read an argument as text, a number or a date, as MySQL would. callEvaluator
+// (call_evaluator.go) runs the row function over a batch. It makes the result NULL where an argument is NULL, calls the
+// function once for rows with identical arguments, checks for cancellation, and charges long results to the memory
+// budget.
+//
+// A common function also has a fast loop, which works directly on the vectors' words. The loop need not be complete:
+// for a row that overflows or is otherwise unusual, it falls back to the row function. The row function alone defines
+// the result, and tests compare each loop with it.
+//
+// AND, OR, CASE and COALESCE have evaluators of their own (logic.go, branch.go), because they evaluate each argument
+// for only some rows. implied.go derives from a condition the ranges of values that a scan may restrict itself to.
 package expr
 
 import (
@@ -18,7 +38,8 @@ import (
 // two uses of one table have different Columns, and names serve only to show it.
 type Column struct {
 	Name string
-	// Table is the alias, and Database that of a stored table. They are empty for a computed column.
+	// Table is the alias of the column's table, and Database is the database of a stored table. Both are empty for a
+	// computed column.
 	Table, Database      string
 	Type                 sqltype.Type
 	Nullable, PrimaryKey bool
@@ -50,10 +71,10 @@ type Expr struct {
 	Value  sqltype.Value // of a constant
 	Column *Column
 
-	// Name says what a call computes. It holds every detail that Type and Args do not, such as the unit
-	// of an interval, since calls are compared by those three. It is empty for an implicit conversion.
+	// Name says what a call computes. Equal compares calls by Name, Type and Args, so the name must include every other
+	// detail, such as the unit of an interval. It is empty for an implicit conversion.
 	Name string
-	// Args are the arguments of a call, or what a subquery reads of the query around it.
+	// Args are the arguments of a call. For a subquery, they are the values that it reads from the enclosing query.
 	Args []*Expr
 	// Query is a *plan.Subquery.
 	Query fmt.Stringer
@@ -64,24 +85,28 @@ type Expr struct {
 	// short. It is evaluated one row at a time, so that a batch of its results cannot exhaust memory.
 	Amplifies bool
 
-	// kernel makes a call's evaluator from those of Args. A planner may replace an argument by any
-	// expression of the same type and values.
+	// kernel makes a call's evaluator from the evaluators of Args. It must still work after the planner has replaced an
+	// argument by another expression with the same type and values.
 	kernel func(args []Evaluator) Evaluator
-	// variant tells apart the implicit conversions that have one type. The ordinary one has none.
+	// variant tells apart expressions that agree in all the exported fields, such as two kinds of implicit conversion
+	// to the same type. It is usually empty.
 	variant string
 	// strict is set for a call that is NULL whenever an argument is.
 	strict bool
 	// lossless is set for a conversion that keeps both equality and order.
 	lossless bool
-	// listWidth, for an IN of constants, is the number of fields in the subject and in each listed row.
+	// listWidth is set for an IN with a list of constants. It is the number of fields in the subject and in each listed
+	// row, which is 1 unless rows are compared.
 	listWidth int
-	// shared is set for a call that evaluates an operand once for several uses, and for each of those.
+	// shared is set for a call of with_operand, and for each of its placeholders. See sharingFirst.
 	shared *sharedOperand
-	// padding is how many of a DECIMAL constant's decimals are beyond its ownScale.
+	// padding is, for a DECIMAL constant, how many of its type's decimals are zeros beyond its ownScale.
 	padding int
-	// withDecimals, which a quotient and a product have, makes the same call with fewer decimals kept.
+	// withDecimals is set for a quotient and a product. It binds the same call again so that it computes fewer
+	// decimals.
 	withDecimals func(args []*Expr, decimals int) *Expr
-	// shortcut may return an expression of the same type that suits the final arguments better, to be compiled instead.
+	// shortcut is called with the final arguments when the call is compiled. It may return an equivalent expression to
+	// compile instead, or nil.
 	shortcut func(args []*Expr) *Expr
 }
 
@@ -138,8 +163,8 @@ func Reads(exprs ...*Expr) (columns []*Column) {
 	return columns
 }
 
-// Replace returns the expression with each largest part for which change returns another, of the
-// same type, replaced by that. Change returns nil to leave a part and look inside it.
+// Replace returns a copy of the expression in which some parts are replaced. change is called for each part, from the
+// top down. It returns either a replacement of the same type, or nil to keep the part and look inside it.
 func (e *Expr) Replace(change func(part *Expr) *Expr) *Expr {
 	if changed := change(e); changed != nil {
 		return changed
@@ -157,7 +182,7 @@ func (e *Expr) Replace(change func(part *Expr) *Expr) *Expr {
 	return result
 }
 
-// String is for plans and messages.
+// String prints the expression for EXPLAIN and for messages.
 func (e *Expr) String() string {
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {

@@ -11,21 +11,21 @@ import (
 	vitess "github.com/dolthub/vitess/go/mysql"
 )
 
-// function is how to bind a name, and how many arguments it takes.
+// function is an entry in the table of functions: how many arguments it takes, and how to bind it.
 type function struct {
 	fewest, most int
 	build        builder
-	// name is the first of its synonyms, which it prints as.
+	// name is the first of the function's synonyms. Calls are printed and compared under this name.
 	name string
 }
 
 const many = math.MaxInt
 
-// adder lists a function under each of some names, which are separated by spaces.
+// adder adds a function to the table, under each of some names that are separated by spaces.
 type adder func(names string, fewest, most int, build builder)
 
-// functions are the scalar functions and the operators. A function is listed
-// only if testdata/functions compares it with MySQL.
+// functions returns the table of scalar functions and operators. A function may be listed only if testdata/functions
+// compares it with MySQL.
 var functions func() map[string]function
 
 // Functions call each other by name, so the table cannot be the variable's initialiser.
@@ -50,7 +50,7 @@ func listFunctions() map[string]function {
 	addJSONFunctions(add)
 	addSpatialFunctions(add)
 
-	// No query can call a name that has a space.
+	// These names contain a space so that no query can call them as functions.
 	table["is null"] = table["isnull"]
 	table["is true"] = function{1, 1, isTrue, "is true"}
 	table["is false"] = function{1, 1, isFalse, "is false"}
@@ -59,10 +59,11 @@ func listFunctions() map[string]function {
 	return table
 }
 
-// wordOperators are in the table, but are not called as functions are.
+// wordOperators are in the table under names that look like functions, but are operators.
 var wordOperators = []string{"and", "between", "binary", "case", "div", "in", "like", "not", "or", "xor"}
 
-// ownSyntax are the functions that have a syntax and a method of their own.
+// ownSyntax lists the functions that have a special syntax, and so are bound by a method of Env and not through the
+// table.
 var ownSyntax = []string{"cast", "char", "convert", "extract", "position", "timestampadd", "timestampdiff", "trim"}
 
 // HasFunction tells whether Call knows a function, as opposed to an operator, by a name in lower case.
@@ -100,14 +101,14 @@ func addChoiceFunctions(add adder) {
 	add("least", 2, many, extreme(-1))
 	add("greatest", 2, many, extreme(1))
 	add("name_const", 2, 2, namedConstant)
-	add("binary", 1, 1, func(s site) *Expr { return s.castBytes(-1) })
+	add("binary", 1, 1, func(s callSite) *Expr { return s.castBytes(-1) })
 	add("collation", 1, 1, describeCollation)
 	add("charset", 1, 1, describeCollation)
 	add("coercibility", 1, 1, describeCollation)
 }
 
-func namedConstant(s site) *Expr {
-	if _, known := s.constant(1); !known || !s.hasValue(0) {
+func namedConstant(s callSite) *Expr {
+	if _, known := s.constant(1); !known || !s.isNonNullConstant(0) {
 		return s.refuse("Incorrect arguments to NAME_CONST: it takes a name and a constant")
 	}
 	return s.args[1]

@@ -8,23 +8,23 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-func gtidSubtract(s site) *Expr {
+func gtidSubtract(s callSite) *Expr {
 	return s.ofGTIDDifference(s.connectionText(), func(rest event.GTIDSet) sqltype.Value {
 		return sqltype.TextValue(strings.ReplaceAll(rest.String(), ",", ",\n"))
 	})
 }
 
-func gtidSubset(s site) *Expr {
+func gtidSubset(s callSite) *Expr {
 	return s.ofGTIDDifference(sqltype.Boolean, func(rest event.GTIDSet) sqltype.Value { return sqltype.BoolValue(len(rest) == 0) })
 }
 
-// ofGTIDDifference makes a function of the GTIDs that are in the first set and not in the second.
-func (s site) ofGTIDDifference(t sqltype.Type, result func(event.GTIDSet) sqltype.Value) *Expr {
-	return s.perWorker(t, func() compute {
+// ofGTIDDifference binds a function of the GTIDs that are in the first set and not in the second.
+func (s callSite) ofGTIDDifference(t sqltype.Type, result func(event.GTIDSet) sqltype.Value) *Expr {
+	return s.perRowWithState(t, func() rowFunc {
 		var last [2]lastText
 		var sets [2]event.GTIDSet
 		var invalid [2]error
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			for i := range sets {
 				if text := v.text(i); last[i].changes(text) {
 					sets[i], invalid[i] = event.ParseGTIDText(strings.Clone(text))

@@ -16,7 +16,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// addIdentifierFunctions adds those of IP addresses and UUIDs.
+// addIdentifierFunctions adds the functions of IP addresses and UUIDs.
 func addIdentifierFunctions(add adder) {
 	add("inet_aton", 1, 1, addressNumber)
 	add("inet_ntoa", 1, 1, numberedAddress)
@@ -31,9 +31,9 @@ func addIdentifierFunctions(add adder) {
 	add("bin_to_uuid", 1, 2, bytesToUUID)
 }
 
-// numberedAddress is INET_NTOA.
-func numberedAddress(s site) *Expr {
-	return s.numeric().pure(s.connectionText(), func(v *values) sqltype.Value {
+// numberedAddress binds INET_NTOA.
+func numberedAddress(s callSite) *Expr {
+	return s.hexAsNumbers().perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 		n := v.integer(0).Bits()
 		if n > math.MaxUint32 {
 			return sqltype.NullValue
@@ -44,9 +44,9 @@ func numberedAddress(s site) *Expr {
 	})
 }
 
-// addressNumber is INET_ATON. In a short form, the last part is the lowest byte: 127.1 is 127.0.0.1.
-func addressNumber(s site) *Expr {
-	return s.pure(sqltype.Uint64, func(v *values) sqltype.Value {
+// addressNumber binds INET_ATON. In a short form, the last part is the lowest byte: 127.1 is 127.0.0.1.
+func addressNumber(s callSite) *Expr {
+	return s.perRow(sqltype.Uint64, func(v *rowArgs) sqltype.Value {
 		parts := strings.SplitN(v.text(0), ".", 5)
 		if len(parts) > 4 || parts[len(parts)-1] == "" {
 			return s.incorrect(v)
@@ -71,7 +71,7 @@ var dottedQuad = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(.*:)?` + octet + `\.` + octet + `\.` + octet + `\.` + octet + `$`)
 })
 
-// parseAddress is netip's, but that an octet may have leading zeros and there are no zones.
+// parseAddress is like netip.ParseAddr, but as in MySQL it allows leading zeros in an octet, and refuses a zone.
 func parseAddress(text string) (netip.Addr, bool) {
 	const longest = 45
 	if len(text) > longest {
@@ -92,9 +92,9 @@ func parseAddress(text string) (netip.Addr, bool) {
 	return address, err == nil && address.Zone() == ""
 }
 
-// addressBytes is INET6_ATON.
-func addressBytes(s site) *Expr {
-	return s.pure(bytesType(), func(v *values) sqltype.Value {
+// addressBytes binds INET6_ATON.
+func addressBytes(s callSite) *Expr {
+	return s.perRow(bytesType(), func(v *rowArgs) sqltype.Value {
 		if address, ok := parseAddress(v.text(0)); ok {
 			return sqltype.BytesValue(address.AsSlice())
 		}
@@ -102,10 +102,10 @@ func addressBytes(s site) *Expr {
 	})
 }
 
-// addressText is INET6_NTOA.
-func addressText(s site) *Expr {
+// addressText binds INET6_NTOA.
+func addressText(s callSite) *Expr {
 	isBinary := s.class(0) == sqltype.Bytes
-	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
+	return s.perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 		address, ok := netip.AddrFromSlice([]byte(v.text(0)))
 		if !ok || !isBinary {
 			return s.incorrect(v)
@@ -114,7 +114,7 @@ func addressText(s site) *Expr {
 	})
 }
 
-// formatAddress, unlike RFC 5952, shortens even one group of zeros.
+// formatAddress prints an address as MySQL does. Unlike RFC 5952, it shortens even a single group of zeros to ::.
 func formatAddress(address netip.Addr) string {
 	text, octets := address.String(), address.AsSlice()
 	switch {
@@ -130,14 +130,15 @@ func formatAddress(address netip.Addr) string {
 	return text
 }
 
-// addressTest makes IS_IPV4 and its like. A number fails them even when it is NULL.
+// addressTest returns the builder of IS_IPV4 or a similar test. For a numeric argument the result is always false, even
+// if the argument is NULL.
 func addressTest(test func(text string, isBinary bool) bool) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		if s.class(0).Numeric() {
 			return Bool(false)
 		}
 		isBinary := s.class(0) == sqltype.Bytes
-		return s.pure(sqltype.Boolean, func(v *values) sqltype.Value { return sqltype.BoolValue(test(v.text(0), isBinary)) })
+		return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value { return sqltype.BoolValue(test(v.text(0), isBinary)) })
 	}
 }
 
@@ -151,7 +152,7 @@ func isIPv6(text string, _ bool) bool {
 	return ok && address.Is6()
 }
 
-// isIPv4Compatible leaves out :: and ::1.
+// isIPv4Compatible tests for an address of the form ::a.b.c.d, other than :: and ::1.
 func isIPv4Compatible(octets string, isBinary bool) bool {
 	return isBinary && len(octets) == 16 && strings.Trim(octets[:12], "\x00") == "" && octets[12:] > "\x00\x00\x00\x01"
 }
@@ -161,7 +162,7 @@ func isIPv4Mapped(octets string, isBinary bool) bool {
 	return isBinary && address.Is4In6()
 }
 
-// parseUUID reads 32 digits, the usual form with dashes, or that in braces.
+// parseUUID accepts 32 hexadecimal digits, the usual form with dashes, and that form in braces.
 func parseUUID(text string) ([]byte, bool) {
 	if len(text) == 38 && text[0] == '{' && text[37] == '}' {
 		text = text[1:37]
@@ -176,19 +177,20 @@ func parseUUID(text string) ([]byte, bool) {
 	return id, err == nil
 }
 
-func isUUID(s site) *Expr {
-	return s.pure(sqltype.Boolean, func(v *values) sqltype.Value {
+func isUUID(s callSite) *Expr {
+	return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value {
 		_, ok := parseUUID(v.text(0))
 		return sqltype.BoolValue(ok)
 	})
 }
 
-// ofUUID makes a function whose optional second argument, which may be NULL, says to put the time's high part first.
-func (s site) ofUUID(t sqltype.Type, convert func(v *values, swap bool) (sqltype.Value, error)) *Expr {
+// ofUUID binds UUID_TO_BIN or BIN_TO_UUID. Their optional second argument asks for the high part of the time to be
+// stored first, and counts as false if it is NULL.
+func (s callSite) ofUUID(t sqltype.Type, convert func(v *rowArgs, swap bool) (sqltype.Value, error)) *Expr {
 	if len(s.args) > 1 {
-		s.args[1] = s.with(s.name, s.args[1]).numeric().args[0]
+		s.args[1] = s.subcall(s.name, s.args[1]).hexAsNumbers().args[0]
 	}
-	return s.takingNulls().checked(t, func(v *values) (sqltype.Value, error) {
+	return s.takingNulls().perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		if v.at(0).IsNull() {
 			return sqltype.NullValue, nil
 		}
@@ -196,8 +198,8 @@ func (s site) ofUUID(t sqltype.Type, convert func(v *values, swap bool) (sqltype
 	})
 }
 
-func uuidToBytes(s site) *Expr {
-	return s.ofUUID(bytesType(), func(v *values, swap bool) (sqltype.Value, error) {
+func uuidToBytes(s callSite) *Expr {
+	return s.ofUUID(bytesType(), func(v *rowArgs, swap bool) (sqltype.Value, error) {
 		id, ok := parseUUID(v.text(0))
 		if !ok {
 			return sqltype.NullValue, fmt.Errorf("Incorrect string value: %.60q for function uuid_to_bin", v.text(0))
@@ -209,9 +211,9 @@ func uuidToBytes(s site) *Expr {
 	})
 }
 
-func bytesToUUID(s site) *Expr {
+func bytesToUUID(s callSite) *Expr {
 	encoding := s.encoding()
-	return s.ofUUID(s.connectionText(), func(v *values, swap bool) (sqltype.Value, error) {
+	return s.ofUUID(s.connectionText(), func(v *rowArgs, swap bool) (sqltype.Value, error) {
 		id := v.bytes(0, encoding)
 		if len(id) != 16 {
 			return sqltype.NullValue, fmt.Errorf("Incorrect string value: %.60q for function bin_to_uuid, which takes 16 bytes", v.text(0))

@@ -19,11 +19,18 @@ type Restriction struct {
 	Ranges []scan.Range
 }
 
-// Implied lists restrictions of which at least one is met wherever a condition is true.
-// It is nil if nothing follows from the condition.
+// Implied derives restrictions from a condition, such that every row for which the condition is true meets at least one
+// of them. A scan can then skip data that meets none. The restrictions may allow more rows than the condition does,
+// never fewer:
+//
+//	id > 5 AND id < 9             id in (5, 9)
+//	id = 1 OR name = 'a'          id in [1, 1], or name in ['a', 'a']
+//	id = 1 AND LENGTH(name) > 2   id in [1, 1]
+//	id = 1 OR LENGTH(name) > 2    nil: nothing follows
 func (env *Env) Implied(condition *Expr) []Restriction { return env.implied(condition, true) }
 
-// ImpliedByValues is what follows if e equals one of some values of its type. NULL equals none.
+// ImpliedByValues returns the restriction that follows if e equals one of some values of its type. NULLs among the
+// values are ignored.
 func (env *Env) ImpliedByValues(e *Expr, values []sqltype.Value) (Restriction, bool) {
 	ranges := make([]scan.Range, 0, len(values))
 	for _, v := range values {
@@ -36,7 +43,8 @@ func (env *Env) ImpliedByValues(e *Expr, values []sqltype.Value) (Restriction, b
 
 var everyValue = scan.Range{Low: sqltype.NullValue, High: sqltype.NullValue}
 
-// implied is what follows if a condition is true, or else if it is false.
+// implied returns the restrictions that follow if the condition e has the given truth value. It is neither true nor
+// false where it is NULL.
 func (env *Env) implied(e *Expr, truth bool) []Restriction {
 	one := func(r Restriction, ok bool) []Restriction {
 		if !ok {
@@ -71,7 +79,7 @@ func (env *Env) implied(e *Expr, truth bool) []Restriction {
 }
 
 func (env *Env) impliedByComparison(c Comparison, truth bool) (Restriction, bool) {
-	wanted := operatorSigns[c.Op]
+	wanted := operatorOrderings[c.Op]
 	if c.Left.Op == OpConstant {
 		c.Left, c.Right = c.Right, c.Left
 		wanted = wanted&whenEqual | wanted&whenLess<<2 | wanted&whenGreater>>2
@@ -100,7 +108,8 @@ func (env *Env) impliedByComparison(c Comparison, truth bool) (Restriction, bool
 	return env.restrict(c.Left, c.Right.Type, r)
 }
 
-// impliedByAny unites what follows from each condition, with one restriction for each column.
+// impliedByAny returns what follows if at least one of the conditions has the truth value. It unites their
+// restrictions, with one restriction for each column.
 func (env *Env) impliedByAny(conditions []*Expr, truth bool) (united []Restriction) {
 	for _, condition := range conditions {
 		restrictions := env.implied(condition, truth)
@@ -118,7 +127,8 @@ func (env *Env) impliedByAny(conditions []*Expr, truth bool) (united []Restricti
 	return united
 }
 
-// impliedByAll intersects what follows for one column, and otherwise keeps what looks narrowest.
+// impliedByAll returns what follows if all of the conditions have the truth value. It intersects the restrictions on
+// the same column, and of those on different columns keeps the one that looks narrowest.
 func (env *Env) impliedByAll(conditions []*Expr, truth bool) []Restriction {
 	var candidates [][]Restriction
 	for _, condition := range conditions {
@@ -138,7 +148,8 @@ func (env *Env) impliedByAll(conditions []*Expr, truth bool) []Restriction {
 	return slices.MinFunc(candidates, func(a, b []Restriction) int { return looseness(a) - looseness(b) })
 }
 
-// looseness is 0 for single values, 1 for ranges with both ends, and more for each end that one lacks.
+// looseness guesses how many values some restrictions allow. It is 0 for single values, 1 for ranges with both ends,
+// and more for each end that a range lacks.
 func looseness(restrictions []Restriction) (most int) {
 	for _, restriction := range restrictions {
 		for _, r := range restriction.Ranges {
@@ -148,10 +159,11 @@ func looseness(restrictions []Restriction) (most int) {
 	return most
 }
 
-// maxIntersected bounds the pairs of ranges that are intersected.
+// maxIntersected limits the number of pairs of ranges that are intersected.
 const maxIntersected = 1 << 12
 
-// intersect may give more than the intersection.
+// intersect returns the values that meet both restrictions. Where that is too costly or the collation is uncertain, it
+// returns a, which allows more.
 func intersect(a, b Restriction) Restriction {
 	t := a.Column.Type
 	if len(a.Ranges)*len(b.Ranges) > maxIntersected || t.Collation().Guessed() || t.Collation().Err() != nil {
@@ -183,7 +195,8 @@ func intersect(a, b Restriction) Restriction {
 	return both
 }
 
-// restrict turns a restriction of e, to values of type t, into one of the column that e converts.
+// restrict turns a restriction on the expression e, whose ranges have the type t, into a restriction on a column. That
+// is possible only if e is a column, or an implicit conversion of a column that can be undone.
 func (env *Env) restrict(e *Expr, t sqltype.Type, r Restriction) (_ Restriction, ok bool) {
 	if e.Op != OpColumn && (!e.isCall("") || e.variant != "") {
 		return r, false
@@ -201,7 +214,7 @@ func (env *Env) restrict(e *Expr, t sqltype.Type, r Restriction) (_ Restriction,
 	return env.restrict(e.Args[0], e.Args[0].Type, r)
 }
 
-// mapRanges drops the ranges for which change is false.
+// mapRanges applies change to each range, and drops the ranges for which it returns false.
 func mapRanges(ranges []scan.Range, change func(scan.Range) (scan.Range, bool)) (changed []scan.Range, _ bool) {
 	for _, r := range ranges {
 		if r, kept := change(r); kept {
@@ -211,11 +224,12 @@ func mapRanges(ranges []scan.Range, change func(scan.Range) (scan.Range, bool)) 
 	return changed, true
 }
 
-// rangesBefore covers the values that a conversion turns into ones within some ranges.
+// rangesBefore undoes a conversion: it returns ranges that cover every input which the conversion maps into the given
+// ranges.
 func (env *Env) rangesBefore(conversion *Expr, ranges []scan.Range) ([]scan.Range, bool) {
 	from, to := conversion.Args[0].Type, conversion.Type
 	switch source := from.Class(); {
-	case exact(source) && (conversion.lossless || source.Integral() && to.Kind == sqltype.KindDouble):
+	case isExactNumber(source) && (conversion.lossless || source.Integral() && to.Kind == sqltype.KindDouble):
 		return mapRanges(ranges, func(r scan.Range) (scan.Range, bool) { return numberRange(r, to, from) })
 	case source == sqltype.Datetime && to.Kind == sqltype.KindDatetime && to.Scale >= from.Scale:
 		return mapRanges(ranges, func(r scan.Range) (scan.Range, bool) { return env.dateRange(r, from), true })
@@ -225,10 +239,11 @@ func (env *Env) rangesBefore(conversion *Expr, ranges []scan.Range) ([]scan.Rang
 	return ranges, conversion.lossless && from.IsString()
 }
 
-// numberRange is the values of an integer or DECIMAL type that are within a range of numbers; false if there are none.
-func numberRange(r scan.Range, of, to sqltype.Type) (scan.Range, bool) {
-	low, hasLow := numberBound(r.Low, r.ExcludesLow, of, to.HeldScale(), 1)
-	high, hasHigh := numberBound(r.High, r.ExcludesHigh, of, to.HeldScale(), -1)
+// numberRange narrows a range of numbers to the values of an integer or DECIMAL type that lie in it. It returns
+// false if there are none.
+func numberRange(r scan.Range, from, to sqltype.Type) (scan.Range, bool) {
+	low, hasLow := numberBound(r.Low, r.ExcludesLow, from, to.HeldScale(), 1)
+	high, hasHigh := numberBound(r.High, r.ExcludesHigh, from, to.HeldScale(), -1)
 	if hasLow && hasHigh && low.Cmp(high) > 0 {
 		return r, false
 	}
@@ -254,10 +269,10 @@ func numberRange(r scan.Range, of, to sqltype.Type) (scan.Range, bool) {
 	return r, true
 }
 
-// numberBound is the number with scale decimals that is nearest to the end of a range, and within
-// it. Inward is 1 for the low end, and -1 for the high one.
+// numberBound rounds one end of a range inward to scale decimals, and returns a bound that the range includes. inward
+// is 1 for the lower end, and -1 for the upper end.
 func numberBound(v sqltype.Value, excluded bool, t sqltype.Type, scale int, inward int64) (_ *apd.Decimal, bounded bool) {
-	// Many integers are converted to each of the larger doubles.
+	// From 2^53 up, many integers convert to the same double, so such a bound is dropped.
 	if v.IsNull() || t.Class() == sqltype.Double && math.Abs(v.Double()) >= 1<<53 {
 		return nil, false
 	}
@@ -272,7 +287,7 @@ func numberBound(v sqltype.Value, excluded bool, t sqltype.Type, scale int, inwa
 	return bound, true
 }
 
-// dateRange covers the values of a date type that are within a range of DATETIMEs.
+// dateRange converts a range of DATETIMEs to a range of another date type that covers it.
 func (env *Env) dateRange(r scan.Range, t sqltype.Type) scan.Range {
 	if _, exact := env.exactDate(t, r.Low); !exact {
 		r.ExcludesLow = t.Kind != sqltype.KindTimestamp
@@ -284,8 +299,9 @@ func (env *Env) dateRange(r scan.Range, t sqltype.Type) scan.Range {
 	return r
 }
 
-// dateBound is a DATETIME without what a date type cannot hold. Near a change of the clocks, where one time
-// may be two instants or none, it is moved a day outward: -1 for the low end, and 1 for the high one.
+// dateBound converts one end of a range of DATETIMEs to another date type. Near a change of the clocks, one time of day
+// may be two instants or none, so a TIMESTAMP bound is then moved outward by a day. outward is -1 for the lower end,
+// and 1 for the upper end.
 func (env *Env) dateBound(v sqltype.Value, t sqltype.Type, outward int64) sqltype.Value {
 	if v.IsNull() || v.Word == 0 {
 		return v

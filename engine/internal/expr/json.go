@@ -11,8 +11,8 @@ import (
 
 func addJSONFunctions(add adder) {
 	add("json_extract ->", 2, many, jsonExtract)
-	add("->>", 2, 2, func(s site) *Expr {
-		return jsonUnquote(s.with("json_unquote", jsonExtract(s.with("json_extract", s.args...))))
+	add("->>", 2, 2, func(s callSite) *Expr {
+		return jsonUnquote(s.subcall("json_unquote", jsonExtract(s.subcall("json_extract", s.args...))))
 	})
 	add("json_unquote", 1, 1, jsonUnquote)
 	add("json_value", 2, 2, JSONValueOptions{}.bind)
@@ -39,8 +39,9 @@ func addJSONFunctions(add adder) {
 	add("json_object", 0, many, jsonObject)
 }
 
-// Member recognises column->'$.a[0]' and ->>, and the functions that they stand for, where the
-// path is constant and has only members and indexes.
+// Member recognises column->'$.a[0]', the same with ->>, and the functions that those stand for. The path must be a
+// constant with only member names and array indexes. A scan can compute such an expression without building the whole
+// document.
 func (e *Expr) Member() (column *Column, path []jsontext.Step, unquoted bool, ok bool) {
 	if unquoted = e.Name == "json_unquote"; unquoted {
 		e = e.Args[0]
@@ -55,13 +56,13 @@ func (e *Expr) Member() (column *Column, path []jsontext.Step, unquoted bool, ok
 	return e.Args[0].Column, path, unquoted, true
 }
 
-// Document is an argument of a function as JSON. Text is parsed.
+// Document converts an argument of the named function to JSON. Text is parsed.
 func (env *Env) Document(function string, e *Expr) (*Expr, error) {
-	return env.bindOne(function, e, func(s site) *Expr { return s.documents(0).args[0] })
+	return env.bindOne(function, e, func(s callSite) *Expr { return s.documents(0).args[0] })
 }
 
 // takesDocument refuses an argument that is neither JSON nor text, and tells whether it is text.
-func (s site) takesDocument(i int) (isText bool) {
+func (s callSite) takesDocument(i int) (isText bool) {
 	switch s.class(i) {
 	case sqltype.Chars, sqltype.Enum:
 		return true
@@ -72,25 +73,25 @@ func (s site) takesDocument(i int) (isText bool) {
 	return false
 }
 
-// documents makes the arguments at the given places JSON, by parsing text.
-func (s site) documents(places ...int) site {
+// documents converts the arguments at some indexes to JSON, by parsing those that are text. It changes s.args in place.
+func (s callSite) documents(places ...int) callSite {
 	for _, i := range places {
 		if s.takesDocument(i) {
-			s.args[i] = s.conversion("parsed", s.args[i]).checked(sqltype.JSON, parseJSON)
+			s.args[i] = s.conversion("parsed", s.args[i]).perRowOrError(sqltype.JSON, parseJSON)
 		}
 	}
 	return s
 }
 
-func parseJSON(v *values) (sqltype.Value, error) {
+func parseJSON(v *rowArgs) (sqltype.Value, error) {
 	document, err := jsontext.AppendParsed(v.env.Context, v.buffer(), v.text(0))
 	return v.built(document), err
 }
 
-// document is an argument that is JSON.
-func (v *values) document(i int) jsontext.Document { return jsontext.Document(v.args[i].Text) }
+// document returns an argument of type JSON. It is empty if the argument is NULL.
+func (v *rowArgs) document(i int) jsontext.Document { return jsontext.Document(v.args[i].Text) }
 
-// documentValue is NULL for no document.
+// documentValue converts a document to a value. The empty document, which means that nothing was found, is NULL.
 func documentValue(d jsontext.Document) sqltype.Value {
 	if d == "" {
 		return sqltype.NullValue
@@ -100,22 +101,23 @@ func documentValue(d jsontext.Document) sqltype.Value {
 
 func jsonText() sqltype.Type { return collated{sqltype.JSONCollation, coercible}.textType() }
 
-// pathArguments are one worker's parsed paths.
+// pathArguments holds the parsed JSON paths of one call. Each worker has its own.
 type pathArguments struct {
-	// places are those of the arguments, and varying the paths that are not constant.
+	// places has the argument index of each path. varying lists the paths that are not constants, as indexes in paths.
 	places, varying []int
 	paths           []jsontext.Path
 	texts           []lastText
 	found           []jsontext.Document
 }
 
-// pathsAt checks the constant paths among every stride'th argument from first on.
-func (s site) pathsAt(first, stride int) (newPaths func() *pathArguments) {
+// pathsAt declares that the arguments first, first+stride and so on are JSON paths. It parses those that are constants,
+// and returns a function that makes each worker's pathArguments.
+func (s callSite) pathsAt(first, stride int) (newPaths func() *pathArguments) {
 	var all pathArguments
 	for i := first; i < len(s.args); i += stride {
 		var path jsontext.Path
 		var err error
-		if !s.hasValue(i) {
+		if !s.isNonNullConstant(i) {
 			all.varying = append(all.varying, len(all.paths))
 		} else if path, err = jsontext.ParsePath(s.constants().text(i)); err != nil {
 			s.refuse("%w", err)
@@ -127,8 +129,8 @@ func (s site) pathsAt(first, stride int) (newPaths func() *pathArguments) {
 	}
 }
 
-// read brings the paths up to date for a row.
-func (p *pathArguments) read(v *values) (err error) {
+// read parses the paths of the current row that differ from the previous row's.
+func (p *pathArguments) read(v *rowArgs) (err error) {
 	for _, i := range p.varying {
 		if text := v.text(p.places[i]); p.texts[i].changes(text) {
 			if p.paths[i], err = jsontext.ParsePath(strings.Clone(text)); err != nil {
@@ -142,8 +144,9 @@ func (p *pathArguments) read(v *values) (err error) {
 
 func (p *pathArguments) many() bool { return len(p.paths) > 1 || p.paths[0].Many() }
 
-// extract is JSON_EXTRACT. Only for many paths does it use the buffer, and it may then stop past maxText.
-func (p *pathArguments) extract(v *values, d jsontext.Document) (_ jsontext.Document, err error) {
+// extract computes JSON_EXTRACT. If the paths can find several values, it builds an array in v's buffer, and stops
+// adding to the array once that is longer than MaxResult.
+func (p *pathArguments) extract(v *rowArgs, d jsontext.Document) (_ jsontext.Document, err error) {
 	if !p.many() {
 		return p.paths[0].One(d), nil
 	}
@@ -151,7 +154,7 @@ func (p *pathArguments) extract(v *values, d jsontext.Document) (_ jsontext.Docu
 	for i := 0; i < len(p.paths) && err == nil; i++ {
 		p.found, err = p.paths[i].Find(v.env.Context, p.found[:0], d)
 		for _, value := range p.found {
-			if len(array) <= maxText {
+			if len(array) <= MaxResult {
 				array = append(append(array, value...), ", "...)
 			}
 		}
@@ -169,12 +172,12 @@ func manyPathError(function string) error {
 	return fmt.Errorf("The path of %s may not contain * or ** or an array range", function)
 }
 
-// ofDocument makes a function of a document and of the paths in the arguments from firstPath on.
-func (s site) ofDocument(t sqltype.Type, firstPath int, result func(v *values, p *pathArguments) (sqltype.Value, error)) *Expr {
+// ofDocument binds a function whose first argument is a document, and whose arguments from firstPath on are paths.
+func (s callSite) ofDocument(t sqltype.Type, firstPath int, result func(v *rowArgs, p *pathArguments) (sqltype.Value, error)) *Expr {
 	newPaths := s.documents(0).pathsAt(firstPath, 1)
-	return s.perWorker(t, func() compute {
+	return s.perRowWithState(t, func() rowFunc {
 		p := newPaths()
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			if err := p.read(v); err != nil {
 				return sqltype.NullValue, err
 			}
@@ -183,10 +186,11 @@ func (s site) ofDocument(t sqltype.Type, firstPath int, result func(v *values, p
 	})
 }
 
-// atPath makes a function of what the optional paths from firstPath on select: NULL if nothing.
-func (s site) atPath(t sqltype.Type, firstPath int, result func(*values, jsontext.Document) (sqltype.Value, error)) *Expr {
+// atPath binds a function of the part of a document that the optional paths from firstPath on select. The result is
+// NULL if they select nothing.
+func (s callSite) atPath(t sqltype.Type, firstPath int, result func(*rowArgs, jsontext.Document) (sqltype.Value, error)) *Expr {
 	takesMany, isKeys := s.name == "json_extract" || s.name == "json_length", s.name == "json_keys"
-	return s.ofDocument(t, firstPath, func(v *values, p *pathArguments) (_ sqltype.Value, err error) {
+	return s.ofDocument(t, firstPath, func(v *rowArgs, p *pathArguments) (_ sqltype.Value, err error) {
 		d := v.document(0)
 		switch {
 		case len(p.paths) == 0:
@@ -198,7 +202,7 @@ func (s site) atPath(t sqltype.Type, firstPath int, result func(*values, jsontex
 			if d, err = p.extract(v, d); d == "" {
 				return sqltype.NullValue, err
 			}
-			if len(d) > maxText && p.many() {
+			if len(d) > MaxResult && p.many() {
 				return tooLong, nil
 			}
 		}
@@ -206,21 +210,21 @@ func (s site) atPath(t sqltype.Type, firstPath int, result func(*values, jsontex
 	})
 }
 
-func jsonExtract(s site) *Expr {
-	return s.atPath(sqltype.JSON, 1, func(_ *values, found jsontext.Document) (sqltype.Value, error) { return documentValue(found), nil })
+func jsonExtract(s callSite) *Expr {
+	return s.atPath(sqltype.JSON, 1, func(_ *rowArgs, found jsontext.Document) (sqltype.Value, error) { return documentValue(found), nil })
 }
 
-// takesText tells whether the first argument is text, or has no type of its own.
-func (s site) takesText() bool {
+// takesText tells whether the first argument is text, or the literal NULL.
+func (s callSite) takesText() bool {
 	return s.class(0) == sqltype.Chars || s.class(0) == sqltype.Null || s.class(0).Labelled()
 }
 
-func jsonUnquote(s site) *Expr {
+func jsonUnquote(s callSite) *Expr {
 	isJSON := s.class(0) == sqltype.Document
 	if !isJSON && !s.takesText() {
 		return s.refuse("Incorrect type for argument 1 in function json_unquote: it takes text or JSON")
 	}
-	return s.checked(jsonText(), func(v *values) (sqltype.Value, error) {
+	return s.perRowOrError(jsonText(), func(v *rowArgs) (sqltype.Value, error) {
 		text := v.text(0)
 		if !isJSON && (len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"') {
 			return sqltype.TextValue(text), nil
@@ -232,15 +236,15 @@ func jsonUnquote(s site) *Expr {
 	})
 }
 
-func jsonQuote(s site) *Expr {
+func jsonQuote(s callSite) *Expr {
 	if !s.takesText() {
 		return s.refuse("Incorrect type for argument 1 in function json_quote: it takes text")
 	}
-	return s.pure(jsonText(), func(v *values) sqltype.Value { return v.built(jsontext.AppendQuoted(v.buffer(), v.text(0))) })
+	return s.perRow(jsonText(), func(v *rowArgs) sqltype.Value { return v.built(jsontext.AppendQuoted(v.buffer(), v.text(0))) })
 }
 
-func jsonType(s site) *Expr {
-	return s.documents(0).pure(jsonText(), func(v *values) sqltype.Value { return sqltype.TextValue(jsonTypeName(v.document(0))) })
+func jsonType(s callSite) *Expr {
+	return s.documents(0).perRow(jsonText(), func(v *rowArgs) sqltype.Value { return sqltype.TextValue(jsonTypeName(v.document(0))) })
 }
 
 func jsonTypeName(d jsontext.Document) string {
@@ -257,8 +261,8 @@ func jsonTypeName(d jsontext.Document) string {
 	return "INTEGER"
 }
 
-func jsonLength(s site) *Expr {
-	return s.atPath(sqltype.Int64, 1, func(_ *values, d jsontext.Document) (sqltype.Value, error) {
+func jsonLength(s callSite) *Expr {
+	return s.atPath(sqltype.Int64, 1, func(_ *rowArgs, d jsontext.Document) (sqltype.Value, error) {
 		if !d.IsContainer() {
 			return countValue(1), nil
 		}
@@ -266,12 +270,12 @@ func jsonLength(s site) *Expr {
 	})
 }
 
-func jsonDepth(s site) *Expr {
-	return s.documents(0).pure(sqltype.Int64, func(v *values) sqltype.Value { return countValue(v.document(0).Depth()) })
+func jsonDepth(s callSite) *Expr {
+	return s.documents(0).perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value { return countValue(v.document(0).Depth()) })
 }
 
-func jsonKeys(s site) *Expr {
-	return s.atPath(sqltype.JSON, 1, func(v *values, d jsontext.Document) (sqltype.Value, error) {
+func jsonKeys(s callSite) *Expr {
+	return s.atPath(sqltype.JSON, 1, func(v *rowArgs, d jsontext.Document) (sqltype.Value, error) {
 		if d.Kind() != jsontext.Object {
 			return sqltype.NullValue, nil
 		}
@@ -283,12 +287,12 @@ func jsonKeys(s site) *Expr {
 	})
 }
 
-func jsonValid(s site) *Expr {
+func jsonValid(s callSite) *Expr {
 	class := s.class(0)
 	if class != sqltype.Document && class != sqltype.Chars && class != sqltype.Bytes && class != sqltype.Null {
 		return Bool(false) // A value of another type is not valid even when it is NULL.
 	}
-	return s.pure(sqltype.Boolean, func(v *values) sqltype.Value {
+	return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value {
 		return sqltype.BoolValue(class == sqltype.Document || class == sqltype.Chars && jsontext.Valid(v.text(0)))
 	})
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-func jsonArray(s site) *Expr {
-	return s.takingNulls().pure(sqltype.JSON, func(v *values) sqltype.Value {
+func jsonArray(s callSite) *Expr {
+	return s.takingNulls().perRow(sqltype.JSON, func(v *rowArgs) sqltype.Value {
 		array, before := append(v.buffer(), '['), ""
 		for i := range v.count() {
-			if array, before = append(append(array, before...), v.json(i)...), ", "; len(array) > maxText {
+			if array, before = append(append(array, before...), v.json(i)...), ", "; len(array) > MaxResult {
 				return tooLong
 			}
 		}
@@ -19,20 +19,20 @@ func jsonArray(s site) *Expr {
 	})
 }
 
-func jsonObject(s site) *Expr {
+func jsonObject(s callSite) *Expr {
 	if len(s.args)%2 == 1 {
 		return s.refuse("json_object takes pairs of a key and a value")
 	}
-	return s.takingNulls().perWorker(sqltype.JSON, func() compute {
+	return s.takingNulls().perRowWithState(sqltype.JSON, func() rowFunc {
 		members := make([]jsontext.Member, len(s.args)/2)
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			size := 0
 			for i := range members {
 				if v.at(2 * i).IsNull() {
 					return sqltype.NullValue, errors.New("JSON documents may not contain NULL member names")
 				}
 				members[i] = jsontext.Member{Key: v.text(2 * i), Value: v.json(2*i + 1)}
-				if size += len(members[i].Key) + len(members[i].Value); size > maxText {
+				if size += len(members[i].Key) + len(members[i].Value); size > MaxResult {
 					return tooLong, nil
 				}
 			}
@@ -41,9 +41,10 @@ func jsonObject(s site) *Expr {
 	})
 }
 
-// jsonPretty amplifies, since it indents each line by its depth.
-func jsonPretty(s site) *Expr {
-	return s.documents(0).amplifying().pure(jsonText(), func(v *values) sqltype.Value {
-		return v.built(v.document(0).AppendPretty(v.buffer(), maxText))
+// jsonPretty binds JSON_PRETTY. The result can be far longer than the argument, since each line is indented by its
+// depth.
+func jsonPretty(s callSite) *Expr {
+	return s.documents(0).amplifying().perRow(jsonText(), func(v *rowArgs) sqltype.Value {
+		return v.built(v.document(0).AppendPretty(v.buffer(), MaxResult))
 	})
 }

@@ -8,19 +8,20 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// versions holds a document that is changed several times. Each change reads one buffer and writes the other.
-type versions struct{ latest, earlier []byte }
+// doubleBuffer holds a document that is changed several times. Each change reads one buffer and writes the other.
+type doubleBuffer struct{ latest, earlier []byte }
 
-func (b *versions) next() []byte { return b.earlier[:0] }
+func (b *doubleBuffer) next() []byte { return b.earlier[:0] }
 
-func (b *versions) keep(changed []byte) jsontext.Document {
+func (b *doubleBuffer) keep(changed []byte) jsontext.Document {
 	b.latest, b.earlier = changed, b.latest
 	return jsontext.View(changed)
 }
 
-// jsonChange makes a function of a document and of paths, each with a value unless it is to be removed.
+// jsonChange returns the builder of JSON_SET or a similar function. The arguments are a document, and then pairs of a
+// path and a value. JSON_REMOVE has only paths.
 func jsonChange(change jsontext.Change) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		stride := 2
 		if change == jsontext.Remove {
 			stride = 1
@@ -28,9 +29,9 @@ func jsonChange(change jsontext.Change) builder {
 			return s.refuse("%s takes a document, and then pairs of a path and a value", s.name)
 		}
 		newPaths := s.documents(0).pathsAt(1, stride)
-		return s.takingNulls().perWorker(sqltype.JSON, func() compute {
-			p, buffers := newPaths(), versions{}
-			return func(v *values) (sqltype.Value, error) {
+		return s.takingNulls().perRowWithState(sqltype.JSON, func() rowFunc {
+			p, buffers := newPaths(), doubleBuffer{}
+			return func(v *rowArgs) (sqltype.Value, error) {
 				d := v.document(0)
 				for _, place := range p.places {
 					if d == "" || v.at(place).IsNull() {
@@ -48,7 +49,7 @@ func jsonChange(change jsontext.Change) builder {
 					}
 					var changed []byte
 					changed, err = d.AppendChanged(&v.check, buffers.next(), change, p.paths[i], value)
-					if d = buffers.keep(changed); len(d) > maxText {
+					if d = buffers.keep(changed); len(d) > MaxResult {
 						return tooLong, nil
 					}
 				}
@@ -61,13 +62,13 @@ func jsonChange(change jsontext.Change) builder {
 	}
 }
 
-// merging makes a function that merges each document into the first. Merge is given "" for NULL.
-func (s site) merging(merge jsontext.Merger) *Expr {
-	return s.documents(s.everyPlace()...).perWorker(sqltype.JSON, func() compute {
-		var buffers versions
-		return func(v *values) (sqltype.Value, error) {
+// merging binds a function that merges each further document into the first. merge gets "" for NULL.
+func (s callSite) merging(merge jsontext.Merger) *Expr {
+	return s.documents(s.allIndexes()...).perRowWithState(sqltype.JSON, func() rowFunc {
+		var buffers doubleBuffer
+		return func(v *rowArgs) (sqltype.Value, error) {
 			merged := v.document(0)
-			for i := 1; i < v.count() && len(merged) <= maxText && !v.check.Stopped(len(merged)); i++ {
+			for i := 1; i < v.count() && len(merged) <= MaxResult && !v.check.Stopped(len(merged)); i++ {
 				merged = buffers.keep(merge(&v.check, buffers.next(), merged, v.document(i)))
 			}
 			return documentValue(merged), nil
@@ -75,10 +76,10 @@ func (s site) merging(merge jsontext.Merger) *Expr {
 	})
 }
 
-func jsonMergePreserve(s site) *Expr { return s.merging(jsontext.AppendMerged) }
+func jsonMergePreserve(s callSite) *Expr { return s.merging(jsontext.AppendMerged) }
 
-// jsonMergePatch lets a patch that is no object replace even NULL.
-func jsonMergePatch(s site) *Expr {
+// jsonMergePatch binds JSON_MERGE_PATCH. A patch that is not an object replaces the document, even a NULL one.
+func jsonMergePatch(s callSite) *Expr {
 	return s.takingNulls().merging(func(check *interrupt.Check, dst []byte, d, patch jsontext.Document) []byte {
 		if d == "" && patch.Kind() == jsontext.Object {
 			return dst

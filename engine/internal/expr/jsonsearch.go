@@ -11,20 +11,20 @@ import (
 	"github.com/binlogsql/binlogsql/internal/substring"
 )
 
-// ofTwoDocuments makes JSON_CONTAINS and JSON_OVERLAPS.
+// ofTwoDocuments returns the builder of JSON_CONTAINS or JSON_OVERLAPS.
 func ofTwoDocuments(test func(a jsontext.Document, ctx context.Context, b jsontext.Document) (bool, error)) builder {
-	return func(s site) *Expr {
-		return s.documents(1).atPath(sqltype.Boolean, 2, func(v *values, d jsontext.Document) (sqltype.Value, error) {
+	return func(s callSite) *Expr {
+		return s.documents(1).atPath(sqltype.Boolean, 2, func(v *rowArgs, d jsontext.Document) (sqltype.Value, error) {
 			holds, err := test(d, v.env.Context, v.document(1))
 			return sqltype.BoolValue(holds), err
 		})
 	}
 }
 
-// memberOf does not parse the value: text is a string.
-func memberOf(s site) *Expr {
-	s.args[0] = s.as(s.args[0], sqltype.JSON)
-	return s.documents(1).pure(sqltype.Boolean, func(v *values) sqltype.Value {
+// memberOf binds MEMBER OF. Text on its left is a JSON string, and is not parsed.
+func memberOf(s callSite) *Expr {
+	s.args[0] = s.convert(s.args[0], sqltype.JSON)
+	return s.documents(1).perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value {
 		return sqltype.BoolValue(v.document(1).HasElement(v.document(0)))
 	})
 }
@@ -37,8 +37,8 @@ func wantsAll(oneOrAll string) (bool, error) {
 	return all, nil
 }
 
-func jsonContainsPath(s site) *Expr {
-	return s.ofDocument(sqltype.Boolean, 2, func(v *values, p *pathArguments) (sqltype.Value, error) {
+func jsonContainsPath(s callSite) *Expr {
+	return s.ofDocument(sqltype.Boolean, 2, func(v *rowArgs, p *pathArguments) (sqltype.Value, error) {
 		all, err := wantsAll(v.text(1))
 		for i := 0; i < len(p.paths) && err == nil && !v.check.Stopped(len(v.document(0))); i++ {
 			if p.found, err = p.paths[i].Find(v.env.Context, p.found[:0], v.document(0)); len(p.found) > 0 != all {
@@ -49,8 +49,9 @@ func jsonContainsPath(s site) *Expr {
 	})
 }
 
-// jsonSearch searches the whole document, whose strings meet the pattern as constants in utf8mb4_bin would.
-func jsonSearch(s site) *Expr {
+// jsonSearch binds JSON_SEARCH over a whole document. The collation is chosen as if the document's strings were
+// constants in utf8mb4_bin.
+func jsonSearch(s callSite) *Expr {
 	escape := '\\'
 	if len(s.args) > 3 {
 		if _, known := s.constant(3); !known || len(s.args) > 4 {
@@ -61,9 +62,9 @@ func jsonSearch(s site) *Expr {
 		}
 	}
 	c := s.collation(Constant(jsonText(), sqltype.TextValue("")), s.args[2])
-	return s.with(s.name, s.args[0], s.args[1], s.args[2], Integer(int64(escape))).documents(0).perWorker(sqltype.JSON, func() compute {
+	return s.subcall(s.name, s.args[0], s.args[1], s.args[2], Integer(int64(escape))).documents(0).perRowWithState(sqltype.JSON, func() rowFunc {
 		j := &jsonSearcher{like: newLike(c, escape)}
-		if s.hasValue(2) && !c.Guessed() && escape != '%' {
+		if s.isNonNullConstant(2) && !c.Guessed() && escape != '%' {
 			if pattern := s.constants().text(2); len(pattern) <= substring.Short && !strings.HasSuffix(pattern, string(escape)) {
 				j.anywhere, j.anywherePattern = newLike(c, escape), "%"+pattern+"%"
 			}
@@ -72,18 +73,19 @@ func jsonSearch(s site) *Expr {
 	})
 }
 
-// jsonSearcher is one worker's JSON_SEARCH.
+// jsonSearcher is the state of one worker's JSON_SEARCH.
 type jsonSearcher struct {
 	like *textSearch[bool]
-	// anywhere, if it is set, looks for the pattern in a document's text, which rules most out.
+	// anywhere, if it is set, searches for the pattern in a document's whole text. That rules out most documents
+	// without walking them.
 	anywhere        *textSearch[bool]
 	anywherePattern string
 	walker          jsontext.Walker
-	// room holds a string without its escapes, and then its path.
+	// room is a buffer for an unescaped string, and then for that string's path.
 	room []byte
 }
 
-func (j *jsonSearcher) search(v *values) (sqltype.Value, error) {
+func (j *jsonSearcher) search(v *rowArgs) (sqltype.Value, error) {
 	all, err := wantsAll(v.text(1))
 	if err != nil {
 		return sqltype.NullValue, err
@@ -100,7 +102,7 @@ func (j *jsonSearcher) search(v *values) (sqltype.Value, error) {
 			j.room = j.walker.AppendPath(j.room[:0])
 			paths, count = append(jsontext.AppendQuoted(paths, string(jsontext.View(j.room))), ", "...), count+1
 		}
-		return err == nil && (all || !matches) && len(paths) <= maxText && !v.check.Stopped(len(quoted)+len(pattern))
+		return err == nil && (all || !matches) && len(paths) <= MaxResult && !v.check.Stopped(len(quoted)+len(pattern))
 	})
 	switch listed := v.built(paths).Text; count {
 	case 0:

@@ -12,9 +12,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// StoreJSON converts a JSON value for a column of JSON_TABLE. Unlike CAST, it does not cut a
-// value to fit, or read a number from the start of a longer text: fits is then false.
-// Decimals and fractions of a second are rounded. The result may share d's memory.
+// StoreJSON converts a JSON value to the type of a column of JSON_TABLE. It is stricter than CAST: fits is false if the
+// value would have to be cut, or if only the start of a text is a number. Decimals and fractions of a second are
+// rounded. The result may share d's memory.
 func StoreJSON(env *Env, d jsontext.Document, to sqltype.Type) (v sqltype.Value, fits bool) {
 	class, kind, text := to.Class(), d.Kind(), d.Unquote()
 	switch {
@@ -35,13 +35,13 @@ func StoreJSON(env *Env, d jsontext.Document, to sqltype.Type) (v sqltype.Value,
 		if kind == jsontext.Number {
 			text, _, _ = strings.Cut(text, ".")
 		}
-		date, ok := env.reading(text).date(0)
+		date, ok := env.textArgument(text).date(0)
 		if ok && to.Kind != sqltype.KindDate {
 			date, ok = roundDate(date, to.Fraction())
 		}
 		return sqltype.WordValue(env.dateWordAs(to, date)), ok
 	case class == sqltype.Time:
-		span, ok := env.reading(text).span(0)
+		span, ok := env.textArgument(text).span(0)
 		return sqltype.WordValue(roundSpan(span, to.Fraction())), ok && max(span, -span) < maxSpan
 	}
 	return storeText(text, to)
@@ -49,28 +49,29 @@ func StoreJSON(env *Env, d jsontext.Document, to sqltype.Type) (v sqltype.Value,
 
 var textOperands = []operand{{Type: sqltype.LongText, class: sqltype.Chars}}
 
-// reading converts one text as it would an argument, but raises no warning.
-func (env *Env) reading(text string) *values {
-	return &values{env: env, types: textOperands, args: []sqltype.Value{sqltype.TextValue(text)}, quiet: true}
+// textArgument returns the arguments of an imaginary call with one text, so that the text can be converted by rowArgs'
+// methods. They raise no warnings.
+func (env *Env) textArgument(text string) *rowArgs {
+	return &rowArgs{env: env, types: textOperands, args: []sqltype.Value{sqltype.TextValue(text)}, quiet: true}
 }
 
 var wholeNumberText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*[-+]?(?:\d+|\d*(?:\.\d+|\d\.))(?:[eE][-+]?\d+)?$`)
 })
 
-// numberParts tells whether text is all a number, and what that has beside its whole digits.
+// numberParts tells whether the whole text is a number, and whether it has a fraction or an exponent.
 func numberParts(text string) (fraction, exponent, ok bool) {
 	return strings.Contains(text, "."), strings.ContainsAny(text, "eE"), wholeNumberText().MatchString(text)
 }
 
-// storeNumber takes a number, a Boolean, or a string that holds a number.
+// storeNumber converts a JSON number, a Boolean, or a string that holds a number, to a numeric type.
 func storeNumber(env *Env, d jsontext.Document, to sqltype.Type) (v sqltype.Value, fits bool) {
 	text := strings.TrimSpace(d.Unquote())
 	if d.Kind() == jsontext.Boolean {
 		text = strconv.FormatInt(bit(d == "true"), 10)
 	}
 	if to.Class() == sqltype.Decimal {
-		v = env.reading(text).rounded(0, to)
+		v = env.textArgument(text).rounded(0, to)
 		rounded := to.Decimal(v)
 		return v, rounded.IsZero() || int(rounded.NumDigits())+int(rounded.Exponent) <= to.Digits()
 	}

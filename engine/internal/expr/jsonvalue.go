@@ -24,7 +24,7 @@ type JSONValueOptions struct {
 	OnEmpty, OnError JSONResponse
 }
 
-// JSONResponse is ERROR, DEFAULT with a constant, or if it is neither, NULL.
+// JSONResponse is what ON EMPTY or ON ERROR asks for: an error, a constant default, or NULL if neither is set.
 type JSONResponse struct {
 	Error   bool
 	Default *Expr
@@ -41,13 +41,13 @@ func (env *Env) JSONValue(document, path *Expr, options JSONValueOptions) (*Expr
 // jsonValueCall is a bound JSON_VALUE.
 type jsonValueCall struct {
 	env *Env
-	// target has the name and length of a string type, and to is the result's type.
+	// target is the type as RETURNING wrote it, which gives the length limit of a string. to is the result's type.
 	target           CastTarget
 	to               sqltype.Type
 	onEmpty, onError JSONResponse
 }
 
-func (o JSONValueOptions) bind(s site) *Expr {
+func (o JSONValueOptions) bind(s callSite) *Expr {
 	isText, newPaths := s.takesDocument(0), s.pathsAt(1, 1)
 	call := &jsonValueCall{env: s.env, target: CastTarget{Name: "char", Length: 512, Scale: -1}}
 	if o.Returning != nil {
@@ -56,12 +56,12 @@ func (o JSONValueOptions) bind(s site) *Expr {
 	}
 	call.to = s.returnedType(call.target)
 	call.onEmpty, call.onError = call.response(s, o.OnEmpty), call.response(s, o.OnError)
-	// Calls are compared by their arguments, which so must have the defaults.
+	// Equal compares calls by their arguments, so the defaults must be among those.
 	s.args = append(s.args, call.onEmpty.Default, call.onError.Default)
 	s.variant = fmt.Sprint(call.target, o.OnEmpty.Error, o.OnError.Error)
-	return s.takingNulls().perWorker(call.to, func() compute {
+	return s.takingNulls().perRowWithState(call.to, func() rowFunc {
 		p := newPaths()
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			if v.at(0).IsNull() || v.at(1).IsNull() {
 				return sqltype.NullValue, nil
 			}
@@ -71,7 +71,7 @@ func (o JSONValueOptions) bind(s site) *Expr {
 			document, err := v.at(0), error(nil)
 			if isText {
 				if document, err = parseJSON(v); err != nil {
-					return call.onError.to(func() error { return err })
+					return call.onError.respond(func() error { return err })
 				}
 			}
 			if p.found, err = p.paths[0].Find(v.env.Context, p.found[:0], jsontext.Document(document.Text)); err != nil {
@@ -82,8 +82,8 @@ func (o JSONValueOptions) bind(s site) *Expr {
 	})
 }
 
-func (s site) returnedType(target CastTarget) sqltype.Type {
-	t := target.cast(s.with(s.name, null())).Type
+func (s callSite) returnedType(target CastTarget) sqltype.Type {
+	t := target.cast(s.subcall(s.name, null())).Type
 	switch {
 	case !t.IsString():
 		return t
@@ -95,17 +95,17 @@ func (s site) returnedType(target CastTarget) sqltype.Type {
 	return collated{t.Collation(), coercible}.textType()
 }
 
-// response gives a clause a constant of the result's type, which is NULL if it has no default.
-func (c *jsonValueCall) response(s site, r JSONResponse) JSONResponse {
+// response converts a clause's default to a constant of the result's type. A clause without a default gets NULL.
+func (c *jsonValueCall) response(s callSite, r JSONResponse) JSONResponse {
 	if r.Default == nil {
 		return JSONResponse{r.Error, Null(c.to)}
 	}
-	s = s.with(s.name, r.Default)
+	s = s.subcall(s.name, r.Default)
 	given := s.constants()
 	d := jsontext.Quote(given.text(0))
 	var err error
 	switch {
-	case !s.hasValue(0):
+	case !s.isNonNullConstant(0):
 		err = errors.New("it is NULL or no constant")
 	case c.to.Kind == sqltype.KindJSON:
 		d, err = jsontext.Parse(given.text(0))
@@ -125,8 +125,9 @@ func (c *jsonValueCall) response(s site, r JSONResponse) JSONResponse {
 	return JSONResponse{Default: Constant(c.to, value)}
 }
 
-// to responds to a fault, whose error is made only if it is raised.
-func (r JSONResponse) to(fault func() error) (sqltype.Value, error) {
+// respond returns the default value or, for ERROR, the error. fault is called only in that case, since making an error
+// is slow.
+func (r JSONResponse) respond(fault func() error) (sqltype.Value, error) {
 	if r.Error {
 		return sqltype.NullValue, fault()
 	}
@@ -136,11 +137,11 @@ func (r JSONResponse) to(fault func() error) (sqltype.Value, error) {
 func (c *jsonValueCall) result(found []jsontext.Document) (sqltype.Value, error) {
 	switch {
 	case len(found) == 0:
-		return c.onEmpty.to(func() error {
+		return c.onEmpty.respond(func() error {
 			return vitess.NewSQLError(errNoJSONValue, "22035", "No value was found by 'json_value' on the specified path.")
 		})
 	case len(found) > 1:
-		return c.onError.to(func() error {
+		return c.onError.respond(func() error {
 			return vitess.NewSQLError(errManyJSONValues, "22034", "More than one value was found by 'json_value' on the specified path.")
 		})
 	case found[0].Kind() == jsontext.Null:
@@ -149,7 +150,7 @@ func (c *jsonValueCall) result(found []jsontext.Document) (sqltype.Value, error)
 	if value, fits := c.convert(found[0]); fits {
 		return value, nil
 	}
-	return c.onError.to(func() error {
+	return c.onError.respond(func() error {
 		return vitess.NewSQLError(mysql.ER_DATA_OUT_OF_RANGE, "22003", "%s value is out of range in 'json_value': %.60s", strings.ToUpper(c.target.String()), found[0])
 	})
 }
@@ -164,7 +165,7 @@ func (c *jsonValueCall) convert(d jsontext.Document) (v sqltype.Value, fits bool
 			return v, false
 		}
 		return storeNumber(c.env, d, c.to)
-	case !temporal(class):
+	case !isTemporal(class):
 		return StoreJSON(c.env, d, c.to)
 	case d.Kind() != jsontext.String:
 		return v, false
@@ -173,19 +174,21 @@ func (c *jsonValueCall) convert(d jsontext.Document) (v sqltype.Value, fits bool
 }
 
 var (
-	// ignoredEnding has, after its group, the decimals past the sixth and an offset.
+	// ignoredEnding matches the seconds of a time in its group, and then what JSON_VALUE ignores: any decimals after
+	// the sixth, and a zone offset.
 	ignoredEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:\d+(?:\.\d{1,6})?)\d*(?:[-+]\d\d:\d\d)?$`) })
 	clockText     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*-?(?:\d+ )?\d+:\d+(?::\d+(?:\.\d*)?)?\s*$`) })
 )
 
-// convertTime is stricter than CAST, and cuts fractions short. Except for a DATE, MySQL takes a
-// date only if it has a space or no punctuation: it refuses both 2024-01-02 and 2024-01-02T03:04:05.
+// convertTime converts a JSON string to a date or a time. It is stricter than CAST, and truncates fractions. Unless the
+// target is DATE, MySQL accepts a date only if it has a space or no punctuation at all, so it refuses both 2024-01-02
+// and 2024-01-02T03:04:05.
 func (c *jsonValueCall) convertTime(text string) (v sqltype.Value, fits bool) {
 	if len(text) > len(time.DateTime) {
 		text = ignoredEnding().ReplaceAllString(text, "$1")
 	}
 	if c.to.Kind == sqltype.KindTime && clockText().MatchString(text) {
-		span, ok := c.env.reading(text).span(0)
+		span, ok := c.env.textArgument(text).span(0)
 		return sqltype.WordValue(span - span%powersOfTen[6-c.to.Scale]), ok && (max(span, -span) < maxSpan || strings.Contains(text, "838:59:59"))
 	}
 	date, ok := c.env.parseDate(text)

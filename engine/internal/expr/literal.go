@@ -25,7 +25,8 @@ func BytesLiteral(bytes []byte) *Expr {
 	return Constant(bytesType(), sqltype.TextValue(string(bytes)))
 }
 
-// HexLiteral returns a literal such as 0x41 or b'1': bytes, but a number where one is wanted.
+// HexLiteral returns a literal such as 0x41 or b'1'. It is a binary string, but counts as a number where a number is
+// wanted.
 func HexLiteral(bytes []byte) *Expr {
 	e := Constant(sqltype.LongBlob, sqltype.TextValue(string(bytes)))
 	e.variant = hexVariant
@@ -60,7 +61,8 @@ func NumberLiteral(text string) (*Expr, error) {
 // maxLiteralDigits is the most that MySQL's DECIMAL arithmetic holds.
 const maxLiteralDigits = 81
 
-// smallestInteger keeps the digits of what is computed from a literal few.
+// smallestInteger returns a narrow type for an integer literal, so that DECIMAL results computed from it have few
+// digits.
 func smallestInteger(n int64) sqltype.Type {
 	switch n {
 	case int64(int8(n)):
@@ -73,15 +75,15 @@ func smallestInteger(n int64) sqltype.Type {
 	return sqltype.Int64
 }
 
-// decimalConstant has the type that just holds d.
+// decimalConstant returns d as a constant of the smallest DECIMAL type that holds it.
 func decimalConstant(d *apd.Decimal) *Expr {
 	decimals := max(int(-d.Exponent), 0)
-	t := holding(sqltype.DecimalType(max(int(d.NumDigits())+int(d.Exponent), 1), decimals), decimals)
+	t := withHeldScale(sqltype.DecimalType(max(int(d.NumDigits())+int(d.Exponent), 1), decimals), decimals)
 	return Constant(t, decimalValue(t, d))
 }
 
-// TemporalLiteral reads DATE '…', TIME '…' or TIMESTAMP '…'. Unlike the argument
-// of those functions, the text must be of just that type, with nothing after it.
+// TemporalLiteral reads DATE '…', TIME '…' or TIMESTAMP '…'. It is stricter than the functions of the same names: the
+// text must be of exactly that type, with nothing after it.
 func (env *Env) TemporalLiteral(keyword, text string) (*Expr, error) {
 	keyword = strings.ToUpper(keyword)
 	trimmed := strings.TrimSpace(text)
@@ -95,7 +97,7 @@ func (env *Env) TemporalLiteral(keyword, text string) (*Expr, error) {
 		return env.Call(strings.ToLower(keyword), env.TextLiteral(text))
 	}
 	example := map[string]string{"DATE": "2024-12-31", "TIME": "23:59:59", "TIMESTAMP": "2024-12-31 23:59:59"}[keyword]
-	return env.bind(keyword, []*Expr{env.TextLiteral(text)}, func(s site) *Expr {
+	return env.bind(keyword, []*Expr{env.TextLiteral(text)}, func(s callSite) *Expr {
 		return s.fail(mysql.ER_WRONG_VALUE, "Incorrect %s value: %s: write it as %[1]s '%[3]s'", keyword, s.args[0], example)
 	})
 }
@@ -108,7 +110,7 @@ func Row(fields ...*Expr) *Expr {
 	return &Expr{Op: OpCall, Name: "row", Args: fields}
 }
 
-// Fields are those of a row constructor, and nil for any other expression.
+// Fields returns the fields of a row constructor, and nil for any other expression.
 func (e *Expr) Fields() []*Expr {
 	if e.Op != OpCall || e.Name != "row" {
 		return nil

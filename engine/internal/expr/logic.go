@@ -10,47 +10,49 @@ import (
 
 // A condition is an expression of an integer type. It is true unless it is 0 or NULL.
 
-// truth makes an expression a condition.
-func (s site) truth(e *Expr) *Expr {
-	s = s.conversion("truth", e).numeric()
+// truth converts an expression to a condition.
+func (s callSite) truth(e *Expr) *Expr {
+	s = s.conversion("truth", e).hexAsNumbers()
 	switch class := e.Type.Class(); {
 	case class.Integral():
 		return e
-	case class == sqltype.Document: // To MySQL all JSON but the number 0 is true, false included.
-		return s.pure(sqltype.Boolean, func(v *values) sqltype.Value {
+	case class == sqltype.Document: // MySQL takes all JSON but the number 0 for true, even the JSON value false.
+		return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value {
 			return sqltype.BoolValue(jsontext.Compare(jsontext.Document(v.text(0)), "0") != 0)
 		})
 	}
-	return s.pure(sqltype.Boolean, func(v *values) sqltype.Value { return sqltype.BoolValue(v.double(0) != 0) })
+	return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value { return sqltype.BoolValue(v.double(0) != 0) })
 }
 
-func (s site) truths() []*Expr { return mapped(s.args, s.truth) }
+func (s callSite) truths() []*Expr { return mapExprs(s.args, s.truth) }
 
 func addLogicalOperators(add adder) {
-	add("and", 2, many, func(s site) *Expr { return And(s.truths()...) })
-	add("or", 2, many, func(s site) *Expr { return Or(s.truths()...) })
-	add("not", 1, 1, func(s site) *Expr { return Not(s.truths()[0]) })
-	add("xor", 2, 2, func(s site) *Expr {
-		return s.with(s.name, s.truths()...).pure(sqltype.Boolean, func(v *values) sqltype.Value {
+	add("and", 2, many, func(s callSite) *Expr { return And(s.truths()...) })
+	add("or", 2, many, func(s callSite) *Expr { return Or(s.truths()...) })
+	add("not", 1, 1, func(s callSite) *Expr { return Not(s.truths()[0]) })
+	add("xor", 2, 2, func(s callSite) *Expr {
+		return s.subcall(s.name, s.truths()...).perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value {
 			return sqltype.BoolValue((v.at(0).Word != 0) != (v.at(1).Word != 0))
 		})
 	})
-	add("isnull", 1, 1, func(s site) *Expr { return IsNull(s.args[0]) })
+	add("isnull", 1, 1, func(s callSite) *Expr { return IsNull(s.args[0]) })
 }
 
-func isTrue(s site) *Expr  { return test("is_true", s.truths()[0], outcomes{whenTrue: 1}) }
-func isFalse(s site) *Expr { return test("is_false", s.truths()[0], outcomes{whenFalse: 1}) }
+func isTrue(s callSite) *Expr  { return truthTest("is_true", s.truths()[0], outcomes{whenTrue: 1}) }
+func isFalse(s callSite) *Expr { return truthTest("is_false", s.truths()[0], outcomes{whenFalse: 1}) }
 
-// And is true if all the conditions are, or there are none. Each is evaluated only where none before it is false.
+// And is true if all the conditions are true, or if there are none. Each condition is evaluated only for the rows where
+// no earlier one is false.
 func And(conditions ...*Expr) *Expr { return connect("and", 0, conditions) }
 
-// Or is true if any of the conditions is. Each is evaluated only where none before it is true.
+// Or is true if any of the conditions is true. Each condition is evaluated only for the rows where no earlier one is
+// true.
 func Or(conditions ...*Expr) *Expr { return connect("or", 1, conditions) }
 
-// Conjuncts are the conditions of which e is the And. A nil e has none.
+// Conjuncts splits e at its ANDs. A nil e has no conjuncts.
 func Conjuncts(e *Expr) []*Expr { return appendOperands(nil, "and", e) }
 
-// Disjuncts are the conditions of which e is the Or. A nil e has none.
+// Disjuncts splits e at its ORs. A nil e has no disjuncts.
 func Disjuncts(e *Expr) []*Expr { return appendOperands(nil, "or", e) }
 
 func appendOperands(operands []*Expr, name string, e *Expr) []*Expr {
@@ -68,7 +70,8 @@ func appendOperands(operands []*Expr, name string, e *Expr) []*Expr {
 
 func (e *Expr) isCall(name string) bool { return e.Op == OpCall && e.Name == name }
 
-// connect makes AND or OR. One operand that has the deciding value gives it to the result.
+// connect returns an AND or an OR. deciding is the value of an operand that settles the result by itself: 0 for AND,
+// and 1 for OR.
 func connect(name string, deciding int64, conditions []*Expr) *Expr {
 	var operands []*Expr
 	for _, condition := range conditions {
@@ -86,7 +89,7 @@ func connect(name string, deciding int64, conditions []*Expr) *Expr {
 	return e.nullableAsArguments().folded()
 }
 
-// nullableAsArguments finishes a new call that is NULL only if an argument is.
+// nullableAsArguments marks a call that was just made as nullable only if one of its arguments is.
 func (e *Expr) nullableAsArguments() *Expr {
 	if e.Op == OpCall {
 		e.Nullable = slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Nullable })
@@ -94,11 +97,12 @@ func (e *Expr) nullableAsArguments() *Expr {
 	return e
 }
 
+// connective evaluates AND or OR.
 type connective struct {
 	args     []Evaluator
 	deciding int64
 	result   vector.Vector
-	// undecided has the rows for the next operand.
+	// undecided has the rows whose result is still open, for which the next operand is evaluated.
 	undecided []int32
 }
 
@@ -113,13 +117,14 @@ func (c *connective) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error)
 		if err != nil {
 			return nil, err
 		}
-		rows = c.take(v, rows)
+		rows = c.applyOperand(v, rows)
 	}
 	return &c.result, nil
 }
 
-// take applies one operand, and returns the rows that it does not decide.
-func (c *connective) take(v *vector.Vector, rows []int32) []int32 {
+// applyOperand folds one operand into the result, and returns the rows that are still undecided. A NULL operand makes
+// the result NULL, unless a later operand decides it.
+func (c *connective) applyOperand(v *vector.Vector, rows []int32) []int32 {
 	words, result, undecided, count := v.Words, c.result.Words, c.undecided, 0
 	if c.result.Tagged |= v.Tagged & sqltype.Missing; c.result.Tagged == sqltype.Plain {
 		for _, row := range rows {
@@ -139,7 +144,7 @@ func (c *connective) take(v *vector.Vector, rows []int32) []int32 {
 	return undecided[:count]
 }
 
-// bit compiles to no branch.
+// bit converts a bool to 0 or 1. The compiler makes no branch of it.
 func bit(holds bool) int64 {
 	if holds {
 		return 1
@@ -149,41 +154,41 @@ func bit(holds bool) int64 {
 
 // Not negates a condition.
 func Not(condition *Expr) *Expr {
-	s := anyEnv.site("not", condition).withLoop(func(c *lifted, rows []int32) {
+	s := anyEnv.site("not", condition).withLoop(func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			result[row] = bit(words[row] == 0)
 		}
 	})
-	return s.pure(sqltype.Boolean, func(v *values) sqltype.Value { return sqltype.BoolValue(v.at(0).Word == 0) }).nullableAsArguments()
+	return s.perRow(sqltype.Boolean, func(v *rowArgs) sqltype.Value { return sqltype.BoolValue(v.at(0).Word == 0) }).nullableAsArguments()
 }
 
-// IsNull tells whether an expression of any type is NULL.
-func IsNull(e *Expr) *Expr { return test("isnull", e, outcomes{whenNull: 1}) }
+// IsNull returns the condition e IS NULL, for an e of any type.
+func IsNull(e *Expr) *Expr { return truthTest("isnull", e, outcomes{whenNull: 1}) }
 
 // IsNotFalse is 1 where a condition is true or NULL, and otherwise 0.
 func IsNotFalse(condition *Expr) *Expr {
-	return test("is_not_false", condition, outcomes{whenTrue: 1, whenNull: 1})
+	return truthTest("is_not_false", condition, outcomes{whenTrue: 1, whenNull: 1})
 }
 
-// outcomes are the results of a test such as IS TRUE, which is never NULL.
+// outcomes has the result of a test such as IS TRUE for each state of its operand. Such a test is never NULL.
 type outcomes struct{ whenFalse, whenTrue, whenNull int64 }
 
-func test(name string, e *Expr, o outcomes) *Expr {
+func truthTest(name string, e *Expr, o outcomes) *Expr {
 	call := anyEnv.site(name, e).node(sqltype.Boolean, func(args []Evaluator) Evaluator {
-		return &tester{arg: args[0], table: [4]int64{o.whenFalse, o.whenTrue, o.whenNull, o.whenNull}}
+		return &truthTester{arg: args[0], table: [4]int64{o.whenFalse, o.whenTrue, o.whenNull, o.whenNull}}
 	})
 	call.Nullable = false
 	return call.folded()
 }
 
-type tester struct {
+type truthTester struct {
 	arg    Evaluator
 	table  [4]int64
 	result vector.Vector
 }
 
-func (t *tester) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+func (t *truthTester) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	v, err := t.arg.Eval(b, rows)
 	if err != nil {
 		return nil, err
@@ -197,7 +202,8 @@ func (t *tester) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	return &t.result, nil
 }
 
-// RejectsNull is true only if the condition cannot be true when the columns that pass isNull are all NULL.
+// RejectsNull tells whether the condition is sure not to be true when all the columns for which isNull is true are
+// NULL. It may answer false when it cannot tell.
 func (e *Expr) RejectsNull(isNull func(*Column) bool) bool { return e.cannotBe(true, isNull) }
 
 func (e *Expr) cannotBe(truth bool, isNull func(*Column) bool) bool {

@@ -10,8 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// lastText tells when an argument changes, so that what is compiled from it can be kept until then.
-// Patterns and paths are nearly always constant.
+// lastText remembers an argument's text in the previous row, so that a pattern or a path is compiled again only when it
+// changes. Nearly all are constants.
 type lastText struct {
 	text  []byte
 	known bool
@@ -31,12 +31,12 @@ type matcher[R any] interface {
 	Search(check *interrupt.Check, text string) R
 }
 
-// textSearch is one worker's LIKE or LOCATE. It fails in a collation that cannot be compared, and
-// warns where a guess decides the result.
+// textSearch is the state of one worker's LIKE, LOCATE or FIND_IN_SET. It fails if the collation is not supported. If
+// the collation is a guess, it also searches byte by byte, and warns when the two results differ.
 type textSearch[R comparable] struct {
 	collation sqltype.Collation
 	pattern   lastText
-	// bytewise is set only for a guess.
+	// collated searches by the collation. bytewise is nil unless the collation is a guess.
 	collated, bytewise matcher[R]
 	err                error
 }
@@ -77,7 +77,7 @@ func newLike(c collated, escape rune) *textSearch[bool] {
 	return newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[bool], error) { return rules.NewLike(escape) })
 }
 
-func like(s site) *Expr {
+func like(s callSite) *Expr {
 	c := s.collation(s.args[:2]...)
 	s = s.encodedFor(c, []int{0, 1})
 	escape := '\\'
@@ -89,21 +89,21 @@ func like(s site) *Expr {
 		}
 		escape, _ = utf8.DecodeRuneInString(text)
 	}
-	if s.typ(0).Textual() && s.typ(1).Textual() && s.hasValue(1) {
-		s = s.withLoopPerWorker(func() loop { return likeLoop(newLike(c, escape)) })
+	if s.typ(0).Textual() && s.typ(1).Textual() && s.isNonNullConstant(1) {
+		s = s.withLoopPerWorker(func() fastLoop { return likeLoop(newLike(c, escape)) })
 	}
-	return s.perWorker(sqltype.Boolean, func() compute {
+	return s.perRowWithState(sqltype.Boolean, func() rowFunc {
 		search := newLike(c, escape)
-		return withStandIns(c, func(v *values) (sqltype.Value, error) {
+		return withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
 			matches, err := search.run(&v.check, v.text(0), v.text(1))
 			return sqltype.BoolValue(matches), err
 		})
 	})
 }
 
-// likeLoop is for a constant pattern.
-func likeLoop(like *textSearch[bool]) loop {
-	return func(c *lifted, rows []int32) {
+// likeLoop is the fast loop of LIKE with a constant pattern.
+func likeLoop(like *textSearch[bool]) fastLoop {
+	return func(c *callEvaluator, rows []int32) {
 		if len(rows) > 0 {
 			like.setPattern(&c.check, c.vectors[1].Value(rows[0]).Text)
 		}
@@ -118,22 +118,23 @@ func likeLoop(like *textSearch[bool]) loop {
 	}
 }
 
-// locate searches by the haystack's collation.
+// locate returns the builder of LOCATE or INSTR, which differ in the order of their arguments. Both search by the
+// haystack's collation.
 func locate(needleAt, haystackAt int) builder {
-	return func(s site) *Expr {
+	return func(s callSite) *Expr {
 		c := s.collation(s.args[haystackAt])
-		s.checkHeld(s.args[needleAt], c)
+		s.checkEncodable(s.args[needleAt], c)
 		u := c.units()
-		return s.encodedFor(c, []int{needleAt}).perWorker(sqltype.Int64, func() compute {
+		return s.encodedFor(c, []int{needleAt}).perRowWithState(sqltype.Int64, func() rowFunc {
 			search := newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[int], error) { return rules.NewLocator() })
-			return withStandIns(c, func(v *values) (sqltype.Value, error) {
-				text, position := v.text(haystackAt), v.smallOr(2, 1)
+			return withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
+				text, position := v.text(haystackAt), v.clampedIntOr(2, 1)
 				if position < 1 || position > 1 && position > u.count(text)+1 {
 					return countValue(0), nil
 				}
 				start, needle := u.offset(text, position-1), v.text(needleAt)
 				skipped, err := search.run(&v.check, text[start:], needle)
-				if needle == "" { // MySQL then counts bytes.
+				if needle == "" { // For an empty needle, MySQL gives the position in bytes.
 					position = len(c.Encode(text[:start])) + 1
 				}
 				if skipped < 0 {
@@ -145,25 +146,25 @@ func locate(needleAt, haystackAt int) builder {
 	}
 }
 
-func compareStrings(s site) *Expr {
+func compareStrings(s callSite) *Expr {
 	t := s.collation(s.args...).textType()
 	order := t.Order()
-	return s.with(s.name, s.as(s.args[0], t), s.as(s.args[1], t)).checked(sqltype.Int64, func(v *values) (sqltype.Value, error) {
+	return s.subcall(s.name, s.convert(s.args[0], t), s.convert(s.args[1], t)).perRowOrError(sqltype.Int64, func(v *rowArgs) (sqltype.Value, error) {
 		sign, err := order(v.at(0), v.at(1))
 		return countValue(sign), err
 	})
 }
 
-func findInSet(s site) *Expr {
+func findInSet(s callSite) *Expr {
 	c := s.collation(s.args...)
 	if s.isColumn(1) && s.class(1) == sqltype.Set {
 		return findLabel(s)
 	}
-	return s.encodedFor(c, s.everyPlace()).perWorker(sqltype.Int64, func() compute {
+	return s.encodedFor(c, s.allIndexes()).perRowWithState(sqltype.Int64, func() rowFunc {
 		search := newTextSearch(c.Collation, func(rules *collation.Collation) (matcher[int], error) {
 			return &listSearch{encoding: c.Collation, rules: rules}, rules.Err()
 		})
-		return withStandIns(c, func(v *values) (sqltype.Value, error) {
+		return withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
 			place, err := search.run(&v.check, v.text(1), v.text(0))
 			return countValue(place), err
 		})
@@ -196,11 +197,11 @@ func (l *listSearch) Search(check *interrupt.Check, list string) (place int) {
 	return 0
 }
 
-// findLabel is FIND_IN_SET on a SET column, for which MySQL gives the member's place in
-// the column's definition, and ignores the case of ASCII letters whatever the collation.
-func findLabel(s site) *Expr {
+// findLabel binds FIND_IN_SET on a SET column. MySQL then returns the member's number in the column's definition, and
+// ignores the case of ASCII letters whatever the collation.
+func findLabel(s callSite) *Expr {
 	labels, ascii := s.typ(1).Labels(), collation.Named("ascii_general_ci")
-	return s.with("find_label", s.args...).pure(sqltype.Int64, func(v *values) sqltype.Value {
+	return s.subcall("find_label", s.args...).perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
 		wanted := v.text(0)
 		place := slices.IndexFunc(labels, func(label string) bool { return ascii.EqualUnpadded(label, wanted) })
 		if place < 0 || v.at(1).Word>>place&1 == 0 {

@@ -36,7 +36,7 @@ func addNumberFunctions(add adder) {
 	add("log10", 1, 1, ofDouble(log10))
 	add("log", 1, 2, logarithm)
 	add("pow power", 2, 2, power)
-	add("pi", 0, 0, func(site) *Expr { return Constant(sqltype.Float64, sqltype.DoubleValue(math.Pi)) })
+	add("pi", 0, 0, func(callSite) *Expr { return Constant(sqltype.Float64, sqltype.DoubleValue(math.Pi)) })
 	add("sin", 1, 1, ofDouble(math.Sin))
 	add("cos", 1, 1, ofDouble(math.Cos))
 	add("tan", 1, 1, ofDouble(math.Tan))
@@ -49,7 +49,7 @@ func addNumberFunctions(add adder) {
 	add("format", 2, 2, format)
 }
 
-// rounding is one way to round, for exact numbers and for DOUBLEs.
+// rounding is a rounding mode, in its forms for exact numbers and for DOUBLEs.
 type rounding struct {
 	mode   apd.Rounder
 	double func(float64) float64
@@ -60,16 +60,16 @@ var halfUp = rounding{apd.RoundHalfUp, math.RoundToEven}
 // maxPlaces is more digits than any DECIMAL has before its point.
 const maxPlaces = 80
 
-// toPlaces makes ROUND and TRUNCATE.
-func (r rounding) toPlaces(s site) *Expr {
-	s = s.numeric()
-	t := signlessType(s.typ(0))
+// toPlaces binds ROUND or TRUNCATE.
+func (r rounding) toPlaces(s callSite) *Expr {
+	s = s.hexAsNumbers()
+	t := unaryNumberType(s.typ(0))
 	if t.Class() == sqltype.Double {
 		return r.ofDoubles(s)
 	}
-	places, known := 0, len(s.args) == 1 || s.hasValue(1)
+	places, known := 0, len(s.args) == 1 || s.isNonNullConstant(1)
 	if known {
-		places = s.constants().smallOr(1, 0)
+		places = s.constants().clampedIntOr(1, 0)
 	}
 	if t.Kind == sqltype.KindDecimal {
 		scale := t.Fraction()
@@ -78,7 +78,7 @@ func (r rounding) toPlaces(s site) *Expr {
 		}
 		t = sqltype.DecimalType(t.Digits()+1, scale)
 	}
-	return s.readingDecimals(t.Fraction(), func(s site) *Expr {
+	return s.readingDecimals(t.Fraction(), func(s callSite) *Expr {
 		if known && (len(s.args) == 1 || s.class(1).Integral()) {
 			s = s.withLoop(r.loop(s.typ(0), min(places, t.Fraction())))
 		}
@@ -86,10 +86,10 @@ func (r rounding) toPlaces(s site) *Expr {
 	})
 }
 
-// toWhole makes FLOOR and CEILING.
-func (r rounding) toWhole(s site) *Expr {
-	s = s.numeric()
-	t := signlessType(s.typ(0))
+// toWhole binds FLOOR or CEILING.
+func (r rounding) toWhole(s callSite) *Expr {
+	s = s.hexAsNumbers()
+	t := unaryNumberType(s.typ(0))
 	switch t.Class() {
 	case sqltype.Double:
 		return r.ofDoubles(s)
@@ -103,25 +103,25 @@ func (r rounding) toWhole(s site) *Expr {
 	return r.ofExact(s.withLoop(r.loop(s.typ(0), 0)), t)
 }
 
-func (r rounding) ofDoubles(s site) *Expr {
-	if s.class(0) == sqltype.Double && (len(s.args) == 1 || s.hasValue(1) && s.class(1).Integral()) {
-		places := s.constants().smallOr(1, 0)
+func (r rounding) ofDoubles(s callSite) *Expr {
+	if s.class(0) == sqltype.Double && (len(s.args) == 1 || s.isNonNullConstant(1) && s.class(1).Integral()) {
+		places := s.constants().clampedIntOr(1, 0)
 		s = s.withLoop(mapWords(func(word int64) (int64, bool) {
 			return sqltype.DoubleValue(roundDouble(double(word), places, r.double)).Word, true
 		}))
 	}
-	return s.pure(sqltype.Float64, func(v *values) sqltype.Value {
-		return sqltype.DoubleValue(roundDouble(v.double(0), v.smallOr(1, 0), r.double))
+	return s.perRow(sqltype.Float64, func(v *rowArgs) sqltype.Value {
+		return sqltype.DoubleValue(roundDouble(v.double(0), v.clampedIntOr(1, 0), r.double))
 	})
 }
 
-func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
-	return s.checked(t, func(v *values) (sqltype.Value, error) {
-		places := min(max(v.smallOr(1, 0), -maxPlaces), t.Fraction())
+func (r rounding) ofExact(s callSite, t sqltype.Type) *Expr {
+	return s.perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
+		places := min(max(v.clampedIntOr(1, 0), -maxPlaces), t.Fraction())
 		if v.types[0].class == sqltype.Decimal {
 			w := v.wide(0)
 			w.roundTo(places, r.mode)
-			w.cutTo(t.Fraction())
+			w.truncateTo(t.Fraction())
 			if w.ok && (t.Kind == sqltype.KindDecimal || w.High == 0 && w.Low <= math.MaxInt64) {
 				return v.wideValue(w), nil
 			}
@@ -134,14 +134,16 @@ func (r rounding) ofExact(s site, t sqltype.Type) *Expr {
 	})
 }
 
-// loop rounds words to some places, which are the result's decimals unless they are negative.
-func (r rounding) loop(from sqltype.Type, places int) loop {
+// loop returns the fast loop that rounds words to places decimals. If places is negative, the words are rounded to
+// tens, hundreds and so on, and the result has no decimals.
+func (r rounding) loop(from sqltype.Type, places int) fastLoop {
 	dropped := from.HeldScale() - places
 	if dropped >= len(powersOfTen) {
 		return nil
 	}
 	unit, zeros := powersOfTen[dropped], powersOfTen[max(-places, 0)]
-	// What is added to the magnitude of a positive and of a negative number before it is cut.
+	// bias is added to a number's magnitude before that is truncated. bias[0] is for positive numbers, and bias[1] for
+	// negative ones.
 	var bias [2]int64
 	switch r.mode {
 	case apd.RoundHalfUp:
@@ -151,7 +153,7 @@ func (r rounding) loop(from sqltype.Type, places int) loop {
 	case apd.RoundFloor:
 		bias[1] = unit - 1
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			word := words[row]
@@ -159,7 +161,7 @@ func (r rounding) loop(from sqltype.Type, places int) loop {
 			magnitude := int64(uint64(word^sign-sign+bias[sign&1])/uint64(unit)) * zeros
 			result[row] = magnitude ^ sign - sign
 		}
-		c.leaveLarge(words, rows, math.MaxInt64/2, from.UnsignedWords())
+		c.fallBackIfLarge(words, rows, math.MaxInt64/2, from.UnsignedWords())
 	}
 }
 
@@ -176,14 +178,14 @@ func roundDouble(f float64, places int, round func(float64) float64) float64 {
 	return round(f*unit) / unit
 }
 
-func sign(s site) *Expr {
-	return s.numeric().pure(sqltype.Int64, func(v *values) sqltype.Value { return sqltype.WordValue(int64(cmp.Compare(v.double(0), 0))) })
+func sign(s callSite) *Expr {
+	return s.hexAsNumbers().perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value { return sqltype.WordValue(int64(cmp.Compare(v.double(0), 0))) })
 }
 
-// ofDouble makes a function that is NULL outside its domain.
+// ofDouble returns the builder of a function of one DOUBLE that is NULL outside its domain, as SQRT(-1) is.
 func ofDouble(compute func(float64) float64) builder {
-	return func(s site) *Expr {
-		return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) {
+	return func(s callSite) *Expr {
+		return s.hexAsNumbers().perRowOrError(sqltype.Float64, func(v *rowArgs) (sqltype.Value, error) {
 			if f := compute(v.double(0)); !math.IsNaN(f) && !math.IsInf(f, -1) {
 				return s.finite(f)
 			}
@@ -192,25 +194,26 @@ func ofDouble(compute func(float64) float64) builder {
 	}
 }
 
-// ofAngle makes a function whose result can be out of range.
+// ofAngle returns the builder of a function of one DOUBLE for which any result that is not finite is an error, as for
+// COT(0).
 func ofAngle(compute func(float64) float64) builder {
-	return func(s site) *Expr {
-		return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) { return s.finite(compute(v.double(0))) })
+	return func(s callSite) *Expr {
+		return s.hexAsNumbers().perRowOrError(sqltype.Float64, func(v *rowArgs) (sqltype.Value, error) { return s.finite(compute(v.double(0))) })
 	}
 }
 
-func arcTangent(s site) *Expr {
+func arcTangent(s callSite) *Expr {
 	if len(s.args) == 1 {
 		return ofDouble(math.Atan)(s)
 	}
-	return s.numeric().pure(sqltype.Float64, func(v *values) sqltype.Value { return sqltype.DoubleValue(math.Atan2(v.double(0), v.double(1))) })
+	return s.hexAsNumbers().perRow(sqltype.Float64, func(v *rowArgs) sqltype.Value { return sqltype.DoubleValue(math.Atan2(v.double(0), v.double(1))) })
 }
 
-func logarithm(s site) *Expr {
+func logarithm(s callSite) *Expr {
 	if len(s.args) == 1 {
 		return ofDouble(math.Log)(s)
 	}
-	return s.numeric().pure(sqltype.Float64, func(v *values) sqltype.Value {
+	return s.hexAsNumbers().perRow(sqltype.Float64, func(v *rowArgs) sqltype.Value {
 		base, f := v.double(0), v.double(1)
 		if base <= 0 || base == 1 || f <= 0 {
 			return sqltype.NullValue
@@ -219,7 +222,8 @@ func logarithm(s site) *Expr {
 	})
 }
 
-// log10 is exact for powers of ten, as math.Log10 is not: FLOOR(LOG10(size)) is a common bucket.
+// log10 is exact for powers of ten, which math.Log10 is not. That matters because FLOOR(LOG10(size)) is a common way to
+// make buckets.
 func log10(f float64) float64 {
 	log := math.Log10(f)
 	if nearest := math.Round(log); math.Abs(nearest) < 309 && math.Pow10(int(nearest)) == f {
@@ -228,18 +232,18 @@ func log10(f float64) float64 {
 	return log
 }
 
-func power(s site) *Expr {
-	return s.numeric().checked(sqltype.Float64, func(v *values) (sqltype.Value, error) { return s.finite(math.Pow(v.double(0), v.double(1))) })
+func power(s callSite) *Expr {
+	return s.hexAsNumbers().perRowOrError(sqltype.Float64, func(v *rowArgs) (sqltype.Value, error) { return s.finite(math.Pow(v.double(0), v.double(1))) })
 }
 
-// format is FORMAT for the default locale.
-func format(s site) *Expr {
-	isExact := exact(s.class(0))
-	return s.pure(s.connectionText(), func(v *values) sqltype.Value {
-		places := min(max(v.small(1), 0), sqltype.MaxScale)
+// format binds FORMAT, for the default locale only.
+func format(s callSite) *Expr {
+	isExact := isExactNumber(s.class(0))
+	return s.perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
+		places := min(max(v.clampedInt(1), 0), sqltype.MaxScale)
 		var text string
 		if isExact {
-			text = v.keep(sqltype.Round(v.decimal(0), places, apd.RoundHalfUp).Append(v.scratch, 'f'))
+			text = v.scratchText(sqltype.Round(v.decimal(0), places, apd.RoundHalfUp).Append(v.scratch, 'f'))
 		} else {
 			text = sqltype.DoubleType(places).Format(sqltype.DoubleValue(roundDouble(v.double(0), places, math.RoundToEven)), nil)
 		}

@@ -8,12 +8,13 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// between compares all three in one type, as MySQL does; it reads JSON as a number or as text.
-func between(s site) *Expr {
+// between binds BETWEEN. As in MySQL, all three operands are compared in one type, and JSON is read as a number or as
+// text.
+func between(s callSite) *Expr {
 	var number, text, date bool
 	for i := range s.args {
 		number, date = number || s.class(i).Numeric(), date || s.class(i) == sqltype.Datetime
-		text = text || stringy(s.class(i)) || s.class(i) == sqltype.Document
+		text = text || isStringLike(s.class(i)) || s.class(i) == sqltype.Document
 	}
 	if text && !number && !date && s.class(0) != sqltype.Time {
 		s = s.inOneCollation()
@@ -23,9 +24,9 @@ func between(s site) *Expr {
 		case date && !number && i == 0 && (class == sqltype.Chars || class == sqltype.Document):
 			s.args[i] = s.comparedAsDate(s.asOwnText(arg), false)
 		case i > 0 && s.typ(i).Kind == sqltype.KindYear:
-			s.args[i] = s.as(arg, sqltype.Uint64) // Only beside a YEAR that is the subject does 24 mean 2024.
-		case number && text && !temporal(s.class(0)) && (i == 0 && !class.Numeric() || class == sqltype.Document):
-			s.args[i] = s.as(arg, sqltype.Float64)
+			s.args[i] = s.convert(arg, sqltype.Uint64) // 24 means 2024 only when the subject is a YEAR, and not when a bound is.
+		case number && text && !isTemporal(s.class(0)) && (i == 0 && !class.Numeric() || class == sqltype.Document):
+			s.args[i] = s.convert(arg, sqltype.Float64)
 		case class == sqltype.Document:
 			s.args[i] = s.asOwnText(arg)
 		}
@@ -33,24 +34,25 @@ func between(s site) *Expr {
 	return And(s.compare(">=", s.args[0], s.args[1]), s.compare("<=", s.args[0], s.args[2]))
 }
 
-// inOneCollation makes every argument a string of the collation in which all of them meet.
-func (s site) inOneCollation() site {
+// inOneCollation converts every argument to a string in their common collation.
+func (s callSite) inOneCollation() callSite {
 	common := s.collation(s.args...)
-	s.args = mapped(s.args, func(arg *Expr) *Expr {
+	s.args = mapExprs(s.args, func(arg *Expr) *Expr {
 		if arg.Type.Class() == sqltype.Chars && s.collationOf(arg).Is(common.Collation) {
 			return arg
 		}
-		return s.as(arg, common.textType())
+		return s.convert(arg, common.textType())
 	})
 	return s
 }
 
-// in looks constants of one type up in a set, and compares the rest one by one.
-func in(s site) *Expr {
+// in binds IN. The constants that need the same conversion of the subject go into a hash set, and the other items are
+// compared one by one.
+func in(s callSite) *Expr {
 	if slices.ContainsFunc(s.args, func(arg *Expr) bool { return arg.Fields() != nil }) {
 		return s.rowIn()
 	}
-	if !slices.ContainsFunc(s.everyPlace(), func(i int) bool { return !stringy(s.class(i)) && s.class(i) != sqltype.Null }) {
+	if !slices.ContainsFunc(s.allIndexes(), func(i int) bool { return !isStringLike(s.class(i)) && s.class(i) != sqltype.Null }) {
 		s = s.inOneCollation()
 	}
 	var listed, others []*Expr
@@ -58,7 +60,7 @@ func in(s site) *Expr {
 		a, b := s.comparable(s.args[0], item)
 		switch {
 		case b.Op != OpConstant || len(s.args) == 2 || listed != nil && !listed[0].Type.Equal(a.Type):
-			others = append(others, s.with("=", a, b).compared())
+			others = append(others, s.subcall("=", a, b).compared())
 		case listed == nil:
 			listed = []*Expr{a, b}
 		default:
@@ -66,13 +68,13 @@ func in(s site) *Expr {
 		}
 	}
 	if listed != nil {
-		others = append(others, s.with("in", listed...).lookup())
+		others = append(others, s.subcall("in", listed...).lookup())
 	}
 	return Or(others...)
 }
 
-// lookup is IN for constants whose keys are the subject's.
-func (s site) lookup() *Expr {
+// lookup binds IN for a list of constants that have the same keys as the subject.
+func (s callSite) lookup() *Expr {
 	subject := s.typ(0)
 	members, absent := map[string]bool{}, sqltype.BoolValue(false)
 	words, inWords := map[int64]bool{}, !subject.Textual() && subject.Class() != sqltype.Double
@@ -90,12 +92,12 @@ func (s site) lookup() *Expr {
 			words[item.Value.Word] = true
 		}
 	}
-	tested := s.with(s.name, s.args[0])
+	tested := s.subcall(s.name, s.args[0])
 	if inWords && !absent.IsNull() {
 		tested = tested.withLoop(wordLookupLoop(words))
 	}
 	appendKey := subject.KeyAppender(sqltype.ForEquality)
-	return s.listing(tested.checked(sqltype.Boolean, func(v *values) (sqltype.Value, error) {
+	return s.withListedConstants(tested.perRowOrError(sqltype.Boolean, func(v *rowArgs) (sqltype.Value, error) {
 		key, err := appendKey(v.buffer(), v.at(0))
 		if members[v.built(key).Text] {
 			return sqltype.BoolValue(true), err
@@ -104,7 +106,8 @@ func (s site) lookup() *Expr {
 	}))
 }
 
-// memberKey appends the key of a listed constant. Text goes by the subject's type, which may watch a guessed collation.
+// memberKey appends the key of a listed constant. The key of text is made by the subject's type, since that is what
+// warns about a guessed collation.
 func memberKey(dst []byte, subject sqltype.Type, item *Expr) ([]byte, error) {
 	if !subject.Textual() {
 		subject = item.Type
@@ -112,24 +115,25 @@ func memberKey(dst []byte, subject sqltype.Type, item *Expr) ([]byte, error) {
 	return subject.KeyAppender(sqltype.ForEquality)(dst, item.Value)
 }
 
-// listing adds the listed constants to the arguments of a call that tests only the subject, which has their keys.
-func (s site) listing(tested *Expr) *Expr {
+// withListedConstants takes a call that has only the subject as its argument, and that holds the list's keys itself. It
+// returns the same call with the constants as further arguments, so that Equal, Implied and EXPLAIN see the list.
+func (s callSite) withListedConstants(tested *Expr) *Expr {
 	if tested.Op != OpCall {
 		return tested
 	}
 	width, kernel := len(tested.Args), tested.kernel
 	e := s.node(sqltype.Boolean, func(args []Evaluator) Evaluator { return kernel(args[:width]) })
 	e.listWidth = width
-	e.shortcut = func(args []*Expr) *Expr { // A long list is not compiled for each worker.
+	e.shortcut = func(args []*Expr) *Expr { // The constants are dropped again, so that each worker need not compile a long list.
 		return &Expr{Op: OpCall, Type: sqltype.Boolean, Name: s.name, Args: args[:width], kernel: kernel}
 	}
 	return e.nullableAsArguments()
 }
 
-// maxTabled is the widest span of members that are looked up in a table, and not hashed.
+// maxTabled is the widest range of integers for which IN uses an array instead of a hash set.
 const maxTabled = 1 << 14
 
-func wordLookupLoop(members map[int64]bool) loop {
+func wordLookupLoop(members map[int64]bool) fastLoop {
 	if len(members) == 0 {
 		return nil
 	}
@@ -138,11 +142,11 @@ func wordLookupLoop(members map[int64]bool) loop {
 	if span > maxTabled {
 		return mapWords(func(word int64) (int64, bool) { return bit(uint64(word-least) <= span && members[word]), true })
 	}
-	table := make([]uint8, span+2) // The last place is for all words outside the span.
+	table := make([]uint8, span+2) // The last entry, which stays 0, is for all words outside the range.
 	for _, member := range listed {
 		table[member-least] = 1
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		words, result := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			place := uint64(words[row] - least)
@@ -152,8 +156,9 @@ func wordLookupLoop(members map[int64]bool) loop {
 	}
 }
 
-// rowIn looks up the rows of constants that convert the subject alike, and compares the rest one by one.
-func (s site) rowIn() *Expr {
+// rowIn binds IN for rows. The rows of constants that need the same conversion of the subject go into a hash set, and
+// the other rows are compared one by one.
+func (s callSite) rowIn() *Expr {
 	row := s.args[0].Fields()
 	var subjects, constants, others []*Expr
 	for _, item := range s.args[1:] {
@@ -173,14 +178,16 @@ func (s site) rowIn() *Expr {
 		}
 	}
 	if subjects != nil {
-		others = append(others, s.with("row_in", slices.Concat(subjects, constants)...).rowLookup(len(row)))
+		others = append(others, s.subcall("row_in", slices.Concat(subjects, constants)...).rowLookup(len(row)))
 	}
 	return Or(others...)
 }
 
-// rowLookup's arguments are the subject's fields, then those of each listed row.
-func (s site) rowLookup(width int) *Expr {
-	// A row with NULLs might equal one that has its other fields, so each pattern of NULLs has a set.
+// rowLookup binds IN for a list of constant rows without NULLs. The arguments are the subject's fields, and then the
+// fields of each listed row.
+func (s callSite) rowLookup(width int) *Expr {
+	// If the subject has NULL fields, the result is NULL when its other fields match a listed row, and otherwise false.
+	// So there is a set for each pattern of NULLs, whose keys leave out those fields.
 	var sets sync.Map
 	membersFor := func(nulls string) map[string]bool {
 		if set, ok := sets.Load(nulls); ok {
@@ -191,7 +198,7 @@ func (s site) rowLookup(width int) *Expr {
 			var key []byte
 			for i, item := range listed {
 				if nulls[i] == 0 {
-					key, _ = memberKey(key, s.typ(i), item) // The subject's key fails too.
+					key, _ = memberKey(key, s.typ(i), item) // If this fails, the subject's key fails too and reports it.
 				}
 			}
 			set[string(key)] = true
@@ -203,9 +210,9 @@ func (s site) rowLookup(width int) *Expr {
 	for i := range appenders {
 		appenders[i] = s.typ(i).KeyAppender(sqltype.ForEquality)
 	}
-	return s.listing(s.with(s.name, s.args[:width]...).takingNulls().perWorker(sqltype.Boolean, func() compute {
+	return s.withListedConstants(s.subcall(s.name, s.args[:width]...).takingNulls().perRowWithState(sqltype.Boolean, func() rowFunc {
 		nulls, seen := make([]byte, width), map[string]map[string]bool{}
-		return func(v *values) (_ sqltype.Value, err error) {
+		return func(v *rowArgs) (_ sqltype.Value, err error) {
 			key, found := v.buffer(), sqltype.BoolValue(true)
 			for i, field := range v.args {
 				nulls[i] = byte(field.Tag & sqltype.Missing)

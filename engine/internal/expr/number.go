@@ -14,22 +14,22 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// numberType is the integer, DECIMAL or DOUBLE type as which arithmetic reads t.
+// numberType returns the integer, DECIMAL or DOUBLE type to which arithmetic converts an operand of type t.
 func numberType(t sqltype.Type) sqltype.Type {
 	switch class := t.Class(); {
-	case temporal(class) && t.Fraction() > 0:
+	case isTemporal(class) && t.Fraction() > 0:
 		return sqltype.DecimalType(14, t.Fraction())
-	case temporal(class):
+	case isTemporal(class):
 		return sqltype.Int64
-	case exact(class):
+	case isExactNumber(class):
 		return t
 	}
 	return sqltype.Float64
 }
 
-func exact(class sqltype.Class) bool    { return class.Integral() || class == sqltype.Decimal }
-func temporal(class sqltype.Class) bool { return class == sqltype.Datetime || class == sqltype.Time }
-func stringy(class sqltype.Class) bool  { return class >= sqltype.Chars && class <= sqltype.Set }
+func isExactNumber(class sqltype.Class) bool { return class.Integral() || class == sqltype.Decimal }
+func isTemporal(class sqltype.Class) bool    { return class == sqltype.Datetime || class == sqltype.Time }
+func isStringLike(class sqltype.Class) bool  { return class >= sqltype.Chars && class <= sqltype.Set }
 
 func bigint(unsigned bool) sqltype.Type {
 	if unsigned {
@@ -38,11 +38,11 @@ func bigint(unsigned bool) sqltype.Type {
 	return sqltype.Int64
 }
 
-// maxHeldScale is more decimals than MySQL works out.
+// maxHeldScale is more decimals than MySQL ever computes.
 const maxHeldScale = 90
 
-// holding is a DECIMAL type with the spare digits to hold so many decimals.
-func holding(t sqltype.Type, decimals int) sqltype.Type {
+// withHeldScale returns a DECIMAL type with as many spare digits as it needs to hold so many decimals.
+func withHeldScale(t sqltype.Type, decimals int) sqltype.Type {
 	t.Spare = uint8(max(min(decimals, maxHeldScale)-int(t.Scale), 0))
 	return t
 }
@@ -52,9 +52,9 @@ func decimalValue(t sqltype.Type, d *apd.Decimal) sqltype.Value {
 	return t.DecimalValue(sqltype.Round(d, t.HeldScale(), apd.RoundHalfUp))
 }
 
-// numeric makes literals such as 0x41 numbers, as they are in arithmetic.
-func (s site) numeric() site {
-	s.args = mapped(s.args, func(arg *Expr) *Expr {
+// hexAsNumbers converts the arguments that are literals such as 0x41 to numbers, as arithmetic reads them.
+func (s callSite) hexAsNumbers() callSite {
+	s.args = mapExprs(s.args, func(arg *Expr) *Expr {
 		if !arg.isHexLiteral() {
 			return arg
 		}
@@ -63,7 +63,7 @@ func (s site) numeric() site {
 	return s
 }
 
-// powersOfTen are all that fit a word.
+// powersOfTen has every power of ten that fits an int64.
 var powersOfTen = func() (powers [19]int64) {
 	for i := range powers {
 		powers[i] = int64(math.Pow10(i))
@@ -71,28 +71,30 @@ var powersOfTen = func() (powers [19]int64) {
 	return powers
 }()
 
-// fixed is an exact number that fits a word: digits / 10^scale.
-type fixed struct {
+// fixedPoint is an exact number that fits a word: digits / 10^scale.
+type fixedPoint struct {
 	digits int64
 	scale  int
 }
 
-// fixed reads argument i without rounding, if it is an exact number or text that is nothing but one.
-func (v *values) fixed(i int) (_ fixed, ok bool) {
+// fixedPoint reads argument i without rounding. ok is false unless the argument is an exact number that fits a word, or
+// text that is nothing but such a number.
+func (v *rowArgs) fixedPoint(i int) (_ fixedPoint, ok bool) {
 	t, value := &v.types[i], v.args[i]
 	switch {
 	case value.Tag != sqltype.Plain || t.hex:
-		return fixed{}, false
+		return fixedPoint{}, false
 	case t.class == sqltype.Decimal:
-		return fixed{value.Word, t.HeldScale()}, true
+		return fixedPoint{value.Word, t.HeldScale()}, true
 	case t.class.Integral() || t.class.Labelled():
-		return fixed{digits: value.Word}, value.Word >= 0 || t.class == sqltype.Signed
+		return fixedPoint{digits: value.Word}, value.Word >= 0 || t.class == sqltype.Signed
 	}
 	return parseFixed(value.Text)
 }
 
-// parseFixed reads up to 18 digits, with a minus sign and a point. It leaves -0, which is a DOUBLE of its own.
-func parseFixed(text string) (n fixed, ok bool) {
+// parseFixed reads a number of up to 18 characters, with an optional minus sign and point. It refuses -0, because as a
+// DOUBLE that differs from 0.
+func parseFixed(text string) (n fixedPoint, ok bool) {
 	text, negative := strings.CutPrefix(text, "-")
 	if text == "" || len(text) >= len(powersOfTen) || text == "." {
 		return n, false
@@ -113,8 +115,8 @@ func parseFixed(text string) (n fixed, ok bool) {
 	return n, n.digits != 0 || !negative
 }
 
-// at is the number's digits at another scale, with halves rounded away from zero.
-func (n fixed) at(scale int) (digits int64, fits bool) {
+// rescaled returns the number's digits at another scale. Halves are rounded away from zero.
+func (n fixedPoint) rescaled(scale int) (digits int64, fits bool) {
 	switch shift := scale - n.scale; {
 	case max(shift, -shift) >= len(powersOfTen):
 		return 0, false
@@ -126,19 +128,20 @@ func (n fixed) at(scale int) (digits int64, fits bool) {
 	}
 }
 
-// A double holds every integer up to maxExactDigits, and every power of ten up to maxExactPower.
-// The quotient of two such is rounded only once, and so is the nearest double.
+// A double represents exactly every integer up to maxExactDigits, and every power of ten up to 10^maxExactPower.
+// Dividing the one by the other rounds only once, and so gives the double that is nearest to the decimal number.
 const maxExactDigits, maxExactPower = 1 << 53, 22
 
-func (n fixed) double() (_ float64, isNearest bool) {
+func (n fixedPoint) double() (_ float64, isNearest bool) {
 	if n.scale == 0 {
 		return float64(n.digits), true
 	}
 	return float64(n.digits) / math.Pow10(n.scale), n.scale <= maxExactPower && -maxExactDigits <= n.digits && n.digits <= maxExactDigits
 }
 
-// numberText is the start of a string or JSON argument that reads as a number. It warns of the rest.
-func (v *values) numberText(i int, integer bool) string {
+// numberText returns the longest prefix of a string or JSON argument that is a number, or "0". It warns if anything
+// else follows.
+func (v *rowArgs) numberText(i int, integer bool) string {
 	text := v.text(i)
 	switch t := &v.types[i]; {
 	case t.hex:
@@ -190,12 +193,13 @@ func parseDouble(number string) float64 {
 	return max(min(f, math.MaxFloat64), -math.MaxFloat64)
 }
 
-func (v *values) double(i int) float64 {
+// double reads argument i as a DOUBLE.
+func (v *rowArgs) double(i int) float64 {
 	class := v.types[i].class
 	if class == sqltype.Double {
 		return v.args[i].Double()
 	}
-	if n, ok := v.fixed(i); ok {
+	if n, ok := v.fixedPoint(i); ok {
 		if f, ok := n.double(); ok {
 			return f
 		}
@@ -203,19 +207,19 @@ func (v *values) double(i int) float64 {
 	switch {
 	case class.Integral() || class.Labelled():
 		return float64(uint64(v.args[i].Word))
-	case class == sqltype.Decimal || temporal(class):
-		return parseDouble(v.keep(v.decimal(i).Append(v.scratch, 'f')))
+	case class == sqltype.Decimal || isTemporal(class):
+		return parseDouble(v.scratchText(v.decimal(i).Append(v.scratch, 'f')))
 	}
 	return parseDouble(v.numberText(i, false))
 }
 
-// decimal's result must not be changed.
-func (v *values) decimal(i int) *apd.Decimal {
+// decimal reads argument i as a decimal of arbitrary precision. The caller must not change the result.
+func (v *rowArgs) decimal(i int) *apd.Decimal {
 	if v.decimals == nil {
 		v.decimals = make([]apd.Decimal, len(v.args))
 	}
 	d, t := &v.decimals[i], &v.types[i]
-	if n, ok := v.fixed(i); ok {
+	if n, ok := v.fixedPoint(i); ok {
 		return d.SetFinite(n.digits, int32(-n.scale))
 	}
 	switch {
@@ -226,18 +230,18 @@ func (v *values) decimal(i int) *apd.Decimal {
 		return t.Decimal(v.args[i])
 	case t.class == sqltype.Double:
 		return v.setDouble(d, v.double(i))
-	case temporal(t.class):
+	case isTemporal(t.class):
 		return v.setTemporal(d, i)
 	}
 	return v.setText(d, v.numberText(i, false))
 }
 
-func (v *values) setText(d *apd.Decimal, number string) *apd.Decimal {
+func (v *rowArgs) setText(d *apd.Decimal, number string) *apd.Decimal {
 	if n, ok := parseFixed(number); ok {
 		return d.SetFinite(n.digits, int32(-n.scale))
 	}
 	if len(number) > 200 || strings.ContainsAny(number, "eE") {
-		// Nothing is lost that a DECIMAL could hold, and the digits stay few.
+		// Going through a DOUBLE keeps the number of digits small.
 		return v.setDouble(d, parseDouble(number))
 	}
 	if _, _, err := d.SetString(number); err != nil {
@@ -246,18 +250,18 @@ func (v *values) setText(d *apd.Decimal, number string) *apd.Decimal {
 	return d
 }
 
-// setDouble takes the fewest digits that read back as f.
-func (v *values) setDouble(d *apd.Decimal, f float64) *apd.Decimal {
-	mantissa, exponent, _ := strings.Cut(v.keep(strconv.AppendFloat(v.scratch, math.Abs(f), 'e', -1, 64)), "e")
+// setDouble sets d to the shortest decimal that reads back as f.
+func (v *rowArgs) setDouble(d *apd.Decimal, f float64) *apd.Decimal {
+	mantissa, exponent, _ := strings.Cut(v.scratchText(strconv.AppendFloat(v.scratch, math.Abs(f), 'e', -1, 64)), "e")
 	n, _ := parseFixed(mantissa)
 	power, _ := strconv.Atoi(exponent)
 	d.SetFinite(n.digits, int32(power-n.scale)).Negative = math.Signbit(f)
 	return d
 }
 
-// setTemporal writes a date's or a time's fields one after another. MySQL holds six
-// decimals or none, which decides how many digits of a quotient it works out.
-func (v *values) setTemporal(d *apd.Decimal, i int) *apd.Decimal {
+// setTemporal sets d to a date or a time as a number, such as 20241231235959. As in MySQL, the number has six decimals
+// or none, which decides how many digits a quotient of it gets.
+func (v *rowArgs) setTemporal(d *apd.Decimal, i int) *apd.Decimal {
 	t := &v.types[i]
 	fields, negative := v.temporalFields(i, v.args[i].Word)
 	d.SetInt64(joinFields(t.Type, fields))
@@ -269,7 +273,7 @@ func (v *values) setTemporal(d *apd.Decimal, i int) *apd.Decimal {
 	return d
 }
 
-func (v *values) temporalFields(i int, word int64) (fields sqltype.Date, negative bool) {
+func (v *rowArgs) temporalFields(i int, word int64) (fields sqltype.Date, negative bool) {
 	if v.types[i].class == sqltype.Time {
 		return sqltype.Clock(word)
 	}
@@ -285,15 +289,15 @@ func joinFields(t sqltype.Type, d sqltype.Date) int64 {
 	return date*1e6 + int64(d.Hour*10000+d.Minute*100+d.Second)
 }
 
-// integer rounds numbers and cuts text at its first non-digit. What is too
-// large becomes the nearest of the 64-bit bounds.
-func (v *values) integer(i int) sqltype.Integer {
+// integer reads argument i as an integer. A number is rounded, and text is read up to its first character that is no
+// digit. A value that is too large is clamped to 64 bits.
+func (v *rowArgs) integer(i int) sqltype.Integer {
 	t := &v.types[i]
 	if t.class.Integral() || t.class.Labelled() {
 		return t.Integer(v.args[i])
 	}
-	if n, ok := v.fixed(i); ok && (n.scale == 0 || t.class == sqltype.Decimal) {
-		if digits, ok := n.at(0); ok {
+	if n, ok := v.fixedPoint(i); ok && (n.scale == 0 || t.class == sqltype.Decimal) {
+		if digits, ok := n.rescaled(0); ok {
 			return sqltype.SignedInteger(digits)
 		}
 	}
@@ -315,7 +319,7 @@ func (v *values) integer(i int) sqltype.Integer {
 	return v.nearestToDecimal(v.setText(new(apd.Decimal), v.numberText(i, true)))
 }
 
-func (v *values) nearestToDouble(f float64) sqltype.Integer {
+func (v *rowArgs) nearestToDouble(f float64) sqltype.Integer {
 	f = math.RoundToEven(f)
 	if math.Abs(f) > 1<<63 {
 		v.warn(mysql.ER_TRUNCATED_WRONG_VALUE, "Truncated incorrect INTEGER value: %g", f)
@@ -326,7 +330,7 @@ func (v *values) nearestToDouble(f float64) sqltype.Integer {
 	return sqltype.SignedInteger(int64(max(f, math.MinInt64)))
 }
 
-func (v *values) nearestToDecimal(d *apd.Decimal) sqltype.Integer {
+func (v *rowArgs) nearestToDecimal(d *apd.Decimal) sqltype.Integer {
 	d = sqltype.Round(d, 0, apd.RoundHalfUp)
 	n := sqltype.Integer{Magnitude: math.MaxUint64, Negative: d.Negative}
 	if d.Coeff.IsUint64() {
@@ -340,8 +344,8 @@ func (v *values) nearestToDecimal(d *apd.Decimal) sqltype.Integer {
 	return n
 }
 
-// signed is integer, but with a DECIMAL held to BIGINT's range, as MySQL holds it.
-func (v *values) signed(i int) sqltype.Integer {
+// signed is like integer, but clamps a DECIMAL to the range of a signed BIGINT, as MySQL does.
+func (v *rowArgs) signed(i int) sqltype.Integer {
 	n := v.integer(i)
 	if v.types[i].class == sqltype.Decimal && !n.Negative {
 		n.Magnitude = min(n.Magnitude, math.MaxInt64)
@@ -349,27 +353,29 @@ func (v *values) signed(i int) sqltype.Integer {
 	return n
 }
 
-const maxSmall = 1 << 30
+const maxClampedInt = 1 << 30
 
-// small reads a count or a position, held within a range where arithmetic on it is safe.
-func (v *values) small(i int) int {
+// clampedInt reads argument i as a count or a position. It clamps the value to ±maxClampedInt, so that arithmetic on it
+// cannot overflow.
+func (v *rowArgs) clampedInt(i int) int {
 	n := v.integer(i)
-	n.Magnitude = min(n.Magnitude, maxSmall)
+	n.Magnitude = min(n.Magnitude, maxClampedInt)
 	return int(int64(n.Bits()))
 }
 
-// smallOr is small for an optional argument.
-func (v *values) smallOr(i, absent int) int {
+// clampedIntOr is like clampedInt, for an optional argument.
+func (v *rowArgs) clampedIntOr(i, absent int) int {
 	if i >= v.count() {
 		return absent
 	}
-	return v.small(i)
+	return v.clampedInt(i)
 }
 
-// rounded is argument i as a value of a DECIMAL type, whatever its number of digits.
-func (v *values) rounded(i int, t sqltype.Type) sqltype.Value {
-	if n, ok := v.fixed(i); ok {
-		if digits, fits := n.at(t.HeldScale()); fits {
+// rounded reads argument i as a value of a DECIMAL type. It rounds to the type's decimals, and does not check the
+// digits before the point.
+func (v *rowArgs) rounded(i int, t sqltype.Type) sqltype.Value {
+	if n, ok := v.fixedPoint(i); ok {
+		if digits, fits := n.rescaled(t.HeldScale()); fits {
 			return sqltype.WordValue(digits)
 		}
 	}

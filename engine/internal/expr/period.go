@@ -7,8 +7,8 @@ import (
 )
 
 // periodMonths reads argument i, a period such as 202401 or 2401, as the months since the year 0.
-func (s site) periodMonths(v *values, i int) (int, error) {
-	period := v.small(i)
+func (s callSite) periodMonths(v *rowArgs, i int) (int, error) {
+	period := v.clampedInt(i)
 	year, month := period/100, period%100
 	if month < 1 || month > 12 || year > 9999 {
 		return 0, fmt.Errorf("Incorrect arguments to %s: %s is not a period such as 202401", s.name, v.text(i))
@@ -19,13 +19,13 @@ func (s site) periodMonths(v *values, i int) (int, error) {
 	return year*12 + month - 1, nil
 }
 
-func periodAdd(s site) *Expr {
-	return s.numeric().checked(sqltype.Int64, func(v *values) (sqltype.Value, error) {
+func periodAdd(s callSite) *Expr {
+	return s.hexAsNumbers().perRowOrError(sqltype.Int64, func(v *rowArgs) (sqltype.Value, error) {
 		months, err := s.periodMonths(v, 0)
 		if err != nil {
 			return sqltype.NullValue, err
 		}
-		months += v.small(1)
+		months += v.clampedInt(1)
 		if months < 100*12 || months >= 10000*12 {
 			return sqltype.NullValue, fmt.Errorf("the result of %s is outside the years 100 to 9999", s.name)
 		}
@@ -33,8 +33,8 @@ func periodAdd(s site) *Expr {
 	})
 }
 
-func periodDiff(s site) *Expr {
-	return s.numeric().checked(sqltype.Int64, func(v *values) (sqltype.Value, error) {
+func periodDiff(s callSite) *Expr {
+	return s.hexAsNumbers().perRowOrError(sqltype.Int64, func(v *rowArgs) (sqltype.Value, error) {
 		later, err := s.periodMonths(v, 0)
 		if err != nil {
 			return sqltype.NullValue, err

@@ -7,7 +7,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// A unit of measure, and how many of the smallest unit it holds.
+// measureUnit is a unit of measure, with its size in the smallest unit.
 type measureUnit struct {
 	name string
 	size float64
@@ -18,10 +18,11 @@ var (
 	timeUnits = []measureUnit{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}, {"s", 1e12}, {"min", 60e12}, {"h", 3600e12}, {"d", 86400e12}}
 )
 
-// formatQuantity makes FORMAT_BYTES and FORMAT_PICO_TIME. A count of the smallest unit is padded to a width.
+// formatQuantity returns the builder of FORMAT_BYTES or FORMAT_PICO_TIME. An amount in the smallest unit is padded to a
+// width.
 func formatQuantity(scale []measureUnit, width int) builder {
-	return func(s site) *Expr {
-		return s.numeric().pure(s.connectionText(), func(v *values) sqltype.Value {
+	return func(s callSite) *Expr {
+		return s.hexAsNumbers().perRow(s.connectionText(), func(v *rowArgs) sqltype.Value {
 			amount, unit := v.double(0), scale[0]
 			for _, larger := range scale {
 				if math.Abs(amount) >= larger.size {

@@ -11,13 +11,14 @@ import (
 // divisionDigits is MySQL's div_precision_increment.
 const divisionDigits = 4
 
-// quotientScale is how many decimals MySQL works out, from those of the operands: it holds them in groups of nine.
+// quotientScale returns how many decimals MySQL computes for a quotient, given those of the operands. MySQL stores
+// digits in groups of nine, so the number is a multiple of nine.
 func quotientScale(a, b int) int {
 	groups := func(digits int) int { return (digits + 8) / 9 * 9 }
 	return min(max(groups(a)+groups(b), groups(a+b+divisionDigits)), 72)
 }
 
-// quotient divides and cuts the result to scale decimals.
+// quotient sets d to a / b, truncated to scale decimals.
 func quotient(d, a, b *apd.Decimal, scale int) {
 	if shift := scale + int(a.Exponent-b.Exponent); shift >= 0 {
 		d.Coeff.Quo(d.Coeff.Mul(&a.Coeff, sqltype.PowerOfTen(shift)), &b.Coeff)
@@ -27,9 +28,10 @@ func quotient(d, a, b *apd.Decimal, scale int) {
 	d.Exponent, d.Negative = int32(-scale), a.Negative != b.Negative && !d.IsZero()
 }
 
-// readingDecimals builds a function that rounds its first argument to some decimals. One more of them
-// decides that as well as all would, so a quotient or a product is compiled to keep no more.
-func (s site) readingDecimals(decimals int, build builder) *Expr {
+// readingDecimals binds a function that rounds its first argument to some decimals. One further decimal is enough to
+// round correctly. So if the argument is a quotient or a product, it is compiled to compute no more than that, which
+// usually lets it fit a word.
+func (s callSite) readingDecimals(decimals int, build builder) *Expr {
 	e := build(s)
 	if e.Op == OpCall {
 		e.shortcut = func(args []*Expr) *Expr {
@@ -37,17 +39,20 @@ func (s site) readingDecimals(decimals int, build builder) *Expr {
 			if first.withDecimals == nil || first.Type.HeldScale() <= decimals+1 {
 				return nil
 			}
-			return build(s.with(s.name, args...).withArgument(0, first.withDecimals(first.Args, decimals+1)))
+			return build(s.subcall(s.name, args...).withArgument(0, first.withDecimals(first.Args, decimals+1)))
 		}
 	}
 	return e
 }
 
-// ownScale is the number of decimals that MySQL holds for a value, which can be fewer than its type has. Where c
-// is true, IF(c, 1, 0.1234567) has none, so that a third of it is worked out to 9 and shown as 0.33333333300.
+// ownScale is the number of decimals that MySQL holds for one value, which can be fewer than the value's type has. It
+// matters because it decides how many decimals a division computes. IF(c, 1, 0.1234567) has a type with seven decimals,
+// but where c is true its value has none. Divided by 3, that value is computed to nine decimals and shown with eleven,
+// as 0.33333333300.
 type ownScale struct {
+	// least is the smallest number of decimals that any row can have.
 	least int
-	// ofRow makes an expression for the number. It is nil if that is always least.
+	// ofRow makes an expression that computes the number for each row. It is nil if the number is always least.
 	ofRow func() *Expr
 }
 
@@ -61,7 +66,7 @@ func (o ownScale) expr() *Expr {
 func (e *Expr) ownScale() ownScale {
 	t := e.Type
 	switch {
-	case temporal(t.Class()) && t.Scale > 0:
+	case isTemporal(t.Class()) && t.Scale > 0:
 		return ownScale{least: 6}
 	case t.Kind != sqltype.KindDecimal || e.Op != OpCall:
 		return ownScale{least: t.HeldScale() - e.padding}
@@ -98,15 +103,16 @@ func combinedScale(args []*Expr, combine func(a, b int) int) ownScale {
 	combined := ownScale{least: combine(a.least, b.least)}
 	if a.ofRow != nil || b.ofRow != nil {
 		combined.ofRow = func() *Expr {
-			return anyEnv.site("decimals", a.expr(), b.expr()).pure(sqltype.Int64, func(v *values) sqltype.Value {
-				return sqltype.WordValue(int64(combine(v.small(0), v.small(1))))
+			return anyEnv.site("decimals", a.expr(), b.expr()).perRow(sqltype.Int64, func(v *rowArgs) sqltype.Value {
+				return sqltype.WordValue(int64(combine(v.clampedInt(0), v.clampedInt(1))))
 			})
 		}
 	}
 	return combined
 }
 
-// chosenScale is that of the first result whose condition holds, or else of the last.
+// chosenScale returns the ownScale of a choice: that of the first result whose condition holds, or else that of the
+// last result.
 func chosenScale(results []*Expr, condition func(i int) *Expr) ownScale {
 	scales, least, most := make([]ownScale, len(results)), maxHeldScale, 0
 	for i, result := range results {
@@ -127,35 +133,36 @@ func chosenScale(results []*Expr, condition func(i int) *Expr) ownScale {
 	}}
 }
 
-// maxRetraced is the most divisions within the operands of one whose own scales are found. That
-// evaluates parts of them again, and so would double the work at each level.
+// maxRetraced limits the divisions inside the operands of a division whose ownScale is computed for each row. That
+// evaluates parts of the operands again, which would double the work at each level of nesting.
 const maxRetraced = 4
 
-// cutToOwnScale is a division with only the decimals that MySQL works out, or nil if its type holds no more.
-func (s site) cutToOwnScale(t sqltype.Type) *Expr {
+// truncateToOwnScale returns a division that keeps only the decimals that MySQL computes for each row. It returns nil
+// if the type holds no more than those anyway.
+func (s callSite) truncateToOwnScale(t sqltype.Type) *Expr {
 	scale, divisions := combinedScale(s.args, quotientScale), 0
-	tooDear := func(e *Expr) bool {
+	tooCostly := func(e *Expr) bool {
 		divisions += int(bit(e.isCall("/")))
 		return e.Volatile || divisions > maxRetraced
 	}
-	if scale.least >= t.HeldScale() || s.args[0].Contains(tooDear) || s.args[1].Contains(tooDear) {
+	if scale.least >= t.HeldScale() || s.args[0].Contains(tooCostly) || s.args[1].Contains(tooCostly) {
 		return nil
 	}
-	return s.with("truncate", division.decimalCall(s, t), scale.expr()).withLoop(func(c *lifted, rows []int32) {
+	return s.subcall("truncate", division.decimalCall(s, t), scale.expr()).withLoop(func(c *callEvaluator, rows []int32) {
 		copyWords(c, rows)
 		for _, row := range rows {
 			if dropped := t.HeldScale() - int(c.vectors[1].Words[row]); dropped >= len(powersOfTen) {
-				c.leave(row)
+				c.fallBack(row)
 			} else if dropped > 0 {
 				c.result.Words[row] -= c.result.Words[row] % powersOfTen[dropped]
 			}
 		}
-	}).pure(t, func(v *values) sqltype.Value {
-		return decimalValue(t, sqltype.Round(v.decimal(0), v.small(1), apd.RoundDown))
+	}).perRow(t, func(v *rowArgs) sqltype.Value {
+		return decimalValue(t, sqltype.Round(v.decimal(0), v.clampedInt(1), apd.RoundDown))
 	})
 }
 
-// paddingOfResult is how many zeros a call on constants gives beyond its own scale.
+// paddingOfResult returns, for a call on constants, how many decimals of its type are beyond its ownScale.
 func (e *Expr) paddingOfResult() int {
 	if e.Type.Kind != sqltype.KindDecimal {
 		return 0

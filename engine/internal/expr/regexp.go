@@ -12,14 +12,16 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// regexpSearch is a REGEXP function's pattern and subject, which is split where the search starts.
+// regexpSearch is the pattern and the subject of a REGEXP function. The subject is split at the position where the
+// search starts, into skipped and text.
 type regexpSearch struct {
 	*regex.Pattern
 	skipped, text string
 }
 
-// searching makes a REGEXP function. positionAt and optionsAt are places of optional arguments.
-func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*values, regexpSearch) (sqltype.Value, error)) *Expr {
+// searching binds a REGEXP function. positionAt and optionsAt are the indexes of its optional arguments for the start
+// position and the match type.
+func (s callSite) searching(t sqltype.Type, positionAt, optionsAt int, find func(*rowArgs, regexpSearch) (sqltype.Value, error)) *Expr {
 	c := s.collation(s.args[:2]...)
 	if c.units() == octets {
 		return s.refuse("Character set 'binary' cannot be used in %s: first CONVERT(… USING utf8mb4)", s.name)
@@ -28,11 +30,11 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 	if c.IgnoresCase() {
 		defaults = "i"
 	}
-	return s.perWorker(t, func() compute {
+	return s.perRowWithState(t, func() rowFunc {
 		var lastSource, lastOptions lastText
 		var pattern *regex.Pattern
 		var invalid error
-		return func(v *values) (sqltype.Value, error) {
+		return func(v *rowArgs) (sqltype.Value, error) {
 			text, source, options := v.text(0), v.text(1), ""
 			if optionsAt < v.count() {
 				options = v.text(optionsAt)
@@ -45,7 +47,7 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 					return sqltype.NullValue, err
 				}
 			}
-			position := v.smallOr(positionAt, 1)
+			position := v.clampedIntOr(positionAt, 1)
 			switch {
 			case invalid != nil:
 				return sqltype.NullValue, invalid
@@ -60,7 +62,8 @@ func (s site) searching(t sqltype.Type, positionAt, optionsAt int, find func(*va
 	})
 }
 
-// compilePattern does not wait for a long pattern once the context has ended, since Go's compiler cannot be interrupted.
+// compilePattern compiles a regular expression. Go's compiler cannot be interrupted, so a long pattern is compiled in a
+// goroutine that is abandoned if the context ends.
 func compilePattern(ctx context.Context, source, options string) (*regex.Pattern, error) {
 	const short = 256
 	if len(source) <= short {
@@ -81,11 +84,11 @@ func compilePattern(ctx context.Context, source, options string) (*regex.Pattern
 	}
 }
 
-// hasCapital tells whether ignoring case could change a match.
+// hasCapital tells whether a text has a capital letter, without which ignoring case cannot change a match.
 func hasCapital(text string) bool { return strings.ContainsFunc(text, unicode.IsUpper) }
 
-// occurrence is the nth match, or nil.
-func (f regexpSearch) occurrence(v *values, n int) (regex.Match, error) {
+// occurrence returns the nth match, or nil.
+func (f regexpSearch) occurrence(v *rowArgs, n int) (regex.Match, error) {
 	for match, err := range f.All(&v.check, f.text) {
 		if n--; n <= 0 || err != nil {
 			return match, err
@@ -94,19 +97,19 @@ func (f regexpSearch) occurrence(v *values, n int) (regex.Match, error) {
 	return nil, nil
 }
 
-func regexpLike(s site) *Expr {
-	return s.searching(sqltype.Boolean, 3, 2, func(v *values, f regexpSearch) (sqltype.Value, error) {
+func regexpLike(s callSite) *Expr {
+	return s.searching(sqltype.Boolean, 3, 2, func(v *rowArgs, f regexpSearch) (sqltype.Value, error) {
 		return sqltype.BoolValue(f.Matches(&v.check, f.text)), nil
 	})
 }
 
-func regexpInstr(s site) *Expr {
-	return s.searching(sqltype.Int64, 2, 5, func(v *values, f regexpSearch) (sqltype.Value, error) {
-		end := v.smallOr(4, 0)
+func regexpInstr(s callSite) *Expr {
+	return s.searching(sqltype.Int64, 2, 5, func(v *rowArgs, f regexpSearch) (sqltype.Value, error) {
+		end := v.clampedIntOr(4, 0)
 		if end != 0 && end != 1 {
 			return sqltype.NullValue, errors.New("Incorrect arguments to regexp_instr: return_option must be 1 or 0")
 		}
-		match, err := f.occurrence(v, v.smallOr(3, 1))
+		match, err := f.occurrence(v, v.clampedIntOr(3, 1))
 		if match == nil {
 			return countValue(0), err
 		}
@@ -114,9 +117,9 @@ func regexpInstr(s site) *Expr {
 	})
 }
 
-func regexpSubstr(s site) *Expr {
-	return s.searching(s.collation(s.args[:2]...).textType(), 2, 4, func(v *values, f regexpSearch) (sqltype.Value, error) {
-		match, err := f.occurrence(v, v.smallOr(3, 1))
+func regexpSubstr(s callSite) *Expr {
+	return s.searching(s.collation(s.args[:2]...).textType(), 2, 4, func(v *rowArgs, f regexpSearch) (sqltype.Value, error) {
+		match, err := f.occurrence(v, v.clampedIntOr(3, 1))
 		if match == nil {
 			return sqltype.NullValue, err
 		}
@@ -124,10 +127,10 @@ func regexpSubstr(s site) *Expr {
 	})
 }
 
-func regexpReplace(s site) *Expr {
+func regexpReplace(s callSite) *Expr {
 	t := s.collation(s.args[:2]...).textType()
-	return s.amplifyingUnless(s.isShort(2)).searching(t, 3, 5, func(v *values, f regexpSearch) (sqltype.Value, error) {
-		replacement, only, count := v.text(2), v.smallOr(4, 0), 0
+	return s.amplifyingUnless(s.isShort(2)).searching(t, 3, 5, func(v *rowArgs, f regexpSearch) (sqltype.Value, error) {
+		replacement, only, count := v.text(2), v.clampedIntOr(4, 0), 0
 		result, done := append(v.buffer(), f.skipped...), 0
 		for match, err := range f.All(&v.check, f.text) {
 			if count++; err == nil && (count < only || f.text == "") {
@@ -136,7 +139,7 @@ func regexpReplace(s site) *Expr {
 			if err == nil {
 				result, err = f.expand(append(result, f.text[done:match[0]]...), replacement, match)
 			}
-			if err != nil || len(result) > maxText {
+			if err != nil || len(result) > MaxResult {
 				return tooLong, err
 			}
 			if done = match[1]; only != 0 || v.check.Stopped(len(replacement)) {
@@ -147,10 +150,10 @@ func regexpReplace(s site) *Expr {
 	})
 }
 
-// expand appends a replacement, in which $1 is a group and a backslash quotes.
+// expand appends the replacement for a match. In it, $1 stands for a group, and a backslash escapes the next character.
 func (f regexpSearch) expand(dst []byte, replacement string, match regex.Match) ([]byte, error) {
 	isDigit := func(i int) bool { return i < len(replacement) && replacement[i]-'0' < 10 }
-	for i := 0; i < len(replacement) && len(dst) <= maxText; i++ {
+	for i := 0; i < len(replacement) && len(dst) <= MaxResult; i++ {
 		switch c := replacement[i]; c {
 		case '\\':
 			if i++; i < len(replacement) {

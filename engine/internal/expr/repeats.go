@@ -8,18 +8,20 @@ import (
 )
 
 const (
-	// recentBits sizes the table of recent rows.
+	// recentBits is the logarithm of the size of the hash table of recent rows.
 	recentBits = 8
-	// After a batch with few repeats, so many are not searched.
+	// batchesSkipped is how many batches are not searched after a batch that had few repeats.
 	batchesSkipped = 15
 	// minSearched is the fewest rows that are worth searching.
 	minSearched = 8
 )
 
-// repeatFinder finds the rows of a batch whose arguments are identical to those of an earlier row, so that a
-// function is computed once for both. It goes by words and tags, and may miss some.
+// repeatFinder finds the rows of a batch whose arguments are identical to those of an earlier row, so that a function
+// is computed once for all of them. It compares only words and tags, and remembers few rows, so it may miss some
+// repeats.
 type repeatFinder struct {
-	// Each of repeats is identical to the row at the same place in originals, which is one of distinct.
+	// distinct has the rows to compute. The row repeats[i] has the same arguments as the row originals[i], which is in
+	// distinct.
 	distinct, repeats, originals []int32
 	hashes                       []int64
 	skipped                      int
@@ -47,13 +49,13 @@ func (f *repeatFinder) split(args []*vector.Vector, varying []int, rows []int32)
 	return f.distinct
 }
 
-// goldenRatio spreads a word over the high bits of its product.
+// goldenRatio is the multiplier of Fibonacci hashing, which spreads a word's bits over the high bits of the product.
 const goldenRatio = 0x9E3779B97F4A7C15
 
 func (f *repeatFinder) splitByWords(words []int64, rows []int32) {
 	room := func(s []int32) []int32 { return slices.Grow(s[:0], len(rows))[:len(rows)] }
 	distinct, repeats, originals := room(f.distinct), room(f.repeats), room(f.originals)
-	var recent [1 << recentBits]int32 // by a hash of its word, the last row that was no repeat
+	var recent [1 << recentBits]int32 // for each hash of a word, the latest distinct row
 	for slot := range recent {
 		recent[slot] = rows[0]
 	}
@@ -83,7 +85,8 @@ func (f *repeatFinder) hash(args []*vector.Vector, varying []int, rows []int32) 
 	return hashes
 }
 
-// verify takes back the repeats that only have the hash of their original.
+// verify moves to distinct the supposed repeats whose arguments differ from their original's, although the hashes are
+// equal.
 func (f *repeatFinder) verify(args []*vector.Vector, varying []int) {
 	for _, i := range varying {
 		words, tags, count := args[i].Words, args[i].Tags, 0

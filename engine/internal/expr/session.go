@@ -13,16 +13,16 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// addSessionFunctions lists those that read the session, or give a new value each time.
+// addSessionFunctions adds the functions that read the session, and those that give a new value at each call.
 func addSessionFunctions(add adder) {
-	add("connection_id", 0, 0, func(s site) *Expr { return Constant(sqltype.Uint64, sqltype.WordValue(s.env.ConnectionID)) })
+	add("connection_id", 0, 0, func(s callSite) *Expr { return Constant(sqltype.Uint64, sqltype.WordValue(s.env.ConnectionID)) })
 	add("database schema", 0, 0, currentDatabase)
-	add("version", 0, 0, func(s site) *Expr { return s.env.TextLiteral(s.env.Version) })
-	add("user session_user system_user", 0, 0, func(s site) *Expr { return s.env.TextLiteral(s.env.User) })
-	add("current_user", 0, 0, func(s site) *Expr { return s.env.TextLiteral(s.env.CurrentUser) })
-	add("current_role", 0, 0, func(s site) *Expr { return s.env.TextLiteral("NONE") })
-	add("found_rows", 0, 0, func(s site) *Expr { return Integer(s.env.FoundRows) })
-	add("row_count", 0, 0, func(s site) *Expr { return Integer(s.env.RowCount) })
+	add("version", 0, 0, func(s callSite) *Expr { return s.env.TextLiteral(s.env.Version) })
+	add("user session_user system_user", 0, 0, func(s callSite) *Expr { return s.env.TextLiteral(s.env.User) })
+	add("current_user", 0, 0, func(s callSite) *Expr { return s.env.TextLiteral(s.env.CurrentUser) })
+	add("current_role", 0, 0, func(s callSite) *Expr { return s.env.TextLiteral("NONE") })
+	add("found_rows", 0, 0, func(s callSite) *Expr { return Integer(s.env.FoundRows) })
+	add("row_count", 0, 0, func(s callSite) *Expr { return Integer(s.env.RowCount) })
 	add("last_insert_id", 0, 1, lastInsertID)
 	add("rand", 0, 1, random)
 	add("random_bytes", 1, 1, randomBytes)
@@ -31,14 +31,14 @@ func addSessionFunctions(add adder) {
 	add("sleep", 1, 1, sleep)
 }
 
-func currentDatabase(s site) *Expr {
+func currentDatabase(s callSite) *Expr {
 	if s.env.Database == "" {
 		return Null(s.connectionText())
 	}
 	return s.env.TextLiteral(s.env.Database)
 }
 
-func lastInsertID(s site) *Expr {
+func lastInsertID(s callSite) *Expr {
 	if len(s.args) == 0 {
 		return Constant(sqltype.Uint64, sqltype.WordValue(s.env.LastInsertID))
 	}
@@ -46,22 +46,22 @@ func lastInsertID(s site) *Expr {
 	if id.IsNull() || !s.class(0).Integral() || id.Word < 0 {
 		return s.refuse("LAST_INSERT_ID takes only a constant integer, from 0")
 	}
-	return s.volatile().pure(sqltype.Uint64, func(v *values) sqltype.Value {
+	return s.volatile().perRow(sqltype.Uint64, func(v *rowArgs) sqltype.Value {
 		v.env.SetLastInsertID(id.Word)
 		return id
 	})
 }
 
-func random(s site) *Expr {
+func random(s callSite) *Expr {
 	if len(s.args) > 0 {
 		return s.refuse("RAND with a seed is not supported: for a repeatable sample, use CRC32(key) %% 100 < 10")
 	}
-	return s.volatile().pure(sqltype.Float64, func(*values) sqltype.Value { return sqltype.DoubleValue(rand.Float64()) })
+	return s.volatile().perRow(sqltype.Float64, func(*rowArgs) sqltype.Value { return sqltype.DoubleValue(rand.Float64()) })
 }
 
-func randomBytes(s site) *Expr {
-	return s.numeric().volatile().checked(bytesType(), func(v *values) (sqltype.Value, error) {
-		length := v.small(0)
+func randomBytes(s callSite) *Expr {
+	return s.hexAsNumbers().volatile().perRowOrError(bytesType(), func(v *rowArgs) (sqltype.Value, error) {
+		length := v.clampedInt(0)
 		if length < 1 || length > 1024 {
 			return sqltype.NullValue, errors.New("length value is out of range in 'random_bytes': it takes 1 to 1024")
 		}
@@ -71,8 +71,8 @@ func randomBytes(s site) *Expr {
 	})
 }
 
-func randomUUID(s site) *Expr {
-	return s.volatile().pure(s.connectionText(), func(*values) sqltype.Value { return sqltype.TextValue(uuid.NewString()) })
+func randomUUID(s callSite) *Expr {
+	return s.volatile().perRow(s.connectionText(), func(*rowArgs) sqltype.Value { return sqltype.TextValue(uuid.NewString()) })
 }
 
 // As in MySQL, UUID_SHORT counts up from the second in which the process started.
@@ -81,12 +81,12 @@ var (
 	shortUUIDs     atomic.Int64
 )
 
-func shortUUID(s site) *Expr {
-	return s.volatile().pure(sqltype.Uint64, func(*values) sqltype.Value { return sqltype.WordValue(firstShortUUID + shortUUIDs.Add(1)) })
+func shortUUID(s callSite) *Expr {
+	return s.volatile().perRow(sqltype.Uint64, func(*rowArgs) sqltype.Value { return sqltype.WordValue(firstShortUUID + shortUUIDs.Add(1)) })
 }
 
-func sleep(s site) *Expr {
-	return s.numeric().takingNulls().volatile().checked(sqltype.Int64, func(v *values) (sqltype.Value, error) {
+func sleep(s callSite) *Expr {
+	return s.hexAsNumbers().takingNulls().volatile().perRowOrError(sqltype.Int64, func(v *rowArgs) (sqltype.Value, error) {
 		seconds := -1.0
 		if !v.at(0).IsNull() {
 			seconds = v.double(0)

@@ -13,44 +13,47 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// site is one place in a statement where an operator or function is used.
-type site struct {
+// callSite is a call of an operator or a function that is being bound. It is passed by value, and its methods return
+// modified copies, so that a builder can chain them: s.takingNulls().perRow(…).
+type callSite struct {
 	env  *Env
 	name string
 	args []*Expr
-	// err is the first refusal at this site or any made from it.
+	// err points to the first error in binding this call or any call that it expands to.
 	err *error
 	callOptions
 }
 
-// callOptions say how a function of one row is run.
+// callOptions say how callEvaluator runs a row function. The methods of callSite that set them explain each.
 type callOptions struct {
 	takesNulls, amplifies, isVolatile bool
-	loop                              loop
-	newLoop                           func() loop
+	loop                              fastLoop
+	newLoop                           func() fastLoop
 	variant                           string
 }
 
-// builder binds a function at a site, whose list of arguments it may change.
-type builder = func(site) *Expr
+// builder binds one function at a call site. It may change the site's list of arguments in place.
+type builder = func(callSite) *Expr
 
-func (env *Env) site(name string, args ...*Expr) site {
-	return site{env: env, name: name, args: args, err: new(error)}
+func (env *Env) site(name string, args ...*Expr) callSite {
+	return callSite{env: env, name: name, args: args, err: new(error)}
 }
 
-// with is another use, from which this site's expression is made.
-func (s site) with(name string, args ...*Expr) site {
-	return site{env: s.env, name: name, args: args, err: s.err}
+// subcall returns the site of another call that this call expands to. It shares this site's error, and none of its
+// options.
+func (s callSite) subcall(name string, args ...*Expr) callSite {
+	return callSite{env: s.env, name: name, args: args, err: s.err}
 }
 
-// conversion is the site of an implicit conversion. The variant tells it from others to the same type.
-func (s site) conversion(variant string, e *Expr) site {
-	s = s.with("", e)
+// conversion returns the site of an implicit conversion of e. The variant tells it apart from other conversions to the
+// same type.
+func (s callSite) conversion(variant string, e *Expr) callSite {
+	s = s.subcall("", e)
 	s.variant = variant
 	return s
 }
 
-func (s site) withArgument(i int, e *Expr) site {
+func (s callSite) withArgument(i int, e *Expr) callSite {
 	if s.args[i] != e {
 		s.args = slices.Clone(s.args)
 		s.args[i] = e
@@ -58,44 +61,45 @@ func (s site) withArgument(i int, e *Expr) site {
 	return s
 }
 
-// takingNulls is for a function that is not simply NULL when an argument is.
-func (s site) takingNulls() site {
+// takingNulls makes the row function get NULL arguments too. Otherwise the result is NULL whenever an argument is.
+func (s callSite) takingNulls() callSite {
 	s.takesNulls = true
 	return s
 }
 
-// amplifying is for a function whose result can be far longer than its arguments.
-func (s site) amplifying() site {
+// amplifying marks a function whose result can be far longer than its arguments. See Expr.Amplifies.
+func (s callSite) amplifying() callSite {
 	s.amplifies = true
 	return s
 }
 
-// volatile is for a function that must be called exactly once for each row.
-func (s site) volatile() site {
+// volatile marks a function that must be called exactly once for each row.
+func (s callSite) volatile() callSite {
 	s.isVolatile = true
 	return s
 }
 
-// withLoop gives the function a faster form. Nil gives it none.
-func (s site) withLoop(fast loop) site {
+// withLoop gives the function a fast loop, which may be nil.
+func (s callSite) withLoop(fast fastLoop) callSite {
 	s.loop = fast
 	return s
 }
 
-// withLoopPerWorker is withLoop for a loop with state.
-func (s site) withLoopPerWorker(newLoop func() loop) site {
+// withLoopPerWorker is like withLoop, for a loop with state, of which each worker needs its own.
+func (s callSite) withLoopPerWorker(newLoop func() fastLoop) callSite {
 	s.newLoop = newLoop
 	return s
 }
 
-// refuse fails the statement. It returns a stand-in, so that callers need not check.
-func (s site) refuse(format string, args ...any) *Expr {
+// refuse records an error, which Env.bind returns once the builder is done. It returns a NULL constant, so that the
+// builder can carry on without checking.
+func (s callSite) refuse(format string, args ...any) *Expr {
 	*s.err = cmp.Or(*s.err, fmt.Errorf(format, args...))
 	return null()
 }
 
-// fail is refuse with MySQL's number for the error.
-func (s site) fail(code int, format string, args ...any) *Expr {
+// fail is like refuse, with one of MySQL's error numbers.
+func (s callSite) fail(code int, format string, args ...any) *Expr {
 	return s.refuse("%w", Errorf(code, format, args...))
 }
 
@@ -104,11 +108,11 @@ func Errorf(code int, format string, args ...any) error {
 	return vitess.NewSQLError(code, vitess.SSUnknownSQLState, format, args...)
 }
 
-func (s site) typ(i int) sqltype.Type    { return s.args[i].Type }
-func (s site) class(i int) sqltype.Class { return s.args[i].Type.Class() }
-func (s site) isColumn(i int) bool       { return s.args[i].Op == OpColumn }
+func (s callSite) typ(i int) sqltype.Type    { return s.args[i].Type }
+func (s callSite) class(i int) sqltype.Class { return s.args[i].Type.Class() }
+func (s callSite) isColumn(i int) bool       { return s.args[i].Op == OpColumn }
 
-func (s site) everyPlace() []int {
+func (s callSite) allIndexes() []int {
 	places := make([]int, len(s.args))
 	for i := range places {
 		places[i] = i
@@ -116,49 +120,54 @@ func (s site) everyPlace() []int {
 	return places
 }
 
-// constant is argument i's value, if it is known now, and otherwise NULL.
-func (s site) constant(i int) (v sqltype.Value, known bool) {
+// constant returns argument i's value if the argument is a constant, and otherwise NULL.
+func (s callSite) constant(i int) (v sqltype.Value, known bool) {
 	if s.args[i].Op != OpConstant {
 		return sqltype.NullValue, false
 	}
 	return s.args[i].Value, true
 }
 
-// hasValue tells whether argument i is a constant other than NULL.
-func (s site) hasValue(i int) bool {
+// isNonNullConstant tells whether argument i is a constant other than NULL.
+func (s callSite) isNonNullConstant(i int) bool {
 	v, _ := s.constant(i)
 	return !v.IsNull()
 }
 
-// constants reads the arguments that are constants, and raises no warning. The others are NULL.
-func (s site) constants() *values {
-	v := &values{env: s.env, types: s.operands(), args: make([]sqltype.Value, len(s.args)), quiet: true}
+// constants returns the arguments as one row, so that a builder can read the constant ones. The other arguments are
+// NULL, and no warning is raised.
+func (s callSite) constants() *rowArgs {
+	v := &rowArgs{env: s.env, types: s.operands(), args: make([]sqltype.Value, len(s.args)), quiet: true}
 	for i := range s.args {
 		v.args[i], _ = s.constant(i)
 	}
 	return v
 }
 
-// pure makes a function that cannot fail. Unless the site takes NULLs, it is NULL when any argument is.
-func (s site) pure(t sqltype.Type, compute func(v *values) sqltype.Value) *Expr {
-	return s.checked(t, func(v *values) (sqltype.Value, error) { return compute(v), nil })
+// perRow binds a row function that cannot fail, and whose result has the type t.
+func (s callSite) perRow(t sqltype.Type, compute func(v *rowArgs) sqltype.Value) *Expr {
+	return s.perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) { return compute(v), nil })
 }
 
-// checked is pure for a function that can fail.
-func (s site) checked(t sqltype.Type, f compute) *Expr { return s.perWorker(t, shared(f)) }
-
-func shared(f compute) func() compute { return func() compute { return f } }
-
-// perWorker is checked for a function with state, such as a compiled pattern, of which each worker has its own.
-func (s site) perWorker(t sqltype.Type, newCompute func() compute) *Expr {
-	return s.fold(s.unfolded(t, newCompute))
+// perRowOrError binds a row function that can fail.
+func (s callSite) perRowOrError(t sqltype.Type, f rowFunc) *Expr {
+	return s.perRowWithState(t, stateless(f))
 }
 
-func (s site) unfolded(t sqltype.Type, newCompute func() compute) *Expr {
+func stateless(f rowFunc) func() rowFunc { return func() rowFunc { return f } }
+
+// perRowWithState binds a row function that has state, such as a compiled pattern. newCompute is called once for each
+// worker.
+func (s callSite) perRowWithState(t sqltype.Type, newCompute func() rowFunc) *Expr {
+	return s.fold(s.perRowUnfolded(t, newCompute))
+}
+
+// perRowUnfolded is like perRowWithState, but does not evaluate a call on constants.
+func (s callSite) perRowUnfolded(t sqltype.Type, newCompute func() rowFunc) *Expr {
 	types := s.operands()
 	e := s.node(t, func(args []Evaluator) Evaluator {
-		c := &lifted{
-			values:      values{env: s.env, types: types, args: make([]sqltype.Value, len(args)), check: interrupt.On(s.env.Context)},
+		c := &callEvaluator{
+			rowArgs:     rowArgs{env: s.env, types: types, args: make([]sqltype.Value, len(args)), check: interrupt.On(s.env.Context)},
 			callOptions: s.callOptions, name: s.name, textual: t.Textual(), compute: newCompute(),
 			evaluators: args, vectors: make([]*vector.Vector, len(args)),
 		}
@@ -178,8 +187,8 @@ func (s site) unfolded(t sqltype.Type, newCompute func() compute) *Expr {
 	return e
 }
 
-// node makes the site's call from a kernel that evaluates the arguments itself.
-func (s site) node(t sqltype.Type, kernel func(args []Evaluator) Evaluator) *Expr {
+// node makes the site's call from a kernel, whose evaluator is responsible for evaluating the arguments.
+func (s callSite) node(t sqltype.Type, kernel func(args []Evaluator) Evaluator) *Expr {
 	e := &Expr{
 		Op: OpCall, Type: t, Nullable: true, Name: s.name, Args: slices.Clone(s.args),
 		Volatile: s.isVolatile, kernel: kernel, variant: s.variant,
@@ -188,32 +197,33 @@ func (s site) node(t sqltype.Type, kernel func(args []Evaluator) Evaluator) *Exp
 	return e
 }
 
-// longConstant is the length of a constant of which a batch of copies would be large.
+// longConstant is the length above which a batch full of copies of a constant would take too much memory.
 const longConstant = 4 << 10
 
 func (e *Expr) copiesLongConstant() bool {
 	return e.Type.Textual() && slices.ContainsFunc(e.Args, (*Expr).IsLongConstant)
 }
 
-// IsLongConstant tells whether the expression is a constant of which a batch of copies would be large.
+// IsLongConstant tells whether the expression is a constant so long that a batch of copies would be large.
 func (e *Expr) IsLongConstant() bool { return len(e.Value.Text) > longConstant }
 
-// fold evaluates a call on constants now.
-func (s site) fold(e *Expr) *Expr {
+// fold replaces a call on constants by its value.
+func (s callSite) fold(e *Expr) *Expr {
 	if *s.err != nil {
 		return e
 	}
 	folded := e.folded()
 	if e.Type.Class() == sqltype.Double && math.Abs(folded.Value.Double()) >= 1<<63 {
-		return e // withinBigint must see that it was computed.
+		return e // It stays a call, because withinBigint treats a computed DOUBLE differently from a literal.
 	}
 	return folded
 }
 
-// maxFolded keeps a plan from holding many long strings.
+// maxFolded is the longest result that is folded, so that a plan does not hold many long strings.
 const maxFolded = 1 << 20
 
-// folded is a call's value if all its arguments are constants. One that fails is left to fail when it is run.
+// folded returns a call's value as a constant if all its arguments are constants, and otherwise the call itself. A call
+// that fails is not folded, so that it fails only if a row reaches it.
 func (e *Expr) folded() *Expr {
 	if e.Op != OpCall || e.Volatile || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op != OpConstant }) {
 		return e
@@ -227,9 +237,10 @@ func (e *Expr) folded() *Expr {
 	return constant
 }
 
-// Folded is e with a constant for each call whose arguments are, or so become, constants.
+// Folded folds the calls on constants throughout e, from the bottom up. It is for an expression in which a column or a
+// subquery has been replaced by a constant.
 func (env *Env) Folded(e *Expr) *Expr {
-	if args := mapped(e.Args, env.Folded); !slices.Equal(args, e.Args) {
+	if args := mapExprs(e.Args, env.Folded); !slices.Equal(args, e.Args) {
 		e = new(*e)
 		e.Args = args
 	}

@@ -12,15 +12,15 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// A shape is stored as its reference system (SRID) in 4 bytes, and then WKB. In WGS 84, the
-// longitude is stored first, but the latitude comes first in WKT, in WKB and for ST_X.
+// A shape is stored as its reference system (SRID) in 4 bytes, followed by WKB. In WGS 84 the longitude is stored
+// first, but the latitude comes first in the WKT and WKB that functions read and write, and is what ST_X returns.
 const wgs84, webMercator = 4326, 3857
 
 var (
-	// The order of the axes depends on the reference system, and is known for these.
+	// knownSystems are the reference systems whose order of axes we know.
 	knownSystems  = []uint32{0, webMercator, wgs84}
 	planarSystems = []uint32{0, webMercator}
-	// anySystem allows all.
+	// anySystem is the empty list, which allows every system.
 	anySystem []uint32
 )
 
@@ -33,11 +33,11 @@ type shape struct {
 func addSpatialFunctions(add adder) {
 	add("st_geometrytype", 1, 1, describeShape(anySystem, appendKindName))
 	add("st_astext st_aswkt", 1, 1, describeShape(knownSystems, func(g shape, dst []byte) []byte { return g.inAxisOrder().AppendWKT(dst) }))
-	add("st_asbinary st_aswkb", 1, 1, ofShape(bytesType(), knownSystems, func(v *values, g shape) (sqltype.Value, error) {
+	add("st_asbinary st_aswkb", 1, 1, ofShape(bytesType(), knownSystems, func(v *rowArgs, g shape) (sqltype.Value, error) {
 		return v.built(g.inAxisOrder().AppendWKB(v.buffer())), nil
 	}))
 	add("st_asgeojson", 1, 1, ofShape(sqltype.JSON, anySystem, geoJSON))
-	add("st_swapxy", 1, 1, ofShape(sqltype.Geometry, knownSystems, func(v *values, g shape) (sqltype.Value, error) {
+	add("st_swapxy", 1, 1, ofShape(sqltype.Geometry, knownSystems, func(v *rowArgs, g shape) (sqltype.Value, error) {
 		g.SwapAxes()
 		return g.value(v)
 	}))
@@ -61,10 +61,10 @@ func addSpatialFunctions(add adder) {
 	add("st_numinteriorrings st_numinteriorring", 1, 1, countParts(shape.holes))
 	add("st_numgeometries", 1, 1, countParts(shape.members))
 
-	numbered := func(v *values, _ int) int { return v.small(1) }
-	first := func(*values, int) int { return 1 }
+	numbered := func(v *rowArgs, _ int) int { return v.clampedInt(1) }
+	first := func(*rowArgs, int) int { return 1 }
 	add("st_startpoint", 1, 1, partOfShape(shape.points, first))
-	add("st_endpoint", 1, 1, partOfShape(shape.points, func(_ *values, count int) int { return count }))
+	add("st_endpoint", 1, 1, partOfShape(shape.points, func(_ *rowArgs, count int) int { return count }))
 	add("st_pointn", 2, 2, partOfShape(shape.points, numbered))
 	add("st_exteriorring", 1, 1, partOfShape(shape.rings, first))
 	add("st_interiorringn", 2, 2, partOfShape(shape.holes, numbered))
@@ -91,8 +91,8 @@ func checkSystem(systems []uint32, system int64) error {
 	return nil
 }
 
-// shape reads an argument, which must be in one of some reference systems.
-func (v *values) shape(i int, systems []uint32) (g shape, err error) {
+// shape reads argument i as a shape, which must be in one of the given reference systems.
+func (v *rowArgs) shape(i int, systems []uint32) (g shape, err error) {
 	stored := v.bytes(i, sqltype.BinaryCollation)
 	if g.Shape, err = geometry.ParseWKB(stored[min(len(stored), 4):]); err != nil {
 		return g, err
@@ -101,14 +101,15 @@ func (v *values) shape(i int, systems []uint32) (g shape, err error) {
 	return g, checkSystem(systems, int64(g.system))
 }
 
-func (g shape) value(v *values) (sqltype.Value, error) {
+func (g shape) value(v *rowArgs) (sqltype.Value, error) {
 	if g.system == wgs84 && g.Contains(func(p geometry.Position) bool { return math.Abs(p.X) > 180 || math.Abs(p.Y) > 90 }) {
 		return sqltype.NullValue, errors.New("a latitude or a longitude is out of range: in SRID 4326 the latitude comes first")
 	}
 	return v.built(g.AppendWKB(binary.LittleEndian.AppendUint32(v.buffer(), g.system))), nil
 }
 
-// inAxisOrder changes a shape, in place, between the stored order of the axes and its system's.
+// inAxisOrder converts a shape between the stored order of the axes and the order of its reference system, in either
+// direction. It changes the coordinates in place.
 func (g shape) inAxisOrder() shape {
 	if g.system == wgs84 {
 		g.SwapAxes()
@@ -116,9 +117,9 @@ func (g shape) inAxisOrder() shape {
 	return g
 }
 
-// spatial makes a function whose errors name it.
-func (s site) spatial(t sqltype.Type, result compute) *Expr {
-	return s.checked(t, func(v *values) (sqltype.Value, error) {
+// spatial binds a row function, and puts the function's name before its errors.
+func (s callSite) spatial(t sqltype.Type, result rowFunc) *Expr {
+	return s.perRowOrError(t, func(v *rowArgs) (sqltype.Value, error) {
 		value, err := result(v)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", s.name, err)
@@ -127,10 +128,10 @@ func (s site) spatial(t sqltype.Type, result compute) *Expr {
 	})
 }
 
-// ofShape makes a function whose first argument is a shape in one of some reference systems.
-func ofShape(t sqltype.Type, systems []uint32, result func(*values, shape) (sqltype.Value, error)) builder {
-	return func(s site) *Expr {
-		return s.spatial(t, func(v *values) (sqltype.Value, error) {
+// ofShape returns the builder of a function whose first argument is a shape in one of the given reference systems.
+func ofShape(t sqltype.Type, systems []uint32, result func(*rowArgs, shape) (sqltype.Value, error)) builder {
+	return func(s callSite) *Expr {
+		return s.spatial(t, func(v *rowArgs) (sqltype.Value, error) {
 			g, err := v.shape(0, systems)
 			if err != nil {
 				return sqltype.NullValue, err
@@ -141,8 +142,8 @@ func ofShape(t sqltype.Type, systems []uint32, result func(*values, shape) (sqlt
 }
 
 func describeShape(systems []uint32, appendText func(shape, []byte) []byte) builder {
-	return func(s site) *Expr {
-		return ofShape(s.connectionText(), systems, func(v *values, g shape) (sqltype.Value, error) { return v.built(appendText(g, v.buffer())), nil })(s)
+	return func(s callSite) *Expr {
+		return ofShape(s.connectionText(), systems, func(v *rowArgs, g shape) (sqltype.Value, error) { return v.built(appendText(g, v.buffer())), nil })(s)
 	}
 }
 
@@ -153,28 +154,28 @@ func appendKindName(g shape, dst []byte) []byte {
 	return append(dst, strings.ToUpper(g.Kind.String())...)
 }
 
-func geoJSON(v *values, g shape) (sqltype.Value, error) {
+func geoJSON(v *rowArgs, g shape) (sqltype.Value, error) {
 	if g.Contains(func(p geometry.Position) bool { return math.IsNaN(0*p.X + 0*p.Y) }) {
 		return sqltype.NullValue, errors.New("Invalid GIS data: a coordinate is not a finite number")
 	}
 	return v.built(g.AppendGeoJSON(v.buffer())), nil
 }
 
-// referenceSystem is ST_SRID, which with a second argument changes the system and keeps the coordinates.
-func referenceSystem(s site) *Expr {
+// referenceSystem binds ST_SRID. With a second argument, it changes the system and keeps the coordinates.
+func referenceSystem(s callSite) *Expr {
 	if len(s.args) == 1 {
 		return shapeNumber(sqltype.Int64, anySystem, func(g shape) (int, bool) { return int(g.system), true })(s)
 	}
-	return ofShape(sqltype.Geometry, anySystem, func(v *values, g shape) (sqltype.Value, error) {
-		if err := checkSystem(knownSystems, int64(v.small(1))); err != nil {
+	return ofShape(sqltype.Geometry, anySystem, func(v *rowArgs, g shape) (sqltype.Value, error) {
+		if err := checkSystem(knownSystems, int64(v.clampedInt(1))); err != nil {
 			return sqltype.NullValue, err
 		}
-		return shape{g.Shape, uint32(v.small(1))}.value(v)
+		return shape{g.Shape, uint32(v.clampedInt(1))}.value(v)
 	})(s)
 }
 
 func coordinate(geographic bool, read func(shape) float64) builder {
-	return ofShape(sqltype.Float64, knownSystems, func(_ *values, g shape) (sqltype.Value, error) {
+	return ofShape(sqltype.Float64, knownSystems, func(_ *rowArgs, g shape) (sqltype.Value, error) {
 		switch {
 		case g.Kind != geometry.Point:
 			return sqltype.NullValue, fmt.Errorf("the shape must be a point, and is a %s", g.Kind)
@@ -189,7 +190,7 @@ var errKindOfShape = errors.New("this kind of shape is not supported")
 
 func distance(a, b geometry.Position) float64 {
 	dx, dy := a.X-b.X, a.Y-b.Y
-	return math.Sqrt(float64(dx*dx) + float64(dy*dy)) // The conversions keep the sum from being fused.
+	return math.Sqrt(float64(dx*dx) + float64(dy*dy)) // The conversions keep the compiler from fusing the multiplication and the addition, which rounds differently.
 }
 
 func finiteLength(length float64) (sqltype.Value, error) {
@@ -199,7 +200,7 @@ func finiteLength(length float64) (sqltype.Value, error) {
 	return sqltype.DoubleValue(length), nil
 }
 
-func lineLength(_ *values, g shape) (sqltype.Value, error) {
+func lineLength(_ *rowArgs, g shape) (sqltype.Value, error) {
 	if g.Kind >= geometry.MultiPoint {
 		return sqltype.NullValue, errKindOfShape
 	}
@@ -213,7 +214,7 @@ func lineLength(_ *values, g shape) (sqltype.Value, error) {
 	return finiteLength(length)
 }
 
-func pointDistance(v *values, g shape) (sqltype.Value, error) {
+func pointDistance(v *rowArgs, g shape) (sqltype.Value, error) {
 	other, err := v.shape(1, planarSystems)
 	switch {
 	case err != nil:
@@ -226,9 +227,9 @@ func pointDistance(v *values, g shape) (sqltype.Value, error) {
 	return finiteLength(distance(g.Positions[0], other.Positions[0]))
 }
 
-// shapeNumber makes a function that is NULL for the shapes to which it does not apply.
+// shapeNumber returns the builder of a function that is NULL for the shapes to which it does not apply.
 func shapeNumber(t sqltype.Type, systems []uint32, measure func(shape) (n int, applies bool)) builder {
-	return ofShape(t, systems, func(_ *values, g shape) (sqltype.Value, error) {
+	return ofShape(t, systems, func(_ *rowArgs, g shape) (sqltype.Value, error) {
 		if n, applies := measure(g); applies {
 			return countValue(n), nil
 		}
@@ -243,7 +244,7 @@ func shapeTest(systems []uint32, test func(shape) (holds, applies bool)) builder
 	})
 }
 
-// partLister lists some parts of a shape, if it is of the kind that has them.
+// partLister lists some parts of a shape. applies is false if that kind of shape has no such parts.
 type partLister func(shape) (parts []geometry.Shape, applies bool)
 
 func (g shape) points() (points []geometry.Shape, applies bool) {
@@ -268,9 +269,9 @@ func countParts(list partLister) builder {
 	})
 }
 
-// partOfShape makes a function that chooses a part by its number from 1.
-func partOfShape(list partLister, choose func(v *values, count int) int) builder {
-	return ofShape(sqltype.Geometry, anySystem, func(v *values, g shape) (sqltype.Value, error) {
+// partOfShape returns the builder of a function that chooses a part by its number, which counts from 1.
+func partOfShape(list partLister, choose func(v *rowArgs, count int) int) builder {
+	return ofShape(sqltype.Geometry, anySystem, func(v *rowArgs, g shape) (sqltype.Value, error) {
 		parts, applies := list(g)
 		if n := choose(v, len(parts)); applies && n >= 1 && n <= len(parts) {
 			return shape{parts[n-1], g.system}.value(v)
@@ -279,16 +280,16 @@ func partOfShape(list partLister, choose func(v *values, count int) int) builder
 	})
 }
 
-func makePoint(s site) *Expr {
-	return s.spatial(sqltype.Geometry, func(v *values) (sqltype.Value, error) {
+func makePoint(s callSite) *Expr {
+	return s.spatial(sqltype.Geometry, func(v *rowArgs) (sqltype.Value, error) {
 		return shape{Shape: geometry.PointAt(geometry.Position{X: v.double(0), Y: v.double(1)})}.value(v)
 	})
 }
 
-// makeShape makes a function whose arguments are the parts.
+// makeShape returns the builder of a function such as LINESTRING, whose arguments are the parts of a new shape.
 func makeShape(kind geometry.Kind) builder {
-	return func(s site) *Expr {
-		return s.spatial(sqltype.Geometry, func(v *values) (sqltype.Value, error) {
+	return func(s callSite) *Expr {
+		return s.spatial(sqltype.Geometry, func(v *rowArgs) (sqltype.Value, error) {
 			parts := make([]geometry.Shape, v.count())
 			for i := range parts {
 				part, err := v.shape(i, []uint32{0})
@@ -306,11 +307,11 @@ func makeShape(kind geometry.Kind) builder {
 	}
 }
 
-// parsedShape makes a function that reads a shape of one kind, or with kind 0 of any.
+// parsedShape returns the builder of a function that parses a shape of one kind, or of any kind if kind is 0.
 func parsedShape(parse func(string) (geometry.Shape, error), kind geometry.Kind) builder {
-	return func(s site) *Expr {
-		return s.spatial(sqltype.Geometry, func(v *values) (sqltype.Value, error) {
-			system := v.smallOr(1, 0)
+	return func(s callSite) *Expr {
+		return s.spatial(sqltype.Geometry, func(v *rowArgs) (sqltype.Value, error) {
+			system := v.clampedIntOr(1, 0)
 			parsed, err := parse(v.text(0))
 			if err == nil && kind != 0 && parsed.Kind != kind {
 				err = fmt.Errorf("the shape must be a %s, and is a %s", kind, parsed.Kind)

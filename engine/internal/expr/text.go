@@ -19,9 +19,9 @@ func addTextFunctions(add adder) {
 	add("char_length character_length", 1, 1, charLength)
 	add("lower lcase", 1, 1, recased((*collation.Collation).AppendLower))
 	add("upper ucase", 1, 1, recased((*collation.Collation).AppendUpper))
-	add("left", 2, 2, slicing(left))
-	add("right", 2, 2, slicing(right))
-	add("substring substr mid", 2, 3, slicing(middle))
+	add("left", 2, 2, slicing(leftBounds))
+	add("right", 2, 2, slicing(rightBounds))
+	add("substring substr mid", 2, 3, slicing(substringBounds))
 	add("substring_index", 3, 3, ofText(substringIndex, 0))
 	add("ltrim", 1, 1, trim(true, false))
 	add("rtrim", 1, 1, trim(false, true))
@@ -51,16 +51,17 @@ func addTextFunctions(add adder) {
 	add("regexp_replace", 3, 6, regexpReplace)
 }
 
-// ofText makes a function whose result has the collation of the arguments at the given places.
-func ofText(compute func(v *values, u units) sqltype.Value, places ...int) builder {
-	return func(s site) *Expr {
+// ofText returns the builder of a string function whose result has the common collation of the arguments at the given
+// indexes.
+func ofText(compute func(v *rowArgs, u units) sqltype.Value, places ...int) builder {
+	return func(s callSite) *Expr {
 		var sources []*Expr
 		for _, place := range places {
 			sources = append(sources, s.args[place])
 		}
 		c := s.collation(sources...)
 		u, isUTF8 := c.units(), c.Charset.IsUTF8()
-		return s.encodedFor(c, places).checked(c.textType(), withStandIns(c, func(v *values) (sqltype.Value, error) {
+		return s.encodedFor(c, places).perRowOrError(c.textType(), withStandIns(c, func(v *rowArgs) (sqltype.Value, error) {
 			result := compute(v, u)
 			if !isUTF8 && result.Tag == sqltype.Plain {
 				result = c.FromExact(result.Text)
@@ -70,22 +71,22 @@ func ofText(compute func(v *values, u units) sqltype.Value, places ...int) build
 	}
 }
 
-// encodedFor turns text into its own character set's bytes where it meets a binary string.
-// An ENUM or SET is text only at the given places: elsewhere it may be a count.
-func (s site) encodedFor(c collated, places []int) site {
+// encodedFor converts text arguments to their bytes if the common collation c is binary. An ENUM or a SET is converted
+// only at the given indexes, since elsewhere it may serve as a count.
+func (s callSite) encodedFor(c collated, places []int) callSite {
 	for i, arg := range s.args {
 		if c.units() == octets && (s.class(i) == sqltype.Chars || s.class(i).Labelled() && slices.Contains(places, i)) {
-			s.args[i] = s.as(arg, c.textType())
+			s.args[i] = s.convert(arg, c.textType())
 		}
 	}
 	return s
 }
 
-// A function does not amplify if its constant arguments let it make a result no more than
-// smallGrowth times as long as another argument, or no longer than smallResult.
+// A function is not marked as amplifying if its constant arguments limit the result to smallGrowth times the length of
+// another argument, or to smallResult bytes.
 const smallGrowth, smallResult = 16, 1024
 
-func (s site) amplifyingUnless(bounded bool) site {
+func (s callSite) amplifyingUnless(bounded bool) callSite {
 	if bounded {
 		return s
 	}
@@ -93,76 +94,76 @@ func (s site) amplifyingUnless(bounded bool) site {
 }
 
 // countsAtMost tells whether an argument is a constant count of no more than most.
-func (s site) countsAtMost(i, most int) bool {
+func (s callSite) countsAtMost(i, most int) bool {
 	v, known := s.constant(i)
-	return known && (v.IsNull() || s.constants().small(i) <= most)
+	return known && (v.IsNull() || s.constants().clampedInt(i) <= most)
 }
 
 // isShort tells whether an argument is constant text of fewer than smallGrowth bytes.
-func (s site) isShort(i int) bool {
+func (s callSite) isShort(i int) bool {
 	v, known := s.constant(i)
 	return known && (v.IsNull() || len(s.constants().text(i)) < smallGrowth)
 }
 
-func concat(s site) *Expr {
-	return ofText(func(v *values, _ units) sqltype.Value {
+func concat(s callSite) *Expr {
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
 		joined := v.buffer()
 		for i := range v.count() {
-			if joined = append(joined, v.text(i)...); len(joined) > maxText {
+			if joined = append(joined, v.text(i)...); len(joined) > MaxResult {
 				return tooLong
 			}
 		}
 		return v.built(joined)
-	}, s.everyPlace()...)(s)
+	}, s.allIndexes()...)(s)
 }
 
 // joinText joins the chosen arguments after the first, other than NULLs.
-func joinText(v *values, separator string, chosen func(i int) bool) sqltype.Value {
+func joinText(v *rowArgs, separator string, chosen func(i int) bool) sqltype.Value {
 	joined, before := v.buffer(), ""
 	for i := 1; i < v.count(); i++ {
 		if v.at(i).IsNull() || !chosen(i) {
 			continue
 		}
-		if joined, before = append(append(joined, before...), v.text(i)...), separator; len(joined) > maxText {
+		if joined, before = append(append(joined, before...), v.text(i)...), separator; len(joined) > MaxResult {
 			return tooLong
 		}
 	}
 	return v.built(joined)
 }
 
-func concatSeparated(s site) *Expr {
+func concatSeparated(s callSite) *Expr {
 	c := s.collation(s.args...)
 	for i, arg := range s.args {
-		s.args[i] = s.as(arg, c.textType())
+		s.args[i] = s.convert(arg, c.textType())
 	}
-	return ofText(func(v *values, _ units) sqltype.Value {
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
 		if v.at(0).IsNull() {
 			return sqltype.NullValue
 		}
 		return joinText(v, v.text(0), func(int) bool { return true })
-	}, s.everyPlace()...)(s.takingNulls())
+	}, s.allIndexes()...)(s.takingNulls())
 }
 
-func makeSet(s site) *Expr {
+func makeSet(s callSite) *Expr {
 	s.args = s.args[:min(len(s.args), 65)]
-	s.args[0] = s.with(s.name, s.args[0]).numeric().args[0]
+	s.args[0] = s.subcall(s.name, s.args[0]).hexAsNumbers().args[0]
 	c := s.collation(s.args[1:]...)
 	for i, member := range s.args[1:] {
-		s.args[1+i] = s.as(member, c.textType())
+		s.args[1+i] = s.convert(member, c.textType())
 	}
-	return ofText(func(v *values, _ units) sqltype.Value {
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
 		if v.at(0).IsNull() {
 			return sqltype.NullValue
 		}
 		bits := v.integer(0).Bits()
 		return joinText(v, ",", func(i int) bool { return bits>>(i-1)&1 == 1 })
-	}, s.everyPlace()[1:]...)(s.takingNulls())
+	}, s.allIndexes()[1:]...)(s.takingNulls())
 }
 
-func exportSet(s site) *Expr {
+func exportSet(s callSite) *Expr {
 	bounded := s.isShort(1) && s.isShort(2) && (len(s.args) < 4 || s.isShort(3))
-	return ofText(func(v *values, _ units) sqltype.Value {
-		separator, count := ",", v.smallOr(4, 64)
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
+		separator, count := ",", v.clampedIntOr(4, 64)
 		if v.count() > 3 {
 			separator = v.text(3)
 		}
@@ -171,7 +172,7 @@ func exportSet(s site) *Expr {
 		}
 		bits, joined, before := v.integer(0).Bits(), v.buffer(), ""
 		for i := range count {
-			if joined, before = append(append(joined, before...), v.text(2-int(bits>>i&1))...), separator; len(joined) > maxText {
+			if joined, before = append(append(joined, before...), v.text(2-int(bits>>i&1))...), separator; len(joined) > MaxResult {
 				return tooLong
 			}
 		}
@@ -179,14 +180,16 @@ func exportSet(s site) *Expr {
 	}, 1, 2)(s.amplifyingUnless(bounded))
 }
 
-func left(text string, u units, length, _ int) (start, end int) { return 0, u.offset(text, length) }
+func leftBounds(text string, u units, length, _ int) (start, end int) {
+	return 0, u.offset(text, length)
+}
 
-func right(text string, u units, length, _ int) (start, end int) {
+func rightBounds(text string, u units, length, _ int) (start, end int) {
 	return u.offset(text, u.count(text)-length), len(text)
 }
 
-// middle is SUBSTRING.
-func middle(text string, u units, position, length int) (start, end int) {
+// substringBounds gives the bytes that SUBSTRING returns.
+func substringBounds(text string, u units, position, length int) (start, end int) {
 	if position < 0 {
 		position += u.count(text) + 1
 	}
@@ -197,8 +200,9 @@ func middle(text string, u units, position, length int) (start, end int) {
 	return start, start + u.offset(text[start:], length)
 }
 
-// occurrences yields where a needle that is not empty is in a text, from the left and without overlaps.
-func (v *values) occurrences(text, needle string) func(yield func(at int) bool) {
+// occurrences yields the byte offsets of a needle in a text, from the left and without overlaps. The needle must not be
+// empty.
+func (v *rowArgs) occurrences(text, needle string) func(yield func(at int) bool) {
 	return func(yield func(at int) bool) {
 		finder := substring.For(needle)
 		for from := 0; ; {
@@ -211,8 +215,8 @@ func (v *values) occurrences(text, needle string) func(yield func(at int) bool) 
 	}
 }
 
-func substringIndex(v *values, _ units) sqltype.Value {
-	text, delimiter, count := v.text(0), v.text(1), v.small(2)
+func substringIndex(v *rowArgs, _ units) sqltype.Value {
+	text, delimiter, count := v.text(0), v.text(1), v.clampedInt(2)
 	if delimiter == "" || count == 0 {
 		return sqltype.TextValue("")
 	}
@@ -234,7 +238,7 @@ func substringIndex(v *values, _ units) sqltype.Value {
 	return sqltype.TextValue(text)
 }
 
-// Trim removes a pattern, or spaces if that is nil, from the chosen ends of a text.
+// Trim binds TRIM, which removes a pattern from the chosen ends of a text. A nil pattern removes spaces.
 func (env *Env) Trim(text, pattern *Expr, leading, trailing bool) (*Expr, error) {
 	name, args := "trim", []*Expr{text}
 	if !trailing {
@@ -249,7 +253,7 @@ func (env *Env) Trim(text, pattern *Expr, leading, trailing bool) (*Expr, error)
 }
 
 func trim(leading, trailing bool) builder {
-	return ofText(func(v *values, _ units) sqltype.Value {
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
 		text, cut := v.text(0), " "
 		if v.count() > 1 {
 			cut = v.text(1)
@@ -264,7 +268,7 @@ func trim(leading, trailing bool) builder {
 	}, 0)
 }
 
-// appendRepeated doubles what it has appended, until that is count copies.
+// appendRepeated appends count copies of a text. Each step doubles the copies so far.
 func appendRepeated(dst []byte, text string, count int) []byte {
 	if count <= 0 {
 		return dst
@@ -277,13 +281,13 @@ func appendRepeated(dst []byte, text string, count int) []byte {
 }
 
 func pad(before bool) builder {
-	padded := ofText(func(v *values, u units) sqltype.Value {
-		text, width, filler := v.text(0), v.small(1), v.text(2)
+	padded := ofText(func(v *rowArgs, u units) sqltype.Value {
+		text, width, filler := v.text(0), v.clampedInt(1), v.text(2)
 		missing := width - u.count(text)
 		switch {
 		case width < 0:
 			return sqltype.NullValue
-		case width > maxText:
+		case width > MaxResult:
 			return tooLong
 		case missing <= 0:
 			return sqltype.TextValue(text[:u.offset(text, width)])
@@ -294,24 +298,24 @@ func pad(before bool) builder {
 		if before {
 			first, last = last, first
 		}
-		if int64(missing/length)*int64(len(filler)) > maxText {
+		if int64(missing/length)*int64(len(filler)) > MaxResult {
 			return tooLong
 		}
 		result := appendRepeated(append(v.buffer(), first...), filler, missing/length)
 		return v.built(append(append(result, filler[:u.offset(filler, missing%length)]...), last...))
 	}, 0)
-	return func(s site) *Expr { return padded(s.amplifyingUnless(s.countsAtMost(1, smallResult))) }
+	return func(s callSite) *Expr { return padded(s.amplifyingUnless(s.countsAtMost(1, smallResult))) }
 }
 
-func replace(s site) *Expr {
-	return ofText(func(v *values, _ units) sqltype.Value {
+func replace(s callSite) *Expr {
+	return ofText(func(v *rowArgs, _ units) sqltype.Value {
 		text, old, replacement := v.text(0), v.text(1), v.text(2)
 		if old == "" {
 			return sqltype.TextValue(text)
 		}
 		result, done := v.buffer(), 0
 		for at := range v.occurrences(text, old) {
-			if result, done = append(append(result, text[done:at]...), replacement...), at+len(old); len(result) > maxText {
+			if result, done = append(append(result, text[done:at]...), replacement...), at+len(old); len(result) > MaxResult {
 				return tooLong
 			}
 		}
@@ -319,23 +323,23 @@ func replace(s site) *Expr {
 	}, 0)(s.amplifyingUnless(s.isShort(2)))
 }
 
-func repeated(v *values, text string, count int) sqltype.Value {
-	if int64(len(text))*int64(count) > maxText {
+func repeated(v *rowArgs, text string, count int) sqltype.Value {
+	if int64(len(text))*int64(count) > MaxResult {
 		return tooLong
 	}
 	return v.built(appendRepeated(v.buffer(), text, count))
 }
 
-func repeat(s site) *Expr {
+func repeat(s callSite) *Expr {
 	bounded := s.countsAtMost(1, smallGrowth) || s.isShort(0) && s.countsAtMost(1, smallResult/smallGrowth)
-	return ofText(func(v *values, _ units) sqltype.Value { return repeated(v, v.text(0), v.small(1)) }, 0)(s.amplifyingUnless(bounded))
+	return ofText(func(v *rowArgs, _ units) sqltype.Value { return repeated(v, v.text(0), v.clampedInt(1)) }, 0)(s.amplifyingUnless(bounded))
 }
 
-func space(s site) *Expr {
-	return s.amplifyingUnless(s.countsAtMost(0, smallResult)).pure(s.connectionText(), func(v *values) sqltype.Value { return repeated(v, " ", v.small(0)) })
+func space(s callSite) *Expr {
+	return s.amplifyingUnless(s.countsAtMost(0, smallResult)).perRow(s.connectionText(), func(v *rowArgs) sqltype.Value { return repeated(v, " ", v.clampedInt(0)) })
 }
 
-func reverse(v *values, u units) sqltype.Value {
+func reverse(v *rowArgs, u units) sqltype.Value {
 	text := v.text(0)
 	reversed := append(v.buffer(), text...)
 	for text != "" && !v.check.Stopped(1) {
@@ -346,8 +350,8 @@ func reverse(v *values, u units) sqltype.Value {
 	return v.built(reversed)
 }
 
-func insert(v *values, u units) sqltype.Value {
-	text, start, length := v.text(0), v.small(1), v.small(2)
+func insert(v *rowArgs, u units) sqltype.Value {
+	text, start, length := v.text(0), v.clampedInt(1), v.clampedInt(2)
 	if start < 1 || start > u.count(text) {
 		return sqltype.TextValue(text)
 	}

@@ -5,9 +5,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// eachText is the loop of a function whose result is a word, and whose arguments after the first are
-// constants. Result returns false to leave the row.
-func eachText(c *lifted, rows []int32, result func(text string) (word int64, ok bool)) {
+// eachText is the fast loop of a function that maps the text of its first argument to a word. Any other arguments must
+// be constants. result is called once for each run of identical texts, and returns false to fall back.
+func eachText(c *callEvaluator, rows []int32, result func(text string) (word int64, ok bool)) {
 	texts, words := c.vectors[0], c.result.Words
 	last, word, ok := int64(-1), int64(0), false
 	for _, row := range rows {
@@ -20,47 +20,48 @@ func eachText(c *lifted, rows []int32, result func(text string) (word int64, ok 
 			last = reference
 		}
 		if words[row] = word; !ok {
-			c.leave(row)
+			c.fallBack(row)
 		}
 	}
 }
 
-// measureLoop is the loop of LENGTH and CHAR_LENGTH, or nil.
-func (s site) measureLoop(u units) loop {
+// measureLoop returns the fast loop of LENGTH or CHAR_LENGTH, or nil if the argument is not textual.
+func (s callSite) measureLoop(u units) fastLoop {
 	if !s.typ(0).Textual() {
 		return nil
 	}
 	if u == octets {
 		return mapWords(func(reference int64) (int64, bool) { return int64(uint32(reference)), true })
 	}
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		eachText(c, rows, func(text string) (int64, bool) { return int64(u.count(text)), true })
 	}
 }
 
-// slicing makes a function whose result is a part of its first argument. Its loop copies no text.
+// slicing returns the builder of a function whose result is a part of its first argument, such as LEFT. Its fast loop
+// copies no text: the result refers to the argument's bytes.
 func slicing(bounds func(text string, u units, first, second int) (start, end int)) builder {
-	return func(s site) *Expr {
-		if u := s.collationOf(s.args[0]).units(); s.typ(0).Textual() && s.hasValue(1) && s.hasValue(len(s.args)-1) {
+	return func(s callSite) *Expr {
+		if u := s.collationOf(s.args[0]).units(); s.typ(0).Textual() && s.isNonNullConstant(1) && s.isNonNullConstant(len(s.args)-1) {
 			given := s.constants()
-			first, second := given.small(1), given.smallOr(2, maxSmall)
+			first, second := given.clampedInt(1), given.clampedIntOr(2, maxClampedInt)
 			if s.class(1).Integral() && s.class(len(s.args)-1).Integral() {
 				s = s.withLoop(slicingLoop(func(text string) (start, end int) { return bounds(text, u, first, second) }))
 			}
 		}
-		return ofText(func(v *values, u units) sqltype.Value {
+		return ofText(func(v *rowArgs, u units) sqltype.Value {
 			text := v.text(0)
-			start, end := bounds(text, u, v.small(1), v.smallOr(2, maxSmall))
+			start, end := bounds(text, u, v.clampedInt(1), v.clampedIntOr(2, maxClampedInt))
 			return sqltype.TextValue(text[start:end])
 		}, 0)(s)
 	}
 }
 
-func slicingLoop(bounds func(text string) (start, end int)) loop {
-	return func(c *lifted, rows []int32) {
+func slicingLoop(bounds func(text string) (start, end int)) fastLoop {
+	return func(c *callEvaluator, rows []int32) {
 		texts := c.vectors[0]
-		if len(c.left) > 0 { // The results of those rows are copied, so the vector cannot borrow.
-			c.left = append(c.left, rows...)
+		if len(c.fallback) > 0 { // Some rows have fallen back already. Storing their results would copy all the borrowed bytes, so the rest fall back too.
+			c.fallback = append(c.fallback, rows...)
 			return
 		}
 		c.result.Borrow(texts.Data)
@@ -76,10 +77,10 @@ func slicingLoop(bounds func(text string) (start, end int)) loop {
 	}
 }
 
-func textComparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer) loop {
+func textComparisonLoop(wanted orderings, a, b sqltype.Type, order sqltype.Comparer) fastLoop {
 	rules := a.Collation()
 	direct := a.Kind != sqltype.KindJSON && !rules.Guessed() && !b.Collation().Guessed() && rules.Err() == nil
-	return func(c *lifted, rows []int32) {
+	return func(c *callEvaluator, rows []int32) {
 		left, right, result := c.vectors[0], c.vectors[1], c.result.Words
 		lastLeft, lastRight := int64(-1), int64(-1)
 		var sign int
@@ -97,7 +98,7 @@ func textComparisonLoop(wanted signs, a, b sqltype.Type, order sqltype.Comparer)
 				}
 			}
 			if result[row] = wanted.holds(sign < 0, sign > 0); err != nil {
-				c.leave(row)
+				c.fallBack(row)
 			}
 		}
 	}

@@ -15,19 +15,19 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// written is a date that was read from text.
-type written struct {
+// parsedDate is a date that was read from text, with what is known about how it was written.
+type parsedDate struct {
 	sqltype.Date
 	hasTime bool
 	// digits is how many decimals the seconds had.
 	digits int
-	// trailing is set where something else followed.
+	// trailing tells that other text followed the date.
 	trailing bool
 }
 
-// date reads argument i as MySQL does where it wants a date. It warns if there is none.
-// Zero dates are allowed, since logs hold them.
-func (v *values) date(i int) (sqltype.Date, bool) {
+// date reads argument i as MySQL does where it wants a date. It warns and returns false if the argument is no date.
+// Zero dates are allowed unless sql_mode forbids them, since logs hold them.
+func (v *rowArgs) date(i int) (sqltype.Date, bool) {
 	if v.types[i].class == sqltype.Datetime {
 		return sqltype.DateOfWord(v.dateWord(i, v.args[i].Word)), true
 	}
@@ -39,26 +39,27 @@ func (v *values) date(i int) (sqltype.Date, bool) {
 	return date, true
 }
 
-// anyDate is date without the warning, whatever the SQL mode.
-func (v *values) anyDate(i int) (sqltype.Date, bool) {
+// anyDate is like date, but raises no warning, and allows the zero date in any SQL mode.
+func (v *rowArgs) anyDate(i int) (sqltype.Date, bool) {
 	switch v.types[i].class {
 	case sqltype.Datetime:
 		return v.date(i)
 	case sqltype.Time:
-		return shift(midnight(sqltype.DateOfTime(v.env.Now.In(v.env.Zone))), interval{micros: v.args[i].Word})
+		return shiftDate(midnight(sqltype.DateOfTime(v.env.Now.In(v.env.Zone))), interval{micros: v.args[i].Word})
 	}
 	w, ok := v.env.parseDate(v.temporalText(i))
 	return w.Date, ok
 }
 
 // isNumber tells whether argument i is read as a number where a date or a time is wanted.
-func (v *values) isNumber(i int) bool {
+func (v *rowArgs) isNumber(i int) bool {
 	return v.types[i].class.Numeric() && v.types[i].Kind != sqltype.KindBit
 }
 
-// temporalText is text as it is, a JSON string unquoted, and a number with the
-// leading zeros that a date needs. It is empty for what can be no date.
-func (v *values) temporalText(i int) string {
+// temporalText returns the text from which argument i is parsed as a date. Text is unchanged, a JSON string is
+// unquoted, and a number gets the leading zeros that a date needs. The result is empty if the argument cannot be a
+// date.
+func (v *rowArgs) temporalText(i int) string {
 	if v.types[i].class == sqltype.Document {
 		document := jsontext.Document(v.text(i))
 		if document.Kind() != jsontext.String {
@@ -83,9 +84,9 @@ func (v *values) temporalText(i int) string {
 	}
 }
 
-// parseDate takes MySQL's loose forms: any punctuation between the fields or
-// none, two-digit years, a time cut short, an offset, and rubbish at the end.
-func (env *Env) parseDate(text string) (w written, ok bool) {
+// parseDate accepts MySQL's loose forms: any punctuation between the fields or none, two-digit years, an incomplete
+// time, a zone offset, and other text at the end.
+func (env *Env) parseDate(text string) (w parsedDate, ok bool) {
 	text = trimLeadingSpace(text)
 	run := len(text) - len(skipWhile(text, func(b byte) bool { return isDigit(b) || b == 'T' }))
 	packed := run == len(text) || text[run] == '.'
@@ -120,13 +121,13 @@ func (env *Env) parseDate(text string) (w written, ok bool) {
 	if (yearDigits == 2 || twoDigitYear) && w.Date != (sqltype.Date{}) {
 		w.Year = fullYear(w.Year)
 	}
-	if count < 3 || !possible(w.Date) {
-		return written{}, false
+	if count < 3 || !isPlausibleDate(w.Date) {
+		return parsedDate{}, false
 	}
 	if count < len(fields) {
 		// A space may follow the day and the seconds, but no other field: '2024-01-02 10:30 PM' is no date.
 		if count > 3 && strings.HasPrefix(text, " ") {
-			return written{}, false
+			return parsedDate{}, false
 		}
 		w.trailing = strings.TrimSpace(text) != ""
 		return w, true
@@ -134,27 +135,27 @@ func (env *Env) parseDate(text string) (w written, ok bool) {
 	return w.withTail(env.Zone, text)
 }
 
-// possible tells whether a date is real, or would be but for a zero month or day.
-func possible(d sqltype.Date) bool {
+// isPlausibleDate tells whether a date is in the calendar, or would be but for a zero month or day.
+func isPlausibleDate(d sqltype.Date) bool {
 	return d.Year <= 9999 && d.Month <= 12 && d.Day <= 31 && d.Hour <= 23 && d.Minute <= 59 && d.Second <= 59 && (d.Month == 0 || d.Day == 0 || d.Real())
 }
 
-// withTail reads what follows the seconds.
-func (w written) withTail(zone *time.Location, text string) (_ written, ok bool) {
+// withTail reads what follows the seconds: a fraction, a zone offset, or other text.
+func (w parsedDate) withTail(zone *time.Location, text string) (_ parsedDate, ok bool) {
 	if rest, ok := strings.CutPrefix(text, "."); ok {
 		digits := leadingDigits(rest)
 		tenths, _ := strconv.Atoi((digits + "0000000")[:7])
 		w.Micro, w.digits, text = (tenths+5)/10, min(len(digits), 6), rest[len(digits):]
 	}
 	if w.Micro == int(second) {
-		if w.Date, ok = shift(w.Date, interval{}); !ok {
-			return written{}, false
+		if w.Date, ok = shiftDate(w.Date, interval{}); !ok {
+			return parsedDate{}, false
 		}
 	}
 	if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") {
 		offset, err := sqltype.ParseZone(strings.TrimSpace(text))
 		if err != nil || !w.Real() {
-			return written{}, false
+			return parsedDate{}, false
 		}
 		w.Date = sqltype.DateOfTime(w.In(offset).In(zone))
 		return w, true
@@ -183,8 +184,9 @@ func fullYear(twoDigits int) int {
 	return 1900 + twoDigits
 }
 
-// span reads argument i as MySQL does where it wants a TIME. It warns if there is none.
-func (v *values) span(i int) (micros int64, ok bool) {
+// span reads argument i as MySQL does where it wants a TIME, and returns microseconds. It warns and returns false if
+// the argument is no time.
+func (v *rowArgs) span(i int) (micros int64, ok bool) {
 	switch v.types[i].class {
 	case sqltype.Time:
 		return v.args[i].Word, true
@@ -198,7 +200,7 @@ func (v *values) span(i int) (micros int64, ok bool) {
 	return micros, ok
 }
 
-func (v *values) parseSpan(i int) (micros int64, ok bool) {
+func (v *rowArgs) parseSpan(i int) (micros int64, ok bool) {
 	text := v.temporalText(i)
 	if w, ok := v.env.parseDate(text); hasDatePart(w, ok, text) {
 		return w.Span(), true
@@ -229,24 +231,26 @@ func (v *values) parseSpan(i int) (micros int64, ok bool) {
 	if clock.Neg() {
 		span = -span
 	}
-	// Text that is out of range is the nearest TIME, and such a number is none.
+	// Text that is out of range gives the nearest TIME, but a number that is out of range is invalid.
 	return span, state != datetime.TimeInvalid && (!number || math.Abs(v.double(i)) < 8385960)
 }
 
 // exponent matches a number such as 3e2, which is no TIME.
 var exponent = regexp.MustCompile(`^[-\d:. ]+[eE][-+]?\d`)
 
-// hasDatePart tells whether text that stands for a TIME is a date with a time, given what parseDate made of it.
-func hasDatePart(w written, isDate bool, text string) bool {
+// hasDatePart tells whether a text that is wanted as a TIME is really a date with a time. w and isDate are what
+// parseDate returned for the text.
+func hasDatePart(w parsedDate, isDate bool, text string) bool {
 	return isDate && w.hasTime && len(text) >= 12 && !strings.Contains(text[:4], ":")
 }
 
-// secondsDigits is the precision that argument i brings as a number of seconds.
-func (s site) secondsDigits(i int) int { return min(s.typ(i).DoubleScale(), 6) }
+// secondsDigits returns how many decimals of a second argument i has when it is read as a number of seconds.
+func (s callSite) secondsDigits(i int) int { return min(s.typ(i).DoubleScale(), 6) }
 
-// clockDigits is the precision that argument i brings as a time: constant text is looked at.
-func (s site) clockDigits(i int) int {
-	if s.class(i) != sqltype.Chars || !s.hasValue(i) {
+// clockDigits returns how many decimals of a second argument i has when it is read as a date or a time. For constant
+// text, that is as many as are written.
+func (s callSite) clockDigits(i int) int {
+	if s.class(i) != sqltype.Chars || !s.isNonNullConstant(i) {
 		return s.secondsDigits(i)
 	}
 	v := s.constants()

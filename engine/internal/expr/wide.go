@@ -8,18 +8,19 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// A quotient of two DECIMALs holds 18 decimals, so from 9.3 up it does not fit a word. Arithmetic
-// in 128 bits keeps such values away from big numbers, which are some ten times slower.
+// A quotient of two DECIMALs holds 18 decimals, so from about 9.3 up it does not fit a word. Arithmetic in 128 bits
+// keeps such values away from arbitrary precision, which is some ten times slower.
 
-// wide is an exact number of up to 128 bits: its digits / 10^scale. After an overflow it is not ok.
+// wide is an exact number of up to 128 bits, whose value is its digits / 10^scale. An overflow clears ok, and the
+// caller then computes again in arbitrary precision.
 type wide struct {
 	sqltype.Wide
 	scale int
 	ok    bool
 }
 
-// wide is not ok unless argument i is an integer or a DECIMAL.
-func (v *values) wide(i int) wide {
+// wide reads argument i. The result is not ok unless the argument is an integer or a DECIMAL that fits.
+func (v *rowArgs) wide(i int) wide {
 	switch t := &v.types[i]; {
 	case t.class == sqltype.Decimal:
 		scale := t.HeldScale()
@@ -32,8 +33,8 @@ func (v *values) wide(i int) wide {
 	return wide{}
 }
 
-// wideValue is the result of a function whose type holds w's scale.
-func (v *values) wideValue(w wide) (value sqltype.Value) {
+// wideValue converts w to the function's result, whose type must hold exactly w.scale decimals.
+func (v *rowArgs) wideValue(w wide) (value sqltype.Value) {
 	value, v.output = w.Value(v.buffer(), w.scale)
 	return value
 }
@@ -55,8 +56,8 @@ func (w *wide) divideDigits(divisor uint64) (rest uint64) {
 	return rest
 }
 
-// cutTo changes the scale, and drops the digits beyond it. It tells whether any of them was not 0.
-func (w *wide) cutTo(scale int) (inexact bool) {
+// truncateTo changes the scale, and drops any digits beyond it. It tells whether a dropped digit was not 0.
+func (w *wide) truncateTo(scale int) (inexact bool) {
 	for w.scale != scale {
 		step := max(min(scale-w.scale, len(powersOfTen)-1), 1-len(powersOfTen))
 		if step > 0 {
@@ -73,9 +74,9 @@ func (w *wide) cutTo(scale int) (inexact bool) {
 func (w *wide) roundTo(scale int, mode apd.Rounder) {
 	var away bool
 	if mode == apd.RoundHalfUp && scale < w.scale {
-		w.cutTo(scale + 1)
+		w.truncateTo(scale + 1)
 		w.scale, away = scale, w.divideDigits(10) >= 5
-	} else if w.cutTo(scale) {
+	} else if w.truncateTo(scale) {
 		away = mode == apd.RoundFloor && w.Negative || mode == apd.RoundCeiling && !w.Negative
 	}
 	var carry uint64
@@ -84,8 +85,8 @@ func (w *wide) roundTo(scale int, mode apd.Rounder) {
 }
 
 func (w *wide) add(other *wide, scale int) {
-	w.cutTo(scale)
-	other.cutTo(scale)
+	w.truncateTo(scale)
+	other.truncateTo(scale)
 	w.ok = w.ok && other.ok
 	var carry uint64
 	if w.Negative == other.Negative {
@@ -112,11 +113,11 @@ func (w *wide) multiply(other *wide, scale int) {
 	}
 	w.multiplyDigits(other.Low)
 	w.scale, w.Negative, w.ok = w.scale+other.scale, w.Negative != other.Negative, w.ok && other.ok && other.High == 0
-	w.cutTo(scale)
+	w.truncateTo(scale)
 }
 
 func (w *wide) divide(other *wide, scale int) {
-	w.cutTo(scale + other.scale)
+	w.truncateTo(scale + other.scale)
 	if w.ok = w.ok && other.ok && other.High == 0 && other.Low != 0; w.ok {
 		w.divideDigits(other.Low)
 		w.scale, w.Negative = scale, w.Negative != other.Negative

@@ -12,36 +12,39 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// values are a call's arguments for one row. What its methods return lasts until the next row.
-type values struct {
+// rowArgs holds a call's arguments for one row. Its methods read an argument as text, a number or a date, with MySQL's
+// conversions and warnings. What they return is valid until the next row.
+type rowArgs struct {
 	env   *Env
 	types []operand
 	args  []sqltype.Value
 
-	// scratch holds the arguments that were printed for this row, and output its result.
+	// scratch holds the text of the arguments that were printed for this row. output holds the row's result.
 	scratch, output []byte
 	decimals        []apd.Decimal
 	clock           wallClock
-	// check lets a loop over a long value give up. The function's result is then dropped.
+	// check lets a loop over a long value stop when the statement is cancelled. The function's result is then
+	// discarded.
 	check interrupt.Check
-	// quiet drops warnings, and warned tells that one was raised.
+	// quiet suppresses warnings. warned tells that a warning was raised.
 	quiet, warned bool
 }
 
-// operand is the type of an argument, with what else decides how a function reads it.
+// operand is the type of an argument, together with the other facts that decide how a function reads it.
 type operand struct {
 	sqltype.Type
 	class sqltype.Class
 	print sqltype.Printer
-	// hex is set for a literal such as 0x41: bytes, but a number where one is wanted.
+	// hex is set for a literal such as 0x41, which is a binary string but counts as a number where a number is wanted.
 	hex bool
-	// computedDouble is set for a DOUBLE that is not a column's. As a string, it has at most doubleWidth characters.
+	// computedDouble is set for a DOUBLE that is not read from a column. MySQL converts such a value to at most
+	// doubleWidth characters.
 	computedDouble bool
 }
 
 const doubleWidth = 22
 
-func (s site) operands() []operand {
+func (s callSite) operands() []operand {
 	types := make([]operand, len(s.args))
 	for i, arg := range s.args {
 		types[i] = operand{
@@ -52,27 +55,28 @@ func (s site) operands() []operand {
 	return types
 }
 
-func (v *values) count() int             { return len(v.args) }
-func (v *values) at(i int) sqltype.Value { return v.args[i] }
+func (v *rowArgs) count() int             { return len(v.args) }
+func (v *rowArgs) at(i int) sqltype.Value { return v.args[i] }
 
-func (v *values) warn(code int, format string, args ...any) {
+func (v *rowArgs) warn(code int, format string, args ...any) {
 	if !v.quiet {
 		v.warned = true
 		v.env.Warn(code, fmt.Sprintf(format, args...))
 	}
 }
 
-// buffer is room in which to build the result.
-func (v *values) buffer() []byte { return v.output[:0] }
+// buffer returns an empty slice to which a row function appends its result. The function then returns v.built of that
+// slice.
+func (v *rowArgs) buffer() []byte { return v.output[:0] }
 
-// built is the result that was appended to buffer.
-func (v *values) built(result []byte) sqltype.Value {
+// built returns the bytes that were appended to buffer as a value, and keeps their memory for the next row.
+func (v *rowArgs) built(result []byte) sqltype.Value {
 	v.output = result
 	return sqltype.BytesValue(result)
 }
 
-// text is argument i as a string function reads it.
-func (v *values) text(i int) string {
+// text reads argument i as a string function does.
+func (v *rowArgs) text(i int) string {
 	t := &v.types[i]
 	if t.class == sqltype.Chars || t.class == sqltype.Bytes || t.class == sqltype.Document {
 		return v.args[i].Shown()
@@ -80,15 +84,15 @@ func (v *values) text(i int) string {
 	if v.args[i].IsNull() {
 		return ""
 	}
-	text := v.keep(t.print(v.scratch, v.args[i]))
+	text := v.scratchText(t.print(v.scratch, v.args[i]))
 	if t.computedDouble && len(text) > doubleWidth {
 		return shortenDouble(v.args[i].Double())
 	}
 	return text
 }
 
-// keep returns what was appended to scratch.
-func (v *values) keep(longer []byte) string {
+// scratchText takes the result of appending to v.scratch, and returns the appended part.
+func (v *rowArgs) scratchText(longer []byte) string {
 	text := sqltype.BytesValue(longer[len(v.scratch):]).Text
 	v.scratch = longer
 	return text
@@ -107,8 +111,8 @@ func shortenDouble(f float64) string {
 	}
 }
 
-// bytes is argument i in its own character set. The caller must not change it.
-func (v *values) bytes(i int, encoding sqltype.Collation) []byte {
+// bytes returns argument i's bytes in the character set of encoding. The caller must not change them.
+func (v *rowArgs) bytes(i int, encoding sqltype.Collation) []byte {
 	switch t := &v.types[i]; {
 	case t.class == sqltype.Bytes || t.Kind == sqltype.KindBit:
 		return bytesOf(v.text(i))
@@ -118,18 +122,19 @@ func (v *values) bytes(i int, encoding sqltype.Collation) []byte {
 	return encoding.Encode(v.text(i))
 }
 
-// bytesOf shares a string's memory, so the caller must not change it.
+// bytesOf returns a string's bytes without a copy. The caller must not change them.
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
-// firstText is the first argument as a string, with the bytes of irregular text.
-func firstText(v *values) sqltype.Value {
+// firstText returns the first argument as a string value. Unlike rowArgs.text, it keeps the original bytes of irregular
+// text.
+func firstText(v *rowArgs) sqltype.Value {
 	if v.types[0].class == sqltype.Chars {
 		return v.at(0)
 	}
 	return sqltype.TextValue(v.text(0))
 }
 
-// wordOrNull is a value that is held in a word, or NULL if there is none.
+// wordOrNull returns a word as a value, or NULL unless present is set.
 func wordOrNull(word int64, present bool) sqltype.Value {
 	if !present {
 		return sqltype.NullValue

@@ -20,10 +20,10 @@ func withoutLoops(e *Expr) *Expr {
 		return e
 	}
 	slow := *e
-	slow.Args, slow.withDecimals = mapped(e.Args, withoutLoops), nil
+	slow.Args, slow.withDecimals = mapExprs(e.Args, withoutLoops), nil
 	slow.kernel = func(args []Evaluator) Evaluator {
 		evaluator := e.kernel(args)
-		if c, ok := evaluator.(*lifted); ok {
+		if c, ok := evaluator.(*callEvaluator); ok {
 			c.loop = nil
 		}
 		return evaluator
@@ -105,7 +105,7 @@ func TestAVolatileOperandIsEvaluatedOnceForEachRow(t *testing.T) {
 		"<":           func(e *Expr) []*Expr { return []*Expr{Row(one, one), Row(e, two)} },
 	} {
 		calls := 0
-		counter := s.env.site("counter").volatile().pure(sqltype.Int64, func(*values) sqltype.Value {
+		counter := s.env.site("counter").volatile().perRow(sqltype.Int64, func(*rowArgs) sqltype.Value {
 			calls++
 			return one.Value
 		})
@@ -154,7 +154,7 @@ func TestAFunctionStopsWithinABatchWhenItsContextEnds(t *testing.T) {
 	s := newSample(t, 1, "UTC", 200)
 	ctx, cancel := context.WithCancel(t.Context())
 	s.env.Context = ctx
-	e := s.env.site("kill").volatile().pure(sqltype.Int64, func(*values) sqltype.Value {
+	e := s.env.site("kill").volatile().perRow(sqltype.Int64, func(*rowArgs) sqltype.Value {
 		cancel()
 		return sqltype.NullValue
 	})
@@ -175,7 +175,7 @@ func TestArithmeticIn128BitsAgreesWithBigNumbers(t *testing.T) {
 		a, x := number()
 		b, y := number()
 		op := oneOf(s, &addition, &subtraction, &multiplication, &division)
-		typ, want := holding(sqltype.DecimalType(65, 0), op.held(a.scale, b.scale)), new(apd.Decimal)
+		typ, want := withHeldScale(sqltype.DecimalType(65, 0), op.held(a.scale, b.scale)), new(apd.Decimal)
 		if op.wides(&a, &b, typ.HeldScale()); !a.ok {
 			continue
 		}
@@ -199,7 +199,7 @@ func TestDaysAndClocksAgreeWithPackageTime(t *testing.T) {
 	for range 20000 {
 		at := oneOf(s, s.instant(), time.UnixMicro(s.Int64N((lastDayNumber-firstDay)*day)+(firstDay-epochDay)*day).UTC())
 		date := sqltype.DateOfTime(at)
-		moved, ok := shift(sqltype.Date{Year: 1970, Month: 1, Day: 1}, interval{micros: at.UnixMicro()})
+		moved, ok := shiftDate(sqltype.Date{Year: 1970, Month: 1, Day: 1}, interval{micros: at.UnixMicro()})
 		if !ok || moved != date || weekday(date) != at.Weekday() {
 			t.Fatalf("%s: got %s, a %s", at, moved, weekday(date))
 		}

@@ -10,54 +10,54 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// compute is a function that is written for one row. Its result need only last until its next call.
-type compute = func(v *values) (sqltype.Value, error)
+// rowFunc computes a function's result for one row. The result need only stay valid until the next call.
+type rowFunc = func(v *rowArgs) (sqltype.Value, error)
 
-// loop is a faster form of a function, for rows whose arguments are all Plain. It reads c.vectors, sets
-// c.result, and calls c.leave for a row that it cannot do, such as one that overflows.
-type loop = func(c *lifted, rows []int32)
+// fastLoop computes a function for many rows whose arguments are all Plain. It reads c.vectors and writes c.result. For
+// a row that it cannot compute, such as one that overflows, it calls c.fallBack. If c.check says to stop, it may return
+// with rows unwritten.
+type fastLoop = func(c *callEvaluator, rows []int32)
 
-// maxText is MySQL's default max_allowed_packet, which bounds a function's result.
-const maxText = 64 << 20
-
-// MaxResult is the most bytes in the result of a function.
-const MaxResult = maxText
+// MaxResult is the most bytes in the result of a function. It is MySQL's default max_allowed_packet.
+const MaxResult = 64 << 20
 
 // TooLong is the error for a function whose result would pass MaxResult.
 func TooLong(function string) error {
-	return fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", function, maxText)
+	return fmt.Errorf("The result of %s is larger than max_allowed_packet (%d bytes)", function, MaxResult)
 }
 
-// tooLong is what a string function returns in place of a result past maxText.
+// tooLong is what a row function returns instead of a result that is longer than MaxResult. Its tag is one that no real
+// value has.
 var tooLong = sqltype.Value{Tag: sqltype.Special << 1}
 
 const (
 	// minCharged is the size from which a result vector counts against the memory budget.
 	minCharged = 256 << 10
-	// rowWork is what a row counts for in an interrupt.Check, beside the bytes of its values.
+	// rowWork is the work that one row adds to an interrupt.Check, apart from the bytes of its values.
 	rowWork = 1 << 10
 )
 
-// lifted runs a function of one row over a batch.
-type lifted struct {
-	values
+// callEvaluator runs a row function, and its fast loop if it has one, over a batch.
+type callEvaluator struct {
+	rowArgs
 	callOptions
 	name    string
 	textual bool
-	compute compute
+	compute rowFunc
 
 	evaluators []Evaluator
-	// vectors are the values of the arguments, and varying the places of those that are not constants.
+	// vectors has the value of each argument. varying has the indexes of the arguments that are not constants.
 	vectors []*vector.Vector
 	varying []int
 	result  vector.Vector
-	// present has the rows without a NULL argument, plain those for the loop, and left those for compute.
-	present, plain, left []int32
-	finder               repeatFinder
-	memory               budget.Reservation
+	// present has the rows without a NULL argument. Of those, plain has the rows for the fast loop, and fallback has
+	// the rows for the row function.
+	present, plain, fallback []int32
+	finder                   repeatFinder
+	memory                   budget.Reservation
 }
 
-func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+func (c *callEvaluator) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	c.dropLongResult()
 	result, err := c.evaluate(b, rows)
 	if !c.mayBorrow() {
@@ -70,24 +70,24 @@ func (c *lifted) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 }
 
 // mayBorrow tells whether the result can refer to the bytes of an argument.
-func (c *lifted) mayBorrow() bool { return c.textual && c.loop != nil }
+func (c *callEvaluator) mayBorrow() bool { return c.textual && c.loop != nil }
 
 // maxKept is the most memory that a result vector keeps for the next batch.
 const maxKept = 4 * minCharged
 
-func (c *lifted) dropLongResult() {
+func (c *callEvaluator) dropLongResult() {
 	c.memory.Release()
 	if cap(c.result.Data) > maxKept {
 		c.result, c.output = vector.Vector{}, nil
 	}
 }
 
-// release frees the long results of evaluators once they have been read, so that
-// a wide expression does not hold those of all its parts at once.
+// release frees the long results of evaluators that have been read, so that an expression with many parts does not hold
+// all their results at once.
 func release(evaluators ...Evaluator) {
 	for _, evaluator := range evaluators {
 		switch e := evaluator.(type) {
-		case *lifted:
+		case *callEvaluator:
 			if e.mayBorrow() {
 				release(e.evaluators...)
 			}
@@ -98,7 +98,7 @@ func release(evaluators ...Evaluator) {
 	}
 }
 
-func (c *lifted) evaluate(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+func (c *callEvaluator) evaluate(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	c.result.Reset(b.Size, c.textual)
 	tagged := sqltype.Plain
 	for i, arg := range c.evaluators {
@@ -114,7 +114,7 @@ func (c *lifted) evaluate(b *vector.Batch, rows []int32) (*vector.Vector, error)
 			return &c.result, nil
 		}
 	}
-	// Finding repeats would cost as much as a loop on words.
+	// A fast loop that does not read text, or that only slices it, costs no more than a search for repeated rows would.
 	if c.isVolatile || c.loop != nil && (c.textual || !c.vectors[0].Textual) {
 		return &c.result, c.computeAll(rows, tagged)
 	}
@@ -122,26 +122,29 @@ func (c *lifted) evaluate(b *vector.Batch, rows []int32) (*vector.Vector, error)
 	if err := c.computeAll(c.finder.split(c.vectors, c.varying, rows), tagged); err != nil {
 		return nil, err
 	}
-	if c.warned { // Each row raises its own warning.
+	if c.warned { // Each row must raise its own warning, so the repeats are computed too.
 		return &c.result, c.computeAll(c.finder.repeats, tagged)
 	}
 	c.finder.fill(&c.result)
 	return &c.result, nil
 }
 
-func (c *lifted) computeAll(rows []int32, tagged sqltype.Tag) error {
+// computeAll computes the result for some rows: with the fast loop where it can, and with the row function otherwise.
+// tagged has the tags of all the arguments.
+func (c *callEvaluator) computeAll(rows []int32, tagged sqltype.Tag) error {
 	if c.loop != nil {
-		c.left = c.left[:0]
+		c.fallback = c.fallback[:0]
 		if tagged&sqltype.Special != 0 || c.takesNulls && tagged != sqltype.Plain {
 			rows = c.onlyPlain(rows)
 		}
-		if c.loop(c, rows); c.check.Err() != nil { // The loop gave up, and has not set all the results.
-			return c.check.Err()
+		c.loop(c, rows)
+		if err := c.check.Err(); err != nil { // The loop gave up, and has not set all the results.
+			return err
 		}
-		if len(c.left) > 1 { // A loop may leave a row twice.
-			slices.Sort(c.left)
+		if len(c.fallback) > 1 { // A loop may fall back twice for the same row.
+			slices.Sort(c.fallback)
 		}
-		rows = slices.Compact(c.left)
+		rows = slices.Compact(c.fallback)
 	}
 	for _, row := range rows {
 		if err := c.computeRow(row); err != nil {
@@ -151,8 +154,8 @@ func (c *lifted) computeAll(rows []int32, tagged sqltype.Tag) error {
 	return nil
 }
 
-// withoutNulls makes the result NULL where an argument is, and returns the other rows.
-func (c *lifted) withoutNulls(arg *vector.Vector, rows []int32) []int32 {
+// withoutNulls sets the result to NULL in the rows where an argument is NULL, and returns the other rows.
+func (c *callEvaluator) withoutNulls(arg *vector.Vector, rows []int32) []int32 {
 	present, count := slices.Grow(c.present[:0], len(rows))[:len(rows)], 0
 	from, to := arg.Tags, c.result.Tags
 	for _, row := range rows {
@@ -167,7 +170,8 @@ func (c *lifted) withoutNulls(arg *vector.Vector, rows []int32) []int32 {
 	return present[:count]
 }
 
-func (c *lifted) onlyPlain(rows []int32) []int32 {
+// onlyPlain returns the rows whose arguments are all Plain, and falls back for the others.
+func (c *callEvaluator) onlyPlain(rows []int32) []int32 {
 	c.plain = c.plain[:0]
 	for _, row := range rows {
 		tags := sqltype.Plain
@@ -177,18 +181,19 @@ func (c *lifted) onlyPlain(rows []int32) []int32 {
 		if tags == sqltype.Plain {
 			c.plain = append(c.plain, row)
 		} else {
-			c.leave(row)
+			c.fallBack(row)
 		}
 	}
 	return c.plain
 }
 
-// leave hands a row from a loop to the function of one row.
-func (c *lifted) leave(row int32) { c.left = append(c.left, row) }
+// fallBack hands a row from the fast loop to the row function.
+func (c *callEvaluator) fallBack(row int32) { c.fallback = append(c.fallback, row) }
 
-// leaveLarge leaves the rows whose word has a magnitude past limit. It is apart from the loop
-// that it guards, since both are faster without a branch.
-func (c *lifted) leaveLarge(words []int64, rows []int32, limit int64, unsigned bool) {
+// fallBackIfLarge falls back for the rows whose word has a magnitude above limit. It is a separate pass from the loop
+// that it guards, because each is faster without a branch. Adding limit to a signed word turns the test into one
+// unsigned comparison.
+func (c *callEvaluator) fallBackIfLarge(words []int64, rows []int32, limit int64, unsigned bool) {
 	offset := uint64(limit) * uint64(bit(!unsigned))
 	width, most := offset+uint64(limit), uint64(0)
 	for _, row := range rows {
@@ -196,12 +201,12 @@ func (c *lifted) leaveLarge(words []int64, rows []int32, limit int64, unsigned b
 	}
 	for i := 0; i < len(rows) && most > width; i++ {
 		if uint64(words[rows[i]])+offset > width {
-			c.leave(rows[i])
+			c.fallBack(rows[i])
 		}
 	}
 }
 
-func (c *lifted) computeRow(row int32) error {
+func (c *callEvaluator) computeRow(row int32) error {
 	work := rowWork
 	for _, i := range c.varying {
 		c.args[i] = c.vectors[i].Value(row)
@@ -210,7 +215,7 @@ func (c *lifted) computeRow(row int32) error {
 		work += len(c.args[i].Text)
 	}
 	c.scratch = c.scratch[:0]
-	value, err := c.compute(&c.values)
+	value, err := c.compute(&c.rowArgs)
 	if c.check.Stopped(work + len(value.Text)) {
 		return c.check.Err()
 	}
@@ -226,8 +231,8 @@ func (c *lifted) computeRow(row int32) error {
 	return nil
 }
 
-func (c *lifted) makeRoom(value sqltype.Value) error {
-	if value.Tag == tooLong.Tag || len(value.Text) > maxText && c.name != "" {
+func (c *callEvaluator) makeRoom(value sqltype.Value) error {
+	if value.Tag == tooLong.Tag || len(value.Text) > MaxResult && c.name != "" {
 		return TooLong(c.name)
 	}
 	size := int64(len(c.result.Data)) + int64(len(value.Text))
@@ -237,30 +242,30 @@ func (c *lifted) makeRoom(value sqltype.Value) error {
 	return c.memory.Resize(c.env.Context, size)
 }
 
-// mapWords makes the loop of a function of one word. Change returns false to leave the row.
-func mapWords(change func(word int64) (int64, bool)) loop {
-	return func(c *lifted, rows []int32) {
+// mapWords makes the fast loop of a function of one word. change returns false to fall back.
+func mapWords(change func(word int64) (int64, bool)) fastLoop {
+	return func(c *callEvaluator, rows []int32) {
 		from, to := c.vectors[0].Words, c.result.Words
 		for _, row := range rows {
 			word, ok := change(from[row])
 			to[row] = word
 			if !ok {
-				c.leave(row)
+				c.fallBack(row)
 			}
 		}
 	}
 }
 
-// copyWords is the loop of a function that leaves Plain values as they are.
-func copyWords(c *lifted, _ []int32) {
+// copyWords is the fast loop of a function that returns Plain values unchanged.
+func copyWords(c *callEvaluator, _ []int32) {
 	copy(c.result.Words, c.vectors[0].Words)
 	if c.textual {
 		c.result.Borrow(c.vectors[0].Data)
 	}
 }
 
-// Function returns a call of a function that is written for one row. Compute is given NULLs too, and
+// Function returns a call of a row function that another package supplies. compute is given NULL arguments too, and
 // must not keep the values. It may be called only once for rows with identical arguments.
 func Function(name string, t sqltype.Type, compute func(args []sqltype.Value) (sqltype.Value, error), args ...*Expr) *Expr {
-	return anyEnv.site(name, args...).takingNulls().unfolded(t, shared(func(v *values) (sqltype.Value, error) { return compute(v.args) }))
+	return anyEnv.site(name, args...).takingNulls().perRowUnfolded(t, stateless(func(v *rowArgs) (sqltype.Value, error) { return compute(v.args) }))
 }
