@@ -12,30 +12,31 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// Use is where an aggregate stands. In MySQL that decides when a quotient is rounded to the decimals that it shows.
+// Use is the context in which an aggregate is called. In MySQL, that decides where a quotient loses its spare digits
+// and is rounded to the decimals that it shows.
 type Use uint8
 
 const (
-	// WithGroupBy rounds the argument, and leaves an average its spare digits.
+	// WithGroupBy rounds the argument, but an average keeps its spare digits.
 	WithGroupBy Use = iota
-	// WithoutGroupBy rounds neither.
+	// WithoutGroupBy rounds neither the argument nor an average.
 	WithoutGroupBy
-	// InWindow rounds both.
+	// InWindow rounds both the argument and an average.
 	InWindow
 )
 
-// Arguments are all that a call has beside the function's name.
+// Arguments has everything that a call specifies apart from the function's name.
 type Arguments struct {
 	// Values is empty for COUNT(*).
 	Values   []*expr.Expr
 	Distinct bool
 	Use      Use
-	// Order and Separator are those of GROUP_CONCAT.
+	// Order and Separator are only for GROUP_CONCAT.
 	Order     []expr.SortKey
 	Separator string
 }
 
-// operand is the argument of SUM, AVG, MIN or MAX.
+// operand returns the argument of SUM, AVG, MIN or MAX, rounded if its Use requires that.
 func (a Arguments) operand() *expr.Expr {
 	if a.Use == WithoutGroupBy && !a.Distinct {
 		return a.Values[0]
@@ -43,7 +44,7 @@ func (a Arguments) operand() *expr.Expr {
 	return expr.Rounded(a.Values[0])
 }
 
-// binder makes a call, but for its Name and Distinct.
+// binder makes a call of one function. Bind then sets the call's Name and Distinct.
 type binder func(env *expr.Env, a Arguments) (*Call, error)
 
 type function struct {

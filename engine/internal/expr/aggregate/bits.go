@@ -8,11 +8,12 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// bitRule makes BIT_AND, BIT_OR and BIT_XOR one loop. Each mask has all bits set, or none.
+// bitRule lets BIT_AND, BIT_OR and BIT_XOR share one loop, as variations of OR. Each mask is either 0 or -1.
 type bitRule struct {
-	// invert is for BIT_AND, which is the inverse of BIT_OR over inverted values.
+	// invert is -1 for BIT_AND, which is computed as the inverse of the OR of the inverted values. That also makes 0
+	// the state of no rows.
 	invert int64
-	// cancel is for BIT_XOR, which is BIT_OR without the bits that both sides have.
+	// cancel is -1 for BIT_XOR, which is OR without the bits that both operands have.
 	cancel int64
 }
 

@@ -14,8 +14,8 @@ import (
 
 const warningCutByGroupConcat = 1260
 
-// concatRule is a GROUP_CONCAT. Its inputs are the values that DISTINCT compares, if any; the
-// values as text; and the keys of ORDER BY.
+// concatRule has the settings of one GROUP_CONCAT. The call's inputs are in three runs: the values that DISTINCT
+// compares, if there is a DISTINCT; the values as text; and the keys of ORDER BY.
 type concatRule struct {
 	env       *expr.Env
 	distinct  int
@@ -48,7 +48,7 @@ func bindConcat(env *expr.Env, a Arguments) (*Call, error) {
 		call.Inputs, call.descending = append(call.Inputs, e), append(call.descending, key.Descending)
 		rule.keys = append(rule.keys, vector.KeyColumn{Type: e.Type, Use: sqltype.ForOrder, Descending: key.Descending})
 	}
-	// MySQL gives distinct values in their own order.
+	// With DISTINCT, MySQL returns the values sorted.
 	for _, value := range call.Inputs[:rule.distinct] {
 		rule.keys = append(rule.keys, vector.KeyColumn{Type: value.Type, Use: sqltype.ForOrder})
 	}
@@ -72,7 +72,7 @@ func concatText(env *expr.Env, value *expr.Expr, sorted bool) (_ *expr.Expr, err
 	case value.Type.Class() == sqltype.Double:
 		return value, nil // Env.Text would shorten a computed DOUBLE, which GROUP_CONCAT prints in full.
 	case value.Type.Kind == sqltype.KindBit && sorted:
-		// MySQL sorts it as an integer, and then gives its digits.
+		// Where MySQL sorts the rows, it stores a BIT as an integer, and so prints its digits instead of its bytes.
 		if value, err = env.Bits(value); err != nil {
 			return nil, err
 		}
@@ -127,13 +127,14 @@ func (c *concats) Add(rows Rows) error {
 	return nil
 }
 
-// sortKeys returns nil if the items go only by rank.
+// sortKeys encodes the sort key of each row. It returns nil if there are no keys, and the items are ordered by rank
+// alone.
 func (c *concats) sortKeys(rows *Rows) (*vector.Vector, error) {
 	if len(c.keys) == 0 || len(rows.Rows) == 0 {
 		return nil, nil
 	}
 	c.columns = append(append(c.columns[:0], rows.Inputs[c.distinct+len(c.texts):]...), rows.Inputs[:c.distinct]...)
-	// The encoder takes each row once.
+	// The encoder needs rising rows without repeats, which Rows does not promise.
 	selected := rows.Rows
 	for i := 1; i < len(selected); i++ {
 		if selected[i] <= selected[i-1] {
@@ -148,7 +149,8 @@ func (c *concats) sortKeys(rows *Rows) (*vector.Vector, error) {
 	return c.encoder.Encode(c.columns, size, selected)
 }
 
-// textOf returns as much of a row's text as tells whether the result is cut, and where.
+// textOf returns a row's text, cut to one byte more than the limit. That is enough to tell whether the result is cut,
+// and where.
 func (c *concats) textOf(texts []*vector.Vector, row int32) ([]byte, error) {
 	c.text = c.text[:0]
 	for i, v := range texts {
@@ -165,10 +167,11 @@ func (c *concats) textOf(texts []*vector.Vector, row int32) ([]byte, error) {
 	return c.text[:min(len(c.text), c.limit+1)], nil
 }
 
-// keepShown keeps the items up to the one that passes the limit.
-func (c *concats) keepShown(kept, all *list, places []place) {
-	for _, p := range places {
-		it, offset := all.at(p), len(kept.items)
+// keepShown prunes a list. It keeps the sorted items up to the first that passes the length limit, since no later item
+// can appear in the result.
+func (c *concats) keepShown(kept, all *list, refs []itemRef) {
+	for _, ref := range refs {
+		it, offset := all.at(ref), len(kept.items)
 		if len(it.text)+len(c.separator) == 0 && kept.count > 0 {
 			continue
 		}
@@ -180,8 +183,8 @@ func (c *concats) keepShown(kept, all *list, places []place) {
 }
 
 func (c *concats) Results(groups []int32) (*vector.Vector, error) {
-	return c.results(groups, func(at int32, l *list, places []place) error {
-		c.join(l, places)
+	return c.results(groups, func(at int32, l *list, refs []itemRef) error {
+		c.join(l, refs)
 		value := sqltype.BytesValue(c.text)
 		if !c.collation.IsBinary() {
 			value = c.collation.FromExact(value.Text)
@@ -191,13 +194,13 @@ func (c *concats) Results(groups []int32) (*vector.Vector, error) {
 	})
 }
 
-// join leaves a list's result in c.text.
-func (c *concats) join(l *list, places []place) {
+// join builds a list's result in c.text, and warns if it has to be cut.
+func (c *concats) join(l *list, refs []itemRef) {
 	c.text = c.text[:0]
 	row := 0
-	for i, p := range places {
-		text := l.at(p).text
-		if len(text)+len(c.separator) > 0 { // The others may have been pruned.
+	for i, ref := range refs {
+		text := l.at(ref).text
+		if len(text)+len(c.separator) > 0 { // Items that add nothing are not counted, since pruning may have dropped them.
 			row++
 		}
 		if i > 0 {

@@ -27,7 +27,7 @@ func bindCount(_ *expr.Env, a Arguments) (*Call, error) {
 	return call, nil
 }
 
-// counts counts the rows in which no input is NULL.
+// counts is the States of COUNT. It counts the rows in which no input is NULL.
 type counts struct{ flat[int64] }
 
 func (c *counts) Add(rows Rows) error {

@@ -17,7 +17,7 @@ func Max(e *expr.Expr) *Call { return extreme("max", e, 1) }
 func bindExtreme(of func(*expr.Expr) *Call) binder {
 	return func(env *expr.Env, a Arguments) (_ *Call, err error) {
 		input := a.operand()
-		if input.Type.Class().Labelled() { // MIN and MAX go by the label, and not by its number.
+		if input.Type.Class().Labelled() { // MIN and MAX of an ENUM or a SET compare the labels, and not their numbers.
 			if input, err = env.Text(input); err != nil {
 				return nil, err
 			}
@@ -29,7 +29,7 @@ func bindExtreme(of func(*expr.Expr) *Call) binder {
 func extreme(name string, e *expr.Expr, sign int) *Call {
 	t := e.Type
 	class := t.Class()
-	// Values such as 'a' and 'A' are equal, and then the first is the result.
+	// Different values can be equal, as 'a' and 'A' are. The first of them is then the result, so ranks are needed.
 	ranked := class == sqltype.Document || class == sqltype.Chars && !t.Collation().Is(sqltype.Text.Collation())
 	call := &Call{Name: name, Type: t, Nullable: true, Inputs: []*expr.Expr{e}, Ordered: ranked, Weighs: true, Partials: []sqltype.Type{t}, arguments: 1}
 	if ranked {
@@ -51,25 +51,28 @@ func extreme(name string, e *expr.Expr, sign int) *Call {
 	return call
 }
 
-// wordOrder turns words into signed integers of which the least is the best.
+// wordOrder maps words to signed integers such that the best value has the least integer. One loop then serves MIN and
+// MAX of signed, unsigned and floating-point numbers.
 type wordOrder struct {
-	// flip has the bits to invert in every word, and flipNegative those to invert in a negative one.
+	// flip has the bits to invert in every word. flipNegative has further bits to invert in a negative word.
 	flip, flipNegative int64
 }
 
 func (o wordOrder) key(word int64) int64 { return word ^ o.flip ^ word>>63&o.flipNegative }
 
-// extremes is MIN or MAX.
+// extremes is the States of MIN or MAX.
 type extremes struct {
-	sign    int // of a better value's comparison with a worse one
+	sign    int // the sign of comparing a better value with a worse one: -1 for MIN, 1 for MAX
 	compare sqltype.Comparer
 	order   wordOrder
 	ranked  bool
 
-	// best has each group's value. Its Data also holds those that were beaten, until it is compacted.
-	best      vector.Vector
+	// best has each group's best value so far. Its Data also holds the bytes of replaced values, until compact drops
+	// them.
+	best vector.Vector
+	// compacted is the length of best.Data after the last compaction.
 	compacted int
-	// ranks has the rank of each best value, if ranked.
+	// ranks has the rank of each best value, if ranked is set.
 	ranks  vector.Vector
 	result vector.Vector
 }
@@ -106,7 +109,7 @@ func (e *extremes) Add(rows Rows) error {
 		group, rank := rows.Groups[i], rows.rank(row)
 		if last := rows.Rows[max(i-1, 0)]; i > 0 && group == rows.Groups[i-1] && rank >= rows.rank(last) &&
 			input.Words[row] == input.Words[last] && input.Tags[row] == input.Tags[last] {
-			continue // The same value has just been offered.
+			continue // The previous row offered this group the same value.
 		}
 		value := input.Value(row)
 		better, err := e.beats(value, rank, group)
@@ -135,7 +138,7 @@ func (e *extremes) addWords(rows *Rows) {
 	}
 }
 
-// beats tells whether a value, which came after a group's best, is to replace it.
+// beats tells whether a value should replace a group's best value. Of two equal values the earlier wins.
 func (e *extremes) beats(value sqltype.Value, rank int64, group int32) (_ bool, err error) {
 	if value.IsNull() || e.best.IsNull(group) {
 		return !value.IsNull(), nil
@@ -147,7 +150,8 @@ func (e *extremes) beats(value sqltype.Value, rank int64, group int32) (_ bool, 
 	return order*e.sign > 0 || order == 0 && e.ranked && rank < e.ranks.Words[group], err
 }
 
-// compact drops the bytes of beaten values, once that is cheap beside the work that made them.
+// compact drops the bytes of replaced values. It waits until the data has doubled, so that the copying costs a constant
+// amount for each value.
 func (e *extremes) compact() {
 	if len(e.best.Data) <= 2*e.compacted+8*len(e.best.Words)+4096 {
 		return

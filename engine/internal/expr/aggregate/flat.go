@@ -10,7 +10,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// flat is what all States of a fixed size share. The zero S is the state of no rows.
+// flat implements the common methods of the States that keep one value of a fixed size for each group. The zero S must
+// be the state of no rows.
 type flat[S comparable] struct {
 	states  []S
 	outputs []*vector.Vector
@@ -36,7 +37,7 @@ func (f *flat[S]) vectors(count, size int) []*vector.Vector {
 	return f.outputs[:count]
 }
 
-// resized gives a slice another length. New elements are zero.
+// resized returns the slice with another length. New elements are zero.
 func resized[S ~[]E, E any](s S, size int) S {
 	had := len(s)
 	if size > cap(s) {
@@ -49,11 +50,11 @@ func resized[S ~[]E, E any](s S, size int) S {
 
 var errDoubleRange = errors.New("DOUBLE value is out of range in an aggregate function")
 
-func setDouble(v *vector.Vector, place int, f float64) error {
+func setDouble(v *vector.Vector, row int, f float64) error {
 	if math.IsInf(f, 0) || math.IsNaN(f) {
 		return errDoubleRange
 	}
-	v.Words[place] = sqltype.DoubleValue(f).Word
+	v.Words[row] = sqltype.DoubleValue(f).Word
 	return nil
 }
 

@@ -15,7 +15,7 @@ func asDouble(env *expr.Env, number *expr.Expr) (*expr.Expr, error) {
 	return env.Cast(number, sqltype.Float64)
 }
 
-// sumDoubles makes the call a SUM or an AVG in DOUBLE of an argument of type t.
+// sumDoubles completes a call of SUM or AVG that is computed in DOUBLE. t is the type of the original argument.
 func (c *Call) sumDoubles(t sqltype.Type, average, distinct bool) {
 	if c.Type = sqltype.DoubleType(t.DoubleScale()); average {
 		c.Type = sqltype.DoubleType(t.DoubleScale() + averageDigits)
@@ -24,15 +24,18 @@ func (c *Call) sumDoubles(t sqltype.Type, average, distinct bool) {
 	c.NewStates = func() States { return &floatSums{average: average, unordered: distinct} }
 }
 
-// floatSum gives MySQL's sum, rounded after each row, while it has seen the rows
-// one by one. Once it is made of parts, that sum would depend on how the rows
-// were split, so it adds back what the roundings lost.
+// floatSum is a sum of doubles, together with the rounding error so far.
+//
+// MySQL adds the rows one by one, and rounds after each. As long as this state has seen its rows in that way too, the
+// result is the plain sum, which matches MySQL's. Once partial sums are merged, the plain sum would depend on how the
+// rows were split among workers. parts is then set, and the result is sum + lost.
 type floatSum struct {
 	sum, lost float64
 	rows      int64
 	parts     bool
 }
 
+// add adds a value, and works out the rounding error exactly by Knuth's TwoSum.
 func (s *floatSum) add(v float64) {
 	sum := s.sum + v
 	taken := sum - s.sum
@@ -40,7 +43,8 @@ func (s *floatSum) add(v float64) {
 	s.sum = sum
 }
 
-// include takes in the state of other rows. With inParts, a state that had rows is then one of parts.
+// include adds the state of other rows. If inParts is set and both states have rows, the result counts as merged from
+// parts.
 func (s *floatSum) include(other floatSum, inParts bool) {
 	s.parts = s.parts || other.parts || inParts && s.rows > 0 && other.rows > 0
 	s.add(other.sum)
@@ -48,11 +52,12 @@ func (s *floatSum) include(other floatSum, inParts bool) {
 	s.rows += other.rows
 }
 
-// floatSums is SUM or AVG of DOUBLEs.
+// floatSums is the States of SUM or AVG of DOUBLEs.
 type floatSums struct {
 	flat[floatSum]
 	average bool
-	// unordered tells that the rows come in no definite order, so that each is a part.
+	// unordered tells that the rows come in no definite order, as under DISTINCT, so the rounding error is always added
+	// back.
 	unordered bool
 }
 
@@ -64,7 +69,7 @@ func (s *floatSums) Add(rows Rows) error {
 		}
 		state, v, weight := &s.states[rows.Groups[i]], double(input.Words[row]), rows.weight(row)
 		if weight > 1 {
-			product := float64(v * float64(weight)) // The conversion forbids fusing.
+			product := float64(v * float64(weight)) // The conversion keeps the compiler from fusing this with a later addition.
 			state.lost += math.FMA(v, float64(weight), -product)
 			v, state.parts = product, true
 		}

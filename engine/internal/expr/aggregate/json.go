@@ -32,7 +32,7 @@ func bindArray(env *expr.Env, a Arguments) (*Call, error) {
 	return call, err
 }
 
-// arrays is JSON_ARRAYAGG. Its items have no key.
+// arrays is the States of JSON_ARRAYAGG. Its items have no key, and so are ordered by rank.
 type arrays struct{ lists }
 
 func (a *arrays) Add(rows Rows) error {
@@ -62,10 +62,10 @@ func (a *arrays) checkLengths(rows *Rows) error {
 }
 
 func (a *arrays) Results(groups []int32) (*vector.Vector, error) {
-	return a.results(groups, func(at int32, l *list, places []place) error {
+	return a.results(groups, func(at int32, l *list, refs []itemRef) error {
 		text := append(a.output.Data, '[')
-		for _, p := range places {
-			text = append(append(text, l.at(p).text...), comma...)
+		for _, ref := range refs {
+			text = append(append(text, l.at(ref).text...), comma...)
 		}
 		a.output.SetAppended(at, append(text[:len(text)-len(comma)], ']'))
 		return nil
@@ -86,7 +86,8 @@ func bindObject(env *expr.Env, a Arguments) (*Call, error) {
 	return call, err
 }
 
-// objects is JSON_OBJECTAGG. An item's key is the name after its length, since MySQL keeps shorter names first.
+// objects is the States of JSON_OBJECTAGG. An item's key is the member's name, preceded by its length, because MySQL
+// sorts shorter names first.
 type objects struct {
 	lists
 	key []byte
@@ -108,22 +109,22 @@ func (o *objects) Add(rows Rows) error {
 	return nil
 }
 
-// eachLast visits the last item of each name, which is the one that counts.
-func eachLast(l *list, places []place, visit func(item)) {
-	for i, p := range places {
-		if it := l.at(p); i == len(places)-1 || !bytes.Equal(it.key, l.at(places[i+1]).key) {
+// eachLast visits the last item of each name. Where a name repeats, the last value wins.
+func eachLast(l *list, refs []itemRef, visit func(item)) {
+	for i, ref := range refs {
+		if it := l.at(ref); i == len(refs)-1 || !bytes.Equal(it.key, l.at(refs[i+1]).key) {
 			visit(it)
 		}
 	}
 }
 
-func keepLast(kept, all *list, places []place) { eachLast(all, places, kept.append) }
+func keepLast(kept, all *list, refs []itemRef) { eachLast(all, refs, kept.append) }
 
 func (o *objects) Results(groups []int32) (*vector.Vector, error) {
-	return o.results(groups, func(at int32, l *list, places []place) error {
+	return o.results(groups, func(at int32, l *list, refs []itemRef) error {
 		text := append(o.output.Data, '{')
 		tooLong := func() bool { return len(text)-len(o.output.Data)-1 > expr.MaxResult }
-		eachLast(l, places, func(it item) {
+		eachLast(l, refs, func(it item) {
 			if !tooLong() {
 				text = append(value.AppendQuoted(text, it.key[nameLength:]), ": "...)
 				text = append(append(text, it.text...), comma...)

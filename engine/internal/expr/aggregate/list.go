@@ -13,19 +13,20 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// list is what GROUP_CONCAT, JSON_ARRAYAGG or JSON_OBJECTAGG keeps of a group's rows: an item for
-// each, in the order in which they came. Every item has its place in the result, so lists are
-// merged by joining them, in any order.
+// list is what GROUP_CONCAT, JSON_ARRAYAGG or JSON_OBJECTAGG keeps of one group: an item for each row, in the order of
+// arrival. Each item has the key and the rank by which the result is sorted, so two lists are merged by concatenating
+// them in either order. An item is encoded as:
 //
 //	length of key(uvarint) key  rank(varint)  length of text(uvarint) text
 type list struct {
 	items []byte
 	count int32
-	// text is the length of all the items' texts.
+	// text is the total length of the items' texts.
 	text uint32
-	// pruned is the length of items after they were last pruned.
+	// pruned is the length that items had after the last pruning.
 	pruned uint32
-	// cutoff, unless 0, is 1 plus the offset of an item after which none can show in the result.
+	// cutoff is 1 plus the offset of the last item that can appear in the result, or 0 if there is no such limit yet.
+	// Items that sort after that one are not added.
 	cutoff uint32
 }
 
@@ -67,39 +68,41 @@ func (l *list) append(it item) {
 	l.text += uint32(len(it.text))
 }
 
-// size includes the places that the items take when they are sorted.
+// size returns the list's memory, including the references that sorting it will need.
 func (l *list) size() int64 {
-	return int64(cap(l.items)) + int64(l.count)*int64(unsafe.Sizeof(place{}))
+	return int64(cap(l.items)) + int64(l.count)*int64(unsafe.Sizeof(itemRef{}))
 }
 
-// place stands for an item while it is sorted.
-type place struct {
-	// head is the start of the key or, without one, the rank, and decides most comparisons.
+// itemRef stands for an item while a list is sorted.
+type itemRef struct {
+	// head is the first eight bytes of the key or, if there is no key, the rank. It decides most comparisons without
+	// decoding the item.
 	head   uint64
 	offset uint32
 }
 
-func (l *list) at(p place) item {
-	it, _ := readItem(l.items[p.offset:])
+func (l *list) at(ref itemRef) item {
+	it, _ := readItem(l.items[ref.offset:])
 	return it
 }
 
-// lists is what the States of the three functions share.
+// lists implements the common methods of the States that keep a list for each group.
 type lists struct {
 	check  interrupt.Check
 	groups []list
 	// held is the sum of the lists' sizes.
 	held   int64
-	places []place
+	refs   []itemRef
 	output vector.Vector
 
-	// prune, if set, copies to kept those of a list's items, which are in places, that may yet show in the result.
-	prune func(kept, all *list, places []place)
+	// prune, if it is set, copies from all to kept the items that may still appear in the result. refs has all the
+	// items, sorted.
+	prune func(kept, all *list, refs []itemRef)
 	// slack is how much a list may grow, beyond doubling, before it is pruned again.
 	slack int
 }
 
-// mostHeld keeps offsets, and a vector of all the lists, within 32 bits.
+// mostHeld limits the total size of the lists, so that offsets into a vector of all of them fit 32 bits.
 const mostHeld = 3 << 30
 
 var errLongLists = errors.New("GROUP_CONCAT or a JSON aggregate holds more than 3 GiB of rows: aggregate fewer, or lower group_concat_max_len")
@@ -118,9 +121,9 @@ func (s *lists) replace(l *list, by list) {
 
 func (s *lists) Size() int64 { return s.held + int64(len(s.groups))*int64(unsafe.Sizeof(list{})) }
 
-// wants tells whether an item could show in the result. It needs no text.
+// wants tells whether an item could appear in the result. It does not read the item's text.
 func (l *list) wants(it item) bool {
-	return l.cutoff == 0 || it.compare(l.at(place{offset: l.cutoff - 1})) < 0
+	return l.cutoff == 0 || it.compare(l.at(itemRef{offset: l.cutoff - 1})) < 0
 }
 
 func (s *lists) add(l *list, it item) error {
@@ -135,38 +138,39 @@ func (s *lists) add(l *list, it item) error {
 	if s.prune == nil || len(l.items) <= 2*int(l.pruned)+s.slack {
 		return nil
 	}
-	places, err := s.sort(l)
+	refs, err := s.sort(l)
 	if err != nil {
 		return err
 	}
 	var kept list
-	s.prune(&kept, l, places)
+	s.prune(&kept, l, refs)
 	kept.pruned = uint32(len(kept.items))
 	s.replace(l, kept)
 	return nil
 }
 
-// sort returns the places of a list's items, by key, rank and arrival. They last until the next call.
-func (s *lists) sort(l *list) ([]place, error) {
-	s.places = slices.Grow(s.places[:0], int(l.count))
+// sort returns references to a list's items, ordered by key, then rank, then arrival. They are valid until the next
+// call.
+func (s *lists) sort(l *list) ([]itemRef, error) {
+	s.refs = slices.Grow(s.refs[:0], int(l.count))
 	for rest := l.items; len(rest) > 0; {
 		it, after := readItem(rest)
-		p := place{head: uint64(it.rank) ^ 1<<63, offset: uint32(len(l.items) - len(rest))}
+		ref := itemRef{head: uint64(it.rank) ^ 1<<63, offset: uint32(len(l.items) - len(rest))}
 		if len(it.key) > 0 {
-			p.head = vector.Head(it.key)
+			ref.head = vector.Head(it.key)
 		}
-		s.places, rest = append(s.places, p), after
+		s.refs, rest = append(s.refs, ref), after
 	}
-	slices.SortFunc(s.places, func(a, b place) int {
+	slices.SortFunc(s.refs, func(a, b itemRef) int {
 		switch {
 		case s.check.Stopped(1):
-			return 0 // Equal items are sorted at once.
+			return 0 // Calling everything equal makes the sort end quickly.
 		case a.head != b.head:
 			return cmp.Compare(a.head, b.head)
 		}
 		return cmp.Or(l.at(a).compare(l.at(b)), cmp.Compare(a.offset, b.offset))
 	})
-	return s.places, s.check.Err()
+	return s.refs, s.check.Err()
 }
 
 func (s *lists) Export() []*vector.Vector {
@@ -209,8 +213,9 @@ func (s *lists) Forget(group int32, before int64) {
 	s.replace(l, kept)
 }
 
-// results gives NULL for an empty list, and for any other what write sets.
-func (s *lists) results(groups []int32, write func(at int32, l *list, places []place) error) (*vector.Vector, error) {
+// results returns a result for each of the groups. That is NULL for an empty list. For any other, write sets it in
+// s.output.
+func (s *lists) results(groups []int32, write func(at int32, l *list, refs []itemRef) error) (*vector.Vector, error) {
 	s.output.Reset(len(groups), true)
 	for i, group := range groups {
 		l := &s.groups[group]
@@ -218,9 +223,9 @@ func (s *lists) results(groups []int32, write func(at int32, l *list, places []p
 			s.output.SetNull(int32(i))
 			continue
 		}
-		places, err := s.sort(l)
+		refs, err := s.sort(l)
 		if err == nil {
-			err = write(int32(i), l, places)
+			err = write(int32(i), l, refs)
 		}
 		if err != nil {
 			return nil, err
@@ -232,7 +237,7 @@ func (s *lists) results(groups []int32, write func(at int32, l *list, places []p
 	return &s.output, nil
 }
 
-// listCall is the call of a function that keeps lists.
+// listCall starts the Call of a function that keeps lists.
 func listCall(t sqltype.Type, arguments int) *Call {
 	return &Call{Type: t, Nullable: true, Ordered: true, Partials: []sqltype.Type{sqltype.LongBlob}, arguments: arguments}
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// spreadRule is a variance or a standard deviation.
+// spreadRule describes one of the functions for a variance or, with root, a standard deviation.
 type spreadRule struct {
-	lostFreedom int64 // 1 for a sample, 0 for a population
+	lostFreedom int64 // subtracted from the number of rows: 1 for a sample, 0 for a population
 	root        bool
 }
 
@@ -29,13 +29,15 @@ func (r spreadRule) bind(env *expr.Env, a Arguments) (*Call, error) {
 	}, nil
 }
 
-// spread follows Welford's recurrence.
+// spread is the state of Welford's algorithm: the number of rows, their mean, and the sum of their squared distances
+// from the mean.
 type spread struct {
 	rows          int64
 	mean, squares float64
 }
 
-// include takes in the state of other rows. The conversions forbid fusing, which would round otherwise than MySQL.
+// include adds the state of other rows. The conversions keep the compiler from fusing operations, which would round
+// differently from MySQL.
 func (s *spread) include(other spread) {
 	switch {
 	case s.rows == 0:

@@ -50,16 +50,17 @@ func bindTotal(env *expr.Env, a Arguments, average bool) (*Call, error) {
 	return call, nil
 }
 
-// averageScale is how many decimals MySQL works out for an average: whole groups of nine.
+// averageScale returns how many decimals MySQL computes for an average. It stores digits in groups of nine, so the
+// number is a multiple of nine.
 func averageScale(scale int) int { return (scale + averageDigits + 8) / 9 * 9 }
 
 type exactRule struct {
 	unsigned, average bool
-	// total is the type of a sum.
+	// total is the type of the sum. result is the type of the function, which differs for AVG.
 	total, result sqltype.Type
 }
 
-// exactSum adds in 128 bits, which 2^63 rows of 64 bits cannot overflow.
+// exactSum is a sum of words in 128 bits, which even 2^63 rows cannot overflow.
 type exactSum struct {
 	high, low uint64 // two's complement, in units of the last digit
 	rows      int64
@@ -73,10 +74,10 @@ func (s exactSum) plus(other exactSum) exactSum {
 
 func (s exactSum) fitsWord() bool { return int64(s.high) == int64(s.low)>>63 }
 
-// hasRoom tells whether the sum is far from overflowing.
+// hasRoom tells whether the sum fits 120 bits, so that adding a wideTerm cannot overflow it.
 func (s exactSum) hasRoom() bool { return int64(s.high)<<8>>8 == int64(s.high) }
 
-// wideTerm is one row with a Special DECIMAL, if that too is far from overflowing.
+// wideTerm converts a Special DECIMAL to the sum of one row. ok is false unless it fits 119 bits.
 func wideTerm(v sqltype.Value, decimals int) (_ exactSum, ok bool) {
 	w, fits := v.Wide(decimals)
 	term := exactSum{w.High, w.Low, 1}
@@ -86,11 +87,12 @@ func wideTerm(v sqltype.Value, decimals int) (_ exactSum, ok bool) {
 	return term, fits && w.High < 1<<55
 }
 
-// exactSums is SUM or AVG of integers or DECIMALs.
+// exactSums is the States of SUM or AVG of integers or DECIMALs.
 type exactSums struct {
 	flat[exactSum]
 	rule *exactRule
-	// rest has the sum of a group's Special values. Its numbers are never changed.
+	// rest has, by group, the sum of the Special values that could not be added in 128 bits. The decimals are shared
+	// between groups, and so are never changed in place.
 	rest map[int32]*apd.Decimal
 }
 
@@ -143,7 +145,8 @@ func (s *exactSums) Add(rows Rows) error {
 	return nil
 }
 
-// addWords extends each word to 128 bits with its sign if signs is -1, and with zeros if it is 0.
+// addWords is the fast loop for rows without weights or Special values. signs is -1 if the words are signed, and 0 if
+// they are unsigned.
 func (s *exactSums) addWords(rows *Rows, signs int64) {
 	words := rows.Inputs[0].Words
 	states, tags, groups := s.states, rows.Inputs[0].Tags[:len(words)], rows.Groups[:len(rows.Rows)]
@@ -191,7 +194,7 @@ func addDecimals(a, b *apd.Decimal) *apd.Decimal {
 	return sum
 }
 
-// Export gives the sums as DECIMALs, and for an average the numbers of rows.
+// Export returns the sums as DECIMALs and, for AVG, the numbers of rows.
 func (s *exactSums) Export() []*vector.Vector {
 	count := 1
 	if s.rule.average {
@@ -258,7 +261,7 @@ func (s *exactSums) Results(groups []int32) (*vector.Vector, error) {
 	return result, nil
 }
 
-// isWord tells whether the sum is the state's low word. It is quick, and may miss some that are.
+// isWord is a quick test that a group's whole sum is its low word. It may be false although the sum is.
 func (s *exactSums) isWord(state *exactSum) bool {
 	return state.rows != 0 && state.fitsWord() && len(s.rest) == 0
 }
@@ -280,7 +283,8 @@ func (s *exactSums) decimal(group int32) *apd.Decimal {
 	return addDecimals(apd.NewWithBigInt(&units, int32(-s.rule.total.HeldScale())), s.rest[group])
 }
 
-// averages cuts each quotient to averageScale, and then rounds it if the result holds fewer decimals.
+// averages computes AVG. As in MySQL, each quotient is truncated to averageScale decimals, and is then rounded if the
+// result holds fewer.
 func (s *exactSums) averages(result *vector.Vector, groups []int32) {
 	held := s.rule.total.HeldScale()
 	up, down := uint64(math.Pow10(averageScale(held)-held)), uint64(math.Pow10(averageScale(held)-s.rule.result.HeldScale()))

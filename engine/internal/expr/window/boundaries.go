@@ -6,29 +6,33 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// boundaries finds the partitions and the peers of the current rows.
+// boundaries finds the partition and the peers of each current row. Peers are the rows of a partition that are equal in
+// ORDER BY.
 type boundaries struct {
 	partitions, peers runs
 	rows              int64
-	// here has the keys of the current rows, and ahead those of later ones, which are often the next.
-	here, ahead *block
+	// here is the block with the keys of the current rows. ahead is the block in which findEnd last looked, which is
+	// often the next that is needed.
+	here, ahead *blockReader
 }
 
-// runs are rows that have the same keys.
+// runs describes one way to divide the table into runs of rows with equal keys: into partitions, or into groups of
+// peers.
 type runs struct {
-	// keys is how many of the keys they have in common. With none, the table is one run.
+	// keys is the number of key columns in which the rows of a run are equal. If it is 0, the whole table is one run.
 	keys int
-	// wantsStarts and wantsEnds are set by the functions that read starts and ends. Partitions always have starts.
+	// wantsStarts and wantsEnds are set by the functions that read starts and ends. The starts of partitions are always
+	// computed.
 	wantsStarts, wantsEnds bool
 	// starts and ends have, for each current row, the first row of its run and the row after the last.
 	starts, ends []int64
-	// lastStart and lastEnd are those of the last row so far.
+	// lastStart and lastEnd are the start and the end of the run of the last row so far.
 	lastStart, lastEnd int64
 }
 
 func (r *runs) wanted() bool { return r.wantsStarts || r.wantsEnds }
 
-// setKeys is called once the functions have said what they want.
+// setKeys chooses the key columns to read. It must be called after the functions have set wantsStarts and wantsEnds.
 func (b *boundaries) setKeys(layout Layout) {
 	var places []int
 	if layout.Partition >= 0 {
@@ -38,7 +42,7 @@ func (b *boundaries) setKeys(layout Layout) {
 	if layout.Order >= 0 && b.peers.wanted() {
 		places = append(places, layout.Order)
 	}
-	b.peers.keys, b.here, b.ahead = len(places), &block{places: places}, &block{places: places}
+	b.peers.keys, b.here, b.ahead = len(places), &blockReader{columnIndexes: places}, &blockReader{columnIndexes: places}
 }
 
 func (b *boundaries) restart(table *spill.Table) {
@@ -47,7 +51,7 @@ func (b *boundaries) restart(table *spill.Table) {
 	b.ahead.reset(table)
 }
 
-// find moves to the rows from first up to end.
+// find computes the runs of the rows from first up to, but not including, end.
 func (b *boundaries) find(first, end int64) error {
 	if b.ahead.has(first) {
 		b.here, b.ahead = b.ahead, b.here
@@ -58,7 +62,8 @@ func (b *boundaries) find(first, end int64) error {
 	return b.findRuns(&b.peers, &b.partitions, first, end)
 }
 
-// findRuns finds runs that lie within larger ones, unless those are nil.
+// findRuns computes r for the current rows. If larger is not nil, each run lies within one of its runs, which are
+// already computed.
 func (b *boundaries) findRuns(r, larger *runs, first, end int64) error {
 	if first == r.lastEnd {
 		r.lastStart = first
@@ -96,7 +101,8 @@ func (b *boundaries) findRuns(r, larger *runs, first, end int64) error {
 	return nil
 }
 
-// splitRuns also starts a run wherever the keys change. The first of starts is for the row first, at a place in keys.
+// splitRuns updates starts so that a new run also begins wherever one key column changes. starts[0] is for the table's
+// row first, which is at the index at in keys.
 func splitRuns(starts []int64, first int64, keys *vector.Vector, at int32) {
 	start, words := starts[0], keys.Words[at:][:len(starts)]
 	if keys.Tagged == sqltype.Plain {
@@ -127,8 +133,8 @@ func (r *runs) setEnds(first int64) {
 	}
 }
 
-// findEnd finds the first row that differs from a current one in so many keys. It doubles its steps
-// and then halves them, so that it reads few blocks.
+// findEnd returns the end of a current row's run: the first later row that differs from it in the leading keys. It is
+// an exponential search, so that it reads few blocks even if the run is long.
 func (b *boundaries) findEnd(row int64, keys int) (int64, error) {
 	inside, outside, at := row, b.rows, int32(row-b.here.start)
 	for step := int64(1); outside-inside > 1; step = min(2*step, b.rows) {

@@ -16,7 +16,7 @@ type Frame struct {
 // Bound is one end of a Frame.
 type Bound struct {
 	Kind BoundKind
-	// Distance is set for Preceding and Following, and Unit too if that is an INTERVAL.
+	// Distance is set for Preceding and Following. Unit is also set if the distance is an INTERVAL.
 	Distance *expr.Expr
 	Unit     string
 }
@@ -24,7 +24,7 @@ type Bound struct {
 // BoundKind is the form of a Bound.
 type BoundKind uint8
 
-// The forms, in the order of the rows.
+// The kinds of Bound, from the earliest row to the latest.
 const (
 	UnboundedPreceding BoundKind = iota
 	Preceding
@@ -60,13 +60,14 @@ const (
 	partitionEdge edgeKind = iota
 	// peerEdge is the first or the last of the current row's peers.
 	peerEdge
-	// rowEdge is some rows from the current one.
+	// rowEdge is a fixed number of rows before or after the current row.
 	rowEdge
 	// valueEdge is the first or the last row whose key is within a distance of the current row's.
 	valueEdge
 )
 
-// bindFrame sets the call's frame. If that measures by the key of ORDER BY, the key becomes the last input.
+// bindFrame sets the call's frame. A RANGE frame with a distance needs the values of ORDER BY, so that expression
+// becomes the call's last input.
 func (c *Call) bindFrame(env *expr.Env, a Arguments) (err error) {
 	c.frame = &frame{end: edge{kind: peerEdge}}
 	if a.Frame == nil {
@@ -107,14 +108,14 @@ func bindEdge(env *expr.Env, a Arguments, b Bound) (edge, error) {
 	return edge{kind: rowEdge, offset: offset}, err
 }
 
-// mostRows is more than any partition has, and can be added to the number of a row.
+// mostRows is more rows than any partition has, yet small enough to add to a row's number without overflow.
 const mostRows = 1 << 60
 
 func isConstant(e *expr.Expr) bool {
 	return len(expr.Reads(e)) == 0 && !e.HasSubquery() && !e.IsVolatile()
 }
 
-// rowCount evaluates an argument that counts rows.
+// rowCount evaluates an argument that must be a constant number of rows. of names the argument's owner for the error.
 func rowCount(e *expr.Expr, least uint64, of string) (int64, error) {
 	if isConstant(e) && e.Type.Class().Integral() {
 		v, err := e.Evaluate()
@@ -129,13 +130,15 @@ func rowCount(e *expr.Expr, least uint64, of string) (int64, error) {
 type frames struct {
 	*Computer
 	*frame
-	// starts and ends have each frame's first row and the row after its last. They are equal if it is empty.
+	// starts and ends have, for each current row, the first row of its frame and the row after the last. The two are
+	// equal if the frame is empty.
 	starts, ends []int64
-	// walkers are for the start and the end, if they are valueEdges.
+	// walkers follow the frame's start and its end. Each is used only if that edge is a valueEdge.
 	walkers [2]walker
 }
 
-// newFrames takes the place of the key of ORDER BY, if the frame measures by that.
+// newFrames returns the finder of a call's frames. key has the column of the ORDER BY values if the frame has a
+// valueEdge, and is empty otherwise.
 func newFrames(c *Computer, f *frame, key []int) *frames {
 	if f.end.kind != rowEdge || f.end.offset > 0 || f.start.offset > 0 {
 		c.partitions.wantsEnds = true
@@ -144,7 +147,7 @@ func newFrames(c *Computer, f *frame, key []int) *frames {
 	c.peers.wantsEnds = c.peers.wantsEnds || f.end.kind == peerEdge || f.end.kind == valueEdge
 	fs := &frames{Computer: c, frame: f}
 	for i, e := range []edge{f.start, f.end} {
-		fs.walkers[i] = walker{measure: e.measure, isEnd: i == 1, current: block{places: key}, other: block{places: key}}
+		fs.walkers[i] = walker{measure: e.measure, isEnd: i == 1, current: blockReader{columnIndexes: key}, other: blockReader{columnIndexes: key}}
 	}
 	return fs
 }
@@ -169,7 +172,8 @@ func (f *frames) advance() error {
 	return nil
 }
 
-// setEdge sets one edge of the frames: side is 0 for the start and 1 for the end. It is given the same edge of the partitions and peers.
+// setEdge computes one edge of each current row's frame into rows. side is 0 for the start, and 1 for the end.
+// partitions and peers have the same edge of each row's partition and of its peers.
 func (f *frames) setEdge(rows []int64, e edge, side int64, partitions, peers []int64) error {
 	switch e.kind {
 	case partitionEdge:

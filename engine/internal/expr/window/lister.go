@@ -5,15 +5,17 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// lister is an aggregate that keeps its rows, such as JSON_ARRAYAGG. It has one group, whose rows are ranked by their numbers.
+// lister computes an aggregate that keeps its rows, such as JSON_ARRAYAGG. It holds the frame as a single group, in
+// which each row's rank is its number in the table. As the frame moves, rows are added at one end and forgotten at the
+// other.
 type lister struct {
 	*Computer
 	frames *frames
 	states aggregate.Lister
-	rows   block
+	rows   blockReader
 	ranks  []int64
 	groups []int32 // all 0
-	// The group has the rows from start up to end.
+	// The group holds the table's rows from start up to, but not including, end.
 	start, end int64
 	result     vector.Vector
 }
@@ -82,7 +84,7 @@ func (l *lister) moveTo(start, end int64) error {
 	return nil
 }
 
-// load reads the block of the next row.
+// load reads the block that has the next row to add.
 func (l *lister) load() error {
 	if _, err := l.rows.load(l.end); err != nil {
 		return err

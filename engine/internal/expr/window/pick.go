@@ -26,7 +26,7 @@ func bindShift(env *expr.Env, name string, a Arguments) (_ *Call, err error) {
 	call := &Call{Name: name, Type: inputs[0].Type, Nullable: true, Inputs: inputs, arguments: len(inputs), looksAhead: offset > 0}
 	call.start = func(c *Computer, inputs []int) function {
 		c.partitions.wantsEnds = c.partitions.wantsEnds || offset > 0
-		p := &picker{Computer: c, textual: call.Type.Textual(), values: block{places: inputs[:1]}, defaults: block{places: inputs[1:]}}
+		p := &picker{Computer: c, textual: call.Type.Textual(), values: blockReader{columnIndexes: inputs[:1]}, defaults: blockReader{columnIndexes: inputs[1:]}}
 		p.choose = func() error { p.shift(offset); return nil }
 		return p
 	}
@@ -43,24 +43,25 @@ func bindFrameValue(env *expr.Env, name string, a Arguments) (_ *Call, err error
 	}
 	call := &Call{Name: name, Type: value.Type, Nullable: true, Inputs: []*expr.Expr{value}, arguments: 1}
 	call.start = func(c *Computer, inputs []int) function {
-		p := &picker{Computer: c, textual: call.Type.Textual(), values: block{places: inputs[:1]}, frames: newFrames(c, call.frame, inputs[1:])}
+		p := &picker{Computer: c, textual: call.Type.Textual(), values: blockReader{columnIndexes: inputs[:1]}, frames: newFrames(c, call.frame, inputs[1:])}
 		p.choose = func() error { return p.inFrames(nth, name == "last_value") }
 		return p
 	}
 	return call, call.bindFrame(env, a)
 }
 
-// picker gives each row the value of another.
+// picker computes the functions that give each row a value from another row: LAG, LEAD, FIRST_VALUE, LAST_VALUE and
+// NTH_VALUE.
 type picker struct {
 	*Computer
 	textual bool
-	// choose sets sources.
+	// choose fills in sources for the current rows.
 	choose func() error
 	// frames is nil for LAG and LEAD.
 	frames *frames
 	// sources has the row from which each current row takes its value, or noRow.
 	sources          []int64
-	values, defaults block
+	values, defaults blockReader
 	result           vector.Vector
 }
 
@@ -76,7 +77,8 @@ func (p *picker) reset() {
 func (p *picker) size() int64 { return int64(cap(p.result.Data)) }
 
 func (p *picker) shift(offset int64) {
-	// The sign of a difference makes noRow without a branch, which could not be predicted.
+	// A source outside the partition makes the difference negative. Shifted, that is -1, which is noRow. A branch here
+	// would often be mispredicted.
 	first := p.first + offset
 	if offset > 0 {
 		for i, end := range p.partitions.ends {
@@ -120,7 +122,7 @@ func (p *picker) compute() (*vector.Vector, error) {
 			return nil, err
 		}
 	}
-	if len(p.defaults.places) == 0 {
+	if len(p.defaults.columnIndexes) == 0 {
 		return &p.result, nil
 	}
 	at, err := p.defaults.seek(p.first)
@@ -132,7 +134,8 @@ func (p *picker) compute() (*vector.Vector, error) {
 	return &p.result, err
 }
 
-// copyFromBlock sets results from the place i on, and returns the first whose value is in another block.
+// copyFromBlock sets the results from the index i on, as long as their sources are in the loaded block. It returns the
+// index at which it stopped.
 func (p *picker) copyFromBlock(i int) int {
 	result, sources, start, end := &p.result, p.sources, p.values.start, p.values.end
 	result.Tagged |= sqltype.Missing
@@ -159,7 +162,8 @@ func (p *picker) copyFromBlock(i int) int {
 	return i
 }
 
-// copyWords is copyFromBlock for values that refer to no bytes. For noRow it takes the block's first, and makes that NULL.
+// copyWords is the faster copyFromBlock for values that refer to no bytes. To avoid a branch, for noRow it copies the
+// block's first value and tags it NULL.
 func (p *picker) copyWords(from *vector.Vector, i int) int {
 	sources, start := p.sources, p.values.start
 	words, tags, fromWords, fromTags := p.result.Words[:len(sources)], p.result.Tags[:len(sources)], from.Words, from.Tags[:len(from.Words)]

@@ -14,11 +14,11 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// measure is the distance of a RANGE frame's edge.
+// measure locates an edge of a RANGE frame that lies at a distance from the current row's key, such as 5 PRECEDING.
 type measure struct {
-	// shift gives the key at the edge, from the current row's.
+	// shift returns the key at the edge, given the current row's key.
 	shift func(key sqltype.Value) (sqltype.Value, error)
-	// compare compares a key with what shift gave.
+	// compare compares a row's key with a result of shift.
 	compare    sqltype.Comparer
 	descending bool
 }
@@ -61,7 +61,8 @@ func constantNumber(env *expr.Env, e *expr.Expr) (_ *apd.Decimal, ok bool) {
 	return d, err == nil
 }
 
-// byDecimal measures integers and DECIMALs exactly. The edge is a DECIMAL with the keys' scale.
+// byDecimal sets up a measure for integers and DECIMALs, which is exact. The key at the edge is a DECIMAL with the same
+// scale as the rows' keys.
 func (m *measure) byDecimal(t sqltype.Type, distance *apd.Decimal) {
 	edgeType, unsigned := sqltype.DecimalType(sqltype.MaxPrecision, t.Fraction()), t.Class() == sqltype.Unsigned
 	asDecimal := func(key sqltype.Value) sqltype.Value {
@@ -83,7 +84,7 @@ func (m *measure) byDecimal(t sqltype.Type, distance *apd.Decimal) {
 	}
 }
 
-// byInterval measures by the calendar and the clock of the session's zone.
+// byInterval sets up a measure for dates. It adds the interval by the calendar and the clock of the session's zone.
 func (m *measure) byInterval(env *expr.Env, t sqltype.Type, b Bound, subtracts bool) error {
 	months, micros, err := env.Interval(b.Distance, b.Unit)
 	if err != nil || months < 0 || micros < 0 {
@@ -105,7 +106,7 @@ func (m *measure) byInterval(env *expr.Env, t sqltype.Type, b Bound, subtracts b
 		case t.Kind != sqltype.KindTimestamp:
 			return moved.Value(), nil
 		}
-		// Of a time that the clocks show twice, the edge is the one with the key's own offset.
+		// If the clocks show the edge's time twice, the instant with the key's own zone offset is taken.
 		instant := key.Word + moved.In(time.UTC).UnixMicro() - date.In(time.UTC).UnixMicro()
 		if env.Zone != time.UTC && sqltype.DateOfTime(time.UnixMicro(instant).In(env.Zone)) != moved {
 			instant = moved.Instant(env.Zone)
@@ -115,12 +116,13 @@ func (m *measure) byInterval(env *expr.Env, t sqltype.Type, b Bound, subtracts b
 	return nil
 }
 
-// walker follows one edge of a RANGE frame. It walks from where the last row's edge was: forwards
-// but for a few rows, where a month is added to dates of unequal times.
+// walker follows one edge of a RANGE frame, by walking from where the previous row's edge was. That is nearly always
+// forwards. It can be a few rows backwards when months are added: 30 January 23:00 comes before 31 January 01:00, but a
+// month later they are 28 February 23:00 and 28 February 01:00.
 type walker struct {
 	*measure
 	isEnd          bool
-	current, other block
+	current, other blockReader
 	edge           int64
 }
 
@@ -130,7 +132,8 @@ func (w *walker) reset(table *spill.Table) {
 	w.edge = 0
 }
 
-// find sets the edges of the current rows. It leaves those of rows whose key is NULL.
+// find sets the edge of each current row. It does not change the edge of a row whose key is NULL, which the caller has
+// set from the row's peers.
 func (w *walker) find(c *Computer, edges []int64) error {
 	at, err := w.current.seek(c.first)
 	if err != nil {
@@ -152,7 +155,7 @@ func (w *walker) find(c *Computer, edges []int64) error {
 	return nil
 }
 
-// walk moves to the edge for a key, in the partition from start up to end.
+// walk moves w.edge to the edge for a key, within the partition from start up to, but not including, end.
 func (w *walker) walk(check *interrupt.Check, key sqltype.Value, start, end int64) error {
 	target, err := w.shift(key)
 	if err != nil {

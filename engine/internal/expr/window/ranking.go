@@ -14,7 +14,8 @@ func bindRanking(_ *expr.Env, name string, a Arguments) (*Call, error) {
 	return ranking(name, tiles), err
 }
 
-// ranking returns one of the functions that go only by the places of rows.
+// ranking returns a call of one of the functions that depend only on the positions of rows, such as RANK. tiles is the
+// argument of NTILE.
 func ranking(name string, tiles int64) *Call {
 	call := &Call{Name: name, Type: sqltype.Uint64, looksAhead: name == "percent_rank" || name == "cume_dist" || name == "ntile"}
 	if name == "percent_rank" || name == "cume_dist" {
@@ -46,7 +47,7 @@ type ranker struct {
 	*Computer
 	fill   func(words []int64)
 	tiles  int64
-	dense  int64 // the DENSE_RANK of the last row
+	dense  int64 // the DENSE_RANK of the previous row
 	result vector.Vector
 }
 
@@ -104,7 +105,8 @@ func (r *ranker) tileNumbers(words []int64) {
 	}
 }
 
-// tile shares rows among tiles, the first of which take one row more.
+// tile returns the tile of a row, counting both from 0. If the rows do not divide evenly, each of the first tiles has
+// one row more.
 func tile(row, rows, tiles int64) int64 {
 	size, larger := rows/tiles, rows%tiles
 	if inLarger := larger * (size + 1); row >= inLarger {

@@ -9,24 +9,25 @@ func newAggregator(c *Computer, call *Call, inputs []int) function {
 	frames, inputs := newFrames(c, call.frame, inputs[call.arguments:]), inputs[:call.arguments]
 	states := call.aggregate.NewStates()
 	if lists, ok := states.(aggregate.Lister); ok {
-		return &lister{Computer: c, frames: frames, states: lists, rows: block{places: inputs}}
+		return &lister{Computer: c, frames: frames, states: lists, rows: blockReader{columnIndexes: inputs}}
 	}
 	s := &slider{Computer: c, frames: frames, states: states.(aggregate.Combiner), smallFrame: 4}
 	for i := range s.leaves {
-		s.leaves[i].places = inputs
+		s.leaves[i].columnIndexes = inputs
 	}
 	switch {
 	case call.frame.start.kind == partitionEdge:
 		s.smallFrame = mostRows
 	case call.aggregate.Rounds:
-		s.smallFrame = 64 // That rounds floating-point sums as MySQL does.
+		s.smallFrame = 64 // Adding a small frame's rows in order rounds a floating-point sum as MySQL does.
 	}
 	return s
 }
 
-// slider is an aggregate over a frame whose edges move forward. States cannot forget rows, so the
-// frame is held in two parts. The back is one state, which takes in new rows. The front has a state
-// for each of its suffixes, and when it is used up, the whole frame becomes the front:
+// slider computes an aggregate over a moving frame, at a constant cost for each row however large the frame is. A state
+// cannot forget a row, so this is the "two stacks" algorithm, which holds the frame in two parts. The back is one
+// state, to which new rows are added. The front has a state for each of its suffixes, so its first row is dropped by
+// moving on to the next suffix. When the front is used up, the whole frame becomes the front:
 //
 //	frame   front              back   result
 //	a b c   abc  bc  c                abc
@@ -35,50 +36,55 @@ func newAggregator(c *Computer, call *Call, inputs []int) function {
 //	d e f                      def    def
 //	e f g   efg  fg  g                efg
 //
-// The front is cut into pieces where the table's blocks end. Only the first piece has all its
-// suffixes; each of the others has one state, for all that follows it. So a row is combined three
-// times at most, and the memory is one state for each block.
+// A frame can be larger than memory, so the front is cut into pieces where the table's blocks end. Only the first piece
+// has a state for each suffix. Every piece also has one state for all the pieces after it. So each row is combined at
+// most three times, and the memory is a few blocks' worth of states, plus one state for each block.
 //
-// The states are numbered as groups, here called slots. The slider only lists the steps that combine
-// them, and they are taken in one loop when their results are needed or their slots are to be reused.
+// All the states are groups of one aggregate.Combiner, and are called slots here. The slider does not combine them at
+// once. It lists the steps, and runs the list in one loop when it needs the results or is about to reuse a slot.
 type slider struct {
 	*Computer
 	frames *frames
 	states aggregate.Combiner
-	// smallFrame is the most rows that are folded afresh, with no front.
+	// smallFrame is the size up to which a frame is computed from its rows again, without building a front.
 	smallFrame int64
 	steps      []aggregate.Step
 
-	// Each of these is the first of as many slots as a block has rows. Those of the pieces come last.
+	// Each of these is the first slot of a region. The first three regions have a slot for each row of a block. The
+	// region of the pieces comes last, and grows.
 	suffixSlots, backSlots, resultSlots, pieceSlots int32
 	slots                                           int
-	// leaves has the blocks that were last used, at the frame's two edges.
-	leaves [2]leaves
+	// leaves has the two blocks that were used last, which are normally those at the frame's two edges. recent is the
+	// index of the later used.
+	leaves [2]leafBlock
 	recent int
 
-	// The frame is the rows from start up to end, of which those from middle on are in the back.
+	// The frame is the rows from start up to, but not including, end. The rows before middle are the front, and the
+	// others are the back.
 	start, middle, end int64
-	back               int32
-	// pieces has the end of each piece of the front. Those before the piece that has its suffixes are used up.
+	// back is the slot that holds the state of the back.
+	back int32
+	// pieces has the end of each piece of the front. piece is the index of the first piece that is not used up.
 	pieces []int64
 	piece  int
-	// suffixesFrom is the row whose suffix is in the first of suffixSlots.
+	// suffixesFrom is the row whose suffix is in the first of suffixSlots, or noRow if the current piece's suffixes are
+	// not computed yet.
 	suffixesFrom int64
 	// results has the slot of each current row's result.
 	results []int32
 }
 
-// leaves is a block, with a state for each row alone.
-type leaves struct {
-	block
+// leafBlock is a loaded block, with a slot for each of its rows that holds the state of that row alone.
+type leafBlock struct {
+	blockReader
 	firstSlot int32
 	groups    []int32
 }
 
 const (
-	// emptySlot never has rows.
+	// emptySlot always holds the state of no rows.
 	emptySlot = iota
-	// carriedSlot has the back as the last batch left it.
+	// carriedSlot holds the back as the previous batch left it, since backSlots is reused for each batch.
 	carriedSlot
 	fixedSlots
 )
@@ -115,7 +121,7 @@ func (s *slider) combine(into, earlier, later int32) int32 {
 	return into
 }
 
-func (s *slider) takeSteps() error {
+func (s *slider) runSteps() error {
 	err := s.states.Combine(s.steps)
 	if s.steps = s.steps[:0]; err != nil {
 		return err
@@ -128,7 +134,7 @@ func (s *slider) compute() (*vector.Vector, error) {
 		return nil, err
 	}
 	s.results, s.back = sized(s.results, s.count()), s.combine(carriedSlot, s.back, emptySlot)
-	for i := s.run(0); i < len(s.results); i = s.run(i + 1) {
+	for i := s.runningTotals(0); i < len(s.results); i = s.runningTotals(i + 1) {
 		start, end := s.frames.starts[i], s.frames.ends[i]
 		var err error
 		if i > 0 && start == s.start && end == s.end {
@@ -137,15 +143,16 @@ func (s *slider) compute() (*vector.Vector, error) {
 			return nil, err
 		}
 	}
-	if err := s.takeSteps(); err != nil {
+	if err := s.runSteps(); err != nil {
 		return nil, err
 	}
 	return s.states.Results(s.results)
 }
 
-// run is moveTo for the rows of a running total, from the place i on: each frame is the last one
-// and one more row, or else that row alone. It returns the place of the first that is not.
-func (s *slider) run(i int) int {
+// runningTotals is a faster moveTo for the common case of a running total, in which each frame is the previous frame
+// plus one row, or else starts afresh with that row. It handles the current rows from the index i on, and returns the
+// index of the first that is not such a case.
+func (s *slider) runningTotals(i int) int {
 	l := &s.leaves[s.recent]
 	if s.start != s.middle || s.end < l.start {
 		return i
@@ -153,7 +160,7 @@ func (s *slider) run(i int) int {
 	starts, ends, steps := s.frames.starts[:len(s.results)], s.frames.ends[:len(s.results)], s.steps
 	start, end, back := s.start, s.end, s.back
 	firstInto, toLeaf := s.backSlots, int64(l.firstSlot)-l.start
-	// No branch depends on where partitions start, since that could not be predicted.
+	// The loop avoids a branch on where partitions start, which would often be mispredicted.
 	for ; i < len(starts) && end < l.end && ends[i] == end+1 && min(uint64(starts[i]^start), uint64(starts[i]^end)) == 0; i++ {
 		if starts[i] != start {
 			back = emptySlot
@@ -166,8 +173,9 @@ func (s *slider) run(i int) int {
 	return i
 }
 
-// moveTo returns the slot that will have a frame's state. The frame is that of the current row at a place.
-func (s *slider) moveTo(start, end int64, place int32) (_ int32, err error) {
+// moveTo moves to the frame from start to end, for the current row at an index. It returns the slot that will hold the
+// frame's state once the steps have run.
+func (s *slider) moveTo(start, end int64, index int32) (_ int32, err error) {
 	if start > s.middle || start < s.start || end < s.end {
 		s.middle, s.end, s.back = start, start, emptySlot
 		if end-start > s.smallFrame {
@@ -176,17 +184,18 @@ func (s *slider) moveTo(start, end int64, place int32) (_ int32, err error) {
 			}
 		}
 	}
-	if s.back, err = s.fold(s.backSlots+place, s.back, s.end, end); err != nil {
+	if s.back, err = s.fold(s.backSlots+index, s.back, s.end, end); err != nil {
 		return 0, err
 	}
 	if s.start, s.end = start, end; start == s.middle {
 		return s.back, nil
 	}
 	suffix, err := s.suffix(start)
-	return s.combine(s.resultSlots+place, suffix, s.back), err
+	return s.combine(s.resultSlots+index, suffix, s.back), err
 }
 
-// fold adds the rows from start up to end to a state. It returns the slot of the sum: into, unless there are no rows.
+// fold lists the steps that add the rows from start up to end to the slot state. It returns the slot of the result,
+// which is into, or state if there are no rows.
 func (s *slider) fold(into, state int32, start, end int64) (int32, error) {
 	for start < end {
 		l, err := s.leavesOf(start)
@@ -200,8 +209,9 @@ func (s *slider) fold(into, state int32, start, end int64) (int32, error) {
 	return state, nil
 }
 
-// leavesOf returns the block that has a row.
-func (s *slider) leavesOf(row int64) (*leaves, error) {
+// leavesOf returns the block that has a row, and loads it if necessary. Loading overwrites slots, so the pending steps
+// are run first.
+func (s *slider) leavesOf(row int64) (*leafBlock, error) {
 	if !s.leaves[s.recent].has(row) {
 		s.recent = 1 - s.recent
 	}
@@ -209,7 +219,7 @@ func (s *slider) leavesOf(row int64) (*leaves, error) {
 	if l.has(row) && len(s.steps) < mostSteps {
 		return l, nil
 	}
-	if err := s.takeSteps(); err != nil || l.has(row) {
+	if err := s.runSteps(); err != nil || l.has(row) {
 		return l, err
 	}
 	if _, err := l.load(row); err != nil {
@@ -220,7 +230,7 @@ func (s *slider) leavesOf(row int64) (*leaves, error) {
 	return l, s.states.Add(aggregate.Rows{Rows: vector.All(rows), Groups: l.groups[:rows], Inputs: l.columns})
 }
 
-// makeFront makes a front of the rows from start up to end. It leaves, in each piece's slot, the state of the pieces after it.
+// makeFront makes the rows from start up to end the front. Each piece's slot gets the state of all the pieces after it.
 func (s *slider) makeFront(start, end int64) error {
 	s.middle, s.end, s.pieces, s.piece, s.suffixesFrom = end, end, s.pieces[:0], 0, noRow
 	for start < end {
@@ -247,7 +257,7 @@ func (s *slider) makeFront(start, end int64) error {
 	return nil
 }
 
-// suffix returns the slot of the front's rows from one on.
+// suffix returns the slot that holds the state of the front's rows from a row on.
 func (s *slider) suffix(row int64) (int32, error) {
 	for row >= s.pieces[s.piece] {
 		s.piece, s.suffixesFrom = s.piece+1, noRow

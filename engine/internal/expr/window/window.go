@@ -1,5 +1,16 @@
-// Package window has MySQL's window functions. They read rows that are already sorted through
-// cursors, so a partition or a frame can be larger than memory.
+// Package window has MySQL's window functions.
+//
+// The executor sorts the rows by PARTITION BY and ORDER BY, and stores them in a table of blocks, which may be on disk.
+// A Computer then walks that table a batch at a time. For each batch it first finds where each row's partition and
+// peers start and end (boundaries.go), and from those each row's frame (frame.go, range.go). All of these are row
+// numbers in the table. Each function then computes its results in one of four ways:
+//
+//	ranker  RANK and the like, from the row numbers alone
+//	picker  LAG, FIRST_VALUE and the like, by copying another row's value
+//	slider  an aggregate such as SUM, by combining the states of parts of the frame
+//	lister  an aggregate that keeps its rows, such as JSON_ARRAYAGG
+//
+// Other rows are read through cursors that hold one block each, so a partition or a frame can be larger than memory.
 package window
 
 import (
@@ -15,32 +26,33 @@ import (
 
 // Call is a window function, bound to its arguments and its frame. It is never changed once it is made.
 type Call struct {
-	// Name is the function's, in lower case.
+	// Name is the function's name, in lower case.
 	Name     string
 	Type     sqltype.Type
 	Nullable bool
-	// Inputs are evaluated for each row: the arguments, and whatever the frame measures by.
-	// A planner may replace one by any expression of the same type and values.
+	// Inputs are the expressions to evaluate for each row: the arguments, and then the ORDER BY expression if a RANGE
+	// frame needs it. A planner may replace an input by any expression with the same type and values.
 	Inputs []*expr.Expr
 
-	// arguments is how many of the first Inputs are the function's own.
+	// arguments is the number of leading Inputs that are the function's arguments.
 	arguments int
-	// aggregate is nil for the functions that only windows have. Its own Inputs are not read.
+	// aggregate is nil unless the function is an aggregate. The Inputs of this Call are used, and not the aggregate's
+	// own.
 	aggregate *aggregate.Call
-	// frame is nil for a function that ignores it.
+	// frame is nil for a function that ignores the frame, such as RANK or LAG.
 	frame *frame
-	// looksAhead tells, without a frame, that a result can depend on later rows.
+	// looksAhead tells, for a function without a frame, that a result can depend on later rows.
 	looksAhead bool
-	// start returns the function for one Computer.
+	// start makes the call's function for one Computer. inputs has the columns that hold Inputs.
 	start func(c *Computer, inputs []int) function
 }
 
-// Arguments are all that a call has beside the function's name and PARTITION BY.
+// Arguments has everything that a call specifies apart from the function's name and PARTITION BY.
 type Arguments struct {
 	// Values is empty for COUNT(*).
 	Values []*expr.Expr
 	Order  []expr.SortKey
-	// Frame is nil where the window has none.
+	// Frame is nil if the window has no ROWS or RANGE clause.
 	Frame *Frame
 }
 
@@ -93,7 +105,7 @@ func bindAggregate(env *expr.Env, name string, a Arguments) (*Call, error) {
 // RowNumber returns ROW_NUMBER().
 func RowNumber() *Call { return ranking("row_number", 0) }
 
-// Running returns an aggregate, which has no DISTINCT, over ROWS UNBOUNDED PRECEDING.
+// Running returns the window call of an aggregate over ROWS UNBOUNDED PRECEDING. The aggregate must not have DISTINCT.
 func Running(inner *aggregate.Call) *Call {
 	call := &Call{
 		Name: inner.Name, Type: inner.Type, Nullable: inner.Nullable, Inputs: slices.Clone(inner.Inputs), arguments: len(inner.Inputs),
@@ -103,8 +115,9 @@ func Running(inner *aggregate.Call) *Call {
 	return call
 }
 
-// Whole returns the aggregate that gives the call's result for each partition, or nil if there is
-// none. Ordered tells whether the window has ORDER BY.
+// Whole returns a plain aggregate that gives the same result as the call, if the call's frame is always the whole
+// partition and the order of the rows does not matter. Otherwise it returns nil. ordered tells whether the window has
+// ORDER BY.
 func (c *Call) Whole(ordered bool) *aggregate.Call {
 	if c.aggregate == nil || ordered && (c.aggregate.Ordered || c.aggregate.Rounds) {
 		return nil
@@ -127,7 +140,7 @@ func (c *Call) LooksOnlyBack() bool {
 	return c.frame.end.kind == rowEdge && c.frame.end.offset <= 0
 }
 
-// String is for plans. It leaves out the window.
+// String prints the call for EXPLAIN, without its window.
 func (c *Call) String() string {
 	arguments := make([]string, c.arguments)
 	for i, input := range c.Inputs[:c.arguments] {
