@@ -146,18 +146,26 @@ func (r *ChangeReader) addRows(s *stream, most int, flush func() error) error {
 
 func (r *ChangeReader) streamOf(at int32) *stream { return r.streamOfEntry[r.entryOf[at]] }
 
-// runs splits some rows of the batch by the runs that they lie in.
+// runs splits a selection of the batch's rows into stretches that each lie in one run. The rows may be in
+// any order, though it is quickest if they rise.
 func (r *ChangeReader) runs(rows []int32) iter.Seq2[*row.Run, []int32] {
 	return func(yield func(*row.Run, []int32) bool) {
-		for i := 0; len(rows) > 0; i++ {
-			run, n := &r.rows.Runs[i], 0
-			if rows[len(rows)-1] < run.End {
+		runs := r.rows.Runs
+		for i := 0; len(rows) > 0; {
+			if rows[0] < runs[i].Start {
+				i = 0
+			}
+			for rows[0] >= runs[i].End {
+				i++
+			}
+			run, n := &runs[i], 1
+			if len(runs) == 1 {
 				n = len(rows)
 			}
-			for n < len(rows) && rows[n] < run.End {
+			for n < len(rows) && run.Start <= rows[n] && rows[n] < run.End {
 				n++
 			}
-			if n > 0 && !yield(run, rows[:n]) {
+			if !yield(run, rows[:n]) {
 				return
 			}
 			rows = rows[n:]

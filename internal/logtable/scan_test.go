@@ -208,3 +208,32 @@ func TestCountedScansAddUpToPlainOnes(t *testing.T) {
 		}
 	})
 }
+
+func TestAColumnLoadsAlikeForRowsInAnyOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	eachSubject(t, func(s subject) {
+		opened, err := s.table.Open(s.ctx, s.request)
+		check(s.T, err)
+		reader, want := opened.NewReader(), s.rows
+		defer reader.Close()
+		for part := range opened.Parts() {
+			check(s.T, reader.Read(s.ctx, part, func(batch *vector.Batch) error {
+				for field, c := range s.table.columns {
+					var rows []int32
+					for _, at := range random.Perm(batch.Size)[:(batch.Size+1)/2] {
+						rows = append(rows, int32(at))
+					}
+					v, err := batch.Load(field, rows)
+					check(s.T, err)
+					for _, at := range rows {
+						if got := v.Value(at); got.Tag != want[at][field].Tag || compareValues(got, want[at][field]) != 0 {
+							s.Fatalf("%s is %v, want %v", c.Name, got, want[at][field])
+						}
+					}
+				}
+				want = want[batch.Size:]
+				return nil
+			}))
+		}
+	})
+}
