@@ -39,7 +39,9 @@ type Cursor struct {
 	// transaction is the one that NextTransaction stopped at, and pending one still to stop at.
 	transaction, pending *Transaction
 	query                lastQuery
-	err                  error
+	// focus is the row.MapPrefix of the table given to Focus.
+	focus []byte
+	err   error
 }
 
 // Needs names what a cursor does only on request, because it costs time.
@@ -65,6 +67,10 @@ func (c *Cursor) Reset(chunk *Chunk) {
 	c.streams.enter(chunk)
 }
 
+// Focus lets NextRows pass over the rows events of all tables but one, which is far quicker than stopping at
+// them. It may still stop at some. A cursor with a focus is not for NextEvent.
+func (c *Cursor) Focus(table TableName) { c.focus = row.MapPrefix(table.Schema, table.Table) }
+
 // Watch makes the cursor stop, with the context's error, soon after that ends.
 func (c *Cursor) Watch(ctx context.Context) { c.walker.source.ctx = ctx }
 
@@ -89,6 +95,11 @@ func (c *Cursor) begin() bool {
 		c.opened, c.walker.source.file, c.walker.source.unchanged = chunk.File, c.file, chunk.File.unchangedCheck(c.file)
 	}
 	c.reading, c.rowBase = true, 0
+	c.walker.onlyTable, c.walker.numbersRows = c.focus, c.needs.RowIndex
+	// A transaction's counts are of all its tables, and it is another table's map that marks NDB's rows.
+	if c.needs.Counts || chunk.Flags.Has(row.FromNDB) {
+		c.walker.onlyTable = nil
+	}
 	c.walker.reset(chunk.Start, chunk.End, chunk.Format, chunk.Resume)
 	if chunk.Resume != nil {
 		c.enterTransaction()

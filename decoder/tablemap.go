@@ -120,9 +120,16 @@ func (t *tableMaps) use(m *mapping) {
 
 // find returns nil unless the current statement mapped the id.
 func (t *tableMaps) find(id uint64) *mapping {
-	if n := len(t.current); n > 0 && t.current[n-1].id == id {
-		return t.current[n-1]
+	if len(t.current) == 0 {
+		return nil
 	}
+	if latest := t.current[len(t.current)-1]; latest.id == id {
+		return latest
+	}
+	return t.findEarlier(id)
+}
+
+func (t *tableMaps) findEarlier(id uint64) *mapping {
 	if m := t.byID[id]; m != nil && m.statement == t.statement {
 		return m
 	}

@@ -81,7 +81,11 @@ type walker struct {
 	keepQuery bool
 	// queries counts the events with such a text.
 	queries int64
-	err     error
+	// onlyTable, if set, is a row.MapPrefix. The table maps and rows events of other tables then have roleOther,
+	// except inside a compressed transaction if numbersRows is set, since they count towards row_index there.
+	onlyTable   []byte
+	numbersRows bool
+	err         error
 }
 
 // reset starts a walk through w.source, inside a transaction if resume is not nil.
@@ -157,6 +161,9 @@ func (w *walker) next() bool {
 			w.beginHeadless(e)
 		}
 		w.count(e)
+		if w.passesOverTables() && w.passOverRows(e) {
+			break
+		}
 		if err = w.rows.Parse(byte(e.Type), e.Body); err != nil {
 			break
 		}
@@ -172,6 +179,19 @@ func (w *walker) next() bool {
 		err = w.follow(e)
 	}
 	return err == nil || w.fail(err)
+}
+
+func (w *walker) passesOverTables() bool {
+	return w.onlyTable != nil && (!w.inPayload || !w.numbersRows)
+}
+
+// passOverRows deals with a rows event if its table map was passed over.
+func (w *walker) passOverRows(e *event.Event) (passed bool) {
+	id, endsStatement, ok := row.Peek(e.Body)
+	if passed = ok && w.maps.find(id) == nil; passed && endsStatement {
+		w.endStatement()
+	}
+	return passed
 }
 
 // nextInPayload moves to the next event of a compressed transaction, or to the one after it.
@@ -274,6 +294,10 @@ func (w *walker) followTableMap(e *event.Event) error {
 	id, definition, err := event.ParseTableID(e)
 	if err != nil {
 		return err
+	}
+	// Another table's map is followed only if it takes over an id that the statement has in use.
+	if w.passesOverTables() && !bytes.HasPrefix(definition, w.onlyTable) && w.maps.find(id) == nil {
+		return nil
 	}
 	dialect := row.DialectOf(w.file.Format.MariaDB, w.file.Format.Number)
 	mapped := w.maps.recent.get(id)

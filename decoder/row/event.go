@@ -136,6 +136,16 @@ func (e *Event) Parse(eventType byte, body []byte) error {
 	return nil
 }
 
+// Peek reads only the table id of a rows event's body, and whether the event ends its statement.
+func Peek(body []byte) (tableID uint64, endsStatement, ok bool) {
+	if len(body) < 8 {
+		return 0, false, false
+	}
+	head := binary.LittleEndian.Uint64(body)
+	_, endsStatement = loggedFlags(uint16(head >> 48))
+	return head & (1<<48 - 1), endsStatement, true
+}
+
 const partitionTag = 1
 
 // readExtra reads tagged chunks:

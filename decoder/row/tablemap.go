@@ -3,6 +3,7 @@ package row
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
@@ -76,6 +77,18 @@ func ParseTableMap(body []byte, dialect Dialect) (*Table, error) {
 	}
 	t.prepare()
 	return t, nil
+}
+
+// MapPrefix is how the body of every table map of a table starts, and that of no other table. It is nil for a
+// name with a backslash, which may be how ParseTableMap spells a byte that is no character.
+func MapPrefix(schema, table string) (prefix []byte) {
+	for _, name := range []string{schema, table} {
+		if strings.Contains(name, `\`) {
+			return nil
+		}
+		prefix = append(append(append(prefix, byte(len(name))), name...), 0)
+	}
+	return prefix
 }
 
 // readType fills in a column from its type code and that type's parameters.

@@ -141,7 +141,11 @@ func (s *Scan) choosesStreams() bool {
 
 // newStreams takes the statement to warn, or nil.
 func (s *Scan) newStreams(statement *Statement) streams {
-	return streams{scan: s, reading: reading{cursor: s.snapshot.NewCursor(s.needs), zone: cmp.Or(s.request.Zone, time.UTC), statement: statement}}
+	cursor := s.snapshot.NewCursor(s.needs)
+	if s.table.Typed() {
+		cursor.Focus(s.table.only)
+	}
+	return streams{scan: s, reading: reading{cursor: cursor, zone: cmp.Or(s.request.Zone, time.UTC), statement: statement}}
 }
 
 // readsTallies tells that the summaries have the answer. They tally only committed changes.
