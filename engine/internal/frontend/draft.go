@@ -20,6 +20,8 @@ type draft struct {
 	statement Statement
 	// body is the index of the first token of the query in a CREATE statement, or 0 if there is no such query.
 	body int
+	// isCondition tells that the text is a bare condition, such as the argument of --where, and not a statement.
+	isCondition bool
 }
 
 // piece is one token of a draft.
@@ -81,7 +83,9 @@ func (d *draft) pairBrackets() {
 }
 
 func (d *draft) clone() *draft {
-	return &draft{d.source, slices.Clone(d.pieces), d.statement, d.body}
+	cloned := *d
+	cloned.pieces = slices.Clone(d.pieces)
+	return &cloned
 }
 
 // end is the index just past the statement's last token.

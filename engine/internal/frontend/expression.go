@@ -152,6 +152,8 @@ func (r *resolver) tagged(s *scope, tag string, args []ast.Expr) *expr.Expr {
 			return e
 		}
 		return r.Env.TextLiteral(text(1))
+	case tagOperator:
+		fail(mysql.ER_PARSE_ERROR, "syntax error at %s: put the comparison or test before it in parentheses", strings.ToUpper(text(0)))
 	}
 	failMisplaced()
 	return nil

@@ -164,3 +164,13 @@ func FuzzParsingNeverPanics(f *testing.F) {
 		}
 	})
 }
+
+// MySQL accepts these. Reading them with another precedence would give a wrong answer.
+func TestAComparisonOfATestNeedsParentheses(t *testing.T) {
+	s := newSession(t)
+	for _, condition := range []string{"k BETWEEN 1 AND 10 = 0", "k IN (10) = 0", "k IS NULL = 0", "0 = s LIKE 'a'", "0 = s SOUNDS LIKE 'a'"} {
+		if _, err := enginetest.Try(t.Context(), s, "SELECT id FROM t WHERE "+condition); err == nil || !strings.Contains(err.Error(), "syntax error") {
+			t.Errorf("%s: got %v", condition, err)
+		}
+	}
+}

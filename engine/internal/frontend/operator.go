@@ -109,6 +109,9 @@ func (r *resolver) orOperands(s *scope, chain []ast.Expr) *expr.Expr {
 }
 
 func (r *resolver) comparison(s *scope, e *ast.ComparisonExpr) *expr.Expr {
+	if chained := r.chainedComparison(s, e); chained != nil {
+		return chained
+	}
 	operator, negated := strings.CutPrefix(strings.ToLower(e.Operator), "not ")
 	switch operator {
 	case ast.InStr:

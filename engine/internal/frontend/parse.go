@@ -68,9 +68,6 @@ func (c *Compiler) Parse(text string, script bool) (_ *Statement, err error) {
 	return c.mustParse(c.newDraft(text, script)), c.Env.Context.Err()
 }
 
-// conditionKeyword is the Keyword of a text that is a bare condition, such as the argument of --where.
-const conditionKeyword = "a condition"
-
 // parseCondition reads a text that must be one expression.
 func (c *Compiler) parseCondition(text string) (*Statement, ast.Expr) {
 	d := c.newDraft(text, false)
@@ -78,7 +75,7 @@ func (c *Compiler) parseCondition(text string) (*Statement, ast.Expr) {
 	if stray := d.find(0, "SELECT", "TABLE", "VALUES", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"); stray < d.end() || d.end() == 0 {
 		check(d.syntaxError("syntax error", d.at(stray).Start, ""))
 	}
-	d.statement.Keyword = conditionKeyword
+	d.isCondition, d.statement.Keyword = true, ""
 	s := c.mustParse(d)
 	return s, s.Tree.(*ast.Select).Where.Expr
 }
@@ -92,12 +89,16 @@ func (c *Compiler) newDraft(text string, script bool) *draft {
 }
 
 func (c *Compiler) mustParse(d *draft) *Statement {
-	rewritten := d.clone()
-	statement, fault := c.parse(rewritten)
-	if fault != nil {
-		check(d.syntaxError(fault.problem, d.at(c.culprit(rewritten, fault.at)).Start, c.syntaxHint(d, fault.at)))
+	for reparsed := 0; ; reparsed += len(d.statement.Text) {
+		rewritten := d.clone()
+		statement, fault := c.parse(rewritten)
+		if fault == nil {
+			return statement
+		}
+		if reparsed > maxReparsed || !d.replaceOperator(fault.at) {
+			check(d.syntaxError(fault.problem, d.at(c.culprit(rewritten, fault.at)).Start, c.syntaxHint(d, fault.at)))
+		}
 	}
-	return statement
 }
 
 // syntaxFault has the parser's complaint, and the index of the piece at which the parser stopped.

@@ -43,6 +43,8 @@ func TestTheParserStillRefusesWhatIsRewritten(t *testing.T) {
 		SELECT 1 > ANY (SELECT 1)
 		SELECT 1 > ALL (SELECT 1)
 		SELECT EXISTS (SELECT 1) = 1
+		SELECT 1 = 1 = 1
+		SELECT 'a' SOUNDS LIKE 'b'
 		SELECT 1 IS UNKNOWN
 		SELECT ROW(1, 2) = ROW(1, 2)
 		SELECT {d '2024-01-02'}

@@ -45,8 +45,11 @@ func (d *draft) respellDescribe() {
 // subject to the rules for those. Before that index, and throughout the statements that we refuse, words such as VIEW
 // and COMMENT are keywords and must not be quoted.
 func (d *draft) rewriteStart() int {
+	if d.isCondition {
+		return 0
+	}
 	switch d.statement.Keyword {
-	case conditionKeyword, "select", "with", "table", "values", "(", "do", "use", "savepoint", "release", "rollback", "lock", "kill":
+	case "select", "with", "table", "values", "(", "do", "use", "savepoint", "release", "rollback", "lock", "kill":
 		return 0
 	case "explain", "describe", "desc":
 		if d.is(1, "FORMAT") && d.is(2, "=") || d.is(1, "PLAN") && d.end() > 2 {

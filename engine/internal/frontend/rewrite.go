@@ -34,6 +34,8 @@ const (
 	tagReturning   = ":returning"
 	tagOnEmpty     = ":empty"
 	tagOnError     = ":error"
+	// tagOperator stands between the operands of an operator that the parser lacks. See replaceOperator.
+	tagOperator = ":operator"
 	// tagDistance carries a window frame's distance that the parser would refuse. The distance is appended to the tag:
 	// 1.5 PRECEDING becomes INTERVAL :distance1.5 DAY PRECEDING.
 	tagDistance = ":distance"
@@ -94,7 +96,7 @@ func (d *draft) rewrite() {
 	for i := start; i < d.end(); i++ {
 		d.rewriteQuery(i)
 	}
-	if d.statement.Keyword == conditionKeyword {
+	if d.isCondition {
 		d.wrap(0, d.end()-1, "SELECT 1 WHERE (", ")")
 		return
 	}
