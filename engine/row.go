@@ -43,7 +43,7 @@ func (r *Rows) newCells() []cell {
 	return cells
 }
 
-// show puts the row in another batch, or with nil in none.
+// show points the cells at the vectors of another batch. With nil they let go of the last one.
 func (r Row) show(columns []*vector.Vector) {
 	for i := range r.cells {
 		c := &r.cells[i]
@@ -147,14 +147,14 @@ func (r Row) Value(i int) any {
 		return r.bytes(i)
 	default:
 		if c.moveTo(r.place); c.boxed == nil {
-			c.boxed = c.unchangeable(r.place)
+			c.boxed = c.immutable(r.place)
 		}
 		return c.boxed
 	}
 }
 
-// unchangeable is Value for the Go types that rows can share.
-func (c *cell) unchangeable(place int32) any {
+// immutable is Value for the Go types that a caller cannot change, so that rows can share one value.
+func (c *cell) immutable(place int32) any {
 	switch c.class {
 	case sqltype.Signed:
 		return c.vector.Words[place]

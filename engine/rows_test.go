@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -171,5 +173,24 @@ func TestAFailureIsAnErrorWithMySQLsNumber(t *testing.T) {
 		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Code != code {
 			t.Errorf("got %#v, want error %d", err, code)
 		}
+	}
+}
+
+func TestAFormatDoesNotOutliveAStoppedEncode(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	rows, err := enginetest.Open(t, engine.Options{Sources: []string{"../examples/employees"}}).Query(ctx, "SELECT 1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var formatted atomic.Bool
+	_, err = rows.Encode(func(dst []byte, _ engine.Row) ([]byte, error) {
+		cancel()
+		time.Sleep(20 * time.Millisecond) // Encode gets as far as it can.
+		formatted.Store(true)
+		return dst, nil
+	}, func([]byte) error { return nil })
+	if !errors.Is(err, context.Canceled) || !formatted.Load() {
+		t.Errorf("got %v, and the format had returned: %v", err, formatted.Load())
 	}
 }

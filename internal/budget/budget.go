@@ -56,7 +56,7 @@ func defaultLimit() int64 {
 	return int64(memory / machineShare)
 }
 
-// Crowded tells whether working memory takes more than an eighth of the limit.
+// Crowded tells whether working memory takes more than an eighth of the limit, so that what only speeds a query up should be left to others.
 func (b *Budget) Crowded() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -48,8 +48,8 @@ func (h Holding) MakeRoom() error {
 
 // makeRoom needs the budget's lock, which it lets go while rows are written.
 func (b *Budget) makeRoom() error {
-	// What is spilled or freed stays in the heap until it is collected, so a quarter is left for that.
 	const longestWrite = 4 << 20
+	// A quarter of the limit is left for garbage: what is spilled or freed stays in the heap until it is collected.
 	for limit := b.limit(); b.spillable > 0 && b.reserved+b.spillable > limit-limit/4; {
 		victim := b.largest()
 		b.mu.Unlock()

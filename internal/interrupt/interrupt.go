@@ -3,7 +3,7 @@ package interrupt
 
 import "context"
 
-// interval is the work between two looks at the context: a millisecond's worth, or less.
+// interval is the number of bytes or steps between two looks at the context. They take a millisecond at most.
 const interval = 1 << 14
 
 // Check counts the work of one goroutine. Once it has failed, it stays so.

@@ -37,7 +37,8 @@ type Job[B any] struct {
 	workers sync.WaitGroup
 	work    Work
 
-	// turns has the parts that were taken, in order, and is closed after the last; taking is held to take one.
+	// turns has the parts that workers have taken, in order, and is closed after the last. A worker holds the
+	// lock taking while it takes one.
 	turns  chan *turn[B]
 	taking sync.Mutex
 	taken  int

@@ -32,7 +32,8 @@ type Block struct {
 	Rows int
 	size int
 
-	// The store's lock guards the rest. A block that is on its way to the file has its bytes, but no place in inMemory.
+	// The store's lock guards the rest. Once a block is in the file, bytes is nil. While it is being written, it
+	// still has its bytes, but no place in inMemory.
 	bytes  []byte
 	place  *list.Element
 	offset int64

@@ -46,7 +46,7 @@ const (
 
 type writer struct {
 	Layout
-	// A row of the current group is each of the steps, and then last.
+	// A row of the current group is written as each of the steps in turn, and then the fixed text in last.
 	steps []step
 	last  []byte
 	// fixed has the text that last and the steps refer to.
@@ -75,7 +75,7 @@ type cell struct {
 
 func (w *writer) format(dst []byte, columns []*vector.Vector, rows []int32) (_ []byte, formatted int, _ error) {
 	dst = slices.Grow(dst, min(w.rowBytes*len(rows), exec.ChunkSize+exec.ChunkSize/16))
-	// A chunk ends with a group that is cut to its room, so that no row is planned twice.
+	// The last group of a chunk is cut to the rows that should still fit, so that none is planned in vain.
 	for formatted < len(rows) {
 		fitting := max((exec.ChunkSize-len(dst))/max(w.rowBytes, 1), 1)
 		if fitting < groupRows/4 && formatted > 0 {

@@ -21,7 +21,8 @@ func (r *Rows) Encode(newFormat func() exec.Format, emit func(block []byte) erro
 		count += int64(rows)
 		return emit(block)
 	}
-	// Workers that have begun deliver batches, and only the reader of batches knows the last row, which := needs.
+	// The rows are formatted here in two cases. After Next, the workers are already delivering batches. And := needs
+	// the values of the last row, which only a reader of batches sees.
 	if r.query.output != nil || len(r.query.assigns) > 0 {
 		r.finish(r.encodeHere(newFormat, send))
 	} else {

@@ -23,7 +23,7 @@ type Rows struct {
 	// running ends when the statement does.
 	running context.Context
 
-	// batch has the current row and, at pending, those that Next has yet to reach.
+	// batch is the current batch, row the current row's place in it, and pending the places that Next has yet to reach.
 	batch   []*vector.Vector
 	row     int32
 	pending []int32

@@ -144,7 +144,7 @@ func (s *Session) interrupt(cause error) {
 	}
 }
 
-// claim makes st the running statement.
+// claim makes st the running statement. It waits for one that was stopped, and refuses if another is running.
 func (s *Session) claim(st *statement) error {
 	s.mu.Lock()
 	previous := s.current

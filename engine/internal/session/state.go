@@ -24,7 +24,7 @@ type state struct {
 	bridge.OwnSession
 	defaults map[string]any
 
-	// kept is the budget's query for all that outlives a statement; dropKept ends it.
+	// kept carries the budget's account for all that outlives a statement, and dropKept closes that account.
 	kept     context.Context
 	dropKept func()
 	held     holdings

@@ -27,11 +27,13 @@ type incoming struct {
 	command   byte
 	statement uint32
 
-	// arrived is freed when the command ends. waiting is the sum of longData.
+	// arrived is the bytes of the current command, which are freed when it ends. longData has the bytes that wait for
+	// each statement's execution, and waiting is their sum.
 	arrived, waiting int
 	longData         map[uint32]int
-	held             int
-	release          func()
+	// held is what the budget counts at present, until release is called.
+	held    int
+	release func()
 }
 
 func (in *incoming) Read(p []byte) (int, error) {

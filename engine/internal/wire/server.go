@@ -85,25 +85,25 @@ func local(address net.Addr) bool {
 	return false
 }
 
-// accept waits out passing failures, such as having no file descriptor to spare.
+// accept waits out temporary failures, such as having no file descriptor to spare.
 // Once ctx has ended it returns nil and no error.
 func accept(ctx context.Context, listener net.Listener) (net.Conn, error) {
 	for {
 		socket, err := listener.Accept()
-		var passing interface{ Temporary() bool }
+		var temporary interface{ Temporary() bool }
 		switch {
 		case err == nil:
 			return socket, nil
 		case ctx.Err() != nil:
 			return nil, nil
-		case !errors.As(err, &passing) || !passing.Temporary():
+		case !errors.As(err, &temporary) || !temporary.Temporary():
 			return nil, err
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-// turnAway sends an error in place of the greeting. So few bytes never block.
+// turnAway sends an error in place of the greeting. It is short enough that the write does not block.
 func turnAway(socket net.Conn, limit int) {
 	defer socket.Close()
 	packet := binary.LittleEndian.AppendUint16([]byte{0, 0, 0, 0, mysql.ERR_HEADER}, mysql.ER_CON_COUNT_ERROR)

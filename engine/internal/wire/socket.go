@@ -16,7 +16,7 @@ const (
 	stallTime = 2 * time.Second
 	// stallCheck is how often a write that makes no progress looks whether its query was stopped.
 	stallCheck = 25 * time.Millisecond
-	// maxEarly is how much a client may send during a query and still be watched.
+	// maxEarly is how much watch reads of what a client sends during a query. Past that, a hang-up goes unnoticed.
 	maxEarly = 64 << 10
 )
 
@@ -25,7 +25,7 @@ const (
 type socket struct {
 	net.Conn
 	early []byte // what watch read, for Read to hand over
-	// sent is shown each write.
+	// sent is called with the bytes of each write, from which the login learns its challenge.
 	sent func([]byte)
 
 	// stopped is set while a query's rows are written. Once it is closed, Write keeps

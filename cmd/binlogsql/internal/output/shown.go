@@ -24,17 +24,22 @@ type cell struct {
 	plain bool
 }
 
-func newCell(visible []byte) cell {
-	return cell{text: visible, width: cellWidth(string(visible)), plain: !bytes.ContainsAny(visible, "\n\t")}
+func newCell(visible []byte, measured bool) cell {
+	c := cell{text: visible, plain: bytes.IndexByte(visible, '\n') < 0 && bytes.IndexByte(visible, '\t') < 0}
+	if measured {
+		c.width = cellWidth(string(visible))
+	}
+	return c
 }
 
-// eachShownRow visits the rows in order. A row's cells last until visit returns.
-func eachShownRow(rows *engine.Rows, visit func(cells []cell) error) error {
+// eachShownRow visits the rows in order. A row's cells last until visit returns. Measuring text that is
+// not ASCII is slow, so unless measured is set, their widths mean nothing.
+func eachShownRow(rows *engine.Rows, measured bool, visit func(cells []cell) error) error {
 	columns := rows.Columns()
 	cells := make([]cell, len(columns))
 	pack := func(dst []byte, row engine.Row) ([]byte, error) {
 		for i := range columns {
-			dst = packCell(dst, row, i, columns[i].Kind == engine.Binary)
+			dst = packCell(dst, row, i, columns[i].Kind == engine.Binary, measured)
 		}
 		return dst, nil
 	}
@@ -52,7 +57,7 @@ func eachShownRow(rows *engine.Rows, visit func(cells []cell) error) error {
 	return err
 }
 
-func packCell(dst []byte, row engine.Row, column int, inHex bool) []byte {
+func packCell(dst []byte, row engine.Row, column int, inHex, measured bool) []byte {
 	start := len(dst) + cellHeader
 	dst, null := row.AppendText(append(dst, make([]byte, cellHeader)...), column)
 	switch {
@@ -64,7 +69,7 @@ func packCell(dst []byte, row engine.Row, column int, inHex bool) []byte {
 	c := cell{width: len(dst) - start, plain: true}
 	if !printableASCII(dst[start:]) {
 		dst = console.AppendVisible(dst[:start], bytes.Clone(dst[start:]))
-		c = newCell(dst[start:])
+		c = newCell(dst[start:], measured)
 	}
 	header := dst[start-cellHeader:]
 	binary.LittleEndian.PutUint32(header, uint32(len(dst)-start))
@@ -89,7 +94,7 @@ func printableASCII(text []byte) bool {
 func shownNames(columns []engine.Column) []cell {
 	names := make([]cell, len(columns))
 	for i, column := range columns {
-		names[i] = newCell(console.AppendVisible(nil, []byte(strings.Join(strings.Fields(column.Name), " "))))
+		names[i] = newCell(console.AppendVisible(nil, []byte(strings.Join(strings.Fields(column.Name), " "))), true)
 	}
 	return names
 }

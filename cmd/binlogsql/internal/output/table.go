@@ -39,7 +39,7 @@ func printTable(out io.Writer, rows *engine.Rows, screen int) (int64, error) {
 			t.needs[i] = max(t.needs[i], len("NULL"))
 		}
 	}
-	if err := eachShownRow(rows, t.add); err != nil {
+	if err := eachShownRow(rows, true, t.add); err != nil {
 		return t.count, err // The grid stays open at the bottom.
 	}
 	if err := t.drawPage(); err != nil {

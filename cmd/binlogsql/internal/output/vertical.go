@@ -12,7 +12,7 @@ import (
 func printVertical(out io.Writer, rows *engine.Rows, printed int64) (count int64, _ error) {
 	labels := newLabels(rows.Columns())
 	var record []byte
-	err := eachShownRow(rows, func(cells []cell) error {
+	err := eachShownRow(rows, false, func(cells []cell) error {
 		count++
 		record = labels.appendRecord(record[:0], printed+count, cells)
 		_, err := out.Write(record)
