@@ -137,9 +137,6 @@ func (r *Run) Has(side Side) bool { return r.kind == Update || (r.kind == Insert
 // Kind is what happened to the run's rows.
 func (r *Run) Kind() Kind { return r.kind }
 
-// Full tells whether the images include every column, and no diffs.
-func (r *Run) Full() bool { return r.first == r.table.all && r.second == r.table.all && !r.partial }
-
 // AsLogged tells whether a column's cells read as they lie in the log. Those that are masked, or that
 // may be diffs, can be read only through Seek.
 func (r *Run) AsLogged(side Side, column int) bool {

@@ -83,6 +83,9 @@ func (c *Change) Image(side Side) *Image {
 // Flags are those of the change's event.
 func (c *Change) Flags() Flags { return c.rows.flags }
 
+// Full tells whether the change's images include every column, and no diffs.
+func (c *Change) Full() bool { return c.rows.Full() }
+
 // Err is what stopped Next, if not the end of the event.
 func (c *Change) Err() error { return c.err }
 

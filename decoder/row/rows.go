@@ -16,6 +16,9 @@ type form struct {
 	partial       bool
 }
 
+// Full tells whether the images include every column, and no diffs.
+func (f *form) Full() bool { return f.first == f.table.all && f.second == f.table.all && !f.partial }
+
 // Rows is the rows of an event that have not been read yet. A copy reads them again. It lasts as
 // long as the event's bytes.
 type Rows struct {

@@ -45,6 +45,8 @@ type Table struct {
 	columns    []column
 	inKey      []bool
 	unwritable error
+	// lacksSigns tells that an integer column may or may not be UNSIGNED.
+	lacksSigns bool
 }
 
 // NewTable prepares the table of a stream.
@@ -60,6 +62,7 @@ func NewTable(stream *decoder.Stream) *Table {
 	for i := range t.Columns {
 		c := &t.Columns[i]
 		t.columns = append(t.columns, column{c, string(AppendName(nil, c.Name)), charset.Of(c.Collation), hasPlainLabels(c)})
+		t.lacksSigns = t.lacksSigns || lacksSign(c)
 		if c.OnUpdate || c.OnUpdateUnknown || !defined && (c.Type == value.Timestamp || c.Type == value.DateTime) {
 			t.Held = append(t.Held, c.Name)
 		}
@@ -79,6 +82,8 @@ func NewTable(stream *decoder.Stream) *Table {
 	}
 	return t
 }
+
+func lacksSign(c *value.Column) bool { return c.Sign == value.SignUnknown && c.Type.IsInteger() }
 
 // FullName is the table's name.
 func (t *Table) FullName() schema.Name { return schema.Name{Schema: t.Schema, Table: t.Name} }
@@ -143,7 +148,7 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 	case inserted, !change.After.Exists():
 		e.Kind = row.Insert
 	}
-	keyless := len(t.PrimaryKey) == 0
+	keyless, full := len(t.PrimaryKey) == 0, change.Full()
 	if e.Kind != row.Insert {
 		e.Tests = append(e.Tests, t.PrimaryKey...)
 	}
@@ -152,7 +157,7 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 			continue
 		}
 		// A logged insert leaves out only the columns that took their defaults.
-		sets := e.Kind == row.Insert && (undo || e.logged(i, true)) || e.Kind == row.Update && change.Changed(i)
+		sets := e.Kind == row.Insert && (undo || full || e.logged(i, true)) || e.Kind == row.Update && change.Changed(i)
 		if sets && e.Kind == row.Update && t.Columns[i].OnUpdate && !keyless && !t.inKey[i] && e.logged(i, false) {
 			e.Stamps = append(e.Stamps, i)
 			continue
@@ -160,12 +165,15 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 		if sets {
 			e.Sets = append(e.Sets, i)
 		}
-		if e.Kind != row.Insert && !t.inKey[i] && (keyless || (sets || e.Kind == row.Delete) && e.logged(i, false)) {
+		if e.Kind != row.Insert && !t.inKey[i] && (keyless || (sets || e.Kind == row.Delete) && (full || e.logged(i, false))) {
 			e.Tests = append(e.Tests, i)
 		}
 	}
 	if len(e.Sets) == 0 {
 		e.Sets, e.Tests, e.Stamps = append(e.Sets, e.Stamps...), append(e.Tests, e.Stamps...), e.Stamps[:0]
+	}
+	if full && !t.lacksSigns {
+		return nil
 	}
 	return cmp.Or(e.check(e.Sets, true), e.check(e.Stamps, true), e.check(e.Tests, false))
 }
@@ -176,7 +184,7 @@ func (e *Edit) check(columns []int, left bool) error {
 		switch cell, state := e.cell(i, left); {
 		case state == row.Absent || state == row.Diffs:
 			return e.fault(i, errImage)
-		case state == row.Present && c.Sign == value.SignUnknown && c.Type.IsInteger() && c.Uncertain(cell):
+		case state == row.Present && lacksSign(c) && c.Uncertain(cell):
 			return e.fault(i, errSign)
 		}
 	}

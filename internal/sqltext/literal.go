@@ -3,6 +3,7 @@ package sqltext
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"math/bits"
 	"strconv"
@@ -31,7 +32,11 @@ func AppendString(dst, text []byte) []byte {
 // isPlain tells whether text means the same between quotes in every SQL mode, to
 // the mysql client and on a terminal. All else is written in hex.
 func isPlain(text []byte) bool {
-	for i := 0; i < len(text); {
+	i := 0
+	for i+8 <= len(text) && isPlainASCII(binary.LittleEndian.Uint64(text[i:])) {
+		i += 8
+	}
+	for i < len(text) {
 		if b := text[i]; b-' ' < 0x7F-' ' && b != '\\' {
 			i++
 			continue
@@ -43,6 +48,13 @@ func isPlain(text []byte) bool {
 		i += size
 	}
 	return true
+}
+
+// isPlainASCII tests eight bytes at once. Each term sets a high bit if there is such a byte:
+// one that is not ASCII, one below the space, DEL, or a backslash.
+func isPlainASCII(word uint64) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	return (word|(word-' '*ones)|(word+ones)|((word^'\\'*ones)-ones))&highBits == 0
 }
 
 func appendQuoted(dst, text []byte) []byte {

@@ -133,8 +133,10 @@ func (f filter) locate(key id) (*atomic.Uint64, uint64) {
 }
 
 func (f filter) add(key id) {
-	word, mask := f.locate(key)
-	word.Or(mask)
+	// Every insert and delete adds the zero id, and workers that all wrote its word would wait for each other.
+	if word, mask := f.locate(key); word.Load()&mask != mask {
+		word.Or(mask)
+	}
 }
 
 func (f filter) mayHold(key id) bool {
