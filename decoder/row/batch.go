@@ -22,16 +22,16 @@ type Batch struct {
 	// Len is the number of rows, and Size the bytes of their images.
 	Len, Size int
 
-	// images has the start of each in Data: for each row one, or for an update two.
+	// images has the offset in Data at which each image starts. An update has two images, and other rows one.
 	images []uint32
-	// own is Data unless that is borrowed.
+	// own is the buffer that images are copied to. If borrowed is set, Data is the caller's block instead.
 	own      []byte
 	borrowed bool
-	// cells is the number of cells in all images. starts has room for the offset of each, and walked
-	// tells for each image whether its offsets have been filled in.
-	cells  int
-	starts []uint32
-	walked []bool
+	// cells is the number of cells in all images. farCells keeps the offset of each cell in cellStarts, and
+	// notes in walked which images it has done that for.
+	cells      int
+	cellStarts []uint32
+	walked     []bool
 }
 
 // Run is neighbouring rows that are of one table and kind, and include the same columns.
@@ -39,8 +39,8 @@ type Run struct {
 	form
 	// Start is its first row, and End is one past its last.
 	Start, End int32
-	// image and cell are the places of its first in Batch.images and Batch.starts.
-	image, cell int
+	// firstImage and firstCell are its first indexes in Batch.images and Batch.cellStarts.
+	firstImage, firstCell int
 }
 
 // Side is one of a change's two images.
@@ -58,14 +58,14 @@ func (b *Batch) Reset() {
 	if cap(b.own) > kept {
 		b.own = nil
 	}
-	*b = Batch{Runs: b.Runs[:0], images: b.images[:0], own: b.own[:0], starts: b.starts, walked: b.walked[:0]}
+	*b = Batch{Runs: b.Runs[:0], images: b.images[:0], own: b.own[:0], cellStarts: b.cellStarts, walked: b.walked[:0]}
 }
 
 // Borrows tells whether the rows lie in the block that Add was given.
 func (b *Batch) Borrows() bool { return b.borrowed }
 
 // Memory is the number of bytes that the batch has allocated.
-func (b *Batch) Memory() int { return cap(b.own) + cap(b.walked) + 4*(cap(b.images)+cap(b.starts)) }
+func (b *Batch) Memory() int { return cap(b.own) + cap(b.walked) + 4*(cap(b.images)+cap(b.cellStarts)) }
 
 // Add takes up to most rows, and stops once the images have size bytes in all. It takes at least one if
 // the batch is empty. Rows that lie within block, which may be nil, are not copied, so block must stay
@@ -112,13 +112,13 @@ func (b *Batch) Add(rows *Rows, block []byte, most, size int) (added int, err er
 	if last := len(b.Runs) - 1; last >= 0 && b.Runs[last].form == rows.form {
 		b.Runs[last].End += int32(added)
 	} else {
-		b.Runs = append(b.Runs, Run{form: rows.form, Start: int32(b.Len), End: int32(b.Len + added), image: len(b.images), cell: b.cells})
+		b.Runs = append(b.Runs, Run{form: rows.form, Start: int32(b.Len), End: int32(b.Len + added), firstImage: len(b.images), firstCell: b.cells})
 	}
 	b.images, b.Len, b.Size, b.cells = b.images[:len(b.images)+len(starts)], b.Len+added, b.Size+end-start, b.cells+added*width
 	return added, nil
 }
 
-// offsetIn finds a slice within the one that it was cut from, if there is Padding after it.
+// offsetIn gives the offset of part in whole. within is false unless part is a slice of whole with Padding after it.
 func offsetIn(whole, part []byte) (offset int, within bool) {
 	offset = cap(whole) - cap(part)
 	return offset, offset >= 0 && cap(part) >= len(part)+Padding && &whole[offset : offset+1][0] == &part[:1][0]
@@ -148,7 +148,7 @@ func (r *Run) AllAsLogged(side Side) bool {
 	return r.table.secrets == nil && (!r.partial || side == Before)
 }
 
-// images is where one image of each of a run's rows starts: at starts[row*stride+first].
+// images finds the before images of a run, or its after images. That of a row starts at starts[row*stride+first].
 type images struct {
 	*layout
 	starts        []uint32
@@ -158,9 +158,9 @@ type images struct {
 func (m *images) of(row int32) int { return int(m.starts[int(row)*m.stride+m.first]) }
 
 func (b *Batch) imagesOf(run *Run, side Side) images {
-	m := images{run.first, b.images, 1, run.image - int(run.Start)}
+	m := images{run.first, b.images, 1, run.firstImage - int(run.Start)}
 	if run.kind == Update {
-		m.stride, m.first = 2, run.image-2*int(run.Start)+int(side)
+		m.stride, m.first = 2, run.firstImage-2*int(run.Start)+int(side)
 		if side == After {
 			m.layout = run.second
 		}
@@ -186,7 +186,8 @@ func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int
 			return Absent
 		}
 	}
-	// A column far into the row is likely one of many, and each would walk over all before it.
+	// Finding a cell means walking over the variable-length cells before it. Past a few of those, it is cheaper
+	// to walk each image once for all the columns that a query reads.
 	const fewStretches = 3
 	var anyNull bool
 	switch s := &m.steps[place]; {
@@ -206,14 +207,15 @@ func (b *Batch) Cells(run *Run, side Side, column int, rows []int32, cells []int
 	return Present
 }
 
-// firstCells is nearCells for a column that only ones of fixed size come before.
+// firstCells is nearCells for a column that follows only columns of fixed size.
 func (b *Batch) firstCells(m *images, place int, rows []int32, cells []int64) (anyNull bool) {
 	s, data, starts, stride, first := &m.steps[place], b.Data, m.starts, m.stride, m.first
-	usual, mattering := int64(s.offset)<<32|int64(s.size), uint64(2)<<(place&63)-1
+	// bitsUpTo has the NULL bits of the column itself, as its highest, and of the columns before it.
+	usual, bitsUpTo := int64(s.offset)<<32|int64(s.size), uint64(2)<<(place&63)-1
 	for _, row := range rows {
 		at := int(starts[int(row)*stride+first])
 		cells[row] = int64(at)<<32 + usual
-		if nulls := load64(data, at) & mattering; nulls > mattering>>1 {
+		if nulls := load64(data, at) & bitsUpTo; nulls > bitsUpTo>>1 {
 			cells[row], anyNull = NullCell, true
 		} else if nulls != 0 {
 			cells[row] -= int64(m.sizeOf(nulls)) << 32
@@ -222,7 +224,8 @@ func (b *Batch) firstCells(m *images, place int, rows []int32, cells []int64) (a
 	return anyNull
 }
 
-// nearCells walks to one column in each image. It leaves the length of a cell that has one to measure.
+// nearCells walks to one column in each image. For a variable-length cell it gives the offset of the length,
+// which measure then reads.
 func (b *Batch) nearCells(m *images, place int, rows []int32, cells []int64) (anyNull bool) {
 	s, data := &m.steps[place], b.Data
 	own := uint64(1) << (place & 63)
@@ -248,12 +251,12 @@ func (b *Batch) nearCells(m *images, place int, rows []int32, cells []int64) (an
 
 // farCells is nearCells for a column far into the row. It walks each image only once, and keeps the offsets of all its cells.
 func (b *Batch) farCells(run *Run, side Side, m *images, place int, rows []int32, cells []int64) (anyNull bool) {
-	if len(b.starts) < b.cells {
-		b.starts, b.walked = make([]uint32, max(b.cells, min(2*b.cells, mostCells))), b.walked[:0]
+	if len(b.cellStarts) < b.cells {
+		b.cellStarts, b.walked = make([]uint32, max(b.cells, min(2*b.cells, mostCells))), b.walked[:0]
 	}
 	b.walked = append(b.walked, make([]bool, len(b.images)-len(b.walked))...)
 	width := run.cellsInRow()
-	first := run.cell - int(run.Start)*width
+	first := run.firstCell - int(run.Start)*width
 	if run.kind == Update && side == After {
 		first += len(run.first.steps)
 	}
@@ -263,18 +266,18 @@ func (b *Batch) farCells(run *Run, side Side, m *images, place int, rows []int32
 		start := int(m.starts[image])
 		if !b.walked[image] {
 			b.walked[image] = true
-			m.walk(b.Data, start, b.starts[first+int(row)*width:])
+			m.walk(b.Data, start, b.cellStarts[first+int(row)*width:])
 		}
 		if bit(b.Data[start:], place) {
 			cells[row], anyNull = NullCell, true
 		} else {
-			cells[row] = int64(b.starts[first+int(row)*width+place])<<32 | size
+			cells[row] = int64(b.cellStarts[first+int(row)*width+place])<<32 | size
 		}
 	}
 	return anyNull
 }
 
-// measure takes cells from the place of their length to the bytes that follow it.
+// measure turns the offset of each cell's length, of prefix bytes, into a reference to the bytes that follow it.
 func measure(data []byte, prefix uint32, rows []int32, cells []int64) {
 	mask, past := uint32(1<<(8*prefix)-1), int64(prefix)<<32
 	for _, row := range rows {

@@ -24,7 +24,7 @@ type binding struct {
 type cellSource struct {
 	*ChangeReader
 	side row.Side
-	// slot is the place of its binding in each shape.
+	// slot is the index of its binding in shape.bindings.
 	slot       int
 	newBinding func(*row.Table) *binding
 }
@@ -34,7 +34,7 @@ func (r *ChangeReader) newCellSource(side row.Side, newBinding func(*row.Table) 
 	return &cellSource{r, side, r.cellSources - 1, newBinding}
 }
 
-// bind is for the run that a row lies in.
+// bind gives the shape and the binding of a row, which hold for all rows of its run.
 func (c *cellSource) bind(at int32) (*shape, *binding) {
 	s := c.columnsOf(c.streamOf(at))
 	if s.bindings == nil {
@@ -46,7 +46,7 @@ func (c *cellSource) bind(at int32) (*shape, *binding) {
 	return s, s.bindings[c.slot]
 }
 
-// cell follows what row.Batch.Cells gives.
+// cell returns the bytes that a reference from row.Batch.Cells points to.
 func (r *ChangeReader) cell(reference int64) []byte {
 	start := reference >> 32
 	return r.rows.Data[start : start+int64(uint32(reference))]
@@ -86,7 +86,7 @@ func (c *cellSource) eachCell(v *vector.Vector, run *row.Run, s *shape, b *bindi
 		} else if v.Words[at] != row.NullCell {
 			cell, state = c.cell(v.Words[at]), row.Present
 		}
-		if state == row.Present && s.untold[b.index] {
+		if state == row.Present && s.unwarned[b.index] {
 			c.checkBytes(s, cell, b.index)
 		}
 		if err := set(at, cell, state); err != nil {
@@ -103,7 +103,7 @@ func setNull(v *vector.Vector, rows []int32) {
 	v.Tagged |= sqltype.Missing
 }
 
-// setAppendedOrNull is Vector.SetAppended for text that is never empty.
+// setAppendedOrNull is Vector.SetAppended, but sets NULL if nothing was appended.
 func setAppendedOrNull(v *vector.Vector, at int32, longer []byte) {
 	if len(longer) == len(v.Data) {
 		v.SetNull(at)

@@ -14,19 +14,19 @@ import (
 // ChangeReader reads a table of changes. A batch has the rows of as many events as fit, from one chunk.
 type ChangeReader struct {
 	entries
-	// rows has the images of the batch. entryOf has the entry of each row, and origins one for each entry.
+	// rows has the images of the batch. entryOf has the entry of each row, and origins has the place of each entry in the log.
 	rows    row.Batch
 	entryOf []int32
 	origins []origin
-	// named tells that rows need their table's definition.
-	named bool
+	// needsDefinition tells that rows are read with their table's definition, and not just its table map.
+	needsDefinition bool
 
 	// pending is the current event's rows that are not in a batch yet, and index the row_index of the first.
 	pending row.Rows
 	index   int64
 
 	change row.Change
-	// cellSources is their number, and present is their scratch space.
+	// cellSources counts the reader's cellSources, which share present as scratch space.
 	cellSources int
 	present     []int32
 }
@@ -34,19 +34,19 @@ type ChangeReader struct {
 // origin is where an entry's rows lie in the log.
 type origin struct {
 	offset int64
-	// indexOffset is what a row's row_index exceeds its place in the batch by.
+	// indexOffset, added to a row's number in the batch, gives its row_index.
 	indexOffset int64
 }
 
 // NewChangeReader returns a reader that also gives each row's cells as they are logged.
 func (s *Scan) NewChangeReader() *ChangeReader { return s.newChangeReader(true) }
 
-func (s *Scan) newChangeReader(named bool) *ChangeReader {
-	r := &ChangeReader{named: named}
+func (s *Scan) newChangeReader(needsDefinition bool) *ChangeReader {
+	r := &ChangeReader{needsDefinition: needsDefinition}
 	r.init(s)
 	for i := range r.fields {
 		if f := &r.fields[i]; f.Scope == PerRow {
-			f.load, r.named = f.ofRows(r, s.request.Fields[i]), r.named || f.named
+			f.load, r.needsDefinition = f.ofRows(r, s.request.Fields[i]), r.needsDefinition || f.needsDefinition
 		}
 	}
 	r.batch.Load = r.load
@@ -65,12 +65,12 @@ func (r *ChangeReader) load(field int, rows []int32) (*vector.Vector, error) {
 	return &f.loaded, r.takeErr()
 }
 
-// Read is that of a scan.Reader.
+// Read implements scan.Reader.
 func (r *ChangeReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) (err error) {
 	flush := func() error {
 		defer r.clearRows()
 		r.ownMemory = r.rows.Memory()
-		return r.give(len(r.entryOf), yield)
+		return r.yieldBatch(len(r.entryOf), yield)
 	}
 	r.clearRows()
 	for r.begin(ctx, part); err == nil && r.err == nil; {
@@ -95,9 +95,10 @@ func (r *ChangeReader) clearRows() {
 	r.entryOf, r.origins = r.entryOf[:0], r.origins[:0]
 }
 
-// addEvent returns the error of flush, and leaves its own in the reading.
+// addEvent adds the rows of the cursor's event, and calls flush whenever the batch is full. It returns only
+// the error of flush: a fault in the log is left in r.err.
 func (r *ChangeReader) addEvent(s *stream, flush func() error) (err error) {
-	if err := r.cursor.Rows(&r.pending, r.named); err != nil {
+	if err := r.cursor.Rows(&r.pending, r.needsDefinition); err != nil {
 		r.fail(r.cursor.Fault(err))
 	}
 	for r.index = int64(r.cursor.RowBase()); r.pending.More() && err == nil && r.err == nil; {
@@ -117,7 +118,7 @@ func (r *ChangeReader) addEvent(s *stream, flush func() error) (err error) {
 	return err
 }
 
-// addRows makes an entry of at least one pending row.
+// addRows adds up to most of the pending rows, and at least one, as a new entry.
 func (r *ChangeReader) addRows(s *stream, most int, flush func() error) error {
 	first := len(r.entryOf)
 	added, err := 0, error(nil)
@@ -176,7 +177,7 @@ func (r *ChangeReader) runs(rows []int32) iter.Seq2[*row.Run, []int32] {
 // changeText appends the text of a column that is made from a whole change, and nothing for NULL.
 type changeText func(dst []byte, s *stream, change *row.Change) ([]byte, error)
 
-// fromChanges loads such a column for some rows of a run.
+// fromChanges loads a column for some rows of a run, by calling appendText on each change.
 func (r *ChangeReader) fromChanges(v *vector.Vector, run *row.Run, rows []int32, appendText changeText) error {
 	for _, at := range rows {
 		if err := r.rows.Seek(&r.change, run, at); err != nil {
@@ -191,7 +192,7 @@ func (r *ChangeReader) fromChanges(v *vector.Vector, run *row.Run, rows []int32,
 	return nil
 }
 
-// Stream is that of a row of the current batch.
+// Stream returns the stream of a row of the current batch.
 func (r *ChangeReader) Stream(at int32) *decoder.Stream { return r.streamOf(at).Stream }
 
 // Change is a row of the current batch, for a caller that reads all its cells itself. It lasts until the

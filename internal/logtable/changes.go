@@ -47,19 +47,19 @@ var rowIndex = Column{
 
 var changeType = Column{
 	Name: "type", Type: sqltype.Word, Comment: "INSERT, UPDATE or DELETE; in partition_changes also MOVE_OUT and MOVE_IN",
-	missing: func(n *decoder.Notice) (string, bool) { return n.Only.String(), n.HasOnly },
+	ofNotice: func(n *decoder.Notice) (string, bool) { return n.Only.String(), n.HasOnly },
 }.perStream(func(_ *reading, s *stream) sqltype.Value {
 	return sqltype.TextValue([...]string{Whole: s.Kind.String(), MoveOut: "MOVE_OUT", MoveIn: "MOVE_IN"}[s.half])
 })
 
 var schemaName = Column{
 	Name: "schema_name", Type: sqltype.Text, Comment: "Database of the table, as logged",
-	missing: func(n *decoder.Notice) (string, bool) { return n.Table.Schema, n.Table.Schema != "" },
+	ofNotice: func(n *decoder.Notice) (string, bool) { return n.Table.Schema, n.Table.Schema != "" },
 }.perStream(func(_ *reading, s *stream) sqltype.Value { return sqltype.TextValue(s.Table.Schema) })
 
 var tableName = Column{
 	Name: "table_name", Type: sqltype.Text, Comment: "Name of the table, as logged",
-	missing: func(n *decoder.Notice) (string, bool) { return n.Table.Table, n.Table.Table != "" },
+	ofNotice: func(n *decoder.Notice) (string, bool) { return n.Table.Table, n.Table.Table != "" },
 }.perStream(func(_ *reading, s *stream) sqltype.Value { return sqltype.TextValue(s.Table.Name) })
 
 var rowStatus = Column{
@@ -69,7 +69,7 @@ var rowStatus = Column{
 }.perEvent(func(r *reading) sqltype.Value { return sqltype.TextValue(r.cursor.Status().String()) })
 
 var changedColumns = Column{
-	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, named: true,
+	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, needsDefinition: true,
 	Comment: "Array of the columns that an update changed; otherwise NULL",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader {
 	var appendNames changeText = func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {

@@ -27,7 +27,7 @@ type sqlWriter struct {
 
 func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.Change) error) *Column {
 	return Column{
-		Name: name, Type: sqltype.LongText, Nullable: true, named: true,
+		Name: name, Type: sqltype.LongText, Nullable: true, needsDefinition: true,
 		Comment: "The statement that " + does + " the change; NULL, with a warning, where names or values are not logged",
 	}.perRow(func(r *ChangeReader, _ scan.Field) loader {
 		var appendSQL changeText = func(dst []byte, s *stream, change *row.Change) ([]byte, error) {
@@ -63,7 +63,7 @@ func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.
 // checkLabels warns of labels that a statement gives as numbers. Its other values are exact.
 func (r *reading) checkLabels(s *shape, change *row.Change, columns []int) {
 	for _, i := range columns {
-		if s.untold[i] && s.Table.Columns[i].Type.IsLabelled() {
+		if s.unwarned[i] && s.Table.Columns[i].Type.IsLabelled() {
 			r.checkCell(s, &change.Before, i)
 			r.checkCell(s, &change.After, i)
 		}

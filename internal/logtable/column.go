@@ -29,35 +29,37 @@ type Column struct {
 	Comment  string
 	Scope    Scope
 
-	// One of these four gives the values. The first three leave a fault in the reading.
+	// Exactly one of these computes the values. The first three report an error with reading.fail.
 	ofStream func(r *reading, s *stream) sqltype.Value
 	ofEvent  func(r *reading) sqltype.Value
 	ofRecord func(r *reading, record *record) sqltype.Value
 	ofRows   func(r *ChangeReader, field scan.Field) loader
 
-	// serial, if set, stays the same within a chunk for as long as the value of ofEvent does.
+	// serial, if set, is a cheap number that changes whenever the value of ofEvent does, within a chunk.
+	// While it stays the same, the last value is used again.
 	serial func(c *decoder.Cursor) int64
 	needs  decoder.Needs
-	// named tells that the value takes the table's definition, and can raise a warning about it.
-	named bool
-	// ofFileOrType tells that ofStream reads no more of a stream than that.
-	ofFileOrType bool
-	// hasMembers is scan.Column.HasMembers, and isImage tells that the members are columns.
+	// needsDefinition tells that the value depends on the table's definition, and so can raise a warning about that.
+	needsDefinition bool
+	// onlyFileOrType tells that ofStream reads only the stream's file or event type, and not its table.
+	onlyFileOrType bool
+	// hasMembers is scan.Column.HasMembers. isImage tells that the value is a row image, whose members are named after columns.
 	hasMembers, isImage bool
 
 	// span bounds the words of the values in a chunk, and mayBeNull tells whether a Nullable column can be NULL there.
 	span      func(c *decoder.Chunk) decoder.Span
 	mayBeNull func(c *decoder.Chunk) bool
-	// among makes the filter for a list of text values.
-	among func(texts []string) filter
+	// filterFor makes the filter for a condition that the value is one of some texts.
+	filterFor func(texts []string) filter
 
-	// missing is the value of the changes that a notice says are missing, and missingSpan bounds its word.
-	missing     func(n *decoder.Notice) (text string, known bool)
-	missingSpan func(n *decoder.Notice) decoder.Span
+	// ofNotice gives the column's value in the changes that a notice is about, and spanOfNotice bounds that value.
+	// With them, a query whose conditions exclude those changes gets no warning.
+	ofNotice     func(n *decoder.Notice) (text string, known bool)
+	spanOfNotice func(n *decoder.Notice) decoder.Span
 	// isPartition: the value is the name of the partition that holds the row.
 	isPartition bool
-	// isPlace: the value is where a transaction starts.
-	isPlace bool
+	// isTransactionID: the value is where a transaction starts.
+	isTransactionID bool
 }
 
 // loader computes a PerRow column for some rows of the current batch, into a vector that has just been reset.
@@ -83,13 +85,13 @@ func (c Column) perRecord(value func(*reading, *record) sqltype.Value) *Column {
 	return &c
 }
 
-// like is the column under another name and comment.
+// like returns a copy of the column with another name and comment.
 func (c Column) like(name, comment string) *Column {
 	c.Name, c.Comment = name, comment
 	return &c
 }
 
-// nullable is the column for a table where it can be NULL.
+// nullable returns a copy of the column, for a table where it can be NULL.
 func (c Column) nullable() *Column {
 	c.Nullable = true
 	return &c

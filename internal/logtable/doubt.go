@@ -2,18 +2,18 @@ package logtable
 
 import "github.com/binlogsql/binlogsql/decoder/row"
 
-// doubts are a shape's columns whose cells can read as they do only by assumption: for want of a
-// signedness, a character set or a label.
+// doubts lists the columns of a table whose signedness, character set or labels are unknown. A cell whose
+// value depends on one of those raises a warning, once for each column.
 type doubts struct {
 	doubtful []int
-	// untold has, for each column, whether such a cell has yet to raise its warning.
-	untold []bool
+	// unwarned tells, for each column, that it is doubtful and has not raised its warning yet.
+	unwarned []bool
 }
 
 func doubtsOf(table *row.Table) doubts {
-	d := doubts{untold: make([]bool, len(table.Columns))}
+	d := doubts{unwarned: make([]bool, len(table.Columns))}
 	for i := range table.Columns {
-		if d.untold[i] = table.Columns[i].MayBeUncertain(); d.untold[i] {
+		if d.unwarned[i] = table.Columns[i].MayBeUncertain(); d.unwarned[i] {
 			d.doubtful = append(d.doubtful, i)
 		}
 	}
@@ -22,7 +22,7 @@ func doubtsOf(table *row.Table) doubts {
 
 // checkCell raises the warning for a cell that is about to be shown, if it needs one.
 func (r *reading) checkCell(s *shape, m *row.Image, i int) {
-	if !s.untold[i] {
+	if !s.unwarned[i] {
 		return
 	}
 	if cell, state := m.Cell(i); state == row.Present {
@@ -44,14 +44,14 @@ func (r *reading) checkChange(s *stream, change *row.Change) {
 }
 
 func (r *reading) checkBytes(s *shape, cell []byte, i int) {
-	if s.untold[i] && s.Table.Columns[i].Uncertain(cell) {
-		r.tellDoubt(s, i)
+	if s.unwarned[i] && s.Table.Columns[i].Uncertain(cell) {
+		r.warnOfDoubt(s, i)
 	}
 }
 
-func (r *reading) tellDoubt(s *shape, i int) {
-	if s.untold[i] {
-		s.untold[i] = false
+func (r *reading) warnOfDoubt(s *shape, i int) {
+	if s.unwarned[i] {
+		s.unwarned[i] = false
 		r.warn(s.Doubt(i))
 	}
 }

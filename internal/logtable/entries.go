@@ -17,19 +17,19 @@ import (
 type entries struct {
 	streams
 	batch vector.Batch
-	// fields has one for each of the scan's, and eventFields those that are PerEvent.
+	// fields has an item for each field of the scan. eventFields points to those that are PerEvent.
 	fields      []field
 	eventFields []*field
-	// streamOfEntry has each entry's.
+	// streamOfEntry has the stream of each entry, so its length is the number of entries.
 	streamOfEntry []*stream
-	// textSize is the bytes in eventFields.
+	// textSize is the number of bytes of text that eventFields hold.
 	textSize int
 	// names holds each text of a PerStream column once, so that equal values are equal words.
 	names     []byte
 	nameWords map[string]int64
 
-	// ctx is that of the part being read. memory is all that is reserved, and ownMemory the part that the
-	// reader holds outside this struct.
+	// ctx is the context of the current Read. memory is the size of the reservation, and ownMemory is the
+	// share of it that the embedding reader holds.
 	ctx         context.Context
 	reservation budget.Reservation
 	memory      int64
@@ -44,7 +44,7 @@ type field struct {
 	// ofEntries has a PerEvent field's value for each entry, and lastSerial the serial of the last.
 	ofEntries  vector.Vector
 	lastSerial int64
-	// place is that of a PerStream field in stream.values.
+	// place is the index of a PerStream field's value in stream.values.
 	place int
 	load  loader
 }
@@ -98,7 +98,7 @@ func (e *entries) clear() {
 	}
 }
 
-// add makes an entry of the cursor's event. After false, there is a fault and no new entry.
+// add makes an entry for the cursor's event. If a column fails, it sets e.err and gives false.
 func (e *entries) add(s *stream) bool {
 	entry := int32(len(e.streamOfEntry))
 	for _, f := range e.eventFields {
@@ -129,8 +129,8 @@ func (e *entries) full() bool {
 	return len(e.streamOfEntry) >= vector.BatchRows || e.textSize >= vector.BatchBytes
 }
 
-// give hands the entries on as a batch of size rows, and drops them.
-func (e *entries) give(size int, yield func(*vector.Batch) error) error {
+// yieldBatch hands the entries on as a batch of size rows, and drops them.
+func (e *entries) yieldBatch(size int, yield func(*vector.Batch) error) error {
 	if size == 0 {
 		return nil
 	}

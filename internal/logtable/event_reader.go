@@ -26,7 +26,7 @@ func (e *entries) loadOwnEntries(field int, rows []int32) (*vector.Vector, error
 }
 
 func (r *eventReader) Read(ctx context.Context, part int, yield func(*vector.Batch) error) (err error) {
-	flush := func() error { return r.give(len(r.streamOfEntry), yield) }
+	flush := func() error { return r.yieldBatch(len(r.streamOfEntry), yield) }
 	for r.begin(ctx, part); err == nil && r.err == nil && r.next(r.cursor); {
 		r.logged = nil
 		if s := r.ofEvent(); s.wanted && r.scan.mayHold(&r.reading) && r.add(s) && r.full() {
@@ -59,7 +59,7 @@ func (r *countReader) Read(ctx context.Context, part int, yield func(*vector.Bat
 	flush := func() error {
 		r.counts.Words, r.counts.Tags = r.counts.Words[:len(r.streamOfEntry)], r.counts.Tags[:len(r.streamOfEntry)]
 		defer r.counts.Reset(vector.BatchRows, false)
-		return r.give(len(r.streamOfEntry), yield)
+		return r.yieldBatch(len(r.streamOfEntry), yield)
 	}
 	r.counts.Reset(vector.BatchRows, false)
 	for r.begin(ctx, part); err == nil && r.err == nil; {
@@ -77,7 +77,7 @@ func (r *countReader) Read(ctx context.Context, part int, yield func(*vector.Bat
 	return r.end(err, flush)
 }
 
-// next gives no stream at the end of the part.
+// next moves to the next tally or rows event, and counts its wanted rows. The stream is nil at the end of the part.
 func (r *countReader) next() (s *stream, count int64) {
 	switch c := r.cursor; {
 	case r.scan.readsTallies():

@@ -16,14 +16,14 @@ var eventsTable = Table{
 		}.perEvent(func(r *reading) sqltype.Value { return number(r.cursor.Event().End) }),
 		Column{
 			Name: "timestamp", Type: inSeconds, Comment: "Time in the event's header; NULL in some events of relay logs", Nullable: true,
-			span: timestamp.span, missingSpan: timestamp.missingSpan,
+			span: timestamp.span, spanOfNotice: timestamp.spanOfNotice,
 			mayBeNull: func(c *decoder.Chunk) bool { return c.Times.Holds(0) || c.Loose.Holds(0) },
 		}.perEvent(func(r *reading) sqltype.Value {
 			seconds := r.cursor.Event().Timestamp
 			return numberIf(seconds != 0, decoder.Micros(seconds))
 		}),
 		Column{
-			Name: "type", Type: sqltype.Word, Comment: "Type of the event, such as Query or Write_rows", ofFileOrType: true,
+			Name: "type", Type: sqltype.Word, Comment: "Type of the event, such as Query or Write_rows", onlyFileOrType: true,
 		}.perStream(func(_ *reading, s *stream) sqltype.Value { return sqltype.TextValue(s.eventType.String()) }),
 		serverID,
 		Column{

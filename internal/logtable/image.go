@@ -14,7 +14,7 @@ var (
 
 func imageColumn(name string, side row.Side, comment string) *Column {
 	return Column{
-		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, named: true, hasMembers: true, isImage: true,
+		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, needsDefinition: true, hasMembers: true, isImage: true,
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		switch {
 		case startsWithName(field.Path):
@@ -64,7 +64,7 @@ func (r *ChangeReader) printImages(v *vector.Vector, run *row.Run, side row.Side
 	}
 	for _, i := range s.doubtful {
 		if p.Uncertain(i) {
-			r.tellDoubt(s, i)
+			r.warnOfDoubt(s, i)
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // kernel reads the cells of some rows as sqltype.Type.Reader does, in one loop. It turns each row's word from a
-// reference into data into the value. At a cell that is out of the ordinary it gives up, with the words spoiled.
+// reference into data into the value. At an unusual cell it gives false, and the caller must find the cells again and read them one by one.
 type kernel func(words []int64, data []byte, rows []int32) (done bool)
 
 // kernelFor returns nil for the columns that are too rare to have one.
@@ -94,7 +94,7 @@ func decimalKernel(c *value.Column) kernel {
 
 // labelKernel is for a column whose labels keep their numbers.
 func labelKernel(c *value.Column, size int) kernel {
-	// The reader takes labels that are alike, as those that a character set cannot show are, for one.
+	// Labels that a character set cannot show can come out equal. The cell reader gives those one number, and this loop would not.
 	if len(slices.Compact(slices.Sorted(slices.Values(c.Labels)))) < len(c.Labels) {
 		return nil
 	}
@@ -114,7 +114,8 @@ func labelKernel(c *value.Column, size int) kernel {
 	}
 }
 
-// The log has the fields of a date in the same order and widths as a word, but for a DATETIME's year and month.
+// The log packs the fields of a date as a word does, so they need only a shift. The exception is a DATETIME's
+// year and month, which it logs as year*13 + month.
 
 func dateKernel(words []int64, data []byte, rows []int32) bool {
 	for _, row := range rows {

@@ -11,7 +11,7 @@ import (
 )
 
 var primaryKey = Column{
-	Name: "primary_key", Type: sqltype.JSON, Nullable: true, named: true,
+	Name: "primary_key", Type: sqltype.JSON, Nullable: true, needsDefinition: true,
 	Comment: "Array of the key's values, after the change unless the row is gone; NULL where the key is unknown",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader { return (&keyLoader{ChangeReader: r}).load })
 
@@ -52,7 +52,8 @@ func (l *keyLoader) load(v *vector.Vector, rows []int32) (err error) {
 	return nil
 }
 
-// findCells is false unless one image has the whole key of each row, with nothing to warn of.
+// findCells fills in l.cells. It gives false, for the slow path, unless one image has the whole key of each row
+// and no column of the key may need a warning.
 func (l *keyLoader) findCells(s *shape, run *row.Run, rows []int32) bool {
 	side := row.After
 	if !run.Has(side) {
@@ -66,7 +67,7 @@ func (l *keyLoader) findCells(s *shape, run *row.Run, rows []int32) bool {
 			l.cells = append(l.cells, nil)
 		}
 		l.cells[n] = slices.Grow(l.cells[n][:0], l.rows.Len)[:l.rows.Len]
-		if s.untold[i] || l.rows.Cells(run, side, i, rows, l.cells[n]) != row.Present {
+		if s.unwarned[i] || l.rows.Cells(run, side, i, rows, l.cells[n]) != row.Present {
 			return false
 		}
 	}

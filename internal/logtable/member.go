@@ -87,7 +87,7 @@ func (m *member) printCells(v *vector.Vector, run *row.Run, s *shape, b *binding
 		}
 	}
 	if b.printer.Uncertain {
-		m.tellDoubt(s, b.index)
+		m.warnOfDoubt(s, b.index)
 	}
 	return nil
 }

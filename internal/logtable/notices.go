@@ -27,7 +27,7 @@ func (s *Scan) raiseNotices(ctx context.Context) error {
 	return nil
 }
 
-// singlesOut tells whether a query that a notice touches asks for its table, and not just for any.
+// singlesOut tells whether the query names the notice's table: the same notice about another table would not touch it.
 func (s *Scan) singlesOut(n decoder.Notice) bool {
 	n.Table = schema.Name{Schema: "any", Table: "any"}
 	return !s.table.concernedBy(&n) || !s.touchedBy(&n)
@@ -43,13 +43,14 @@ func (t *Table) concernedBy(n *decoder.Notice) bool {
 	case !t.Typed() || n.Table.Schema == "":
 		return true
 	}
-	return n.Table.Schema == t.only.Schema && (n.Table.Table == "" || n.Table.Table == t.only.Table)
+	return n.Table.Schema == t.loggedName.Schema && (n.Table.Table == "" || n.Table.Table == t.loggedName.Table)
 }
 
-// namedTransactions leaves of the snapshot the transactions that a condition names, if one names any.
+// namedTransactions narrows the snapshot to the transactions that a condition lists by id. Without such a
+// condition it gives the whole snapshot.
 func (s *Scan) namedTransactions() *decoder.Snapshot {
-	for _, l := range s.limits {
-		if slices.ContainsFunc(l, func(r restriction) bool { return !r.column.isPlace }) {
+	for _, l := range s.implications {
+		if slices.ContainsFunc(l, func(r restriction) bool { return !r.column.isTransactionID }) {
 			continue
 		}
 		var starts []decoder.Place
@@ -63,8 +64,10 @@ func (s *Scan) namedTransactions() *decoder.Snapshot {
 
 // touchedBy is false if the conditions would drop every change that a notice is about.
 func (s *Scan) touchedBy(n *decoder.Notice) bool {
-	for _, l := range s.limits {
-		mayMeet := func(r restriction) bool { return r.column.missingSpan == nil || r.spans.meet(r.column.missingSpan(n)) }
+	for _, l := range s.implications {
+		mayMeet := func(r restriction) bool {
+			return r.column.spanOfNotice == nil || r.spans.meet(r.column.spanOfNotice(n))
+		}
 		if !slices.ContainsFunc(l, mayMeet) {
 			return false
 		}
@@ -75,7 +78,8 @@ func (s *Scan) touchedBy(n *decoder.Notice) bool {
 	return slices.ContainsFunc(n.Partitions, func(name string) bool { return s.admits(n, name) })
 }
 
-// admits tests the conditions of which a notice tells all the fields. partition may be empty.
+// admits is false if a condition fails for the changes that a notice is about. It tests only the conditions
+// for whose every field the notice gives a value. partition may be empty.
 func (s *Scan) admits(n *decoder.Notice, partition string) bool {
 	var values []sqltype.Value
 	for _, condition := range s.request.Conditions {
@@ -84,8 +88,8 @@ func (s *Scan) admits(n *decoder.Notice, partition string) bool {
 			switch c := s.columns[field]; {
 			case c.isPartition && partition != "":
 				values = append(values, sqltype.TextValue(partition))
-			case c.missing != nil:
-				if text, known := c.missing(n); known {
+			case c.ofNotice != nil:
+				if text, known := c.ofNotice(n); known {
 					values = append(values, sqltype.TextValue(text))
 				}
 			}

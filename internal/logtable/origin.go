@@ -13,8 +13,8 @@ import (
 
 var fileName = Column{
 	Name: "file", Type: sqltype.Text, Comment: "Name of the log; with its directory where two servers' logs share a name",
-	ofFileOrType: true, among: amongFiles,
-	missing: func(n *decoder.Notice) (string, bool) { return n.Place.File, n.Place.File != "" },
+	onlyFileOrType: true, filterFor: amongFiles,
+	ofNotice: func(n *decoder.Notice) (string, bool) { return n.Place.File, n.Place.File != "" },
 }.perStream(func(_ *reading, s *stream) sqltype.Value { return sqltype.TextValue(s.file.Name) })
 
 // amongFiles serves the file of an event, and that of its transaction's start.
@@ -37,16 +37,16 @@ func offsetsOf(c *decoder.Chunk) decoder.Span { return decoder.Span{Min: c.Start
 
 var timestamp = Column{
 	Name: "timestamp", Type: inSeconds, Comment: "When the statement began",
-	span:        func(c *decoder.Chunk) decoder.Span { return c.Times },
-	missingSpan: func(n *decoder.Notice) decoder.Span { return n.Times },
+	span:         func(c *decoder.Chunk) decoder.Span { return c.Times },
+	spanOfNotice: func(n *decoder.Notice) decoder.Span { return n.Times },
 }.perEvent(func(r *reading) sqltype.Value { return number(decoder.Micros(r.cursor.Event().Timestamp)) })
 
 var commitTime = Column{
 	Name: "commit_time", Type: inMicros, Nullable: true,
-	Comment:     "When this server committed the transaction; before MySQL 8.0 and in MariaDB, the second in which its last statement began",
-	span:        (*decoder.Chunk).Commits,
-	mayBeNull:   func(c *decoder.Chunk) bool { return c.Uncommitted },
-	missingSpan: func(n *decoder.Notice) decoder.Span { return n.Commits },
+	Comment:      "When this server committed the transaction; before MySQL 8.0 and in MariaDB, the second in which its last statement began",
+	span:         (*decoder.Chunk).Commits,
+	mayBeNull:    func(c *decoder.Chunk) bool { return c.Uncommitted },
+	spanOfNotice: func(n *decoder.Notice) decoder.Span { return n.Commits },
 }.perEvent(func(r *reading) sqltype.Value {
 	t := r.cursor.Transaction()
 	return numberIf(t.Status == decoder.Committed, t.CommitTime)
@@ -66,7 +66,7 @@ var threadID = Column{
 var transactionID = Column{
 	Name: "transaction_id", Type: sqltype.Text,
 	Comment: "FILE:POSITION of the transaction's first event: the join key, and the place to stop a recovery",
-	serial:  (*decoder.Cursor).TransactionSerial, among: amongTransactions, isPlace: true,
+	serial:  (*decoder.Cursor).TransactionSerial, filterFor: amongTransactions, isTransactionID: true,
 }.perEvent(func(r *reading) sqltype.Value {
 	if r.cursor.Transaction() == nil {
 		return sqltype.NullValue
@@ -105,7 +105,7 @@ func amongTransactions(texts []string) filter {
 
 var gtid = Column{
 	Name: "gtid", Type: sqltype.Text, Nullable: true, Comment: "Global transaction id; NULL where GTIDs are off",
-	serial: (*decoder.Cursor).TransactionSerial, among: amongGTIDs,
+	serial: (*decoder.Cursor).TransactionSerial, filterFor: amongGTIDs,
 }.perEvent(func(r *reading) sqltype.Value {
 	g := &r.cursor.Transaction().GTID
 	if g.Number == 0 {

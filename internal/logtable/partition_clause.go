@@ -21,7 +21,7 @@ func (t *Table) PartitionNames(ctx context.Context) (partitions, subpartitions [
 	}
 	for _, series := range snapshot.Series() {
 		for _, p := range series.Timeline().Partitions() {
-			if (schema.Name{Schema: p.Schema, Table: p.Table}) == t.only {
+			if (schema.Name{Schema: p.Schema, Table: p.Table}) == t.loggedName {
 				partitions, subpartitions = append(partitions, p.Name), append(subpartitions, p.Subpartition)
 			}
 		}

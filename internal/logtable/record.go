@@ -95,7 +95,7 @@ func recordTimes(of string, times func(*record) decoder.Span) (first, last *Colu
 // recordOf is a column of changes, read from a record.
 func recordOf(c *Column, text func(*record) string) *Column {
 	own := recordText(c.Name, c.Comment, text)
-	own.Nullable, own.missing = c.Nullable, c.missing
+	own.Nullable, own.ofNotice = c.Nullable, c.ofNotice
 	return own
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// filter is false only where no row can meet a restriction. Either test is nil if it would never be false.
+// filter rules out the chunks and events in which no row can meet a restriction. A test gives false to rule
+// one out, and is nil if it never would.
 type filter struct {
 	inChunk func(*decoder.Chunk) bool
 	atEvent func(*reading) bool
@@ -25,11 +26,11 @@ type restriction struct {
 	texts  []string
 }
 
-// limit is what a condition implies: each row that is kept meets one of the restrictions.
-type limit []restriction
+// implication is what follows from a condition: each row that it keeps meets at least one of these restrictions.
+type implication []restriction
 
-// limitOf is false unless each of the restrictions has a filter.
-func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable bool) {
+// implicationOf makes a filter for each restriction. If one of them has none, nothing can be ruled out, and usable is false.
+func implicationOf(implies []scan.Restriction, columns []*Column) (l implication, usable bool) {
 	for _, given := range implies {
 		r := restriction{column: columns[given.Field]}
 		switch c := r.column; {
@@ -43,11 +44,11 @@ func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable boo
 				value := c.ofEvent(reading)
 				return !value.IsNull() && r.spans.hold(value.Word)
 			}
-		case c.among != nil:
+		case c.filterFor != nil:
 			if r.texts, usable = textsOf(given.Ranges); !usable {
 				return nil, false
 			}
-			r.filter = c.among(r.texts)
+			r.filter = c.filterFor(r.texts)
 		default:
 			return nil, false
 		}
@@ -56,15 +57,15 @@ func limitOf(implies []scan.Restriction, columns []*Column) (l limit, usable boo
 	return l, implies != nil
 }
 
-func (l limit) allowsChunk(c *decoder.Chunk) bool {
+func (l implication) allowsChunk(c *decoder.Chunk) bool {
 	return slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk == nil || r.inChunk(c) })
 }
 
-func (l limit) skipsChunks() bool {
+func (l implication) skipsChunks() bool {
 	return !slices.ContainsFunc(l, func(r restriction) bool { return r.inChunk == nil })
 }
 
-func (l limit) allowsEvent(reading *reading) bool {
+func (l implication) allowsEvent(reading *reading) bool {
 	for i := range l {
 		if l[i].atEvent == nil || l[i].atEvent(reading) {
 			return true
@@ -73,7 +74,7 @@ func (l limit) allowsEvent(reading *reading) bool {
 	return false
 }
 
-// textsOf lists the values in order, each once. It is false unless each range is one value.
+// textsOf lists the values in order, each once. single is false if any range holds more than one value.
 func textsOf(ranges []scan.Range) (texts []string, single bool) {
 	for _, r := range ranges {
 		if r.Low.Tag != sqltype.Plain || r.High.Tag != sqltype.Plain || r.Low.Text != r.High.Text {
@@ -85,7 +86,7 @@ func textsOf(ranges []scan.Range) (texts []string, single bool) {
 	return slices.Compact(texts), true
 }
 
-// spans is a set of words. Once merged, its spans are in order and apart.
+// spans is a set of 64-bit values, as ranges. After merged, they are in order and do not overlap.
 type spans []decoder.Span
 
 func spansOf(ranges []scan.Range) (s spans) {

@@ -18,7 +18,7 @@ type Scan struct {
 	statement *Statement
 	snapshot  *decoder.Snapshot
 	request   scan.Request
-	// columns has that of each field, and scope is the finest of theirs.
+	// columns has the Column of each requested field, and scope is the finest Scope among them.
 	columns []*Column
 	scope   Scope
 	needs   decoder.Needs
@@ -26,14 +26,14 @@ type Scan struct {
 	readsEventTable bool
 
 	// applied lists the conditions that are tested for each stream, in the order of the tests.
-	applied []int
-	limits  []limit
-	// judged tells for each condition whether it is applied, or skips chunks.
+	applied      []int
+	implications []implication
+	// judged tells for each condition whether the outline's count of rows allows for it: it is applied, or it skips chunks.
 	judged []bool
 
 	chunks  []*decoder.Chunk
 	records []record
-	// partsRead is guarded by the statement's reporting.
+	// partsRead is guarded by Statement.reporting.
 	partsRead int
 }
 
@@ -80,7 +80,7 @@ func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.
 	for _, field := range request.Fields {
 		c := t.columns[field.Column]
 		s.columns, s.scope = append(s.columns, c), max(s.scope, c.Scope)
-		s.readsEventTable = s.readsEventTable || c.Scope == PerStream && !c.ofFileOrType
+		s.readsEventTable = s.readsEventTable || c.Scope == PerStream && !c.onlyFileOrType
 		s.needs.Counts = s.needs.Counts || c.needs.Counts
 		s.needs.RowIndex = s.needs.RowIndex || c.needs.RowIndex
 		s.needs.Query = s.needs.Query || c.needs.Query
@@ -88,27 +88,27 @@ func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.
 	s.needs.Counts = s.needs.Counts || s.readsTallies()
 	s.sortConditions()
 	for _, c := range s.snapshot.Chunks() {
-		if t.kind.mayBeIn(c) && !slices.ContainsFunc(s.limits, func(l limit) bool { return !l.allowsChunk(c) }) {
+		if t.kind.mayBeIn(c) && !slices.ContainsFunc(s.implications, func(l implication) bool { return !l.allowsChunk(c) }) {
 			s.chunks = append(s.chunks, c)
 		}
 	}
 	return s, nil
 }
 
-// sortConditions finds what use each condition is.
+// sortConditions finds the conditions that can rule out chunks or events, and those that can be tested once for each stream.
 func (s *Scan) sortConditions() {
 	var needNames []int
 	for i, condition := range s.request.Conditions {
 		readsAny := func(test func(*Column) bool) bool {
 			return slices.ContainsFunc(condition.Fields, func(field int) bool { return test(s.columns[field]) })
 		}
-		l, limits := limitOf(condition.Implies, s.columns)
-		if limits {
-			s.limits = append(s.limits, l)
+		l, usable := implicationOf(condition.Implies, s.columns)
+		if usable {
+			s.implications = append(s.implications, l)
 		}
 		applies := s.table.Streamed() && !readsAny(func(c *Column) bool { return c.Scope != PerStream })
-		switch s.judged = append(s.judged, applies || limits && l.skipsChunks()); {
-		case applies && readsAny(func(c *Column) bool { return c.named }):
+		switch s.judged = append(s.judged, applies || usable && l.skipsChunks()); {
+		case applies && readsAny(func(c *Column) bool { return c.needsDefinition }):
 			needNames = append(needNames, i)
 		case applies:
 			s.applied = append(s.applied, i)
@@ -130,7 +130,7 @@ func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
 			return true
 		}
 		r.enter(c)
-		return !r.cursor.AnyStreamOf(s.table.only, wanted)
+		return !r.cursor.AnyStreamOf(s.table.loggedName, wanted)
 	})
 	return cmp.Or(err, r.err)
 }
@@ -139,11 +139,11 @@ func (s *Scan) choosesStreams() bool {
 	return s.table.kind.ofChanges() && (s.table.Typed() || len(s.applied) > 0)
 }
 
-// newStreams takes the statement to warn, or nil.
+// newStreams starts a cursor for the scan. Warnings go to the statement, or nowhere if that is nil.
 func (s *Scan) newStreams(statement *Statement) streams {
 	cursor := s.snapshot.NewCursor(s.needs)
 	if s.table.Typed() {
-		cursor.Focus(s.table.only)
+		cursor.Focus(s.table.loggedName)
 	}
 	return streams{scan: s, reading: reading{cursor: cursor, zone: cmp.Or(s.request.Zone, time.UTC), statement: statement}}
 }
@@ -155,7 +155,7 @@ func (s *Scan) readsTallies() bool {
 
 // mayHold is false if the cursor's event cannot meet the conditions.
 func (s *Scan) mayHold(r *reading) bool {
-	for _, l := range s.limits {
+	for _, l := range s.implications {
 		if !l.allowsEvent(r) {
 			return false
 		}

@@ -18,10 +18,10 @@ type shape struct {
 	// The printers, for each row.Side and for each column of the key, are nil until they are needed.
 	printers    [2]*row.Printer
 	keyPrinters []value.Printer
-	// bindings has one for each cellSource, or nil until that is needed.
+	// bindings has a binding for each cellSource, made when it is first needed.
 	bindings []*binding
-	// The warnings that have been raised.
-	columnsTold, partitionsTold bool
+	// These tell that the definition's ColumnWarning, or its PartitionWarning, has been raised.
+	warnedOfColumns, warnedOfPartitions bool
 	doubts
 }
 
@@ -43,19 +43,19 @@ func (r *reading) shapeOf(s *stream) *shape {
 	return s.shape
 }
 
-// columnsOf is shapeOf, for a value that depends on the names of columns.
+// columnsOf is shapeOf for a value that depends on the names of columns. It warns if those are unknown.
 func (r *reading) columnsOf(s *stream) *shape {
-	if s.shape == nil || !s.shape.columnsTold {
-		r.shapeOf(s).columnsTold = true
+	if s.shape == nil || !s.shape.warnedOfColumns {
+		r.shapeOf(s).warnedOfColumns = true
 		r.warn(advised(s.shape.ColumnWarning, s.file.Series))
 	}
 	return s.shape
 }
 
-// partitionsOf is shapeOf, for a value that depends on the names of partitions.
+// partitionsOf is shapeOf for a value that depends on the names of partitions. It warns if those are unknown.
 func (r *reading) partitionsOf(s *stream) *shape {
-	if shape := r.shapeOf(s); !shape.partitionsTold {
-		shape.partitionsTold = true
+	if shape := r.shapeOf(s); !shape.warnedOfPartitions {
+		shape.warnedOfPartitions = true
 		r.warn(advised(shape.PartitionWarning, s.file.Series))
 		r.warn(unloggedPartitions(s.Stream, &r.cursor.Chunk.Format))
 	}
@@ -69,7 +69,7 @@ func advised(warning string, series *decoder.Series) string {
 	return warning + "; " + series.Advice()
 }
 
-// unloggedPartitions explains a NULL id that the server's version is the cause of.
+// unloggedPartitions is the warning for a partition id that is NULL because the server logs none, or "".
 func unloggedPartitions(s *decoder.Stream, format *event.Format) string {
 	switch {
 	case s.Partition >= 0 || format.LogsPartitions() || s.Definition().Partitioned == schema.No:

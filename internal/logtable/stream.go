@@ -17,8 +17,8 @@ const (
 	MoveIn
 )
 
-// stream is rows that agree in all PerStream columns, and what a reader keeps for them. In a table of changes,
-// that is a half of a decoder.Stream. In the others, it is the events of one file, type and table.
+// stream is what a reader keeps for rows that agree in all PerStream columns. In a table of changes, those are
+// the rows of a decoder.Stream, read as one Half. In the other tables, they are the events of one file, type and table.
 type stream struct {
 	streamKey
 	file *decoder.File
@@ -32,7 +32,7 @@ type stream struct {
 	explained bool
 	// shape is nil until a column needs the definition.
 	shape *shape
-	// values has a place for each PerStream field.
+	// values caches the value of each PerStream field.
 	values []streamValue
 }
 
@@ -48,7 +48,8 @@ type streamKey struct {
 type streams struct {
 	reading
 	scan *Scan
-	// bySlot is for tables of changes, and the others have byKey, with its latest for each type in byType.
+	// A table of changes finds its streams in bySlot, by decoder.Stream.Slot. The other tables use byKey, and
+	// byType caches the latest stream of each event type.
 	bySlot []*stream
 	byKey  map[streamKey]*stream
 	byType [256]*stream
@@ -56,7 +57,7 @@ type streams struct {
 	tested []sqltype.Value
 }
 
-// enter goes to before the first event of a chunk.
+// enter puts the cursor before the first event of a chunk.
 func (r *streams) enter(chunk *decoder.Chunk) {
 	const mostKept = 4096
 	if !r.scan.table.kind.ofChanges() && (r.file != chunk.File || len(r.byKey) > mostKept) {
@@ -93,7 +94,7 @@ func (r *streams) newOfChanges() *stream {
 	return s
 }
 
-// anyWanted tells whether any half is.
+// anyWanted tells whether the stream is wanted, or the MoveIn that follows it.
 func (s *stream) anyWanted() bool { return s.wanted || s.next != nil && s.next.wanted }
 
 // ofEvent is the stream at the cursor's event, transaction or statement.

@@ -52,15 +52,16 @@ type Table struct {
 	described []scan.Column
 	// records makes the rows of a table of recordRows.
 	records recordsFunc
-	// only is the logged table that a typed table shows.
-	only schema.Name
-	// ignoresNotices: the table says nothing of changes. onlyUpdates: nothing of inserts and deletes.
+	// loggedName is the name, in the logs, of the table that a typed table shows. It is empty in the others.
+	loggedName schema.Name
+	// ignoresNotices is set where the rows do not depend on changes, so that missing ones need no warning.
+	// onlyUpdates is set where they depend on updates alone.
 	ignoresNotices, onlyUpdates bool
 }
 
 var _ scan.Table = (*Table)(nil)
 
-// in returns the table as one of a database.
+// in returns a copy of the table that belongs to a catalog and a database.
 func (t Table) in(catalog *Catalog, database string) *Table {
 	t.catalog, t.database, t.described = catalog, database, make([]scan.Column, len(t.columns))
 	for i, c := range t.columns {
@@ -73,13 +74,13 @@ func (t *Table) Name() string           { return t.name }
 func (t *Table) Comment() string        { return t.comment }
 func (t *Table) Columns() []scan.Column { return t.described }
 
-// Declarations has one for each of Columns.
+// Declarations returns the Column behind each of Columns, in the same order.
 func (t *Table) Declarations() []*Column { return t.columns }
 
 // Streamed tells that new transactions only add rows to the table's end. The other tables sum up the logs.
 func (t *Table) Streamed() bool { return t.kind != recordRows }
 
 // Typed tells whether the table shows one logged table.
-func (t *Table) Typed() bool { return t.only != schema.Name{} }
+func (t *Table) Typed() bool { return t.loggedName != schema.Name{} }
 
-func (t *Table) shows(s *decoder.Stream) bool { return !t.Typed() || t.only == s.Name() }
+func (t *Table) shows(s *decoder.Stream) bool { return !t.Typed() || t.loggedName == s.Name() }

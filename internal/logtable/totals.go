@@ -46,7 +46,7 @@ type totaller struct {
 }
 
 func (t *totaller) Do(ctx context.Context, run int, emit func([]streamTotal) error) error {
-	// A cursor of its own leaves the streams to whoever reads the totals.
+	// The totals keep pointers to the cursor's streams, so each run has its own cursor.
 	cursor := t.snapshot.NewCursor(decoder.Needs{Counts: true})
 	defer cursor.Close()
 	cursor.Watch(ctx)

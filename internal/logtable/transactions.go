@@ -50,7 +50,7 @@ var transactionsTable = Table{
 }
 
 var startFile = Column{
-	Name: "file", Type: sqltype.Text, Comment: "Log in which the transaction starts", among: amongFiles,
+	Name: "file", Type: sqltype.Text, Comment: "Log in which the transaction starts", filterFor: amongFiles,
 	serial: func(c *decoder.Cursor) int64 { return int64(c.Transaction().Earlier) },
 }.perEvent(func(r *reading) sqltype.Value { return sqltype.TextValue(r.cursor.TransactionID().File) })
 

@@ -45,7 +45,7 @@ func uniteColumns(streams []*decoder.Stream) (columns []sourceColumn) {
 // typedTable shows one logged table's changes with a column for each of its own.
 func typedTable(name schema.Name, streams []*decoder.Stream) Table {
 	t := Table{
-		name: name.Table, only: name, kind: changeRows,
+		name: name.Table, loggedName: name, kind: changeRows,
 		comment: "The changes of this table, with its columns before (old_) and after (new_)",
 		columns: slices.Clone(changeColumns),
 	}
@@ -78,7 +78,7 @@ func (t *Table) watchingGuesses(s *Statement) *Table {
 
 func typedColumn(prefix, when string, side row.Side, source sourceColumn) *Column {
 	return Column{
-		Name: prefix + source.name, Type: source.typ, Nullable: true, named: true, hasMembers: source.typ.Kind == sqltype.KindJSON,
+		Name: prefix + source.name, Type: source.typ, Nullable: true, needsDefinition: true, hasMembers: source.typ.Kind == sqltype.KindJSON,
 		Comment: source.name + " " + when + "; NULL also where it is not logged",
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		cells := r.newCellSource(side, source.bind)
@@ -149,7 +149,7 @@ func (l typedLoader) inKernel(v *vector.Vector, run *row.Run, rows []int32) bool
 	if b.labelled {
 		return b.kernel(v.Words, l.rows.Data, rows)
 	}
-	for i := 0; i < len(rows) && shape.untold[b.index]; i++ {
+	for i := 0; i < len(rows) && shape.unwarned[b.index]; i++ {
 		l.checkBytes(shape, l.cell(v.Words[rows[i]]), b.index)
 	}
 	return b.kernel(v.Words, l.rows.Data, rows)
