@@ -19,22 +19,9 @@ import (
 
 var record = flag.Bool("record", false, "rewrite the answers in testdata from a real MySQL server")
 
-const (
-	employees = "../../../examples/employees"
-	numbers   = ` TABLE t AS SELECT * FROM (VALUES ROW(1, 10, 'a'), ROW(2, 20, 'B'), ROW(3, 20, 'c'), ROW(4, NULL, NULL)) v (id, k, s)`
-)
+const employees = "../../../examples/employees"
 
-// recording gives MySQL a table with a row for each change in the example, in the partition that the log names for it.
-func recording() enginetest.Recording {
-	return enginetest.Recording{
-		Files: "testdata/*.txt", Logs: employees, Record: *record, Database: "binlog",
-		Setup: []string{"CREATE TEMPORARY" + numbers},
-		Script: "CREATE DATABASE `binlog`; USE `binlog`; CREATE" + numbers + `; CREATE INDEX by_id ON t (id);
-			CREATE DATABASE hr; CREATE TABLE hr.employees (new_id INT, new_store_id INT) PARTITION BY RANGE (new_store_id)
-				(PARTITION p0 VALUES LESS THAN (6), PARTITION p1 VALUES LESS THAN (11), PARTITION p2 VALUES LESS THAN (16));
-			INSERT INTO hr.employees VALUES (1, 2), (3, 7), (4, 12), (4, 8);`,
-	}
-}
+func recording() enginetest.Recording { return enginetest.StatementRecording(employees, *record) }
 
 func TestStatementsGiveMySQLsAnswers(t *testing.T) { recording().Check(t) }
 
@@ -42,13 +29,13 @@ func TestStatementsGiveMySQLsAnswers(t *testing.T) { recording().Check(t) }
 func newSession(t *testing.T) *engine.Session {
 	s := enginetest.Logs(t, employees).Session()
 	t.Cleanup(func() { s.Close() })
-	enginetest.Query(t, s, "CREATE TEMPORARY"+numbers)
+	enginetest.Query(t, s, "CREATE TEMPORARY"+enginetest.SmallTable)
 	return s
 }
 
 func TestBesideMySQL(t *testing.T) {
 	server := mysqltest.Start(t, mysqltest.MySQL84)
-	server.Exec(t, "CREATE DATABASE d", "USE d", "CREATE"+numbers)
+	server.Exec(t, "CREATE DATABASE d", "USE d", "CREATE"+enginetest.SmallTable)
 	theirs, err := sql.Open("mysql", server.DSN("d"))
 	if err != nil {
 		t.Fatal(err)

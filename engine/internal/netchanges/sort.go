@@ -54,13 +54,13 @@ func (s *netScan) run(ctx context.Context, n plan.Node, consume func(exec.Chunk)
 	defer output.Close()
 	for {
 		chunk, err := output.Next()
-		if err == nil {
-			err = consume(chunk)
-		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
+			return err
+		}
+		if err := consume(chunk); err != nil {
 			return err
 		}
 	}

@@ -16,22 +16,9 @@ import (
 
 var record = flag.Bool("record", false, "rewrite the answers in testdata from a real MySQL server")
 
-const (
-	employees = "../../../examples/employees"
-	numbers   = ` TABLE t AS SELECT * FROM (VALUES ROW(1, 10, 'a'), ROW(2, 20, 'B'), ROW(3, 20, 'c'), ROW(4, NULL, NULL)) v (id, k, s)`
-)
+const employees = "../../../examples/employees"
 
-// recording gives MySQL a table with a row for each change in the example, in the partition that the log names for it.
-func recording() enginetest.Recording {
-	return enginetest.Recording{
-		Files: "testdata/*.txt", Logs: employees, Record: *record, Database: "binlog",
-		Setup: []string{"CREATE TEMPORARY" + numbers},
-		Script: "CREATE DATABASE `binlog`; USE `binlog`; CREATE" + numbers + `; CREATE INDEX by_id ON t (id);
-			CREATE DATABASE hr; CREATE TABLE hr.employees (new_id INT, new_store_id INT) PARTITION BY RANGE (new_store_id)
-				(PARTITION p0 VALUES LESS THAN (6), PARTITION p1 VALUES LESS THAN (11), PARTITION p2 VALUES LESS THAN (16));
-			INSERT INTO hr.employees VALUES (1, 2), (3, 7), (4, 12), (4, 8);`,
-	}
-}
+func recording() enginetest.Recording { return enginetest.StatementRecording(employees, *record) }
 
 func TestStatementsGiveMySQLsAnswers(t *testing.T) { recording().Check(t) }
 
@@ -81,7 +68,7 @@ func TestNoOtherVariableCanBeChanged(t *testing.T) {
 func TestListsOfTablesStateOnlyKnownSizes(t *testing.T) {
 	s := enginetest.Logs(t, employees).Session()
 	defer s.Close()
-	enginetest.Query(t, s, "CREATE TEMPORARY"+numbers)
+	enginetest.Query(t, s, "CREATE TEMPORARY"+enginetest.SmallTable)
 	enginetest.Expect(t, s, "SELECT TABLE_NAME, TABLE_ROWS, DATA_LENGTH, CREATE_TIME FROM information_schema.TABLES "+
 		"WHERE TABLE_NAME IN ('changes', 'employees', 't') ORDER BY 1",
 		"changes | NULL | NULL | NULL\nemployees | NULL | NULL | NULL\nt | 4 | NULL | NULL")
