@@ -65,7 +65,7 @@ func TestWorkOnLongValuesEndsWhenItIsStopped(t *testing.T) {
 		"@long LIKE CONCAT('%', REPEAT('a_', 100000), 'b%')",
 		"REGEXP_INSTR(@long, CONCAT(REPEAT('[ab]{1000}', 50), 'c'))",
 		"@long REGEXP CONCAT(REPEAT('[ab]{1000}', 50), 'c')",
-		"LOCATE(CONCAT(REPEAT('a', 2000000), 'b'), CONCAT(@long, 'é') COLLATE utf8mb4_unicode_ci)",
+		"LOCATE(CONCAT(REPEAT('a', 2000000), 'éb'), CONCAT(@long, 'é') COLLATE utf8mb4_unicode_ci)",
 	} {
 		expectError(t, s, "SELECT /*+ MAX_EXECUTION_TIME(50) */ "+expression, codeTimeout)
 		expect(t, s, "SELECT 1", "1")
