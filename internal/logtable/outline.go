@@ -65,7 +65,7 @@ func (s *Scan) countChanges() (rows int64) {
 	s.chunks = slices.DeleteFunc(s.chunks, func(c *decoder.Chunk) bool {
 		wanted = false
 		r.enter(c)
-		r.cursor.AnyStreamOf(s.table.loggedName, add)
+		r.cursor.AnyStreamOf(s.soleTable, add)
 		return !wanted
 	})
 	return rows

@@ -31,6 +31,9 @@ type Scan struct {
 	// judged tells for each condition whether the outline's count of rows allows for it: it is applied, or it skips chunks.
 	judged []bool
 
+	// soleTable is the only logged table that can have rows of the result, or empty.
+	soleTable decoder.TableName
+
 	chunks  []*decoder.Chunk
 	records []record
 	// partsRead is guarded by Statement.reporting.
@@ -87,6 +90,7 @@ func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.
 	}
 	s.needs.Counts = s.needs.Counts || s.readsTallies()
 	s.sortConditions()
+	s.soleTable = s.findSoleTable()
 	for _, c := range s.snapshot.Chunks() {
 		if t.kind.mayBeIn(c) && !slices.ContainsFunc(s.implications, func(l implication) bool { return !l.allowsChunk(c) }) {
 			s.chunks = append(s.chunks, c)
@@ -118,6 +122,22 @@ func (s *Scan) sortConditions() {
 	s.applied = append(s.applied, needNames...)
 }
 
+// findSoleTable tests the conditions that read only names, such as table_name = 'orders', on each logged table.
+func (s *Scan) findSoleTable() (sole decoder.TableName) {
+	if s.table.Typed() || !s.choosesStreams() {
+		return s.table.loggedName
+	}
+	for _, stream := range s.snapshot.Streams() {
+		if name := stream.Name(); name != sole && s.admits(&decoder.Notice{Table: name}, "") {
+			if sole != (decoder.TableName{}) {
+				return decoder.TableName{}
+			}
+			sole = name
+		}
+	}
+	return sole
+}
+
 // dropChunksByStreams leaves out the chunks in which the summaries list no stream that is wanted.
 func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
 	if !s.choosesStreams() {
@@ -130,7 +150,7 @@ func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
 			return true
 		}
 		r.enter(c)
-		return !r.cursor.AnyStreamOf(s.table.loggedName, wanted)
+		return !r.cursor.AnyStreamOf(s.soleTable, wanted)
 	})
 	return cmp.Or(err, r.err)
 }
@@ -142,8 +162,8 @@ func (s *Scan) choosesStreams() bool {
 // newStreams starts a cursor for the scan. Warnings go to the statement, or nowhere if that is nil.
 func (s *Scan) newStreams(statement *Statement) streams {
 	cursor := s.snapshot.NewCursor(s.needs)
-	if s.table.Typed() {
-		cursor.Focus(s.table.loggedName)
+	if s.soleTable != (decoder.TableName{}) {
+		cursor.Focus(s.soleTable)
 	}
 	return streams{scan: s, reading: reading{cursor: cursor, zone: cmp.Or(s.request.Zone, time.UTC), statement: statement}}
 }

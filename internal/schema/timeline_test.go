@@ -363,3 +363,27 @@ func FuzzStatements(f *testing.F) {
 		}
 	})
 }
+
+func TestAParentFindsChildrenInOtherDatabasesAndAfterTheyMove(t *testing.T) {
+	timeline := schema.Build(schema.Input{Statements: statements(
+		"CREATE TABLE p (id INT PRIMARY KEY)", "CREATE TABLE e.p (id INT PRIMARY KEY)",
+		"CREATE TABLE e.far (p INT, FOREIGN KEY (p) references `d`.`p` (id) ON UPDATE SET NULL)",
+		"CREATE TABLE e.near (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE)",
+		"CREATE TABLE plain (p INT)", "ALTER TABLE plain ADD FOREIGN KEY (p) REFERENCES p (id)",
+		"CREATE TABLE moved (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE)", "RENAME TABLE moved TO e.moved",
+	)})
+	children := func(keys []schema.ForeignKey) (names []string) {
+		for _, k := range keys {
+			names = append(names, k.Child.String())
+		}
+		return names
+	}
+	const end = 8
+	parent := schema.Name{Schema: "d", Table: "p"}
+	if got := children(timeline.ForeignKeysTo(end, parent)); !slices.Equal(got, []string{"e.far", "d.plain", "e.moved"}) {
+		t.Errorf("children: %v", got)
+	}
+	if got := children(timeline.CascadesTo(end, parent)); !slices.Equal(got, []string{"e.far", "e.moved"}) {
+		t.Errorf("children that it cascades to: %v", got)
+	}
+}
