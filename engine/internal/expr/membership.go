@@ -59,7 +59,7 @@ func in(s callSite) *Expr {
 	for _, item := range s.args[1:] {
 		a, b := s.comparable(s.args[0], item)
 		switch {
-		case b.Op != OpConstant || len(s.args) == 2 || listed != nil && !listed[0].Type.Equal(a.Type):
+		case b.Op != OpConstant || len(s.args) == 2 || listed != nil && !convertedAlike(listed[0], a):
 			others = append(others, s.subcall("=", a, b).compared())
 		case listed == nil:
 			listed = []*Expr{a, b}
@@ -71,6 +71,13 @@ func in(s callSite) *Expr {
 		others = append(others, s.subcall("in", listed...).lookup())
 	}
 	return Or(others...)
+}
+
+// convertedAlike tells whether two conversions of the same subject give the same values. Equal types are not enough:
+// a FLOAT(7,2) becomes a DOUBLE rounded to two decimals beside 1.25, and to three beside 1.125. Unlike Equal, this does
+// not look into the subject, which may be large or volatile.
+func convertedAlike(a, b *Expr) bool {
+	return a.Type.Equal(b.Type) && a.Name == b.Name && a.variant == b.variant && a.Value == b.Value
 }
 
 // lookup binds IN for a list of constants that have the same keys as the subject.
@@ -168,7 +175,7 @@ func (s callSite) rowIn() *Expr {
 		for i := 0; ok && i < len(row); i++ {
 			if ok = row[i].Fields() == nil && listed[i].Fields() == nil; ok {
 				left[i], right[i] = s.comparable(row[i], listed[i])
-				ok = right[i].Op == OpConstant && !right[i].Value.IsNull() && (subjects == nil || left[i].Type.Equal(subjects[i].Type))
+				ok = right[i].Op == OpConstant && !right[i].Value.IsNull() && (subjects == nil || convertedAlike(left[i], subjects[i]))
 			}
 		}
 		if ok {
