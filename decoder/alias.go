@@ -22,6 +22,19 @@ type Timeline = schema.Timeline
 // Masked gives the text without passwords.
 type Statement = schema.Statement
 
+// Want is a set of the things that a reader may need to know of a table.
+type Want = schema.Want
+
+// The things to want: see Stream.Lacks.
+const (
+	WantColumns      = schema.WantColumns
+	WantKey          = schema.WantKey
+	WantDeclarations = schema.WantDeclarations
+	WantPartitions   = schema.WantPartitions
+	WantEpoch        = schema.WantEpoch
+	WantProof        = schema.WantProof
+)
+
 // SourceOptions says how sources are reached: CacheDir replaces the default cache folder, Stdin is what
 // the source "-" reads, and Remote is for mysql:// sources.
 type SourceOptions = source.Options
@@ -29,5 +42,5 @@ type SourceOptions = source.Options
 // RemoteOptions holds the TLS and option-file settings for mysql:// sources.
 type RemoteOptions = remote.Options
 
-// SourceFile is where a log lies: its Name, unique among the logs, its Number, its local Path and its Info.
+// SourceFile is where a log lies: its Name, unique among the logs, its Number, and the way to its Bytes.
 type SourceFile = source.File

@@ -1,9 +1,7 @@
 package decoder
 
 import (
-	"context"
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -71,8 +69,8 @@ type omissionKey struct {
 }
 
 // build summarises the events from start to limit, or up to the first fault.
-func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int64, format event.Format, carried *tail) segment {
-	b.source, b.segment = watchedFile{ctx: ctx, file: file}, segment{end: start, whole: start}
+func (b *builder) build(file watchedFile, start, limit int64, format event.Format, carried *tail) segment {
+	b.source, b.segment = file, segment{end: start, whole: start}
 	b.firstChunk, b.savepoints, b.undone, b.uncounted = 0, nil, nil, false
 	var resume *progress
 	if carried != nil {
@@ -121,6 +119,9 @@ func (b *builder) build(ctx context.Context, file io.ReaderAt, start, limit int6
 	b.closeChunk()
 	for _, c := range b.chunks {
 		c.GTIDs = c.GTIDs.Compact()
+		for i := range c.Omissions {
+			c.Omissions[i].GTIDs = c.Omissions[i].GTIDs.Compact()
+		}
 	}
 	if last := len(b.chunks) - 1; b.chunk.Start == b.chunk.End {
 		b.chunks = b.chunks[:last]
@@ -242,6 +243,9 @@ func (b *builder) noteRows() error {
 		}
 		b.chunk.Uncounted, b.uncounted = true, true
 	}
+	if b.referenced && b.rows.Kind != row.Insert && !b.rows.Flags.Has(row.CascadesLogged|row.NoForeignKeyChecks) {
+		b.chunk.MayCascade = true
+	}
 	b.chunk.Census.RowsEvents++
 	b.chunk.Census.Rows += int64(rows)
 	key := keyOf(b.table.serial, &b.rows)
@@ -306,6 +310,11 @@ func (b *builder) omit(key omissionKey) *omission {
 	o := &c.Omissions[i]
 	o.Count++
 	o.Times.widen(Micros(e.Timestamp))
+	if g := &b.Transaction.GTID; !b.member || g.Number == 0 {
+		o.Anonymous = true
+	} else if n := len(o.GTIDs); n == 0 || o.GTIDs[n-1].Origin != g.Origin || o.GTIDs[n-1].Last != g.Number {
+		o.GTIDs.Add(g)
+	}
 	if b.member {
 		o.Starts.widen(b.Transaction.Position)
 		o.Commits.widen(b.commitTime())
@@ -318,7 +327,7 @@ func (b *builder) omit(key omissionKey) *omission {
 
 func (b *builder) noteXA(id string, status Status) {
 	t := &b.Transaction
-	b.chunk.XA = append(b.chunk.XA, xaStep{strings.ToLower(id), outcome{t.Position, status, b.commitTime(), b.undone}, t.Earlier})
+	b.chunk.XA = append(b.chunk.XA, xaStep{strings.ToLower(id), outcome{t.Position, status, b.commitTime(), b.undone}, t.Earlier, t.GTID})
 }
 
 // finish tells the chunks that a transaction lies in how it ended.
@@ -328,6 +337,7 @@ func (b *builder) finish(t *Transaction, status Status, commitTime int64) {
 	for i, c := range b.chunks[b.firstChunk:] {
 		c.Commits.widen(commitTime)
 		c.Untimed = c.Untimed || !t.Timed
+		c.Anonymous = c.Anonymous || t.GTID.Number == 0
 		c.Uncommitted = c.Uncommitted || uncommitted
 		if i > 0 || t.Earlier > 0 {
 			resumed := &c.Resume.Transaction

@@ -2,7 +2,6 @@ package decoder
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -47,17 +46,17 @@ type point struct {
 	given *Mark
 }
 
-func (f *File) baseName() string { return path.Base(f.Name) }
+func (f *File) baseName() string { return f.log.baseName() }
 
 func (f *File) fingerprintAt(position int64) (string, error) {
 	sum := f.summary.Fingerprint
 	if position != f.summary.Whole {
-		file, err := f.open()
+		watched, err := f.open(f.Series.history.logs.account)
 		if err != nil {
 			return "", err
 		}
-		defer file.Close()
-		if sum, err = fingerprint(file, position); err != nil {
+		defer watched.file.Close()
+		if sum, err = fingerprint(watched, position); err != nil {
 			return "", f.fault(err)
 		}
 	}

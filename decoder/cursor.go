@@ -7,7 +7,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
 // Cursor reads chunks of one snapshot, one at a time. Each worker has its own.
@@ -23,7 +22,6 @@ type Cursor struct {
 	walker   walker
 	streams  streams
 	named    namedTables
-	file     *cache.File
 	opened   *File
 	// reading: the walk has begun. Until then the chunk's bytes are not touched.
 	reading bool
@@ -79,20 +77,22 @@ func (c *Cursor) Err() error { return c.err }
 
 // Close closes the file that the cursor has open.
 func (c *Cursor) Close() {
-	if c.file != nil {
-		_ = c.file.Close() // It was only read.
+	if c.opened != nil {
+		_ = c.walker.source.file.Close() // It was only read.
 	}
-	c.file, c.opened = nil, nil
+	c.opened = nil
 }
 
 func (c *Cursor) begin() bool {
 	chunk := c.Chunk
 	if c.opened != chunk.File {
 		c.Close()
-		if c.file, c.err = chunk.File.open(); c.err != nil {
+		watched, err := chunk.File.open(c.walker.source.ctx)
+		if c.err = err; err != nil {
 			return false
 		}
-		c.opened, c.walker.source.file, c.walker.source.unchanged = chunk.File, c.file, chunk.File.unchangedCheck(c.file)
+		watched.unchanged = chunk.File.unchangedCheck(watched.file)
+		c.opened, c.walker.source = chunk.File, *watched
 	}
 	c.reading, c.rowBase = true, 0
 	c.walker.onlyTable, c.walker.numbersRows = c.focus, c.needs.RowIndex
@@ -175,7 +175,7 @@ func (c *Cursor) enterTransaction() {
 			t.settle(later)
 		}
 	}
-	c.inside = c.whole || c.snapshot.holds(file, t.Position, t.CommitTime)
+	c.inside = c.whole || c.snapshot.holds(file, t.Position, t.CommitTime) && c.snapshot.gtids.admits(&t.GTID)
 }
 
 // NextEvent moves to the next event in the window.
@@ -184,7 +184,7 @@ func (c *Cursor) NextEvent() bool {
 		if w.role != roleRows {
 			c.Stream = nil
 		}
-		if w.member && c.inside || !w.member && c.snapshot.holds(c.Chunk.File, w.Event.Offset, Micros(w.Event.Timestamp)) {
+		if w.member && c.inside || !w.member && c.snapshot.holdsLoose(c.Chunk.File, w.Event.Offset, Micros(w.Event.Timestamp)) {
 			return true
 		}
 	}

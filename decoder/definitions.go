@@ -3,7 +3,6 @@ package decoder
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -66,28 +65,24 @@ func (d *definitions) addStatement(statement schema.Statement, from Moment) {
 	d.statements, d.steps = append(d.statements, statement), append(d.steps, from)
 }
 
-// keepTimeline takes over the previous history's timeline if the logs have
-// brought no new DDL and no new stream, and otherwise prepares a new one.
-func (s *Series) keepTimeline(known map[string]*File) {
-	if first := known[s.files[0].Path]; first != nil {
-		old := first.Series
-		if s.sameDefinitionSource(old) && slices.Equal(s.statements, old.statements) && slices.Equal(s.steps, old.steps) &&
-			slices.EqualFunc(s.files, old.files, (*File).sameUses) {
-			s.definitions = old.definitions
-			return
+// keepTimeline takes over a recent history's timeline if that has the same DDL and the same streams, and
+// otherwise prepares a new one.
+func (s *Series) keepTimeline(recent []*history) {
+	for _, h := range recent {
+		for _, old := range h.series {
+			if s.listed.sameDefinitionSource(old.listed) && slices.EqualFunc(s.files, old.files, (*File).sameUses) &&
+				slices.Equal(s.statements, old.statements) && slices.Equal(s.steps, old.steps) {
+				s.definitions = old.definitions
+				return
+			}
 		}
 	}
 	s.timeline = sync.OnceValue(s.buildTimeline)
 }
 
-func (s *Series) sameDefinitionSource(other *Series) bool {
-	a, b := &s.listed, &other.listed
-	return a.Definitions == b.Definitions && a.Advice == b.Advice
-}
-
 func (f *File) sameUses(other *File) bool {
 	a, b := f.summary, other.summary
-	return slices.Equal(a.Uses, b.Uses) && slices.Equal(a.tables, b.tables)
+	return f.log.known == other.log.known && slices.Equal(a.Uses, b.Uses) && slices.Equal(a.tables, b.tables)
 }
 
 func (s *Series) buildTimeline() *schema.Timeline {
@@ -129,8 +124,13 @@ func (s *Series) buildTimeline() *schema.Timeline {
 
 // locate finds the step at a position that a dump names.
 func (s *Series) locate(file string, position int64) (step int, found bool) {
+	for _, h := range s.holes {
+		if slices.ContainsFunc(s.history.inventory.all[h.first.index:h.last.index+1], func(log *Log) bool { return log.baseName() == file }) {
+			return h.step, true
+		}
+	}
 	for _, f := range s.files {
-		if filepath.Base(f.Name) != file || position > f.summary.End {
+		if f.baseName() != file || position > f.summary.End {
 			continue
 		}
 		for _, c := range f.chunks {

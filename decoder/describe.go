@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"context"
 	"strconv"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -50,7 +51,7 @@ func (c *Cursor) Query() (text string, err error) {
 	}
 	if key := (lastQuery{w.maps.statement, w.QueryAt, c.query.text}); key != c.query {
 		if len(w.query) == 0 {
-			if w.query, err = c.Chunk.File.earlier(w.QueryEarlier).readQuery(w.QueryAt, w.file.Format); err != nil {
+			if w.query, err = c.Chunk.File.earlier(w.QueryEarlier).readQuery(w.source.ctx, w.QueryAt, w.file.Format); err != nil {
 				return "", err
 			}
 		}
@@ -66,14 +67,14 @@ func (c *Cursor) Query() (text string, err error) {
 }
 
 // readQuery fetches a statement's text from before the chunk.
-func (f *File) readQuery(offset int64, format event.Format) ([]byte, error) {
-	file, err := f.open()
+func (f *File) readQuery(ctx context.Context, offset int64, format event.Format) ([]byte, error) {
+	watched, err := f.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer watched.file.Close()
 	var r event.Reader
-	if r.Reset(file, offset, f.summary.End, format); !r.Next() {
+	if r.Reset(watched, offset, f.summary.End, format); !r.Next() {
 		return nil, f.fault(r.Err())
 	}
 	return event.OriginalText(&r.Event), nil

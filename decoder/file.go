@@ -2,15 +2,12 @@ package decoder
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
 // File is one log, as far as a snapshot reaches.
@@ -18,33 +15,44 @@ type File struct {
 	SourceFile
 	Series *Series
 
+	log     *Log
 	summary *summary
 	chunks  []Chunk
-	// index is the file's place among those of all series.
+	// index is the file's place among those of all series. previous and next are its neighbours in its
+	// own, if those were read. Otherwise unreadNext is the opening of the next log, if there is one.
 	index          int
 	previous, next *File
+	unreadNext     *opening
+	stretch        func() *stretch
 	// later has, by position, the outcomes that other chunks or files gave to
 	// transactions that start here.
 	later map[int64]*outcome
-	// unprepared are the XA COMMITs here whose rows are in no file.
-	unprepared []Notice
-	secrets    struct {
+	// unmatched are the steps of XA transactions here whose other half is not in the stretch: every
+	// COMMIT and ROLLBACK, and each PREPARE whose outcome may be in a log that was not read.
+	unmatched []*xaStep
+	secrets   struct {
 		once sync.Once
 		held bool
 	}
 }
 
-// follows tells whether nothing is missing before this one.
-func (f *File) follows() bool {
-	return f.previous != nil && f.Number == f.previous.Number+1 && !f.summary.Head.Partial
+// follows tells whether nothing is missing before a log with this head.
+func (l *Log) follows(head event.Head) bool {
+	return l.previous != nil && l.Number == l.previous.Number+1 && !head.Partial
 }
 
-// carried is the open transaction that this file takes up.
-func (f *File) carried() *tail {
-	if !f.follows() || !f.previous.summary.Head.Relay || f.previous.summary.damage != nil {
-		return nil
+func (f *File) follows() bool { return f.log.follows(f.summary.Head) }
+
+// nextOpening is that of the series' next log, or nil after the last.
+func (f *File) nextOpening() *opening {
+	if f.next == nil {
+		return f.unreadNext
 	}
-	return f.previous.summary.Tail
+	o := &opening{head: f.next.summary.Head, previousGTIDs: f.next.summary.PreviousGTIDs}
+	if commits := f.next.statedCommits(); !commits.Empty() {
+		o.first.CommitTime = commits.Min
+	}
+	return o
 }
 
 func (f *File) earlier(files int) *File {
@@ -94,8 +102,8 @@ func (f *File) unread() Span {
 	if times := f.statedCommits(); !times.Empty() {
 		between.Min = times.Max
 	}
-	if f.next != nil && !f.next.statedCommits().Empty() {
-		between.Max = max(between.Min, f.next.statedCommits().Min)
+	if next := f.nextOpening(); next != nil && next.first.CommitTime != 0 {
+		between.Max = max(between.Min, next.first.CommitTime)
 	}
 	return between
 }
@@ -128,7 +136,7 @@ func (f *File) Status() FileStatus {
 		return Damaged
 	case s.Closed && s.End == s.Size:
 		return Closed
-	case f.next == nil && (s.Head.InUse || s.Head.Relay):
+	case f.log.next == nil && (s.Head.InUse || s.Head.Relay):
 		return InUse
 	case s.Head.Relay && f.next != nil && f.next.follows(), whole && f.restartedAfter():
 		return Unclosed
@@ -138,10 +146,11 @@ func (f *File) Status() FileStatus {
 
 // restartedAfter tells whether the next file shows a restart that lost nothing.
 func (f *File) restartedAfter() bool {
-	if f.next == nil || !f.next.follows() {
+	next := f.nextOpening()
+	if next == nil || !f.log.next.follows(next.head) {
 		return false
 	}
-	if head := f.next.summary.Head; head.MariaDB || !head.AtStartup {
+	if head := next.head; head.MariaDB || !head.AtStartup {
 		return head.AtStartup
 	}
 	logged := append(event.GTIDSet(nil), f.summary.PreviousGTIDs...)
@@ -149,7 +158,7 @@ func (f *File) restartedAfter() bool {
 		logged = append(logged, c.GTIDs...)
 	}
 	logged = logged.Compact()
-	for _, before := range f.next.summary.PreviousGTIDs {
+	for _, before := range next.previousGTIDs {
 		if !logged.Covers(before) {
 			return false
 		}
@@ -163,19 +172,6 @@ func (f *File) holdsSecrets() bool {
 		f.secrets.held = slices.ContainsFunc(f.summary.tables, func(t *loggedTable) bool { return t.table.HoldsSecrets() })
 	})
 	return f.secrets.held
-}
-
-// open opens the very file that was summarised.
-func (f *File) open() (*cache.File, error) {
-	file, err := f.Open()
-	if err != nil {
-		return nil, fmt.Errorf("%s can no longer be read; run the query again: %w", f.Name, err)
-	}
-	if info, err := file.Stat(); err != nil || !os.SameFile(info, f.Info) {
-		_ = file.Close()
-		return nil, fmt.Errorf("%s was replaced during the query; run it again", f.Name)
-	}
-	return file, nil
 }
 
 // Place is an offset in a file, written FILE:POSITION.

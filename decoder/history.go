@@ -1,53 +1,126 @@
 package decoder
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/schema"
-	"github.com/binlogsql/binlogsql/internal/source"
 )
 
-// history is the summaries of all files at one moment, folded in order. It
-// never changes once folded.
+// history is the summaries of some of a listing's logs, folded in order. It never changes once folded.
 type history struct {
-	logs   *Logs
+	logs      *Logs
+	inventory *inventory
+	// series leaves out those of which no log was read.
 	series []*Series
 	files  []*File
+
+	// views has the snapshots of the history, by scope, so that their notices are worked out once. Logs.mu guards it.
+	views map[scope]*Snapshot
 }
 
 // Series is one server's run of logs.
 type Series struct {
-	listed  source.Series
+	listed  *listedSeries
 	history *history
 	files   []*File
+	// holes are the runs of logs that were not read.
+	holes []hole
 	*definitions
 	names    func() *names
 	declared func() declared
 }
 
-// Chunk is a part of a file that a Cursor can read on its own.
-type Chunk struct {
-	File *File
-	*chunk
-	// step is the number of the series' definitions that come before it.
-	step int
+// hole is logs that were not read. To the timeline it is two gaps, with step between them. A dump that
+// stands in one of the logs is put at that step, from which nothing carries over to the files on either side.
+type hole struct {
+	first, last *Log
+	step        int
 }
 
-func (h *history) addSeries(listed source.Series) *Series {
-	s := &Series{listed: listed, history: h}
-	s.names, s.declared = sync.OnceValue(s.findNames), sync.OnceValue(s.findDeclared)
-	for i, one := range listed.Files {
-		f := &File{SourceFile: one, Series: s, index: len(h.files)}
-		if i > 0 {
-			f.previous = s.files[i-1]
-			f.previous.next = f
-		}
-		s.files, h.files = append(s.files, f), append(h.files, f)
+// mostRecent is enough histories for the rounds of a few queries' searches.
+const mostRecent = 32
+
+// historyOf summarises logs and folds them, unless a recent history has the same.
+func (v *inventory) historyOf(ctx context.Context, logs []*Log, reason string) (*history, error) {
+	if err := v.summarise(ctx, logs, reason); err != nil {
+		return nil, err
 	}
-	h.series = append(h.series, s)
-	return s
+	h := &history{logs: v.owner, inventory: v, views: map[scope]*Snapshot{}}
+	for _, log := range logs {
+		h.addFile(log, v.summaryOf(log))
+	}
+	for _, f := range h.files {
+		if f.next == nil && f.log.next != nil {
+			var err error
+			if f.unreadNext, err = v.openingOf(ctx, f.log.next); err != nil {
+				return nil, err
+			}
+		}
+	}
+	recent := v.owner.recentHistories()
+	if i := slices.IndexFunc(recent, h.sameAs); i >= 0 {
+		h = recent[i]
+	} else {
+		for _, s := range h.series {
+			s.fold(recent)
+		}
+	}
+	v.owner.noteRecent(h)
+	return h, nil
+}
+
+func (l *Logs) recentHistories() []*history {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.recent
+}
+
+// noteRecent also drops the histories that h outdates: those of the same files, and those of other logs.
+func (l *Logs) noteRecent(h *history) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	recent := []*history{h}
+	for _, other := range l.recent {
+		sameFiles := slices.EqualFunc(h.files, other.files, func(a, b *File) bool { return a.Name == b.Name })
+		if len(recent) < mostRecent && !sameFiles && h.inventory.sameLogs(other.inventory) {
+			recent = append(recent, other)
+		}
+	}
+	l.recent = recent
+}
+
+func (h *history) addFile(log *Log, summary *summary) {
+	if n := len(h.series); n == 0 || h.series[n-1].listed != log.series {
+		s := &Series{listed: log.series, history: h}
+		s.names, s.declared = sync.OnceValue(s.findNames), sync.OnceValue(s.findDeclared)
+		h.series = append(h.series, s)
+	}
+	s := h.series[len(h.series)-1]
+	f := &File{SourceFile: log.SourceFile, Series: s, log: log, summary: summary, index: len(h.files)}
+	if n := len(s.files); n > 0 && s.files[n-1].log == log.previous {
+		f.previous = s.files[n-1]
+		f.previous.next, f.stretch = f, f.previous.stretch
+	} else {
+		f.stretch = sync.OnceValue(func() *stretch {
+			last := f
+			for last.next != nil {
+				last = last.next
+			}
+			return s.newStretch(log, last.log)
+		})
+	}
+	s.files, h.files = append(s.files, f), append(h.files, f)
+}
+
+// fileAt returns the file of the log with an index, or nil if that was not read.
+func (h *history) fileAt(log int) *File {
+	if i, found := slices.BinarySearchFunc(h.files, log, func(f *File, log int) int { return f.log.index - log }); found {
+		return h.files[i]
+	}
+	return nil
 }
 
 // LogsPartitions tells whether the server that wrote the series' latest rows logs partition ids.
@@ -61,94 +134,53 @@ func (s *Series) LogsPartitions() bool {
 }
 
 func (h *history) sameAs(other *history) bool {
-	return slices.EqualFunc(h.files, other.files, func(a, b *File) bool { return a.summary == b.summary && a.Name == b.Name }) &&
-		slices.EqualFunc(h.series, other.series, func(a, b *Series) bool {
-			return a.sameDefinitionSource(b) && slices.Equal(a.listed.Warnings, b.listed.Warnings)
-		})
+	return slices.EqualFunc(h.files, other.files, func(a, b *File) bool { return a.summary == b.summary && a.unreadNext == b.unreadNext }) &&
+		h.inventory.sameLogs(other.inventory)
 }
 
-// fold settles what depends on more than one file. known has the files of the
-// previous history, by path.
-func (s *Series) fold(known map[string]*File) {
+// fold settles what depends on more than one file. It may take over the timeline of a recent history.
+func (s *Series) fold(recent []*history) {
 	s.definitions = &definitions{}
-	type waiting struct {
-		file *File
-		step *xaStep
-	}
-	prepared := map[string]waiting{}
+	prepared, unread := preparedXA{}, s.listed.logs[0]
 	for _, f := range s.files {
-		if f.previous != nil && (!f.follows() || slices.Contains([]FileStatus{Damaged, Unsupported, Truncated}, f.previous.Status())) {
-			s.addStatement(schema.Statement{Gap: true}, Moment{Place{f.Name, event.FirstOffset}, Micros(f.summary.Head.Timestamp)})
+		start := Moment{Place{f.Name, event.FirstOffset}, Micros(f.summary.Head.Timestamp)}
+		if f.log != unread {
+			s.addHole(unread, f.log.previous, start)
+			prepared.abandon(true)
+		} else if f.previous != nil && (!f.follows() || slices.Contains([]FileStatus{Damaged, Unsupported, Truncated}, f.previous.Status())) {
+			s.addStatement(schema.Statement{Gap: true}, start)
 			// The same id may have been prepared again in what is missing.
-			clear(prepared)
+			prepared.abandon(false)
 		}
-		f.chunks = make([]Chunk, len(f.summary.Chunks))
-		for i, c := range f.summary.Chunks {
-			f.chunks[i] = Chunk{f, c, len(s.statements)}
-			if i == 0 && c.Resume != nil {
-				t := &c.Resume.Transaction
-				f.earlier(t.Earlier).settle(outcome{t.Position, t.Status, t.CommitTime, t.Undone})
-			}
-			for j := range c.XA {
-				step := &c.XA[j]
-				if step.Outcome.Status == Prepared {
-					prepared[step.ID] = waiting{f.earlier(step.Earlier), step}
-				} else if w, found := prepared[step.ID]; found {
-					w.file.settle(outcome{w.step.Outcome.Position, step.Outcome.Status, step.Outcome.CommitTime, w.step.Outcome.Undone})
-					delete(prepared, step.ID)
-				} else if step.Outcome.Status == Committed {
-					at := step.Outcome.CommitTime
-					f.unprepared = append(f.unprepared, Notice{
-						Kind: Unprepared, Place: Place{f.Name, step.Outcome.Position}, Count: 1, Times: FullSpan, Commits: Span{at, at},
-					})
-				}
-			}
-			if c.Definition != nil {
-				s.addStatement(*c.Definition, Moment{Place{f.Name, c.End}, c.DefinedAt})
-			}
+		s.foldChunks(f, prepared)
+		unread = f.log.next
+	}
+	if unread != nil {
+		s.addHole(unread, s.listed.logs[len(s.listed.logs)-1], Moment{Place: Place{unread.Name, event.FirstOffset}})
+		prepared.abandon(true)
+	}
+	s.keepTimeline(recent)
+}
+
+func (s *Series) addHole(first, last *Log, at Moment) {
+	s.addStatement(schema.Statement{Gap: true}, at)
+	s.holes = append(s.holes, hole{first, last, len(s.statements)})
+	s.addStatement(schema.Statement{Gap: true}, at)
+}
+
+func (s *Series) foldChunks(f *File, prepared preparedXA) {
+	f.chunks = make([]Chunk, len(f.summary.Chunks))
+	for i, c := range f.summary.Chunks {
+		f.chunks[i] = Chunk{f, c, len(s.statements)}
+		if i == 0 && c.Resume != nil {
+			t := &c.Resume.Transaction
+			f.earlier(t.Earlier).settle(outcome{t.Position, t.Status, t.CommitTime, t.Undone})
+		}
+		for j := range c.XA {
+			prepared.follow(f, &c.XA[j])
+		}
+		if c.Definition != nil {
+			s.addStatement(*c.Definition, Moment{Place{f.Name, c.End}, c.DefinedAt})
 		}
 	}
-	s.keepTimeline(known)
-}
-
-func (f *File) settle(o outcome) {
-	if f.later == nil {
-		f.later = map[int64]*outcome{}
-	}
-	f.later[o.Position] = &o
-}
-
-// Commits spans the commit times of the chunk's transactions.
-func (c *Chunk) Commits() Span {
-	if c.Uncommitted {
-		return FullSpan // The commit may be in another chunk.
-	}
-	return c.chunk.Commits
-}
-
-// MayHoldGTID is false if no transaction with one of these GTIDs has events in the chunk. The set must be
-// compacted, and hold no GTID twice.
-func (c *Chunk) MayHoldGTID(set event.GTIDSet) bool {
-	if c.Resume != nil && set.Holds(&c.Resume.Transaction.GTID) {
-		return true
-	}
-	return c.Uncommitted || slices.ContainsFunc(c.GTIDs, set.Meets)
-}
-
-// Resumed is the start of the transaction that the chunk begins in, if it begins in one.
-func (c *Chunk) Resumed() (start Place, found bool) {
-	file, position, found := c.resumed()
-	if !found {
-		return Place{}, false
-	}
-	return Place{file.Name, position}, true
-}
-
-// resumed returns the start of the transaction that the chunk begins in.
-func (c *Chunk) resumed() (file *File, position int64, found bool) {
-	if c.Resume == nil {
-		return nil, 0, false
-	}
-	t := &c.Resume.Transaction
-	return c.File.earlier(t.Earlier), t.Position, true
 }

@@ -12,7 +12,7 @@ import (
 
 // Increment is some of the transactions that came after a checkpoint.
 type Increment struct {
-	// Snapshot shows just those. It is not to be narrowed with Within.
+	// Snapshot shows just those. It is not to be narrowed by a window.
 	Snapshot *Snapshot
 	// Checkpoint lies after them.
 	Checkpoint Checkpoint
@@ -94,7 +94,7 @@ func (s *Series) stops(from point) (stops []point) {
 // nothing is a snapshot to admit transactions to.
 func (s *Snapshot) nothing() *Snapshot {
 	part := s.everything()
-	part.commits, part.flipped = s.commits, map[*File][]int64{}
+	part.commits, part.gtids, part.flipped = s.commits, s.gtids, map[*File][]int64{}
 	for i := range part.starts {
 		part.starts[i] = NoSpan
 	}

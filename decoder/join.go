@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -11,9 +12,9 @@ import (
 
 // joinSeries makes one series of those that are parts of one server's run, as an
 // archive folder and the datadir are.
-func joinSeries(listed []source.Series) []source.Series {
+func joinSeries(ctx context.Context, listed []source.Series) ([]source.Series, error) {
 	if len(listed) < 2 {
-		return listed
+		return listed, nil
 	}
 	listed = slices.Clone(listed)
 	byNumber := make([]*source.Series, len(listed))
@@ -27,35 +28,35 @@ func joinSeries(listed []source.Series) []source.Series {
 	}
 	latest := map[run]*source.Series{}
 	for _, s := range byNumber {
-		head := headOf(s.Files[0])
+		head := headOf(ctx, s.Files[0])
 		key := run{stem(s.Files[0].Name), head.ServerID}
 		earlier := latest[key]
-		if earlier == nil || !goesOn(earlier.Files[len(earlier.Files)-1], s.Files[0], head) {
+		if earlier == nil || !goesOn(ctx, earlier.Files[len(earlier.Files)-1], s.Files[0], head) {
 			latest[key] = s
 			continue
 		}
 		s.Files, s.Warnings = slices.Concat(earlier.Files, s.Files), slices.Concat(earlier.Warnings, s.Warnings)
 		*earlier, *s = *s, source.Series{}
 	}
-	return slices.DeleteFunc(listed, func(s source.Series) bool { return s.Files == nil })
+	return slices.DeleteFunc(listed, func(s source.Series) bool { return s.Files == nil }), context.Cause(ctx)
 }
 
 // goesOn tells whether a file with the same name and server id as last is a later one of that server's.
-func goesOn(last, next source.File, head event.Head) bool {
+func goesOn(ctx context.Context, last, next source.File, head event.Head) bool {
 	// Many servers keep the default id, so there the numbers must meet.
 	const defaultServerID = 1
-	began := headOf(last).Timestamp
+	began := headOf(ctx, last).Timestamp
 	return began != 0 && began <= head.Timestamp &&
 		(last.Number+1 == next.Number || last.Number < next.Number && head.ServerID != defaultServerID)
 }
 
 // headOf is zero for a file that cannot be read, which its summary reports.
-func headOf(f source.File) (head event.Head) {
-	if file, err := f.Open(); err == nil {
-		head, _ = event.ReadHead(file, f.Info.Size())
-		_ = file.Close()
+func headOf(ctx context.Context, f source.File) event.Head {
+	o, err := readOpening(ctx, f.Bytes)
+	if err != nil {
+		return event.Head{}
 	}
-	return head
+	return o.head
 }
 
 // stem is a log's name without its folder and number.

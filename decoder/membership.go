@@ -28,6 +28,7 @@ func (w *walker) begin(e *event.Event) {
 	tables := t.Tables[:0]
 	*t = Transaction{}
 	t.Position, t.StartTime, t.CommitTime, t.Tables = e.Offset, e.Timestamp, Micros(e.Timestamp), tables
+	t.ServerID = e.ServerID
 	w.open, w.began, w.Begun, w.Headless, w.Epoch = true, true, false, false, false
 	w.Session = w.Session[:0]
 	w.maps.transaction++

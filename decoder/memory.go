@@ -19,12 +19,16 @@ func (s *summariser) close() {
 	}
 }
 
-// countSummaries sets the budget's share for the summaries to what those of a history take. It stops at
-// half the limit: summaries cannot be spilled, and past that they would leave no room for any query.
-func (l *Logs) countSummaries(h *history) {
+// countSummaries sets the budget's share for the summaries to what they take. It stops at half the
+// limit: summaries cannot be spilled, and past that they would leave no room for any query.
+func (l *Logs) countSummaries() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	bytes := l.tables.memory.Load()
-	for _, f := range h.files {
-		bytes += f.summary.memory
+	for _, known := range l.known {
+		if summary := known.summary.Load(); summary != nil {
+			bytes += summary.memory
+		}
 	}
 	l.reservation.Count(l.account, min(bytes, budget.Limit(l.account)/2))
 }

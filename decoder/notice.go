@@ -3,7 +3,7 @@ package decoder
 import (
 	"context"
 	"fmt"
-	"os"
+	"slices"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -164,18 +164,13 @@ func (f *firstNotices) add(n Notice) {
 
 func (s *Snapshot) findNotices() []Notice {
 	var notices []Notice
-	for _, series := range s.series {
-		for _, warning := range series.listed.Warnings {
+	for _, series := range s.inventory.series {
+		for _, warning := range append(slices.Clip(series.Warnings), s.purgeWarning(series)...) {
 			notices = append(notices, Notice{Kind: Gap, Count: 1, Times: FullSpan, Commits: FullSpan, text: warning})
 		}
 	}
 	for _, f := range s.files {
-		notices = s.appendEmptied(s.appendBreaks(notices, f), f)
-		for _, n := range f.unprepared {
-			if s.holds(f, n.Place.Position, n.Commits.Min) {
-				notices = append(notices, n)
-			}
-		}
+		notices = s.appendUnprepared(s.appendEmptied(s.appendBreaks(notices, f), f), f)
 	}
 	var gtids event.GTIDSet
 	for _, c := range s.Chunks() {
@@ -186,6 +181,17 @@ func (s *Snapshot) findNotices() []Notice {
 		notices = append(notices, Notice{Kind: Repeated, Count: 1, Times: FullSpan, Commits: FullSpan, text: text})
 	}
 	return notices
+}
+
+// purgeWarning tells of a window that starts before a server's oldest log.
+func (s *Snapshot) purgeWarning(series *listedSeries) []string {
+	from, oldest := s.logs.window.from.time, s.fileAt(series.logs[0].index)
+	if !series.OnServer || oldest == nil || oldest.Number == 1 || from.IsZero() || s.commits.Min >= Micros(oldest.summary.Head.Timestamp) {
+		return nil
+	}
+	created := time.Unix(int64(oldest.summary.Head.Timestamp), 0).UTC().Format(time.DateTime)
+	return []string{fmt.Sprintf("%s: the window starts before the oldest log, %s, and earlier logs have been purged: changes before %s UTC are left out",
+		series.Name, oldest.Name, created)}
 }
 
 func (s *Snapshot) repetition(gtids event.GTIDSet) string {
@@ -240,8 +246,8 @@ func (s *Snapshot) appendBreaks(notices []Notice, f *File) []Notice {
 	case status == Truncated || status == InUse && summary.Whole < summary.Size && !f.growing():
 		add(Cut, end, f.unread(), fmt.Sprintf("%s is cut short: it was read up to its last whole transaction, which ends at %d", f.Name, summary.Whole))
 	}
-	if f.next != nil && f.next.Number != f.Number+1 {
-		add(Gap, Place{}, f.unread(), fmt.Sprintf("the files between %s and %s are missing, and so are their changes", f.Name, f.next.Name))
+	if next := f.log.next; next != nil && next.Number != f.Number+1 {
+		add(Gap, Place{}, f.unread(), fmt.Sprintf("the files between %s and %s are missing, and so are their changes", f.Name, next.Name))
 	}
 	return notices
 }
@@ -249,8 +255,16 @@ func (s *Snapshot) appendBreaks(notices []Notice, f *File) []Notice {
 // growing tells a transaction that is being written from one that was cut off.
 func (f *File) growing() bool {
 	const looks, pause = 10, 5 * time.Millisecond
-	for i := 0; i < looks && f.summary.stamp == ""; i++ {
-		if info, err := os.Stat(f.Path); err == nil && info.Size() > f.summary.Size {
+	if f.summary.stamp != "" {
+		return false
+	}
+	watched, err := f.open(f.Series.history.logs.account)
+	if err != nil {
+		return false
+	}
+	defer watched.file.Close()
+	for i, grown := 0, watched.file.Traits().Grown; i < looks && grown != nil; i++ {
+		if grown() {
 			return true
 		}
 		time.Sleep(pause)

@@ -17,6 +17,9 @@ func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 		if !s.commits.Meets(o.Commits) || !s.starts[c.File.index].Meets(o.Starts) && !s.flipsWithin(c.File, o.Starts) {
 			continue
 		}
+		if admitted, _ := s.gtids.reach(o.GTIDs, o.Anonymous); !admitted {
+			continue
+		}
 		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Partitions: o.Dropped, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
 		if n.Table = series.Spelled(o.Table); n.Table.Table != "" {
 			n.text += " on " + n.Table.Schema + "." + n.Table.Table
@@ -73,7 +76,7 @@ func (s *Series) appendWrite(notices []Notice, n Notice, step int, o omission) [
 func (s *Snapshot) appendEmptied(notices []Notice, f *File) []Notice {
 	head := &f.summary.Head
 	at := Micros(head.Timestamp)
-	if !head.AtStartup || head.Relay || f.previous == nil || len(f.chunks) == 0 || !s.holds(f, event.FirstOffset, at) || !f.Series.declared().memory {
+	if !head.AtStartup || head.Relay || f.previous == nil || len(f.chunks) == 0 || !s.holdsLoose(f, event.FirstOffset, at) || !f.Series.declared().memory {
 		return notices
 	}
 	seen := map[schema.Name]bool{}

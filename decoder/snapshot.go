@@ -1,8 +1,10 @@
 package decoder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -17,6 +19,8 @@ type Snapshot struct {
 	// transaction counts with its own time and position.
 	commits Span
 	starts  []Span
+	// gtids must admit it too.
+	gtids *gtidFilter
 	// flipped has, in order, the positions for which starts is wrong: XA transactions that an
 	// Increment takes late, or leaves for a later one.
 	flipped map[*File][]int64
@@ -37,10 +41,62 @@ func (h *history) everything() *Snapshot {
 	return s
 }
 
-// Files returns all logs, in order, whether or not the window reaches them.
+// view is the history within a scope.
+func (h *history) view(within scope) *Snapshot {
+	h.logs.mu.Lock()
+	defer h.logs.mu.Unlock()
+	if h.views[within] == nil {
+		if len(h.views) == mostRecent {
+			clear(h.views)
+		}
+		h.views[within] = h.everything().narrowed(within)
+	}
+	return h.views[within]
+}
+
+// narrowed is the part of the snapshot that lies in a scope too.
+func (s *Snapshot) narrowed(within scope) *Snapshot {
+	narrow := s.everything()
+	narrow.commits, narrow.gtids = s.commits.Intersect(within.commits), cmp.Or(s.gtids, within.gtids)
+	for i, f := range s.files {
+		narrow.starts[i] = s.starts[i].Intersect(within.startsIn(f.log.index))
+	}
+	return narrow
+}
+
+// Onward returns one server's logs from a position in a file to their end, whatever the window. All
+// the logs after that file must be in the snapshot.
+func (s *Snapshot) Onward(file *File, position int64) (*Snapshot, error) {
+	onward := s.everything()
+	for i, f := range s.files {
+		if f.Series != file.Series || i < file.index {
+			onward.starts[i] = NoSpan
+		}
+	}
+	onward.starts[file.index].Min = position
+	return onward, onward.damage()
+}
+
+// Only returns the part of the snapshot that is the transactions that start at
+// these places, and perhaps others of them that the window leaves out.
+func (s *Snapshot) Only(starts []Place) *Snapshot {
+	narrow := s.everything()
+	narrow.commits, narrow.gtids, narrow.flipped = s.commits, s.gtids, map[*File][]int64{}
+	positions := map[string][]int64{}
+	for _, start := range starts {
+		positions[start.File] = append(positions[start.File], start.Position)
+	}
+	for i, f := range s.files {
+		narrow.starts[i], narrow.flipped[f] = NoSpan, positions[f.Name]
+		slices.Sort(narrow.flipped[f])
+	}
+	return narrow
+}
+
+// Files returns the logs that were read, in order, whether or not the window reaches them.
 func (s *Snapshot) Files() []*File { return s.files }
 
-// Series returns each server's run of logs.
+// Series returns each server's run of logs, if any of them was read.
 func (s *Snapshot) Series() []*Series { return s.series }
 
 // Chunks returns, in order, the chunks that the window may reach.
@@ -84,11 +140,17 @@ func (s *Snapshot) reach(c *Chunk) (some, all bool) {
 	if len(s.flipped) > 0 && s.flips(c) {
 		some, all = true, false
 	}
-	return some && s.commits.Meets(commits), all && s.commits.Holds(commits.Min) && s.commits.Holds(commits.Max)
+	someAdmitted, allAdmitted := s.gtids.reachChunk(c)
+	return some && someAdmitted && s.commits.Meets(commits), all && allAdmitted && s.commits.Holds(commits.Min) && s.commits.Holds(commits.Max)
 }
 
 func (s *Snapshot) holds(file *File, position, commitTime int64) bool {
 	return s.starts[file.index].Holds(position) != s.flipsWithin(file, Span{position, position}) && s.commits.Holds(commitTime)
+}
+
+// holdsLoose is holds for an event outside any transaction.
+func (s *Snapshot) holdsLoose(file *File, position, time int64) bool {
+	return s.holds(file, position, time) && s.gtids.included() == nil
 }
 
 // damage reports the first fault that the window does not stop short of, or start after.
@@ -102,7 +164,7 @@ func (s *Snapshot) damage() error {
 		case !errors.Is(summary.damage, event.ErrTorn):
 			return f.fault(summary.damage)
 		// A server that is rotating has a last file with nothing in it yet.
-		case f.next != nil || f.previous == nil:
+		case f.log.next != nil || f.log.previous == nil:
 			return fmt.Errorf("%s: event at 0: the file has only %d bytes, too few for a binary log", f.Name, summary.Size)
 		}
 	}
@@ -118,7 +180,7 @@ func (f *File) FaultAt(offset int64, cause error) error {
 func (f *File) fault(err error) error {
 	if whole := f.summary.Whole; f.summary.damage != nil && whole > event.FirstOffset && !errors.Is(err, event.ErrEncrypted) {
 		alone := ""
-		if len(f.Series.history.series) > 1 {
+		if len(f.Series.history.inventory.series) > 1 {
 			alone = ", on this server's logs alone,"
 		}
 		return fmt.Errorf("%s: %w; --to %s%s reads the transactions before it", f.Name, err, Place{f.baseName(), whole}, alone)

@@ -8,32 +8,26 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/internal/cache"
-	"github.com/binlogsql/binlogsql/internal/source"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 const (
-	// Fewer bytes are summarised faster than their summary is loaded.
+	// Fewer bytes of local files are summarised faster than their summary is loaded.
 	smallestStored = 256 << 10
 	largeFile      = 16 << 20
-	// settling is the coarsest clock of a file system in use. A file changed more
-	// recently could change again and keep its times.
-	settling = 2 * time.Second
 )
 
-// settledStamp identifies a file's present contents, or is empty if nothing can.
-func settledStamp(f source.File) string {
-	stamp, changed := source.Stamp(f.Info)
-	if time.Since(changed) < settling {
-		return ""
-	}
-	return filepath.Base(f.Path) + " " + stamp
+// storedName is that of a log's summary in its entry.
+func storedName(info logfile.Info) string {
+	return path.Base(filepath.ToSlash(info.Path)) + " " + info.Stamp
 }
 
 // fingerprint hashes the bytes at both ends of a file's first size bytes. They
@@ -48,61 +42,66 @@ func fingerprint(file io.ReaderAt, size int64) (uint64, error) {
 	return crc64.Checksum(ends, crc64.MakeTable(crc64.ECMA)), err
 }
 
-// bundleKey names the entry with a file's summary, so a new summary replaces the
-// old. Small numbered files share an entry with up to 99 others.
-func bundleKey(f *File) string {
-	path := f.Path
-	if f.Info.Size() < largeFile && f.Number > 0 && filepath.Ext(path) != "" {
-		path = path[:len(path)-2]
+// bundleKey names the entry with a log's summary, so a new summary replaces the
+// old. Small numbered logs share an entry with up to 99 others.
+func bundleKey(log *Log) string {
+	info := log.Bytes.Info()
+	if number := fmt.Sprintf(".%06d", log.Number); info.StoredSize < largeFile {
+		if at := strings.LastIndex(info.Path, number); at >= 0 {
+			return info.Path[:at+len(number)-2]
+		}
 	}
-	return cache.SummaryKey(path)
+	return info.Path
 }
 
 // program identifies this build. Another may store other fields, or mean them otherwise.
 var program = sync.OnceValue(func() string {
-	path, _ := os.Executable()
-	info, err := os.Stat(path)
+	executable, _ := os.Executable()
+	info, err := os.Stat(executable)
 	if err != nil {
 		return time.Now().String()
 	}
 	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 })
 
-// bundle is an entry's contents, as a gob after the program: summaries by their file's stamp.
+// bundle is an entry's contents, as a gob after the program: summaries by their storedName.
 type bundle map[string]*summary
 
-// eachBundle works on the groups of files that share an entry, and are worth one.
-func (l *Logs) eachBundle(files []*File, do func(key string, files []*File)) {
-	groups, sizes := map[string][]*File{}, map[string]int64{}
-	for _, f := range files {
-		key := bundleKey(f)
-		groups[key], sizes[key] = append(groups[key], f), sizes[key]+f.Info.Size()
+// eachBundle works on the groups of logs that share an entry, are worth one, and have any of some logs among them.
+func (l *Logs) eachBundle(all, some []*Log, do func(key string, logs []*Log)) {
+	groups, keys := map[string][]*Log{}, map[string]bool{}
+	for _, log := range all {
+		key := bundleKey(log)
+		groups[key] = append(groups[key], log)
 	}
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(groups)), func(key string) bool { return sizes[key] < smallestStored })
-	each(len(keys), l.threads, func(i int) { do(keys[i], groups[keys[i]]) })
+	for _, log := range some {
+		keys[bundleKey(log)] = true
+	}
+	worthwhile := slices.DeleteFunc(slices.Collect(maps.Keys(keys)), func(key string) bool {
+		return storedSize(groups[key]) < smallestStored && filepath.IsAbs(groups[key][0].Bytes.Info().Path)
+	})
+	each(len(worthwhile), l.threads, func(i int) { do(worthwhile[i], groups[worthwhile[i]]) })
 }
 
-// load gives files that have no summary the stored one of just their contents, if there is one.
-func (l *Logs) load(files []*File) {
-	l.eachBundle(files, func(key string, files []*File) {
-		if !slices.ContainsFunc(files, func(f *File) bool { return f.summary == nil }) {
-			return
-		}
-		blob, _ := l.sources.Cache().Get(key)
+// load finds the stored summaries of the wanted logs' present contents, and of those that share their entries.
+func (l *Logs) load(all, wanted []*Log) {
+	lacking := slices.DeleteFunc(slices.Clone(wanted), func(log *Log) bool { return log.known.summary.Load() != nil })
+	l.eachBundle(all, lacking, func(key string, logs []*Log) {
+		blob, _ := l.sources.Cache().Get("summaries " + key)
 		blob, current := bytes.CutPrefix(blob, []byte(program()))
 		var stored bundle
 		if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(&stored) != nil {
 			return
 		}
-		for _, f := range files {
-			if stamp := settledStamp(f.SourceFile); f.summary == nil && stored[stamp] != nil {
-				f.summary = l.revive(stored[stamp], stamp)
+		for _, log := range logs {
+			if s := stored[storedName(log.Bytes.Info())]; s != nil && log.known.summary.Load() == nil {
+				log.known.summary.CompareAndSwap(nil, l.revive(s, log.Bytes))
 			}
 		}
 	})
 }
 
-func (l *Logs) revive(stored *summary, stamp string) *summary {
+func (l *Logs) revive(stored *summary, log logfile.Log) *summary {
 	s := *stored
 	for _, m := range s.Tables {
 		table, err := l.tables.intern(m)
@@ -111,29 +110,29 @@ func (l *Logs) revive(stored *summary, stamp string) *summary {
 		}
 		s.tables = append(s.tables, table)
 	}
-	s.Tables, s.stamp, s.storable = nil, stamp, true
+	s.Tables, s.bytes, s.stamp, s.storable = nil, log, log.Info().Stamp, true
 	s.measure()
 	return &s
 }
 
-// store writes the entries in which a file has a summary that it did not have before.
-func (l *Logs) store(files []*File, before []*summary) {
-	l.eachBundle(files, func(key string, files []*File) {
-		if !slices.ContainsFunc(files, func(f *File) bool { return f.summary.storable && f.summary != before[f.index] }) {
-			return
-		}
-		all := bundle{}
-		for _, f := range files {
-			if stored := *f.summary; stored.storable {
+// store writes the entries of the logs that have just been read.
+func (l *Logs) store(all, read []*Log) {
+	isStorable := func(s *summary) bool { return s != nil && s.storable }
+	read = slices.DeleteFunc(slices.Clone(read), func(log *Log) bool { return !isStorable(log.known.summary.Load()) })
+	l.eachBundle(all, read, func(key string, logs []*Log) {
+		entry := bundle{}
+		for _, log := range logs {
+			if s := log.known.summary.Load(); isStorable(s) {
+				stored := *s
 				for _, table := range stored.tables {
 					stored.Tables = append(stored.Tables, table.tableMap)
 				}
-				all[stored.stamp] = &stored
+				entry[storedName(s.bytes.Info())] = &stored
 			}
 		}
 		blob := bytes.NewBufferString(program())
-		if gob.NewEncoder(blob).Encode(all) == nil {
-			l.sources.Cache().Put(key, blob.Bytes())
+		if gob.NewEncoder(blob).Encode(entry) == nil {
+			l.sources.Cache().Put("summaries "+key, blob.Bytes())
 		}
 	})
 }

@@ -1,16 +1,18 @@
 package decoder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/fault"
-	"github.com/binlogsql/binlogsql/internal/source"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 // A file is summarised in segments of about this size, at the same time.
@@ -19,7 +21,7 @@ const (
 	largestSegment  = 64 << 20
 )
 
-// summariser runs the first pass for one snapshot.
+// summariser runs the first pass over some logs.
 type summariser struct {
 	logs *Logs
 	// builders holds one builder for each thread, and so bounds the work.
@@ -38,40 +40,37 @@ func (l *Logs) newSummariser(progress *meter) *summariser {
 	return s
 }
 
-// summaryOf returns a file's summary, doing only the work that old, the one
-// from an earlier look, leaves. Faults in the file's contents are
+// summaryOf returns a log's summary, doing only the work that old, the one
+// from an earlier look, leaves. Faults in the log's contents are
 // part of the summary; the error is for all else.
-func (s *summariser) summaryOf(ctx context.Context, f source.File, old *summary, carried *tail) (*summary, error) {
-	size, stamp := f.Info.Size(), settledStamp(f)
-	if old != nil && old.carried != carried {
-		old = nil
-	}
-	if old != nil && old.stamp == stamp && stamp != "" {
-		s.progress.add(size)
-		return old, nil
-	}
-	file, err := f.Open()
+func (s *summariser) summaryOf(ctx context.Context, log logfile.Log, old *summary, carried *tail) (*summary, error) {
+	size, err := log.Size(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	made := &summary{Size: size, stamp: stamp, carried: carried}
-	if made.Head, made.damage = event.ReadHead(file, size); made.damage != nil {
-		return made, nil
+	reader, err := log.Open(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if old != nil && !old.leadsTo(file, size) {
-		old = nil
-	}
+	defer reader.Close()
+	file := &watchedFile{ctx: ctx, file: reader, failure: new(atomic.Pointer[error])}
+	made := &summary{Size: size, bytes: log, stamp: log.Info().Stamp, carried: carried}
 	began := time.Now()
-	s.extend(ctx, made, file, old)
-	if err := ctx.Err(); err != nil {
+	if made.Head, made.damage = event.ReadHead(file, size); made.damage == nil {
+		if old != nil && !old.leadsTo(file, size) {
+			old = nil
+		}
+		s.extend(made, file, old)
+		made.Fingerprint, err = fingerprint(file, made.Whole)
+	}
+	if failure := file.failure.Load(); failure != nil {
+		err = *failure
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	if made.Fingerprint, err = fingerprint(file, made.Whole); err != nil {
-		return nil, err
-	}
-	// A summary quotes DDL, so that of a sealed file stays off the disk.
-	made.storable = stamp != "" && f.Seal == nil && carried == nil && made.damage == nil && old == nil
+	// A summary quotes DDL, so that of an encrypted log stays off the disk.
+	made.storable = made.stamp != "" && !reader.Traits().Secret && carried == nil && made.damage == nil && old == nil
 	if made.storable {
 		made.verifiedAt = began
 	}
@@ -88,7 +87,7 @@ func (s *summary) leadsTo(file io.ReaderAt, size int64) bool {
 }
 
 // extend fills in made, keeping of old what its file's growth cannot change.
-func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt, old *summary) {
+func (s *summariser) extend(made *summary, file *watchedFile, old *summary) {
 	start, format, carried := int64(event.FirstOffset), made.Head.Format, made.carried
 	numbers := map[*loggedTable]uint32{}
 	if old != nil {
@@ -123,7 +122,7 @@ func (s *summariser) extend(ctx context.Context, made *summary, file io.ReaderAt
 		part = segment{end: start, whole: start}
 		defer fault.Catch(&part.err)
 		b.number = number
-		return b.build(ctx, file, start, limit, format, carried)
+		return b.build(*file, start, limit, format, carried)
 	}
 
 	// Each segment but the first starts at a guess. The guess was right if the
@@ -169,10 +168,10 @@ func guessFormat(file io.ReaderAt, size int64, format event.Format) event.Format
 }
 
 // split returns start, likely starts of transactions after it, and size.
-func (s *summariser) split(file io.ReaderAt, start, size int64, format event.Format) []int64 {
+func (s *summariser) split(file *watchedFile, start, size int64, format event.Format) []int64 {
 	const segmentsPerThread = 8
 	step := min(max((size-start)/int64(segmentsPerThread*s.logs.threads), smallestSegment), largestSegment)
-	if s.logs.threads == 1 {
+	if s.logs.threads == 1 || file.file.Traits().InOrder {
 		step = size
 	}
 	bounds := make([]int64, max((size-start)/step, 1))

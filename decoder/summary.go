@@ -5,6 +5,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
@@ -27,6 +28,9 @@ type summary struct {
 	Fingerprint uint64
 
 	tables []*loggedTable
+	// bytes is the log as it was when it was read, and listing the serial of the listing that gave it.
+	bytes   logfile.Log
+	listing int64
 	// stamp identifies the state of the file that was read. It is empty if the file
 	// could have changed since without its stamp changing.
 	stamp string
@@ -67,12 +71,15 @@ type chunk struct {
 	Times, Commits, Loose Span
 	// Untimed: some of Commits are statements' timestamps, since the log states no commit time.
 	Untimed bool
-	// GTIDs are those of the whole transactions that start here.
-	GTIDs event.GTIDSet
+	// GTIDs are those of the whole transactions that start here. Anonymous: some transaction here has none.
+	GTIDs     event.GTIDSet
+	Anonymous bool
 	// Tallies lists the streams that have rows here; see appendTally.
 	Tallies []byte
 	// Flags has all that any of those streams has.
 	Flags row.Flags
+	// MayCascade: MySQL has marked an update or a delete here as that of a table to which a foreign key refers.
+	MayCascade bool
 	// Uncounted: some rows cannot be counted without their table's definition.
 	Uncounted bool
 	// Uncommitted: some rows may not have taken effect.
@@ -103,6 +110,7 @@ type xaStep struct {
 	// Outcome.Position is that of the step's own transaction, Earlier files back.
 	Outcome outcome
 	Earlier int
+	GTID    event.GTID
 }
 
 // omission is a reason why some changes are not in the log as rows. Those of one
@@ -121,4 +129,7 @@ type omission struct {
 	// Position is the first such event, and Starts spans the transactions' positions.
 	Position               int64
 	Starts, Times, Commits Span
+	// GTIDs are those of the transactions. Anonymous: some have none.
+	GTIDs     event.GTIDSet
+	Anonymous bool
 }

@@ -51,6 +51,8 @@ type Transaction struct {
 	// Undone lists, in order, the parts that ROLLBACK TO took back.
 	Undone []undone
 
+	// ServerID is that of the server where it began.
+	ServerID  uint32
 	ThreadID  uint32
 	HasThread bool
 

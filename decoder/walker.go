@@ -71,9 +71,11 @@ type walker struct {
 	abandons  bool
 	abandoned *Transaction
 
-	rows      row.Event
-	table     *mapping
-	statement event.Statement
+	rows  row.Event
+	table *mapping
+	// referenced: the latest table map says that a foreign key refers to a table of its statement.
+	referenced bool
+	statement  event.Statement
 	// argument is the savepoint or XA id that a statement names.
 	argument []byte
 	// query is the statement's original text, if keepQuery is set.
@@ -307,6 +309,7 @@ func (w *walker) followTableMap(e *event.Event) error {
 		}
 	}
 	w.maps.use(mapped)
+	w.referenced = event.MapsReferencedTable(e)
 	w.Epoch = w.Epoch || mapped.marksEpoch
 	return nil
 }

@@ -2,19 +2,22 @@ package decoder
 
 import (
 	"context"
+	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
-	"github.com/binlogsql/binlogsql/internal/cache"
-	"github.com/binlogsql/binlogsql/internal/source"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
-// watchedFile is a file whose reads fail soon after a context ends.
+// watchedFile is an open log whose reads fail soon after a context ends.
 type watchedFile struct {
 	ctx  context.Context
-	file io.ReaderAt
+	file logfile.Reader
 	// unchanged is nil unless the file's checksums have just been verified.
 	unchanged func() bool
+	// failure, if set, gets the first error of a read. Such an error says nothing of the log, so it must not pass for damage.
+	failure *atomic.Pointer[error]
 }
 
 func (w *watchedFile) ReadAt(p []byte, offset int64) (read int, err error) {
@@ -22,9 +25,12 @@ func (w *watchedFile) ReadAt(p []byte, offset int64) (read int, err error) {
 	for read < len(p) && err == nil {
 		if err = w.ctx.Err(); err == nil {
 			var n int
-			n, err = w.file.ReadAt(p[read:min(len(p), read+longestRead)], offset+int64(read))
+			n, err = w.file.ReadAt(w.ctx, p[read:min(len(p), read+longestRead)], offset+int64(read))
 			read += n
 		}
+	}
+	if err != nil && w.failure != nil && !errors.Is(err, io.EOF) {
+		w.failure.CompareAndSwap(nil, new(err))
 	}
 	return read, err
 }
@@ -38,16 +44,22 @@ const justVerified = 10 * time.Second
 
 // unchangedCheck returns a test that an open file is still what this process has just verified. It is nil
 // where that cannot be told: the summary came from the cache, the file had changed too recently for its
-// stamp to be trusted, or the system has no time of change that programs cannot set back.
-func (f *File) unchangedCheck(file *cache.File) func() bool {
+// stamp to be trusted, or it is not a local file.
+func (f *File) unchangedCheck(file logfile.Reader) func() bool {
 	if f.summary.verifiedAt.IsZero() {
 		return nil
 	}
+	unchanged := file.Traits().Unchanged
 	return func() bool {
-		if time.Since(f.summary.verifiedAt) > justVerified {
-			return false
-		}
-		info, err := file.Stat()
-		return err == nil && source.Unchanged(f.Info, info)
+		return unchanged != nil && time.Since(f.summary.verifiedAt) <= justVerified && unchanged()
 	}
+}
+
+// open opens the very log that was summarised. Close its file.
+func (f *File) open(ctx context.Context) (*watchedFile, error) {
+	file, err := f.summary.bytes.Open(ctx)
+	if err != nil {
+		return nil, f.log.readError(err)
+	}
+	return &watchedFile{ctx: ctx, file: file}, nil
 }

@@ -13,12 +13,12 @@ func TestABoundIsATimeOrAPlace(t *testing.T) {
 		"2026-01-31T12:30:05.25Z":     {time: time.Date(2026, 1, 31, 12, 30, 5, 25e7, time.UTC)},
 		"db1:3306/binlog.000042:4711": {place: Place{"db1:3306/binlog.000042", 4711}},
 	} {
-		if got, err := parseBound(text, zone); err != nil || got.place != want.place || !got.time.Equal(want.time) {
+		if got, err := parseBound(text, time.Now().In(zone)); err != nil || got.place != want.place || !got.time.Equal(want.time) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"2026-02-30 12:00", "yesterday", "binlog.000042", "binlog.000042:-1", ":4"} {
-		if got, err := parseBound(text, zone); err == nil {
+		if got, err := parseBound(text, time.Now().In(zone)); err == nil {
 			t.Errorf("%s reads as %v", text, got)
 		}
 	}
@@ -28,7 +28,7 @@ func FuzzBound(f *testing.F) {
 	f.Add("2026-01-31 12:30:05+02:00")
 	f.Add("binlog.000042:4711")
 	f.Fuzz(func(t *testing.T, text string) {
-		b, err := parseBound(text, time.UTC)
+		b, err := parseBound(text, time.Now().UTC())
 		if again, _ := ParsePlace(b.place.String()); err == nil && b.place.File != "" && again != b.place {
 			t.Fatalf("%q reads as %v, and that as %v", text, b.place, again)
 		}

@@ -77,3 +77,10 @@ func ParseTableID(e *Event) (id uint64, definition []byte, err error) {
 	}
 	return le.Uint64(e.Body) & (1<<48 - 1), e.Body[8:], nil
 }
+
+// MapsReferencedTable tells whether MySQL has flagged a table map that ParseTableID accepts: a foreign key refers
+// to one of the tables that its statement uses. MariaDB has no such flag.
+func MapsReferencedTable(e *Event) bool {
+	const flagsAt, referencedByForeignKey = 6, 2
+	return e.Body[flagsAt]&referencedByForeignKey != 0
+}

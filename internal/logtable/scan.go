@@ -76,7 +76,11 @@ func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.
 		return nil, err
 	}
 	if window != nil {
-		if s.snapshot, err = s.snapshot.Within(*window); err != nil {
+		listing, err := s.snapshot.Listing().Within(ctx, *window)
+		if err != nil {
+			return nil, err
+		}
+		if s.snapshot, err = listing.Read(ctx, decoder.Need{}); err != nil {
 			return nil, err
 		}
 	}

@@ -65,11 +65,7 @@ func (c *Catalog) statementOf(ctx context.Context) *Statement {
 // Snapshot is the logs as the statement sees them.
 func (s *Statement) Snapshot(ctx context.Context) (*decoder.Snapshot, error) {
 	s.pin.Do(func() {
-		take := s.catalog.logs.Snapshot
-		if s.toEnd {
-			take = s.catalog.logs.SnapshotToEnd
-		}
-		s.snapshot, s.err = take(ctx, s.catalog.options.Progress)
+		s.snapshot, s.err = s.catalog.logs.Snapshot(ctx, s.catalog.options.Progress)
 	})
 	return s.snapshot, fault.OfRead(s.err)
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 // inflateAll replaces each archive with its plain copy in the cache.
@@ -62,7 +64,7 @@ func archiveKey(file File) (string, error) {
 	defer f.Close()
 	const tailSize = 32
 	tail, err := io.ReadAll(io.NewSectionReader(f, max(0, file.Info.Size()-tailSize), tailSize))
-	stamp, _ := Stamp(file.Info)
+	stamp, _ := logfile.Stamp(file.Info)
 	return fmt.Sprintf("archive %q %s %x", file.Path, stamp, tail), err
 }
 

@@ -68,7 +68,7 @@ func TestArchiveIsInflatedOnceForAllReaders(t *testing.T) {
 	results := make([][]Series, 6)
 	var running sync.WaitGroup
 	for i := range results {
-		running.Go(func() { results[i], _ = sets[i%2].List(t.Context(), Need{}) })
+		running.Go(func() { results[i], _ = sets[i%2].List(t.Context()) })
 	}
 	running.Wait()
 	last := list(t, openSet(t, options, "."))

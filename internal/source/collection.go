@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 // collection gathers files into series, each file once.
@@ -40,7 +42,7 @@ func (c *collection) named(name string) *Series {
 
 func (c *collection) add(seriesName string, file File) {
 	series, log := c.named(seriesName), [2]string{file.origin, file.Name}
-	stamp, _ := Stamp(file.Info)
+	stamp, _ := logfile.Stamp(file.Info)
 	if c.paths[file.Path] || slices.ContainsFunc(c.stamps[stamp], func(other fs.FileInfo) bool { return os.SameFile(other, file.Info) }) {
 		return
 	}

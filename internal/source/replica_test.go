@@ -135,7 +135,7 @@ func (p pair) serversAreToldApart(t *testing.T) {
 	}
 	defer set.Close()
 	second := fmt.Sprintf("127.0.0.1:%d/binlog.000002", p.primary.Port)
-	all, err := set.List(t.Context(), source.Need{FromFile: second})
+	all, err := set.List(t.Context())
 	if err != nil || len(all) != 2 || all[0].Files[0].Name != second || all[1].Files[0].Name != fmt.Sprintf("127.0.0.1:%d/binlog.000001", p.replica.Port) {
 		t.Errorf("got %.100v, %v", all, err)
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
+	"io"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
@@ -30,15 +32,8 @@ func mayHoldPassword(text string) bool {
 	return strings.Contains(text, "://") || at > 0 && strings.Contains(text[:at], ":")
 }
 
-func collectServer(ctx context.Context, found *collection, spec spec, need Need) error {
-	// Where names clash, a log's is host:port/NAME.
-	own := func(name string) string {
-		if origin, log := path.Split(name); origin == "" || origin == spec.path+"/" {
-			return log
-		}
-		return ""
-	}
-	snapshot, err := spec.server.Fetch(ctx, remote.Window{From: need.From, To: need.To, FromFile: own(need.FromFile), ToFile: own(need.ToFile)})
+func collectServer(ctx context.Context, found *collection, spec spec) error {
+	snapshot, err := spec.server.Fetch(ctx, remote.Window{})
 	if err != nil {
 		return err
 	}
@@ -47,9 +42,38 @@ func collectServer(ctx context.Context, found *collection, spec spec, need Need)
 	if len(series.Files) > 0 {
 		return nil // The same server, under another login.
 	}
+	series.OnServer = true
 	series.Definitions, series.Advice, series.Warnings = snapshot.Definitions, snapshot.Advice, snapshot.Warnings
 	for _, log := range snapshot.Logs {
 		found.add(name, File{Name: log.Name, Number: parseName(log.Name).number, Path: log.Path, Info: log.Info, Seal: snapshot.Seal, origin: spec.path})
 	}
 	return nil
 }
+
+// sealedCopy is the copy of a log that its server encrypts.
+type sealedCopy struct {
+	logfile.Log
+	file File
+}
+
+func (c sealedCopy) Start(_ context.Context, n int) ([]byte, error) {
+	file, err := c.file.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.NewSectionReader(file, 0, min(int64(n), c.Info().StoredSize)))
+}
+
+func (c sealedCopy) Open(context.Context) (logfile.Reader, error) {
+	file, err := c.file.Open()
+	return sealedReader{file}, err
+}
+
+type sealedReader struct{ *cache.File }
+
+func (r sealedReader) ReadAt(_ context.Context, p []byte, offset int64) (int, error) {
+	return r.File.ReadAt(p, offset)
+}
+
+func (sealedReader) Traits() logfile.Traits { return logfile.Traits{Secret: true} }

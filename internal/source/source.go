@@ -11,9 +11,9 @@ import (
 	"io/fs"
 	"os"
 	"sync"
-	"time"
 
 	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
@@ -25,13 +25,6 @@ type Options struct {
 	Stdin io.Reader
 	// Remote holds the TLS and option-file settings for mysql:// sources.
 	Remote remote.Options
-}
-
-// Need is the window that a query will read. It spares fetching a server's
-// other logs; local files are always all listed. Zero values leave an end open.
-type Need struct {
-	From, To         time.Time
-	FromFile, ToFile string
 }
 
 // Series is one server's, or one relay's, run of logs.
@@ -47,6 +40,8 @@ type Series struct {
 	Advice string
 	// Warnings tells of logs that should be here and are not.
 	Warnings []string
+	// OnServer tells that the logs are a running server's, which has purged any before them.
+	OnServer bool
 }
 
 // File is one log.
@@ -56,6 +51,7 @@ type File struct {
 	Name string
 	// Number is the name's numeric suffix, or 0.
 	Number int
+	Bytes  logfile.Log
 	// Path is a local file, which can grow but is to be read only up to Info.Size.
 	Path string
 	Info fs.FileInfo
@@ -108,13 +104,13 @@ func Open(ctx context.Context, specs []string, options Options) (*Set, error) {
 func (s *Set) Cache() *cache.Cache { return s.cache }
 
 // List returns the logs as they are now, source after source.
-func (s *Set) List(ctx context.Context, need Need) ([]Series, error) {
+func (s *Set) List(ctx context.Context) ([]Series, error) {
 	var found collection
 	for _, spec := range s.specs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := s.collect(ctx, &found, spec, need); err != nil {
+		if err := s.collect(ctx, &found, spec); err != nil {
 			return nil, err
 		}
 	}
@@ -124,6 +120,13 @@ func (s *Set) List(ctx context.Context, need Need) ([]Series, error) {
 	}
 	if err := s.inflateAll(ctx, all); err != nil {
 		return nil, err
+	}
+	for _, series := range all {
+		for i, file := range series.Files {
+			if series.Files[i].Bytes = logfile.Local(file.Path, file.Info); file.Seal != nil {
+				series.Files[i].Bytes = sealedCopy{series.Files[i].Bytes, file}
+			}
+		}
 	}
 	qualifyNames(all)
 	return all, nil

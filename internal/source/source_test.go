@@ -64,7 +64,7 @@ func openSet(t testing.TB, options Options, specs ...string) *Set {
 
 func list(t testing.TB, s *Set) []Series {
 	t.Helper()
-	all, err := s.List(t.Context(), Need{})
+	all, err := s.List(t.Context())
 	must(t, err)
 	return all
 }
@@ -90,7 +90,7 @@ func failure(t *testing.T, options Options, specs ...string) string {
 	s, err := Open(t.Context(), specs, options)
 	if err == nil {
 		defer s.Close()
-		_, err = s.List(t.Context(), Need{})
+		_, err = s.List(t.Context())
 	}
 	if err == nil {
 		t.Fatalf("%q gave no error", specs)
@@ -233,7 +233,7 @@ func TestNamedFileThatIsPurgedIsReported(t *testing.T) {
 		t.Errorf("got %q with warnings %q", got, warnings)
 	}
 	must(t, os.Remove("b.000002"))
-	if _, err := s.List(t.Context(), Need{}); err == nil {
+	if _, err := s.List(t.Context()); err == nil {
 		t.Error("no logs gave no error")
 	}
 }

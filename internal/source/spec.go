@@ -71,7 +71,7 @@ func (s *Set) open(ctx context.Context, text string, options Options) (spec, err
 	if opened.kind == fileSpec {
 		return opened, nil
 	}
-	return opened, s.collect(ctx, &collection{}, opened, Need{})
+	return opened, s.collect(ctx, &collection{}, opened)
 }
 
 func (s *spec) classifyFile() error {
@@ -89,10 +89,10 @@ func (s *spec) classifyFile() error {
 }
 
 // collect adds the logs that a source has now.
-func (s *Set) collect(ctx context.Context, found *collection, spec spec, need Need) error {
+func (s *Set) collect(ctx context.Context, found *collection, spec spec) error {
 	switch spec.kind {
 	case serverSpec:
-		return collectServer(ctx, found, spec, need)
+		return collectServer(ctx, found, spec)
 	case directorySpec:
 		return s.collectDirectory(found, spec)
 	case indexSpec:

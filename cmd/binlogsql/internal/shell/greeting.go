@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
 const tablesNamed = 4
@@ -43,7 +44,7 @@ func (s *shell) greet(ctx context.Context) error {
 func describeFiles(totals []string) string {
 	count, _ := strconv.ParseInt(totals[0], 10, 64)
 	size, _ := strconv.ParseFloat(totals[1], 64)
-	text := counted(count, "file") + ", " + describeSize(int64(size))
+	text := counted(count, "file") + ", " + digits.Size(int64(size))
 	if totals[2] != "" {
 		first, _, _ := strings.Cut(totals[2], ".")
 		last, _, _ := strings.Cut(totals[3], ".")
@@ -93,13 +94,3 @@ func lookUp(ctx context.Context, session *engine.Session, query string) (result 
 	return result, rows.Warnings(), rows.Err()
 }
 
-func describeSize(bytes int64) string {
-	size, unit := float64(bytes), -1
-	for ; size >= 1000; size /= 1000 {
-		unit++
-	}
-	if unit < 0 {
-		return fmt.Sprintf("%d bytes", bytes)
-	}
-	return fmt.Sprintf("%.1f %cB", size, "kMGTPE"[unit])
-}

@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package source
+package logfile
 
 import (
 	"io/fs"

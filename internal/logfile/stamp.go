@@ -1,4 +1,4 @@
-package source
+package logfile
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ func Stamp(info fs.FileInfo) (stamp string, changed time.Time) {
 	return fmt.Sprintf("%d %d %d %d", info.Size(), info.ModTime().UnixNano(), inode, changed.UnixNano()), changed
 }
 
-// Unchanged tells whether two looks at a file give the same Stamp, with an inode and its change time in it.
-func Unchanged(before, after fs.FileInfo) bool {
+// unchanged tells whether two looks at a file give the same Stamp, with an inode and its change time in it.
+func unchanged(before, after fs.FileInfo) bool {
 	inode, changed := inodeOf(before)
 	inodeAfter, changedAfter := inodeOf(after)
 	return inode != 0 && inode == inodeAfter && changed.Equal(changedAfter) && before.Size() == after.Size() && before.ModTime().Equal(after.ModTime())

@@ -1,0 +1,50 @@
+package decoder
+
+import (
+	"slices"
+
+	"github.com/binlogsql/binlogsql/decoder/event"
+)
+
+// Chunk is a part of a file that a Cursor can read on its own.
+type Chunk struct {
+	File *File
+	*chunk
+	// step is the number of the series' definitions that come before it.
+	step int
+}
+
+// Commits spans the commit times of the chunk's transactions.
+func (c *Chunk) Commits() Span {
+	if c.Uncommitted {
+		return FullSpan // The commit may be in another chunk.
+	}
+	return c.chunk.Commits
+}
+
+// MayHoldGTID is false if no transaction with one of these GTIDs has events in the chunk. The set must be
+// compacted, and hold no GTID twice.
+func (c *Chunk) MayHoldGTID(set event.GTIDSet) bool {
+	if c.Resume != nil && set.Holds(&c.Resume.Transaction.GTID) {
+		return true
+	}
+	return c.Uncommitted || slices.ContainsFunc(c.GTIDs, set.Meets)
+}
+
+// Resumed is the start of the transaction that the chunk begins in, if it begins in one.
+func (c *Chunk) Resumed() (start Place, found bool) {
+	file, position, found := c.resumed()
+	if !found {
+		return Place{}, false
+	}
+	return Place{file.Name, position}, true
+}
+
+// resumed returns the start of the transaction that the chunk begins in.
+func (c *Chunk) resumed() (file *File, position int64, found bool) {
+	if c.Resume == nil {
+		return nil, 0, false
+	}
+	t := &c.Resume.Transaction
+	return c.File.earlier(t.Earlier), t.Position, true
+}
