@@ -111,3 +111,6 @@ func (l *Log) ServerVersion() string { return l.opening.head.ServerVersion }
 
 // PreviousGTIDs is the set that the log says came before it. It takes Listing.Place.
 func (l *Log) PreviousGTIDs() string { return l.opening.previousGTIDs.String() }
+
+// IsRelay tells a relay log from a binary log. It takes Listing.Place.
+func (l *Log) IsRelay() bool { return l.opening.head.Relay }

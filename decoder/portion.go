@@ -53,7 +53,7 @@ func (l *Listing) InLogOrder(logs []*Log, byTime, backwards bool) (portions []Po
 	if !l.isWorthSplitting(logs) {
 		return nil
 	}
-	byTime = byTime || l.scope.commits != FullSpan
+	byTime = byTime || l.IsBoundedByTime()
 	if startsAtFirstLog := logs[len(logs)-1].index == len(logs)-1; byTime && !backwards && !startsAtFirstLog {
 		return nil
 	}

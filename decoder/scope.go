@@ -82,6 +82,9 @@ func (l *Listing) Within(ctx context.Context, w Window) (*Listing, error) {
 	return l.narrowed(s), nil
 }
 
+// IsBoundedByTime tells whether the window is.
+func (l *Listing) IsBoundedByTime() bool { return l.scope.commits != FullSpan }
+
 // WithoutWindow returns the listing of the same logs that shows all of them.
 func (l *Listing) WithoutWindow() *Listing {
 	return &Listing{inventory: l.inventory, scope: wholeScope, fixed: l.fixed}

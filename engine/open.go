@@ -24,6 +24,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	kept, _ := memory.Begin(ctx) // Summaries and attachments stay as long as the budget does.
 	logs, err := decoder.Open(kept, decoder.Options{
 		Sources: options.Sources, From: options.From, To: options.To, Schema: options.Schema, SchemaBefore: options.SchemaBefore,
+		IncludeGTIDs: options.IncludeGTIDs, ExcludeGTIDs: options.ExcludeGTIDs, LongRead: options.LongRead,
 		Threads: options.Threads, Zone: zone, Source: options.Source.internal(),
 	})
 	if err != nil {

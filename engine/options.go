@@ -13,8 +13,10 @@ type Options struct {
 	// files, and mysql://user@host:port addresses.
 	Sources []string
 	// From and To bound a half-open window of whole transactions. Each is a commit
-	// time or FILE:POSITION.
+	// time, FILE:POSITION, a GTID, "now", or an age such as -20m. Those two count from Open.
 	From, To string
+	// IncludeGTIDs, if set, leaves only the transactions of that GTID set in the window, and ExcludeGTIDs takes some out.
+	IncludeGTIDs, ExcludeGTIDs string
 	// Schema and SchemaBefore are paths of mysqldump --no-data output, taken after
 	// and before the logs.
 	Schema, SchemaBefore string
@@ -34,6 +36,9 @@ type Options struct {
 	// Progress, if set, is told how many bytes of log a query has read, of how many.
 	// It may be called from any goroutine.
 	Progress func(done, total int64)
+	// LongRead, if set, is told why a query must read many logs, and what would spare that.
+	// It may be called from any goroutine.
+	LongRead func(message string)
 }
 
 // SourceOptions say how sources are reached.

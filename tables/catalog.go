@@ -57,15 +57,15 @@ type Statement = logtable.Statement
 
 // Begin starts a statement. All tables that are read with the returned context
 // see the logs as they are when the first of them is. A statement that begins in
-// such a context is part of the first: it shares its snapshot and its warnings.
+// such a context is part of the first: it shares its listing and its warnings.
 func (c *Catalog) Begin(ctx context.Context) (context.Context, *Statement) { return c.logs.Begin(ctx) }
 
-// BeginToEnd is Begin for a caller that will also read Snapshot.Onward.
-func (c *Catalog) BeginToEnd(ctx context.Context) (context.Context, *Statement) {
-	return c.logs.BeginToEnd(ctx)
+// BeginOn starts a statement of its own, which reads on demand from a given listing.
+func (c *Catalog) BeginOn(ctx context.Context, listing *decoder.Listing) (context.Context, *Statement) {
+	return c.logs.BeginOn(ctx, listing)
 }
 
-// BeginAt is Begin for a statement that sees a given snapshot, such as an increment.
+// BeginAt is BeginOn for a statement that sees a given snapshot, such as an increment.
 func (c *Catalog) BeginAt(ctx context.Context, snapshot *decoder.Snapshot) (context.Context, *Statement) {
 	return c.logs.BeginAt(ctx, snapshot)
 }
@@ -78,11 +78,11 @@ func (c *Catalog) Database(ctx *sql.Context, name string) (sql.Database, error) 
 		}
 	}
 	if !c.taken(name) {
-		logged, err := c.logs.Logged(ctx)
+		db, err := c.logs.FindLogged(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if db, found := logtable.LookUp(logged, name); found {
+		if db != nil {
 			return &database{logged: db}, nil
 		}
 	}
@@ -105,8 +105,8 @@ func (c *Catalog) AllDatabases(ctx *sql.Context) []sql.Database {
 		_ = statement.Warn("the logged databases are not listed: " + err.Error())
 		return all
 	}
-	for _, name := range slices.Sorted(maps.Keys(logged)) {
-		all = append(all, &database{logged: logged[name]})
+	for _, db := range logged {
+		all = append(all, &database{logged: db})
 	}
 	return all
 }
@@ -126,15 +126,20 @@ var _ sql.ReadOnlyDatabase = (*database)(nil)
 func (d *database) Name() string     { return d.logged.Name() }
 func (d *database) IsReadOnly() bool { return true }
 
-func (d *database) GetTableNames(*sql.Context) ([]string, error) {
-	names := slices.AppendSeq(d.logged.TableNames(), maps.Keys(d.attached))
+func (d *database) GetTableNames(ctx *sql.Context) ([]string, error) {
+	names, err := d.logged.TableNames(ctx)
+	names = slices.AppendSeq(names, maps.Keys(d.attached))
 	slices.Sort(names)
-	return names, nil
+	return names, err
 }
 
 func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
-	if table, found := d.logged.Table(ctx, name); found {
-		return bridge.NewTable(d.Name(), table), true, nil
+	logged, err := d.logged.Table(ctx, name)
+	if err != nil {
+		return nil, false, err
+	}
+	if logged != nil {
+		return bridge.NewTable(d.Name(), logged), true, nil
 	}
 	table, found := logtable.LookUp(d.attached, name)
 	return table, found, nil

@@ -24,8 +24,10 @@ type logFlags struct{ options engine.Options }
 
 func (l *logFlags) declare(flags *pflag.FlagSet) {
 	o := &l.options
-	flags.StringVar(&o.From, "from", "", "start at this `BOUND`: a commit time or FILE:POSITION")
+	flags.StringVar(&o.From, "from", "", "start at this `BOUND`: a commit time, an age such as -20m, now, FILE:POSITION or a GTID")
 	flags.StringVar(&o.To, "to", "", "stop before this `BOUND`")
+	flags.StringVar(&o.IncludeGTIDs, "include-gtids", "", "take only the transactions of this GTID `SET`")
+	flags.StringVar(&o.ExcludeGTIDs, "exclude-gtids", "", "leave out the transactions of this GTID `SET`")
 	flags.StringVar(&o.Schema, "schema", "", "take names from this `FILE` of mysqldump --no-data output, made after the logs")
 	flags.StringVar(&o.SchemaBefore, "schema-before", "", "the same, for a `FILE` made before the logs")
 	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE or NAME=mysql://user@host/db; may be repeated")
@@ -73,6 +75,7 @@ func (l *logFlags) open(ctx context.Context, con *console.Console, sources []str
 	options := l.options
 	limitHeap(options)
 	options.Sources, options.Progress = sources, con.Progress
+	options.LongRead = func(message string) { con.Notef("note: %s", message) }
 	defer con.Working()()
 	return engine.Open(ctx, options)
 }

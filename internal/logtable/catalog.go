@@ -43,93 +43,87 @@ type Options struct {
 type Catalog struct {
 	logs    *decoder.Logs
 	options Options
-	main    *Database
+	builtIn map[string]func() *Table
 
 	mu sync.Mutex
-	// logged is the typed tables of the last snapshot that needed them.
-	logged *loggedDatabases
+	// directories are those of the last few snapshots that needed one.
+	directories []*directory
 }
 
 // NewCatalog reads no log.
 func NewCatalog(logs *decoder.Logs, options Options) *Catalog {
-	c := &Catalog{logs: logs, options: options, main: newDatabase(MainDatabase)}
+	c := &Catalog{logs: logs, options: options, builtIn: map[string]func() *Table{}}
 	for _, t := range builtIn() {
-		c.main.tables[t.name] = sync.OnceValue(func() *Table { return t.in(c, MainDatabase) })
+		c.builtIn[t.name] = sync.OnceValue(func() *Table { return t.in(c, MainDatabase) })
 	}
 	return c
 }
 
-// Main is MainDatabase.
-func (c *Catalog) Main() *Database { return c.main }
-
-// Logged gives the databases of typed tables, by the names that queries use. The caller must not change the map.
-func (c *Catalog) Logged(ctx context.Context) (map[string]*Database, error) {
-	logged, err := c.statementOf(ctx).loggedDatabases(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return logged.byName, nil
-}
-
-type loggedDatabases struct {
-	snapshot *decoder.Snapshot
-	// byName has the names that queries use, which can have a suffix.
-	byName, byLoggedName map[string]*Database
-}
-
-func (s *Statement) loggedDatabases(ctx context.Context) (*loggedDatabases, error) {
-	snapshot, err := s.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c := s.catalog
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.logged != nil && c.logged.snapshot == snapshot {
-		return c.logged, nil
-	}
-	streams, schemas := map[schema.Name][]*decoder.Stream{}, map[string]bool{}
-	for _, stream := range snapshot.Streams() {
-		name := stream.Name()
-		streams[name], schemas[name.Schema] = append(streams[name], stream), true
-	}
-	c.logged = &loggedDatabases{snapshot, map[string]*Database{}, map[string]*Database{}}
-	for name, own := range streams {
-		db := c.logged.byLoggedName[name.Schema]
-		if db == nil {
-			shown := name.Schema
-			for c.options.Taken != nil && c.options.Taken(shown) || shown != name.Schema && schemas[shown] {
-				shown += "_log"
-			}
-			db = newDatabase(shown)
-			c.logged.byName[shown], c.logged.byLoggedName[name.Schema] = db, db
-		}
-		db.tables[name.Table] = sync.OnceValue(func() *Table { return typedTable(name, own).in(c, db.name) })
-	}
-	return c.logged, nil
-}
-
-// Database makes each table when it is first asked for.
+// Database is MainDatabase, or the typed tables of a logged schema.
 type Database struct {
-	name   string
-	tables map[string]func() *Table
+	catalog *Catalog
+	// name is the one that queries use, which can have a suffix. loggedName is empty for MainDatabase.
+	name, loggedName string
 }
 
-func newDatabase(name string) *Database { return &Database{name, map[string]func() *Table{}} }
+// Main is MainDatabase.
+func (c *Catalog) Main() *Database { return &Database{catalog: c, name: MainDatabase} }
+
+// Logged lists, by name, the databases that have changes in the logs that the window reaches.
+func (c *Catalog) Logged(ctx context.Context) (databases []*Database, _ error) {
+	d, err := c.statementOf(ctx).windowDirectory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.databases)) {
+		databases = append(databases, d.databases[name])
+	}
+	return databases, nil
+}
+
+// FindLogged finds a database that has changes in any log. It gives nil if there is none.
+func (c *Catalog) FindLogged(ctx context.Context, name string) (*Database, error) {
+	d, err := c.statementOf(ctx).search(ctx, notNear("the database "+name), func(d *directory) bool { return d.databases[name] != nil })
+	if err != nil {
+		return nil, err
+	}
+	db, _ := LookUp(d.databases, name)
+	return db, nil
+}
 
 // Name is the one that queries use.
-func (d *Database) Name() string { return d.name }
+func (db *Database) Name() string { return db.name }
 
-// TableNames are in order.
-func (d *Database) TableNames() []string { return slices.Sorted(maps.Keys(d.tables)) }
-
-// Table finds a table for the statement of ctx.
-func (d *Database) Table(ctx context.Context, name string) (*Table, bool) {
-	table, found := LookUp(d.tables, name)
-	if !found {
-		return nil, false
+// TableNames lists, in order, the tables that have changes in the logs that the window reaches.
+func (db *Database) TableNames(ctx context.Context) ([]string, error) {
+	if db.loggedName == "" {
+		return slices.Sorted(maps.Keys(db.catalog.builtIn)), nil
 	}
-	return table().watchingGuesses(table().catalog.statementOf(ctx)), true
+	d, err := db.catalog.statementOf(ctx).windowDirectory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(d.tables[db.loggedName])), nil
+}
+
+// Table finds a table for the statement of ctx. It gives nil if there is none.
+func (db *Database) Table(ctx context.Context, name string) (*Table, error) {
+	if db.loggedName == "" {
+		if table, found := LookUp(db.catalog.builtIn, name); found {
+			return table(), nil
+		}
+		return nil, nil
+	}
+	s := db.catalog.statementOf(ctx)
+	d, err := s.search(ctx, notNear(db.name+"."+name), func(d *directory) bool { return d.tables[db.loggedName][name] != nil })
+	if err != nil {
+		return nil, err
+	}
+	logged, found := LookUp(d.tables[db.loggedName], name)
+	if !found {
+		return nil, nil
+	}
+	return s.typedTable(ctx, logged.name, db.name)
 }
 
 // LookUp ignores case, but prefers the exact name, since a server can have two that differ in case only.
@@ -146,35 +140,40 @@ func LookUp[T any](byName map[string]T, name string) (item T, found bool) {
 }
 
 // BuiltIn is a table of MainDatabase, which must have one by that name.
-func BuiltIn(s *Statement, name string) *Table { return s.catalog.main.tables[name]() }
+func BuiltIn(s *Statement, name string) *Table { return s.catalog.builtIn[name]() }
 
 // Typed finds a typed table by a name such as shop.orders, or orders in the current
 // database. Either part may have dots of its own.
 func Typed(ctx context.Context, s *Statement, currentDatabase, name string) (*Table, error) {
-	logged, err := s.loggedDatabases(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, full := range []string{name, currentDatabase + "." + name} {
-		for dot := range len(full) {
-			if full[dot] != '.' {
-				continue
-			}
-			if db, found := LookUp(logged.byName, full[:dot]); found {
-				if table, found := LookUp(db.tables, full[dot+1:]); found {
-					return table().watchingGuesses(s), nil
+	find := func(d *directory) (*Database, *loggedTable, string) {
+		for _, full := range []string{name, currentDatabase + "." + name} {
+			for dot := range len(full) {
+				if full[dot] != '.' {
+					continue
+				}
+				if db, found := LookUp(d.databases, full[:dot]); found {
+					if table, found := LookUp(d.tables[db.loggedName], full[dot+1:]); found {
+						return db, table, full
+					}
 				}
 			}
 		}
+		return nil, nil, ""
+	}
+	d, err := s.search(ctx, notNear(name), func(d *directory) bool {
+		db, table, typed := find(d)
+		return db != nil && typed == db.name+"."+table.name.Table
+	})
+	if err != nil {
+		return nil, err
+	}
+	if db, table, _ := find(d); db != nil {
+		return s.typedTable(ctx, table.name, db.name)
 	}
 	return nil, fmt.Errorf("the logs have no changes to a table %q: name it as 'database.table'; table_stats lists them", name)
 }
 
 // TypedOf is the typed table of a table that has changes in the logs.
 func TypedOf(ctx context.Context, s *Statement, name schema.Name) (*Table, error) {
-	logged, err := s.loggedDatabases(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return logged.byLoggedName[name.Schema].tables[name.Table](), nil
+	return s.typedTable(ctx, name, name.Schema)
 }

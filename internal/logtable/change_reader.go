@@ -46,7 +46,7 @@ func (s *Scan) newChangeReader(needsDefinition bool) *ChangeReader {
 	r.init(s)
 	for i := range r.fields {
 		if f := &r.fields[i]; f.Scope == PerRow {
-			f.load, r.needsDefinition = f.ofRows(r, s.request.Fields[i]), r.needsDefinition || f.needsDefinition
+			f.load, r.needsDefinition = f.ofRows(r, s.request.Fields[i]), r.needsDefinition || f.wants != 0
 		}
 	}
 	r.batch.Load = r.load

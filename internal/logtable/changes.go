@@ -69,7 +69,7 @@ var rowStatus = Column{
 }.perEvent(func(r *reading) sqltype.Value { return sqltype.TextValue(r.cursor.Status().String()) })
 
 var changedColumns = Column{
-	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, needsDefinition: true,
+	Name: "changed_columns", Type: sqltype.JSON, Nullable: true, wants: decoder.WantColumns,
 	Comment: "Array of the columns that an update changed; otherwise NULL",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader {
 	var appendNames changeText = func(dst []byte, _ *stream, change *row.Change) ([]byte, error) {

@@ -3,6 +3,7 @@ package logtable
 import (
 	"slices"
 
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
@@ -27,7 +28,7 @@ type sqlWriter struct {
 
 func sqlColumn(name, does string, plan func(*sqltext.Edit, *sqltext.Table, *row.Change) error) *Column {
 	return Column{
-		Name: name, Type: sqltype.LongText, Nullable: true, needsDefinition: true,
+		Name: name, Type: sqltype.LongText, Nullable: true, wants: decoder.WantColumns | decoder.WantKey | decoder.WantDeclarations,
 		Comment: "The statement that " + does + " the change; NULL, with a warning, where names or values are not logged",
 	}.perRow(func(r *ChangeReader, _ scan.Field) loader {
 		var appendSQL changeText = func(dst []byte, s *stream, change *row.Change) ([]byte, error) {

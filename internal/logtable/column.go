@@ -39,8 +39,10 @@ type Column struct {
 	// While it stays the same, the last value is used again.
 	serial func(c *decoder.Cursor) int64
 	needs  decoder.Needs
-	// needsDefinition tells that the value depends on the table's definition, and so can raise a warning about that.
-	needsDefinition bool
+	// wants is what the value takes from the table's definition. A column that wants any can raise a warning about that.
+	wants decoder.Want
+	// These tell that the value depends on all the logs before its own, or on all there are.
+	needsEarlierLogs, needsAllLogs bool
 	// onlyFileOrType tells that ofStream reads only the stream's file or event type, and not its table.
 	onlyFileOrType bool
 	// hasMembers is scan.Column.HasMembers. isImage tells that the value is a row image, whose members are named after columns.
@@ -49,6 +51,8 @@ type Column struct {
 	// span bounds the words of the values in a chunk, and mayBeNull tells whether a Nullable column can be NULL there.
 	span      func(c *decoder.Chunk) decoder.Span
 	mayBeNull func(c *decoder.Chunk) bool
+	// spanOfLog bounds them in a log, by its first events.
+	spanOfLog func(log *decoder.Log) decoder.Span
 	// filterFor makes the filter for a condition that the value is one of some texts.
 	filterFor func(texts []string) filter
 
@@ -58,8 +62,8 @@ type Column struct {
 	spanOfNotice func(n *decoder.Notice) decoder.Span
 	// isPartition: the value is the name of the partition that holds the row.
 	isPartition bool
-	// isTransactionID: the value is where a transaction starts.
-	isTransactionID bool
+	// isTransactionID: the value is where a transaction starts. isFile: it is the name of the row's log.
+	isTransactionID, isFile bool
 }
 
 // loader computes a PerRow column for some rows of the current batch, into a vector that has just been reset.
@@ -88,6 +92,16 @@ func (c Column) perRecord(value func(*reading, *record) sqltype.Value) *Column {
 // like returns a copy of the column with another name and comment.
 func (c Column) like(name, comment string) *Column {
 	c.Name, c.Comment = name, comment
+	return &c
+}
+
+func (c Column) needingEarlierLogs() *Column {
+	c.needsEarlierLogs = true
+	return &c
+}
+
+func (c Column) needingAllLogs() *Column {
+	c.needsAllLogs = true
 	return &c
 }
 

@@ -1,6 +1,7 @@
 package logtable
 
 import (
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
@@ -14,7 +15,7 @@ var (
 
 func imageColumn(name string, side row.Side, comment string) *Column {
 	return Column{
-		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, needsDefinition: true, hasMembers: true, isImage: true,
+		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, wants: decoder.WantColumns, hasMembers: true, isImage: true,
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		switch {
 		case startsWithName(field.Path):

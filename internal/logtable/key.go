@@ -3,6 +3,7 @@ package logtable
 import (
 	"slices"
 
+	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/scan"
@@ -11,7 +12,7 @@ import (
 )
 
 var primaryKey = Column{
-	Name: "primary_key", Type: sqltype.JSON, Nullable: true, needsDefinition: true,
+	Name: "primary_key", Type: sqltype.JSON, Nullable: true, wants: decoder.WantColumns | decoder.WantKey,
 	Comment: "Array of the key's values, after the change unless the row is gone; NULL where the key is unknown",
 }.perRow(func(r *ChangeReader, _ scan.Field) loader { return (&keyLoader{ChangeReader: r}).load })
 

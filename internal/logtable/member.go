@@ -160,6 +160,12 @@ func setWithin(v *vector.Vector, at int32, longer []byte, path []jsontext.Step, 
 
 // checkMembers warns of a JSON key that is a column of no logged table.
 func (s *Scan) checkMembers() error {
+	logged := "logged table"
+	if !s.snapshot.HasAllLogs() {
+		if logged = "table that the query reaches"; s.request.Stop != nil {
+			return nil // A later stage may have it.
+		}
+	}
 	for i, field := range s.request.Fields {
 		if !s.columns[i].isImage || !startsWithName(field.Path) {
 			continue
@@ -169,7 +175,7 @@ func (s *Scan) checkMembers() error {
 		if !complete || len(names) == 0 {
 			continue
 		}
-		message := fmt.Sprintf("no logged table has a column named %q, so the JSON path finds nothing", member)
+		message := fmt.Sprintf("no %s has a column named %q, so the JSON path finds nothing", logged, member)
 		if meant := nearest.Word(member, names); meant != "" {
 			message += fmt.Sprintf(": did you mean %q?", meant)
 		}

@@ -13,9 +13,7 @@ import (
 // raiseNotices warns of what the logs miss or repeat, where the query could have
 // kept such a row. Notices of one kind make one warning.
 func (s *Scan) raiseNotices(ctx context.Context) error {
-	notices, err := s.namedTransactions().Notices(ctx, func(n *decoder.Notice) bool {
-		return s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
-	})
+	notices, err := s.namedTransactions().Notices(ctx, s.isConcernedBy)
 	if err != nil {
 		return err
 	}
@@ -25,6 +23,10 @@ func (s *Scan) raiseNotices(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *Scan) isConcernedBy(n *decoder.Notice) bool {
+	return s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
 }
 
 // singlesOut tells whether the query names the notice's table: the same notice about another table would not touch it.

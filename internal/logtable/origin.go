@@ -13,19 +13,23 @@ import (
 
 var fileName = Column{
 	Name: "file", Type: sqltype.Text, Comment: "Name of the log; with its directory where two servers' logs share a name",
-	onlyFileOrType: true, filterFor: amongFiles,
+	onlyFileOrType: true, isFile: true, filterFor: amongFiles,
 	ofNotice: func(n *decoder.Notice) (string, bool) { return n.Place.File, n.Place.File != "" },
 }.perStream(func(_ *reading, s *stream) sqltype.Value { return sqltype.TextValue(s.file.Name) })
 
 // amongFiles serves the file of an event, and that of its transaction's start.
 func amongFiles(names []string) filter {
-	return filter{inChunk: func(c *decoder.Chunk) bool {
-		_, found := slices.BinarySearch(names, c.File.Name)
-		if start, resumed := c.Resumed(); resumed && !found {
-			_, found = slices.BinarySearch(names, start.File)
-		}
+	listed := func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
 		return found
-	}}
+	}
+	return filter{
+		inLog: func(log *decoder.Log) bool { return listed(log.Name) },
+		inChunk: func(c *decoder.Chunk) bool {
+			start, resumed := c.Resumed()
+			return listed(c.File.Name) || resumed && listed(start.File)
+		},
+	}
 }
 
 var position = Column{
@@ -45,6 +49,7 @@ var commitTime = Column{
 	Name: "commit_time", Type: inMicros, Nullable: true,
 	Comment:      "When this server committed the transaction; before MySQL 8.0 and in MariaDB, the second in which its last statement began",
 	span:         (*decoder.Chunk).Commits,
+	spanOfLog:    (*decoder.Log).Commits,
 	mayBeNull:    func(c *decoder.Chunk) bool { return c.Uncommitted },
 	spanOfNotice: func(n *decoder.Notice) decoder.Span { return n.Commits },
 }.perEvent(func(r *reading) sqltype.Value {
@@ -95,6 +100,7 @@ func amongTransactions(texts []string) filter {
 	}
 	listed := func(start decoder.Place) bool { return starts[start.File].hold(start.Position) }
 	return filter{
+		inLog: func(log *decoder.Log) bool { return starts[log.Name] != nil },
 		inChunk: func(c *decoder.Chunk) bool {
 			start, resumed := c.Resumed()
 			return resumed && listed(start) || starts[c.File.Name].meet(offsetsOf(c))
@@ -124,8 +130,12 @@ func amongGTIDs(texts []string) filter {
 			set = append(set, event.GTIDRange{Origin: g.Origin, First: g.Number, Last: g.Number})
 		}
 	}
-	set = set.Compact()
+	return inGTIDSet(set.Compact())
+}
+
+func inGTIDSet(set event.GTIDSet) filter {
 	return filter{
+		inLog: func(log *decoder.Log) bool { return log.MayHoldGTID(set) }, needsPlacement: true,
 		inChunk: func(c *decoder.Chunk) bool { return len(set) > 0 && c.MayHoldGTID(set) },
 		atEvent: func(r *reading) bool { return set.Holds(&r.cursor.Transaction().GTID) },
 	}

@@ -16,7 +16,17 @@ func (t *Table) Outline(ctx context.Context, request scan.Request) (scan.Outline
 	if t.kind == recordRows {
 		return scan.Outline{Rows: fewRecords}, nil
 	}
-	s, err := t.plan(ctx, request, nil)
+	if request.Stop != nil {
+		return t.outlineOfListing(ctx)
+	}
+	// The planner has yet to drop the fields that the query does not use.
+	var tested []scan.Field
+	for _, condition := range request.Conditions {
+		for _, field := range condition.Fields {
+			tested = append(tested, request.Fields[field])
+		}
+	}
+	s, err := t.plan(ctx, request, tested)
 	if err != nil {
 		return scan.Outline{}, err
 	}
@@ -41,6 +51,27 @@ func (t *Table) Outline(ctx context.Context, request scan.Request) (scan.Outline
 	}
 	outline.Orders = s.orders()
 	return outline, ctx.Err()
+}
+
+// outlineOfListing reads no log.
+func (t *Table) outlineOfListing(ctx context.Context) (scan.Outline, error) {
+	outline := scan.Outline{Repeatable: true}
+	err := t.catalog.statementOf(ctx).withListing(ctx, func(listing *decoder.Listing) error {
+		logs := listing.All()
+		for i := 1; i < len(logs); i++ {
+			if logs[i-1].Name >= logs[i].Name {
+				return nil
+			}
+		}
+		if t.kind == transactionRows {
+			if err := listing.Place(ctx); err != nil || slices.ContainsFunc(logs, (*decoder.Log).IsRelay) {
+				return err
+			}
+		}
+		outline.Orders = [][]int{t.logOrder()}
+		return nil
+	})
+	return outline, err
 }
 
 // countChanges adds up the tallies of the wanted streams, and leaves out the chunks that have none.
@@ -89,14 +120,19 @@ func (s *Scan) orders() [][]int {
 		}
 		oneFile = false
 	}
-	var order []int
-	for _, key := range []*Column{fileName, startFile, position, startPosition, rowIndex} {
-		if place := slices.Index(s.table.columns, key); place >= 0 {
-			order = append(order, place)
-		}
-	}
+	order := s.table.logOrder()
 	if oneFile {
 		return [][]int{order, order[1:]}
 	}
 	return [][]int{order}
+}
+
+// logOrder lists the columns that give a row's place in the logs, the file first.
+func (t *Table) logOrder() (order []int) {
+	for _, key := range []*Column{fileName, startFile, position, startPosition, rowIndex} {
+		if place := slices.Index(t.columns, key); place >= 0 {
+			order = append(order, place)
+		}
+	}
+	return order
 }

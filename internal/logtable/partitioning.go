@@ -1,6 +1,9 @@
 package logtable
 
-import "github.com/binlogsql/binlogsql/internal/sqltype"
+import (
+	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
+)
 
 // The columns that tell which partitions a change touched. Each starts from a
 // function that gives an id, or -1.
@@ -36,7 +39,7 @@ var (
 )
 
 var partitionEpoch = Column{
-	Name: "partition_epoch", Type: sqltype.Int32, Nullable: true, needsDefinition: true,
+	Name: "partition_epoch", Type: sqltype.Int32, Nullable: true, wants: decoder.WantEpoch,
 	Comment: "Rises with each DDL that can shift the table's partition ids: ids compare only within one epoch",
 }.perStream(func(_ *reading, s *stream) sqltype.Value {
 	if s.Partition < 0 {
@@ -60,7 +63,7 @@ func idColumn(name string, id func(*stream) int32, comment string) *Column {
 
 func nameColumn(name string, id func(*stream) int32, sub bool, comment string) *Column {
 	return Column{
-		Name: name, Type: sqltype.Word, Comment: comment, Nullable: true, needsDefinition: true, isPartition: name == "partition_name",
+		Name: name, Type: sqltype.Word, Comment: comment, Nullable: true, wants: decoder.WantPartitions, isPartition: name == "partition_name",
 	}.perStream(func(r *reading, s *stream) sqltype.Value {
 		if s.Partition >= 0 && id(s) < 0 {
 			return sqltype.NullValue

@@ -10,7 +10,7 @@ import (
 
 var partitionsTable = Table{
 	name: "partitions", comment: "One row for each known partition in each epoch that the window reaches",
-	kind: recordRows, ignoresNotices: true,
+	kind: recordRows, ignoresNotices: true, listsQuietTables: true, wants: decoder.WantPartitions,
 	records: func(_ context.Context, s *Scan) ([]record, error) { return knownPartitions(s.snapshot), nil },
 	columns: []*Column{
 		recordSchema, recordTable,
@@ -20,9 +20,9 @@ var partitionsTable = Table{
 		boundsColumn("method", "Such as RANGE, LIST COLUMNS or LINEAR KEY", func(p *schema.Partition) string { return p.Method }),
 		boundsColumn("expression", "Expression or columns that the table is partitioned by", func(p *schema.Partition) string { return p.Expression }),
 		boundsColumn("bound", "Its VALUES LESS THAN or VALUES IN", func(p *schema.Partition) string { return p.Bound }),
-		validityColumn("valid_from", "Timestamp of the DDL that began the epoch; NULL if before the logs", func(p *schema.Partition) int { return p.From }),
-		validityColumn("valid_to", "Timestamp of the DDL that ended the epoch; NULL if it still holds", func(p *schema.Partition) int { return p.To }),
-		boundsColumn("names_from", "Where the name comes from", func(p *schema.Partition) string { return p.NamesFrom }),
+		validityColumn("valid_from", "Timestamp of the DDL that began the epoch; NULL if before the logs", func(p *schema.Partition) int { return p.From }).needingEarlierLogs(),
+		validityColumn("valid_to", "Timestamp of the DDL that ended the epoch; NULL if it still holds", func(p *schema.Partition) int { return p.To }).needingAllLogs(),
+		boundsColumn("names_from", "Where the name comes from", func(p *schema.Partition) string { return p.NamesFrom }).needingEarlierLogs(),
 	},
 }
 

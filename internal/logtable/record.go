@@ -13,7 +13,7 @@ import (
 // record is a row of one of the small tables, which are worked out whole. Each
 // table uses the fields that it needs.
 type record struct {
-	file   *decoder.File
+	fileRecord
 	series *decoder.Series
 	table  schema.Name
 	// last is the table's latest stream, and bounds a row of the partitions table.
@@ -95,7 +95,7 @@ func recordTimes(of string, times func(*record) decoder.Span) (first, last *Colu
 // recordOf is a column of changes, read from a record.
 func recordOf(c *Column, text func(*record) string) *Column {
 	own := recordText(c.Name, c.Comment, text)
-	own.Nullable, own.ofNotice = c.Nullable, c.ofNotice
+	own.Nullable, own.ofNotice, own.isFile = c.Nullable, c.ofNotice, c.isFile
 	return own
 }
 
@@ -118,7 +118,7 @@ func recordID(name, comment string, which func(*record) *partition) *Column {
 }
 
 func recordEpoch(comment string) *Column {
-	return Column{Name: "partition_epoch", Type: sqltype.Int32, Comment: comment, Nullable: true}.
+	return Column{Name: "partition_epoch", Type: sqltype.Int32, Comment: comment, Nullable: true, needsEarlierLogs: true}.
 		perRecord(func(_ *reading, r *record) sqltype.Value {
 			return numberIf(r.at.id >= 0 || r.at.name != "", r.at.epoch)
 		})

@@ -11,11 +11,14 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// filter rules out the chunks and events in which no row can meet a restriction. A test gives false to rule
+// filter rules out the logs, chunks and events in which no row can meet a restriction. A test gives false to rule
 // one out, and is nil if it never would.
 type filter struct {
+	inLog   func(*decoder.Log) bool
 	inChunk func(*decoder.Chunk) bool
 	atEvent func(*reading) bool
+	// needsPlacement tells that inLog takes decoder.Listing.Place.
+	needsPlacement bool
 }
 
 // restriction is a scan.Restriction that can rule out chunks or events. It has either spans or texts.
@@ -30,8 +33,11 @@ type restriction struct {
 type implication []restriction
 
 // implicationOf makes a filter for each restriction. If one of them has none, nothing can be ruled out, and usable is false.
-func implicationOf(implies []scan.Restriction, columns []*Column) (l implication, usable bool) {
-	for _, given := range implies {
+func implicationOf(condition scan.Condition, columns []*Column) (l implication, usable bool) {
+	if condition.GTIDs != nil && columns[condition.Fields[0]] == gtid {
+		return implication{{filter: inGTIDSet(condition.GTIDs), column: gtid}}, true
+	}
+	for _, given := range condition.Implies {
 		r := restriction{column: columns[given.Field]}
 		switch c := r.column; {
 		case given.Null && c.Nullable:
@@ -39,6 +45,9 @@ func implicationOf(implies []scan.Restriction, columns []*Column) (l implication
 		case c.Scope == PerEvent && !c.Type.Textual() && !c.Type.Unsigned:
 			if r.spans = spansOf(given.Ranges); c.span != nil {
 				r.inChunk = func(chunk *decoder.Chunk) bool { return r.spans.meet(c.span(chunk)) }
+			}
+			if r.needsPlacement = c.spanOfLog != nil; r.needsPlacement {
+				r.inLog = func(log *decoder.Log) bool { return r.spans.meet(c.spanOfLog(log)) }
 			}
 			r.atEvent = func(reading *reading) bool {
 				value := c.ofEvent(reading)
@@ -54,7 +63,16 @@ func implicationOf(implies []scan.Restriction, columns []*Column) (l implication
 		}
 		l = append(l, r)
 	}
-	return l, implies != nil
+	return l, condition.Implies != nil
+}
+
+func (l implication) skipsLogs() bool {
+	return !slices.ContainsFunc(l, func(r restriction) bool { return r.inLog == nil })
+}
+
+// allowsLog is for an implication that skipsLogs.
+func (l implication) allowsLog(log *decoder.Log) bool {
+	return slices.ContainsFunc(l, func(r restriction) bool { return r.inLog(log) })
 }
 
 func (l implication) allowsChunk(c *decoder.Chunk) bool {

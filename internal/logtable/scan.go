@@ -42,48 +42,73 @@ type Scan struct {
 
 // Open prepares a scan, and raises the warnings that are known before any row.
 func (t *Table) Open(ctx context.Context, request scan.Request) (scan.Scan, error) {
-	s, err := t.OpenChanges(ctx, request, nil)
-	if err != nil {
+	s := t.newScan(ctx, request)
+	var staged *stagedScan
+	err := s.statement.withListing(ctx, func(listing *decoder.Listing) (err error) {
+		if t.recordsOfListing != nil && !slices.ContainsFunc(s.columns, func(c *Column) bool { return c.needsAllLogs }) {
+			s.records, err = t.recordsOfListing(ctx, s, listing)
+			return err
+		}
+		r, err := s.findReach(ctx, listing)
+		if err != nil {
+			return err
+		}
+		if staged, err = s.stage(ctx, r); staged != nil || err != nil {
+			return err
+		}
+		return s.read(ctx, r, request.Fields)
+	})
+	if err == nil && s.snapshot != nil {
+		err = s.prepare(ctx)
+	}
+	switch {
+	case err != nil:
 		return nil, err
+	case staged != nil:
+		return staged, nil
 	}
 	return s, nil
 }
 
-// OpenChanges is Open for a caller of NewChangeReader. A window, if given, leaves out the transactions that it does not hold.
-func (t *Table) OpenChanges(ctx context.Context, request scan.Request, window *decoder.Window) (*Scan, error) {
-	s, err := t.plan(ctx, request, window)
+// OpenChanges is Open for a caller of NewChangeReader.
+func (t *Table) OpenChanges(ctx context.Context, request scan.Request) (*Scan, error) {
+	s, err := t.plan(ctx, request, request.Fields)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.raiseNotices(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.checkMembers(); err != nil {
-		return nil, err
-	}
-	if t.kind == recordRows {
-		s.records, err = t.records(ctx, s)
-	} else {
-		err = s.dropChunksByStreams(ctx)
-	}
-	return s, err
+	return s, s.prepare(ctx)
 }
 
-// plan does what Open and Outline share. It raises no warning.
-func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.Window) (s *Scan, err error) {
-	s = &Scan{table: t, statement: t.catalog.statementOf(ctx), request: request}
-	if s.snapshot, err = s.statement.Snapshot(ctx); err != nil {
-		return nil, err
+// prepare does what is left of opening a scan that has its snapshot.
+func (s *Scan) prepare(ctx context.Context) (err error) {
+	if err := s.raiseNotices(ctx); err != nil {
+		return err
 	}
-	if window != nil {
-		listing, err := s.snapshot.Listing().Within(ctx, *window)
+	if err := s.checkMembers(); err != nil {
+		return err
+	}
+	if s.table.kind == recordRows {
+		s.records, err = s.table.records(ctx, s)
+		return err
+	}
+	return s.dropChunksByStreams(ctx)
+}
+
+// plan returns a scan with its snapshot, in which some of its fields can be read. It raises no warning.
+func (t *Table) plan(ctx context.Context, request scan.Request, fields []scan.Field) (*Scan, error) {
+	s := t.newScan(ctx, request)
+	return s, s.statement.withListing(ctx, func(listing *decoder.Listing) error {
+		r, err := s.findReach(ctx, listing)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if s.snapshot, err = listing.Read(ctx, decoder.Need{}); err != nil {
-			return nil, err
-		}
-	}
+		return s.read(ctx, r, fields)
+	})
+}
+
+// newScan does what does not depend on the logs.
+func (t *Table) newScan(ctx context.Context, request scan.Request) *Scan {
+	s := &Scan{table: t, statement: t.catalog.statementOf(ctx), request: request}
 	for _, field := range request.Fields {
 		c := t.columns[field.Column]
 		s.columns, s.scope = append(s.columns, c), max(s.scope, c.Scope)
@@ -94,13 +119,7 @@ func (t *Table) plan(ctx context.Context, request scan.Request, window *decoder.
 	}
 	s.needs.Counts = s.needs.Counts || s.readsTallies()
 	s.sortConditions()
-	s.soleTable = s.findSoleTable()
-	for _, c := range s.snapshot.Chunks() {
-		if t.kind.mayBeIn(c) && !slices.ContainsFunc(s.implications, func(l implication) bool { return !l.allowsChunk(c) }) {
-			s.chunks = append(s.chunks, c)
-		}
-	}
-	return s, nil
+	return s
 }
 
 // sortConditions finds the conditions that can rule out chunks or events, and those that can be tested once for each stream.
@@ -110,13 +129,13 @@ func (s *Scan) sortConditions() {
 		readsAny := func(test func(*Column) bool) bool {
 			return slices.ContainsFunc(condition.Fields, func(field int) bool { return test(s.columns[field]) })
 		}
-		l, usable := implicationOf(condition.Implies, s.columns)
+		l, usable := implicationOf(condition, s.columns)
 		if usable {
 			s.implications = append(s.implications, l)
 		}
 		applies := s.table.Streamed() && !readsAny(func(c *Column) bool { return c.Scope != PerStream })
 		switch s.judged = append(s.judged, applies || usable && l.skipsChunks()); {
-		case applies && readsAny(func(c *Column) bool { return c.needsDefinition }):
+		case applies && readsAny(func(c *Column) bool { return c.wants != 0 }):
 			needNames = append(needNames, i)
 		case applies:
 			s.applied = append(s.applied, i)
@@ -230,6 +249,8 @@ func (s *Scan) Span(part, field int) (least, most int64, known bool) {
 func (s *Scan) Describe() string {
 	reads := "rows"
 	switch {
+	case s.snapshot == nil:
+		return "reads the first events of each log"
 	case !s.table.Streamed():
 		return "reads the summaries"
 	case s.readsTallies():
@@ -243,8 +264,11 @@ func (s *Scan) Describe() string {
 // Close does nothing, since only readers hold files and memory.
 func (s *Scan) Close() {}
 
-// Streams lists those of the table's streams that the logs have, in the window or not.
+// Streams lists the table's streams: those of all logs if all were read, and otherwise those in the scan's chunks.
 func (s *Scan) Streams() []*decoder.Stream {
+	if !s.snapshot.HasAllLogs() {
+		return streamsIn(s.snapshot, s.chunks, s.table.loggedName)
+	}
 	return slices.DeleteFunc(s.snapshot.Streams(), func(stream *decoder.Stream) bool { return !s.table.shows(stream) })
 }
 

@@ -1,32 +1,37 @@
 package logtable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // mostWarnings keeps thousands of tables without names from burying a result.
 const mostWarnings = 20
 
-// Statement is what the tables share during one SQL statement: its snapshot of
+// Statement is what the tables share during one SQL statement: its listing of
 // the logs, and its warnings. It is safe for concurrent use.
 type Statement struct {
 	catalog *Catalog
-	// toEnd: the snapshot also has the files that lie past the window.
-	toEnd bool
 
-	pin      sync.Once
-	snapshot *decoder.Snapshot
-	err      error
+	// listed guards listing, which is nil until a table is first used, and err, which is why there is none.
+	listed  sync.Mutex
+	listing *decoder.Listing
+	err     error
+	// searched is the directory of the search that has read the most logs.
+	searched atomic.Pointer[directory]
 
-	mu       sync.Mutex
-	seen     map[string]bool
-	warnings []string
+	mu        sync.Mutex
+	revisions map[schema.Name]revision
+	seen      map[string]bool
+	warnings  []string
 
 	// reporting is held to tell Options.Progress of a scan.
 	reporting sync.Mutex
@@ -36,23 +41,21 @@ type statementKey struct{}
 
 // Begin starts a statement. All tables that are read with the returned context
 // see the logs as they are when the first of them is. A statement that begins in
-// such a context is part of the first: it shares its snapshot and its warnings.
+// such a context is part of the first: it shares its listing and its warnings.
 func (c *Catalog) Begin(ctx context.Context) (context.Context, *Statement) {
 	s := c.statementOf(ctx)
 	return context.WithValue(ctx, statementKey{}, s), s
 }
 
-// BeginToEnd is Begin for a caller that will also read Snapshot.Onward.
-func (c *Catalog) BeginToEnd(ctx context.Context) (context.Context, *Statement) {
-	s := &Statement{catalog: c, toEnd: true}
+// BeginOn starts a statement of its own, which reads on demand from a given listing.
+func (c *Catalog) BeginOn(ctx context.Context, listing *decoder.Listing) (context.Context, *Statement) {
+	s := &Statement{catalog: c, listing: listing}
 	return context.WithValue(ctx, statementKey{}, s), s
 }
 
-// BeginAt is Begin for a statement that sees a given snapshot, such as an increment.
+// BeginAt is BeginOn for a statement that sees a given snapshot, such as an increment.
 func (c *Catalog) BeginAt(ctx context.Context, snapshot *decoder.Snapshot) (context.Context, *Statement) {
-	s := &Statement{catalog: c}
-	s.pin.Do(func() { s.snapshot = snapshot })
-	return context.WithValue(ctx, statementKey{}, s), s
+	return c.BeginOn(ctx, snapshot.Listing())
 }
 
 func (c *Catalog) statementOf(ctx context.Context) *Statement {
@@ -62,12 +65,67 @@ func (c *Catalog) statementOf(ctx context.Context) *Statement {
 	return &Statement{catalog: c}
 }
 
-// Snapshot is the logs as the statement sees them.
-func (s *Statement) Snapshot(ctx context.Context) (*decoder.Snapshot, error) {
-	s.pin.Do(func() {
-		s.snapshot, s.err = s.catalog.logs.Snapshot(ctx, s.catalog.options.Progress)
+// withListing calls use with the statement's listing. The first use makes that, and makes another if a log
+// is purged before it has been read. So use must not call withListing itself.
+func (s *Statement) withListing(ctx context.Context, use func(*decoder.Listing) error) error {
+	s.listed.Lock()
+	if listing := s.listing; listing != nil {
+		s.listed.Unlock()
+		return fault.OfRead(use(listing))
+	}
+	defer s.listed.Unlock()
+	if s.err != nil {
+		return s.err
+	}
+	var err error
+	s.listing, err = decoder.Relisting(func() (*decoder.Listing, error) {
+		listing, err := s.catalog.logs.List(ctx, s.catalog.options.Progress)
+		if err != nil {
+			return nil, err
+		}
+		return listing, use(listing)
 	})
-	return s.snapshot, fault.OfRead(s.err)
+	if err = fault.OfRead(err); s.listing == nil {
+		s.err = err
+	}
+	return err
+}
+
+// Snapshot is all the logs, as the statement sees them.
+func (s *Statement) Snapshot(ctx context.Context) (snapshot *decoder.Snapshot, _ error) {
+	err := s.withListing(ctx, func(listing *decoder.Listing) (err error) {
+		snapshot, err = listing.Read(ctx, decoder.Need{Logs: listing.All()})
+		return err
+	})
+	return snapshot, err
+}
+
+// SnapshotToUndo has the logs from the start of the window to their end, for Snapshot.Onward. The tables
+// that change in the window are known in full there, and so are the foreign keys and triggers of all others.
+func (s *Statement) SnapshotToUndo(ctx context.Context) (snapshot *decoder.Snapshot, _ error) {
+	err := s.withListing(ctx, func(listing *decoder.Listing) error {
+		logs, err := listing.Reached(ctx)
+		if err != nil {
+			return err
+		}
+		if len(logs) > 0 {
+			logs = listing.All()[slices.Index(listing.All(), logs[0]):]
+		}
+		const reason = "undo looks for later changes to the same rows in all logs from the window on; a later --from would spare some"
+		snapshot, err = listing.Read(ctx, decoder.Need{Logs: logs, Reason: reason, Lacks: lacksToUndo})
+		return err
+	})
+	return snapshot, err
+}
+
+func lacksToUndo(snapshot *decoder.Snapshot) *decoder.Shortfall {
+	const want = decoder.WantColumns | decoder.WantKey | decoder.WantDeclarations | decoder.WantProof
+	for _, stream := range streamsIn(snapshot, snapshot.Chunks(), schema.Name{}) {
+		if short := cmp.Or(stream.File.LacksTables("undo must know of all foreign keys and triggers"), stream.Lacks(want)); short != nil {
+			return short
+		}
+	}
+	return nil
 }
 
 // Warn adds a warning, unless the statement has it. With Options.Strict it

@@ -27,7 +27,7 @@ var (
 )
 
 var partitionStatsTable = Table{
-	name: "partition_stats", kind: recordRows, records: partitionStats,
+	name: "partition_stats", kind: recordRows, records: partitionStats, listsQuietTables: true, wants: decoder.WantPartitions,
 	comment: "One row for each partition, by name, else by epoch and id; a table with no logged partitions has one row",
 	columns: []*Column{
 		recordSchema, recordTable, recordPartitionName, recordSubpartitionName,
@@ -49,7 +49,7 @@ var partitionStatsTable = Table{
 
 var partitionMovesTable = Table{
 	name: "partition_moves", comment: "One row for each source and target between which updates moved rows",
-	kind: recordRows, records: partitionMoves, onlyUpdates: true,
+	kind: recordRows, records: partitionMoves, onlyUpdates: true, wants: decoder.WantPartitions,
 	columns: []*Column{
 		recordSchema, recordTable, recordEpoch("Epoch of the last such move"),
 		recordID("source_partition", "Id of the source in that epoch", movedFrom),
@@ -67,15 +67,17 @@ var tableStatsTable = Table{
 		recordSchema, recordTable, insertCount, updateCount, deleteCount, byteCount,
 		recordCount("transactions", "Transactions that changed it", func(r *record) int64 { return r.total.Transactions }),
 		Column{
-			Name: "has_primary_key", Type: sqltype.Boolean, Nullable: true, Comment: "At its last change; NULL where unknown",
+			Name: "has_primary_key", Type: sqltype.Boolean, Nullable: true, wants: decoder.WantKey, Comment: "At its last change; NULL where unknown",
 		}.perRecord(func(_ *reading, r *record) sqltype.Value {
 			if answer := r.last.Definition().HasPrimaryKey; answer != schema.Unknown {
 				return sqltype.BoolValue(answer == schema.Yes)
 			}
 			return sqltype.NullValue
 		}),
-		recordText("names_from", "Where the column names of its last change come from; NULL where they are unknown",
-			func(r *record) string { return r.last.Definition().NamesFrom }),
+		Column{
+			Name: "names_from", Type: sqltype.Text, Nullable: true, wants: decoder.WantColumns, needsEarlierLogs: true,
+			Comment: "Where the column names of its last change come from; NULL where they are unknown",
+		}.perRecord(func(_ *reading, r *record) sqltype.Value { return nullIfEmpty(r.last.Definition().NamesFrom) }),
 	},
 }
 

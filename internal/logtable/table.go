@@ -2,11 +2,14 @@
 //
 // A Table is a list of Columns over one kind of rows. A column says how often its value can change: for
 // each stream, each event or each row. It is computed no more often than that. A Scan leaves out the
-// chunks that cannot meet its conditions, and has a part for each of the others.
+// logs and chunks that cannot meet its conditions, and has a part for each of the others.
 package logtable
 
 import (
+	"context"
+
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
@@ -42,7 +45,7 @@ func (k rowKind) mayBeIn(c *decoder.Chunk) bool {
 }
 
 // Table is a read-only view of the logs. It holds no data: each statement reads
-// its own snapshot.
+// its own listing.
 type Table struct {
 	catalog                 *Catalog
 	database, name, comment string
@@ -50,10 +53,20 @@ type Table struct {
 	columns                 []*Column
 	// described is columns as the executor sees them.
 	described []scan.Column
-	// records makes the rows of a table of recordRows.
-	records recordsFunc
+	// records makes the rows of a table of recordRows. recordsOfListing, if set, does so for columns that do not need all logs.
+	records          recordsFunc
+	recordsOfListing func(ctx context.Context, s *Scan, listing *decoder.Listing) ([]record, error)
 	// loggedName is the name, in the logs, of the table that a typed table shows. It is empty in the others.
 	loggedName schema.Name
+	// definitions are those that a typed table's columns come from. guessed tells that Confirm may find more.
+	definitions []*row.Table
+	guessed     bool
+	// window, if set, leaves out the transactions that it does not hold.
+	window *decoder.Window
+	// wants is what the rows take from the definitions, whichever columns are read.
+	wants decoder.Want
+	// listsQuietTables is set where a table without changes has rows too.
+	listsQuietTables bool
 	// ignoresNotices is set where the rows do not depend on changes, so that missing ones need no warning.
 	// onlyUpdates is set where they depend on updates alone.
 	ignoresNotices, onlyUpdates bool

@@ -46,11 +46,12 @@ var transactionsTable = Table{
 		Column{
 			Name: "compressed", Type: sqltype.Boolean, Comment: "1 if it is logged as one compressed payload",
 		}.perEvent(func(r *reading) sqltype.Value { return sqltype.BoolValue(r.cursor.Transaction().Compressed) }),
+		transactionNumber("server_id", "Id of the server where it began", func(t *decoder.Transaction) int64 { return int64(t.ServerID) }),
 	},
 }
 
 var startFile = Column{
-	Name: "file", Type: sqltype.Text, Comment: "Log in which the transaction starts", filterFor: amongFiles,
+	Name: "file", Type: sqltype.Text, Comment: "Log in which the transaction starts", isFile: true, filterFor: amongFiles,
 	serial: func(c *decoder.Cursor) int64 { return int64(c.Transaction().Earlier) },
 }.perEvent(func(r *reading) sqltype.Value { return sqltype.TextValue(r.cursor.TransactionID().File) })
 

@@ -17,25 +17,22 @@ import (
 type sourceColumn struct {
 	name string
 	typ  sqltype.Type
+	// hasFloat tells that it is a FLOAT or a DOUBLE in some of them. No table map gives the decimals of those.
+	hasFloat bool
 }
 
 // uniteColumns joins the definitions' columns by name, in the order in which
 // they first appear, with types that hold all their values.
-func uniteColumns(streams []*decoder.Stream) (columns []sourceColumn) {
-	at, seen := map[string]int{}, map[*row.Table]bool{}
-	for _, stream := range streams {
-		table := stream.Definition().Table
-		if seen[table] {
-			continue
-		}
-		seen[table] = true
+func uniteColumns(definitions []*row.Table) (columns []sourceColumn) {
+	at := map[string]int{}
+	for _, table := range definitions {
 		for i := range table.Columns {
 			c := &table.Columns[i]
 			key, typ := strings.ToLower(c.Name), sqltype.Of(c)
 			if n, found := at[key]; found {
-				columns[n] = sourceColumn{c.Name, sqltype.Widen(columns[n].typ, typ)}
+				columns[n] = sourceColumn{c.Name, sqltype.Widen(columns[n].typ, typ), columns[n].hasFloat || isFloat(*c)}
 			} else {
-				at[key], columns = len(columns), append(columns, sourceColumn{c.Name, typ})
+				at[key], columns = len(columns), append(columns, sourceColumn{c.Name, typ, isFloat(*c)})
 			}
 		}
 	}
@@ -43,13 +40,13 @@ func uniteColumns(streams []*decoder.Stream) (columns []sourceColumn) {
 }
 
 // typedTable shows one logged table's changes with a column for each of its own.
-func typedTable(name schema.Name, streams []*decoder.Stream) Table {
+func typedTable(name schema.Name, definitions []*row.Table) Table {
 	t := Table{
-		name: name.Table, loggedName: name, kind: changeRows,
+		name: name.Table, loggedName: name, kind: changeRows, definitions: definitions, wants: decoder.WantColumns,
 		comment: "The changes of this table, with its columns before (old_) and after (new_)",
 		columns: slices.Clone(changeColumns),
 	}
-	for _, source := range uniteColumns(streams) {
+	for _, source := range uniteColumns(definitions) {
 		t.columns = append(t.columns,
 			typedColumn("old_", "before an update or delete", row.Before, source),
 			typedColumn("new_", "after an insert or update", row.After, source))
@@ -57,11 +54,18 @@ func typedTable(name schema.Name, streams []*decoder.Stream) Table {
 	return t
 }
 
+// Keyed returns a typed table that shows only the transactions of a window, for a reader of their primary keys.
+func (t *Table) Keyed(window decoder.Window) *Table {
+	keyed := new(*t)
+	keyed.window, keyed.wants = &window, t.wants|decoder.WantKey
+	return keyed
+}
+
 // SourceColumns are a typed table's old_ and new_ columns, in pairs. They are its last.
 func (t *Table) SourceColumns() []scan.Column { return t.described[len(changeColumns):] }
 
-// watchingGuesses is the table for one statement, which is warned if its answer depends on a guessed collation.
-func (t *Table) watchingGuesses(s *Statement) *Table {
+// watchingCollations is the table for one statement, which is warned if its answer depends on a guessed collation.
+func (t *Table) watchingCollations(s *Statement) *Table {
 	watched := t
 	for i, c := range t.described {
 		if !c.Type.Collation().Guessed() {
@@ -77,8 +81,12 @@ func (t *Table) watchingGuesses(s *Statement) *Table {
 }
 
 func typedColumn(prefix, when string, side row.Side, source sourceColumn) *Column {
+	wants := decoder.WantColumns
+	if source.hasFloat {
+		wants |= decoder.WantDeclarations
+	}
 	return Column{
-		Name: prefix + source.name, Type: source.typ, Nullable: true, needsDefinition: true, hasMembers: source.typ.Kind == sqltype.KindJSON,
+		Name: prefix + source.name, Type: source.typ, Nullable: true, wants: wants, hasMembers: source.typ.Kind == sqltype.KindJSON,
 		Comment: source.name + " " + when + "; NULL also where it is not logged",
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		cells := r.newCellSource(side, source.bind)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
@@ -50,8 +51,20 @@ type Request struct {
 	// Counted is set only where Outline.Countable is. A row then stands for many that agree in all
 	// the fields, and a column after the last field has their number.
 	Counted bool
+	// Stop, if set, tells that the query may well need only a few of the rows.
+	Stop *Stop
 	// Zone is the session's, in which JSON shows TIMESTAMPs.
 	Zone *time.Location
+}
+
+// Stop says which rows a query with a LIMIT needs first. The table must still give all that are asked for,
+// but should do no work for parts that are never read. Its Outline need have only Orders and Repeatable.
+type Stop struct {
+	// Sorted tells that they are those with the least values of Field. Otherwise they are the table's first.
+	Sorted bool
+	Field  int
+	// Backwards means the greatest values, or the last rows.
+	Backwards bool
 }
 
 // Condition is a test of some fields, which gives the same answer whenever it is made.
@@ -62,6 +75,8 @@ type Condition struct {
 	Holds func(values []sqltype.Value) (bool, error)
 	// Implies, unless it is nil, lists restrictions of which at least one is met wherever the condition holds.
 	Implies []Restriction
+	// GTIDs is set where the condition is GTID_SUBSET of its one field and this set.
+	GTIDs event.GTIDSet
 }
 
 // Restriction confines a field to some values.
@@ -105,6 +120,7 @@ type Scan interface {
 	// Applies tells whether every row meets one of the request's conditions, so that it need not be tested.
 	Applies(condition int) bool
 	// Span bounds the words of a field's values in a part. It is false if they are not known, or may be NULL.
+	// The bounds may narrow as other parts are read.
 	Span(part, field int) (least, most int64, known bool)
 	// Describe says, for EXPLAIN, how much will be read and how. It may be empty.
 	Describe() string

@@ -94,9 +94,7 @@ func (e *explainer) title(node plan.Node) string {
 }
 
 func (e *explainer) scanTitle(n *plan.Scan) string {
-	known := *n
-	known.Conditions = slices.DeleteFunc(slices.Clone(n.Conditions), (*expr.Expr).HasSubquery)
-	opened, err := n.Table.Open(e.env.Context, known.Request(e.env))
+	opened, err := n.Table.Open(e.env.Context, n.WithoutSubqueries().Request(e.env))
 	if err != nil {
 		e.err = err
 		return ""

@@ -79,15 +79,20 @@ func promisingFirst(s *stream, first expr.SortKey) (parts []int, newBestKey func
 	if s.span == nil {
 		return nil, nil
 	}
+	bestIn := func(part int) (best int64, known bool) {
+		if first.Expr.Op != expr.OpColumn {
+			return 0, false
+		}
+		least, most, known := s.span(part, first.Expr.Column)
+		if first.Descending {
+			return most, known
+		}
+		return least, known
+	}
 	best, known := make([]int64, s.parts), make([]bool, s.parts)
 	for part := range s.parts {
-		var most int64
-		if first.Expr.Op == expr.OpColumn {
-			best[part], most, known[part] = s.span(part, first.Expr.Column)
-		}
-		if parts = append(parts, part); first.Descending {
-			best[part] = most
-		}
+		best[part], known[part] = bestIn(part)
+		parts = append(parts, part)
 	}
 	if !slices.Contains(known, false) {
 		slices.SortStableFunc(parts, func(a, b int) int { return cmp.Compare(best[a], best[b]) })
@@ -99,10 +104,11 @@ func promisingFirst(s *stream, first expr.SortKey) (parts []int, newBestKey func
 		encoder := vector.NewKeyEncoder([]vector.KeyColumn{{Type: first.Expr.Type, Descending: first.Descending}})
 		var word vector.Vector
 		return func(part int) (*vector.Vector, error) {
-			if !known[part] {
+			best, known := bestIn(part) // It may be closer by now.
+			if !known {
 				return nil, nil
 			}
-			return encoder.Encode([]*vector.Vector{wordVector(&word, best[part:part+1])}, 1, vector.All(1))
+			return encoder.Encode([]*vector.Vector{wordVector(&word, []int64{best})}, 1, vector.All(1))
 		}
 	}
 }
@@ -125,6 +131,7 @@ func (s *sorter) read(input *stream, parts []int, newBestKey func() func(part in
 	if s.wanted == 0 {
 		copied = append(copied, s.payload...)
 	}
+	var bar sharedBar
 	return s.drain(input, parts, func() sink {
 		w := &runMaker{sortBuffer: s.newBuffer()}
 		for _, k := range s.keys {
@@ -138,11 +145,28 @@ func (s *sorter) read(input *stream, parts []int, newBestKey func() func(part in
 			bestKey := newBestKey()
 			to.skips = func(part int) (bool, error) {
 				best, err := bestKey(part)
-				return best != nil && w.last.Len() > 0 && vector.CompareKeys(best, 0, w.last.Columns[0], 0) > 0, err
+				return best != nil && bar.rulesOut(best, &w.last), err
 			}
 		}
 		return to
 	})
+}
+
+// sharedBar is the least first key that any worker has shown to be as late as a wanted row can have.
+type sharedBar struct {
+	mu  sync.Mutex
+	key vector.Buffer
+}
+
+// rulesOut takes in a worker's runMaker.last, and tells whether a first key is too late.
+func (b *sharedBar) rulesOut(key *vector.Vector, last *vector.Buffer) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last.Len() > 0 && (b.key.Len() == 0 || vector.CompareKeys(last.Columns[0], 0, b.key.Columns[0], 0) < 0) {
+		b.key.Reset()
+		b.key.Append(last.Columns[:1], vector.All(1))
+	}
+	return b.key.Len() > 0 && vector.CompareKeys(key, 0, b.key.Columns[0], 0) > 0
 }
 
 // sortBuffer is one worker's rows to sort, with the columns of a run.

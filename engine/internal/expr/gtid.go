@@ -37,3 +37,15 @@ func (s callSite) ofGTIDDifference(t sqltype.Type, result func(event.GTIDSet) sq
 		}
 	})
 }
+
+// SubsetOfGTIDs gives the set of a condition that is GTID_SUBSET of a column and a constant, and otherwise nil.
+func (e *Expr) SubsetOfGTIDs() event.GTIDSet {
+	if e.isCall("is_true") {
+		e = e.Args[0]
+	}
+	if !e.isCall("gtid_subset") || e.Args[0].Op != OpColumn || e.Args[1].Op != OpConstant || e.Args[1].Value.IsNull() || !e.Args[1].Type.IsString() {
+		return nil
+	}
+	set, _ := event.ParseGTIDText(e.Args[1].Value.Text) // The function itself reports a malformed one.
+	return set
+}

@@ -24,7 +24,7 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := statement.Snapshot(ctx)
+	snapshot, err := statement.SnapshotToUndo(ctx)
 	if err != nil {
 		return nil, err
 	}

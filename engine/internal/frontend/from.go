@@ -150,7 +150,11 @@ func (r *resolver) tableFunction(s *scope, call *ast.TableFuncExpr) relation {
 
 // inPartitions returns the condition that a PARTITION (…) clause stands for.
 func (r *resolver) inPartitions(table *Table, source relation, listed ast.Partitions) *expr.Expr {
-	partitions, subpartitions, err := table.Partitions()
+	var wanted []string
+	for _, name := range listed {
+		wanted = append(wanted, name.String())
+	}
+	partitions, subpartitions, err := table.Partitions(wanted)
 	check(err)
 	var tests []*expr.Expr
 	for _, name := range listed {

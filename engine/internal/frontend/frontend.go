@@ -72,9 +72,9 @@ type Table struct {
 	Rows scan.Table
 	// View is the CREATE VIEW statement of a view, and nil for a table.
 	View *Statement
-	// Partitions lists every name that the table's partitions have had. It is nil unless the table is a typed table of
-	// the logs.
-	Partitions func() (partitions, subpartitions []string, _ error)
+	// Partitions lists names that the table's partitions have had, and among them all of those wanted that they
+	// have had. It is nil unless the table is a typed table of the logs.
+	Partitions func(wanted []string) (partitions, subpartitions []string, _ error)
 }
 
 // Result is a lowered query.

@@ -75,7 +75,7 @@ func Function(catalog *tables.Catalog) func(env *expr.Env, args []*expr.Expr) (s
 		ctx, statement := catalog.Begin(env.Context)
 		typed, err := logtable.Typed(ctx, statement, env.Database, texts[0])
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, named(err)
 		}
 		return newTable(typed, texts[1], texts[2], env.Zone)
 	}
@@ -84,16 +84,15 @@ func Function(catalog *tables.Catalog) func(env *expr.Env, args []*expr.Expr) (s
 // table is the result of one call. Its first column is type, and the others are the typed table's SourceColumns.
 type table struct {
 	typed   *logtable.Table
-	window  decoder.Window
 	columns []scan.Column
 }
 
 func newTable(typed *logtable.Table, from, to string, zone *time.Location) (scan.Table, error) {
 	window, err := decoder.ParseWindow(from, to, zone)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, named(err)
 	}
-	t := &table{typed, window, []scan.Column{{Name: "type", Type: sqltype.Word, Comment: "INSERT, UPDATE or DELETE: the net effect"}}}
+	t := &table{typed.Keyed(window), []scan.Column{{Name: "type", Type: sqltype.Word, Comment: "INSERT, UPDATE or DELETE: the net effect"}}}
 	for _, c := range typed.SourceColumns() {
 		t.columns = append(t.columns, scan.Column{Name: c.Name, Type: c.Type, Nullable: true})
 	}
@@ -107,20 +106,37 @@ func (t *table) Columns() []scan.Column { return t.columns }
 // whole first pass.
 func (t *table) Outline(ctx context.Context, request scan.Request) (scan.Outline, error) {
 	changes, err := t.typed.Outline(ctx, scan.Request{Zone: request.Zone})
-	return scan.Outline{Rows: changes.Rows}, err
+	return scan.Outline{Rows: changes.Rows}, named(err)
+}
+
+// Confirm is that of scan.Guessed.
+func (t *table) Confirm(ctx context.Context, request scan.Request) error {
+	return named(t.typed.Confirm(ctx, t.allSources(request.Zone)))
+}
+
+// allSources asks the typed table for its SourceColumns.
+func (t *table) allSources(zone *time.Location) scan.Request {
+	all, end := scan.Request{Zone: zone}, len(t.typed.Columns())
+	for column := end - len(t.typed.SourceColumns()); column < end; column++ {
+		all.Fields = append(all.Fields, scan.Field{Column: column})
+	}
+	return all
+}
+
+// named adds the function's name to an error, and leaves nil as it is.
+func named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 func (t *table) Open(ctx context.Context, request scan.Request) (scan.Scan, error) {
-	sources := t.typed.SourceColumns()
-	all := scan.Request{Zone: request.Zone}
-	for i := range sources {
-		all.Fields = append(all.Fields, scan.Field{Column: len(t.typed.Columns()) - len(sources) + i})
-	}
-	changes, err := t.typed.OpenChanges(ctx, all, &t.window)
+	changes, err := t.typed.OpenChanges(ctx, t.allSources(request.Zone))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, named(err)
 	}
-	s := &netScan{tableLogs: &tableLogs{changes, sources, request.Zone}, conditions: request.Conditions, store: spill.NewStore(ctx)}
+	s := &netScan{tableLogs: &tableLogs{changes, t.typed.SourceColumns(), request.Zone}, conditions: request.Conditions, store: spill.NewStore(ctx)}
 	for _, f := range request.Fields {
 		s.fields = append(s.fields, field(f.Column-1))
 	}

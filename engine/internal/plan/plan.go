@@ -47,6 +47,9 @@ type Scan struct {
 	Count *expr.Column
 	// Backwards gives the last row first.
 	Backwards bool
+	// MayStop tells that a LIMIT may need only its first rows or, if SortedBy is set, the first in that order.
+	MayStop  bool
+	SortedBy *expr.SortKey
 	// Remote is the table's scan.Outline.Remote.
 	Remote bool
 }

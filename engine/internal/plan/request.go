@@ -22,9 +22,22 @@ func (n *Scan) Request(env *expr.Env) scan.Request {
 		for _, restriction := range env.Implied(condition) {
 			c.Implies = append(c.Implies, n.Restriction(restriction))
 		}
+		c.GTIDs = condition.SubsetOfGTIDs()
 		request.Conditions = append(request.Conditions, c)
 	}
+	if key := n.SortedBy; key != nil {
+		request.Stop = &scan.Stop{Sorted: true, Field: slices.Index(n.Output, key.Expr.Column), Backwards: key.Descending}
+	} else if n.MayStop {
+		request.Stop = &scan.Stop{Backwards: n.Backwards}
+	}
 	return request
+}
+
+// WithoutSubqueries returns a copy of the scan with only the conditions that are known before the query runs.
+func (n *Scan) WithoutSubqueries() *Scan {
+	known := new(*n)
+	known.Conditions = slices.DeleteFunc(slices.Clone(n.Conditions), (*expr.Expr).HasSubquery)
+	return known
 }
 
 // Restriction puts a restriction of one of the scan's columns in the table's terms.

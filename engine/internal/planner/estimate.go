@@ -83,8 +83,7 @@ func (p *planner) count(node plan.Node) estimate {
 // outline asks a scan's table what it knows before reading. It also returns the conditions that it
 // passed to the table, which are those without a subquery.
 func (p *planner) outline(n *plan.Scan) (scan.Outline, []*expr.Expr) {
-	known := *n
-	known.Conditions = slices.DeleteFunc(slices.Clone(n.Conditions), (*expr.Expr).HasSubquery)
+	known := n.WithoutSubqueries()
 	outline, found := p.outlines[n]
 	if !found && p.err == nil {
 		var err error

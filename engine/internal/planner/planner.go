@@ -19,6 +19,7 @@ import (
 )
 
 // Plan returns a plan that gives the same columns as the query. It is good for one run only.
+// After scan.ErrOtherColumns, the query must be lowered again.
 func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
 	p := &planner{env: env, estimates: map[plan.Node]estimate{}, outlines: map[*plan.Scan]scan.Outline{}, adopted: map[*plan.Spool]*plan.Spool{}}
 	node := p.lower(query)
@@ -36,6 +37,13 @@ func Plan(env *expr.Env, query plan.Node) (plan.Node, error) {
 	}
 	node = p.pruneAll(node, query.Columns())
 	return node, p.err
+}
+
+// confirm has a table check any guess at its columns, now that the scan's fields and conditions are settled.
+func (p *planner) confirm(n *plan.Scan) {
+	if table, ok := n.Table.(scan.Guessed); ok && p.err == nil {
+		p.fail(table.Confirm(p.env.Context, n.WithoutSubqueries().Request(p.env)))
+	}
 }
 
 type planner struct {

@@ -58,7 +58,9 @@ func (p pruner) prune(node plan.Node, needed plan.Set) plan.Node {
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
-		return p.scan(n, needed)
+		pruned := p.scan(n, needed)
+		p.confirm(pruned)
+		return pruned
 	case *plan.Shared:
 		if p.shared[n.Spool] == nil {
 			p.shared[n.Spool] = plan.Set{}
@@ -110,7 +112,7 @@ func withReads(needed plan.Set, node plan.Node) plan.Set {
 	return more
 }
 
-func (p pruner) scan(n *plan.Scan, needed plan.Set) plan.Node {
+func (p pruner) scan(n *plan.Scan, needed plan.Set) *plan.Scan {
 	narrow, read := *n, withReads(needed, n)
 	narrow.Output, narrow.Fields = nil, nil
 	for i, c := range n.Output {

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
@@ -53,22 +54,39 @@ func (p *planner) sorted(n *plan.Sort) plan.Node {
 
 // inTableOrder returns a node whose rows come in the order of some columns without a sort, or nil if there is none.
 func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards bool) plan.Node {
-	switch n := node.(type) {
-	case *plan.Scan:
+	return withScan(node, columns, func(n *plan.Scan, columns []*expr.Column) bool {
 		var places []int
 		for _, c := range columns {
 			field := n.Fields[slices.Index(n.Output, c)]
 			if places = append(places, field.Column); field.Path != nil {
-				return nil
+				return false
 			}
 		}
-		outline, _ := p.outline(n)
-		if !slices.ContainsFunc(outline.Orders, func(order []int) bool { return slices.Equal(order[:min(len(order), len(places))], places) }) {
-			return nil
+		isWanted := func(order []int) bool { return slices.Equal(order[:min(len(order), len(places))], places) }
+		// The outline of a scan that may stop costs nothing. The full one may read summaries, and so is asked only
+		// if it could do better: it may know that a first column, such as the file, has only one value.
+		brief := new(*n)
+		brief.MayStop = true
+		outline, _ := p.outline(brief)
+		couldDoBetter := outline.Orders == nil || slices.Contains(slices.Concat(outline.Orders...), places[0])
+		if couldDoBetter && !slices.ContainsFunc(outline.Orders, isWanted) {
+			outline, _ = p.outline(new(*n))
 		}
-		scan := *n
-		scan.Backwards = backwards
-		return &scan
+		n.Backwards = backwards
+		return slices.ContainsFunc(outline.Orders, isWanted)
+	})
+}
+
+// withScan returns a copy of a node that is a scan under filters and projections, with that scan changed. change
+// gets the scan's columns for some of the node's. The result is nil if there is no such scan, if one of the
+// columns is computed, or if change gives false.
+func withScan(node plan.Node, columns []*expr.Column, change func(*plan.Scan, []*expr.Column) bool) plan.Node {
+	switch n := node.(type) {
+	case *plan.Scan:
+		if scan := new(*n); change(scan, columns) {
+			return scan
+		}
+		return nil
 	case *plan.Project:
 		sources, items := slices.Clone(columns), substitutionOf(n.Items)
 		for i, c := range columns {
@@ -81,11 +99,28 @@ func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards
 	default:
 		return nil
 	}
-	input := p.inTableOrder(plan.Inputs(node)[0], columns, backwards)
+	input := withScan(plan.Inputs(node)[0], columns, change)
 	if input == nil {
 		return nil
 	}
 	return plan.MapInputs(node, func(plan.Node) plan.Node { return input })
+}
+
+// mayStop tells the scan under a node that only its first rows may be needed: by a sort key, if there is one.
+func mayStop(node plan.Node, key *expr.SortKey) plan.Node {
+	var columns []*expr.Column
+	if key != nil {
+		if key.Expr.Op != expr.OpColumn {
+			return node
+		}
+		columns = append(columns, key.Expr.Column)
+	}
+	return cmp.Or(withScan(node, columns, func(n *plan.Scan, columns []*expr.Column) bool {
+		if n.MayStop = true; key != nil {
+			n.SortedBy = &expr.SortKey{Expr: columns[0].Read(), Descending: key.Descending}
+		}
+		return true
+	}), node)
 }
 
 // withRowLimit returns a node that has the same first rows, up to that number. Any later rows may be wrong or missing.
@@ -93,9 +128,11 @@ func (p *planner) withRowLimit(node plan.Node, rows int64) plan.Node {
 	switch n := node.(type) {
 	case *plan.Project, *plan.Union:
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.withRowLimit(input, rows) })
+	case *plan.Scan, *plan.Filter:
+		return mayStop(n, nil)
 	case *plan.Sort:
 		sort := *n
-		sort.Wanted = rows
+		sort.Wanted, sort.Input = rows, mayStop(n.Input, &n.Keys[0])
 		return &sort
 	case *plan.Group:
 		if group := *n; len(n.Aggregates) == 0 && len(n.Order) == 0 {

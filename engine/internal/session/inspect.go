@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
@@ -24,7 +23,7 @@ func (h *Host) Inspect(ctx context.Context, text string, look func(*expr.Env, pl
 		if !ok {
 			return result{}, look(st.env, nil)
 		}
-		lowered, err := st.lower(p, query, math.MaxInt64)
+		lowered, err := st.lowerToInspect(p, query)
 		if err != nil {
 			return result{}, err
 		}

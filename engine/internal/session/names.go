@@ -22,7 +22,7 @@ type partitionedTable interface {
 	// Typed tells whether it shows one logged table.
 	Typed() bool
 	// PartitionNames lists the names that the logged table's partitions and subpartitions have had.
-	PartitionNames(context.Context) (partitions, subpartitions []string, _ error)
+	PartitionNames(ctx context.Context, wanted []string) (partitions, subpartitions []string, _ error)
 }
 
 // database finds one without the analyzer, which a query over the logs never needs.
@@ -59,7 +59,7 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 	}
 	found.Rows, err = bridge.FromTable(ctx, table)
 	if logged, ok := found.Rows.(partitionedTable); ok && logged.Typed() {
-		found.Partitions = func() ([]string, []string, error) { return logged.PartitionNames(ctx) }
+		found.Partitions = func(wanted []string) ([]string, []string, error) { return logged.PartitionNames(ctx, wanted) }
 	}
 	return found, err
 }
@@ -105,7 +105,14 @@ func (n names) Function(name string, _ []*expr.Expr) (*expr.Expr, error) {
 	return nil, nil
 }
 
+// forAdvice keeps a misspelt name from costing a read of all the logs.
+func (n names) forAdvice() (done func()) {
+	n.st.guesses.ForAdvice.Store(true)
+	return func() { n.st.guesses.ForAdvice.Store(false) }
+}
+
 func (n names) Databases() (all []string) {
+	defer n.forAdvice()()
 	for _, db := range n.st.session.host.config.Catalog.AllDatabases(n.st.ctx) {
 		all = append(all, db.Name())
 	}
@@ -113,6 +120,7 @@ func (n names) Databases() (all []string) {
 }
 
 func (n names) Tables(databaseName string) []string {
+	defer n.forAdvice()()
 	db, err := n.st.database(databaseName)
 	if err != nil {
 		return nil

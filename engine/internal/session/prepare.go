@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -36,7 +35,7 @@ func (st *statement) describe(text string) (parameters int, columns []*expr.Colu
 	}
 	if query, ok := p.Query(); ok {
 		st.compiler.Arguments = nil
-		lowered, err := st.lower(p, query, math.MaxInt64)
+		lowered, err := st.lowerToInspect(p, query)
 		if err != nil {
 			return 0, nil, err
 		}

@@ -42,6 +42,7 @@ func (st *statement) plan(lowered *frontend.Result) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
+	st.guesses.Allowed.Store(false) // No guess could be confirmed any more.
 	return &query{st: st, plan: planned, columns: columnsOf(lowered), assigns: lowered.Assigns}, nil
 }
 

@@ -15,13 +15,14 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
 // statement is one statement, from its text to the end of its rows.
 type statement struct {
 	session *Session
 	text    string
-	// running ends when the statement does. ctx is running with the session and the snapshot of the logs.
+	// running ends when the statement does. ctx is running with the session and the listing of the logs.
 	running context.Context
 	ctx     *sql.Context
 	cancel  context.CancelCauseFunc
@@ -35,6 +36,7 @@ type statement struct {
 	// stopWorkers ends the context of env, and does not make the statement fail.
 	stopWorkers context.CancelFunc
 	compiler    *frontend.Compiler
+	guesses     scan.Guesses
 
 	// done tells the host that the statement is over.
 	done        func()
@@ -71,7 +73,7 @@ func (s *Session) begin(ctx context.Context, text string) (_ *statement, err err
 		return nil, err
 	}
 	st.running, st.cancel = context.WithCancelCause(ctx)
-	ctx, st.logWarnings = s.host.config.Begin(st.running)
+	ctx, st.logWarnings = s.host.config.Begin(scan.WithGuesses(st.running, &st.guesses))
 	st.ctx = sql.NewContext(ctx, sql.WithSession(s.state), sql.WithQuery(text), sql.WithProcessList(processList{viewer: s}))
 	ctx, st.stopWorkers = context.WithCancel(ctx)
 	st.env = expr.NewEnv(ctx)
@@ -149,11 +151,11 @@ func (st *statement) dispatch(p *frontend.Statement, args []*expr.Expr) (result,
 	st.limitTime(p)
 	switch n := p.Tree.(type) {
 	case ast.SelectStatement:
-		return st.selectRows(p, n)
+		return st.guessingColumns(func() (result, error) { return st.selectRows(p, n) })
 	case *ast.Set:
 		return result{}, st.set(p, n)
 	case *ast.Explain:
-		return st.explain(p, n)
+		return st.guessingColumns(func() (result, error) { return st.explain(p, n) })
 	case *ast.Prepare:
 		return result{}, st.prepareNamed(n)
 	case *ast.Execute:
@@ -161,7 +163,7 @@ func (st *statement) dispatch(p *frontend.Statement, args []*expr.Expr) (result,
 	case *ast.Deallocate:
 		return result{}, st.deallocateNamed(n.Name)
 	case *ast.DDL:
-		return st.define(p, n)
+		return st.guessingColumns(func() (result, error) { return st.define(p, n) })
 	case *ast.ShowGrants:
 		return st.showGrants()
 	case *ast.ShowPrivileges:

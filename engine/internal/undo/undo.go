@@ -99,7 +99,7 @@ func Write(ctx context.Context, logs feed.Logs, out io.Writer, options Options) 
 	}
 	defer j.close()
 	logs.Threads = min(logs.Threads, mostWorkers)
-	ctx, j.statement = logs.Catalog.BeginToEnd(ctx)
+	ctx, j.statement = logs.Catalog.Begin(ctx)
 	err := j.prepare(ctx, logs)
 	if options.Warn != nil {
 		options.Warn(j.statement.Warnings()...)
