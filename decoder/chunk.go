@@ -28,7 +28,12 @@ func (c *Chunk) MayHoldGTID(set event.GTIDSet) bool {
 	if c.Resume != nil && set.Holds(&c.Resume.Transaction.GTID) {
 		return true
 	}
-	return c.Uncommitted || slices.ContainsFunc(c.GTIDs, set.Meets)
+	return c.mayHaveEndless() || slices.ContainsFunc(c.GTIDs, set.Meets)
+}
+
+// mayHaveEndless tells whether a transaction with no end may start in the chunk. Its GTID is not among the chunk's.
+func (c *Chunk) mayHaveEndless() bool {
+	return c.Uncommitted && (c.File.summary.damage != nil || slices.ContainsFunc(c.Outcomes, func(o outcome) bool { return o.Status == Incomplete }))
 }
 
 // Resumed is the start of the transaction that the chunk begins in, if it begins in one.

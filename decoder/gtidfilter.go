@@ -77,8 +77,8 @@ func (f *gtidFilter) reachChunk(c *Chunk) (some, all bool) {
 	if f == nil {
 		return true, true
 	}
-	if c.Uncommitted {
-		return true, false // Its GTIDs leave out a transaction that has no end.
+	if c.mayHaveEndless() {
+		return true, false
 	}
 	some, all = f.reach(c.GTIDs, c.Anonymous || !c.Loose.Empty())
 	if c.Resume != nil {

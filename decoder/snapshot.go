@@ -117,7 +117,8 @@ func (s *Snapshot) findChunks() (chunks []*Chunk) {
 func (s *Snapshot) Steps(series *Series) Span {
 	steps := NoSpan
 	for _, c := range s.Chunks() {
-		if c.File.Series != series {
+		// The window also reaches each chunk in which an XA transaction is prepared, since that may commit at any time.
+		if c.File.Series != series || !s.commits.Meets(c.chunk.Commits.Union(c.Loose)) {
 			continue
 		}
 		steps.widen(int64(c.step))

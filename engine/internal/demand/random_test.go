@@ -1,0 +1,176 @@
+package demand_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/enginetest"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "of the logs and the queries")
+	rounds = flag.Int("rounds", 150, "queries on each server's logs")
+)
+
+// The queries have %s for a condition.
+var queries = []string{
+	"SELECT file, position, row_index, commit_time, type, table_name, row_before, row_after, primary_key FROM changes WHERE %s",
+	"SELECT * FROM partition_changes WHERE %s",
+	"SELECT table_name, partition_name, source_partition_name, COUNT(*) FROM changes WHERE %s GROUP BY 1, 2, 3 ORDER BY 1, 2, 3",
+	"SELECT COUNT(*) FROM changes WHERE %s",
+	"SELECT file, position, status, row_after FROM uncommitted_changes WHERE %s",
+	"SELECT * FROM transactions WHERE %s",
+	"SELECT redo_sql, undo_sql FROM changes_sql WHERE %s",
+	"SELECT gtid, old_id, new_id, new_state, new_price, partition_name FROM shop.orders WHERE %s",
+	"SELECT commit_time, new_id, new_note FROM shop.ledger WHERE %s",
+	"SELECT a.transaction_id, b.inserts FROM changes a JOIN (SELECT * FROM transactions WHERE %s) b USING (transaction_id) ORDER BY 1",
+	"SELECT file, position, row_after FROM changes WHERE %s LIMIT 3",
+	"SELECT file, position, row_after FROM changes WHERE table_name = 'ledger' AND %s LIMIT 2, 3",
+	"SELECT file, position, row_index, row_after FROM changes WHERE %s ORDER BY file DESC, position DESC, row_index DESC LIMIT 7",
+	"SELECT file, position, row_after FROM changes WHERE table_name = 'ledger' AND %s ORDER BY file DESC, position DESC LIMIT 4",
+	"SELECT file, position, row_after FROM changes WHERE %s ORDER BY commit_time DESC LIMIT 6",
+	"SELECT file, position FROM changes WHERE table_name = 'ledger' AND %s ORDER BY commit_time LIMIT 3",
+	"SELECT transaction_id, status, commit_time FROM transactions WHERE %s ORDER BY file DESC, position DESC LIMIT 9",
+	"SELECT file, position, type FROM events /* %s */",
+	"SELECT file, position, query FROM statements /* %s */",
+	"SELECT table_name, partition_name, partition_id, inserts, moves_in FROM partition_stats /* %s */",
+	"SELECT * FROM partition_stats /* %s */",
+	"SELECT * FROM partitions /* %s */",
+	"SELECT * FROM table_stats /* %s */",
+	"SELECT file, size, previous_gtids FROM files /* %s */",
+	"SELECT type, old_id, new_id, new_state FROM net_changes('shop.orders') /* %s */",
+}
+
+// picker draws windows and conditions from the transactions that there are.
+type picker struct {
+	*rand.Rand
+	// transactions have transaction_id, file, gtid and commit_time.
+	transactions [][]string
+	dumps        []string
+}
+
+func (p picker) two() (earlier, later []string) {
+	a := p.IntN(len(p.transactions))
+	return p.transactions[a], p.transactions[min(a+p.IntN(12), len(p.transactions)-1)]
+}
+
+func (p picker) options() (o engine.Options) {
+	a, b := p.two()
+	field := []int{0, 2, 3}[p.IntN(3)]
+	from, to := min(a[3], b[3]), max(a[3], b[3])
+	if field != 3 {
+		from, to = a[field], b[field]
+	}
+	switch p.IntN(8) {
+	case 0:
+		o.From = from
+	case 1:
+		o.To = to
+	case 2, 3:
+		o.From, o.To = from, to
+	case 4:
+		o.IncludeGTIDs = a[2] + "," + b[2]
+	case 5:
+		o.From, o.ExcludeGTIDs = from, b[2]
+	}
+	if p.IntN(2) == 0 {
+		o.Schema = p.dumps[p.IntN(len(p.dumps))]
+	}
+	return o
+}
+
+func (p picker) condition() string {
+	a, b := p.two()
+	c, _ := p.two()
+	conditions := []string{
+		"TRUE", "TRUE",
+		fmt.Sprintf("commit_time >= '%s'", a[3]),
+		fmt.Sprintf("commit_time < '%s'", a[3]),
+		fmt.Sprintf("commit_time BETWEEN '%s' AND '%s'", a[3], b[3]),
+		fmt.Sprintf("commit_time IN ('%s', '%s')", a[3], c[3]),
+		fmt.Sprintf("file = '%s'", a[1]),
+		fmt.Sprintf("file > '%s'", a[1]),
+		fmt.Sprintf("gtid IN ('%s', '%s')", a[2], c[2]),
+		fmt.Sprintf("transaction_id = '%s'", a[0]),
+		fmt.Sprintf("(file = '%s' OR commit_time = '%s' OR gtid = '%s')", a[1], c[3], b[2]),
+	}
+	if strings.Contains(a[2], ":") {
+		conditions = append(conditions, fmt.Sprintf("GTID_SUBSET(gtid, '%s-%s')", a[2], b[2][strings.IndexByte(b[2], ':')+1:]))
+	}
+	return conditions[p.IntN(len(conditions))]
+}
+
+func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
+	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MariaDB} {
+		t.Run(string(version), func(t *testing.T) {
+			w := startWorkload(t, version, *seed)
+			p := picker{Rand: rand.New(rand.NewPCG(*seed, 1))}
+			for range 2 {
+				w.fill(12)
+				p.dumps = append(p.dumps, dump(t, w.server))
+			}
+			whole := filepath.Join(t.TempDir(), "whole")
+			if err := os.CopyFS(whole, os.DirFS(w.server.LogDir)); err != nil {
+				t.Fatal(err)
+			}
+			p.transactions = enginetest.Query(t, enginetest.Logs(t, whole),
+				"SELECT transaction_id, file, gtid, COALESCE(commit_time, start_time) FROM transactions").Rows
+			// Without the first log, only a dump has most tables' definitions.
+			purged := filepath.Join(t.TempDir(), "purged")
+			if err := os.CopyFS(purged, os.DirFS(whole)); err != nil {
+				t.Fatal(err)
+			}
+			for _, name := range []string{"binlog.000001", "binlog.index"} {
+				if err := os.Remove(filepath.Join(purged, name)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			answered := 0
+			for round := range *rounds {
+				options, query := p.options(), fmt.Sprintf(queries[round%len(queries)], p.condition())
+				if options.Sources = []string{whole}; p.IntN(4) == 0 {
+					options.Sources = []string{purged}
+				}
+				if compare(t, options, query) > 0 {
+					answered++
+				}
+			}
+			if answered < *rounds/3 {
+				t.Errorf("only %d of %d queries had rows", answered, *rounds)
+			}
+		})
+	}
+}
+
+// compare runs a query on demand and on all the logs, and returns the number of its rows.
+func compare(t *testing.T, options engine.Options, query string) int {
+	t.Helper()
+	run := func(mode func(*testing.T)) (enginetest.Result, error) {
+		mode(t)
+		e := enginetest.Open(t, options)
+		defer e.Close()
+		return enginetest.Try(t.Context(), e, query)
+	}
+	want, wantErr := run(readAll)
+	got, err := run(onDemand)
+	if fmt.Sprint(err) != fmt.Sprint(wantErr) || enginetest.Text(got.Rows) != enginetest.Text(want.Rows) {
+		t.Errorf("%s\nwith %+v\ngot %v:\n%.3000s\nwant %v:\n%.3000s", query, options, err, enginetest.Text(got.Rows), wantErr, enginetest.Text(want.Rows))
+	}
+	// A full read also warns of what it cannot rule out elsewhere in the logs. It never has less to say.
+	if len(got.Warnings) > 0 && len(want.Warnings) == 0 {
+		t.Errorf("%s\nwith %+v\nwarns: %q", query, options, got.Warnings)
+	}
+	// Where the window is all that selects, the warnings are the same.
+	if !strings.Contains(query, "LIMIT") && strings.Contains(query, "TRUE") && !slices.Equal(got.Warnings, want.Warnings) {
+		t.Errorf("%s\nwith %+v\nwarns: %q\nwant: %q", query, options, got.Warnings, want.Warnings)
+	}
+	return len(want.Rows)
+}
