@@ -31,6 +31,7 @@ const (
 	WantKey          = schema.WantKey
 	WantDeclarations = schema.WantDeclarations
 	WantPartitions   = schema.WantPartitions
+	WantPartitioned  = schema.WantPartitioned
 	WantEpoch        = schema.WantEpoch
 	WantProof        = schema.WantProof
 )

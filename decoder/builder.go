@@ -243,8 +243,8 @@ func (b *builder) noteRows() error {
 		}
 		b.chunk.Uncounted, b.uncounted = true, true
 	}
-	if b.referenced && b.rows.Kind != row.Insert && !b.rows.Flags.Has(row.CascadesLogged|row.NoForeignKeyChecks) {
-		b.chunk.MayCascade = true
+	if kind := b.rows.Kind; b.referenced && kind != row.Insert || kind == row.Delete && b.file.Format.MariaDB {
+		b.chunk.MayCascade = b.chunk.MayCascade || !b.rows.Flags.Has(row.CascadesLogged|row.NoForeignKeyChecks)
 	}
 	b.chunk.Census.RowsEvents++
 	b.chunk.Census.Rows += int64(rows)

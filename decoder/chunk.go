@@ -53,3 +53,13 @@ func (c *Chunk) resumed() (file *File, position int64, found bool) {
 	t := &c.Resume.Transaction
 	return c.File.earlier(t.Earlier), t.Position, true
 }
+
+// LacksPartitions tells what must be read to know all the partitions that there are at the chunk, of whichever table.
+func (c *Chunk) LacksPartitions() *Shortfall {
+	const why = "the partitions of tables without changes are listed too"
+	short := c.File.LacksTables(why)
+	if short == nil && !c.File.Series.Timeline().KnowsPartitions(c.step) {
+		return c.File.stretch().search(why + ", and no nearer log or dump gives them all; a dump made nearer to " + c.File.Name + " would spare that")
+	}
+	return short
+}

@@ -137,21 +137,6 @@ func (s *listedSeries) sameDefinitionSource(other *listedSeries) bool {
 // All returns every log, in order, whether or not the window reaches it. The caller must not change the slice.
 func (l *Listing) All() []*Log { return l.all }
 
-// Reached returns, in order, the logs that the window may reach. The slice is the caller's own.
-func (l *Listing) Reached(ctx context.Context) ([]*Log, error) {
-	s := &l.scope
-	logs := slices.DeleteFunc(slices.Clone(l.all), func(log *Log) bool { return s.startsIn(log.index).Empty() })
-	if s.commits == FullSpan && s.gtids.included() == nil {
-		return logs, nil
-	}
-	if err := l.Place(ctx); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(logs, func(log *Log) bool {
-		return !s.commits.Meets(log.Commits()) || s.gtids.included() != nil && !log.MayHoldGTID(s.gtids.included())
-	}), nil
-}
-
 // Listing returns one whose every Read gives this snapshot.
 func (s *Snapshot) Listing() *Listing {
 	return &Listing{inventory: s.inventory, scope: wholeScope, fixed: s}

@@ -45,7 +45,7 @@ func (l *Listing) Read(ctx context.Context, need Need) (*Snapshot, error) {
 		if err := s.damage(); err != nil || s.HasAllLogs() {
 			return s, err
 		}
-		short := s.lacksXA(need.Logs)
+		short := h.lacksXA(need.Logs, &l.scope)
 		if short == nil && need.Lacks != nil {
 			short = need.Lacks(s)
 		}
@@ -103,19 +103,19 @@ func (c *choice) takeRestIfNegligible() {
 	}
 }
 
-// widen takes the next logs of a search: one at first, and then as much again as all searches have taken
-// so far. So a search reads at most about twice what it must, in few rounds.
+// widen takes the next logs of a search: one at first, and then up to as much again as all searches have
+// taken so far. So a search reads at most about twice what it must, in few rounds.
 func (c *choice) widen(short *Shortfall) {
-	enough := 2 * c.searched
+	enough, tookOne := 2*c.searched, false
 	for _, log := range short.candidates {
 		if c.taken[log.index] {
 			continue
 		}
-		c.taken[log.index] = true
-		c.searched += log.Bytes.Info().StoredSize
-		if !short.needsAll && c.searched >= enough {
+		size := log.Bytes.Info().StoredSize
+		if !short.needsAll && tookOne && c.searched+size > enough {
 			return
 		}
+		c.taken[log.index], c.searched, tookOne = true, c.searched+size, true
 	}
 }
 

@@ -137,26 +137,3 @@ func (s *Snapshot) LacksOtherLogs(reason string) *Shortfall {
 	slices.Reverse(unread[:earlier])
 	return newShortfall(unread, false, reason)
 }
-
-// lacksXA looks for an XA transaction in some logs that the window may hold, and whose other half is not in the snapshot.
-func (s *Snapshot) lacksXA(logs []*Log) *Shortfall {
-	for _, log := range logs {
-		f := s.fileAt(log.index)
-		for _, step := range f.unmatched {
-			at, st := step.Outcome, f.stretch()
-			if !s.starts[f.index].Holds(at.Position) || at.CommitTime > s.commits.Max {
-				continue
-			}
-			var short *Shortfall
-			if place := (Place{f.Name, at.Position}); at.Status == Prepared {
-				short = newShortfall(st.later, false, fmt.Sprintf("no nearer log ends the XA transaction that was prepared at %s; a window without it would spare that", place))
-			} else if at.CommitTime >= s.commits.Min {
-				short = newShortfall(st.earlier, false, fmt.Sprintf("no nearer log has the rows of the XA transaction that ends at %s; a window without it would spare that", place))
-			}
-			if short != nil {
-				return short
-			}
-		}
-	}
-	return nil
-}

@@ -79,6 +79,7 @@ type chunk struct {
 	// Flags has all that any of those streams has.
 	Flags row.Flags
 	// MayCascade: MySQL has marked an update or a delete here as that of a table to which a foreign key refers.
+	// MariaDB marks none, so there any delete counts.
 	MayCascade bool
 	// Uncounted: some rows cannot be counted without their table's definition.
 	Uncounted bool

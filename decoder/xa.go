@@ -1,5 +1,7 @@
 package decoder
 
+import "fmt"
+
 // preparedXA has, by their ids, the XA transactions that are waiting for their outcome at some point of a fold.
 type preparedXA map[string]waitingXA
 
@@ -55,4 +57,27 @@ func (s *Snapshot) appendUnprepared(notices []Notice, f *File) []Notice {
 		}
 	}
 	return notices
+}
+
+// lacksXA looks in some logs for half of an XA transaction that the scope may hold, whose other half is not in the history.
+func (h *history) lacksXA(logs []*Log, s *scope) *Shortfall {
+	const spare = "; a window without that transaction would spare the search"
+	for _, log := range logs {
+		f := h.fileAt(log.index)
+		for _, step := range f.unmatched {
+			o, at := step.Outcome, offset{log.index, step.Outcome.Position}
+			var short *Shortfall
+			switch place := (Place{f.Name, o.Position}); {
+			case at.compare(s.from) < 0 || o.CommitTime > s.commits.Max:
+			case o.Status == Prepared && at.compare(s.to) < 0:
+				short = newShortfall(f.stretch().later, false, fmt.Sprint("no nearer log ends the XA transaction that was prepared at ", place, spare))
+			case o.Status != Prepared && o.CommitTime >= s.commits.Min:
+				short = newShortfall(f.stretch().earlier, false, fmt.Sprint("no nearer log has the rows of the XA transaction that ends at ", place, spare))
+			}
+			if short != nil {
+				return short
+			}
+		}
+	}
+	return nil
 }

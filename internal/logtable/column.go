@@ -51,7 +51,7 @@ type Column struct {
 	// span bounds the words of the values in a chunk, and mayBeNull tells whether a Nullable column can be NULL there.
 	span      func(c *decoder.Chunk) decoder.Span
 	mayBeNull func(c *decoder.Chunk) bool
-	// spanOfLog bounds them in a log, by its first events.
+	// spanOfLog bounds those of the transactions that commit in a log, by its first events.
 	spanOfLog func(log *decoder.Log) decoder.Span
 	// filterFor makes the filter for a condition that the value is one of some texts.
 	filterFor func(texts []string) filter

@@ -1,6 +1,7 @@
 package logtable
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -30,25 +31,29 @@ func (s *Scan) findReach(ctx context.Context, listing *decoder.Listing) (r reach
 	}
 	r = reach{listing: listing, reason: "the query can match rows in any of them; --from and --to, or a condition on commit_time, file or gtid, would spare some"}
 	if i := slices.IndexFunc(s.columns, func(c *Column) bool { return c.needsAllLogs }); i >= 0 {
-		r.logs, r.reason = slices.Clone(listing.All()), s.columns[i].Name+" takes all of each log; a query without that column would spare them"
-	} else if r.logs, err = listing.Reached(ctx); err != nil {
-		return r, err
+		listing, r.reason = listing.WithoutWindow(), s.columns[i].Name+" takes all of each log; a query without that column would spare them"
 	}
-	inWindow := len(r.logs)
-	r.logs = slices.DeleteFunc(r.logs, func(log *decoder.Log) bool { return !s.admitsFile(log.Name) })
+	sieves := []decoder.Sieve{{ByStart: true, Keeps: func(log *decoder.Log) bool { return s.admitsFile(log.Name) }}}
 	for _, l := range s.implications {
-		if !l.skipsLogs() || len(listing.All()) == 1 {
+		sieve, needsPlacement, usable := l.sieve()
+		if !usable || len(listing.All()) == 1 {
 			continue
 		}
-		if slices.ContainsFunc(l, func(r restriction) bool { return r.needsPlacement }) {
+		if needsPlacement {
 			if err := listing.Place(ctx); err != nil {
 				return r, err
 			}
 		}
-		r.byTime = r.byTime || slices.ContainsFunc(l, func(r restriction) bool { return r.column.spanOfLog != nil })
-		r.logs = slices.DeleteFunc(r.logs, func(log *decoder.Log) bool { return !l.allowsLog(log) })
+		sieves, r.byTime = append(sieves, sieve), r.byTime || sieve.ByCommit
 	}
-	r.narrowed = len(r.logs) < inWindow
+	inWindow, err := listing.Reached(ctx)
+	if err != nil {
+		return r, err
+	}
+	if r.logs, err = listing.Reached(ctx, sieves...); err != nil {
+		return r, err
+	}
+	r.narrowed = !slices.Equal(r.logs, inWindow)
 	if !r.byTime && !listing.IsBoundedByTime() {
 		return r, nil
 	}
@@ -98,7 +103,7 @@ func (s *Scan) use(snapshot *decoder.Snapshot) {
 	s.snapshot, s.chunks = snapshot, nil
 	s.soleTable = s.findSoleTable()
 	for _, c := range snapshot.Chunks() {
-		if s.table.kind.mayBeIn(c) && !slices.ContainsFunc(s.implications, func(l implication) bool { return !l.allowsChunk(c) }) {
+		if (s.table.kind.mayBeIn(c) || s.table.listsQuietTables) && !slices.ContainsFunc(s.implications, func(l implication) bool { return !l.allowsChunk(c) }) {
 			s.chunks = append(s.chunks, c)
 		}
 	}
@@ -107,15 +112,23 @@ func (s *Scan) use(snapshot *decoder.Snapshot) {
 // lacks tells what more must be read for the scan's chunks. counting names a column that depends on all earlier DDL, if one is read.
 func (s *Scan) lacks(want decoder.Want, counting string) (short *decoder.Shortfall) {
 	cursor, checked := s.snapshot.NewCursor(decoder.Needs{}), map[*decoder.Stream]bool{}
-	for _, c := range s.chunks {
+	for i, c := range s.chunks {
 		if !s.admitsFile(c.File.Name) {
 			continue
 		}
-		if short = s.lacksForChunk(c, counting); short != nil {
+		if i == 0 || c.File != s.chunks[i-1].File {
+			short = s.lacksFrom(c, counting)
+		}
+		if short = cmp.Or(short, s.lacksForeignKeys(c)); short != nil {
 			return short
 		}
 		if want == 0 && !c.Uncounted {
 			continue
+		}
+		// Where no ids are logged, only a table that has partitions is warned of that.
+		want := want
+		if want&decoder.WantPartitions != 0 && !c.Format.LogsPartitions() {
+			want |= decoder.WantPartitioned
 		}
 		cursor.Reset(c)
 		cursor.AnyStream(func() bool {
@@ -136,15 +149,19 @@ func (s *Scan) lacks(want decoder.Want, counting string) (short *decoder.Shortfa
 	return nil
 }
 
-func (s *Scan) lacksForChunk(c *decoder.Chunk, counting string) *decoder.Shortfall {
+// lacksFrom is for the scan's first chunk in a file.
+func (s *Scan) lacksFrom(c *decoder.Chunk, counting string) (short *decoder.Shortfall) {
 	if counting != "" {
-		if short := c.File.LacksEarlierLogs(counting); short != nil {
-			return short
-		}
+		short = c.File.LacksEarlierLogs(counting)
 	}
-	if s.table.listsQuietTables {
-		return c.File.LacksTables(s.table.name + " lists the partitions of tables without changes too")
+	if short == nil && s.table.listsQuietTables {
+		return c.LacksPartitions()
 	}
+	return short
+}
+
+// lacksForeignKeys is for the warning of a cascade.
+func (s *Scan) lacksForeignKeys(c *decoder.Chunk) *decoder.Shortfall {
 	if c.MayCascade && s.isConcernedBy(&decoder.Notice{Kind: decoder.Cascade, Place: decoder.Place{File: c.File.Name}, Times: c.Times, Commits: c.Commits()}) {
 		return c.File.LacksTables("changes in " + c.File.Name + " may have gone on, unlogged, through a foreign key")
 	}

@@ -66,13 +66,19 @@ func implicationOf(condition scan.Condition, columns []*Column) (l implication, 
 	return l, condition.Implies != nil
 }
 
-func (l implication) skipsLogs() bool {
-	return !slices.ContainsFunc(l, func(r restriction) bool { return r.inLog == nil })
-}
-
-// allowsLog is for an implication that skipsLogs.
-func (l implication) allowsLog(log *decoder.Log) bool {
-	return slices.ContainsFunc(l, func(r restriction) bool { return r.inLog(log) })
+// sieve is not usable if a restriction can rule out no log.
+func (l implication) sieve() (s decoder.Sieve, needsPlacement, usable bool) {
+	for _, r := range l {
+		if r.inLog == nil {
+			return s, false, false
+		}
+		byCommit := r.column.spanOfLog != nil
+		s.ByCommit, s.ByStart, needsPlacement = s.ByCommit || byCommit, s.ByStart || !byCommit, needsPlacement || r.needsPlacement
+	}
+	s.Keeps = func(log *decoder.Log) bool {
+		return slices.ContainsFunc(l, func(r restriction) bool { return r.inLog(log) })
+	}
+	return s, needsPlacement, true
 }
 
 func (l implication) allowsChunk(c *decoder.Chunk) bool {

@@ -18,6 +18,8 @@ const (
 	WantDeclarations
 	// WantPartitions is the names of the partitions.
 	WantPartitions
+	// WantPartitioned is whether it has partitions at all.
+	WantPartitioned
 	// WantEpoch is the number of the partition epoch, which counts from the first log.
 	WantEpoch
 	// WantProof adds that the rest must not come from a dump whose place in the logs is only assumed.
@@ -32,6 +34,7 @@ func (r *Resolved) Gives(want Want, ids ...int32) bool {
 	case want&WantColumns != 0 && (r.NamesFrom == "" || slices.ContainsFunc(r.Table.Columns, isUnsettled)),
 		want&WantKey != 0 && r.HasPrimaryKey == Unknown,
 		want&WantDeclarations != 0 && (r.shape == nil || r.shape.Vagueness() > 0),
+		want&WantPartitioned != 0 && r.Partitioned == Unknown,
 		want&WantPartitions != 0 && slices.ContainsFunc(ids, unnamed):
 		return false
 	case want&WantProof == 0:
@@ -43,4 +46,25 @@ func (r *Resolved) Gives(want Want, ids ...int32) bool {
 func isUnsettled(c value.Column) bool {
 	return c.ScaleUnknown || c.Type.IsInteger() && c.Sign == value.SignUnknown ||
 		(c.Type.IsString() || isLabelled(c)) && c.Collation == 0 || isLabelled(c) && c.Labels == nil
+}
+
+// KnowsPartitions tells whether every table that is partitioned at some step has all its partitions known at this one.
+func (t *Timeline) KnowsPartitions(step int) bool {
+	isPartitioned := func(v *version) bool {
+		l := v.partitioning(nil).get()
+		return l != nil && l.Method != ""
+	}
+	for _, tr := range t.ordered {
+		if t.solve(tr.family); !slices.ContainsFunc(tr.versions, isPartitioned) || t.Absent(step, tr.name) {
+			continue
+		}
+		v := t.at(step, tr.name)
+		if v == nil {
+			return false
+		}
+		if l := v.partitioning(nil).get(); l == nil || l.Unplaced() > 0 {
+			return false
+		}
+	}
+	return true
 }

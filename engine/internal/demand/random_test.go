@@ -64,10 +64,9 @@ func (p picker) two() (earlier, later []string) {
 
 func (p picker) options() (o engine.Options) {
 	a, b := p.two()
-	field := []int{0, 2, 3}[p.IntN(3)]
-	from, to := min(a[3], b[3]), max(a[3], b[3])
-	if field != 3 {
-		from, to = a[field], b[field]
+	from, to := a[[]int{0, 2, 3}[p.IntN(3)]], b[[]int{0, 2, 3}[p.IntN(3)]]
+	if from == a[3] && to == b[3] {
+		from, to = min(from, to), max(from, to) // An XA transaction commits after later ones.
 	}
 	switch p.IntN(8) {
 	case 0:
@@ -80,6 +79,8 @@ func (p picker) options() (o engine.Options) {
 		o.IncludeGTIDs = a[2] + "," + b[2]
 	case 5:
 		o.From, o.ExcludeGTIDs = from, b[2]
+	case 6:
+		o.From, o.IncludeGTIDs = from, b[2]
 	}
 	if p.IntN(2) == 0 {
 		o.Schema = p.dumps[p.IntN(len(p.dumps))]
@@ -109,7 +110,7 @@ func (p picker) condition() string {
 }
 
 func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
-	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MariaDB} {
+	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MySQL57, mysqltest.MariaDB} {
 		t.Run(string(version), func(t *testing.T) {
 			w := startWorkload(t, version, *seed)
 			p := picker{Rand: rand.New(rand.NewPCG(*seed, 1))}
@@ -153,24 +154,28 @@ func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
 // compare runs a query on demand and on all the logs, and returns the number of its rows.
 func compare(t *testing.T, options engine.Options, query string) int {
 	t.Helper()
+	described := fmt.Sprintf("%s\nfrom %q to %q, with %q without %q, schema %q, in %s",
+		query, options.From, options.To, options.IncludeGTIDs, options.ExcludeGTIDs, options.Schema, filepath.Base(options.Sources[0]))
 	run := func(mode func(*testing.T)) (enginetest.Result, error) {
 		mode(t)
 		e := enginetest.Open(t, options)
 		defer e.Close()
-		return enginetest.Try(t.Context(), e, query)
+		result, err := enginetest.Try(t.Context(), e, query)
+		slices.Sort(result.Warnings)
+		return result, err
 	}
 	want, wantErr := run(readAll)
 	got, err := run(onDemand)
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || enginetest.Text(got.Rows) != enginetest.Text(want.Rows) {
-		t.Errorf("%s\nwith %+v\ngot %v:\n%.3000s\nwant %v:\n%.3000s", query, options, err, enginetest.Text(got.Rows), wantErr, enginetest.Text(want.Rows))
+		t.Errorf("%s\ngot %v:\n%.3000s\nwant %v:\n%.3000s", described, err, enginetest.Text(got.Rows), wantErr, enginetest.Text(want.Rows))
 	}
 	// A full read also warns of what it cannot rule out elsewhere in the logs. It never has less to say.
 	if len(got.Warnings) > 0 && len(want.Warnings) == 0 {
-		t.Errorf("%s\nwith %+v\nwarns: %q", query, options, got.Warnings)
+		t.Errorf("%s\nwarns: %q", described, got.Warnings)
 	}
 	// Where the window is all that selects, the warnings are the same.
 	if !strings.Contains(query, "LIMIT") && strings.Contains(query, "TRUE") && !slices.Equal(got.Warnings, want.Warnings) {
-		t.Errorf("%s\nwith %+v\nwarns: %q\nwant: %q", query, options, got.Warnings, want.Warnings)
+		t.Errorf("%s\nwarns: %q\nwant: %q", described, got.Warnings, want.Warnings)
 	}
 	return len(want.Rows)
 }

@@ -143,12 +143,8 @@ func TestAQueryReadsOnlyTheLogsThatItNeeds(t *testing.T) {
 
 	t.Run("a typed table has the columns of the rows that the query reaches", func(t *testing.T) {
 		e := enginetest.Open(t, engine.Options{Sources: []string{h.server.LogDir}, Schema: h.dump})
-		width := func(condition string) int {
-			return len(enginetest.Query(t, e, "SELECT * FROM shop.orders WHERE "+condition).Rows[0])
-		}
-		if late, early := width("file = 'binlog.000008'"), width("file = 'binlog.000001'"); early != late+2 {
-			t.Errorf("%d columns with old, and %d without", early, late)
-		}
+		enginetest.Expect(t, e, "SELECT * FROM net_changes('shop.orders', 'binlog.000008:4') LIMIT 1", "INSERT | NULL | 81")
+		enginetest.Expect(t, e, "SELECT * FROM net_changes('shop.orders', NULL, 'binlog.000002:4') LIMIT 1", "INSERT | NULL | 11 | NULL | NULL")
 		enginetest.Expect(t, e, "SELECT new_id, new_old FROM shop.orders WHERE gtid = '"+h.gtids[8]+"'", "82 | NULL")
 		enginetest.Expect(t, e, "SELECT COUNT(*) FROM shop.owners WHERE file = 'binlog.000008'", "0")
 	})

@@ -26,11 +26,11 @@ func setNegligible(t *testing.T, bytes int64) {
 // dump writes the definitions of the database shop, with their place in the logs.
 func dump(t *testing.T, server *mysqltest.Server) string {
 	t.Helper()
-	args := []string{"--no-data", "--skip-lock-tables", "--source-data=2", "--set-gtid-purged=OFF", "--databases", "shop"}
-	if server.Version == mysqltest.MariaDB {
-		args = []string{"--no-data", "--skip-lock-tables", "--master-data=2", "--databases", "shop"}
+	withPlace := "--master-data=2"
+	if server.Version == mysqltest.MySQL84 {
+		withPlace = "--source-data=2"
 	}
-	text, err := server.Client("mysqldump", args...).Output()
+	text, err := server.Client("mysqldump", "--no-data", withPlace, "--databases", "shop").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
