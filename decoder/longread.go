@@ -5,17 +5,15 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/internal/digits"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
-// A first pass is long if it has so many bytes before it, or has taken so long.
-const (
-	longReadBytes = 2 << 30
-	longReadTime  = 3 * time.Second
-)
+// longReadTime makes a first pass long, however few bytes it has before it.
+const longReadTime = 3 * time.Second
 
 // explainIfLong tells Options.LongRead of a first pass that is long, once for each reason. Call done when the pass ends.
 func (v *inventory) explainIfLong(logs []*Log, reason string) (done func()) {
-	if v.owner.longRead == nil || reason == "" || len(v.all) == 1 {
+	if v.owner.longRead == nil || reason == "" {
 		return func() {}
 	}
 	size := storedSize(logs)
@@ -24,7 +22,7 @@ func (v *inventory) explainIfLong(logs []*Log, reason string) (done func()) {
 			v.owner.longRead(fmt.Sprintf("reading %d of the %d logs (%s) for the first time, because %s", len(logs), len(v.all), digits.Size(size), reason))
 		}
 	}
-	if size >= longReadBytes {
+	if size >= logfile.Long {
 		explain()
 		return func() {}
 	}

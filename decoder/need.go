@@ -35,7 +35,11 @@ func (l *Listing) Read(ctx context.Context, need Need) (*Snapshot, error) {
 	if err := c.takeRelaySeries(ctx); err != nil {
 		return nil, err
 	}
-	for reason := need.Reason; ; {
+	reason := need.Reason
+	if len(need.Logs) == 1 {
+		reason = "" // No query reads less.
+	}
+	for {
 		c.takeRestIfNegligible()
 		h, err := l.historyOf(ctx, c.logs(), reason)
 		if err != nil {

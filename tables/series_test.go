@@ -136,17 +136,14 @@ func TestALogWithoutGTIDEventsOrChecksumFieldsReadsTheSame(t *testing.T) {
 	enginetest.Expect(t, e, "SELECT DISTINCT server_version, status FROM files", "5.5.62-log | CLOSED")
 }
 
-func TestAWindowOutlivesTheFileThatItStartsIn(t *testing.T) {
+func TestAWindowFailsOnceTheFileThatItStartsInIsPurged(t *testing.T) {
 	folder := folderOf(t, nil, "rolling/binlog.000001", "rolling/binlog.000002", "rolling/binlog.000003")
-	options := engine.Options{Sources: []string{folder}, From: "binlog.000001:4"}
-	e := enginetest.Open(t, options)
+	e := enginetest.Open(t, engine.Options{Sources: []string{folder}, From: "binlog.000001:4"})
 	enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes", "2")
 	if err := os.Remove(filepath.Join(folder, "binlog.000001")); err != nil {
 		t.Fatal(err)
 	}
-	enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes", "1")
-	// To an engine that never saw it, the name could as well be mistyped.
-	if _, err := enginetest.Try(t.Context(), enginetest.Open(t, options), "SELECT COUNT(*) FROM changes"); err == nil {
-		t.Error("a window that starts in a missing file was read")
+	if _, err := enginetest.Try(t.Context(), e, "SELECT COUNT(*) FROM changes"); err == nil || !strings.Contains(err.Error(), "no such file among the logs") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -49,7 +49,7 @@ func main() {
 func run() (err error) {
 	cache, _ := os.UserCacheDir()
 	b := &bench{usualTimes: map[string]timing{}}
-	pflag.StringVar(&b.dir, "dir", filepath.Join(cache, "binlogsql-benchmark"), "where to keep the recorded logs (about 18 GB)")
+	pflag.StringVar(&b.dir, "dir", filepath.Join(cache, "binlogsql-benchmark"), "where to keep the recorded logs (about 40 GB)")
 	pflag.IntVar(&b.runs, "runs", 5, "timings of which to take the median; programs that take over two seconds get fewer, and 0 only checks the answers")
 	all := b.sections()
 	sections := pflag.StringSlice("only", nil, "what to run (default all): "+strings.Join(sectionNames(all), ","))
@@ -109,7 +109,7 @@ func (b *bench) sections() (all []section) {
 	}
 	return append(all, []section{
 		{"cliffs", b.cliffs}, {"memory", b.limitedMemory}, {"tenfold", b.tenfold},
-		{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"remote", b.remote}, {"export", b.exportRates},
+		{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"month", b.month}, {"remote", b.remote}, {"export", b.exportRates},
 	}...)
 }
 

@@ -130,8 +130,7 @@ func (b *bench) remote() error {
 	defer server.Kill()
 	server.DB.SetMaxIdleConns(0)
 	server.Stop()
-	first := filepath.Join(server.LogDir, "binlog.000001")
-	if err := errors.Join(os.Remove(first), copyLater(logsIn(dir)[0], first, 0), server.Restart()); err != nil {
+	if err := errors.Join(stretch(logsIn(dir)[0], server.LogDir, 1, 0), server.Restart()); err != nil {
 		return err
 	}
 	heading("A first read of bulk from a server", "`mysqlbinlog --raw`", "The count")

@@ -74,8 +74,7 @@ func (l *logFlags) open(ctx context.Context, con *console.Console, sources []str
 	}
 	options := l.options
 	limitHeap(options)
-	options.Sources, options.Progress = sources, con.Progress
-	options.LongRead = func(message string) { con.Notef("note: %s", message) }
+	options.Sources, options.Progress, options.LongRead = sources, con.Progress, con.LongRead
 	defer con.Working()()
 	return engine.Open(ctx, options)
 }

@@ -4,10 +4,6 @@ package logfile
 
 import "context"
 
-// Negligible is a number of bytes that take no noticeable time to read. Where the logs that a query does
-// not need are no more than that, it reads them too. Only tests change it.
-var Negligible int64 = 16 << 20
-
 // Log is a log as it was when it was listed. Making one reads none of it. It is safe for concurrent use.
 //
 // An error that wraps fs.ErrNotExist means that the log has been purged since.

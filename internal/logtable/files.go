@@ -48,14 +48,20 @@ var filesTable = Table{
 
 // listedFiles makes the rows without summaries.
 func listedFiles(ctx context.Context, s *Scan, listing *decoder.Listing) (records []record, _ error) {
-	if err := listing.Place(ctx); err != nil {
-		return nil, err
+	needsOpenings := slices.ContainsFunc(s.columns, func(c *Column) bool { return !c.isFile && c != fileSize })
+	if needsOpenings {
+		if err := listing.Place(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, log := range listing.All() {
 		if !s.admitsFile(log.Name) {
 			continue
 		}
-		f := fileRecord{name: log.Name, serverVersion: log.ServerVersion(), previousGTIDs: log.PreviousGTIDs()}
+		f := fileRecord{name: log.Name}
+		if needsOpenings {
+			f.serverVersion, f.previousGTIDs = log.ServerVersion(), log.PreviousGTIDs()
+		}
 		if slices.Contains(s.columns, fileSize) {
 			var err error
 			if f.size, err = log.Bytes.Size(ctx); err != nil {

@@ -1,6 +1,7 @@
 package demand_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/enginetest"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -147,6 +149,37 @@ func TestAQueryReadsOnlyTheLogsThatItNeeds(t *testing.T) {
 		enginetest.Expect(t, e, "SELECT * FROM net_changes('shop.orders', NULL, 'binlog.000002:4') LIMIT 1", "INSERT | NULL | 11 | NULL | NULL")
 		enginetest.Expect(t, e, "SELECT new_id, new_old FROM shop.orders WHERE gtid = '"+h.gtids[8]+"'", "82 | NULL")
 		enginetest.Expect(t, e, "SELECT COUNT(*) FROM shop.owners WHERE file = 'binlog.000008'", "0")
+	})
+
+	t.Run("a clock that was set back hides no log", func(t *testing.T) {
+		dir := t.TempDir()
+		for i, n := range []int{1, 6, 7, 5, 8} {
+			log, err := os.ReadFile(filepath.Join(h.server.LogDir, fmt.Sprintf("binlog.%06d", n)))
+			if err := errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprintf("binlog.%06d", i+1)), log, 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		e := enginetest.Logs(t, dir)
+		enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes WHERE commit_time > '"+h.began[7]+"'", "5")
+		enginetest.Expect(t, e, "SELECT COUNT(*) FROM changes WHERE commit_time BETWEEN '"+h.began[5]+"' AND '"+h.began[6]+"'", "3")
+		enginetest.Expect(t, e, "SELECT file FROM changes WHERE gtid IN ('"+h.gtids[5]+"', '"+h.gtids[7]+"')", "binlog.000003\nbinlog.000004")
+	})
+
+	t.Run("a long read says why", func(t *testing.T) {
+		usual := logfile.Long
+		logfile.Long = 1
+		defer func() { logfile.Long = usual }()
+		for query, want := range map[string]string{
+			"SELECT COUNT(*) FROM changes":                                     "reading 8 of the 8 logs",
+			"SELECT row_after FROM changes WHERE file = 'binlog.000008'":       "no nearer log defines shop.orders; --schema",
+			"SELECT partition_epoch FROM changes WHERE file = 'binlog.000008'": "partition_epoch depends on all earlier DDL",
+		} {
+			var notes []string
+			e := enginetest.Open(t, engine.Options{Sources: []string{h.server.LogDir}, LongRead: func(note string) { notes = append(notes, note) }})
+			if enginetest.Query(t, e, query); !strings.Contains(strings.Join(notes, "\n"), want) {
+				t.Errorf("%s: got %q", query, notes)
+			}
+		}
 	})
 
 	t.Run("ages count back from now", func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 )
@@ -20,6 +21,8 @@ type Console struct {
 	// mutex orders all writes to standard error, and guards bar.
 	mutex sync.Mutex
 	bar   bar
+	// unasked is set while the program runs queries of its own.
+	unasked atomic.Bool
 }
 
 // New returns a console that writes results to out and all else to err.
@@ -65,6 +68,19 @@ func (c *Console) Notef(format string, args ...any) {
 	defer c.mutex.Unlock()
 	c.eraseBar()
 	_, _ = c.err.Write(append(AppendVisible(nil, fmt.Appendf(nil, format, args...)), '\n'))
+}
+
+// LongRead says why a query of the user's must read so much.
+func (c *Console) LongRead(message string) {
+	if !c.unasked.Load() {
+		c.Notef("note: %s", message)
+	}
+}
+
+// Unasked keeps LongRead silent until end is called.
+func (c *Console) Unasked() (end func()) {
+	c.unasked.Store(true)
+	return func() { c.unasked.Store(false) }
 }
 
 // Warn writes each warning to standard error.

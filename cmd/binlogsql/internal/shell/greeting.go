@@ -5,15 +5,32 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
-const tablesNamed = 4
+const (
+	tablesNamed = 4
+	// greetingTime keeps a month of logs from being read before the first question.
+	greetingTime = 3 * time.Second
+)
+
+const tooLongToSumUp = `An overview would take long. A query reads only the logs that it needs.
+
+Try:
+  SELECT file, previous_gtids FROM files;
+  SELECT table_name, type, COUNT(*) FROM changes WHERE commit_time > NOW() - INTERVAL 20 MINUTE GROUP BY 1, 2;
+
+Type help for help. Ctrl-D leaves.
+`
 
 // greet says what was loaded, and suggests queries that suit it.
 func (s *shell) greet(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, greetingTime)
+	defer cancel()
+	defer s.runner.Console.Unasked()()
 	defer s.runner.Console.Working()()
 	files, warnings, err := lookUp(ctx, s.runner.Session,
 		"SELECT COUNT(*), SUM(size), MIN(first_time), MAX(last_time) FROM files")

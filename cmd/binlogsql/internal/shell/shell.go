@@ -54,11 +54,14 @@ func Run(ctx context.Context, runner script.Runner) error {
 	s.editor.SetMultiLineMode(true)
 	s.editor.SetTabCompletionStyle(liner.TabPrints)
 	s.editor.SetWordCompleter(func(line string, cursor int) (string, []string, string) {
+		defer runner.Console.Unasked()()
 		return complete(ctx, runner.Session, s.typed, line, cursor)
 	})
 	s.loadHistory()
 	if err := s.interruptible(ctx, s.greet); errors.Is(err, context.Canceled) {
 		s.say("\nSkipped the overview. Type help for help.\n")
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		s.say(tooLongToSumUp)
 	} else if err != nil {
 		runner.Console.Fail(err) // The undamaged part of the logs can still be queried.
 	}

@@ -1,0 +1,10 @@
+package logfile
+
+// Amounts of log, in bytes. Only tests change them.
+var (
+	// Negligible takes no noticeable time to read. Where the logs that a query does not need are no more than
+	// that, it reads them too.
+	Negligible int64 = 16 << 20
+	// Long is so much that the user is told why it is read.
+	Long int64 = 1 << 30
+)
