@@ -21,13 +21,12 @@ type Listing struct {
 
 // inventory is what a listing shares with those that are narrowed from it.
 type inventory struct {
-	owner    *Logs
-	serial   int64
-	series   []*listedSeries
-	all      []*Log
-	progress func(done, total int64)
-	// explained has the reasons that Options.LongRead has been given.
-	explained sync.Map
+	owner      *Logs
+	serial     int64
+	series     []*listedSeries
+	all        []*Log
+	progress   func(done, total int64)
+	firstReads firstReads
 
 	// mu guards placed, and the summary and the opening of each Log.
 	mu     sync.Mutex

@@ -66,9 +66,7 @@ type Logs struct {
 	// known has what has been learned of each listed log, by its path.
 	known map[string]*knownLog
 	// recent are the histories that were last asked for, the latest first.
-	recent []*history
-	// gtidPlaces has the start of each transaction that a bound has named.
-	gtidPlaces  map[string]Place
+	recent      []*history
 	reservation budget.Reservation
 }
 
@@ -76,7 +74,7 @@ type Logs struct {
 func Open(ctx context.Context, options Options) (*Logs, error) {
 	l := &Logs{
 		threads: options.Threads, tables: &loggedTables{known: map[string]*loggedTable{}}, longRead: options.LongRead,
-		account: context.WithoutCancel(ctx), known: map[string]*knownLog{}, gtidPlaces: map[string]Place{},
+		account: context.WithoutCancel(ctx), known: map[string]*knownLog{},
 	}
 	if l.threads <= 0 {
 		l.threads = runtime.GOMAXPROCS(0)

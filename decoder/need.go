@@ -107,10 +107,10 @@ func (c *choice) takeRestIfNegligible() {
 	}
 }
 
-// widen takes the next logs of a search: one at first, and then up to as much again as all searches have
+// widen takes the next logs of a search: one, or a negligible amount, at first, and then up to as much again as all searches have
 // taken so far. So a search reads at most about twice what it must, in few rounds.
 func (c *choice) widen(short *Shortfall) {
-	enough, tookOne := 2*c.searched, false
+	enough, tookOne := max(2*c.searched, logfile.Negligible), false
 	for _, log := range short.candidates {
 		if c.taken[log.index] {
 			continue

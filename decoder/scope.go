@@ -82,6 +82,9 @@ func (l *Listing) Within(ctx context.Context, w Window) (*Listing, error) {
 	return l.narrowed(s), nil
 }
 
+// IsFixed tells whether every Read gives the same snapshot, whatever the need.
+func (l *Listing) IsFixed() bool { return l.fixed != nil }
+
 // IsBoundedByTime tells whether the window is.
 func (l *Listing) IsBoundedByTime() bool { return l.scope.commits != FullSpan }
 
@@ -131,15 +134,9 @@ func severalServersError(bound string) error {
 
 // placeOf finds where a transaction starts. It reads the logs that may hold it, up to the one that does.
 func (l *Listing) placeOf(ctx context.Context, g *event.GTID) (Place, error) {
-	text, owner := string(g.Append(nil)), l.owner
+	text := string(g.Append(nil))
 	if len(l.series) > 1 {
 		return Place{}, severalServersError("the GTID " + text)
-	}
-	owner.mu.Lock()
-	place, known := owner.gtidPlaces[text]
-	owner.mu.Unlock()
-	if known {
-		return place, nil
 	}
 	only := wholeScope
 	only.gtids = &gtidFilter{include: event.GTIDSet{{Origin: g.Origin, First: g.Number, Last: g.Number}}}
@@ -154,10 +151,7 @@ func (l *Listing) placeOf(ctx context.Context, g *event.GTID) (Place, error) {
 		if snapshot == nil {
 			return Place{}, damage
 		}
-		if place, known = snapshot.firstTransaction(ctx); known {
-			owner.mu.Lock()
-			defer owner.mu.Unlock()
-			owner.gtidPlaces[text] = place
+		if place, found := snapshot.firstTransaction(ctx); found {
 			return place, nil
 		}
 		if err := cmp.Or(context.Cause(ctx), damage); err != nil {

@@ -30,6 +30,9 @@ func (s *Scan) findReach(ctx context.Context, listing *decoder.Listing) (r reach
 		}
 	}
 	r = reach{listing: listing, reason: "the query can match rows in any of them; --from and --to, or a condition on commit_time, file or gtid, would spare some"}
+	if listing.IsFixed() {
+		return r, nil
+	}
 	if i := slices.IndexFunc(s.columns, func(c *Column) bool { return c.needsAllLogs }); i >= 0 {
 		listing, r.reason = listing.WithoutWindow(), s.columns[i].Name+" takes all of each log; a query without that column would spare them"
 	}

@@ -33,7 +33,7 @@ func (r *Resolved) Gives(want Want, ids ...int32) bool {
 	switch {
 	case want&WantColumns != 0 && (r.NamesFrom == "" || slices.ContainsFunc(r.Table.Columns, isUnsettled)),
 		want&WantKey != 0 && r.HasPrimaryKey == Unknown,
-		want&WantDeclarations != 0 && (r.shape == nil || r.shape.Vagueness() > 0),
+		want&WantDeclarations != 0 && (r.shape == nil || !r.shape.IsDeclared()),
 		want&WantPartitioned != 0 && r.Partitioned == Unknown,
 		want&WantPartitions != 0 && slices.ContainsFunc(ids, unnamed):
 		return false

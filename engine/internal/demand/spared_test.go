@@ -170,7 +170,7 @@ func TestAQueryReadsOnlyTheLogsThatItNeeds(t *testing.T) {
 		logfile.Long = 1
 		defer func() { logfile.Long = usual }()
 		for query, want := range map[string]string{
-			"SELECT COUNT(*) FROM changes":                                     "reading 8 of the 8 logs",
+			"SELECT COUNT(*) FROM changes":                                     "at least 8 of the 8 logs",
 			"SELECT row_after FROM changes WHERE file = 'binlog.000008'":       "no nearer log defines shop.orders; --schema",
 			"SELECT partition_epoch FROM changes WHERE file = 'binlog.000008'": "partition_epoch depends on all earlier DDL",
 		} {

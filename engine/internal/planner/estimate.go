@@ -60,6 +60,9 @@ func (p *planner) count(node plan.Node) estimate {
 		input := p.estimate(n.Input)
 		return estimate{rows: input.rows / 4, share: input.share}
 	case *plan.Limit:
+		if n.Count <= fewRows && p.isCountedByReading(n.Input) {
+			return estimate{rows: float64(n.Count), share: 1. / 50}
+		}
 		input := p.estimate(n.Input)
 		rows := min(input.rows, float64(n.Count))
 		return estimate{rows: rows, share: input.share * rows / input.rows}
@@ -78,6 +81,25 @@ func (p *planner) count(node plan.Node) estimate {
 		return estimate{rows: input.rows, share: input.share}
 	}
 	return p.estimate(plan.Inputs(node)[0])
+}
+
+// isCountedByReading tells whether a node gives the rows of one table, which would read more to count them than a LIMIT needs.
+func (p *planner) isCountedByReading(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Scan:
+		return p.briefOutline(n).Rows == 0
+	case *plan.Project, *plan.Filter, *plan.Sort:
+		return p.isCountedByReading(plan.Inputs(n)[0])
+	}
+	return false
+}
+
+// briefOutline is that of the scan if it may stop early, which costs nothing.
+func (p *planner) briefOutline(n *plan.Scan) scan.Outline {
+	brief := new(*n)
+	brief.MayStop = true
+	outline, _ := p.outline(brief)
+	return outline
 }
 
 // outline asks a scan's table what it knows before reading. It also returns the conditions that it

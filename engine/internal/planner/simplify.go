@@ -63,11 +63,9 @@ func (p *planner) inTableOrder(node plan.Node, columns []*expr.Column, backwards
 			}
 		}
 		isWanted := func(order []int) bool { return slices.Equal(order[:min(len(order), len(places))], places) }
-		// The outline of a scan that may stop costs nothing. The full one may read summaries, and so is asked only
-		// if it could do better: it may know that a first column, such as the file, has only one value.
-		brief := new(*n)
-		brief.MayStop = true
-		outline, _ := p.outline(brief)
+		// The full outline may read summaries, and so is asked for only if it could do better: it may know that a
+		// first column, such as the file, has only one value.
+		outline := p.briefOutline(n)
 		couldDoBetter := outline.Orders == nil || slices.Contains(slices.Concat(outline.Orders...), places[0])
 		if couldDoBetter && !slices.ContainsFunc(outline.Orders, isWanted) {
 			outline, _ = p.outline(new(*n))

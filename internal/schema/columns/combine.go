@@ -19,6 +19,11 @@ func (s *Shape) Vagueness() int {
 	return n
 }
 
+// IsDeclared tells whether each column's declaration is known. Its collation and labels need not be.
+func (s *Shape) IsDeclared() bool {
+	return !slices.ContainsFunc(s.all(), func(c Column) bool { return c.Definition == nil || c.loose })
+}
+
 // With returns what two shapes of one table at one moment know together. One may have come
 // backwards, past a MODIFY, and the other forwards from the MODIFY before that.
 func (s *Shape) With(other *Shape) *Shape {
