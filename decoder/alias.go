@@ -30,6 +30,7 @@ const (
 	WantColumns      = schema.WantColumns
 	WantKey          = schema.WantKey
 	WantDeclarations = schema.WantDeclarations
+	WantDecimals     = schema.WantDecimals
 	WantPartitions   = schema.WantPartitions
 	WantPartitioned  = schema.WantPartitioned
 	WantEpoch        = schema.WantEpoch

@@ -43,13 +43,17 @@ func (l *Log) follows(head event.Head) bool {
 
 func (f *File) follows() bool { return f.log.follows(f.summary.Head) }
 
-// nextOpening is that of the series' next log, or nil after the last.
+// nextOpening is that of the series' next log, or nil after the last. Its first commit may be that of a later log.
 func (f *File) nextOpening() *opening {
 	if f.next == nil {
 		return f.unreadNext
 	}
 	o := &opening{head: f.next.summary.Head, previousGTIDs: f.next.summary.PreviousGTIDs}
-	if commits := f.next.statedCommits(); !commits.Empty() {
+	busy := f.next
+	for busy.next != nil && !slices.ContainsFunc(busy.summary.Chunks, func(c *chunk) bool { return !c.Commits.Empty() }) {
+		busy = busy.next
+	}
+	if commits := busy.statedCommits(); !commits.Empty() {
 		o.first.CommitTime = commits.Min
 	}
 	return o

@@ -237,7 +237,7 @@ func (s *Snapshot) appendBreaks(notices []Notice, f *File) []Notice {
 		add(Partial, Place{}, FullSpan, f.Name+
 			" was copied from the middle of its server's log: what came before is missing, and its positions are not the server's")
 	}
-	if !starts.Holds(summary.Size + 1) {
+	if !starts.Holds(summary.Size+1) || !s.mayAdmitBeforeNext(f) {
 		return notices
 	}
 	switch status, end := f.Status(), (Place{f.Name, summary.Whole}); {
@@ -250,6 +250,16 @@ func (s *Snapshot) appendBreaks(notices []Notice, f *File) []Notice {
 		add(Gap, Place{}, f.unread(), fmt.Sprintf("the files between %s and %s are missing, and so are their changes", f.Name, next.Name))
 	}
 	return notices
+}
+
+// mayAdmitBeforeNext is false if the GTIDs to include all lie before a file, or in and after the next.
+func (s *Snapshot) mayAdmitBeforeNext(f *File) bool {
+	included, next := s.gtids.included(), f.nextOpening()
+	if included == nil || next == nil || len(next.previousGTIDs) == 0 {
+		return true
+	}
+	own := opening{previousGTIDs: f.summary.PreviousGTIDs}
+	return slices.ContainsFunc(included.Minus(own.executedBefore()), next.executedBefore().Meets)
 }
 
 // growing tells a transaction that is being written from one that was cut off.

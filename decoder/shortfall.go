@@ -115,13 +115,14 @@ func (f *File) LacksEarlierLogs(column string) *Shortfall {
 }
 
 // LacksTables tells what must be read to know of all the tables that there are at the file, whether or not
-// they have changes: the logs back to their start, or as far as a dump. why says what that is needed for.
+// they have changes: the logs as far as a dump, or else back to their start. why says what that is needed for.
 func (f *File) LacksTables(why string) *Shortfall {
 	st := f.stretch()
-	if st.hasDump || len(st.earlier) == 0 {
+	if st.hasDump {
 		return nil
 	}
-	if st.dumpIsNearer() {
+	// A dump may well have tables that are older than the first log.
+	if st.toDump != nil {
 		return newShortfall(st.toDump, true, why+", and the DDL in them lies between "+f.Name+" and the dump or the server's definitions")
 	}
 	return newShortfall(st.earlier, true, why+", which any earlier log may define; --schema with a dump (mysqldump --no-data --source-data=2) would spare that")

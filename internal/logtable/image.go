@@ -15,7 +15,7 @@ var (
 
 func imageColumn(name string, side row.Side, comment string) *Column {
 	return Column{
-		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, wants: decoder.WantColumns, hasMembers: true, isImage: true,
+		Name: name, Type: sqltype.JSON, Nullable: true, Comment: comment, wants: decoder.WantColumns | decoder.WantDecimals, hasMembers: true, isImage: true,
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		switch {
 		case startsWithName(field.Path):

@@ -13,12 +13,13 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
+// wantTypes is what it takes to know the columns of a typed table.
+const wantTypes = decoder.WantColumns | decoder.WantDecimals
+
 // sourceColumn is a column of a logged table, over all its definitions.
 type sourceColumn struct {
 	name string
 	typ  sqltype.Type
-	// hasFloat tells that it is a FLOAT or a DOUBLE in some of them. No table map gives the decimals of those.
-	hasFloat bool
 }
 
 // uniteColumns joins the definitions' columns by name, in the order in which
@@ -30,9 +31,9 @@ func uniteColumns(definitions []*row.Table) (columns []sourceColumn) {
 			c := &table.Columns[i]
 			key, typ := strings.ToLower(c.Name), sqltype.Of(c)
 			if n, found := at[key]; found {
-				columns[n] = sourceColumn{c.Name, sqltype.Widen(columns[n].typ, typ), columns[n].hasFloat || isFloat(*c)}
+				columns[n] = sourceColumn{c.Name, sqltype.Widen(columns[n].typ, typ)}
 			} else {
-				at[key], columns = len(columns), append(columns, sourceColumn{c.Name, typ, isFloat(*c)})
+				at[key], columns = len(columns), append(columns, sourceColumn{c.Name, typ})
 			}
 		}
 	}
@@ -42,7 +43,7 @@ func uniteColumns(definitions []*row.Table) (columns []sourceColumn) {
 // typedTable shows one logged table's changes with a column for each of its own.
 func typedTable(name schema.Name, definitions []*row.Table) Table {
 	t := Table{
-		name: name.Table, loggedName: name, kind: changeRows, definitions: definitions, wants: decoder.WantColumns,
+		name: name.Table, loggedName: name, kind: changeRows, definitions: definitions, wants: wantTypes,
 		comment: "The changes of this table, with its columns before (old_) and after (new_)",
 		columns: slices.Clone(changeColumns),
 	}
@@ -81,12 +82,8 @@ func (t *Table) watchingCollations(s *Statement) *Table {
 }
 
 func typedColumn(prefix, when string, side row.Side, source sourceColumn) *Column {
-	wants := decoder.WantColumns
-	if source.hasFloat {
-		wants |= decoder.WantDeclarations
-	}
 	return Column{
-		Name: prefix + source.name, Type: source.typ, Nullable: true, wants: wants, hasMembers: source.typ.Kind == sqltype.KindJSON,
+		Name: prefix + source.name, Type: source.typ, Nullable: true, wants: wantTypes, hasMembers: source.typ.Kind == sqltype.KindJSON,
 		Comment: source.name + " " + when + "; NULL also where it is not logged",
 	}.perRow(func(r *ChangeReader, field scan.Field) loader {
 		cells := r.newCellSource(side, source.bind)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
-	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
@@ -46,11 +45,7 @@ func (s *Statement) typedTable(ctx context.Context, name schema.Name, database s
 			return d.snapshot.LacksOtherLogs(notNear(name.String()))
 		}
 		for _, stream := range d.streamsToShow(name, guessing) {
-			want := decoder.WantColumns
-			if !guessing && slices.ContainsFunc(stream.Table.Columns, isFloat) {
-				want |= decoder.WantDeclarations
-			}
-			if short := stream.Lacks(want); short != nil {
+			if short := stream.Lacks(wantTypes); short != nil {
 				return short
 			}
 		}
@@ -64,8 +59,6 @@ func (s *Statement) typedTable(ctx context.Context, name schema.Name, database s
 	}
 	return build(definitionsOf(d.streamsToShow(name, guessing)), guessing), nil
 }
-
-func isFloat(c value.Column) bool { return c.Type == value.Float || c.Type == value.Double }
 
 // streamsToShow lists those of a table's streams that are in the window, or only the last of them. If
 // there is none, it gives the table's last.

@@ -14,8 +14,10 @@ const (
 	WantColumns Want = 1 << iota
 	// WantKey is the primary key.
 	WantKey
-	// WantDeclarations is what no table map has, such as generated columns and the decimals of a FLOAT(M,D).
+	// WantDeclarations is what no table map has, such as which columns are generated.
 	WantDeclarations
+	// WantDecimals is WantDeclarations for a table with a FLOAT or a DOUBLE, which may be declared with a number of decimals.
+	WantDecimals
 	// WantPartitions is the names of the partitions.
 	WantPartitions
 	// WantPartitioned is whether it has partitions at all.
@@ -29,6 +31,9 @@ const (
 // Gives tells whether all that is wanted is known, so that more logs could add nothing. ids are those of the
 // partitions whose names are wanted, or -1. It does not judge WantEpoch.
 func (r *Resolved) Gives(want Want, ids ...int32) bool {
+	if want&WantDecimals != 0 && slices.ContainsFunc(r.Table.Columns, func(c value.Column) bool { return c.Type == value.Float || c.Type == value.Double }) {
+		want |= WantDeclarations
+	}
 	unnamed := func(id int32) bool { return id >= 0 && partAt(r.layout, id) == nil }
 	switch {
 	case want&WantColumns != 0 && (r.NamesFrom == "" || slices.ContainsFunc(r.Table.Columns, isUnsettled)),

@@ -1,11 +1,13 @@
 package demand_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -82,8 +84,11 @@ func (p picker) options() (o engine.Options) {
 	case 6:
 		o.From, o.IncludeGTIDs = from, b[2]
 	}
-	if p.IntN(2) == 0 {
+	switch p.IntN(5) {
+	case 0, 1:
 		o.Schema = p.dumps[p.IntN(len(p.dumps))]
+	case 2:
+		o.SchemaBefore = p.dumps[0]
 	}
 	return o
 }
@@ -114,31 +119,22 @@ func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
 		t.Run(string(version), func(t *testing.T) {
 			w := startWorkload(t, version, *seed)
 			p := picker{Rand: rand.New(rand.NewPCG(*seed, 1))}
-			for range 2 {
-				w.fill(12)
+			for range 3 {
+				w.fill(8)
 				p.dumps = append(p.dumps, dump(t, w.server))
 			}
-			whole := filepath.Join(t.TempDir(), "whole")
-			if err := os.CopyFS(whole, os.DirFS(w.server.LogDir)); err != nil {
-				t.Fatal(err)
-			}
+			whole := copyLogs(t, w.server, "whole")
 			p.transactions = enginetest.Query(t, enginetest.Logs(t, whole),
 				"SELECT transaction_id, file, gtid, COALESCE(commit_time, start_time) FROM transactions").Rows
 			// Without the first log, only a dump has most tables' definitions.
-			purged := filepath.Join(t.TempDir(), "purged")
-			if err := os.CopyFS(purged, os.DirFS(whole)); err != nil {
-				t.Fatal(err)
-			}
-			for _, name := range []string{"binlog.000001", "binlog.index"} {
-				if err := os.Remove(filepath.Join(purged, name)); err != nil {
-					t.Fatal(err)
-				}
-			}
+			sources := []string{whole, whole, copyLogs(t, w.server, "purged", "binlog.000001"), copyLogs(t, w.server, "gapped", "binlog.000009", "binlog.000017")}
 			answered := 0
 			for round := range *rounds {
 				options, query := p.options(), fmt.Sprintf(queries[round%len(queries)], p.condition())
-				if options.Sources = []string{whole}; p.IntN(4) == 0 {
-					options.Sources = []string{purged}
+				options.Sources = []string{sources[p.IntN(len(sources))]}
+				// After a gap its decimals are unknown, which changes the column's type in a read of all the logs.
+				if filepath.Base(options.Sources[0]) == "gapped" {
+					query = strings.Replace(query, "new_price, ", "", 1)
 				}
 				if compare(t, options, query) > 0 {
 					answered++
@@ -151,11 +147,29 @@ func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
 	}
 }
 
+// copyLogs returns a folder with a name, which has all but some of a server's logs.
+func copyLogs(t *testing.T, server *mysqltest.Server, name string, without ...string) string {
+	dir := filepath.Join(t.TempDir(), name)
+	err := os.CopyFS(dir, os.DirFS(server.LogDir))
+	for _, name := range append(without, "binlog.index") {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// withoutFiles is for errors that name whichever file a worker came to first.
+func withoutFiles(err error) string {
+	return regexp.MustCompile(`binlog\.\d+`).ReplaceAllString(fmt.Sprint(err), "a file")
+}
+
 // compare runs a query on demand and on all the logs, and returns the number of its rows.
 func compare(t *testing.T, options engine.Options, query string) int {
 	t.Helper()
-	described := fmt.Sprintf("%s\nfrom %q to %q, with %q without %q, schema %q, in %s",
-		query, options.From, options.To, options.IncludeGTIDs, options.ExcludeGTIDs, options.Schema, filepath.Base(options.Sources[0]))
+	described := fmt.Sprintf("%s\nfrom %q to %q, with %q without %q, schema %q, before %q, in %s",
+		query, options.From, options.To, options.IncludeGTIDs, options.ExcludeGTIDs, options.Schema, options.SchemaBefore, filepath.Base(options.Sources[0]))
 	run := func(mode func(*testing.T)) (enginetest.Result, error) {
 		mode(t)
 		e := enginetest.Open(t, options)
@@ -166,7 +180,7 @@ func compare(t *testing.T, options engine.Options, query string) int {
 	}
 	want, wantErr := run(readAll)
 	got, err := run(onDemand)
-	if fmt.Sprint(err) != fmt.Sprint(wantErr) || enginetest.Text(got.Rows) != enginetest.Text(want.Rows) {
+	if withoutFiles(err) != withoutFiles(wantErr) || enginetest.Text(got.Rows) != enginetest.Text(want.Rows) {
 		t.Errorf("%s\ngot %v:\n%.3000s\nwant %v:\n%.3000s", described, err, enginetest.Text(got.Rows), wantErr, enginetest.Text(want.Rows))
 	}
 	// A full read also warns of what it cannot rule out elsewhere in the logs. It never has less to say.

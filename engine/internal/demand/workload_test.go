@@ -89,7 +89,7 @@ func (w *workload) exec(format string, args ...any) { w.server.Exec(w.t, fmt.Spr
 func (w *workload) step() {
 	w.serial++
 	n, day := w.serial, w.days[w.random.IntN(len(w.days))]
-	switch choice := w.random.IntN(20); {
+	switch choice := w.random.IntN(24); {
 	case choice < 6:
 		w.exec("INSERT INTO orders (id, day, state, price) VALUES (%d, %d, 'new', 1.5), (-%[1]d, %d, 'paid', 12345.67)", n, day, w.days[0])
 	case choice < 9:
@@ -115,7 +115,13 @@ func (w *workload) step() {
 		w.exec("INSERT INTO owners VALUES (%d)", n)
 		w.exec("INSERT INTO pets VALUES (%d, %[1]d)", n)
 		w.exec("DELETE FROM owners WHERE id = %d", n)
-	case choice < 18 || len(w.prepared) == 0:
+	case choice < 16:
+		w.exec("ALTER TABLE orders MODIFY state ENUM('new', 'paid', 'state%d')", n)
+	case choice < 17:
+		w.server.Exec(w.t, "SET binlog_format = STATEMENT", fmt.Sprintf("INSERT INTO owners VALUES (%d)", n), "SET binlog_format = ROW")
+	case choice < 18 && w.server.Version != mysqltest.MySQL57:
+		w.exec("SET GLOBAL binlog_row_metadata = %s", []string{"MINIMAL", "FULL"}[n%2])
+	case choice < 21 || len(w.prepared) == 0:
 		w.prepare(n)
 	default:
 		w.finish(w.random.IntN(len(w.prepared)))
