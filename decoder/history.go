@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -55,7 +56,7 @@ func (v *inventory) historyOf(ctx context.Context, logs []*Log, reason string) (
 	for _, f := range h.files {
 		if f.next == nil && f.log.next != nil {
 			var err error
-			if f.unreadNext, err = v.openingOf(ctx, f.log.next); err != nil {
+			if f.unreadNext, err = v.openingAfter(ctx, f.log); err != nil {
 				return nil, err
 			}
 		}
@@ -134,7 +135,7 @@ func (s *Series) LogsPartitions() bool {
 }
 
 func (h *history) sameAs(other *history) bool {
-	return slices.EqualFunc(h.files, other.files, func(a, b *File) bool { return a.summary == b.summary && a.unreadNext == b.unreadNext }) &&
+	return slices.EqualFunc(h.files, other.files, func(a, b *File) bool { return a.summary == b.summary && reflect.DeepEqual(a.unreadNext, b.unreadNext) }) &&
 		h.inventory.sameLogs(other.inventory)
 }
 

@@ -106,6 +106,21 @@ func (v *inventory) openingOf(ctx context.Context, log *Log) (*opening, error) {
 	return log.opening, nil
 }
 
+// openingAfter is the opening of the next log. If that log is empty, it has the first commit of a later one.
+func (v *inventory) openingAfter(ctx context.Context, log *Log) (*opening, error) {
+	next, err := v.openingOf(ctx, log.next)
+	if err != nil || !next.empty || log.next.next == nil {
+		return next, err
+	}
+	later, err := v.openingAfter(ctx, log.next)
+	if err != nil {
+		return nil, err
+	}
+	withCommit := new(*next)
+	withCommit.first = later.first
+	return withCommit, nil
+}
+
 // ServerVersion is that of the server that wrote the log. It takes Listing.Place.
 func (l *Log) ServerVersion() string { return l.opening.head.ServerVersion }
 

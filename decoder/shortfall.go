@@ -118,11 +118,13 @@ func (f *File) LacksEarlierLogs(column string) *Shortfall {
 // they have changes: the logs as far as a dump, or else back to their start. why says what that is needed for.
 func (f *File) LacksTables(why string) *Shortfall {
 	st := f.stretch()
-	if st.hasDump {
+	// Nothing carries over a missing log, so there the dump may not do.
+	logs := f.log.series.logs
+	if noneMissing := logs[len(logs)-1].Number-logs[0].Number == len(logs)-1; st.hasDump && noneMissing {
 		return nil
 	}
 	// A dump may well have tables that are older than the first log.
-	if st.toDump != nil {
+	if !st.hasDump && st.toDump != nil {
 		return newShortfall(st.toDump, true, why+", and the DDL in them lies between "+f.Name+" and the dump or the server's definitions")
 	}
 	return newShortfall(st.earlier, true, why+", which any earlier log may define; --schema with a dump (mysqldump --no-data --source-data=2) would spare that")
