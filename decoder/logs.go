@@ -65,6 +65,8 @@ type Logs struct {
 	listings int64
 	// known has what has been learned of each listed log, by its path.
 	known map[string]*knownLog
+	// latestSeries are those of the latest listing, from which the next takes over what is remembered.
+	latestSeries []*listedSeries
 	// recent are the histories that were last asked for, the latest first.
 	recent      []*history
 	reservation budget.Reservation
@@ -117,7 +119,8 @@ func readDump(path string) (*schema.Dump, error) {
 // Close releases the sources.
 func (l *Logs) Close() error {
 	l.storing.Wait()
-	return l.sources.Close()
+	l.sources.Close()
+	return nil
 }
 
 // Threads is how many cursors should work at once.

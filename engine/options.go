@@ -9,8 +9,8 @@ import (
 
 // Options say which logs to open, and how. Only Sources is required.
 type Options struct {
-	// Sources are binary or relay logs, their .gz or .zst, directories, index
-	// files, and mysql://user@host:port addresses.
+	// Sources are binary or relay logs, plain or compressed, directories, index
+	// files, s3://bucket/prefix and mysql://user@host:port addresses.
 	Sources []string
 	// From and To bound a half-open window of whole transactions. Each is a commit
 	// time, FILE:POSITION, a GTID, "now", or an age such as -20m. Those two count from Open.
@@ -48,6 +48,8 @@ type SourceOptions struct {
 	CacheDir string
 	// Stdin is what the source "-" reads; nil means os.Stdin.
 	Stdin io.Reader
+	// Keyring is the path of a MySQL keyring file, or of a MariaDB key file, for encrypted logs.
+	Keyring string
 	// Remote is for mysql:// sources and attached databases.
 	Remote RemoteOptions
 }
@@ -66,8 +68,12 @@ type RemoteOptions struct {
 	DefaultsFile, DefaultsExtraFile string
 	// NoDefaults leaves out the usual option files.
 	NoDefaults bool
+	// Socket is the Unix socket through which the host localhost is reached.
+	Socket string
+	// LoginPath names a group of ~/.mylogin.cnf, and of the option files, to read as well as [client].
+	LoginPath string
 }
 
 func (o SourceOptions) internal() source.Options {
-	return source.Options{CacheDir: o.CacheDir, Stdin: o.Stdin, Remote: remote.Options(o.Remote)}
+	return source.Options{CacheDir: o.CacheDir, Stdin: o.Stdin, Keyring: o.Keyring, Remote: remote.Options(o.Remote)}
 }

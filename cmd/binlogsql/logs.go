@@ -15,9 +15,9 @@ import (
 	"github.com/binlogsql/binlogsql/internal/cache"
 )
 
-const sourceHelp = `SOURCE is a binary or relay log, a .gz or .zst of one, a directory (a datadir
-too), an index file, - for standard input, or mysql://user@host:port, whose
-password is in MYSQL_PWD or an option file.`
+const sourceHelp = `SOURCE is a binary or relay log, plain or compressed, a directory (a datadir
+too), an index file, - for standard input, s3://bucket/prefix, or
+mysql://user@host:port, whose password is in MYSQL_PWD or an option file.`
 
 // logFlags are the flags of every command that reads logs.
 type logFlags struct{ options engine.Options }
@@ -35,8 +35,11 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&o.TimeZone, "time-zone", "", "show and read times in this `ZONE`, such as +02:00 or Europe/Paris (default: UTC)")
 	flags.Func("max-memory", "keep to `SIZE`, such as 4G, by using temporary files (default: a share of the machine)", l.setMaxMemory)
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` cores (default: all)")
+	flags.StringVar(&o.Source.Keyring, "keyring", "", "decrypt logs with this `FILE`: a MySQL keyring or a MariaDB key file")
 
 	r := &o.Source.Remote
+	flags.StringVar(&r.Socket, "socket", "", "for mysql://, reach localhost through the Unix socket at this `PATH`")
+	flags.StringVar(&r.LoginPath, "login-path", "", "for mysql://, read the options of this `NAME` from ~/.mylogin.cnf")
 	modes := []string{"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}
 	flags.StringVar(&r.SSLMode, "ssl-mode", "", "TLS `MODE` for mysql://: "+strings.Join(modes, ", "))
 	_ = flags.SetAnnotation("ssl-mode", choicesKey, modes)

@@ -35,7 +35,7 @@ const (
 	FlagInUse     = 0x01
 	flagNoUse     = 0x08
 	FlagRelay     = 0x40
-	flagIgnorable = 0x80
+	FlagIgnorable = 0x80
 )
 
 var le = binary.LittleEndian
@@ -57,7 +57,7 @@ type Event struct {
 }
 
 // Ignorable tells whether a reader that does not know the event may skip it.
-func (e *Event) Ignorable() bool { return e.flags&flagIgnorable != 0 }
+func (e *Event) Ignorable() bool { return e.flags&FlagIgnorable != 0 }
 
 // SuppressesUse tells whether a query event runs without its default database.
 func (e *Event) SuppressesUse() bool { return e.flags&flagNoUse != 0 }
@@ -84,7 +84,7 @@ var (
 	// ErrTorn means that the input ends inside an event that is sound as far as it goes.
 	ErrTorn = errors.New("the file ends inside this event")
 	// ErrEncrypted means that the rest of the log is encrypted.
-	ErrEncrypted = errors.New("the log is encrypted: read it through its server, as mysql://user@host:port")
+	ErrEncrypted = errors.New("the log is encrypted: give --keyring, or read it through its server, as mysql://user@host:port")
 
 	errChecksum = errors.New("checksum mismatch: the file is damaged")
 	errLength   = errors.New("impossible event length: the file is damaged")

@@ -70,6 +70,11 @@ func (s GTIDSet) withoutOverlaps() GTIDSet {
 	return joined
 }
 
+// Union is the GTIDs of either set, as ParseGTIDText would give them.
+func (s GTIDSet) Union(other GTIDSet) GTIDSet {
+	return slices.Concat(s, other).Compact().withoutOverlaps()
+}
+
 // Minus is the GTIDs of s that other lacks. Both are as ParseGTIDText gives them.
 func (s GTIDSet) Minus(other GTIDSet) (rest GTIDSet) {
 	for _, r := range s {

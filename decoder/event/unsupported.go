@@ -32,8 +32,10 @@ func Refusal(e *Event, format *Format) error {
 		return unsupported("MariaDB split a long rows event into Partial_rows events, which binlogsql cannot read: mariadb-binlog can")
 	case e.Ignorable(): // So is the start of encryption, once its server has decrypted the rest.
 		return nil
-	case t == StartEncryption, t == perconaEncryption:
+	case t == StartEncryption:
 		return ErrEncrypted
+	case t == perconaEncryption:
+		return unsupported("the log is encrypted by Percona Server 5.7: read it through its server, as mysql://user@host:port")
 	case t >= firstEarlyRows && t <= lastEarlyRows && !format.MariaDB && format.Number < 50200:
 		return tooOld(format.ServerVersion)
 	case format.Checksum:

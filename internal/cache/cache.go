@@ -1,17 +1,15 @@
-// Package cache is binlogsql's private folder of things that can be made again:
-// summaries, inflated archives and copies of a server's logs. Several processes
-// may share it, and it may be deleted at any time.
+// Package cache is binlogsql's private folder of things that can be made again: summaries, and the bytes
+// of logs that are slow to get at. Several processes may share it. Any file in it may be removed at any
+// time, which is how it keeps to its size while a larger log is being read.
 //
-//	v1/entries/HASH      a blob or a file; its name is the hash of its key
-//	v1/entries/RUN.*     scratch and sealed files of a running process
-//	v1/runs/RUN          the entries that a running process is using, one a line
-//	v1/runs/RUN.lock     locked for as long as that process lives
-//	v1/locks/XX          see Lock
-//	v1/trim.lock         held while entries are evicted
+//	v1/entries/HASH          a blob; HASH is that of its key
+//	v1/entries/HASH.NUMBER   a block of a Copy
+//	v1/entries/RUN-*         a sealed block of one process, or a blob that it is writing
+//	v1/trim.lock             held while entries are evicted
 package cache
 
 import (
-	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -26,15 +24,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const (
 	dirVariable  = "BINLOGSQL_CACHE_DIR"
 	sizeVariable = "BINLOGSQL_CACHE_SIZE"
 	defaultLimit = 10 << 30
-	lockPoll     = 5 * time.Millisecond
 )
 
 // Cache is safe for concurrent use.
@@ -43,17 +38,16 @@ type Cache struct {
 	unusable error // Why there is no dir.
 	limit    int64
 	written  atomic.Int64 // Bytes added since the last trim.
-	overfull atomic.Bool  // Files in use kept the last trim from reaching the limit.
-
-	mu  sync.Mutex
-	run run
+	seal     seal
+	streams  streamPool
+	trimming sync.Mutex
 }
 
 // New names a cache, which is created when first written. An empty dir means
 // BINLOGSQL_CACHE_DIR, or else binlogsql under os.UserCacheDir. The only error
 // is a malformed BINLOGSQL_CACHE_SIZE.
 func New(dir string) (*Cache, error) {
-	c := &Cache{limit: defaultLimit}
+	c := &Cache{limit: defaultLimit, seal: seal{run: rand.Text()}}
 	if text := os.Getenv(sizeVariable); text != "" {
 		var ok bool
 		if c.limit, ok = ParseSize(text); !ok {
@@ -100,14 +94,14 @@ func (c *Cache) Get(key string) ([]byte, bool) {
 	if err != nil || end < 0 || checksum(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil, false
 	}
-	_ = touch(path)
+	touch(path)
 	return data[:end], true
 }
 
 // Put stores a blob, atomically. A cache that cannot be written just stays
 // empty: whatever it would hold can be made again.
 func (c *Cache) Put(key string, blob []byte) {
-	f, err := c.Scratch()
+	f, err := c.create(c.seal.run + "-" + rand.Text())
 	if err != nil {
 		return
 	}
@@ -117,56 +111,47 @@ func (c *Cache) Put(key string, blob []byte) {
 		_ = os.Remove(f.Name())
 		return
 	}
-	c.Grew(int64(len(blob)))
+	c.grew(int64(len(blob)))
 }
 
-// SummaryKey is the key of the blob that summarises the file at a path.
-func SummaryKey(path string) string {
-	path, _ = filepath.Abs(path) // It fails only where no relative path opens.
-	return "summaries " + path
+// Delete removes the blob stored under key, if it can.
+func (c *Cache) Delete(key string) { _ = os.Remove(c.path(entryName(key))) }
+
+// EndStreams closes the streams that are waiting for their next reader.
+func (c *Cache) EndStreams() { c.streams.close() }
+
+// Close also removes the sealed blocks, and brings the cache back within its size.
+func (c *Cache) Close() {
+	c.EndStreams()
+	if c.seal.used.Load() {
+		sealed, _ := os.ReadDir(c.path(""))
+		for _, file := range sealed {
+			if strings.HasPrefix(file.Name(), c.seal.run) {
+				_ = os.Remove(c.path(file.Name()))
+			}
+		}
+	}
+	if c.trimIsDue() {
+		c.trim()
+	}
 }
 
 // checksum is inverted, so that a file of zeros, which a power cut can leave, does not pass.
 func checksum(blob []byte) uint32 { return ^crc32.ChecksumIEEE(blob) }
 
-// CheckSize refuses a single file that is larger than the whole cache.
-func (c *Cache) CheckSize(size int64) error {
-	if size > c.limit {
-		return fmt.Errorf("it is larger than the cache (%d bytes): raise %s", c.limit, sizeVariable)
+// create opens an entry for writing. It makes the folder if that is not there, or no longer.
+func (c *Cache) create(name string) (*os.File, error) {
+	if c.unusable != nil {
+		return nil, c.unusable
 	}
-	return nil
-}
-
-// Lock excludes other goroutines and processes that lock the same key. Keys
-// share 256 lock files, so a caller must not hold two locks.
-func (c *Cache) Lock(ctx context.Context, key string) (unlock func(), err error) {
-	if err := c.makeFolders(); err != nil {
+	open := func() (*os.File, error) { return os.OpenFile(c.path(name), os.O_WRONLY|os.O_CREATE, 0o600) }
+	if f, err := open(); !errors.Is(err, fs.ErrNotExist) {
+		return f, err
+	}
+	if err := os.MkdirAll(c.path(""), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(c.dir, "locks", entryName(key)[:2]))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		return nil, c.explain(err)
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-func (c *Cache) makeFolders() error {
-	if c.unusable != nil {
-		return c.explain(c.unusable)
-	}
-	for _, name := range []string{"entries", "runs", "locks"} {
-		if err := os.MkdirAll(filepath.Join(c.dir, name), 0o700); err != nil {
-			return c.explain(err)
-		}
-	}
-	return nil
-}
-
-func (c *Cache) explain(err error) error {
-	return fmt.Errorf("the cache cannot be used: %w; set %s to a folder that you can write", err, dirVariable)
+	return open()
 }
 
 func (c *Cache) path(name string) string { return filepath.Join(c.dir, "entries", name) }
@@ -176,7 +161,8 @@ func entryName(key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func touch(path string) error {
+// touch marks an entry as used. One that is gone needs no mark.
+func touch(path string) {
 	now := time.Now()
-	return os.Chtimes(path, now, now)
+	_ = os.Chtimes(path, now, now)
 }

@@ -2,9 +2,6 @@ package cache
 
 import (
 	"bytes"
-	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,7 +16,7 @@ const blobSize = 100_000
 // small opens a cache with room for three blobs. Two on one folder behave as two processes do.
 func small(t *testing.T, dir string) *Cache {
 	t.Helper()
-	t.Setenv(sizeVariable, "350K")
+	t.Setenv(sizeVariable, "360K")
 	c, err := New(dir)
 	must(t, err)
 	t.Cleanup(c.Close)
@@ -33,6 +30,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func (c *Cache) pathOf(key string) string { return c.path(entryName(key)) }
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -44,22 +43,16 @@ func age(t *testing.T, path string, hours int) {
 	must(t, os.Chtimes(path, then, then))
 }
 
-func fill(c *Cache) {
-	for i := range 6 {
-		c.Put(fmt.Sprint("filler ", i), make([]byte, blobSize))
-	}
-}
-
 func TestDamagedBlobIsMissing(t *testing.T) {
 	c := small(t, t.TempDir())
 	c.Put("key", []byte("value"))
 	if got, ok := c.Get("key"); !ok || string(got) != "value" {
 		t.Fatalf("got %q, %v", got, ok)
 	}
-	stored, err := os.ReadFile(c.Path("key"))
+	stored, err := os.ReadFile(c.pathOf("key"))
 	must(t, err)
 	for _, damaged := range [][]byte{nil, stored[:5], append([]byte("V"), stored[1:]...), make([]byte, len(stored)), make([]byte, 4)} {
-		must(t, os.WriteFile(c.Path("key"), damaged, 0o600))
+		must(t, os.WriteFile(c.pathOf("key"), damaged, 0o600))
 		if got, ok := c.Get("key"); ok {
 			t.Errorf("%q gave %q", damaged, got)
 		}
@@ -75,10 +68,8 @@ func TestEverythingIsPrivate(t *testing.T) {
 	t.Setenv(dirVariable, dir)
 	c := small(t, "")
 	c.Put("key", nil)
-	must(t, c.Pin("test", []string{"key"}))
-	unlock, err := c.Lock(t.Context(), "key")
-	must(t, err)
-	defer unlock()
+	readAll(t, c.Copy("log", 1000, newOrigin(1000)), newOrigin(1000))
+	c.trim()
 	must(t, filepath.Walk(filepath.Join(dir, "v1"), func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
@@ -89,50 +80,20 @@ func TestEverythingIsPrivate(t *testing.T) {
 
 func TestLeastRecentlyUsedGoesFirst(t *testing.T) {
 	c := small(t, t.TempDir())
-	for i, key := range []string{"read", "pinned", "idle"} {
+	for i, key := range []string{"read", "idle", "recent"} {
 		c.Put(key, make([]byte, blobSize))
-		age(t, c.Path(key), 10-i)
+		age(t, c.pathOf(key), 10-i)
 	}
 	c.Get("read")
-	must(t, c.Pin("test", []string{"pinned"}))
-	c.Close()
 	c.Put("new", make([]byte, blobSize))
-	for key, want := range map[string]bool{"read": true, "pinned": true, "idle": false, "new": true} {
-		if exists(c.Path(key)) != want {
+	for key, want := range map[string]bool{"read": true, "recent": true, "idle": false, "new": true} {
+		if exists(c.pathOf(key)) != want {
 			t.Errorf("%s kept: %v", key, !want)
 		}
 	}
 }
 
-func TestFilesInUseOutliveEvictionByOthers(t *testing.T) {
-	dir := t.TempDir()
-	reader, other := small(t, dir), small(t, dir)
-	must(t, reader.Pin("test", []string{"log"}))
-	must(t, os.WriteFile(reader.Path("log"), make([]byte, 4*blobSize), 0o600))
-	age(t, reader.Path("log"), 1)
-	scratch, err := reader.Scratch()
-	must(t, err)
-	must(t, scratch.Close())
-	if fill(other); !exists(reader.Path("log")) || !exists(scratch.Name()) {
-		t.Fatal("a file in use was evicted")
-	}
-	must(t, reader.run.lock.Unlock()) // As the system does for a process that is killed.
-	if fill(other); exists(reader.Path("log")) || exists(scratch.Name()) {
-		t.Error("a dead process's files stay")
-	}
-}
-
-func TestCloseBringsTheCacheWithinItsSize(t *testing.T) {
-	c := small(t, t.TempDir())
-	must(t, c.Pin("test", []string{"log"}))
-	must(t, os.WriteFile(c.Path("log"), make([]byte, 4*blobSize), 0o600))
-	c.Grew(4 * blobSize)
-	if c.Close(); exists(c.Path("log")) {
-		t.Error("the cache stays too large")
-	}
-}
-
-func TestUnusableFolderOnlyFailsFiles(t *testing.T) {
+func TestUnusableFolderOnlyFailsCopies(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	c := small(t, file)
@@ -140,7 +101,7 @@ func TestUnusableFolderOnlyFailsFiles(t *testing.T) {
 	if _, ok := c.Get("key"); ok {
 		t.Error("a blob came from nowhere")
 	}
-	if _, err := c.Scratch(); err == nil || !bytes.Contains([]byte(err.Error()), []byte(dirVariable)) {
+	if _, err := c.Copy("log", 10, newOrigin(10)).ReadAt(t.Context(), make([]byte, 10), 0); err == nil || !bytes.Contains([]byte(err.Error()), []byte(dirVariable)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -170,21 +131,6 @@ func TestBlobsAreWholeWhileOthersWriteAndDelete(t *testing.T) {
 	if got, _ := c.Get("key"); string(got) != "after" {
 		t.Errorf("got %q after the folder was deleted", got)
 	}
-}
-
-func TestLockExcludesAndGivesWayToTheContext(t *testing.T) {
-	dir := t.TempDir()
-	unlock, err := small(t, dir).Lock(t.Context(), "key")
-	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-	defer cancel()
-	if _, err := small(t, dir).Lock(ctx, "key"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("got %v", err)
-	}
-	unlock()
-	unlock, err = small(t, dir).Lock(t.Context(), "key")
-	must(t, err)
-	unlock()
 }
 
 func TestSizesParse(t *testing.T) {

@@ -1,36 +1,48 @@
 package cache
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
 const (
-	// A trim looks at every entry, so it waits for a share of the limit to be
-	// written or, where runs write little, for some time to pass.
-	trimsPerLimit = 1024
-	trimInterval  = 10 * time.Minute
-	// blockSize is what even a tiny entry takes on disk.
-	blockSize = 4096
+	// A trim looks at every entry, so it waits until a sixteenth of the limit has been written. It leaves an
+	// eighth free: for that, and for what other processes write.
+	writtenPerTrim = 16
+	freeAfterTrim  = 8
+	// A run that writes little trims as it ends only if some time has passed.
+	writtenPerLastTrim = 1024
+	trimInterval       = 10 * time.Minute
+	// pageSize is what even a tiny entry takes on disk.
+	pageSize = 4096
 )
 
-// Grew tells the cache that bytes were added to a Path, so that it can make room.
-func (c *Cache) Grew(bytes int64) {
-	if c.written.Add(bytes+blockSize) > c.limit/16 {
+// grew counts bytes that were added to an entry, and makes room for more.
+func (c *Cache) grew(bytes int64) {
+	if c.written.Add(bytes+pageSize) <= c.limit/writtenPerTrim {
+		return
+	}
+	// Other writers wait here too, so that they cannot outrun the trim.
+	c.trimming.Lock()
+	defer c.trimming.Unlock()
+	if c.written.Load() > c.limit/writtenPerTrim {
 		c.trim()
 	}
 }
 
+func (c *Cache) trimLock() *flock.Flock { return flock.New(filepath.Join(c.dir, "trim.lock")) }
+
 func (c *Cache) trimIsDue() bool {
+	written := c.written.Load()
+	if written == 0 {
+		return false
+	}
 	info, err := os.Stat(c.trimLock().Path())
-	return err != nil || c.overfull.Load() || c.written.Load() > c.limit/trimsPerLimit || time.Since(info.ModTime()) > trimInterval
+	return err != nil || written > c.limit/writtenPerLastTrim || time.Since(info.ModTime()) > trimInterval
 }
 
 type entry struct {
@@ -39,101 +51,38 @@ type entry struct {
 	used time.Time
 }
 
-// trim evicts the least recently used entries that no process has pinned, until
-// the rest fit. What it cannot remove now is left for the next trim.
+// trim evicts the entries that were used least recently. Blobs go last, up to half the limit: a
+// summary spares fetching a thousand times its size.
 func (c *Cache) trim() {
 	lock := c.trimLock()
 	if lock.Lock() != nil {
 		return
 	}
 	defer func() { _ = lock.Unlock() }()
-	_ = touch(lock.Path())
-	c.written.Store(0)
-	entries, total := c.evictable(c.inUse())
-	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
-	for _, e := range entries {
-		if total <= c.limit {
-			break
+	touch(lock.Path())
+	written, room := c.written.Load(), c.limit-c.limit/freeAfterTrim
+	others := slices.DeleteFunc(c.latestFirst(), func(e entry) bool {
+		kept := filepath.Ext(e.name) == "" && room-e.size >= c.limit/2
+		if kept {
+			room -= e.size
 		}
-		if os.Remove(c.path(e.name)) == nil {
-			_ = os.Remove(c.path(e.name + usedSuffix))
-			total -= e.size
+		return kept
+	})
+	for _, e := range others {
+		if room -= e.size; room < 0 {
+			_ = os.Remove(c.path(e.name)) // What cannot be removed now is left for the next trim.
 		}
 	}
-	c.overfull.Store(total > c.limit)
+	c.written.Add(-written)
 }
 
-// Remove deletes the files stored under keys, with their summaries. It returns the keys
-// of those that have to stay for now, as a process has them pinned.
-func (c *Cache) Remove(keys []string) (left []string) {
-	lock := c.trimLock()
-	if len(keys) == 0 || lock.Lock() != nil {
-		return keys
-	}
-	defer func() { _ = lock.Unlock() }()
-	inUse := c.inUse()
-	gone := func(path string) bool {
-		err := os.Remove(path)
-		return err == nil || errors.Is(err, fs.ErrNotExist)
-	}
-	for _, key := range keys {
-		path := c.Path(key)
-		if inUse[entryName(key)] || !gone(path) || !gone(path+usedSuffix) || !gone(c.Path(SummaryKey(path))) {
-			left = append(left, key)
-		}
-	}
-	return left
-}
-
-// inUse returns the names of live runs and of their entries, and clears away dead runs.
-func (c *Cache) inUse() map[string]bool {
-	names := map[string]bool{}
-	files, _ := os.ReadDir(c.runPath(""))
-	for _, file := range files {
-		name, isLock := strings.CutSuffix(file.Name(), ".lock")
-		if !isLock {
-			continue
-		}
-		lock := flock.New(c.runPath(file.Name()))
-		if dead, _ := lock.TryLock(); dead {
-			_ = lock.Unlock()
-			_ = os.Remove(c.runPath(name))
-			_ = os.Remove(lock.Path())
-			continue
-		}
-		names[name] = true
-		pinned, _ := os.ReadFile(c.runPath(name))
-		for line := range strings.FieldsSeq(string(pinned)) {
-			names[line] = true
-		}
-	}
-	return names
-}
-
-// evictable returns the entries not in use and the size of all that stays. It
-// removes dead runs' scratch files, and marks whose entry is gone.
-func (c *Cache) evictable(inUse map[string]bool) (entries []entry, total int64) {
+func (c *Cache) latestFirst() (entries []entry) {
 	files, _ := os.ReadDir(c.path(""))
 	for _, file := range files {
-		info, err := file.Info()
-		if err != nil {
-			continue
-		}
-		suffix := filepath.Ext(file.Name())
-		name, size := strings.TrimSuffix(file.Name(), suffix), info.Size()+blockSize
-		switch last := len(entries) - 1; {
-		case inUse[name]:
-			total += size
-		case suffix == "":
-			entries = append(entries, entry{name, size, info.ModTime()})
-			total += size
-		case suffix == usedSuffix && last >= 0 && entries[last].name == name: // Sorted by name, it follows its entry.
-			if info.ModTime().After(entries[last].used) {
-				entries[last].used = info.ModTime()
-			}
-		default:
-			_ = os.Remove(c.path(file.Name()))
+		if info, err := file.Info(); err == nil {
+			entries = append(entries, entry{file.Name(), info.Size() + pageSize, info.ModTime()})
 		}
 	}
-	return entries, total
+	slices.SortFunc(entries, func(a, b entry) int { return b.used.Compare(a.used) })
+	return entries
 }

@@ -2,11 +2,15 @@
 // bucket, or on a server. The bytes are those of the plain log, so an offset is a position in it.
 package logfile
 
-import "context"
+import (
+	"context"
+	"io"
+	"io/fs"
+)
 
 // Log is a log as it was when it was listed. Making one reads none of it. It is safe for concurrent use.
 //
-// An error that wraps fs.ErrNotExist means that the log has been purged since.
+// An error that wraps fs.ErrNotExist means that the log has been purged or replaced since. A new listing gets past it.
 type Log interface {
 	Info() Info
 	// Size is the length of the log. For an archive it may take reading all of it.
@@ -16,6 +20,14 @@ type Log interface {
 	// Open fails if another log has taken this one's place. It is cheap: each worker opens a log for itself.
 	Open(ctx context.Context) (Reader, error)
 }
+
+// GoneError is for a log that is no longer as it was listed. It counts as fs.ErrNotExist.
+type GoneError string
+
+func (e GoneError) Error() string { return string(e) }
+
+// Is is for errors.Is.
+func (GoneError) Is(target error) bool { return target == fs.ErrNotExist }
 
 // Info is what a listing tells of a log.
 type Info struct {
@@ -49,4 +61,21 @@ type Traits struct {
 	Unchanged func() bool
 	// Grown, if set, tells that the file is longer than when it was listed.
 	Grown func() bool
+}
+
+// Section is the bytes of an open log, as an io.Reader and io.ReaderAt that stop soon after ctx ends.
+func Section(ctx context.Context, r Reader, offset, size int64) *io.SectionReader {
+	return io.NewSectionReader(boundReader{ctx, r}, offset, size)
+}
+
+type boundReader struct {
+	ctx    context.Context
+	reader Reader
+}
+
+func (r boundReader) ReadAt(p []byte, offset int64) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, context.Cause(r.ctx)
+	}
+	return r.reader.ReadAt(r.ctx, p, offset)
 }

@@ -32,16 +32,37 @@ type Server struct {
 	// DB has one connection, so session settings last from call to call.
 	DB *sql.DB
 
-	dir     string
-	options []string
-	process *os.Process
-	exited  chan struct{}
+	dir, program string
+	options      []string
+	process      *os.Process
+	exited       chan struct{}
 }
 
 // Launch starts a server that keeps all its files in dir. The options go to mysqld.
 func Launch(dir string, version Version, options ...string) (*Server, error) {
+	return launch(dir, version, version.Program("mysqld"), options)
+}
+
+// LaunchWithKeyring is Launch for a server that keeps its keys in a file of component_keyring_file. MySQL looks for
+// the list of components beside its program, and for their settings among the plugins, so both get a folder in dir.
+func LaunchWithKeyring(dir string, version Version, keys string, options ...string) (*Server, error) {
+	const component = "component_keyring_file"
+	bin, plugins, lib := filepath.Join(dir, "bin"), filepath.Join(dir, "plugins"), filepath.Join(version.home(), "lib")
+	program, err := os.ReadFile(version.Program("mysqld"))
+	err = errors.Join(err, os.Mkdir(bin, 0o700), os.Mkdir(plugins, 0o700), os.Symlink(lib, filepath.Join(dir, "lib")),
+		os.WriteFile(filepath.Join(bin, "mysqld"), program, 0o700), //nolint:gosec // It is to be run.
+		os.WriteFile(filepath.Join(bin, "mysqld.my"), []byte(`{"components": "file://`+component+`"}`), 0o400),
+		os.Symlink(filepath.Join(lib, "plugin", component+".so"), filepath.Join(plugins, component+".so")),
+		os.WriteFile(filepath.Join(plugins, component+".cnf"), fmt.Appendf(nil, `{"path": %q, "read_only": false}`, keys), 0o600))
+	if err != nil {
+		return nil, err
+	}
+	return launch(dir, version, filepath.Join(bin, "mysqld"), append(options, "--basedir="+version.home(), "--plugin-dir="+plugins))
+}
+
+func launch(dir string, version Version, program string, options []string) (*Server, error) {
 	s := &Server{
-		Version: version, dir: dir, options: options,
+		Version: version, dir: dir, program: program, options: options,
 		LogDir: filepath.Join(dir, "logs"), DataDir: filepath.Join(dir, "data"),
 	}
 	template, err := version.emptyDataDir()
@@ -55,7 +76,7 @@ func Launch(dir string, version Version, options ...string) (*Server, error) {
 	if err := os.RemoveAll(filepath.Join(s.DataDir, "auto.cnf")); err != nil {
 		return nil, err
 	}
-	if s.Port, err = freePort(); err != nil {
+	if s.Port, err = FreePort(); err != nil {
 		return nil, err
 	}
 	if s.DB, err = sql.Open("mysql", s.DSN("")); err != nil {
@@ -80,7 +101,7 @@ func (s *Server) Restart() error {
 		"--log-bin=" + filepath.Join(s.LogDir, "binlog"), "--server-id=1", "--performance-schema=OFF",
 		"--sync-binlog=0", "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0",
 	}
-	cmd := exec.Command(s.Version.Program("mysqld"), append(append(args, s.Version.options()...), s.options...)...)
+	cmd := exec.Command(s.program, append(append(args, s.Version.options()...), s.options...)...)
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -137,7 +158,8 @@ func (s *Server) Script(script string) (string, error) {
 	return string(out), nil
 }
 
-func freePort() (int, error) {
+// FreePort is one on loopback that nothing was listening on a moment ago.
+func FreePort() (int, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return 0, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 const (
@@ -22,10 +24,7 @@ const (
 	silenceTimeout = time.Minute
 )
 
-// errDropped marks what another attempt may get past.
-var errDropped = errors.New("the connection was lost")
-
-// Unreachable tells whether an error is that of a server that is down or
+// Unreachable tells whether an error is that of a server or a store that is down or
 // restarting, rather than a refusal.
 func Unreachable(err error) bool {
 	if refusal, ok := errors.AsType[*mysql.MyError](err); ok {
@@ -35,7 +34,7 @@ func Unreachable(err error) bool {
 	// An EOF from anywhere but a login may be that of a damaged log or archive, which no waiting mends.
 	login, atLogin := errors.AsType[loginError](err)
 	hungUp := atLogin && (errors.Is(login, io.EOF) || errors.Is(login, io.ErrUnexpectedEOF))
-	return network || hungUp || errors.Is(err, errDropped) || errors.Is(err, mysql.ErrBadConn)
+	return network || hungUp || errors.Is(err, logfile.ErrDropped) || errors.Is(err, mysql.ErrBadConn)
 }
 
 // loginError is a failure to connect or to log in.
@@ -49,8 +48,8 @@ type connection struct {
 	socket  *Socket
 	release func() bool
 	mariaDB bool
-	// hasCommitTimes: the server stamps each transaction with its own clock.
-	hasCommitTimes bool
+	// encrypts: MariaDB or Percona Server 5.7 encrypts new logs, which their listings do not tell.
+	encrypts bool
 }
 
 func connect(ctx context.Context, login Login) (*connection, error) {
@@ -59,7 +58,8 @@ func connect(ctx context.Context, login Login) (*connection, error) {
 		return nil, loginError{err}
 	}
 	socket.timeout = loginTimeout
-	c := &connection{socket: socket, release: context.AfterFunc(ctx, func() { _ = socket.Close() })}
+	c := &connection{socket: socket}
+	c.bind(ctx)
 	if err := guard(func() error { return c.logIn(ctx, login) }); err != nil {
 		c.close()
 		return nil, loginError{explainLogin(err, login)}
@@ -72,13 +72,18 @@ func connect(ctx context.Context, login Login) (*connection, error) {
 		sql_select_limit = 18446744073709551615, @source_binlog_checksum = @@global.binlog_checksum,
 		@master_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4`,
 		// A server can be told to give any version, so we go by the variables that it has.
-		"SHOW VARIABLES LIKE 'gtid_domain_id'", "SHOW VARIABLES LIKE 'original_commit_timestamp'"})
+		"SHOW VARIABLES LIKE 'gtid_domain_id'", "SHOW VARIABLES LIKE 'encrypt_binlog'"})
 	if err != nil {
 		c.close()
 		return nil, err
 	}
-	c.mariaDB, c.hasCommitTimes = len(results[1]) > 0, len(results[2]) > 0
+	c.mariaDB, c.encrypts = len(results[1]) > 0, len(results[2]) > 0 && slices.Contains(results[2][0], "ON")
 	return c, nil
+}
+
+// bind makes the session end when a context does, until release.
+func (c *connection) bind(ctx context.Context) {
+	c.release = context.AfterFunc(ctx, func() { _ = c.socket.Close() })
 }
 
 func (c *connection) logIn(ctx context.Context, login Login) (err error) {
@@ -95,6 +100,10 @@ func (c *connection) logIn(ctx context.Context, login Login) (err error) {
 
 func explainLogin(err error, login Login) error {
 	if refusal, ok := errors.AsType[*mysql.MyError](err); ok {
+		const deniedWithoutPassword = 1698
+		if refusal.Code == deniedWithoutPassword && !login.OverSocket {
+			return fmt.Errorf("%w: if the account logs in by its system user, give --socket, such as /run/mysqld/mysqld.sock, and the host localhost", refusal)
+		}
 		if refusal.Code != mysql.ER_ACCESS_DENIED_ERROR {
 			return refusal
 		}
@@ -110,6 +119,12 @@ func explainLogin(err error, login Login) error {
 func guard(call func() error) (err error) {
 	defer fault.CatchBadInput(&err, func(error) error { return mysql.ErrMalformPacket })
 	return call()
+}
+
+// quit is close for a session that the server should not count as aborted.
+func (c *connection) quit() {
+	_ = c.Quit() // It is closed either way.
+	c.close()
 }
 
 func (c *connection) close() {
@@ -166,7 +181,7 @@ func classify(err error) error {
 	}
 	refusal, ok := errors.AsType[*mysql.MyError](err)
 	if !ok || refusal.Code == mysql.ER_SERVER_SHUTDOWN || refusal.Code == mysql.ER_QUERY_INTERRUPTED || refusal.Code == mariaDBKilled {
-		return fmt.Errorf("%w (%w)", errDropped, err)
+		return fmt.Errorf("%w (%w)", logfile.ErrDropped, err)
 	}
 	return refusal
 }

@@ -2,85 +2,23 @@ package remote
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
 	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
-// proxy stands between us and a test's server, to count bytes and break connections.
-type proxy struct {
-	address string
-	// target is the server's port.
-	target atomic.Int64
-	// received counts the bytes from the server. If cutAfter is set, no connection carries more.
-	received, cutAfter atomic.Int64
-}
-
-func newProxy(t *testing.T, db *mysqltest.Server) *proxy {
-	t.Helper()
-	p := &proxy{}
-	p.target.Store(int64(db.Port))
-	p.address = listen(t, func(client net.Conn) {
-		server, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", p.target.Load()))
-		if err != nil {
-			return
-		}
-		defer server.Close()
-		go func() {
-			_, _ = io.Copy(server, client)
-			_ = server.Close()
-		}()
-		var from io.Reader = server
-		if limit := p.cutAfter.Load(); limit > 0 {
-			from = io.LimitReader(server, limit)
-		}
-		_, _ = io.Copy(client, io.TeeReader(from, p))
-	})
-	return p
-}
-
-func (p *proxy) Write(b []byte) (int, error) {
-	p.received.Add(int64(len(b)))
-	return len(b), nil
-}
-
-// listen serves loopback connections until the test ends.
-func listen(t *testing.T, serve func(net.Conn)) (address string) {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var running sync.WaitGroup
-	running.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			running.Go(func() {
-				defer conn.Close()
-				serve(conn)
-			})
-		}
-	})
-	t.Cleanup(func() {
-		_ = listener.Close()
-		running.Wait()
-	})
-	return listener.Addr().String()
-}
+func init() { logfile.FirstPause = time.Millisecond }
 
 func addressOf(db *mysqltest.Server) string { return fmt.Sprint("127.0.0.1:", db.Port) }
 
@@ -101,19 +39,39 @@ func open(t *testing.T, address, cacheDir string) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(s.Close)
 	return s
 }
 
-func fetch(t *testing.T, s *Server, w Window) Snapshot {
+func list(t *testing.T, s *Server) Listing {
 	t.Helper()
-	snapshot, err := s.Fetch(t.Context(), w)
+	listing, err := s.List(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return snapshot
+	return listing
 }
 
-func names(snapshot Snapshot) string {
+func readLog(ctx context.Context, log Log) ([]byte, error) {
+	r, err := log.Bytes.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(logfile.Section(ctx, r, 0, log.Bytes.Info().StoredSize))
+}
+
+// fetch lists the logs and reads them all.
+func fetch(ctx context.Context, s *Server) (listing Listing, contents [][]byte, err error) {
+	listing, err = s.List(ctx)
+	contents = make([][]byte, len(listing.Logs))
+	for i := 0; i < len(contents) && err == nil; i++ {
+		contents[i], err = readLog(ctx, listing.Logs[i])
+	}
+	return listing, contents, err
+}
+
+func names(snapshot Listing) string {
 	var all []string
 	for _, log := range snapshot.Logs {
 		all = append(all, strings.TrimLeft(filepath.Ext(log.Name), ".0"))
@@ -130,21 +88,24 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-// wantServersFiles checks a snapshot against the files of a server that is at rest.
-func wantServersFiles(t *testing.T, db *mysqltest.Server, s *Server) Snapshot {
+// wantServersFiles checks what is fetched against the files of a server that is at rest.
+func wantServersFiles(t *testing.T, db *mysqltest.Server, s *Server) (snapshot Listing) {
 	t.Helper()
-	var snapshot Snapshot
+	var contents [][]byte
 	var listed [][]string
 	// MariaDB logs a checkpoint some time after a rotation.
 	for before := ""; before != fmt.Sprint(listed); listed = db.Rows(t, "SHOW BINARY LOGS") {
 		before = fmt.Sprint(db.Rows(t, "SHOW BINARY LOGS"))
-		snapshot = fetch(t, s, Window{})
+		var err error
+		if snapshot, contents, err = fetch(t.Context(), s); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if len(snapshot.Logs) != len(listed) {
 		t.Fatalf("got logs %s, want %v", names(snapshot), listed)
 	}
 	for i, log := range snapshot.Logs {
-		got, want := readFile(t, log.Path), readFile(t, filepath.Join(db.LogDir, listed[i][0]))
+		got, want := contents[i], readFile(t, filepath.Join(db.LogDir, listed[i][0]))
 		if db.Version == mysqltest.MariaDB {
 			// It leaves an old log marked as in use until that checkpoint, and for good after a crash.
 			if i < len(listed)-1 {
@@ -153,7 +114,7 @@ func wantServersFiles(t *testing.T, db *mysqltest.Server, s *Server) Snapshot {
 				want = want[:min(len(got), len(want))]
 			}
 		}
-		if fmt.Sprint(log.Name, log.Info.Size()) != fmt.Sprint(listed[i][0], len(got)) || fmt.Sprint(len(got)) != listed[i][1] || !bytes.Equal(got, want) {
+		if log.Name != listed[i][0] || fmt.Sprint(len(got)) != listed[i][1] || !bytes.Equal(got, want) {
 			t.Fatalf("the copy of %s (%d bytes) is not the server's file (%d bytes)", log.Name, len(got), len(want))
 		}
 	}
@@ -189,9 +150,9 @@ func purgeFirstLog(t *testing.T, db *mysqltest.Server) {
 	}
 }
 
-func wantGone(t *testing.T, path string) {
+// cacheHolds tells whether any file in a cache has some text.
+func cacheHolds(t *testing.T, dir, text string) bool {
 	t.Helper()
-	if _, err := os.Stat(path); !os.IsNotExist(err) {
-		t.Errorf("%s is still there (%v)", path, err)
-	}
+	entries, _ := filepath.Glob(filepath.Join(dir, "*", "entries", "*"))
+	return slices.ContainsFunc(entries, func(path string) bool { return bytes.Contains(readFile(t, path), []byte(text)) })
 }

@@ -92,7 +92,7 @@ func (h *handshake) startTLS(response []byte) error {
 // network is what to tell go-mysql. Over "unix", as over its own TLS, it completes
 // caching_sha2_password and sha256_password without RSA, which is what the server expects.
 func (h *handshake) network() string {
-	if h.socket.TLS != nil {
+	if h.socket.IsPrivate() {
 		return "unix"
 	}
 	return "tcp"

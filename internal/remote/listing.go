@@ -39,10 +39,6 @@ type session struct {
 	identity string
 	// account is ours, as GRANT spells it.
 	account string
-	// now is the server's clock, in Unix seconds.
-	now int64
-	// hasCommitTimes is the connection's.
-	hasCommitTimes bool
 }
 
 func (c *connection) describe() (session, error) {
@@ -50,25 +46,19 @@ func (c *connection) describe() (session, error) {
 	if c.mariaDB {
 		identity = "CONCAT_WS(' ', @@server_id, @@hostname, @@datadir)"
 	}
-	rows, err := c.query("SELECT " + identity + ", CURRENT_USER(), UNIX_TIMESTAMP()")
+	rows, err := c.query("SELECT " + identity + ", CURRENT_USER()")
 	if err != nil {
 		return session{}, err
 	}
-	if len(rows) != 1 || len(rows[0]) != 3 {
+	if len(rows) != 1 || len(rows[0]) != 2 {
 		return session{}, mysql.ErrMalformPacket
 	}
 	at := strings.LastIndexByte(rows[0][1], '@')
-	now, err := strconv.ParseInt(rows[0][2], 10, 64)
-	return session{
-		identity: rows[0][0], now: now,
-		account:        quoteText(rows[0][1][:max(at, 0)]) + "@" + quoteText(rows[0][1][at+1:]),
-		hasCommitTimes: c.hasCommitTimes,
-	}, err
+	return session{identity: rows[0][0], account: quoteText(rows[0][1][:max(at, 0)]) + "@" + quoteText(rows[0][1][at+1:])}, nil
 }
 
 func (c *connection) list() (listing, error) {
 	rows, listErr := c.query("SHOW BINARY LOGS")
-	// Second, so that no listed log was made later than now.
 	session, err := c.describe()
 	switch code := errorCode(listErr); {
 	case code == mysql.ER_NO_BINARY_LOGGING:
@@ -80,7 +70,7 @@ func (c *connection) list() (listing, error) {
 	case err != nil:
 		return listing{}, err
 	}
-	l := listing{session: session}
+	l := listing{session: session, encrypted: c.encrypts}
 	for i, row := range rows {
 		if len(row) < 2 {
 			return listing{}, mysql.ErrMalformPacket
@@ -107,6 +97,31 @@ func (c *connection) list() (listing, error) {
 // index is the place of a log in l.logs, or -1.
 func (l *listing) index(name string) int {
 	return slices.IndexFunc(l.logs, func(log listedLog) bool { return log.name == name })
+}
+
+// place is an offset in a log.
+type place struct {
+	Log    string
+	Offset int64
+}
+
+// end is where the last log ends.
+func (l *listing) end() place {
+	last := l.logs[len(l.logs)-1]
+	return place{last.name, last.size}
+}
+
+// distance is the number of bytes from one place on to another. It is negative unless both are listed, and in that order.
+func (l *listing) distance(from, to place) int64 {
+	first, last := l.index(from.Log), l.index(to.Log)
+	if first < 0 || last < first {
+		return -1
+	}
+	bytes := to.Offset - from.Offset
+	for _, log := range l.logs[first:last] {
+		bytes += log.size
+	}
+	return bytes
 }
 
 // lacks names both privileges in the GRANT, so that one attempt is enough.

@@ -1,5 +1,5 @@
-// Package remote copies a running MySQL or MariaDB server's binary logs into
-// the cache, and reads its table definitions.
+// Package remote logs in to a running MySQL or MariaDB server, lists its binary logs, fetches their
+// bytes as they are read, and reads its table definitions.
 package remote
 
 import (
@@ -11,6 +11,8 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"os/user"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -31,6 +33,10 @@ type Options struct {
 	DefaultsFile, DefaultsExtraFile string
 	// NoDefaults leaves out the usual option files.
 	NoDefaults bool
+	// Socket is the Unix socket through which the host localhost is reached.
+	Socket string
+	// LoginPath names a group of ~/.mylogin.cnf, and of the option files, to read as well as [client].
+	LoginPath string
 }
 
 const cleartextOption = "enable-cleartext-plugin"
@@ -51,8 +57,9 @@ func (o Options) settings() settings {
 // Login is all that it takes to connect. It prints without its password.
 type Login struct {
 	User, Password string
-	// Address is host:port.
-	Address string
+	// Address is host:port, or with OverSocket the path of a Unix socket.
+	Address    string
+	OverSocket bool
 	// Database is the URL's path, if it has one.
 	Database string
 	// TLS is nil where TLS is disabled.
@@ -72,7 +79,7 @@ func IsAddress(text string) bool {
 	return len(text) >= len(scheme) && strings.EqualFold(text[:len(scheme)], scheme)
 }
 
-// Resolve completes mysql://[user@]host[:port][/database] with the options, the
+// Resolve completes mysql://[user@][host][:port][/database] with the options, the
 // option files and MYSQL_PWD. Its errors never repeat the URL, which may hold a password.
 func Resolve(address string, options Options) (Login, error) {
 	u, err := parseAddress(address)
@@ -85,14 +92,17 @@ func Resolve(address string, options Options) (Login, error) {
 	}
 	setting := func(name string) string { return cmp.Or(named[name], usual[name]) }
 	login := Login{User: cmp.Or(u.User.Username(), setting("user")), Database: strings.TrimPrefix(u.Path, "/")}
-	if login.User == "" {
-		return Login{}, errors.New("the mysql:// address names no user: write mysql://user@host:port")
+	host := cmp.Or(u.Hostname(), setting("host"), "localhost")
+	socket := cmp.Or(options.Socket, named["socket"])
+	// Most machines' usual files name a socket. An address that names a host has always meant TCP all the same.
+	if u.Host == "" {
+		socket = cmp.Or(socket, usual["socket"])
+	} else if options.Socket == "" && options.LoginPath == "" {
+		socket = ""
 	}
-	port, err := strconv.ParseUint(cmp.Or(u.Port(), setting("port"), "3306"), 10, 16)
-	if err != nil || port == 0 {
-		return Login{}, errors.New("the port of the mysql:// address is not between 1 and 65535")
+	if err := login.locate(host, cmp.Or(u.Port(), setting("port"), "3306"), socket); err != nil {
+		return Login{}, err
 	}
-	login.Address = net.JoinHostPort(u.Hostname(), strconv.FormatUint(port, 10))
 	// What was given for this run comes before what happens to be on the machine.
 	login.Password = usual["password"]
 	if password := os.Getenv("MYSQL_PWD"); password != "" {
@@ -101,10 +111,28 @@ func Resolve(address string, options Options) (Login, error) {
 	if password, set := named["password"]; set {
 		login.Password = password
 	}
-	if err := login.secure(u.Hostname(), usual, named, options.settings()); err != nil {
+	if err := login.secure(host, usual, named, options.settings()); err != nil {
 		return Login{}, err
 	}
 	return login, nil
+}
+
+// locate sets the address, and the user that a socket implies.
+func (l *Login) locate(host, portText, socket string) (err error) {
+	if l.OverSocket = socket != "" && strings.EqualFold(host, "localhost"); l.OverSocket {
+		if own, err := user.Current(); err == nil {
+			l.User = cmp.Or(l.User, own.Username)
+		}
+		l.Address, err = filepath.Abs(socket)
+	} else if port, parseErr := strconv.ParseUint(portText, 10, 16); parseErr != nil || port == 0 {
+		err = errors.New("the port of the mysql:// address is not between 1 and 65535")
+	} else {
+		l.Address = net.JoinHostPort(host, strconv.FormatUint(port, 10))
+	}
+	if l.User == "" {
+		return errors.New("the mysql:// address names no user: write mysql://user@host:port")
+	}
+	return err
 }
 
 // secure sets how the password may travel. Later layers override earlier ones.
@@ -123,6 +151,9 @@ func (l *Login) secure(host string, layers ...settings) error {
 		l.keyOption = "skip-get-server-public-key"
 	}
 	l.TLSOptional, l.Cleartext = mode == preferred, cleartext
+	if l.OverSocket && mode == preferred {
+		mode = disabled
+	}
 	l.TLS, err = configureTLS(merged, mode, host)
 	return err
 }
@@ -147,15 +178,23 @@ func parseAddress(text string) (*url.URL, error) {
 		return nil, errors.New("a mysql:// address takes no parameters: use the --ssl options, and MYSQL_PWD or an option file")
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" {
+	if err != nil {
 		return nil, malformed
 	}
 	return u, nil
 }
 
+// Host names the server in messages: host:port, or localhost for a socket.
+func (l Login) Host() string {
+	if l.OverSocket {
+		return "localhost"
+	}
+	return l.Address
+}
+
 // String is the URL without a password.
 func (l Login) String() string {
-	u := url.URL{Scheme: "mysql", User: url.User(l.User), Host: l.Address, Path: l.Database}
+	u := url.URL{Scheme: "mysql", User: url.User(l.User), Host: l.Host(), Path: l.Database}
 	return u.String()
 }
 

@@ -36,7 +36,7 @@ func TestAddressesResolve(t *testing.T) {
 func TestBadAddressesAreRefusedWithoutBeingRepeated(t *testing.T) {
 	for _, address := range []string{
 		"mysql://ann:hunter2@db", "mysql://ann:1/hunter2@db", "mysql://ann:1#hunter2@db", "mysql://ann:a@hunter2@db", "mysql://ann:%hunter2@db",
-		"mysql://ann@db?password=hunter2", "mysql://ann:hunter2", "mysql://ann@db:hunter2", "mysql://hunter2", "mysql://hunter2@", "mysql://hunter2@db:70000",
+		"mysql://ann@db?password=hunter2", "mysql://ann:hunter2", "mysql://ann@db:hunter2", "mysql://hunter2", "mysql://hunter2@db:70000",
 	} {
 		if _, err := Resolve(address, Options{NoDefaults: true}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", address, err)
@@ -98,7 +98,7 @@ func TestOptionValuesReadAsTheClientReadsThem(t *testing.T) {
 		`loose-password="`:      `"`,
 	} {
 		s := settings{}
-		if err := s.parse(strings.NewReader("[client]\n"+line), nil); err != nil || s["password"] != want {
+		if err := (optionReader{settings: s, loginPath: &loginPath{}}).parse(strings.NewReader("[client]\n"+line), nil); err != nil || s["password"] != want {
 			t.Errorf("%s: got %q, %v; want %q", line, s["password"], err, want)
 		}
 	}
@@ -118,9 +118,41 @@ func FuzzAddress(f *testing.F) {
 func FuzzOptionFile(f *testing.F) {
 	f.Add("[client]\npassword='a\\'#' # b\n!include x\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		err := settings{}.parse(strings.NewReader(text+"hunter2"), func(string, bool) error { return nil })
+		err := optionReader{settings: settings{}, loginPath: &loginPath{}}.parse(strings.NewReader(text+"hunter2"), func(string, bool) error { return nil })
 		if err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Fatalf("the text is in %q", err)
+		}
+	})
+}
+
+func TestASocketIsUsedOnlyForLocalhost(t *testing.T) {
+	file := writeOptionFile(t, filepath.Join(t.TempDir(), "my.cnf"), "[client]\nsocket = /from/file\n[backup]\nuser = bo\nhost = db\n")
+	t.Setenv("MYSQL_TEST_LOGIN_FILE", filepath.Join(t.TempDir(), "absent"))
+	for _, c := range []struct {
+		address string
+		options Options
+		want    string
+	}{
+		{"mysql://ann@localhost", Options{Socket: "/given"}, "ann /given"},
+		{"mysql://ann@127.0.0.1", Options{Socket: "/given"}, "ann 127.0.0.1:3306"},
+		{"mysql://ann@localhost", Options{}, "ann localhost:3306"},
+		{"mysql://ann@", Options{}, "ann /from/file"},
+		{"mysql://", Options{LoginPath: "Backup"}, "bo db:3306"},
+	} {
+		c.options.DefaultsFile = file
+		if login, err := Resolve(c.address, c.options); err != nil || login.User+" "+filepath.ToSlash(login.Address) != c.want {
+			t.Errorf("%s: got %s %s, %v; want %s", c.address, login.User, login.Address, err, c.want)
+		}
+	}
+	_, err := Resolve("mysql://", Options{DefaultsFile: file, LoginPath: "misspelt"})
+	wantError(t, err, "[misspelt]", "mysql_config_editor")
+}
+
+func FuzzLoginFile(f *testing.F) {
+	f.Add(append(make([]byte, 24), "\x10\x00\x00\x00sixteen bytes..."...))
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		if text, _ := unscramble(stored); len(text) > len(stored) {
+			t.Fatalf("%d bytes gave %d", len(stored), len(text))
 		}
 	})
 }

@@ -28,45 +28,57 @@ func merge(layers ...settings) settings {
 // readOptionFiles returns the settings of the usual files, and of those that the options name.
 func readOptionFiles(options Options) (usual, named settings, err error) {
 	usual, named = settings{}, settings{}
+	path := &loginPath{name: strings.ToLower(options.LoginPath)}
+	reader := func(into settings) optionReader { return optionReader{into, path, map[string]bool{}} }
 	if options.DefaultsFile == "" && !options.NoDefaults {
-		paths := []string{"/etc/my.cnf", "/etc/mysql/my.cnf"}
+		files := []string{"/etc/my.cnf", "/etc/mysql/my.cnf"}
 		if runtime.GOOS == "windows" {
-			paths = nil // There, anybody may create \etc.
+			files = nil // There, anybody may create \etc.
 		}
 		if home, err := os.UserHomeDir(); err == nil {
-			paths = append(paths, filepath.Join(home, ".my.cnf"))
+			files = append(files, filepath.Join(home, ".my.cnf"))
 		}
-		for _, path := range paths {
-			if err := usual.include(path, map[string]bool{}); err != nil {
+		for _, file := range files {
+			if err := reader(usual).include(file); err != nil {
 				return nil, nil, err
 			}
 		}
 	}
-	for _, path := range []string{options.DefaultsFile, options.DefaultsExtraFile} {
-		if path == "" {
+	for _, file := range []string{options.DefaultsFile, options.DefaultsExtraFile} {
+		if file == "" {
 			continue
 		}
-		if err := named.read(path, map[string]bool{}); err != nil {
+		if err := reader(named).read(file); err != nil {
 			return nil, nil, err
 		}
 	}
-	return usual, named, nil
+	if path.name != "" {
+		err = reader(named).readLoginFile()
+	}
+	return usual, named, err
+}
+
+// optionReader reads one option file, and those that it includes.
+type optionReader struct {
+	settings
+	loginPath *loginPath
+	seen      map[string]bool
 }
 
 // include reads a file that need not exist, or be this user's to read.
-func (s settings) include(path string, seen map[string]bool) error {
-	err := s.read(path, seen)
+func (s optionReader) include(path string) error {
+	err := s.read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	return err
 }
 
-func (s settings) read(path string, seen map[string]bool) error {
-	if seen[path] {
+func (s optionReader) read(path string) error {
+	if s.seen[path] {
 		return nil
 	}
-	seen[path] = true
+	s.seen[path] = true
 	f, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("option file: %w", err)
@@ -74,14 +86,14 @@ func (s settings) read(path string, seen map[string]bool) error {
 	defer f.Close()
 	if err := s.parse(f, func(included string, isDir bool) error {
 		if !isDir {
-			return s.include(included, seen)
+			return s.include(included)
 		}
 		entries, _ := os.ReadDir(included)
 		for _, entry := range entries {
 			if filepath.Ext(entry.Name()) != ".cnf" {
 				continue
 			}
-			if err := s.include(filepath.Join(included, entry.Name()), seen); err != nil {
+			if err := s.include(filepath.Join(included, entry.Name())); err != nil {
 				return err
 			}
 		}
@@ -93,7 +105,7 @@ func (s settings) read(path string, seen map[string]bool) error {
 }
 
 // parse reads the format of my.cnf. Its errors do not quote the text, which holds passwords.
-func (s settings) parse(r io.Reader, include func(path string, isDir bool) error) error {
+func (s optionReader) parse(r io.Reader, include func(path string, isDir bool) error) error {
 	lines, group := bufio.NewScanner(r), ""
 	for number := 1; lines.Scan(); number++ {
 		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff"))
@@ -110,9 +122,10 @@ func (s settings) parse(r io.Reader, include func(path string, isDir bool) error
 				return fmt.Errorf("line %d: [ has no ]", number)
 			}
 			group = strings.ToLower(strings.TrimSpace(name))
+			s.loginPath.found = s.loginPath.found || group == s.loginPath.name
 		case group == "":
 			return fmt.Errorf("line %d: an option must follow a group's name, such as [client]", number)
-		case slices.Contains([]string{"client", "client-server", "client-mariadb", "binlogsql"}, group):
+		case slices.Contains([]string{"client", "client-server", "client-mariadb", "binlogsql", s.loginPath.name}, group):
 			s.set(withoutComment(line))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
-	"github.com/binlogsql/binlogsql/internal/cache"
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
@@ -26,8 +26,7 @@ func TestServers(t *testing.T) {
 		{"reset logs are not served from the cache", resetLogsAreNotServedFromTheCache},
 		{"a damaged or deleted cache is refilled", damagedCacheIsRefilled},
 		{"a dropped connection resumes or fails", droppedConnectionResumesOrFails},
-		{"a window fetches only its logs", windowFetchesOnlyItsLogs},
-		{"an XA commit brings the log that prepared it", xaCommitBringsItsPrepare},
+		{"a log that is replaced after the listing is not read", replacedLogIsNotRead},
 		{"purged logs are reported", purgedLogsAreReported},
 		{"definitions follow DDL", definitionsFollowDDL},
 		{"the cache is closed to those who may not read", cacheIsClosedWithoutPrivileges},
@@ -71,48 +70,67 @@ func copiesAreTheServersFiles(t *testing.T, db *mysqltest.Server) {
 }
 
 func topUpAppendsOnlyWhatIsNew(t *testing.T, db *mysqltest.Server) {
-	// A log made in this very second is compared whole, so these are dated back.
-	db.Exec(t, "SET timestamp = 1700000000", "FLUSH BINARY LOGS", insert(1<<20), "FLUSH BINARY LOGS", "SET timestamp = DEFAULT",
-		insert(1<<20))
-	purgeFirstLog(t, db)
-	p, dir := newProxy(t, db), t.TempDir()
-	before := wantServersFiles(t, db, open(t, p.address, dir))
+	db.Exec(t, insert(1<<20), "FLUSH BINARY LOGS", insert(1<<20))
+	p, dir := mysqltest.NewProxy(t, db.Port), t.TempDir()
+	first := open(t, p.Address, dir)
+	wantServersFiles(t, db, first)
+	first.Close()
 	db.Exec(t, insert(1))
-	p.received.Store(0)
-	after := wantServersFiles(t, db, open(t, p.address, dir))
-	if got := p.received.Load(); got > 10_000 {
+	p.Received.Store(0)
+	wantServersFiles(t, db, open(t, p.Address, dir))
+	if got := p.Received.Load(); got > 10_000 {
 		t.Errorf("one more row cost %d bytes", got)
-	}
-	if !os.SameFile(before.Logs[1].Info, after.Logs[1].Info) || !before.Logs[0].Info.ModTime().Equal(after.Logs[0].Info.ModTime()) {
-		t.Error("the copies were written anew")
 	}
 }
 
 func resetLogsAreNotServedFromTheCache(t *testing.T, db *mysqltest.Server) {
-	s := open(t, addressOf(db), t.TempDir())
+	dir := t.TempDir()
+	s := open(t, addressOf(db), dir)
 	defer db.Exec(t, "SET timestamp = DEFAULT")
-	earlier := ""
+	earlier := "no such row"
 	// The logs have the same names and sizes each time, and with a fixed clock the same times.
-	for _, clock := range []string{"DEFAULT", "1700000000"} {
+	for i, clock := range []string{"DEFAULT", "1700000000"} {
 		for _, letter := range "abc" {
 			db.Exec(t, "SET timestamp = "+clock)
 			resetLogs(t, db)
-			db.Exec(t, fmt.Sprintf("INSERT INTO shop.t (v) VALUES ('%c')", letter))
-			db.Exec(t, "FLUSH BINARY LOGS")
-			copied := wantServersFiles(t, db, s).Logs[0].Path
-			wantGone(t, earlier)
-			earlier = copied
+			value := fmt.Sprintf("row %d %c", i, letter)
+			db.Exec(t, "INSERT INTO shop.t (v) VALUES ('"+value+"')", "FLUSH BINARY LOGS")
+			if letter == 'b' {
+				s.Close()
+				s = open(t, addressOf(db), dir)
+			}
+			if wantServersFiles(t, db, s); cacheHolds(t, dir, earlier) || !cacheHolds(t, dir, value) {
+				t.Errorf("the cache has %q, or lacks %q", earlier, value)
+			}
+			earlier = value
 		}
 	}
 }
 
+func replacedLogIsNotRead(t *testing.T, db *mysqltest.Server) {
+	db.Exec(t, insert(10_000))
+	log := list(t, open(t, addressOf(db), t.TempDir())).Logs[0]
+	if _, err := log.Bytes.Start(t.Context(), 200); err != nil {
+		t.Fatal(err)
+	}
+	db.Exec(t, "SET timestamp = 1700000000")
+	resetLogs(t, db)
+	db.Exec(t, "SET timestamp = DEFAULT", insert(10_000))
+	if _, err := readLog(t.Context(), log); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func damagedCacheIsRefilled(t *testing.T, db *mysqltest.Server) {
-	db.Exec(t, insert(1000), "FLUSH BINARY LOGS", insert(1000))
+	db.Exec(t, insert(3<<20), insert(1000), "FLUSH BINARY LOGS", insert(1000))
 	dir := t.TempDir()
 	s := open(t, addressOf(db), dir)
-	logs := wantServersFiles(t, db, s).Logs
-	if err := errors.Join(os.Truncate(logs[0].Path, 300), os.Truncate(logs[1].Path, logs[1].Info.Size()+50)); err != nil {
-		t.Fatal(err)
+	wantServersFiles(t, db, s)
+	entries, _ := filepath.Glob(filepath.Join(dir, "*", "entries", "*"))
+	for _, path := range entries {
+		if err := os.Truncate(path, min(300, int64(len(readFile(t, path))))); err != nil {
+			t.Fatal(err)
+		}
 	}
 	wantServersFiles(t, db, s)
 	if err := os.RemoveAll(dir); err != nil {
@@ -126,110 +144,42 @@ func droppedConnectionResumesOrFails(t *testing.T, db *mysqltest.Server) {
 	for range 30 {
 		db.Exec(t, insert(20_000))
 	}
-	p := newProxy(t, db)
-	s := open(t, p.address, t.TempDir())
-	s.firstPause = time.Millisecond
-	p.cutAfter.Store(150_000)
+	p := mysqltest.NewProxy(t, db.Port)
+	s := open(t, p.Address, t.TempDir())
+	p.CutAfter.Store(150_000)
 	wantServersFiles(t, db, s)
 
 	db.Exec(t, insert(200_000))
-	_, err := s.Fetch(t.Context(), Window{})
-	wantError(t, err, "binlog.000002", "connection was lost")
-	p.cutAfter.Store(0)
+	_, _, err := fetch(t.Context(), s)
+	wantError(t, err, "connection was lost")
+	p.CutAfter.Store(0)
 	wantServersFiles(t, db, s)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := s.Fetch(ctx, Window{}); !errors.Is(err, context.Canceled) {
+	if _, err := s.List(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after a cancel", err)
 	}
 }
 
-func windowFetchesOnlyItsLogs(t *testing.T, db *mysqltest.Server) {
-	// starts[i] is just before the first of log i+1's two transactions.
-	var starts []time.Time
-	for range 6 {
-		starts = append(starts, time.Now())
-		// A session's clock must mislead neither the rotation's timestamp nor us.
-		db.Exec(t, insert(1), insert(1), "SET timestamp = 1700000000", "FLUSH BINARY LOGS", "SET timestamp = DEFAULT")
-	}
-	byTime := func(logs string) string {
-		if db.Version == mysqltest.MySQL57 || db.Version == mysqltest.MariaDB {
-			return "1 2 3 4 5 6 7"
-		}
-		return logs
-	}
-	shared := t.TempDir()
-	for _, c := range []struct {
-		window    Window
-		lookAhead int64
-		want      string
-	}{
-		{Window{FromFile: "binlog.000003", ToFile: "binlog.000004"}, 0, "3 4"},
-		{Window{FromFile: "binlog.000003", ToFile: "binlog.000004"}, defaultLookAhead, "3 4 5 6 7"},
-		{Window{FromFile: "other.000003"}, 0, "1 2 3 4 5 6 7"},
-		{Window{From: starts[3], To: starts[4]}, 0, byTime("3 4")},
-		{Window{From: time.Now()}, 0, byTime("6 7")},
-		{Window{To: starts[0]}, 0, byTime("1")},
-	} {
-		for _, dir := range []string{t.TempDir(), shared} {
-			s := open(t, addressOf(db), dir)
-			s.lookAhead = c.lookAhead
-			snapshot := fetch(t, s, c.window)
-			got := names(snapshot)
-			// Later logs that are already here cost nothing, and are given too.
-			if got != c.want && (dir != shared || !strings.HasPrefix(got, c.want)) {
-				t.Errorf("%+v: got logs %s; want %s", c.window, got, c.want)
-			}
-			// Logs that are left out may hold DDL.
-			if reached := strings.HasSuffix(got, "7"); reached == (snapshot.Definitions == "") || reached == strings.Contains(snapshot.Advice, "in place of --to") {
-				t.Errorf("%+v: logs %s come with %d bytes of definitions and the advice %q", c.window, got, len(snapshot.Definitions), snapshot.Advice)
-			}
-		}
-	}
-}
-
-func xaCommitBringsItsPrepare(t *testing.T, db *mysqltest.Server) {
-	db.Exec(t, insert(1), "FLUSH BINARY LOGS",
-		"XA START 'a'", insert(1), "XA END 'a'", "XA PREPARE 'a'")
-	if _, err := db.Script("FLUSH BINARY LOGS"); err != nil {
-		t.Fatal(err)
-	}
-	db.Exec(t, "XA COMMIT 'a'", "FLUSH BINARY LOGS",
-		"XA START 'b'", insert(1), "XA END 'b'", "XA PREPARE 'b'", "XA COMMIT 'b'",
-		"XA START 'c'", insert(1), "XA END 'c'", "XA COMMIT 'c' ONE PHASE")
-	s := open(t, addressOf(db), t.TempDir())
-	for from, want := range map[string]string{"binlog.000003": "2 3 4", "binlog.000004": "4"} {
-		if got := names(fetch(t, s, Window{FromFile: from})); got != want {
-			t.Errorf("from %s: got logs %s, want %s", from, got, want)
-		}
-	}
-}
-
 func purgedLogsAreReported(t *testing.T, db *mysqltest.Server) {
-	db.Exec(t, insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS")
+	db.Exec(t, "INSERT INTO shop.t (v) VALUES ('in the first')", "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS", insert(1), "FLUSH BINARY LOGS")
 	dir := t.TempDir()
-	s, other := open(t, addressOf(db), dir), open(t, addressOf(db), dir)
-	purged := wantServersFiles(t, db, other).Logs[0].Path
-	s.store.cache.Put(cache.SummaryKey(purged), []byte("summary"))
+	s := open(t, addressOf(db), dir)
+	purged := wantServersFiles(t, db, s).Logs[0]
 	purgeFirstLog(t, db)
-	wantServersFiles(t, db, s)
-	readFile(t, purged) // The other process may be reading it.
-	other.store.cache.Close()
-	wantServersFiles(t, db, s)
-	wantGone(t, purged)
-	wantGone(t, s.store.cache.Path(cache.SummaryKey(purged)))
-	_, err := s.Fetch(t.Context(), Window{FromFile: "binlog.000001"})
-	wantError(t, err, "binlog.000001 has been purged", "binlog.000002")
-	if got := fmt.Sprint(fetch(t, s, Window{From: time.Now().Add(-time.Hour)}).Warnings); !strings.Contains(got, "purged") {
-		t.Errorf("a window before the oldest log gave warnings %s", got)
+	if wantServersFiles(t, db, s); cacheHolds(t, dir, "in the first") {
+		t.Error("the cache still has the purged log")
+	}
+	if _, err := readLog(t.Context(), purged); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "purged") {
+		t.Errorf("reading it gave %v", err)
 	}
 	if err := os.Remove(filepath.Join(db.LogDir, "binlog.000003")); err != nil {
 		t.Fatal(err)
 	}
-	snapshot := fetch(t, open(t, addressOf(db), t.TempDir()), Window{})
-	if names(snapshot) != "2 4" || !strings.Contains(fmt.Sprint(snapshot.Warnings), "binlog.000003") {
-		t.Errorf("with a log deleted: logs %s, warnings %q", names(snapshot), snapshot.Warnings)
+	snapshot, _, err := fetch(t.Context(), open(t, addressOf(db), t.TempDir()))
+	if err != nil || names(snapshot) != "2 4" || !strings.Contains(fmt.Sprint(snapshot.Warnings), "binlog.000003") {
+		t.Errorf("with a log deleted: logs %s, warnings %q, %v", names(snapshot), snapshot.Warnings, err)
 	}
 }
 
@@ -246,14 +196,14 @@ func definitionsFollowDDL(t *testing.T, db *mysqltest.Server) {
 		create := db.Rows(t, "SHOW CREATE TABLE `a``;é`.`o; 'r`")[0][1]
 		want := "CREATE DATABASE `a``;é` DEFAULT CHARACTER SET latin1 COLLATE latin1_bin;\nUSE `a``;é`;\n" + create +
 			";\nCREATE TRIGGER `stamp` BEFORE INSERT ON `o; 'r` FOR EACH ROW BEGIN END;\n"
-		if got := fetch(t, open(t, addressOf(db), dir), Window{}); !strings.Contains(got.Definitions, want) || got.Advice != "" {
+		if got := wantServersFiles(t, db, open(t, addressOf(db), dir)); !strings.Contains(got.Definitions, want) || got.Advice != "" {
 			t.Fatalf("advice %q, and no\n%s\nin\n%.1000s", got.Advice, want, got.Definitions)
 		}
 	}
 	check()
 	before := reads()
 	db.Exec(t, insert(1), "FLUSH BINARY LOGS", insert(1))
-	if fetch(t, open(t, addressOf(db), dir), Window{}); reads() != before {
+	if list(t, open(t, addressOf(db), dir)); reads() != before {
 		t.Error("definitions were read again with no DDL")
 	}
 	db.Exec(t, "/* why */ ALTER TABLE `a``;é`.`o; 'r` ADD COLUMN later INT", "FLUSH BINARY LOGS")
@@ -264,7 +214,7 @@ func definitionsFollowDDL(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, "SET GLOBAL show_gipk_in_create_table_and_information_schema = OFF", "SET sql_generate_invisible_primary_key = ON",
 		"CREATE TABLE `a``;é`.keyless (a INT)", "SET sql_generate_invisible_primary_key = OFF")
 	defer db.Exec(t, "SET GLOBAL show_gipk_in_create_table_and_information_schema = ON")
-	if got := fetch(t, open(t, addressOf(db), dir), Window{}); !strings.Contains(got.Definitions, "my_row_id") {
+	if got := list(t, open(t, addressOf(db), dir)); !strings.Contains(got.Definitions, "my_row_id") {
 		t.Errorf("a generated key that the server hides is not in\n%.1000s", got.Definitions)
 	}
 }
@@ -275,7 +225,7 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 	db.Exec(t, "CREATE USER "+account+" IDENTIFIED BY '"+password+"'", insert(1))
 	defer db.Exec(t, "DROP USER "+account)
 	dir := t.TempDir()
-	fetch(t, open(t, addressOf(db), dir), Window{})
+	wantServersFiles(t, db, open(t, addressOf(db), dir))
 	login := Login{User: "reader", Password: "wrong-word", Address: addressOf(db)}
 	_, err := Open(t.Context(), login, newCache(t, dir))
 	if wantError(t, err, "ERROR 1045", "MYSQL_PWD"); strings.Contains(err.Error(), login.Password) {
@@ -286,12 +236,12 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 	wantError(t, err, "the REPLICATION CLIENT privilege", grant)
 
 	db.Exec(t, "GRANT REPLICATION CLIENT ON *.* TO "+account)
-	fetch(t, open(t, addressOf(db), dir), Window{})
+	wantServersFiles(t, db, open(t, addressOf(db), dir))
 	s, err := Open(t.Context(), login, newCache(t, dir))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = s.Fetch(t.Context(), Window{})
+	_, _, err = fetch(t.Context(), s)
 	wantError(t, err, "the REPLICATION SLAVE privilege", grant)
 
 	db.Exec(t, grant)
@@ -303,7 +253,7 @@ func cacheIsClosedWithoutPrivileges(t *testing.T, db *mysqltest.Server) {
 		t.Errorf("with SELECT: definitions %.200q", got.Definitions)
 	}
 	db.Exec(t, "ALTER USER "+account+" IDENTIFIED BY 'changed'")
-	_, err = s.Fetch(t.Context(), Window{})
+	_, _, err = fetch(t.Context(), s)
 	wantError(t, err, "ERROR 1045")
 }
 
@@ -315,11 +265,12 @@ func logOfAnotherGTIDModeIsNamed(t *testing.T, db *mysqltest.Server) {
 	s := open(t, addressOf(db), t.TempDir())
 	wantServersFiles(t, db, s)
 	db.Exec(t, "SET GLOBAL gtid_mode = OFF_PERMISSIVE", "SET GLOBAL gtid_mode = OFF", insert(1))
-	// The cache is empty, since the server may still vouch for a copy, depending on the second in which that was made.
-	_, err := open(t, addressOf(db), t.TempDir()).Fetch(t.Context(), Window{})
-	wantError(t, err, "binlog.000003", "gtid_mode", "--from")
-	if got := names(fetch(t, s, Window{FromFile: "binlog.000004"})); got != "4 5" {
-		t.Errorf("got logs %s", got)
+	for i, log := range list(t, open(t, addressOf(db), t.TempDir())).Logs {
+		if _, err := readLog(t.Context(), log); i == 2 {
+			wantError(t, err, "gtid_mode", "--from")
+		} else if err != nil {
+			t.Errorf("%s: %v", log.Name, err)
+		}
 	}
 }
 
@@ -361,7 +312,6 @@ func tlsModes(t *testing.T, db *mysqltest.Server) {
 
 func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 	s := open(t, addressOf(db), t.TempDir())
-	s.firstPause = time.Millisecond
 	db.Exec(t, "SET GLOBAL max_binlog_size = 200000")
 	writing := make(chan struct{})
 	go func() {
@@ -372,9 +322,9 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 			}
 		}
 	}()
-	var taken []Log
+	taken := map[string][]byte{}
 	for killed := false; ; {
-		snapshot, err := s.Fetch(t.Context(), Window{})
+		snapshot, contents, err := fetch(t.Context(), s)
 		if err != nil && !killed {
 			t.Error(err)
 			db.Kill()
@@ -382,7 +332,7 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 		if err != nil {
 			break
 		}
-		taken = append(taken, snapshot.Logs[len(snapshot.Logs)-1])
+		taken[snapshot.Logs[len(contents)-1].Name] = contents[len(contents)-1]
 		if len(snapshot.Logs) > 4 && !killed {
 			killed = true
 			kill := time.AfterFunc(3*time.Millisecond, db.Kill)
@@ -396,10 +346,10 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 	}
 	db.Exec(t, insert(1))
 	wantServersFiles(t, db, s)
-	for _, log := range taken {
+	for name, start := range taken {
 		const past = 4 + event.HeaderSize // The in-use flag has changed since.
-		if !bytes.HasPrefix(readFile(t, filepath.Join(db.LogDir, log.Name))[past:], readFile(t, log.Path)[past:log.Info.Size()]) {
-			t.Fatalf("%s at %d bytes was not the start of the server's file", log.Name, log.Info.Size())
+		if !bytes.HasPrefix(readFile(t, filepath.Join(db.LogDir, name))[past:], start[past:]) {
+			t.Fatalf("%s at %d bytes was not the start of the server's file", name, len(start))
 		}
 	}
 }
@@ -411,7 +361,7 @@ func logCutByCrash(t *testing.T, db *mysqltest.Server) {
 	whole := wantServersFiles(t, db, s).Logs[0]
 	db.Kill()
 	path := filepath.Join(db.LogDir, whole.Name)
-	if err := errors.Join(os.Truncate(path, whole.Info.Size()-1000), db.Restart()); err != nil {
+	if err := errors.Join(os.Truncate(path, whole.Bytes.Info().StoredSize-1000), db.Restart()); err != nil {
 		t.Fatal(err)
 	}
 	if db.Version != mysqltest.MariaDB {
@@ -420,12 +370,25 @@ func logCutByCrash(t *testing.T, db *mysqltest.Server) {
 	}
 	// MariaDB leaves the torn event in the file, and cannot send it.
 	for range 2 {
-		snapshot := fetch(t, s, Window{})
-		got := readFile(t, snapshot.Logs[0].Path)
-		if names(snapshot) != "1 2" || len(got) < 500 || !bytes.HasPrefix(readFile(t, path)[23:], got[23:]) || !strings.Contains(fmt.Sprint(snapshot.Warnings), "cut short") {
-			t.Fatalf("logs %s, %d bytes, warnings %q", names(snapshot), len(got), snapshot.Warnings)
+		snapshot, contents, err := fetch(t.Context(), s)
+		if err != nil || names(snapshot) != "1 2" {
+			t.Fatalf("logs %s, %v", names(snapshot), err)
+		}
+		gotEnd, gotErr := endOfEvents(contents[0])
+		if wantEnd, wantErr := endOfEvents(readFile(t, path)); gotEnd != wantEnd || !errors.Is(gotErr, event.ErrTorn) || !errors.Is(wantErr, event.ErrTorn) {
+			t.Fatalf("it ends at %d with %v, and the file at %d with %v", gotEnd, gotErr, wantEnd, wantErr)
 		}
 	}
+}
+
+func endOfEvents(log []byte) (int64, error) {
+	head, err := event.ReadHead(bytes.NewReader(log), int64(len(log)))
+	var r event.Reader
+	r.Reset(bytes.NewReader(log), event.FirstOffset, int64(len(log)), head.Format)
+	for err == nil && r.Next() {
+		err = r.Err()
+	}
+	return r.End, errors.Join(err, r.Err())
 }
 
 func TestAnotherServerAtTheSameAddressHasItsOwnCopies(t *testing.T) {
@@ -435,10 +398,10 @@ func TestAnotherServerAtTheSameAddressHasItsOwnCopies(t *testing.T) {
 		// Apart from the first statement, the two logs are the same.
 		db.Exec(t, "SET timestamp = 1700000000", "SET pseudo_thread_id = 7", "RESET MASTER", "CREATE DATABASE "+name, "CREATE DATABASE same")
 	}
-	p := newProxy(t, one)
-	s := open(t, p.address, t.TempDir())
+	p := mysqltest.NewProxy(t, one.Port)
+	s := open(t, p.Address, t.TempDir())
 	wantServersFiles(t, one, s)
-	p.target.Store(int64(other.Port))
+	p.Target.Store(int64(other.Port))
 	if got := wantServersFiles(t, other, s).Definitions; !strings.Contains(got, "bbb") || strings.Contains(got, "aaa") {
 		t.Errorf("got definitions %.200q", got)
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -15,7 +16,9 @@ import (
 
 // Socket is a connection to a server that has greeted us. The greeting is still to be read from it.
 type Socket struct {
-	*net.TCPConn
+	net.Conn
+	// isLocal: it is a Unix socket, which nobody can listen in on.
+	isLocal bool
 	// TLS is what the login must go on with: nil for plain text.
 	TLS *tls.Config
 	// CleartextRefusal is why mysql_clear_password must not be answered, or nil if it may be.
@@ -35,14 +38,24 @@ func (s *Socket) Read(p []byte) (int, error) {
 	return s.reader.Read(p)
 }
 
+// IsPrivate tells whether the password itself may be sent.
+func (s *Socket) IsPrivate() bool { return s.TLS != nil || s.isLocal }
+
+// SyscallConn lets a driver see that an idle connection has been closed.
+func (s *Socket) SyscallConn() (syscall.RawConn, error) { return s.Conn.(syscall.Conn).SyscallConn() }
+
 // Dial connects, and settles from the server's greeting how the password may travel.
 func (l Login) Dial(ctx context.Context) (*Socket, error) {
-	raw, err := (&net.Dialer{Timeout: loginTimeout}).DialContext(ctx, "tcp", l.Address)
+	network := "tcp"
+	if l.OverSocket {
+		network = "unix"
+	}
+	raw, err := (&net.Dialer{Timeout: loginTimeout}).DialContext(ctx, network, l.Address)
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-	s := &Socket{TCPConn: raw.(*net.TCPConn), reader: bufio.NewReaderSize(raw, 64<<10)}
+	s := &Socket{Conn: raw, isLocal: l.OverSocket, reader: bufio.NewReaderSize(raw, 64<<10)}
 	if err := s.await(l); err != nil {
 		_ = raw.Close()
 		return nil, err
@@ -63,12 +76,12 @@ func (s *Socket) await(l Login) error {
 	case l.TLS != nil && !l.TLSOptional:
 		return errors.New("the server offers no TLS, which --ssl-mode, --ssl-ca or the option file requires")
 	}
-	if s.TLS == nil && l.keyOption != "" {
+	if !s.IsPrivate() && l.keyOption != "" {
 		return fmt.Errorf("%s, in an option file, is not supported on a connection without TLS: turn TLS on, or remove the option", l.keyOption)
 	}
 	const asks = "the server asks for the password in clear (mysql_clear_password)"
 	switch {
-	case s.TLS == nil:
+	case !s.IsPrivate():
 		s.CleartextRefusal = errors.New(asks + ", which takes TLS as well as --enable-cleartext-plugin, and this connection has no TLS")
 	case !l.Cleartext:
 		s.CleartextRefusal = errors.New(asks + ": if the account uses PAM, LDAP or a cloud token, give --enable-cleartext-plugin, and --ssl-ca to be sure of the server")

@@ -11,6 +11,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 // A dump is a run of packets. A payload of the largest size goes on in the next packet.
@@ -33,20 +34,21 @@ var le = binary.LittleEndian
 
 var (
 	// errEnd is also what a server sends when it is shut down, or the dump is killed.
-	errEnd       = fmt.Errorf("%w (the server ended the transfer early)", errDropped)
+	errEnd       = fmt.Errorf("%w (the server ended the transfer early)", logfile.ErrDropped)
 	errMalformed = errors.New("the server sent a malformed event")
 )
 
 // stream splits a dump into events, in bounded memory however long they are.
 type stream struct {
 	reader *bufio.Reader
-	// head is the current event, or its first maxHead bytes. It is valid until copyTo or next.
+	// head is the current event, or its first maxHead bytes. It is valid until Read or next.
 	head []byte
 	size int64
-	// pending: copyTo has not yet taken the current event.
-	pending bool
-	// first is how much of the event the current packet holds.
-	first int
+	// left is how much of the current event Read has yet to give, and part how much of that the current packet holds.
+	left int64
+	part int
+	// goesOn: another packet of the event follows the current one, if only an empty one.
+	goesOn bool
 }
 
 func newStream(r io.Reader) *stream { return &stream{reader: bufio.NewReaderSize(r, 2*maxHead)} }
@@ -55,8 +57,8 @@ func payloadSize(header []byte) int { return int(le.Uint32(header) & uint32(mysq
 
 // next moves to the next event.
 func (s *stream) next() error {
-	if s.pending {
-		if err := s.copyTo(io.Discard); err != nil {
+	if s.left > 0 || s.goesOn {
+		if _, err := io.Copy(io.Discard, s); err != nil {
 			return err
 		}
 	}
@@ -78,44 +80,39 @@ func (s *stream) next() error {
 	case size <= event.HeaderSize || payload[0] != mysql.OK_HEADER:
 		return errMalformed
 	}
-	s.head, s.first, s.pending = payload[1:], size-1, true
+	s.head = payload[1:]
 	s.size = int64(le.Uint32(s.head[event.SizeAt:]))
-	if s.size < int64(s.first) || s.size > int64(s.first) && size < mysql.MaxPayloadLen {
-		return errMalformed
-	}
-	_, err = s.reader.Discard(packetHeaderSize + 1)
-	return err
+	s.left = s.size
+	_, _ = s.reader.Discard(packetHeaderSize + 1) // They have been peeked at.
+	return s.enterPacket(size-1, size)
 }
 
-// copyTo writes the whole of the current event.
-func (s *stream) copyTo(w io.Writer) error {
-	s.pending = false
-	left, part, goesOn := s.size, s.first, s.first == mysql.MaxPayloadLen-1
-	for {
-		for left -= int64(part); part > 0; {
-			piece, err := s.reader.Peek(min(part, maxHead))
-			if err != nil {
-				return classify(err)
-			}
-			if _, err := w.Write(piece); err != nil {
-				return err
-			}
-			taken, _ := s.reader.Discard(len(piece))
-			part -= taken
-		}
-		if !goesOn {
-			return nil
+// enterPacket takes the size of a packet's payload, and how much of that is the event's.
+func (s *stream) enterPacket(part, size int) error {
+	s.part, s.goesOn = part, size == mysql.MaxPayloadLen
+	if int64(part) > s.left || int64(part) < s.left && !s.goesOn {
+		return errMalformed
+	}
+	return nil
+}
+
+// Read gives the bytes of the current event, and then io.EOF.
+func (s *stream) Read(p []byte) (int, error) {
+	for s.part == 0 {
+		if !s.goesOn {
+			return 0, io.EOF
 		}
 		var header [packetHeaderSize]byte
 		if _, err := io.ReadFull(s.reader, header[:]); err != nil {
-			return classify(err)
+			return 0, classify(err)
 		}
-		part = payloadSize(header[:])
-		goesOn = part == mysql.MaxPayloadLen
-		if int64(part) > left || int64(part) < left && !goesOn {
-			return errMalformed
+		if err := s.enterPacket(payloadSize(header[:]), payloadSize(header[:])); err != nil {
+			return 0, err
 		}
 	}
+	n, err := s.reader.Read(p[:min(len(p), s.part)])
+	s.part, s.left = s.part-n, s.left-int64(n)
+	return n, classify(err)
 }
 
 func (s *stream) kind() event.Type { return event.Type(s.head[4]) }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // packets frames a payload as a server does.
@@ -38,9 +39,10 @@ func TestEventsAroundThePacketLimitArriveWhole(t *testing.T) {
 		want := eventOfSize(size, event.RowsQuery)
 		wire := packets(append([]byte{0}, want...))
 		s := newStream(io.MultiReader(bytes.NewReader(wire), bytes.NewReader(wire), bytes.NewReader(packets([]byte{0xfe}))))
-		var got bytes.Buffer
-		if err := errors.Join(s.next(), s.next(), s.copyTo(&got)); err != nil || !bytes.Equal(got.Bytes(), want) || !errors.Is(s.next(), errEnd) {
-			t.Errorf("%d bytes: got %d, %v", size, got.Len(), err)
+		err := errors.Join(s.next(), s.next())
+		got, readErr := io.ReadAll(s)
+		if err := errors.Join(err, readErr); err != nil || !bytes.Equal(got, want) || !errors.Is(s.next(), errEnd) {
+			t.Errorf("%d bytes: got %d, %v", size, len(got), err)
 		}
 	}
 }
@@ -53,14 +55,14 @@ func TestWhatIsNotMySQLIsRefused(t *testing.T) {
 		string(packets([]byte("\xff\x10\x04Too many connections"))): "Too many connections",
 		string(shortGreeting): "cannot log in",
 	} {
-		address := listen(t, func(conn net.Conn) { _, _ = io.WriteString(conn, says) })
+		address := mysqltest.Listen(t, func(conn net.Conn) { _, _ = io.WriteString(conn, says) })
 		_, err := Open(t.Context(), Login{User: "ann", Address: address}, newCache(t, t.TempDir()))
 		wantError(t, err, "mysql://ann@"+address, want)
 	}
 }
 
 func TestSilentServerGivesWayToTheContext(t *testing.T) {
-	address := listen(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	address := mysqltest.Listen(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	start := time.Now()
@@ -76,14 +78,12 @@ func FuzzDump(f *testing.F) {
 	f.Add(packets([]byte("\xff\xd4\x04#HY000could not find")))
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		_, _ = peekGreeting(bufio.NewReader(bytes.NewReader(wire)))
-		d := dump{stream: newStream(bytes.NewReader(wire)), offset: event.FirstOffset}
-		c := logCopy{Size: event.FirstOffset}
-		var written bytes.Buffer
-		if err := (&mirror{dump: &d, store: &store{}}).appendTo(&written, &c, 1<<20); err == nil && c.Size != 1<<20 {
-			t.Fatal("a short dump passed for whole")
-		}
-		if c.Size-event.FirstOffset > int64(written.Len()) || c.Anchor >= c.Size {
-			t.Fatalf("%d bytes written for %+v", written.Len(), c)
+		d := dump{stream: newStream(bytes.NewReader(wire)), place: place{Offset: event.FirstOffset}}
+		for start := d.Offset; d.nextInFile() == nil; start = d.Offset {
+			d.mayDefine()
+			if got, err := io.ReadAll(&d); err == nil && int64(len(got)) != d.Offset-start {
+				t.Fatalf("an event of %d bytes gave %d", d.Offset-start, len(got))
+			}
 		}
 	})
 }

@@ -5,182 +5,185 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"runtime"
+	"path"
 	"strconv"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/fault"
 	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
-// inflateAll replaces each archive with its plain copy in the cache.
-func (s *Set) inflateAll(ctx context.Context, all []Series) error {
-	var archives []*File
-	var keys []string
-	for _, series := range all {
-		for i, file := range series.Files {
-			if !file.archive {
-				continue
-			}
-			key, err := archiveKey(file)
-			if err != nil {
-				return pathError(file.Path, err)
-			}
-			archives, keys = append(archives, &series.Files[i]), append(keys, key)
-		}
-	}
-	if len(archives) == 0 {
-		return nil
-	}
-	if err := s.cache.Pin("archives", keys); err != nil {
-		return fmt.Errorf("%s: %w", archives[0].Path, err)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxInflaters))
-	for i, file := range archives {
-		group.Go(func() error {
-			info, err := s.inflate(ctx, file.Path, keys[i])
-			if err != nil {
-				return fmt.Errorf("%s: %w", file.Path, err)
-			}
-			file.Path, file.Info, file.archive = s.cache.Path(keys[i]), info, false
-			return nil
-		})
-	}
-	return group.Wait()
+// archive is the log inside a compressed file: a logfile.Log, and the cache.Origin behind that.
+type archive struct {
+	stored logfile.Log
+	// local is nil unless the file is a local one.
+	local fs.FileInfo
+	cache *cache.Cache
+	// sealed: the copy is for this process alone.
+	sealed bool
+	// size is 0 until it is known.
+	size atomic.Int64
 }
 
-// maxInflaters bounds the memory in windows; more would only wait for the disk.
-const maxInflaters = 8
-
-// archiveKey changes with the archive. Where the stamp can be put back, or is too
-// coarse, the last bytes tell: gzip and zstd end with a checksum of all the contents.
-func archiveKey(file File) (string, error) {
-	f, err := os.Open(file.Path)
-	if err != nil {
-		return "", err
+func (a *archive) Info() logfile.Info {
+	info := a.stored.Info()
+	if info.Identity = info.Stamp; a.local != nil {
+		info.Identity, _ = logfile.Stamp(a.local)
 	}
-	defer f.Close()
-	const tailSize = 32
-	tail, err := io.ReadAll(io.NewSectionReader(f, max(0, file.Info.Size()-tailSize), tailSize))
-	stamp, _ := logfile.Stamp(file.Info)
-	return fmt.Sprintf("archive %q %s %x", file.Path, stamp, tail), err
-}
-
-func (s *Set) inflate(ctx context.Context, path, key string) (os.FileInfo, error) {
-	if info := s.inflatedCopy(key); info != nil {
-		return info, nil
-	}
-	unlock, err := s.cache.Lock(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if info := s.inflatedCopy(key); info != nil {
-		return info, nil
-	}
-	archive, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	scratch, size, err := s.spool(ctx, archive)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Rename(scratch, s.cache.Path(key)); err != nil {
-		return nil, errors.Join(err, os.Remove(scratch))
-	}
-	s.inflated.Store(key, strconv.FormatInt(size, 10))
-	s.cache.Put("size of "+key, strconv.AppendInt(nil, size, 10))
-	s.cache.Grew(size)
-	return os.Stat(s.cache.Path(key))
-}
-
-// inflatedCopy returns nil unless the copy is there and whole. A power cut can
-// leave it short, which would pass for a log cut short.
-func (s *Set) inflatedCopy(key string) os.FileInfo {
-	info, err := os.Stat(s.cache.Path(key))
-	if err != nil {
-		return nil
-	}
-	size := strconv.FormatInt(info.Size(), 10)
-	if known, _ := s.inflated.Load(key); known == size {
-		return info
-	}
-	if recorded, _ := s.cache.Get("size of " + key); string(recorded) != size {
-		return nil
-	}
-	s.inflated.Store(key, size)
 	return info
 }
 
-// spool writes a log, compressed or not, to a scratch file in the cache.
-func (s *Set) spool(ctx context.Context, r io.Reader) (path string, size int64, err error) {
-	log, err := unpack(r)
+// key changes with the archive. Where a file's times can be put back, or are too coarse, the last
+// bytes tell: most formats end with a checksum of all the contents.
+func (a *archive) key(ctx context.Context) (string, error) {
+	info := a.Info()
+	key := fmt.Sprintf("archive %q %s", info.Path, info.Identity)
+	if a.local == nil {
+		return key, nil
+	}
+	stored, err := a.stored.Open(ctx)
 	if err != nil {
-		return "", 0, explainUnpacking(err, 0)
+		return "", err
 	}
-	defer log.Close()
-	head, err := io.ReadAll(io.LimitReader(log, 4))
-	switch {
-	case err != nil:
-		return "", 0, explainUnpacking(err, 0)
-	case len(head) == 0:
-		return "", 0, errors.New("not a binary log: it is empty")
-	case kindOf(head) == foreign:
-		return "", 0, fmt.Errorf("not a binary log: it starts with % x, not fe 62 69 6e", head)
-	}
-	f, err := s.cache.Scratch()
-	if err != nil {
-		return "", 0, err
-	}
-	size, err = s.copyLog(ctx, f, head, log)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(f.Name())
-		return "", 0, err
-	}
-	return f.Name(), size, nil
+	defer stored.Close()
+	const tailSize = 32
+	tail, err := io.ReadAll(logfile.Section(ctx, stored, max(0, info.StoredSize-tailSize), tailSize))
+	return fmt.Sprintf("%s %x", key, tail), err
 }
 
-func (s *Set) copyLog(ctx context.Context, to io.Writer, head []byte, rest io.Reader) (size int64, err error) {
-	buffer := make([]byte, 128<<10)
-	var readErr error
-	for n := copy(buffer, head); ; n, readErr = rest.Read(buffer) {
-		size += int64(n)
-		if err := errors.Join(ctx.Err(), s.cache.CheckSize(size)); err != nil {
+// Size inflates all of the archive once, which also verifies it. No byte but the start is given before that.
+func (a *archive) Size(ctx context.Context) (int64, error) {
+	if size := a.size.Load(); size > 0 {
+		return size, nil
+	}
+	key, err := a.key(ctx)
+	if err != nil {
+		return 0, err
+	}
+	recorded, _ := a.cache.Get("size of " + key)
+	size, err := strconv.ParseInt(string(recorded), 10, 64)
+	if err != nil {
+		if err = a.checkStart(ctx); err != nil {
 			return 0, err
 		}
-		if _, err := to.Write(buffer[:n]); err != nil {
-			return 0, fmt.Errorf("copying it to the cache: %w", err)
+		if size, err = a.cache.Fill(ctx, key, a); err != nil {
+			return 0, err
 		}
-		if errors.Is(readErr, io.EOF) {
-			return size, nil
-		}
-		if readErr != nil {
-			return 0, explainUnpacking(readErr, size)
-		}
+		a.cache.Put("size of "+key, strconv.AppendInt(nil, size, 10))
 	}
+	a.size.Store(size)
+	return size, nil
 }
 
-// openStream copies a pipe, which can be read only once. Opening or reading one
-// can block for ever, so that is left to a goroutine that need not be waited for.
-func (s *Set) openStream(ctx context.Context, name string, open func() (io.ReadCloser, error)) (spec, error) {
-	r, w := io.Pipe()
-	defer r.Close()
-	defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
-	go func() {
-		stream, err := open()
-		if err == nil {
-			_, err = io.Copy(w, stream)
-			_ = stream.Close()
-		}
-		w.CloseWithError(err)
-	}()
-	path, _, err := s.spool(ctx, r)
+func (a *archive) checkStart(ctx context.Context) error {
+	head, err := a.start(ctx, 4)
 	if err != nil {
-		return spec{}, fmt.Errorf("%s: %w", name, err)
+		return err
 	}
-	return spec{kind: streamSpec, text: name, path: path}, nil
+	return checkMagic(head)
+}
+
+// Start gives what it can of a damaged archive, so that only the queries that need it fail.
+func (a *archive) Start(ctx context.Context, n int) ([]byte, error) {
+	start, err := a.start(ctx, n)
+	if _, damaged := errors.AsType[archiveError](err); damaged {
+		return start[:min(len(start), headSize)], nil
+	}
+	return start, err
+}
+
+func (a *archive) start(ctx context.Context, n int) ([]byte, error) {
+	key, err := a.key(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.cache.Copy(key, cache.UnknownSize, a).Start(ctx, n)
+}
+
+func (a *archive) Open(ctx context.Context) (logfile.Reader, error) {
+	size, err := a.Size(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, err := a.key(ctx)
+	return a.cache.Copy(key, size, a), err
+}
+
+func (a *archive) Traits() logfile.Traits {
+	return logfile.Traits{Secret: a.sealed, InOrder: !a.cache.Holds(a.size.Load())}
+}
+
+func (a *archive) Nearest(int64) int64 { return 0 }
+
+// Stream is only ever asked for the start, which is the Nearest to any offset.
+func (a *archive) Stream(ctx context.Context, _ int64) (io.ReadCloser, error) {
+	info := a.Info()
+	if a.local != nil {
+		now, err := os.Stat(info.Path)
+		if err != nil {
+			return nil, err
+		}
+		if stamp, _ := logfile.Stamp(now); stamp != info.Identity {
+			return nil, logfile.GoneError("the archive has changed")
+		}
+	}
+	stored, err := a.stored.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &inflater{stored: stored, packed: watchedReader{Reader: logfile.Section(ctx, stored, 0, info.StoredSize)}, suffix: path.Ext(info.Path)}, nil
+}
+
+type inflater struct {
+	stored logfile.Reader
+	packed watchedReader
+	suffix string
+	// plain is nil until the first Read.
+	plain  io.ReadCloser
+	offset int64
+}
+
+func (f *inflater) Read(p []byte) (n int, err error) {
+	defer fault.CatchBadInput(&err, func(cause error) error { return explainUnpacking(cause, f.offset) })
+	if f.plain == nil {
+		if f.plain, err = unpack(&f.packed, f.suffix); err != nil {
+			return 0, f.explain(err)
+		}
+	}
+	n, err = f.plain.Read(p)
+	if f.offset += int64(n); err != nil && (err != io.EOF || f.packed.failure.Load() != nil) { //nolint:errorlint // Only a bare EOF is a clean end.
+		return n, f.explain(err)
+	}
+	return n, err
+}
+
+func (f *inflater) explain(err error) error {
+	if failure := f.packed.failure.Load(); failure != nil {
+		return *failure
+	}
+	return explainUnpacking(err, f.offset)
+}
+
+func (f *inflater) Close() error {
+	if f.plain != nil {
+		_ = f.plain.Close() // It would only repeat an error of Read.
+	}
+	return f.stored.Close()
+}
+
+// watchedReader keeps the error of a read, which must not pass for damage in the archive.
+type watchedReader struct {
+	io.Reader
+	failure atomic.Pointer[error]
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.failure.Store(&err)
+	}
+	return n, err
 }

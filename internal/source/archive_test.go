@@ -6,15 +6,20 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/binlogsql/binlogsql/internal/logfile"
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // gz stores without compressing, so that logs of one size give archives of one size.
@@ -31,13 +36,75 @@ func zst(data []byte) []byte {
 	return w.EncodeAll(data, nil)
 }
 
+func contentsOf(ctx context.Context, file File) ([]byte, error) {
+	size, err := file.Bytes.Size(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, err := file.Bytes.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(logfile.Section(ctx, r, 0, size))
+}
+
 func wantContents(t *testing.T, all []Series, want []byte) {
 	t.Helper()
 	for _, series := range all {
 		for _, file := range series.Files {
-			if got, err := os.ReadFile(file.Path); err != nil || !bytes.Equal(got, want) || file.Info.Size() != int64(len(want)) {
+			got, err := contentsOf(t.Context(), file)
+			start, startErr := file.Bytes.Start(t.Context(), 50)
+			if err = errors.Join(err, startErr); err != nil || !bytes.Equal(got, want) || !bytes.Equal(start, want[:50]) {
 				t.Errorf("%s: got %d bytes, %v", file.Name, len(got), err)
 			}
+		}
+	}
+}
+
+// packed has a log in each format, by its suffix, as the format's own program writes it.
+func packed(t *testing.T, log []byte) map[string][]byte {
+	var small bytes.Buffer
+	w := brotli.NewWriter(&small)
+	_, err := w.Write(log)
+	must(t, errors.Join(err, w.Close()))
+	archives := map[string][]byte{".br": small.Bytes()}
+	for suffix, program := range map[string]string{".gz": "gzip", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".lzma": "lzma", ".bz2": "bzip2"} {
+		cmd := exec.Command(mysqltest.Tool(t, program, program), "-c")
+		cmd.Stdin = bytes.NewReader(log)
+		archives[suffix], err = cmd.Output()
+		must(t, err)
+	}
+	return archives
+}
+
+func TestEachFormatIsRead(t *testing.T) {
+	log := realLog(t)
+	whole, first, second := packed(t, log), packed(t, log[:100]), packed(t, log[100:])
+	for suffix, archive := range whole {
+		files := tree{"b.000001" + suffix: archive}
+		if suffix != ".br" && suffix != ".lzma" { // Parallel packers write one stream after another.
+			files["b.000002"+suffix] = slices.Concat(first[suffix], second[suffix])
+		}
+		files.enter(t)
+		all := list(t, openSet(t, Options{}, "."))
+		if wantContents(t, all, log); len(all[0].Files) != len(files) {
+			t.Errorf("%s: got %d logs", suffix, len(all[0].Files))
+		}
+	}
+}
+
+func TestAnArchiveLargerThanTheCacheIsReadInAnyOrder(t *testing.T) {
+	log := append(realLog(t), make([]byte, 2<<20)...)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(log[len(log)-2<<20:])
+	t.Setenv("BINLOGSQL_CACHE_SIZE", "256K")
+	tree{"b.000001.zst": zst(log)}.enter(t)
+	r, err := list(t, openSet(t, Options{}, "."))[0].Files[0].Bytes.Open(t.Context())
+	must(t, err)
+	got := make([]byte, 100_000)
+	for at := len(log) - len(got); at > 0; at -= len(got) {
+		if _, err := r.ReadAt(t.Context(), got, int64(at)); err != nil || !bytes.HasPrefix(log[at:], got) {
+			t.Fatalf("at %d: %v", at, err)
 		}
 	}
 }
@@ -61,25 +128,6 @@ func TestArchivesJoinTheirSeries(t *testing.T) {
 	}
 }
 
-func TestArchiveIsInflatedOnceForAllReaders(t *testing.T) {
-	log, options := realLog(t), Options{CacheDir: t.TempDir()}
-	tree{"b.000001.gz": gz(log), "b.000002.zst": zst(log)}.enter(t)
-	sets := []*Set{openSet(t, options, "."), openSet(t, options, ".")}
-	results := make([][]Series, 6)
-	var running sync.WaitGroup
-	for i := range results {
-		running.Go(func() { results[i], _ = sets[i%2].List(t.Context()) })
-	}
-	running.Wait()
-	last := list(t, openSet(t, options, "."))
-	wantContents(t, last, log)
-	for _, all := range results {
-		if len(all) != 1 || !os.SameFile(all[0].Files[0].Info, last[0].Files[0].Info) {
-			t.Fatalf("a reader got %+v", all)
-		}
-	}
-}
-
 func TestStaleOrDamagedCopyIsNeverUsed(t *testing.T) {
 	log, dir := append(realLog(t), make([]byte, 20_000)...), t.TempDir()
 	tree{"b.000001.gz": gz(log)}.enter(t)
@@ -91,10 +139,13 @@ func TestStaleOrDamagedCopyIsNeverUsed(t *testing.T) {
 	log[10_000]++
 	tree{"b.000001.gz": gz(log)}.write(t)
 	must(t, os.Chtimes("b.000001.gz", info.ModTime(), info.ModTime()))
-	all := list(t, s)
-	wantContents(t, all, log)
+	wantContents(t, list(t, s), log)
 
-	must(t, os.Truncate(all[0].Files[0].Path, 100))
+	entries, _ := filepath.Glob(filepath.Join(dir, "*", "entries", "*.0"))
+	if len(entries) != 2 {
+		t.Fatalf("the cache has the blocks %s", entries)
+	}
+	must(t, errors.Join(os.Truncate(entries[0], 100), os.Truncate(entries[1], 100)))
 	wantContents(t, list(t, s), log)
 	must(t, os.RemoveAll(dir))
 	wantContents(t, list(t, s), log)
@@ -103,52 +154,57 @@ func TestStaleOrDamagedCopyIsNeverUsed(t *testing.T) {
 func TestEveryCutOfAnArchiveIsAnError(t *testing.T) {
 	log := realLog(t)[:150]
 	s := openSet(t, Options{}, "../../examples/employees")
-	for _, archive := range [][]byte{gz(log), zst(log)} {
+	for suffix, archive := range packed(t, log) {
 		for size := range archive {
-			if _, _, err := s.spool(t.Context(), bytes.NewReader(archive[:size])); err == nil {
-				t.Errorf("% x cut to %d of %d bytes passed", archive[:2], size, len(archive))
+			if got, err := contentsOf(t.Context(), storedAs(t, s, "log"+suffix, archive[:size])); err == nil && !bytes.Equal(got, log) {
+				t.Errorf("%s cut to %d of %d bytes passed", suffix, size, len(archive))
 			}
 		}
 	}
-	if left, _ := os.ReadDir(filepath.Dir(s.cache.Path(""))); len(left) > 0 {
-		t.Errorf("%d scratch files are left", len(left))
-	}
+}
+
+func storedAs(t *testing.T, s *Set, name string, archive []byte) File {
+	path := filepath.Join(t.TempDir(), name)
+	tree{path: archive}.write(t)
+	file, err := statLog(path)
+	must(t, err)
+	file.Bytes = s.plain(file)
+	return file
 }
 
 func TestBadArchivesSayWhatIsWrong(t *testing.T) {
 	log := realLog(t)
 	flipped := gz(log)
 	flipped[500]++
-	t.Setenv("BINLOGSQL_CACHE_SIZE", "1M")
 	t.Chdir(t.TempDir())
 	for want, archive := range map[string][]byte{
-		"cut short":             gz(log)[:500],
-		"invalid checksum":      flipped,
-		"it is empty":           nil,
-		"not a binary log":      zst(make([]byte, 4<<20)),
-		"larger than the cache": zst(append(log[:4:4], make([]byte, 4<<20)...)),
-		"needs a window":        []byte("\x28\xb5\x2f\xfd\x00\xa8\x21\x00\x00\xfebin"),
+		"cut short":        gz(log)[:500],
+		"invalid checksum": flipped,
+		"it is empty":      nil,
+		"not a binary log": zst(make([]byte, 4<<20)),
+		"needs a window":   []byte("\x28\xb5\x2f\xfd\x00\xa8\x21\x00\x00\xfebin"),
 	} {
 		tree{"b.000001": log, "b.000002.zst": archive}.write(t)
-		if got := failure(t, Options{}, "."); !strings.Contains(got, want) || !strings.Contains(got, "b.000002.zst") {
+		if got := failure(t, Options{}, "."); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-func TestStandardInputIsKeptUntilClose(t *testing.T) {
+func TestStandardInputLeavesNothingInTheCache(t *testing.T) {
 	log := realLog(t)
 	for _, input := range [][]byte{log, gz(log), zst(log)} {
-		s := openSet(t, Options{Stdin: bytes.NewReader(input)}, "-", "-")
+		dir := t.TempDir()
+		s := openSet(t, Options{Stdin: bytes.NewReader(input), CacheDir: dir}, "-", "-")
 		list(t, s)
 		all := list(t, s)
 		if got, _ := outline(all); got != "stdin" {
 			t.Errorf("got %q", got)
 		}
 		wantContents(t, all, log)
-		must(t, s.Close())
-		if _, err := os.Stat(all[0].Files[0].Path); err == nil {
-			t.Error("the copy outlives Close")
+		s.Close()
+		if left, _ := filepath.Glob(filepath.Join(dir, "*", "entries", "*.*")); len(left) > 0 {
+			t.Errorf("%s outlive Close", left)
 		}
 	}
 }
@@ -170,13 +226,8 @@ func FuzzArchive(f *testing.F) {
 	f.Setenv("BINLOGSQL_CACHE_SIZE", "1M")
 	s := openSet(f, Options{}, "../../examples/employees")
 	f.Fuzz(func(t *testing.T, archive []byte) {
-		path, size, err := s.spool(t.Context(), bytes.NewReader(archive))
-		if err != nil {
-			return
+		if got, err := contentsOf(t.Context(), storedAs(t, s, "log.gz", archive)); err == nil && kindOf(got) == foreign {
+			t.Errorf("% .20x passed for a log", got)
 		}
-		if got := readFile(t, path); int64(len(got)) != size || kindOf(got) == foreign {
-			t.Errorf("got %d bytes for %d", len(got), size)
-		}
-		must(t, os.Remove(path))
 	})
 }

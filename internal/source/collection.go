@@ -42,11 +42,9 @@ func (c *collection) named(name string) *Series {
 
 func (c *collection) add(seriesName string, file File) {
 	series, log := c.named(seriesName), [2]string{file.origin, file.Name}
-	stamp, _ := logfile.Stamp(file.Info)
-	if c.paths[file.Path] || slices.ContainsFunc(c.stamps[stamp], func(other fs.FileInfo) bool { return os.SameFile(other, file.Info) }) {
+	if c.hasSeen(file) {
 		return
 	}
-	c.paths[file.Path], c.stamps[stamp] = true, append(c.stamps[stamp], file.Info)
 	if at, present := c.logs[log]; present {
 		// The plain one costs nothing to read, and the archive may be half written.
 		if !file.archive {
@@ -56,6 +54,19 @@ func (c *collection) add(seriesName string, file File) {
 	}
 	c.logs[log] = place{series, len(series.Files)}
 	series.Files = append(series.Files, file)
+}
+
+// hasSeen tells whether a file has been added, by any of its paths. From now on it has.
+func (c *collection) hasSeen(file File) bool {
+	path := file.Bytes.Info().Path
+	seen := c.paths[path]
+	if file.local != nil && !seen {
+		stamp, _ := logfile.Stamp(file.local)
+		seen = slices.ContainsFunc(c.stamps[stamp], func(other fs.FileInfo) bool { return os.SameFile(other, file.local) })
+		c.stamps[stamp] = append(c.stamps[stamp], file.local)
+	}
+	c.paths[path] = true
+	return seen
 }
 
 func (c *collection) warn(seriesName, warning string) {
@@ -74,7 +85,7 @@ func (c *collection) series() ([]Series, error) {
 			orphaned = append(orphaned, series.Warnings...)
 			continue
 		}
-		slices.SortStableFunc(series.Files, func(a, b File) int { return cmp.Compare(a.Number, b.Number) })
+		slices.SortStableFunc(series.Files, func(a, b File) int { return cmp.Or(cmp.Compare(a.began, b.began), cmp.Compare(a.Number, b.Number)) })
 		all = append(all, *series)
 	}
 	for _, one := range c.strays {

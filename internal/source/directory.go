@@ -1,6 +1,8 @@
 package source
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,122 +11,108 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
-// directory is what the names in one directory say.
+// directory is what the names in one directory say, or those in one folder of a bucket.
 type directory struct {
 	path    string
 	members map[string][]string // The files named BASE.NUMBER, by BASE.
 	others  []string
+	folders []string
+	// objects is nil for a local directory.
+	objects map[string]File
+	// isNested: it lies below the one that was named.
+	isNested bool
+	// bases is set by judgeSeries.
+	bases map[logKind][]string
 }
 
-func readDirectory(path string) (directory, error) {
-	d := directory{path: path, members: map[string][]string{}}
+func readDirectory(path string) (*directory, error) {
+	d := &directory{path: path}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
-		switch name := parseName(entry.Name()); {
-		case entry.IsDir():
-		case name.numbered:
-			d.members[name.base] = append(d.members[name.base], entry.Name())
-		default:
-			d.others = append(d.others, entry.Name())
+		if entry.IsDir() {
+			d.folders = append(d.folders, entry.Name())
+		} else {
+			d.addName(entry.Name())
 		}
 	}
 	return d, err
 }
 
-// collectDirectory takes a directory's binary logs. Relay logs hold the same
-// changes again, so they are taken only where there are no binary logs.
-func (s *Set) collectDirectory(found *collection, spec spec) error {
-	d, err := readDirectory(spec.path)
-	if err != nil {
-		return pathError(spec.text, err)
+func (d *directory) addName(name string) {
+	parsed := parseName(name)
+	if !parsed.numbered {
+		d.others = append(d.others, name)
+		return
 	}
-	bases := map[logKind][]string{}
-	for _, base := range slices.Sorted(maps.Keys(d.members)) {
-		kind, err := s.kindOfSeries(d, base)
-		if err != nil {
-			return err
-		}
-		bases[kind] = append(bases[kind], base)
+	if d.members == nil {
+		d.members = map[string][]string{}
 	}
-	chosen, relays := bases[binaryLog], false
-	index, elsewhere := spec, false
-	if len(chosen) == 0 {
-		if index, elsewhere = d.indexOfLogsElsewhere(); !elsewhere {
-			chosen, relays = bases[relayLog], true
-		}
-	}
-	others := slices.Clone(d.others)
-	for _, base := range bases[foreign] {
-		others = append(others, d.members[base]...)
-	}
-	strays := s.strays(d, others, chosen, relays)
-	switch {
-	case elsewhere:
-		found.strays = append(found.strays, strays...)
-		return collectIndex(found, index)
-	case len(chosen) == 0 && len(strays) > 0:
-		return fmt.Errorf("%s holds no binary logs that can be read: %s", spec.text, strays[0].warning)
-	case len(chosen) == 0:
-		return fmt.Errorf("%s holds no binary logs (files named like binlog.000001): name the logs themselves, "+
-			"or the directory in the server's log_bin_basename", spec.text)
-	}
-	found.strays = slices.Concat(found.strays, strays, d.absent())
-	for _, base := range chosen {
-		if err := collectSeries(found, d, base); err != nil {
-			return err
-		}
-	}
-	return nil
+	d.members[parsed.base] = append(d.members[parsed.base], name)
 }
 
-func collectSeries(found *collection, d directory, base string) error {
-	series := seriesOf(filepath.Join(d.path, d.members[base][0]))
-	for _, name := range d.members[base] {
-		file, err := statMember(filepath.Join(d.path, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			if _, err := os.Lstat(filepath.Join(d.path, name)); err == nil {
-				found.warn(series, filepath.Join(d.path, name)+" is a link to a missing file: its changes are left out")
-			}
-			continue // Otherwise it was purged a moment ago.
-		}
-		if err != nil {
-			return err
-		}
-		found.add(series, file)
+func (d *directory) pathOf(name string) string {
+	if d.objects != nil {
+		return d.path + "/" + name
 	}
-	return nil
+	return filepath.Join(d.path, name)
+}
+
+func (d *directory) file(name string) (File, error) {
+	if d.objects != nil {
+		return d.object(name)
+	}
+	return statMember(d.pathOf(name))
 }
 
 // statMember is statLog for a log that may have been compressed since it was listed.
 func statMember(path string) (File, error) {
 	file, err := statLog(path)
-	for _, suffix := range []string{".gz", ".zst"} {
-		if errors.Is(err, fs.ErrNotExist) {
-			file, err = statLog(path + suffix)
-		}
+	for i := 0; i < len(compressions) && errors.Is(err, fs.ErrNotExist); i++ {
+		file, err = statLog(path + compressions[i].suffix)
 	}
 	return file, err
 }
 
+// judgeSeries sorts a directory's series by their kinds.
+func (s *Set) judgeSeries(ctx context.Context, d *directory) error {
+	d.bases = map[logKind][]string{}
+	for _, base := range slices.Sorted(maps.Keys(d.members)) {
+		kind, err := s.kindOfSeries(ctx, d, base)
+		if err != nil {
+			return err
+		}
+		d.bases[kind] = append(d.bases[kind], base)
+	}
+	return nil
+}
+
 // kindOfSeries judges a series as a whole, so that a damaged member stays in it.
-func (s *Set) kindOfSeries(d directory, base string) (logKind, error) {
-	key := filepath.Join(d.path, base)
+func (s *Set) kindOfSeries(ctx context.Context, d *directory, base string) (logKind, error) {
+	key := d.pathOf(base)
 	if known, ok := s.kinds.Load(key); ok {
 		return known.(logKind), nil
 	}
 	var unreadable error
 	for _, name := range d.members[base] {
-		kind, err := sniff(filepath.Join(d.path, name))
-		if errors.Is(err, fs.ErrPermission) {
-			unreadable = pathError(filepath.Join(d.path, name), err)
+		head, err := s.readHead(ctx, d, name)
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			unreadable = pathError(d.pathOf(name), err)
+		case errors.Is(err, logfile.ErrDropped), ctx.Err() != nil:
+			return foreign, fmt.Errorf("%s: %w", d.pathOf(name), cmp.Or(ctx.Err(), err))
 		}
-		if kind == binaryLog || kind == relayLog {
+		if len(head) < headSize {
+			continue // Too short to tell a relay log by.
+		}
+		switch kind := kindOf(head); kind {
+		case binaryLog, relayLog:
 			s.kinds.Store(key, kind)
 			return kind, nil
-		}
-		if kind == encrypted {
+		case encrypted:
 			return kindByName(base), nil
 		}
 	}
@@ -136,7 +124,7 @@ func (s *Set) kindOfSeries(d directory, base string) (logKind, error) {
 
 // namesLogs tells whether a base is one that servers give their logs.
 func namesLogs(base string) bool {
-	return strings.HasSuffix(base, "bin") || strings.HasSuffix(base, "binlog")
+	return strings.HasSuffix(base, "bin") || strings.HasSuffix(base, "binlog") || strings.HasSuffix(base, "bin-changelog")
 }
 
 func kindByName(base string) logKind {
@@ -147,10 +135,10 @@ func kindByName(base string) logKind {
 }
 
 // indexOfLogsElsewhere finds the index of a data directory whose binary logs lie on another disk.
-func (d directory) indexOfLogsElsewhere() (spec, bool) {
+func (d *directory) indexOfLogsElsewhere() (spec, bool) {
 	for _, name := range d.others {
 		base, isIndex := strings.CutSuffix(name, ".index")
-		if !isIndex || len(d.members[base]) > 0 || kindByName(base) != binaryLog {
+		if !isIndex || d.objects != nil || len(d.members[base]) > 0 || kindByName(base) != binaryLog {
 			continue
 		}
 		path := filepath.Join(d.path, name)

@@ -75,7 +75,7 @@ func collectIndex(found *collection, spec spec) error {
 		return fmt.Errorf("%s lists %s, found neither there nor beside the index: copy the logs too", spec.text, enumerate(missing))
 	}
 	last := files[len(files)-1]
-	series := seriesOf(filepath.Join(filepath.FromSlash(last.origin), last.Name))
+	series := seriesOf(last.origin, last.Name)
 	for _, file := range files {
 		found.add(series, file)
 	}

@@ -2,27 +2,38 @@ package source
 
 import (
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
-// fileName is a name of the form BASE.NUMBER[.gz|.zst], taken apart.
+// fileName is a name of the form BASE.NUMBER, perhaps with an archive's suffix, taken apart.
 type fileName struct {
 	log      string // Without the archive's suffix.
 	base     string // Without the number too.
 	number   int
 	numbered bool
 	archive  bool
+	// began is the time in the name, if it has one.
+	began int64
 }
+
+// perconaName is how Percona's operator names the logs that it archives: binlog_TIME_NUMBER_HASH.
+var perconaName = regexp.MustCompile(`^binlog_(\d{10})_(\d{1,9})_[0-9a-f]{32}$`)
 
 func parseName(name string) fileName {
 	parsed := fileName{log: name}
-	if suffix := filepath.Ext(name); (suffix == ".gz" || suffix == ".zst") && suffix != name {
+	if suffix := filepath.Ext(name); isArchiveSuffix(suffix) && suffix != name {
 		parsed.log, parsed.archive = strings.TrimSuffix(name, suffix), true
 	}
 	parsed.base = parsed.log
+	if strings.HasPrefix(name, "binlog_") {
+		if parts := perconaName.FindStringSubmatch(parsed.log); parts != nil {
+			parsed.began, _ = strconv.ParseInt(parts[1], 10, 64)
+			parsed.number, _ = strconv.Atoi(parts[2])
+			parsed.base, parsed.numbered = "binlog_", true
+		}
+	}
 	// Servers pad the number to six digits.
 	if dot := strings.LastIndexByte(parsed.log, '.'); dot > 0 && len(parsed.log)-dot > 6 {
 		if number, err := strconv.ParseUint(parsed.log[dot+1:], 10, 31); err == nil {
@@ -32,14 +43,13 @@ func parseName(name string) fileName {
 	return parsed
 }
 
-// seriesOf names the series to which a file belongs by its path. A file without
-// a number stands alone.
-func seriesOf(path string) string {
-	name := parseName(filepath.Base(path))
+// seriesOf names the series to which a file of a folder belongs. A file without a number stands alone.
+func seriesOf(origin, file string) string {
+	name := parseName(file)
 	if !name.numbered {
-		return filepath.Join(filepath.Dir(path), name.log)
+		return origin + "/" + name.log
 	}
-	return filepath.Join(filepath.Dir(path), name.base+".*")
+	return origin + "/" + name.base + ".*"
 }
 
 // qualifyNames puts the directory before the names of every series that shares
@@ -48,19 +58,18 @@ func qualifyNames(all []Series) {
 	if len(all) < 2 {
 		return
 	}
-	// A server's logs are listed in part, and names must not depend on which
-	// part: any number with the same base is taken to clash.
-	partial := map[string]bool{}
+	// A server's logs come and go, and names must not change with them: any number with the same base is taken to clash.
+	onServer := map[string]bool{}
 	for _, series := range all {
-		if remote.IsAddress(series.Name) {
-			partial[parseName(series.Files[0].Name).base] = true
+		if series.OnServer {
+			onServer[parseName(series.Files[0].Name).base] = true
 		}
 	}
 	owner, clashes := map[string]int{}, map[int]bool{}
 	for i, series := range all {
 		for _, file := range series.Files {
 			name := file.Name
-			if base := parseName(name).base; partial[base] {
+			if base := parseName(name).base; onServer[base] {
 				name = base
 			}
 			if other, taken := owner[name]; taken && other != i {

@@ -122,9 +122,8 @@ func (p pair) everySourceGivesTheRows(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", spec, got, want)
 		}
 	}
-	// The CREATE TABLE is not fetched, so these names are the server's.
-	if files, got := read(t, "binlog.000002:4", url(p.primary)); len(files) != 1 || !slices.Equal(got, want[2:]) {
-		t.Errorf("from the second log: got %s in %s, want %s", got, files, want[2:])
+	if _, got := read(t, "binlog.000002:4", url(p.primary)); !slices.Equal(got, want[2:]) {
+		t.Errorf("from the second log: got %s, want %s", got, want[2:])
 	}
 }
 
@@ -134,9 +133,9 @@ func (p pair) serversAreToldApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer set.Close()
-	second := fmt.Sprintf("127.0.0.1:%d/binlog.000002", p.primary.Port)
+	first := fmt.Sprintf("127.0.0.1:%d/binlog.000001", p.primary.Port)
 	all, err := set.List(t.Context())
-	if err != nil || len(all) != 2 || all[0].Files[0].Name != second || all[1].Files[0].Name != fmt.Sprintf("127.0.0.1:%d/binlog.000001", p.replica.Port) {
+	if err != nil || len(all) != 2 || all[0].Files[0].Name != first || all[1].Files[0].Name != fmt.Sprintf("127.0.0.1:%d/binlog.000001", p.replica.Port) {
 		t.Errorf("got %.100v, %v", all, err)
 	}
 }

@@ -1,18 +1,17 @@
-// Package source turns what the user names (files, directories, index files,
-// archives, standard input, servers) into ordered series of plain local files.
+// Package source turns what the user names (files, folders, index files, archives, standard input,
+// buckets, servers) into ordered series of logs, each with the way to its plain bytes.
 // It does not judge their contents: a damaged log is listed like any other.
 package source
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"sync"
 
 	"github.com/binlogsql/binlogsql/internal/cache"
+	"github.com/binlogsql/binlogsql/internal/keyring"
 	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/remote"
 )
@@ -23,6 +22,8 @@ type Options struct {
 	CacheDir string
 	// Stdin is what the source "-" reads; nil means os.Stdin.
 	Stdin io.Reader
+	// Keyring is the path of the keys for encrypted logs.
+	Keyring string
 	// Remote holds the TLS and option-file settings for mysql:// sources.
 	Remote remote.Options
 }
@@ -33,8 +34,7 @@ type Series struct {
 	Name string
 	// Files is in order of Number, and never empty.
 	Files []File
-	// Definitions holds the server's tables as dump text, as they are where Files end. It is
-	// empty for files, and where later logs were left on the server.
+	// Definitions holds the server's tables as dump text, as they are where Files end. It is empty for files.
 	Definitions string
 	// Advice says what would give the server's definitions that are missing.
 	Advice string
@@ -46,45 +46,50 @@ type Series struct {
 
 // File is one log.
 type File struct {
-	// Name is unique within a List: the log's name, without .gz or .zst, and
+	// Name is unique within a List: the log's name, without an archive's suffix, and
 	// with its directory or server where two series share a name.
 	Name string
 	// Number is the name's numeric suffix, or 0.
 	Number int
 	Bytes  logfile.Log
-	// Path is a local file, which can grow but is to be read only up to Info.Size.
-	Path string
-	Info fs.FileInfo
-	// Seal is set for the copy of a log that its server encrypts, which only Open can read.
-	Seal *cache.Seal
 
-	origin  string // The directory or server, with forward slashes.
-	archive bool   // Path is still to be inflated.
+	origin  string      // The directory or server, with forward slashes.
+	archive bool        // Bytes are still those of the compressed file.
+	local   fs.FileInfo // It is nil unless the file is a local one.
+	began   int64       // The time in its name, which comes before Number in the order.
 }
 
-// Open opens the log for reading.
-func (f File) Open() (*cache.File, error) { return f.Seal.OpenFile(f.Path, os.O_RDONLY) }
+func newFile(origin, name string, stored logfile.Log) File {
+	parsed := parseName(name)
+	return File{Name: parsed.log, Number: parsed.number, Bytes: stored, origin: origin, archive: parsed.archive, began: parsed.began}
+}
 
 // Set is a list of sources. It is safe for concurrent use.
 type Set struct {
 	cache *cache.Cache
 	specs []spec
+	// keys is nil without Options.Keyring.
+	keys *keyring.Keyring
 
-	kinds    sync.Map // Of a series' path without its number, to its kind, once that is known to be a log's.
-	cleared  sync.Map // Of the paths of files that were found to be no logs.
-	inflated sync.Map // Of an archive's key, to the size of its copy.
+	kinds   sync.Map // Of a series' path without its number, to its kind, once that is known to be a log's.
+	cleared sync.Map // Of the paths of files that were found to be no logs.
 }
 
 // Open checks the sources, and reads those that can be read only once.
 func Open(ctx context.Context, specs []string, options Options) (*Set, error) {
 	if len(specs) == 0 {
-		return nil, errors.New("no source: name a binary log, a directory, an index file or mysql://user@host:port")
+		return nil, errors.New("no source: name a binary log, a directory, an index file, s3://bucket/prefix or mysql://user@host:port")
 	}
 	c, err := cache.New(options.CacheDir)
 	if err != nil {
 		return nil, err
 	}
 	s := &Set{cache: c}
+	if options.Keyring != "" {
+		if s.keys, err = keyring.Open(options.Keyring); err != nil {
+			return nil, err
+		}
+	}
 	seen := map[string]bool{}
 	for _, text := range specs {
 		if seen[text] {
@@ -93,7 +98,8 @@ func Open(ctx context.Context, specs []string, options Options) (*Set, error) {
 		seen[text] = true
 		spec, err := s.open(ctx, text, options)
 		if err != nil {
-			return nil, errors.Join(err, s.Close())
+			s.Close()
+			return nil, err
 		}
 		s.specs = append(s.specs, spec)
 	}
@@ -118,31 +124,38 @@ func (s *Set) List(ctx context.Context) ([]Series, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.inflateAll(ctx, all); err != nil {
-		return nil, err
-	}
 	for _, series := range all {
-		for i, file := range series.Files {
-			if series.Files[i].Bytes = logfile.Local(file.Path, file.Info); file.Seal != nil {
-				series.Files[i].Bytes = sealedCopy{series.Files[i].Bytes, file}
-			}
+		for i := 0; i < len(series.Files) && !series.OnServer; i++ {
+			series.Files[i].Bytes = s.plain(series.Files[i])
 		}
 	}
 	qualifyNames(all)
 	return all, nil
 }
 
-// Close removes the copy of standard input and releases the cache.
-func (s *Set) Close() error {
-	var problems []error
+// plain gives the way to the log in a stored file, which may be compressed, encrypted or both.
+func (s *Set) plain(file File) logfile.Log {
+	log := file.Bytes
+	if file.archive {
+		log = s.archiveOf(file)
+	}
+	if s.keys != nil {
+		log = s.keys.Decrypt(log)
+	}
+	return log
+}
+
+func (s *Set) archiveOf(file File) *archive {
+	return &archive{stored: file.Bytes, local: file.local, cache: s.cache}
+}
+
+// Close ends the transfers, and removes the copies of pipes.
+func (s *Set) Close() {
+	s.cache.EndStreams()
 	for _, spec := range s.specs {
-		if spec.kind != streamSpec {
-			continue
-		}
-		if err := os.Remove(spec.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, fmt.Errorf("removing the copy of %s: %w", spec.text, err))
+		if spec.release != nil {
+			spec.release()
 		}
 	}
 	s.cache.Close()
-	return errors.Join(problems...)
 }

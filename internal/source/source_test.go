@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,7 +59,7 @@ func openSet(t testing.TB, options Options, specs ...string) *Set {
 	}
 	s, err := Open(t.Context(), specs, options)
 	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	t.Cleanup(s.Close)
 	return s
 }
 
@@ -90,7 +91,14 @@ func failure(t *testing.T, options Options, specs ...string) string {
 	s, err := Open(t.Context(), specs, options)
 	if err == nil {
 		defer s.Close()
-		_, err = s.List(t.Context())
+		var all []Series
+		all, err = s.List(t.Context())
+		for _, series := range all {
+			for _, file := range series.Files {
+				_, fileErr := file.Bytes.Size(t.Context())
+				err = errors.Join(err, fileErr)
+			}
+		}
 	}
 	if err == nil {
 		t.Fatalf("%q gave no error", specs)
@@ -103,12 +111,13 @@ func TestSourcesListTheirLogs(t *testing.T) {
 	relay, sealed := asRelay(log), append([]byte("\xfdbin"), text...)
 	other := bytes.Clone(log)
 	other[event.FirstOffset]++
+	hash := strings.Repeat("5e", 16)
 	innoDB := append([]byte(event.InnoDBMagic), text...)
 	datadir := tree{
 		"d/binlog.000001": log, "d/binlog.000002": log, "d/binlog.index": []byte("./binlog.000001\n./binlog.000002\n"),
 		"d/from-a.000007": relay, "d/from-a.index": []byte("./from-a.000007\n"), "d/ibdata1": text, "d/error.log.20240101": text,
 		"d/binlog.000002.bak": log, "d/shop.000001/t.ibd": text, "d/binlog.000002.idx": text, "d/binlog.000000.sql": text, "d/from-a.000006.old": relay,
-		"d/aria_log.00000001": text, "d/slow.log.1.gz": text, "d/binlog.state": nil, "d/notes.index": text,
+		"d/aria_log.00000001": text, "d/shop/binlog.000009": log, "d/slow.log.1.gz": text, "d/binlog.state": nil, "d/notes.index": text,
 	}
 	for name, c := range map[string]struct {
 		files         tree
@@ -127,11 +136,11 @@ func TestSourcesListTheirLogs(t *testing.T) {
 			files: tree{"a.000001": log, "b.000001": text, "b.index": nil, "c.000001": sealed, "mysql-bin.000001": nil, "h-relay-bin.000001": sealed},
 			specs: ".", want: "a.000001 | b.000001 | c.000001 | mysql-bin.000001",
 		},
-		"a member in another format":       {files: tree{"b.000001": log, "b.000002.xz": text}, specs: ".", want: "b.000001", warning: "b.000002.xz is left out"},
+		"a member in another format":       {files: tree{"b.000001": log, "b.000002.7z": text}, specs: ".", want: "b.000001", warning: "b.000002.7z is left out"},
 		"a rotated archive":                {files: tree{"b.000001": log, "b.000002-20270101.gz": gz(log)}, specs: ".", want: "b.000001", warning: "rename it to b.000002.gz"},
 		"and named as a source":            {files: tree{"b.000001": log, "b.000002-1": log}, specs: ". b.000002-1", want: "b.000001 | b.000002-1"},
 		"two suffixes":                     {files: tree{"b.000001": log, "b.000002.tar.bz2": text}, specs: ".", want: "b.000001", warning: "b.000002.tar.bz2 is left out"},
-		"another series in another format": {files: tree{"b.000001": log, "db-bin.000001.xz": text}, specs: ".", want: "b.000001", warning: "db-bin.000001.xz is left out"},
+		"another series in another format": {files: tree{"b.000001": log, "db-bin.000001.7z": text}, specs: ".", want: "b.000001", warning: "db-bin.000001.7z is left out"},
 		"a log under any name":             {files: tree{"b.000001": log, "saved": log}, specs: ".", want: "b.000001", warning: "saved is left out: it is a log"},
 		"an encrypted one":                 {files: tree{"b.000001": log, "b.2": sealed}, specs: ".", want: "b.000001", warning: "b.2 is left out: it is a log"},
 		"a compressed copy":                {files: tree{"b.000001": log, "b.000001-1.gz": gz(log)}, specs: ".", want: "b.000001"},
@@ -148,6 +157,16 @@ func TestSourcesListTheirLogs(t *testing.T) {
 			specs: "d e", want: "b.000001 | b.000002",
 		},
 		"an index whose first logs were removed": {files: tree{"b.000002": log, "b.index": []byte("./b.000001\n./b.000002\n")}, specs: ".", want: "b.000002"},
+		"dated folders":                          {files: tree{"a/01/b.000001": log, "a/02/b.000002.gz": gz(log), "a/.old/b.000007": log}, specs: "a", want: "b.000001 | b.000002"},
+		"the open log, archived on two days":     {files: tree{"01/b.000001": log, "01/b.000002": log[:300], "02/b.000002": log, "02/b.000003": log}, specs: ".", want: "b.000001 b.000002 b.000003"},
+		"a folder for each server":               {files: tree{"server-0/b.000001": log, "server-1/b.000001": other}, specs: ".", want: "server-0/b.000001 | server-1/b.000001"},
+		"relay logs in a folder of their own":    {files: tree{"bin/b.000001": log, "relay/r.000001": relay}, specs: ".", want: "b.000001"},
+		"a backup beside the logs":               {files: tree{"binlog_005/b.000001.gz": gz(log), "base/stream.gz": gz(text), "base/part.000001": text}, specs: ".", want: "b.000001"},
+		"a misnamed log in a folder":             {files: tree{"b.000001": log, "old/b.000000-saved": log}, specs: ".", want: "b.000001", warning: "b.000000-saved is left out"},
+		"Percona's operator": {
+			files: tree{"binlog_1700000009_000003_" + hash: log, "binlog_1700000001_000007_" + hash: log, "binlog_1700000001_000007_" + hash + "-gtid-set": text},
+			specs: ".", want: "binlog_1700000001_000007_" + hash + " binlog_1700000009_000003_" + hash,
+		},
 		"servers that share names": {
 			files: tree{"x/a/log/b.000001": log, "x/a/log/b.000002": log, "x/b/log/b.000002": log, "x/c/other.000001": log},
 			specs: "x/b/log x/a/log x/c", want: "b/log/b.000002 | a/log/b.000001 a/log/b.000002 | other.000001",
@@ -186,7 +205,7 @@ func TestSourcesListTheirLogs(t *testing.T) {
 }
 
 func TestADirectoryWithOnlyStraysNamesOne(t *testing.T) {
-	for name, want := range map[string]string{"binlog-000001.ibb": "InnoDB-based", "binlog.000002.xz": "unpack or rename it to binlog.000002"} {
+	for name, want := range map[string]string{"binlog-000001.ibb": "InnoDB-based", "binlog.000002.7z": "unpack or rename it to binlog.000002"} {
 		tree{name: make([]byte, 100)}.enter(t)
 		if got := failure(t, Options{}, "."); !strings.Contains(got, name) || !strings.Contains(got, want) {
 			t.Error(got)
@@ -217,7 +236,7 @@ func TestEachListSeesGrowthRotationAndPurges(t *testing.T) {
 			if got, warnings := outline(after); got != "b.000002 b.000003" || warnings != "" || after[0].Name != before[0].Name {
 				t.Errorf("got %q with warnings %q", got, warnings)
 			}
-			if was, is := before[0].Files[1], after[0].Files[0]; was.Info.Size() != 200 || is.Info.Size() != int64(len(log)) || is.Number != 2 {
+			if was, is := before[0].Files[1], after[0].Files[0]; was.Bytes.Info().StoredSize != 200 || is.Bytes.Info().StoredSize != int64(len(log)) || is.Number != 2 {
 				t.Errorf("got %+v, then %+v", was, is)
 			}
 		})

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/internal/bucket"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/remote"
 )
 
@@ -19,19 +21,23 @@ const (
 	fileSpec specKind = iota
 	directorySpec
 	indexSpec
-	streamSpec
+	pipeSpec
 	serverSpec
+	bucketSpec
 )
 
 // spec is one SOURCE argument.
 type spec struct {
 	kind specKind
 	text string // As the user wrote it.
-	// path is absolute, with the links in its directory resolved. For a stream it is
-	// the copy, and for a server host:port.
+	// path is absolute, with the links in its directory resolved. For a server it is host:port.
 	path    string
 	archive bool // A file that is compressed, whatever its name.
+	file    File // That of a pipe.
 	server  *remote.Server
+	bucket  *bucket.Bucket
+	// release, if set, frees what it holds.
+	release func()
 }
 
 func (s *Set) open(ctx context.Context, text string, options Options) (spec, error) {
@@ -39,10 +45,13 @@ func (s *Set) open(ctx context.Context, text string, options Options) (spec, err
 		if options.Stdin == nil {
 			options.Stdin = os.Stdin
 		}
-		return s.openStream(ctx, "stdin", func() (io.ReadCloser, error) { return io.NopCloser(options.Stdin), nil })
+		return s.openPipe(ctx, "stdin", func() (io.ReadCloser, error) { return io.NopCloser(options.Stdin), nil })
 	}
 	if remote.IsAddress(text) {
 		return s.openServer(ctx, text, options.Remote)
+	}
+	if bucket.IsAddress(text) {
+		return s.openBucket(ctx, text)
 	}
 	info, err := os.Stat(text)
 	if err != nil && mayHoldPassword(text) {
@@ -52,7 +61,7 @@ func (s *Set) open(ctx context.Context, text string, options Options) (spec, err
 		return spec{}, pathError(text, err)
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
-		return s.openStream(ctx, text, func() (io.ReadCloser, error) { return os.Open(text) })
+		return s.openPipe(ctx, text, func() (io.ReadCloser, error) { return os.Open(text) })
 	}
 	opened := spec{text: text}
 	dir, name := text, ""
@@ -81,7 +90,7 @@ func (s *spec) classifyFile() error {
 	}
 	defer f.Close()
 	head, err := io.ReadAll(io.LimitReader(f, maxIndexLine))
-	s.archive = compressionOf(head) != uncompressed
+	s.archive = compressionOf(head, filepath.Ext(s.path)) != nil
 	if !s.archive && kindOf(head) == foreign && (strings.HasSuffix(s.path, ".index") || looksLikeIndex(head)) {
 		s.kind = indexSpec
 	}
@@ -93,47 +102,49 @@ func (s *Set) collect(ctx context.Context, found *collection, spec spec) error {
 	switch spec.kind {
 	case serverSpec:
 		return collectServer(ctx, found, spec)
+	case bucketSpec:
+		return s.collectBucket(ctx, found, spec)
 	case directorySpec:
-		return s.collectDirectory(found, spec)
+		return s.collectDirectory(ctx, found, spec)
 	case indexSpec:
 		return collectIndex(found, spec)
-	case streamSpec:
-		info, err := os.Stat(spec.path)
-		if err != nil {
-			return fmt.Errorf("%s: its copy in the cache is gone: %w", spec.text, err)
-		}
-		found.add(spec.text, File{Name: filepath.Base(spec.text), Path: spec.path, Info: info, origin: "pipe"})
+	case pipeSpec:
+		found.add(spec.text, spec.file)
 		return nil
 	}
+	series := seriesOf(filepath.ToSlash(filepath.Dir(spec.path)), filepath.Base(spec.path))
 	file, err := statLog(spec.path)
 	file.archive = spec.archive
 	if errors.Is(err, fs.ErrNotExist) {
-		found.warn(seriesOf(spec.path), spec.text+" is gone: its changes are left out")
+		found.warn(series, spec.text+" is gone: its changes are left out")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	found.add(seriesOf(spec.path), file)
+	found.add(series, file)
 	return nil
 }
 
+var errIrregular = errors.New("is named like a log but is not a regular file")
+
 func statLog(path string) (File, error) {
-	name := parseName(filepath.Base(path))
-	file := File{Name: name.log, Number: name.number, Path: path, origin: filepath.ToSlash(filepath.Dir(path)), archive: name.archive}
-	var err error
-	if file.Info, err = os.Lstat(path); err == nil && file.Info.Mode()&fs.ModeSymlink != 0 {
+	resolved := path
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		// Resolved, so that a link and its target are seen to be one file.
-		if file.Path, err = filepath.EvalSymlinks(path); err == nil {
-			file.Info, err = os.Stat(file.Path)
+		if resolved, err = filepath.EvalSymlinks(path); err == nil {
+			info, err = os.Stat(resolved)
 		}
 	}
 	if err != nil {
-		return file, pathError(path, err)
+		return File{}, pathError(path, err)
 	}
-	if !file.Info.Mode().IsRegular() {
-		return file, fmt.Errorf("%s is named like a log but is not a regular file", path)
+	if !info.Mode().IsRegular() {
+		return File{}, fmt.Errorf("%s %w", path, errIrregular)
 	}
+	file := newFile(filepath.ToSlash(filepath.Dir(path)), filepath.Base(path), logfile.Local(resolved, info))
+	file.local = info
 	return file, nil
 }
 

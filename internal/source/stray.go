@@ -2,8 +2,8 @@ package source
 
 import (
 	"bytes"
+	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,14 +26,32 @@ var suffixed = regexp.MustCompile(`^((.+?)\.\d{6,})(\D.*)$`)
 // companions end the names of files that only tell of a log. MariaDB keeps an .idx beside each.
 var companions = []string{".idx", ".sql", ".txt", ".log", ".json", ".csv", ".md5", ".sha1", ".sha256", ".sha512", ".sig"}
 
-// strays looks through the files that are in no series of logs. taken has the bases of those that are read.
-func (s *Set) strays(d directory, names, taken []string, withRelays bool) (found []stray) {
-	for _, name := range names {
-		path := filepath.Join(d.path, name)
+func isCompanion(name string) bool {
+	return slices.Contains(companions, filepath.Ext(parseName(name).log)) || strings.HasSuffix(name, "-gtid-set")
+}
+
+// suspects are the files that are in no series of logs, and that are worth a look. A look at an object costs a
+// request, and a folder without logs may hold anything, such as a backup.
+func (d *directory) suspects(taken []string) []string {
+	names := slices.Clone(d.others)
+	for _, base := range d.bases[foreign] {
+		names = append(names, d.members[base]...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		isNamedAfterLog := suffixed.MatchString(name) || strings.HasPrefix(name, "binlog")
+		return d.objects != nil && isCompanion(name) || d.isNested && len(taken) == 0 && !isNamedAfterLog
+	})
+}
+
+// strays finds what a directory has or tells of, beside its series of the wanted kind.
+func (s *Set) strays(ctx context.Context, d *directory, wanted logKind) (found []stray) {
+	taken, withRelays := d.bases[wanted], wanted == relayLog
+	for _, name := range d.suspects(taken) {
+		path := d.pathOf(name)
 		if _, cleared := s.cleared.Load(path); cleared {
 			continue
 		}
-		head, err := readHead(path)
+		head, err := s.readHead(ctx, d, name)
 		kind := kindOf(head)
 		// original is the name that it would be read under, where its own tells.
 		original, base := "BASE.NUMBER", ""
@@ -46,36 +64,39 @@ func (s *Set) strays(d directory, names, taken []string, withRelays bool) (found
 			found = append(found, leftOut(path, event.ErrInnoDBLog.Error()))
 		case !withRelays && (kind == relayLog || kindByName(base) == relayLog):
 		case kind != foreign && present >= 0:
-			if !isCopy(path, head, filepath.Join(d.path, d.members[base][present])) {
+			if !s.isCopy(ctx, d, name, head, d.members[base][present]) {
 				found = append(found, leftOut(path, "it is a log, and differs from "+original+": name it as a source to read it"))
 			}
 		case kind != foreign:
 			found = append(found, leftOut(path, "it is a log, but not named like one: rename it to "+original+strings.TrimPrefix(name, parseName(name).log)))
 		case err != nil && parseName(name).numbered:
-			found = append(found, leftOut(path, explainUnpacking(err, 0).Error()))
-		case present < 0 && (slices.Contains(taken, base) || namesLogs(base)) && !slices.Contains(companions, filepath.Ext(parseName(name).log)):
-			found = append(found, leftOut(path, "only plain, .gz and .zst logs are read; unpack or rename it to "+original))
+			found = append(found, leftOut(path, err.Error()))
+		case present < 0 && (slices.Contains(taken, base) || namesLogs(base)) && !isCompanion(name):
+			found = append(found, leftOut(path, "it is in no format that is read; unpack or rename it to "+original))
 		case base == "" && len(head) == headSize:
 			s.cleared.Store(path, true)
 		}
+	}
+	if len(taken) > 0 && d.objects == nil {
+		found = append(found, d.absent()...)
 	}
 	return found
 }
 
 // isCopy tells whether a log starts as the original does, and is not known to be the longer.
-func isCopy(path string, head []byte, original string) bool {
-	theirs, _ := readHead(original) // A fault there is for the reading of it to report.
+func (s *Set) isCopy(ctx context.Context, d *directory, name string, head []byte, original string) bool {
+	theirs, _ := s.readHead(ctx, d, original) // A fault there is for the reading of it to report.
 	event.ClearInUse(head, 0)
 	event.ClearInUse(theirs, 0)
-	own, err := os.Stat(path)
-	other, otherErr := os.Stat(original)
-	compressed := parseName(path).archive || parseName(original).archive
-	return bytes.Equal(head, theirs) && err == nil && otherErr == nil && (compressed || own.Size() <= other.Size())
+	own, err := d.file(name)
+	other, otherErr := d.file(original)
+	return bytes.Equal(head, theirs) && err == nil && otherErr == nil &&
+		(own.archive || other.archive || own.Bytes.Info().StoredSize <= other.Bytes.Info().StoredSize)
 }
 
 // absent finds the logs that the directory's indexes list after the last one that it holds.
 // Earlier ones were purged by hand, and those in between show as a gap.
-func (d directory) absent() (found []stray) {
+func (d *directory) absent() (found []stray) {
 	for _, name := range d.others {
 		base, isIndex := strings.CutSuffix(name, ".index")
 		if !isIndex || kindByName(base) != binaryLog {

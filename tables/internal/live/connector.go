@@ -27,6 +27,9 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	config := c.config.Clone()
 	config.DialFunc = func(context.Context, string, string) (net.Conn, error) { return socket, nil }
 	config.TLS, config.AllowCleartextPasswords = socket.TLS, socket.CleartextRefusal == nil
+	if c.login.OverSocket {
+		config.Net = "unix"
+	}
 	once, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
