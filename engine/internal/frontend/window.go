@@ -51,6 +51,13 @@ func (r *resolver) windowCall(s *scope, syntax *ast.FuncExpr) *expr.Expr {
 	if slices.ContainsFunc(slices.Concat(values, plan.Exprs(node)), b.afterHaving.Touches) {
 		fail(codeWindowMisplaced, "invalid use of a window function: %s reads another", strings.ToUpper(name))
 	}
+	// MySQL finds the ends of a RANGE by comparing, which goes by the decimals of a FLOAT(M,D). RANK goes by every bit.
+	hasRange := (frame == nil || frame.Range) && !slices.Contains([]string{"row_number", "rank", "dense_rank", "ntile", "lag", "lead"}, name)
+	for i, key := range node.Order {
+		if key.Expr.Type.FixedScale && (hasRange || name == "cume_dist" || name == "percent_rank") {
+			node.Order[i].Expr = must(r.Env.Cast(key.Expr, key.Expr.Type))
+		}
+	}
 	call := must(window.Bind(r.Env, name, window.Arguments{Values: values, Order: node.Order, Frame: frame}))
 	at := slices.IndexFunc(b.windows, func(other *plan.Window) bool {
 		return slices.EqualFunc(node.Partition, other.Partition, expr.Equal) && sameOrder(node.Order, other.Order)
