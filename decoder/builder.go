@@ -17,6 +17,8 @@ const (
 	// bytesPerTally for each. That keeps summaries under 1% of their logs.
 	bytesPerTally = 2 << 10
 	largestChunk  = 32 << 20
+	// longestOverrun is how far a full chunk goes on, so as to end between two transactions.
+	longestOverrun = ChunkSize / 8
 )
 
 // segment is the summary of a range of a file that starts between transactions.
@@ -39,9 +41,10 @@ type builder struct {
 	advanced    func(bytes int64)
 	reservation budget.Reservation
 
-	chunk    *chunk
-	inflated int64
-	tallies  []streamTally
+	chunk *chunk
+	// inflated is its size so far, and fullAt what that was when it became full, or 0.
+	inflated, fullAt int64
+	tallies          []streamTally
 	// tallyAt has each stream's place in tallies. recentTallies may have those of other chunks.
 	tallyAt       map[streamKey]int
 	recentTallies recent[int]
@@ -100,12 +103,12 @@ func (b *builder) build(file watchedFile, start, limit int64, format event.Forma
 		} else if !b.inPayload {
 			b.segment.end, b.closed = e.End, false
 		}
-		if b.inflated < ChunkSize && c.Definition == nil {
+		if b.inflated < ChunkSize && c.Definition == nil && (b.open || c.Resume == nil) {
 			continue
 		}
 		if b.inPayload && b.open {
 			b.countBuffers() // No chunk ends inside a compressed transaction, however long it is.
-		} else if b.chunkIsFull() {
+		} else if b.chunkEndsHere() {
 			b.closeChunk()
 			b.openChunk()
 		}
@@ -147,20 +150,22 @@ func (b *builder) stopAt(offset int64) {
 func (b *builder) openChunk() {
 	b.chunk = &chunk{Start: b.segment.end, Format: b.file.Format, Resume: b.save(), Times: NoSpan, Commits: NoSpan, Loose: NoSpan}
 	b.chunks = append(b.chunks, b.chunk)
-	b.inflated, b.tallies = 0, b.tallies[:0]
+	b.inflated, b.fullAt, b.tallies = 0, 0, b.tallies[:0]
 	clear(b.tallyAt)
 	clear(b.omitted)
 }
 
-func (b *builder) chunkIsFull() bool {
-	if b.chunk.Definition != nil {
+// chunkEndsHere also ends a chunk with the long transaction that it began in. So there is a chunk's start, at which
+// a reader can stop and later go on, between two transactions in about every megabyte that has such a place.
+func (b *builder) chunkEndsHere() bool {
+	if b.chunk.Definition != nil || b.chunk.Resume != nil && !b.open {
 		return true
 	}
-	// A later chunk could not take up totals that are not known.
-	if b.inflated < ChunkSize || b.open && b.uncounted {
-		return false
+	if b.fullAt == 0 && (b.inflated >= largestChunk || b.segment.end-b.chunk.Start >= int64(len(b.tallies))*bytesPerTally) {
+		b.fullAt = b.inflated
 	}
-	return b.inflated >= largestChunk || b.segment.end-b.chunk.Start >= int64(len(b.tallies))*bytesPerTally
+	// A later chunk could not take up totals that are not known.
+	return b.fullAt != 0 && (!b.open || !b.uncounted && b.inflated >= b.fullAt+longestOverrun)
 }
 
 func (b *builder) closeChunk() {
@@ -271,7 +276,7 @@ func (b *builder) noteStatement() error {
 		if b.inPayload {
 			return errors.New("DDL inside a compressed transaction, which no supported server writes")
 		}
-		b.chunk.Definition, b.chunk.DefinedAt = &statement, Micros(b.Event.Timestamp)
+		b.chunk.Definition, b.chunk.DefinedAt, b.chunk.DefinedBy = &statement, Micros(b.Event.Timestamp), b.Transaction.GTID
 	}
 	key := omissionKey{kind: RowsRemoved, typ: effect.Type, doubt: effect.Doubt, spreads: effect.CallsFunction}
 	switch {

@@ -9,7 +9,7 @@ import (
 
 // Checkpoint says how far logs have been read: it has a Mark for each series.
 // It names no folder or server, so it holds for any copy of the same logs. The
-// empty one lies before all. Export folders store it as JSON.
+// empty one lies before all. Export folders and followers store it as JSON.
 type Checkpoint []Mark
 
 // Mark lies between two transactions. All that start before it have been read,
@@ -25,6 +25,20 @@ type Mark struct {
 	Prepared []PreparedXA `json:"prepared,omitempty"`
 	// Epochs is set only by Epochs.AddTo.
 	Epochs []TableEpoch `json:"epochs,omitempty"`
+	// Since is the commit time, in Unix microseconds, at which the window of the first run began, or 0.
+	Since int64 `json:"since,omitempty"`
+
+	// ServerID is that of the server that wrote the file.
+	ServerID uint32 `json:"server_id,omitempty"`
+	// GTIDs are those of all that have been read, or that came before the logs. It is empty where GTIDs are off.
+	GTIDs StoredGTIDs `json:"gtids,omitempty"`
+	// Elsewhere are those that were read from another server's logs, for as long as these logs may yet repeat some.
+	Elsewhere StoredGTIDs `json:"read_elsewhere,omitempty"`
+	// Learned is what the logs up to here have told of the tables.
+	Learned *Learned `json:"learned,omitempty"`
+
+	// atStart: the mark was found by GTID. It lies at the start of its file, and has no fingerprint.
+	atStart bool
 }
 
 // PreparedXA is an XA transaction that had no outcome yet.
@@ -32,6 +46,15 @@ type PreparedXA struct {
 	ID       string `json:"id"`
 	File     string `json:"file"`
 	Position int64  `json:"position"`
+	GTID     string `json:"gtid,omitempty"`
+}
+
+// IsSound tells whether a checkpoint that was read from a file can be one that was made here, after some logs.
+func (c Checkpoint) IsSound() bool {
+	const mostLogs = 1 << 24
+	return len(c) > 0 && !slices.ContainsFunc(c, func(m Mark) bool {
+		return m.File == "" || m.Position <= event.FirstOffset || m.Learned != nil && (m.Learned.FirstLog < 0 || m.Number-m.Learned.FirstLog > mostLogs)
+	})
 }
 
 // Place is where the mark lies.
@@ -42,6 +65,8 @@ type point struct {
 	file     *File
 	position int64
 	prepared []PreparedXA
+	// origin is the mark from which the point was reached, or nil.
+	origin *Mark
 	// given is the mark that the point was found by, if it was.
 	given *Mark
 }
@@ -69,7 +94,12 @@ func (p point) mark() (Mark, error) {
 	}
 	f := p.file
 	sum, err := f.fingerprintAt(p.position)
-	return Mark{f.baseName(), f.Number, p.position, sum, f.summary.Closed && p.position == f.summary.Size, p.prepared, nil}, err
+	m := Mark{
+		File: f.baseName(), Number: f.Number, Position: p.position, Fingerprint: sum, Closed: f.summary.Closed && p.position == f.summary.Size,
+		Prepared: p.prepared, ServerID: f.summary.Head.ServerID, Learned: f.Series.listed.remembered.upTo(f, p.position),
+	}
+	m.GTIDs, m.Elsewhere = p.gtids()
+	return m, err
 }
 
 // find returns each series' point. It fails unless the logs are those that were
@@ -85,7 +115,7 @@ func (h *history) find(checkpoint Checkpoint) (map[*Series]point, error) {
 		case f == nil:
 			unmatched = append(unmatched, m)
 		default:
-			points[f.Series] = point{f, m.Position, m.Prepared, &m}
+			points[f.Series] = point{f, m.Position, m.Prepared, &m, &m}
 		}
 	}
 	for _, m := range unmatched {
@@ -93,7 +123,7 @@ func (h *history) find(checkpoint Checkpoint) (map[*Series]point, error) {
 		if err != nil {
 			return nil, err
 		}
-		points[f.Series] = point{f, event.FirstOffset, m.Prepared, &m}
+		points[f.Series] = point{f, event.FirstOffset, m.Prepared, &m, &m}
 	}
 	for _, s := range h.series {
 		p, found := points[s]
@@ -112,6 +142,9 @@ func (h *history) find(checkpoint Checkpoint) (map[*Series]point, error) {
 // marked returns the file that has the bytes that the mark was made after, or nil.
 func (h *history) marked(m Mark, taken map[*Series]point) (*File, error) {
 	for _, f := range h.files {
+		if m.atStart && f.baseName() == m.File {
+			return f, nil
+		}
 		if taken[f.Series].file != nil || f.baseName() != m.File || m.Position <= event.FirstOffset || m.Position > f.summary.Whole {
 			continue
 		}
@@ -128,13 +161,14 @@ func (h *history) successor(m Mark, taken map[*Series]point) (*File, error) {
 	problem := "which is not among these logs: they are older, another server's, or were reset"
 	for _, s := range h.series {
 		first := s.files[0]
+		isOldest := first.log.previous == nil
 		if taken[s].file != nil || stem(first.baseName()) != stem(m.File) {
 			continue
 		}
 		switch i := slices.IndexFunc(s.files, func(f *File) bool { return f.baseName() == m.File }); {
 		case m.Closed && first.Number == m.Number+1:
 			return first, nil
-		case first.Number > m.Number:
+		case first.Number > m.Number && isOldest:
 			problem = "but the logs now start at " + first.Name + ": changes in between were purged before they were read"
 		case i >= 0 && s.files[i].summary.Whole < m.Position:
 			problem = "but that file is now shorter: it is an older copy, or the logs were reset"

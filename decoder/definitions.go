@@ -17,6 +17,12 @@ type definitions struct {
 	statements []schema.Statement
 	// steps has, for each statement, the moment from which it holds.
 	steps []Moment
+	// The first of them may be of purged logs, from the one numbered firstPurged on.
+	purged      []Lesson
+	firstPurged int
+	// earlierTables are the server's definitions at earlier listings.
+	earlierTables []earlierTables
+	declared      func() declared
 	// timeline is built on first use: many queries need no names.
 	timeline func() *schema.Timeline
 	// unreadable is why the server's own definitions could not be used.
@@ -71,13 +77,13 @@ func (s *Series) keepTimeline(recent []*history) {
 	for _, h := range recent {
 		for _, old := range h.series {
 			if s.listed.sameDefinitionSource(old.listed) && slices.EqualFunc(s.files, old.files, (*File).sameUses) &&
-				slices.Equal(s.statements, old.statements) && slices.Equal(s.steps, old.steps) {
+				slices.Equal(s.statements, old.statements) && slices.Equal(s.steps, old.steps) && slices.Equal(s.earlierTables, old.earlierTables) {
 				s.definitions = old.definitions
 				return
 			}
 		}
 	}
-	s.timeline = sync.OnceValue(s.buildTimeline)
+	s.timeline, s.declared = sync.OnceValue(s.buildTimeline), sync.OnceValue(s.findDeclared)
 }
 
 func (f *File) sameUses(other *File) bool {
@@ -93,7 +99,15 @@ func (s *Series) buildTimeline() *schema.Timeline {
 		if input.After, err = schema.ReadDump(strings.NewReader(s.listed.Definitions)); err != nil {
 			s.unreadable = fmt.Errorf("the server's definitions could not be read: %w", err)
 		}
-		input.AfterIsCurrent = err == nil
+		// Another query may have read the last log further than it was listed.
+		if input.AfterIsCurrent = err == nil; err == nil {
+			input.After.File, input.After.Position = s.listed.end()
+		}
+	}
+	for _, earlier := range s.earlierTables {
+		if dump, err := schema.ReadDump(strings.NewReader(earlier.text)); err == nil {
+			input.Earlier = append(input.Earlier, schema.PlacedDump{Step: earlier.step, Dump: dump})
+		}
 	}
 	type useKey struct {
 		step      int
@@ -124,6 +138,9 @@ func (s *Series) buildTimeline() *schema.Timeline {
 
 // locate finds the step at a position that a dump names.
 func (s *Series) locate(file string, position int64) (step int, found bool) {
+	if step, found = s.locatePurged(file, position); found {
+		return step, true
+	}
 	for _, h := range s.holes {
 		if slices.ContainsFunc(s.history.inventory.all[h.first.index:h.last.index+1], func(log *Log) bool { return log.baseName() == file }) {
 			return h.step, true

@@ -30,8 +30,7 @@ type Series struct {
 	// holes are the runs of logs that were not read.
 	holes []hole
 	*definitions
-	names    func() *names
-	declared func() declared
+	names func() *names
 }
 
 // hole is logs that were not read. To the timeline it is two gaps, with step between them. A dump that
@@ -96,7 +95,7 @@ func (l *Logs) noteRecent(h *history) {
 func (h *history) addFile(log *Log, summary *summary) {
 	if n := len(h.series); n == 0 || h.series[n-1].listed != log.series {
 		s := &Series{listed: log.series, history: h}
-		s.names, s.declared = sync.OnceValue(s.findNames), sync.OnceValue(s.findDeclared)
+		s.names = sync.OnceValue(s.findNames)
 		h.series = append(h.series, s)
 	}
 	s := h.series[len(h.series)-1]
@@ -142,6 +141,8 @@ func (h *history) sameAs(other *history) bool {
 // fold settles what depends on more than one file. It may take over the timeline of a recent history.
 func (s *Series) fold(recent []*history) {
 	s.definitions = &definitions{}
+	s.listed.remembered.check(s.files)
+	s.foldPurged()
 	prepared, unread := preparedXA{}, s.listed.logs[0]
 	for _, f := range s.files {
 		start := Moment{Place{f.Name, event.FirstOffset}, Micros(f.summary.Head.Timestamp)}
@@ -160,6 +161,8 @@ func (s *Series) fold(recent []*history) {
 		s.addHole(unread, s.listed.logs[len(s.listed.logs)-1], Moment{Place: Place{unread.Name, event.FirstOffset}})
 		prepared.abandon(true)
 	}
+	s.listed.remembered.learn(s)
+	s.placeServerTables()
 	s.keepTimeline(recent)
 }
 

@@ -38,6 +38,7 @@ func (s *Snapshot) After(checkpoint Checkpoint, size int64, each func(Increment)
 				if err != nil {
 					return err
 				}
+				m.Since = max(s.commits.Min, 0)
 				reached = append(reached, m)
 			}
 		}
@@ -51,6 +52,12 @@ func (s *Snapshot) After(checkpoint Checkpoint, size int64, each func(Increment)
 			from = point{file: series.files[0], position: event.FirstOffset}
 		}
 		for _, to := range series.stops(from) {
+			// A run from a checkpoint before the window's start would not know of that start.
+			if starts := s.starts[to.file.index]; from.origin == nil && !moved && (starts.Empty() || to.position < starts.Min) && len(s.series) == 1 {
+				from = to
+				continue
+			}
+			to.origin = from.origin
 			if to.prepared, err = part.admit(s, from, to); err != nil {
 				return err
 			}
@@ -94,7 +101,7 @@ func (s *Series) stops(from point) (stops []point) {
 // nothing is a snapshot to admit transactions to.
 func (s *Snapshot) nothing() *Snapshot {
 	part := s.everything()
-	part.commits, part.gtids, part.flipped = s.commits, s.gtids, map[*File][]int64{}
+	part.commits, part.gtids, part.continues, part.flipped = s.commits, s.gtids, s.continues, map[*File][]int64{}
 	for i := range part.starts {
 		part.starts[i] = NoSpan
 	}
@@ -146,7 +153,7 @@ func (s *Snapshot) admit(window *Snapshot, from, to point) (prepared []PreparedX
 				lost = slices.Delete(lost, i, i+1)
 			}
 			if step.Outcome.Status == Prepared && home.undecided(at) && window.starts[home.index].Holds(at) {
-				prepared = append(prepared, PreparedXA{step.ID, home.baseName(), at})
+				prepared = append(prepared, PreparedXA{step.ID, home.baseName(), at, gtidText(step.GTID)})
 				s.flip(home, at)
 			}
 		}

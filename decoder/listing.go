@@ -15,7 +15,7 @@ import (
 type Listing struct {
 	*inventory
 	scope scope
-	// fixed, if set, is the snapshot that every Read gives.
+	// fixed, if set, has the transactions that every Read gives.
 	fixed *Snapshot
 }
 
@@ -35,7 +35,8 @@ type inventory struct {
 
 type listedSeries struct {
 	source.Series
-	logs []*Log
+	logs       []*Log
+	remembered *recollection
 }
 
 // Log is a file of a Listing.
@@ -118,6 +119,10 @@ func (l *Logs) recall(v *inventory) {
 		}
 		log.known.lastListed = max(log.known.lastListed, v.serial)
 	}
+	for _, s := range v.series {
+		s.inherit(l.latestSeries)
+	}
+	l.latestSeries = v.series
 	maps.DeleteFunc(l.known, func(_ string, known *knownLog) bool { return known.lastListed < v.serial })
 }
 
@@ -136,7 +141,7 @@ func (s *listedSeries) sameDefinitionSource(other *listedSeries) bool {
 // All returns every log, in order, whether or not the window reaches it. The caller must not change the slice.
 func (l *Listing) All() []*Log { return l.all }
 
-// Listing returns one whose every Read gives this snapshot.
+// Listing returns one whose every Read gives the transactions of this snapshot. It reads other logs only for definitions.
 func (s *Snapshot) Listing() *Listing {
 	return &Listing{inventory: s.inventory, scope: wholeScope, fixed: s}
 }

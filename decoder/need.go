@@ -27,10 +27,10 @@ type Need struct {
 // same answer with an empty cache as with a full one. Where the window reaches damage, it returns the
 // snapshot with the error.
 func (l *Listing) Read(ctx context.Context, need Need) (*Snapshot, error) {
-	if l.fixed != nil {
-		return l.fixed, nil
-	}
 	c := choice{inventory: l.inventory, taken: make([]bool, len(l.all))}
+	if l.fixed != nil {
+		return c.widenUntilEnough(ctx, l.fixed, need.Lacks)
+	}
 	c.take(need.Logs)
 	if err := c.takeRelaySeries(ctx); err != nil {
 		return nil, err
@@ -70,6 +70,27 @@ type choice struct {
 	taken []bool
 	// searched is the size of those that were added in search of something.
 	searched int64
+}
+
+// widenUntilEnough gives the transactions of a snapshot, with as many more logs around them as lacks asks for.
+func (c *choice) widenUntilEnough(ctx context.Context, fixed *Snapshot, lacks func(*Snapshot) *Shortfall) (*Snapshot, error) {
+	for _, f := range fixed.files {
+		c.taken[f.log.index] = true
+	}
+	s := fixed
+	for lacks != nil && !s.HasAllLogs() {
+		short := lacks(s)
+		if short == nil {
+			break
+		}
+		c.widen(short)
+		h, err := c.historyOf(ctx, c.logs(), short.reason)
+		if err != nil {
+			return nil, err
+		}
+		s = fixed.within(h)
+	}
+	return s, context.Cause(ctx)
 }
 
 func (c *choice) take(logs []*Log) {

@@ -185,11 +185,13 @@ func (s *Snapshot) findNotices() []Notice {
 
 // purgeWarning tells of a window that starts before a server's oldest log.
 func (s *Snapshot) purgeWarning(series *listedSeries) []string {
-	from, oldest := s.logs.window.from.time, s.fileAt(series.logs[0].index)
-	if !series.OnServer || oldest == nil || oldest.Number == 1 || from.IsZero() || s.commits.Min >= Micros(oldest.summary.Head.Timestamp) {
+	oldest := series.logs[0]
+	// A window that is bounded by time has had every log placed.
+	o := oldest.known.opening.Load()
+	if !series.OnServer || o == nil || oldest.Number == 1 || s.continues || s.commits.Min == FullSpan.Min || s.commits.Min >= Micros(o.head.Timestamp) {
 		return nil
 	}
-	created := time.Unix(int64(oldest.summary.Head.Timestamp), 0).UTC().Format(time.DateTime)
+	created := time.Unix(int64(o.head.Timestamp), 0).UTC().Format(time.DateTime)
 	return []string{fmt.Sprintf("%s: the window starts before the oldest log, %s, and earlier logs have been purged: changes before %s UTC are left out",
 		series.Name, oldest.Name, created)}
 }
@@ -258,8 +260,7 @@ func (s *Snapshot) mayAdmitBeforeNext(f *File) bool {
 	if included == nil || next == nil || len(next.previousGTIDs) == 0 {
 		return true
 	}
-	own := opening{previousGTIDs: f.summary.PreviousGTIDs}
-	return slices.ContainsFunc(included.Minus(own.executedBefore()), next.executedBefore().Meets)
+	return slices.ContainsFunc(included.Minus(executed(f.summary.PreviousGTIDs)), next.executedBefore().Meets)
 }
 
 // growing tells a transaction that is being written from one that was cut off.

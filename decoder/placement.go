@@ -90,15 +90,17 @@ func (l *Log) placeByGTID() {
 	p.bounded = (first.Number == 0 || p.through.Holds(first)) && len(o.executedBefore().Minus(p.through)) == 0
 }
 
-// executedBefore is previousGTIDs as a sorted set. MariaDB gives only the last GTID of each origin, which stands for all up to it.
-func (o *opening) executedBefore() event.GTIDSet {
-	set := slices.Clone(o.previousGTIDs)
+func (o *opening) executedBefore() event.GTIDSet { return executed(o.previousGTIDs) }
+
+// executed gives a sorted set. MariaDB keeps only the last GTID of each origin, which stands for all up to it.
+func executed(gtids event.GTIDSet) event.GTIDSet {
+	set := slices.Clone(gtids)
 	for i := range set {
 		if set[i].MariaDB {
 			set[i].First = 1
 		}
 	}
-	return set.Compact()
+	return set.Union(nil)
 }
 
 // Commits bounds the commit times of the transactions that commit in the log, and the times of its other events.

@@ -14,9 +14,10 @@ import (
 // scope is a Window in the terms of one listing. A transaction is in it if it commits within commits,
 // starts at from or later and before to, and is admitted by gtids.
 type scope struct {
-	commits  Span
-	from, to offset
-	gtids    *gtidFilter
+	commits   Span
+	from, to  offset
+	gtids     *gtidFilter
+	continues bool
 }
 
 // offset is a position in the log with an index.
@@ -53,7 +54,7 @@ func (l *Listing) narrowed(s scope) *Listing {
 	}
 	own := l.scope
 	return &Listing{inventory: l.inventory, scope: scope{
-		commits: own.commits.Intersect(s.commits), gtids: cmp.Or(own.gtids, s.gtids),
+		commits: own.commits.Intersect(s.commits), gtids: cmp.Or(own.gtids, s.gtids), continues: own.continues || s.continues,
 		from: slices.MaxFunc([]offset{own.from, s.from}, offset.compare), to: slices.MinFunc([]offset{own.to, s.to}, offset.compare),
 	}}
 }
@@ -61,7 +62,7 @@ func (l *Listing) narrowed(s scope) *Listing {
 // Within returns the part of the listing that lies in a window too.
 func (l *Listing) Within(ctx context.Context, w Window) (*Listing, error) {
 	s := wholeScope
-	s.gtids = w.gtids
+	s.gtids, s.continues = w.gtids, w.continues
 	if !w.from.time.IsZero() {
 		s.commits.Min = w.from.time.UnixMicro()
 	}
@@ -82,7 +83,7 @@ func (l *Listing) Within(ctx context.Context, w Window) (*Listing, error) {
 	return l.narrowed(s), nil
 }
 
-// IsFixed tells whether every Read gives the same snapshot, whatever the need.
+// IsFixed tells whether every Read gives the same transactions, whatever the need.
 func (l *Listing) IsFixed() bool { return l.fixed != nil }
 
 // IsBoundedByTime tells whether the window is.

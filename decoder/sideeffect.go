@@ -69,6 +69,9 @@ func (s *Series) findDeclared() (d declared) {
 		d.memory = d.memory || strings.Contains(text, "MEMORY") || strings.Contains(text, "HEAP")
 	}
 	note(s.listed.Definitions)
+	for _, earlier := range s.earlierTables {
+		note(earlier.text)
+	}
 	for i := range s.statements {
 		note(s.statements[i].Text)
 	}

@@ -21,6 +21,8 @@ type Snapshot struct {
 	starts  []Span
 	// gtids must admit it too.
 	gtids *gtidFilter
+	// continues is that of the Window.
+	continues bool
 	// flipped has, in order, the positions for which starts is wrong: XA transactions that an
 	// Increment takes late, or leaves for a later one.
 	flipped map[*File][]int64
@@ -58,10 +60,24 @@ func (h *history) view(within scope) *Snapshot {
 func (s *Snapshot) narrowed(within scope) *Snapshot {
 	narrow := s.everything()
 	narrow.commits, narrow.gtids = s.commits.Intersect(within.commits), cmp.Or(s.gtids, within.gtids)
+	narrow.continues = s.continues || within.continues
 	for i, f := range s.files {
 		narrow.starts[i] = s.starts[i].Intersect(within.startsIn(f.log.index))
 	}
 	return narrow
+}
+
+// within is the same transactions in a history that has more of the listing's logs.
+func (s *Snapshot) within(wider *history) *Snapshot {
+	same := wider.everything()
+	same.commits, same.gtids, same.flipped, same.notices = s.commits, s.gtids, map[*File][]int64{}, s.notices
+	for i, f := range wider.files {
+		same.starts[i] = NoSpan
+		if own := s.fileAt(f.log.index); own != nil {
+			same.starts[i], same.flipped[f] = s.starts[own.index], s.flipped[own]
+		}
+	}
+	return same
 }
 
 // Onward returns one server's logs from a position in a file to their end, whatever the window. All

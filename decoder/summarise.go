@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,8 +61,14 @@ func (s *summariser) summaryOf(ctx context.Context, log logfile.Log, old *summar
 		if old != nil && !old.leadsTo(file, size) {
 			old = nil
 		}
-		s.extend(made, file, old)
-		made.Fingerprint, err = fingerprint(file, made.Whole)
+		if old != nil && old.Size == size {
+			head := made.Head
+			*made = *old
+			made.Head, made.bytes, made.stamp = head, log, log.Info().Stamp
+		} else {
+			s.extend(made, file, old)
+			made.Fingerprint, err = fingerprint(file, made.Whole)
+		}
 	}
 	if failure := file.failure.Load(); failure != nil {
 		err = *failure
@@ -86,20 +93,40 @@ func (s *summary) leadsTo(file io.ReaderAt, size int64) bool {
 	return err == nil && now == s.Fingerprint
 }
 
+// chunksToKeep tells how many stay as they are when the file has grown to a size. The summary may be nil.
+//
+// The others are read again with what is new: those of a transaction that was open, and each small one that is
+// no larger than what follows it. So a log that grows by one commit at a time gets chunks of the usual size, and
+// each of its bytes is read about ten times, however long the log is.
+func (s *summary) chunksToKeep(size int64) int {
+	if s == nil {
+		return 0
+	}
+	keep := len(s.Chunks)
+	for open := s.Tail != nil; open && keep > 0; {
+		keep--
+		open = s.Chunks[keep].Resume != nil
+	}
+	for ; keep > 0; keep-- {
+		if c := s.Chunks[keep-1]; c.Resume != nil || c.Definition != nil || c.End-c.Start > min(size-c.End, ChunkSize/2) {
+			break
+		}
+	}
+	return keep
+}
+
 // extend fills in made, keeping of old what its file's growth cannot change.
 func (s *summariser) extend(made *summary, file *watchedFile, old *summary) {
 	start, format, carried := int64(event.FirstOffset), made.Head.Format, made.carried
 	numbers := map[*loggedTable]uint32{}
-	if old != nil {
-		for keep := len(old.Chunks) - 1; keep > 0; keep-- {
-			if c := old.Chunks[keep]; c.Resume == nil {
-				start, format, carried = c.Start, c.Format, nil
-				made.Chunks, made.tables = slices.Clone(old.Chunks[:keep]), slices.Clone(old.tables)
-				made.PreviousGTIDs = old.PreviousGTIDs
-				break
-			}
+	if keep := old.chunksToKeep(made.Size); keep > 0 {
+		if start, format, carried = old.End, old.EndFormat, nil; keep < len(old.Chunks) {
+			start, format = old.Chunks[keep].Start, old.Chunks[keep].Format
 		}
+		made.Chunks, made.tables, made.PreviousGTIDs = slices.Clone(old.Chunks[:keep]), slices.Clone(old.tables), old.PreviousGTIDs
+		made.Uses = slices.Clone(old.Uses[:sort.Search(len(old.Uses), func(i int) bool { return old.Uses[i].Chunk >= keep })])
 	}
+	kept := len(made.Chunks)
 	for i, table := range made.tables {
 		numbers[table] = uint32(i)
 	}
@@ -148,7 +175,7 @@ func (s *summariser) extend(made *summary, file *watchedFile, old *summary) {
 			break
 		}
 	}
-	made.Uses = findUses(made.Chunks)
+	made.findUses(kept)
 	made.measure()
 }
 
@@ -185,7 +212,7 @@ func (s *summariser) split(file *watchedFile, start, size int64, format event.Fo
 
 func (s *summary) add(part segment) {
 	s.Chunks = append(s.Chunks, part.chunks...)
-	s.End, s.Whole, s.Closed, s.Tail = part.end, part.whole, part.closed, part.tail
+	s.End, s.Whole, s.Closed, s.Tail, s.EndFormat = part.end, part.whole, part.closed, part.tail, part.format
 	if s.PreviousGTIDs == nil {
 		s.PreviousGTIDs = part.previousGTIDs
 	}
@@ -194,18 +221,27 @@ func (s *summary) add(part segment) {
 	}
 }
 
-func findUses(chunks []*chunk) (uses []use) {
-	seen := map[streamKey]bool{}
-	for i, c := range chunks {
+// findUses adds those of the chunks from one on.
+func (s *summary) findUses(from int) {
+	seen, step := map[streamKey]bool{}, from
+	for step > 0 && s.Chunks[step-1].Definition == nil {
+		step--
+	}
+	for _, u := range slices.Backward(s.Uses) {
+		if u.Chunk < step {
+			break
+		}
+		seen[u.Key] = true
+	}
+	for i, c := range s.Chunks[from:] {
 		for rest := c.Tallies; len(rest) > 0; {
 			var key streamKey
 			if key, _, rest = nextTally(rest, 0); !seen[key] {
-				seen[key], uses = true, append(uses, use{i, key})
+				seen[key], s.Uses = true, append(s.Uses, use{from + i, key})
 			}
 		}
 		if c.Definition != nil && len(seen) > 0 {
 			seen = map[streamKey]bool{}
 		}
 	}
-	return uses
 }

@@ -16,6 +16,8 @@ type summary struct {
 	// Size is the file's length, End the end of its last sound event, and Whole
 	// the end of the last event that left no transaction open.
 	Size, End, Whole int64
+	// EndFormat is the description in force at End.
+	EndFormat event.Format
 	// Closed: the last event is one that a server ends a log with.
 	Closed        bool
 	PreviousGTIDs event.GTIDSet
@@ -92,9 +94,10 @@ type chunk struct {
 	XA        []xaStep
 	Views     []schema.Name
 	Omissions []omission
-	// Definition is the DDL that ends the chunk, and DefinedAt its timestamp.
+	// Definition is the DDL that ends the chunk, DefinedAt its timestamp and DefinedBy its GTID.
 	Definition *schema.Statement
 	DefinedAt  int64
+	DefinedBy  event.GTID
 }
 
 // Census counts what a chunk holds, whatever became of it. It is for estimates.

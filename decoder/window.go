@@ -15,13 +15,17 @@ import (
 type Window struct {
 	from, to bound
 	gtids    *gtidFilter
+	// continues: its reader has come to a checkpoint, so the purge of its start loses nothing.
+	continues bool
 }
 
 // bound is a commit time, the start of a transaction by its place or its GTID, or (zero) an open end.
 type bound struct {
-	time  time.Time
-	place Place
-	gtid  event.GTID
+	time time.Time
+	// isRelative: the time was given as now, or as an age.
+	isRelative bool
+	place      Place
+	gtid       event.GTID
 }
 
 // ParseWindow reads two bounds. Each is empty, a commit time, "now", an age such as -20m, FILE:POSITION,
@@ -54,7 +58,7 @@ func parseBound(text string, now time.Time) (bound, error) {
 		return bound{}, nil
 	}
 	if age, ok := parseAge(text); ok {
-		return bound{time: now.Add(-age)}, nil
+		return bound{time: now.Add(-age), isRelative: true}, nil
 	}
 	layouts := []string{time.DateOnly}
 	for _, clock := range []string{" 15:04:05", "T15:04:05", " 15:04", "T15:04"} {

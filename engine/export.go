@@ -32,7 +32,9 @@ type ExportResult struct{ Rows, Files int64 }
 // error, the result tells what was committed before it.
 func (e *Engine) Export(ctx context.Context, options ExportOptions) (ExportResult, error) {
 	var result export.Result
-	window := export.Window{From: e.options.From, To: e.options.To, TimeZone: e.options.TimeZone}
+	window := export.Window{
+		From: e.options.From, To: e.options.To, IncludeGTIDs: e.options.IncludeGTIDs, ExcludeGTIDs: e.options.ExcludeGTIDs, TimeZone: e.options.TimeZone,
+	}
 	err := e.withFeed(ctx, func(ctx context.Context, logs feed.Logs) (err error) {
 		result, err = export.Write(ctx, logs, window, export.Options(options))
 		return err

@@ -14,5 +14,5 @@ func (e *Engine) withFeed(ctx context.Context, command func(context.Context, fee
 		return publicError(err)
 	}
 	defer done()
-	return publicError(command(ctx, feed.Logs{Host: e.host, Catalog: e.catalog, Threads: e.logs.Threads(), Progress: e.options.Progress}))
+	return publicError(command(ctx, feed.Logs{Host: e.host, Catalog: e.catalog, Source: e.logs, Threads: e.logs.Threads(), Progress: e.options.Progress}))
 }

@@ -13,6 +13,9 @@ import (
 type FollowOptions struct {
 	// Query filters and projects one table of the logs.
 	Query string
+	// Checkpoint, if set, is the path of a file that keeps the place up to which Rows has returned nil. Where the
+	// file is there, Follow goes on from that place, and Options.From no longer counts.
+	Checkpoint string
 	// Rows gets the query's result over the logs as they are, and then over each set
 	// of new transactions. A result may be empty, and DDL can change the columns of
 	// a typed table. Rows that it leaves unread are lost.
@@ -23,7 +26,8 @@ type FollowOptions struct {
 
 // Follow gives a query's rows, and then its further rows as they commit, each once
 // and in log order, until ctx ends, the engine is closed or something fails. It waits for a
-// server that is down. It refuses a query that does more than filter and project one table.
+// server that is down, and goes on by GTID after a failover.
+// It refuses a query that does more than filter and project one table.
 //
 // Close waits for Follow, so to stop it from Rows, return an error or end ctx.
 func (e *Engine) Follow(ctx context.Context, options FollowOptions) error {
@@ -35,7 +39,7 @@ func (e *Engine) Follow(ctx context.Context, options FollowOptions) error {
 	}
 	return e.withFeed(ctx, func(ctx context.Context, logs feed.Logs) error {
 		return follow.Run(ctx, logs, follow.Options{
-			Query: options.Query, Warn: options.Warn,
+			Query: options.Query, Checkpoint: options.Checkpoint, Warn: options.Warn,
 			Rows: func(rows *session.Rows) error { return options.Rows(newRows(rows)) },
 		})
 	})

@@ -88,7 +88,8 @@ func TestAServerThatIsKilledUnderLoadGivesTheRowsOfItsFiles(t *testing.T) {
 	t.Run("warnings do not speak of a dump", func(t *testing.T) {
 		db.Exec(t, "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (0, 0, '')", "DROP TABLE d.t")
 		logs := db.Rows(t, "SHOW BINARY LOGS")
-		e := openAttached(t, engine.Options{Sources: []string{address}, From: logs[len(logs)-1][0] + ":4"})
+		db.Exec(t, "PURGE BINARY LOGS TO '"+logs[len(logs)-1][0]+"'")
+		e := openAttached(t, engine.Options{Sources: []string{address}})
 		got := strings.Join(enginetest.Query(t, e, "SELECT row_after FROM changes").Warnings, "\n")
 		if !strings.Contains(got, "the server does not show") || strings.Contains(got, "--schema ") || strings.Contains(got, "the dump") {
 			t.Error(got)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/binlogsql/binlogsql/engine/internal/wire"
+	"github.com/binlogsql/binlogsql/internal/fault"
 )
 
 // ServeOptions configure Serve.
@@ -30,5 +32,32 @@ func (o ServeOptions) Check(address net.Addr) error { return wire.Options(o).Che
 // Serve answers MySQL clients until ctx ends or the engine is closed. It then stops
 // their queries, hangs up, and returns nil. It closes the listener.
 func (e *Engine) Serve(ctx context.Context, listener net.Listener, options ServeOptions) error {
+	keeping, stop := context.WithCancel(ctx)
+	var kept sync.WaitGroup
+	defer kept.Wait()
+	defer stop()
+	kept.Go(func() { e.keepUp(keeping) })
 	return wire.Serve(ctx, e.host, listener, wire.Options(options))
+}
+
+// keepUp reads what is appended to the logs between queries, so that no DDL is purged unseen.
+func (e *Engine) keepUp(ctx context.Context) {
+	const interval = 30 * time.Second
+	ctx, done, err := e.host.Work(ctx)
+	if err != nil {
+		return
+	}
+	defer done()
+	for {
+		select {
+		case <-time.After(interval):
+			func() {
+				// Whatever is wrong with the logs is for the next query to report.
+				defer fault.Catch(new(error))
+				_ = e.logs.KeepUp(ctx)
+			}()
+		case <-ctx.Done():
+			return
+		}
+	}
 }

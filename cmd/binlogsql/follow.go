@@ -37,8 +37,9 @@ func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, s
 	}
 	var header []engine.Column
 	err = logs.Follow(ctx, engine.FollowOptions{
-		Query: statements[0].Text,
-		Warn:  func(message string) { con.Warn(message) },
+		Query:      statements[0].Text,
+		Checkpoint: q.checkpoint,
+		Warn:       func(message string) { con.Warn(message) },
 		Rows: func(rows *engine.Rows) error {
 			sameName := func(a, b engine.Column) bool { return a.Name == b.Name }
 			headed := printer.Printed > 0 && (printer.Format == output.TSV || printer.Format == output.CSV)

@@ -18,7 +18,7 @@ func init() {
 	register(command{
 		name: "query", rank: 10,
 		summary:   "Run SQL over the logs, or open a shell on them",
-		arguments: "[-e SQL] [--format FORMAT] [--follow] SOURCE...",
+		arguments: "[-e SQL] [--format FORMAT] [--follow [--checkpoint FILE]] SOURCE...",
 		about: `Runs SQL over the logs. Without -e it opens a shell on a terminal, and
 otherwise reads SQL from standard input. Statements end with ; or, for one
 column to a line, \G. The first that fails ends the run.`,
@@ -36,6 +36,7 @@ column to a line, \G. The first that fails ends the run.`,
 			flags.Var(&q.format, "format", "`FORMAT` of results: "+strings.Join(output.Formats(), ", ")+" (default: table on a terminal, else tsv)")
 			_ = flags.SetAnnotation("format", choicesKey, output.Formats())
 			flags.BoolVar(&q.follow, "follow", false, "keep printing the query's rows as they commit")
+			flags.StringVar(&q.checkpoint, "checkpoint", "", "with --follow, keep the place in this `FILE`, and go on from it")
 			q.logs.declare(flags)
 			return q.run
 		},
@@ -43,10 +44,11 @@ column to a line, \G. The first that fails ends the run.`,
 }
 
 type queryCommand struct {
-	sql    []string
-	format output.Format
-	follow bool
-	logs   logFlags
+	sql        []string
+	format     output.Format
+	follow     bool
+	checkpoint string
+	logs       logFlags
 }
 
 func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []string) error {
@@ -55,6 +57,9 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 	}
 	if q.follow {
 		return q.runFollowing(ctx, con, sources)
+	}
+	if q.checkpoint != "" {
+		return usagef("--checkpoint goes with --follow")
 	}
 	if q.sql == nil && slices.Contains(sources, "-") {
 		return usagef("standard input cannot hold both a log and SQL: give the SQL with -e")

@@ -91,6 +91,12 @@ func (s *Statement) withListing(ctx context.Context, use func(*decoder.Listing) 
 	return err
 }
 
+func (s *Statement) hasFixedListing() bool {
+	s.listed.Lock()
+	defer s.listed.Unlock()
+	return s.listing != nil && s.listing.IsFixed()
+}
+
 // Snapshot is all the logs, as the statement sees them.
 func (s *Statement) Snapshot(ctx context.Context) (snapshot *decoder.Snapshot, _ error) {
 	err := s.withListing(ctx, func(listing *decoder.Listing) (err error) {

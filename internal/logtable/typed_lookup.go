@@ -28,7 +28,8 @@ type revision struct {
 // typedTable is the table for one statement. The database is the name under which it was found.
 func (s *Statement) typedTable(ctx context.Context, name schema.Name, database string) (*Table, error) {
 	guesses := scan.GuessesOf(ctx)
-	guessing := guesses.Allowed.Load()
+	isFixed := s.hasFixedListing()
+	guessing := guesses.Allowed.Load() && !isFixed
 	build := func(definitions []*row.Table, guessed bool) *Table {
 		t := typedTable(name, definitions)
 		if t.guessed = guessed; guessed {
@@ -56,6 +57,10 @@ func (s *Statement) typedTable(ctx context.Context, name schema.Name, database s
 		return nil, err
 	case d.snapshot.HasAllLogs():
 		return d.table(name).typed().watchingCollations(s), nil
+	case isFixed:
+		// A follower's query may name a column that only a later step has.
+		isUnknown := func(stream *decoder.Stream) bool { return stream.Lacks(wantTypes) != nil }
+		return build(definitionsOf(slices.DeleteFunc(slices.Clone(d.table(name).streams()), isUnknown)), false), nil
 	}
 	return build(definitionsOf(d.streamsToShow(name, guessing)), guessing), nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
+	"github.com/binlogsql/binlogsql/internal/schema/dump"
 )
 
 var (
@@ -42,7 +43,7 @@ func Build(in Input) *Timeline {
 	t.foldsCase = !t.showsCase(outlines)
 	b := builder{Timeline: t, databases: map[string]uint16{}, temporary: map[Name]bool{}}
 	b.findSchemas(outlines)
-	uses := in.Uses
+	uses, earlier := in.Uses, in.Earlier
 	for {
 		for ; len(uses) > 0 && uses[0].Step <= b.step; uses = uses[1:] {
 			name := nameOf(uses[0])
@@ -51,6 +52,9 @@ func Build(in Input) *Timeline {
 		}
 		if b.step == t.beforeStep {
 			b.attach(t.input.Before, forward)
+		}
+		for ; len(earlier) > 0 && earlier[0].Step <= b.step; earlier = earlier[1:] {
+			b.eachDumped(earlier[0].Dump, func(v *version, statements []dump.Statement) { v.seen, v.seenAt, v.exists = statements, b.step, Yes })
 		}
 		if b.step == t.afterStep {
 			b.attach(t.input.After, backward)

@@ -70,6 +70,14 @@ func (b *builder) findSchemas(outlines []ddl.Statement) {
 
 // attach puts a dump's definitions on the current versions.
 func (b *builder) attach(d *Dump, way int) {
+	b.eachDumped(d, func(v *version, statements []dump.Statement) {
+		v.dumped[way] = statements
+		v.exists = cmp.Or(v.exists, [...]Answer{forward: Yes, backward: Unknown}[way])
+	})
+}
+
+// eachDumped takes in a dump's databases, and visits the current version of each of its tables.
+func (b *builder) eachDumped(d *Dump, visit func(*version, []dump.Statement)) {
 	if d == nil {
 		return
 	}
@@ -88,8 +96,7 @@ func (b *builder) attach(d *Dump, way int) {
 			name.Schema = schemas[0]
 		}
 		if v := b.current(name); v.exists != No && len(statements) > 0 {
-			v.dumped[way] = statements
-			v.exists = cmp.Or(v.exists, [...]Answer{forward: Yes, backward: Unknown}[way])
+			visit(v, statements)
 			for _, s := range statements {
 				v.track.skim(s.Text, s.Context)
 			}

@@ -104,6 +104,9 @@ func (t *Timeline) replay(v *version) {
 	default:
 		v.columns[forward].why, v.layouts[forward].why = v.lost, v.lost
 	}
+	if v.seen != nil && v.columns[forward].get() == nil {
+		v.columns[forward], v.layouts[forward], v.links[forward] = t.readDump(v, v.seen, v.seenAt, origin{from: fromServer, shown: true})
+	}
 	v.check(forward)
 }
 
@@ -170,6 +173,11 @@ func applyPartitions(b belief[partitions.Layout], change *ddl.Change) belief[par
 
 // load sets a version's beliefs from a dump.
 func (t *Timeline) load(v *version, way int, source origin) {
+	step := [...]int{forward: t.beforeStep, backward: cmp.Or(v.copiedAt, t.afterStep)}[way]
+	v.columns[way], v.layouts[way], v.links[way] = t.readDump(v, v.dumped[way], step, source)
+}
+
+func (t *Timeline) readDump(v *version, statements []dump.Statement, step int, source origin) (belief[columns.Shape], belief[partitions.Layout], columns.Links) {
 	columnOrigin, layoutOrigin := source, source
 	server := columns.Server{Printed: true, MariaDB: t.input.MariaDB}
 	shape := belief[columns.Shape]{value: columns.New(server), origin: &columnOrigin}
@@ -177,14 +185,13 @@ func (t *Timeline) load(v *version, way int, source origin) {
 		layout belief[partitions.Layout]
 		links  columns.Links
 	)
-	step := [...]int{forward: t.beforeStep, backward: cmp.Or(v.copiedAt, t.afterStep)}[way]
-	for _, statement := range v.dumped[way] {
+	for _, statement := range statements {
 		change := t.readDumped(statement)
 		shape, layout = applyColumns(shape, change, server), applyPartitions(layout, change)
 		links = links.Apply(change, v.track.name, step)
 	}
 	layout.origin = &layoutOrigin
-	v.columns[way], v.layouts[way], v.links[way] = shape, layout, links
+	return shape, layout, links
 }
 
 func (t *Timeline) readDumped(statement dump.Statement) *ddl.Change {

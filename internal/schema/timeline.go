@@ -28,6 +28,8 @@ type Input struct {
 	Statements []Statement
 	// Before and After were taken before and after the logs. Either may be nil.
 	Before, After *Dump
+	// Earlier were read from the server at earlier steps, in order. They count only where the DDL leaves a table unknown.
+	Earlier []PlacedDump
 	// MariaDB tells that the dumps are MariaDB's.
 	MariaDB bool
 	// AfterIsCurrent tells that After was read from the server at the end of these logs.
@@ -36,6 +38,12 @@ type Input struct {
 	Locate func(file string, position int64) (step int, ok bool)
 	// Uses lists each distinct step, table map and partition id, in order.
 	Uses []Use
+}
+
+// PlacedDump is a dump, and the step at which it holds.
+type PlacedDump struct {
+	Step int
+	Dump *Dump
 }
 
 // Use tells that rows were logged.
@@ -144,6 +152,9 @@ type version struct {
 	uses     []Use
 	// dumped has the statements that define this version in each dump.
 	dumped [2][]dump.Statement
+	// seen has those of one of Input.Earlier, which stands at seenAt.
+	seen   []dump.Statement
+	seenAt int
 	// copiedAt is not 0 where the later of those is the CREATE TABLE of a shadow table, at this step.
 	copiedAt int
 

@@ -53,7 +53,7 @@ type batches map[string]*batch
 
 // Distribute returns when all consumers have, with the first error of any, or of the logs.
 func Distribute(ctx context.Context, logs feed.Logs, consumers Consumers) error {
-	changes, err := feed.New(ctx, logs, feed.Options{Where: consumers.Where, StepBytes: defaultCommitBytes, Warn: consumers.Warn})
+	changes, err := feed.New(ctx, logs, feed.Options{Where: consumers.Where, Want: wanted, StepBytes: defaultCommitBytes, Warn: consumers.Warn})
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Options struct {
 }
 
 // Window is the options, of those that the logs were opened with, that decide which changes a folder holds.
-type Window struct{ From, To, TimeZone string }
+type Window struct{ From, To, IncludeGTIDs, ExcludeGTIDs, TimeZone string }
 
 // Result is engine.ExportResult.
 type Result struct{ Rows, Files int64 }
@@ -43,12 +43,12 @@ func Write(ctx context.Context, logs feed.Logs, window Window, options Options) 
 	if options.Dir == "" {
 		return Result{}, errors.New("an export needs a folder")
 	}
-	changes, err := feed.New(ctx, logs, feed.Options{Where: options.Where, StepBytes: cmp.Or(options.CommitBytes, defaultCommitBytes), Warn: options.Warn})
+	changes, err := feed.New(ctx, logs, feed.Options{Where: options.Where, Want: wanted, StepBytes: cmp.Or(options.CommitBytes, defaultCommitBytes), Warn: options.Warn})
 	if err != nil {
 		return Result{}, err
 	}
 	e := &exporter{hasFrom: window.From != ""}
-	e.folder, err = openFolder(options.Dir, scope{strings.TrimSpace(options.Where), window.From, window.To, window.TimeZone})
+	e.folder, err = openFolder(options.Dir, scope{strings.TrimSpace(options.Where), window.From, window.To, window.IncludeGTIDs, window.ExcludeGTIDs, window.TimeZone})
 	if err == nil {
 		e.numbering = numbering{start: e.folder.Checkpoint, chunks: e.folder.Chunks}
 		err = changes.Run(ctx, e.folder.Checkpoint, feed.Sink{Write: e.write, Commit: e.commit})

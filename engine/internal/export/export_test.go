@@ -141,9 +141,10 @@ func TestAFolderRefusesWhatWouldMixOrLoseChanges(t *testing.T) {
 		{where: "TRUE) OR (TRUE", want: "one SQL expression"},
 		{where: where, options: engine.Options{From: "2026-01-01"}, want: "with no --from"},
 		{where: where, options: engine.Options{To: "2036-01-01"}, want: "with no --to"},
+		{where: where, options: engine.Options{ExcludeGTIDs: "0-1-5"}, want: "with no --exclude-gtids"},
 		{where: where, options: engine.Options{TimeZone: "+02:00"}, want: "--time-zone"},
 		{where: where, options: engine.Options{Sources: []string{shop}}, want: "another server's"},
-		{where: where, state: `{"version": 2, "checkpoint": "new"}`, want: "format version 2"},
+		{where: where, state: `{"version": 3, "checkpoint": "new"}`, want: "format version 3"},
 		{where: where, state: `{"version": 1, "checkp`, want: "damaged"},
 		{where: where, state: `{"version": 1, "where": "size > 0"}`, want: "damaged"},
 	} {
@@ -209,15 +210,17 @@ func TestACommitThatWasCutShortIsCompleted(t *testing.T) {
 	expectRowsOf(t, options.Dir, "TRUE", shop)
 }
 
-// testdata/version1 was written from the first log alone, where id 7 is prepared and not yet committed.
-func TestAFolderOfVersion1IsContinued(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/version1")); err != nil {
-		t.Fatal(err)
-	}
-	export(t, engine.ExportOptions{Dir: dir, Where: "table_name = 't'"}, "testdata/logs")
-	expect(t, "ids", exported(t, dir, "new_id"), "1\n3\n6\n7\n9\n11")
-	if folders := readFolders(t, dir); len(folders) != 1 {
-		t.Errorf("folders: %v", slices.Collect(maps.Keys(folders)))
+// The folders in testdata were written from the first log alone, where id 7 is prepared and not yet committed.
+func TestAFolderOfEachVersionIsContinued(t *testing.T) {
+	for _, version := range []string{"version1", "version2"} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS("testdata/"+version)); err != nil {
+			t.Fatal(err)
+		}
+		export(t, engine.ExportOptions{Dir: dir, Where: "table_name = 't'"}, "testdata/logs")
+		expect(t, version, exported(t, dir, "new_id"), "1\n3\n6\n7\n9\n11")
+		if folders := readFolders(t, dir); len(folders) != 1 {
+			t.Errorf("%s: folders: %v", version, slices.Collect(maps.Keys(folders)))
+		}
 	}
 }

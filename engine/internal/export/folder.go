@@ -20,7 +20,7 @@ import (
 
 const (
 	// formatVersion must rise with any change that an older folder, or program, would get wrong.
-	formatVersion = 1
+	formatVersion = 2
 
 	// Readers of Hive-style folders pass over names that start with an underscore.
 	ownPrefix   = "_binlogsql"
@@ -47,10 +47,12 @@ type state struct {
 
 // scope says which changes a folder holds.
 type scope struct {
-	Where    string `json:"where"`
-	From     string `json:"from"`
-	To       string `json:"to"`
-	TimeZone string `json:"time_zone"`
+	Where        string `json:"where"`
+	From         string `json:"from"`
+	To           string `json:"to"`
+	IncludeGTIDs string `json:"include_gtids,omitempty"`
+	ExcludeGTIDs string `json:"exclude_gtids,omitempty"`
+	TimeZone     string `json:"time_zone"`
 }
 
 type move struct {
@@ -77,6 +79,10 @@ func (s scope) admits(run scope) error {
 		return differs("--from", s.From, run.From)
 	case run.To != s.To:
 		return differs("--to", s.To, run.To)
+	case run.IncludeGTIDs != s.IncludeGTIDs:
+		return differs("--include-gtids", s.IncludeGTIDs, run.IncludeGTIDs)
+	case run.ExcludeGTIDs != s.ExcludeGTIDs:
+		return differs("--exclude-gtids", s.ExcludeGTIDs, run.ExcludeGTIDs)
 	case run.TimeZone != s.TimeZone && run.Where+run.From+run.To != "":
 		return differs("--time-zone", s.TimeZone, run.TimeZone)
 	}
@@ -148,8 +154,8 @@ func (f *folder) load(wanted scope) error {
 	err = json.Unmarshal(text, &f.state)
 	switch {
 	case f.Version > formatVersion:
-		return fmt.Errorf("it has format version %d, and this binlogsql knows only version %d: use a newer one", f.Version, formatVersion)
-	case err != nil, f.Version < 1, len(f.Checkpoint) == 0, f.Chunks < 0:
+		return fmt.Errorf("it has format version %d, and this binlogsql knows only those up to %d: use a newer one", f.Version, formatVersion)
+	case err != nil, f.Version < 1, !f.Checkpoint.IsSound(), f.Chunks < 0:
 		return errors.Join(fmt.Errorf("%s is damaged: export into an empty folder", stateName), err)
 	}
 	return f.admits(wanted)
@@ -168,7 +174,7 @@ func (f *folder) commit(checkpoint decoder.Checkpoint, chunks int64, moves []mov
 	if err := f.sync(stagingName); err != nil {
 		return err
 	}
-	f.Checkpoint, f.Chunks, f.Moves = checkpoint, chunks, moves
+	f.Version, f.Checkpoint, f.Chunks, f.Moves = formatVersion, checkpoint, chunks, moves
 	if err := f.save(); err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ func (p Partition) String() string {
 	return strings.TrimSpace(text + " " + p.Name + " " + p.Subpartition)
 }
 
+// wanted is all that a change is handed on with.
+const wanted = decoder.WantColumns | decoder.WantKey | decoder.WantDecimals | decoder.WantPartitions | decoder.WantEpoch
+
 // numbering is what is counted on from step to step and, in a folder, from run to run.
 type numbering struct {
 	// start is the checkpoint from which epochs are counted. epochs is nil before the first step.
@@ -69,8 +72,11 @@ func (n *numbering) begin(ctx context.Context, changes *feed.Changes) (_ *step, 
 // warnOfMissing raises the warnings that a scan of the step would begin with.
 func (s *step) warnOfMissing(ctx context.Context, table scan.Table) error {
 	request := scan.Request{Zone: time.UTC}
-	for i := range s.columns {
-		request.Fields = append(request.Fields, scan.Field{Column: i})
+	for i, column := range s.columns {
+		// A scan would count the epochs from the first log.
+		if column.Name != "partition_epoch" {
+			request.Fields = append(request.Fields, scan.Field{Column: i})
+		}
 	}
 	if s.Selected != nil {
 		// The condition's query has warned of the missing changes that it could have kept.

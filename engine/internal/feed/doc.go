@@ -12,7 +12,7 @@
 // The commands use them like this:
 //
 //	               starts from   steps of       selects  its sink
-//	follow         the start     all that came  no       runs the user's query on each step, for ever
+//	follow         its file      64 MB          no       runs the user's query on each step, for ever
 //	export         its folder    1 GB           yes      walks, writes Parquet, and commits it with the checkpoint
 //	EachPartition  the start     1 GB           yes      walks, and queues changes for each partition's consumer
 //	undo           no Feed: one call of Select           walks several times, mostly from the last chunk to the first

@@ -3,12 +3,15 @@ package feed
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
+	"github.com/binlogsql/binlogsql/internal/fault"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/tables"
 )
@@ -23,6 +26,7 @@ const (
 type Logs struct {
 	Host    *session.Host
 	Catalog *tables.Catalog
+	Source  *decoder.Logs
 	// Threads is the most workers in a Walk.
 	Threads int
 	// Progress, if set, is told how many bytes of a Walk are done, of how many.
@@ -45,7 +49,9 @@ type Options struct {
 	Where string
 	// StepBytes is about how much log goes into one step. Zero means all that is there.
 	StepBytes int64
-	// Follow makes Run wait for new transactions, and for a server that is down.
+	// Want is what the sink needs to know of each table, other than through queries.
+	Want decoder.Want
+	// Follow makes Run wait for new transactions and for a server that is down, and go on after a failover.
 	Follow bool
 	// Warn, if set, gets each warning once.
 	Warn func(message string)
@@ -58,6 +64,8 @@ type Sink struct {
 	// Commit, if set, is called after Write, once the step's warnings are out. A run from its
 	// checkpoint gives all later transactions, and none of the earlier ones.
 	Commit func(checkpoint decoder.Checkpoint) error
+	// Pause, if set, is called before each wait for new transactions.
+	Pause func() error
 }
 
 // Feed gives each transaction of the logs once, in log order. It is for one goroutine.
@@ -93,6 +101,11 @@ func (f *Feed) Run(ctx context.Context, after decoder.Checkpoint, sink Sink) err
 		if err != nil || !f.options.Follow {
 			return err
 		}
+		if sink.Pause != nil {
+			if err := sink.Pause(); err != nil {
+				return err
+			}
+		}
 		if steps > 0 {
 			pause = shortestPause
 		}
@@ -119,10 +132,11 @@ func (f *Feed) Warn(messages []string) {
 
 // catchUp steps to the end of the logs as they are now.
 func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
-	_, statement := f.logs.Catalog.Begin(ctx)
-	whole, err := statement.Snapshot(ctx)
+	sequel, err := f.logs.Source.Resume(ctx, decoder.Resumption{Checkpoint: f.reached, Follows: f.options.Follow, Want: f.options.Want, Progress: f.logs.Progress})
 	wasDown := f.serverDown
-	f.serverDown = f.options.Follow && remote.Unreachable(err) && ctx.Err() == nil
+	// An archiver may write the open log again faster than it can be read.
+	_, isReplaced := errors.AsType[logfile.GoneError](err)
+	f.serverDown = f.options.Follow && (remote.Unreachable(err) || isReplaced) && ctx.Err() == nil
 	if f.serverDown {
 		if !wasDown && f.options.Warn != nil {
 			f.options.Warn(err.Error() + "; waiting for the server")
@@ -130,10 +144,13 @@ func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
 		return 0, nil
 	}
 	if err != nil {
-		return 0, err
+		return 0, fault.OfRead(err)
 	}
-	err = whole.After(f.reached, cmp.Or(f.options.StepBytes, math.MaxInt64), func(step decoder.Increment) error {
-		if err := f.write(ctx, whole, step.Snapshot, sink); err != nil {
+	if sequel.Warning != "" {
+		f.Warn([]string{sequel.Warning})
+	}
+	err = sequel.Snapshot.After(sequel.Checkpoint, cmp.Or(f.options.StepBytes, math.MaxInt64), func(step decoder.Increment) error {
+		if err := f.write(ctx, sequel.Listing, step.Snapshot, sink); err != nil {
 			return err
 		}
 		if sink.Commit != nil {
@@ -148,7 +165,7 @@ func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
 	return steps, err
 }
 
-func (f *Feed) write(ctx context.Context, whole, step *decoder.Snapshot, sink Sink) error {
+func (f *Feed) write(ctx context.Context, whole *decoder.Listing, step *decoder.Snapshot, sink Sink) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -47,9 +47,10 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 
 // selectStep fills a step's Selected. The query runs on the whole logs, so that a subquery sees them
 // all, and once for each file, so that it reads only the step's part of them.
-func (f *Feed) selectStep(ctx context.Context, whole *decoder.Snapshot, step *Changes) error {
-	ctx, _ = f.logs.Catalog.BeginAt(ctx, whole)
-	places := newCollector(whole, step.Selected)
+func (f *Feed) selectStep(ctx context.Context, whole *decoder.Listing, step *Changes) error {
+	ctx, _ = f.logs.Catalog.BeginOn(ctx, whole)
+	places := newCollector(step.Snapshot, step.Selected)
+	places.hasGaps = true
 	query := placesQuery("file = ? AND position >= ? AND position < ? AND " + f.condition)
 	for _, chunks := range splitByFile(step.Snapshot.Chunks()) {
 		first, last := chunks[0], chunks[len(chunks)-1]
@@ -109,10 +110,12 @@ func appendPlaces(dst []byte, columns []*vector.Vector, rows []int32) (longer []
 type collector struct {
 	list   *List
 	byFile map[string][]*decoder.Chunk
+	// hasGaps: the query also sees the chunks that lie between these, whose changes are of other steps.
+	hasGaps bool
 }
 
 func newCollector(snapshot *decoder.Snapshot, list *List) *collector {
-	c := &collector{list, map[string][]*decoder.Chunk{}}
+	c := &collector{list: list, byFile: map[string][]*decoder.Chunk{}}
 	for _, chunks := range splitByFile(snapshot.Chunks()) {
 		c.byFile[chunks[0].File.Name] = chunks
 	}
@@ -140,6 +143,9 @@ func (c *collector) take(records []byte) error {
 			chunks = chunks[sort.Search(len(chunks), func(i int) bool { return run.Position < chunks[i].End }):]
 		}
 		if len(chunks) == 0 || run.Position < chunks[0].Start {
+			if c.hasGaps {
+				continue
+			}
 			return errors.New("internal error: a selected change lies outside the logs")
 		}
 		if err := c.list.Add(chunks[0], run); err != nil {

@@ -110,4 +110,3 @@ func lookUp(ctx context.Context, session *engine.Session, query string) (result 
 	}
 	return result, rows.Warnings(), rows.Err()
 }
-
