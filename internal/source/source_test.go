@@ -2,8 +2,10 @@ package source
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +36,18 @@ func realLog(t testing.TB) []byte { return readFile(t, "../../examples/employees
 func asRelay(log []byte) []byte {
 	log = bytes.Clone(log)
 	log[flagsOffset] |= event.FlagRelay
+	return log
+}
+
+// withServerID changes only the first event.
+func withServerID(log []byte, id byte) []byte {
+	const idAt = 5
+	log = bytes.Clone(log)
+	event.ClearInUse(log, 0)
+	first := log[event.FirstOffset:]
+	body := first[:binary.LittleEndian.Uint32(first[event.SizeAt:])-crc32.Size]
+	body[idAt] = id
+	binary.LittleEndian.PutUint32(first[len(body):], crc32.ChecksumIEEE(body))
 	return log
 }
 
@@ -157,7 +171,9 @@ func TestSourcesListTheirLogs(t *testing.T) {
 			specs: "d e", want: "b.000001 | b.000002",
 		},
 		"an index whose first logs were removed": {files: tree{"b.000002": log, "b.index": []byte("./b.000001\n./b.000002\n")}, specs: ".", want: "b.000002"},
-		"dated folders":                          {files: tree{"a/01/b.000001": log, "a/02/b.000002.gz": gz(log), "a/.old/b.000007": log}, specs: "a", want: "b.000001 | b.000002"},
+		"dated folders":                          {files: tree{"a/01/b.000001": log, "a/02/b.000002.gz": gz(log), "a/.old/b.000007": log}, specs: "a", want: "b.000001 b.000002"},
+		"a missing day":                          {files: tree{"01/b.000001": log, "03/b.000003": log}, specs: ".", want: "b.000001 b.000003"},
+		"another server's id":                    {files: tree{"x/b.000001": log, "y/b.000002": withServerID(log, 2)}, specs: ".", want: "b.000001 | b.000002"},
 		"the open log, archived on two days":     {files: tree{"01/b.000001": log, "01/b.000002": log[:300], "02/b.000002": log, "02/b.000003": log}, specs: ".", want: "b.000001 b.000002 b.000003"},
 		"a folder for each server":               {files: tree{"server-0/b.000001": log, "server-1/b.000001": other}, specs: ".", want: "server-0/b.000001 | server-1/b.000001"},
 		"relay logs in a folder of their own":    {files: tree{"bin/b.000001": log, "relay/r.000001": relay}, specs: ".", want: "b.000001"},
