@@ -41,7 +41,7 @@ var filesTable = Table{
 		}.perRecord(func(_ *reading, r *record) sqltype.Value { return nullIfEmpty(r.previousGTIDs) }),
 		Column{
 			Name: "status", Type: sqltype.Word, needsAllLogs: true,
-			Comment: "CLOSED; IN_USE; UNCLOSED, if whole but left by a crash or a relay's restart; TRUNCATED; DAMAGED; or UNSUPPORTED, if encrypted or in a format that is not read",
+			Comment: "CLOSED; IN_USE; UNCLOSED, if whole but left by a crash or a relay's restart; TRUNCATED; DAMAGED; or UNSUPPORTED, if encrypted and without `--keyring`, or in a format that is not read",
 		}.perRecord(func(_ *reading, r *record) sqltype.Value { return sqltype.TextValue(string(r.file.Status())) }),
 	},
 }
