@@ -93,7 +93,7 @@ func (f *File) sameUses(other *File) bool {
 
 func (s *Series) buildTimeline() *schema.Timeline {
 	input := schema.Input{Statements: s.statements, Before: s.history.logs.before, After: s.history.logs.after, Locate: s.locate}
-	input.MariaDB, input.Threads = s.files[len(s.files)-1].summary.Head.MariaDB, s.history.logs.threads
+	input.MariaDB = s.files[len(s.files)-1].summary.Head.MariaDB
 	if input.After == nil && s.listed.Definitions != "" {
 		var err error
 		if input.After, err = schema.ReadDump(strings.NewReader(s.listed.Definitions)); err != nil {

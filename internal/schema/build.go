@@ -1,12 +1,10 @@
 package schema
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"sync"
 
-	"github.com/binlogsql/binlogsql/internal/parallel"
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 	"github.com/binlogsql/binlogsql/internal/schema/dump"
 )
@@ -38,7 +36,10 @@ func Build(in Input) *Timeline {
 	t.children = sync.OnceValue(func() children { return t.findChildren(false) })
 	t.cascadingChildren = sync.OnceValue(func() children { return t.findChildren(true) })
 	t.placeDumps()
-	outlines := outlineAll(in.Statements, in.Threads)
+	outlines := make([]ddl.Statement, len(in.Statements))
+	for i := range in.Statements {
+		outlines[i] = ddl.Outline(in.Statements[i].Text, in.Statements[i].context())
+	}
 	t.foldsCase = !t.showsCase(outlines)
 	b := builder{Timeline: t, databases: map[string]uint16{}, temporary: map[Name]bool{}}
 	b.findSchemas(outlines)
@@ -73,24 +74,6 @@ func Build(in Input) *Timeline {
 		v.track.family.versions = append(v.track.family.versions, v)
 	}
 	return t
-}
-
-func outlineAll(statements []Statement, threads int) []ddl.Statement {
-	const perPart = 256
-	outlines := make([]ddl.Statement, len(statements))
-	work := parallel.Work{Parts: len(statements)/perPart + 1, Threads: max(threads, 1)}
-	err := parallel.Each(context.Background(), work, func(_ context.Context, next func() (int, bool)) error {
-		for part, ok := next(); ok; part, ok = next() {
-			for i := part * perPart; i < min(len(statements), (part+1)*perPart); i++ {
-				outlines[i] = ddl.Outline(statements[i].Text, statements[i].context())
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		panic(err) // It is a worker's panic, which belongs to the query that asked.
-	}
-	return outlines
 }
 
 func nameOf(use Use) Name { return Name{Schema: use.Table.Schema, Table: use.Table.Name} }

@@ -38,8 +38,6 @@ type Input struct {
 	Locate func(file string, position int64) (step int, ok bool)
 	// Uses lists each distinct step, table map and partition id, in order.
 	Uses []Use
-	// Threads is the most that read statements at once.
-	Threads int
 }
 
 // PlacedDump is a dump, and the step at which it holds.
