@@ -26,6 +26,9 @@ func (v *inventory) summaryOf(log *Log) *summary {
 	return log.summary
 }
 
+// mostFetched is the most logs that a first pass takes from a server at once, each on a connection of its own.
+const mostFetched = 4
+
 // summarise gives a summary to each of the logs that has none. The reason is for Options.LongRead.
 func (v *inventory) summarise(ctx context.Context, logs []*Log, reason string) error {
 	logs = slices.DeleteFunc(slices.Clone(logs), func(log *Log) bool { return v.summaryOf(log) != nil })
@@ -48,7 +51,11 @@ func (v *inventory) summarise(ctx context.Context, logs []*Log, reason string) e
 	defer s.close()
 	made, errs := make([]*summary, len(logs)), make([]error, len(logs))
 	var failed atomic.Bool
-	each(len(logs), owner.threads, func(i int) {
+	atOnce := owner.threads
+	if slices.ContainsFunc(unread, func(log *Log) bool { return log.series.OnServer }) {
+		atOnce = min(atOnce, mostFetched)
+	}
+	each(len(logs), atOnce, func(i int) {
 		if failed.Load() {
 			return
 		}

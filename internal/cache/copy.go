@@ -118,7 +118,11 @@ func (c *Copy) fetch(ctx context.Context, p []byte, offset, missingFrom int64) (
 	if s == nil {
 		return 0, err
 	}
-	defer func() { c.cache.streams.putBack(s, err == nil) }()
+	defer func() { c.cache.streams.putBack(s, err == nil && s.from != nil) }()
+	// Another stream may have passed the block just now.
+	if n, _ := c.blockAt(offset).read(p, offset); n > 0 {
+		return n, nil
+	}
 	for s.position <= offset {
 		// The blocks just before are kept too, for a reader that is going backwards.
 		if err := s.advance(ctx, c.cache.Holds(offset-s.position)); err != nil {

@@ -155,3 +155,25 @@ func TestASilentOriginHoldsUpOnlyItsOwnReaders(t *testing.T) {
 		t.Errorf("got %v and %v", first, second)
 	}
 }
+
+func TestWorkersThatReadNeighbouringPartsShareOneStream(t *testing.T) {
+	c := small(t, t.TempDir())
+	const part, workers = 2000, 16
+	o := newOrigin(10 * int(c.limit))
+	log := c.Copy("log", int64(len(o.data)), o)
+	for round := 0; (round+1)*workers*part <= len(o.data); round++ {
+		var running sync.WaitGroup
+		for worker := range workers {
+			running.Go(func() {
+				at, got := (round*workers+worker)*part, make([]byte, part)
+				if _, err := log.ReadAt(t.Context(), got, int64(at)); err != nil || !bytes.HasPrefix(o.data[at:], got) {
+					t.Errorf("at %d: %v", at, err)
+				}
+			})
+		}
+		running.Wait()
+	}
+	if o.given.Load() > int64(len(o.data)) {
+		t.Errorf("%d bytes were fetched, of %d", o.given.Load(), len(o.data))
+	}
+}

@@ -22,10 +22,11 @@ type stream struct {
 	// worked is how long it has taken to get here.
 	worked time.Duration
 
-	// The pool guards the rest. While a reader has the stream, taken is open, and goal is the offset that the reader wants.
-	taken  chan struct{}
-	goal   int64
-	expiry *time.Timer
+	// The pool guards the rest. While a reader has the stream, taken is open. The reader took it at the
+	// position takenAt, and wants the offset goal.
+	taken         chan struct{}
+	takenAt, goal int64
+	expiry        *time.Timer
 }
 
 var errEndsEarly = errors.New("it is shorter than it was: run the query again")
@@ -96,26 +97,33 @@ type streamPool struct {
 	open []*stream
 }
 
-const (
-	// nearBlocks is how many blocks a stream goes through sooner than another is opened.
-	nearBlocks = 4
-	// shortestIdle is the least time for which a stream waits for its next reader. One that took longer to get
-	// where it is waits as long as that.
-	shortestIdle = 2 * time.Second
-)
+// shortestIdle is the least time for which a stream waits for its next reader. One that took longer to get
+// where it is waits as long as that.
+const shortestIdle = 2 * time.Second
+
+// detour is how many bytes a stream goes through sooner than another is opened. A bucket is fastest in many streams,
+// while each costs a server a connection.
+func (c *Copy) detour() int64 {
+	const fewestBlocks, longest = 4, 128 << 20
+	detour := fewestBlocks * c.cache.blockSize()
+	if c.Traits().InOrder {
+		return max(detour, min(c.cache.limit/4, longest))
+	}
+	return detour
+}
 
 // take gives a stream that will bring the bytes from missingFrom to offset. A new one would start at nearest.
 // If the best stream is in use, it waits for that and gives nil.
 func (p *streamPool) take(ctx context.Context, c *Copy, offset, missingFrom, nearest int64) (*stream, error) {
+	earliest := nearest - c.detour()
 	p.mu.Lock()
-	size := c.cache.blockSize()
 	var best *stream
 	for _, s := range p.open {
-		usable := s.of.key == c.key && offset < s.of.size && s.goal >= nearest-nearBlocks*size
+		usable := s.of.key == c.key && offset < s.of.size && s.goal >= earliest
 		if s.taken == nil {
 			usable = usable && (s.position <= missingFrom || s.latestStart() <= offset && offset < s.position)
 		} else {
-			usable = usable && s.goal/size <= offset/size
+			usable = usable && s.takenAt <= missingFrom
 		}
 		if usable && (best == nil || s.goal > best.goal) {
 			best = s
@@ -137,7 +145,7 @@ func (p *streamPool) take(ctx context.Context, c *Copy, offset, missingFrom, nea
 	default:
 		best.expiry.Stop()
 	}
-	best.taken, best.goal = make(chan struct{}), offset
+	best.taken, best.takenAt, best.goal = make(chan struct{}), best.position, offset
 	p.mu.Unlock()
 	return best, nil
 }
