@@ -123,6 +123,11 @@ func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
 				w.fill(8)
 				p.dumps = append(p.dumps, dump(t, w.server))
 			}
+			// MariaDB logs a checkpoint some time after a rotation. A restart leaves none to come.
+			w.server.Stop()
+			if err := w.server.Restart(); err != nil {
+				t.Fatal(err)
+			}
 			whole := copyLogs(t, w.server, "whole")
 			p.transactions = enginetest.Query(t, enginetest.Logs(t, whole),
 				"SELECT transaction_id, file, gtid, COALESCE(commit_time, start_time) FROM transactions").Rows
@@ -136,7 +141,13 @@ func TestRandomWindowsAndConditionsGiveWhatAFullReadGives(t *testing.T) {
 				if filepath.Base(options.Sources[0]) == "gapped" {
 					query = strings.Replace(query, "new_price, ", "", 1)
 				}
-				if compare(t, options, query) > 0 {
+				// The server has the same logs, and must give the answers of its files. Beside its own definitions,
+				// those of --schema-before change names_from.
+				demanded := options.Sources[0]
+				if demanded == whole && round%2 == 0 && options.SchemaBefore == "" {
+					demanded, options.Source.Remote.NoDefaults = fmt.Sprint("mysql://root@127.0.0.1:", w.server.Port), true
+				}
+				if compare(t, options, query, demanded) > 0 {
 					answered++
 				}
 			}
@@ -165,11 +176,12 @@ func withoutFiles(err error) string {
 	return regexp.MustCompile(`binlog\.\d+`).ReplaceAllString(fmt.Sprint(err), "a file")
 }
 
-// compare runs a query on demand and on all the logs, and returns the number of its rows.
-func compare(t *testing.T, options engine.Options, query string) int {
+// compare runs a query on all the logs of the options, and on demand on a source with the same logs,
+// and returns the number of its rows.
+func compare(t *testing.T, options engine.Options, query, demanded string) int {
 	t.Helper()
 	described := fmt.Sprintf("%s\nfrom %q to %q, with %q without %q, schema %q, before %q, in %s",
-		query, options.From, options.To, options.IncludeGTIDs, options.ExcludeGTIDs, options.Schema, options.SchemaBefore, filepath.Base(options.Sources[0]))
+		query, options.From, options.To, options.IncludeGTIDs, options.ExcludeGTIDs, options.Schema, options.SchemaBefore, filepath.Base(demanded))
 	run := func(mode func(*testing.T)) (enginetest.Result, error) {
 		mode(t)
 		e := enginetest.Open(t, options)
@@ -179,6 +191,7 @@ func compare(t *testing.T, options engine.Options, query string) int {
 		return result, err
 	}
 	want, wantErr := run(readAll)
+	options.Sources = []string{demanded}
 	got, err := run(onDemand)
 	if withoutFiles(err) != withoutFiles(wantErr) || enginetest.Text(got.Rows) != enginetest.Text(want.Rows) {
 		t.Errorf("%s\ngot %v:\n%.3000s\nwant %v:\n%.3000s", described, err, enginetest.Text(got.Rows), wantErr, enginetest.Text(want.Rows))
