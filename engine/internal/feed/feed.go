@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"math"
 	"strings"
 	"time"
@@ -78,6 +79,8 @@ type Feed struct {
 	warned    map[string]bool
 	// serverDown tells that the server could not be reached at the last look.
 	serverDown bool
+	// inStep tells that the sink may have passed on some of a step that it has not finished.
+	inStep bool
 }
 
 // New checks the condition.
@@ -95,6 +98,10 @@ func (f *Feed) Run(ctx context.Context, after decoder.Checkpoint, sink Sink) err
 	f.reached = after
 	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
 		steps, err := f.catchUp(ctx, sink)
+		// A log that was purged just after the listing may not have been needed. The next listing tells.
+		for retries := 3; retries > 0 && f.options.Follow && !f.inStep && errors.Is(err, fs.ErrNotExist); retries-- {
+			steps, err = f.catchUp(ctx, sink)
+		}
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -119,6 +126,9 @@ func (f *Feed) Run(ctx context.Context, after decoder.Checkpoint, sink Sink) err
 
 // Reached is the checkpoint after the last step that the sink took.
 func (f *Feed) Reached() decoder.Checkpoint { return f.reached }
+
+// PassingOn is for a following sink to call before it lets out any of a step. Until then, the step can be begun again.
+func (f *Feed) PassingOn() { f.inStep = true }
 
 // Warn passes on the warnings that have not been given yet.
 func (f *Feed) Warn(messages []string) {
@@ -153,12 +163,12 @@ func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
 		if err := f.write(ctx, sequel.Listing, step.Snapshot, sink); err != nil {
 			return err
 		}
-		if sink.Commit != nil {
+		if f.inStep = true; sink.Commit != nil {
 			if err := sink.Commit(step.Checkpoint); err != nil {
 				return err
 			}
 		}
-		f.reached = step.Checkpoint
+		f.reached, f.inStep = step.Checkpoint, false
 		steps++
 		return nil
 	})

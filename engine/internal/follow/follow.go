@@ -92,6 +92,7 @@ func (f *follower) write(ctx context.Context, _ *feed.Changes) error {
 	if err != nil {
 		return err
 	}
+	f.feed.PassingOn()
 	err = cmp.Or(f.Rows(rows), rows.Close())
 	f.feed.Warn(rows.Warnings())
 	return err

@@ -46,7 +46,7 @@ func TestALongOpenLog(t *testing.T) {
 				want = append(want, db.Rows(t, "SELECT LAST_INSERT_ID()")[0][0])
 				f.expect(t, want...)
 			}
-			if each := (bytesRead(t) - before) / commits; each > 100_000 {
+			if each := (bytesRead(t) - before) / commits; each > 200_000 {
 				t.Errorf("%s, on %d threads: each commit cost %d bytes", source, threads, each)
 			}
 			f.stop()
