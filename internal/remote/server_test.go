@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -322,6 +323,7 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 			}
 		}
 	}()
+	var killing sync.WaitGroup
 	taken := map[string][]byte{}
 	for killed := false; ; {
 		snapshot, contents, err := fetch(t.Context(), s)
@@ -335,11 +337,14 @@ func crashUnderLoad(t *testing.T, db *mysqltest.Server) {
 		taken[snapshot.Logs[len(contents)-1].Name] = contents[len(contents)-1]
 		if len(snapshot.Logs) > 4 && !killed {
 			killed = true
-			kill := time.AfterFunc(3*time.Millisecond, db.Kill)
-			defer kill.Stop()
+			killing.Go(func() {
+				time.Sleep(3 * time.Millisecond)
+				db.Kill()
+			})
 		}
 	}
 	<-writing
+	killing.Wait()
 	db.Kill()
 	if err := db.Restart(); err != nil {
 		t.Fatal(err)
