@@ -81,6 +81,9 @@ func (b *bench) summarised() error {
 	}
 	time.Sleep(2 * time.Second) // No summary is stored for a file that has just changed.
 	cache := filepath.Join(filepath.Dir(b.scratch), "summaries")
+	if _, err := b.once(job{args: b.query(countQuery, dir), cache: cache}, nil); err != nil {
+		return err
+	}
 	var out strings.Builder
 	find := b.query("SELECT transaction_id, gtid, inserts + updates + deletes FROM transactions WHERE file = 'binlog.000009' LIMIT 6000, 1", dir)
 	if _, err := b.once(job{args: find, cache: cache}, &out); err != nil {
