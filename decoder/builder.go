@@ -45,6 +45,7 @@ type builder struct {
 	// inflated is its size so far, and fullAt what that was when it became full, or 0.
 	inflated, fullAt int64
 	tallies          []streamTally
+	encoded          []byte
 	// tallyAt has each stream's place in tallies. recentTallies may have those of other chunks.
 	tallyAt       map[streamKey]int
 	recentTallies recent[int]
@@ -171,10 +172,12 @@ func (b *builder) chunkEndsHere() bool {
 func (b *builder) closeChunk() {
 	c := b.chunk
 	c.End = b.segment.end
+	b.encoded = b.encoded[:0]
 	for _, t := range b.tallies {
 		c.Flags |= t.key.flags()
-		c.Tallies = appendTally(c.Tallies, t.key.withTable(b.number(t.table)), t.Tally, c.Times.Min)
+		b.encoded = appendTally(b.encoded, t.key.withTable(b.number(t.table)), t.Tally, c.Times.Min)
 	}
+	c.Tallies = append([]byte(nil), b.encoded...)
 	b.countBuffers()
 	b.advanced(c.End - c.Start)
 }

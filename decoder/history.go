@@ -143,6 +143,11 @@ func (s *Series) fold(recent []*history) {
 	s.definitions = &definitions{}
 	s.listed.remembered.check(s.files)
 	s.foldPurged()
+	count := 0
+	for _, f := range s.files {
+		count += f.summary.Definitions
+	}
+	s.statements, s.steps = slices.Grow(s.statements, count), slices.Grow(s.steps, count)
 	prepared, unread := preparedXA{}, s.listed.logs[0]
 	for _, f := range s.files {
 		start := Moment{Place{f.Name, event.FirstOffset}, Micros(f.summary.Head.Timestamp)}

@@ -86,7 +86,7 @@ func (r *recollection) learn(s *Series) {
 		}
 		known = rememberedLog{
 			head: f.summary.Head, size: f.summary.Whole, listing: f.summary.listing, fingerprint: f.summary.Fingerprint,
-			isWhole: isWhole, followsOthers: f.log.previous != nil || known.followsOthers,
+			lessons: make([]Lesson, 0, f.summary.Definitions), isWhole: isWhole, followsOthers: f.log.previous != nil || known.followsOthers,
 		}
 		if !isWhole && f.summary.damage == nil {
 			known.executed = f.executedUpTo(f.summary.Whole)

@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"fmt"
 	"hash/crc64"
@@ -64,8 +65,52 @@ var program = sync.OnceValue(func() string {
 	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 })
 
-// bundle is an entry's contents, as a gob after the program: summaries by their storedName.
+// bundle is an entry's contents, after the program: summaries by their storedName.
 type bundle map[string]*summary
+
+// storedHead comes before a summary's chunks in the stream of gobs. Those follow in batches, since an encoder keeps a whole value in memory, several times over.
+type storedHead struct {
+	Name    string
+	Summary summary
+	Chunks  int
+}
+
+const chunksPerGob = 128
+
+func (b bundle) encode(to io.Writer) error {
+	encoder := gob.NewEncoder(to)
+	for name, s := range b {
+		head := storedHead{name, *s, len(s.Chunks)}
+		head.Summary.Chunks = nil
+		err := encoder.Encode(&head)
+		for batch := range slices.Chunk(s.Chunks, chunksPerGob) {
+			err = cmp.Or(err, encoder.Encode(batch))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decodeBundle gives nil for a damaged one.
+func decodeBundle(blob []byte) bundle {
+	from, b := bytes.NewReader(blob), bundle{}
+	for decoder := gob.NewDecoder(from); from.Len() > 0; {
+		var head storedHead
+		err := decoder.Decode(&head)
+		for s := &head.Summary; err == nil && len(s.Chunks) < head.Chunks; {
+			var batch []*chunk
+			err = decoder.Decode(&batch)
+			s.Chunks = append(s.Chunks, batch...)
+		}
+		if err != nil {
+			return nil
+		}
+		b[head.Name] = &head.Summary
+	}
+	return b
+}
 
 // eachBundle works on the groups of logs that share an entry, are worth one, and have any of some logs among them.
 func (l *Logs) eachBundle(all, some []*Log, do func(key string, logs []*Log)) {
@@ -89,10 +134,10 @@ func (l *Logs) load(all, wanted []*Log) {
 	l.eachBundle(all, lacking, func(key string, logs []*Log) {
 		blob, _ := l.sources.Cache().Get("summaries " + key)
 		blob, current := bytes.CutPrefix(blob, []byte(program()))
-		var stored bundle
-		if !current || gob.NewDecoder(bytes.NewReader(blob)).Decode(&stored) != nil {
+		if !current {
 			return
 		}
+		stored := decodeBundle(blob)
 		for _, log := range logs {
 			if s := stored[storedName(log.Bytes.Info())]; s != nil && log.known.summary.Load() == nil {
 				log.known.summary.CompareAndSwap(nil, l.revive(s, log.Bytes))
@@ -131,7 +176,7 @@ func (l *Logs) store(all, read []*Log) {
 			}
 		}
 		blob := bytes.NewBufferString(program())
-		if gob.NewEncoder(blob).Encode(entry) == nil {
+		if entry.encode(blob) == nil {
 			l.sources.Cache().Put("summaries "+key, blob.Bytes())
 		}
 	})

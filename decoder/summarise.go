@@ -176,6 +176,11 @@ func (s *summariser) extend(made *summary, file *watchedFile, old *summary) {
 		}
 	}
 	made.findUses(kept)
+	for _, c := range made.Chunks {
+		if c.Definition != nil {
+			made.Definitions++
+		}
+	}
 	made.measure()
 }
 

@@ -25,6 +25,8 @@ type summary struct {
 	Tables []tableMap
 	Chunks []*chunk
 	Uses   []use
+	// Definitions is the number of chunks that end with one.
+	Definitions int
 	// Tail is the transaction that is open at End.
 	Tail        *tail
 	Fingerprint uint64

@@ -69,6 +69,7 @@ func Build(in Input) *Timeline {
 		tr.family = tr.family.root()
 		tr.family.tracks = append(tr.family.tracks, tr)
 		tr.family.mayDiscard = tr.family.mayDiscard || tr.mayDiscard
+		tr.family.mayPartition = tr.family.mayPartition || tr.mayPartition
 	}
 	for _, v := range b.versions {
 		v.track.family.versions = append(v.track.family.versions, v)

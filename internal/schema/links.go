@@ -195,6 +195,7 @@ func (t *Timeline) findChildren(onlyCascading bool) children {
 func (tr *track) skim(text string, context ddl.Context) {
 	lowered := strings.ToLower(text)
 	tr.mayDiscard = tr.mayDiscard || strings.Contains(lowered, Blackhole)
+	tr.mayPartition = tr.mayPartition || strings.Contains(lowered, "partition")
 	if strings.Contains(lowered, "references") {
 		tr.references = append(tr.references, ddl.References(text, context)...)
 	}

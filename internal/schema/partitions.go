@@ -113,6 +113,9 @@ func sameMethod(a, b *partitions.Layout) bool {
 func (t *Timeline) Partitions() []Partition {
 	var all []Partition
 	for _, tr := range t.ordered {
+		if !tr.family.mayPartition {
+			continue
+		}
 		t.solve(tr.family)
 		for i := 0; i < len(tr.versions); i++ {
 			v, from := tr.versions[i], tr.versions[i].step

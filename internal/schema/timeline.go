@@ -90,10 +90,10 @@ type track struct {
 	name     Name
 	family   *family
 	versions []*version
-	// references are the foreign keys that statements on it may define, and mayDiscard tells that one
-	// of those statements mentions BLACKHOLE. They spare working out the families that have neither.
-	references []ddl.ForeignKey
-	mayDiscard bool
+	// references are the foreign keys that statements on it may define, and mayDiscard and mayPartition tell that one
+	// of those statements mentions BLACKHOLE or PARTITION. They spare working out the families that have none of these.
+	references               []ddl.ForeignKey
+	mayDiscard, mayPartition bool
 
 	// births has, for each partition name in lower case, the epochs at which it began anew.
 	births  map[string][]int
@@ -107,8 +107,8 @@ type family struct {
 	tracks   []*track
 	versions []*version // Parents come first.
 	once     sync.Once
-	// mayDiscard is set if it is for any of the tracks.
-	mayDiscard bool
+	// Each of these is set if it is for any of the tracks.
+	mayDiscard, mayPartition bool
 }
 
 func (f *family) root() *family {

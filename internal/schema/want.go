@@ -60,6 +60,9 @@ func (t *Timeline) KnowsPartitions(step int) bool {
 		return l != nil && l.Method != ""
 	}
 	for _, tr := range t.ordered {
+		if !tr.family.mayPartition {
+			continue
+		}
 		if t.solve(tr.family); !slices.ContainsFunc(tr.versions, isPartitioned) || t.Absent(step, tr.name) {
 			continue
 		}

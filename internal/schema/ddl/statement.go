@@ -7,6 +7,7 @@ package ddl
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/binlogsql/binlogsql/internal/token"
 )
@@ -83,8 +84,14 @@ type Statement struct {
 // Outline reads a statement apart from its column definitions, which is several times
 // cheaper. It accepts any text.
 func Outline(text string, context Context) Statement {
-	return (&reader{Context: context}).read(text)
+	r := outliners.Get().(*reader)
+	defer outliners.Put(r)
+	*r = reader{Context: context}
+	return r.read(text)
 }
+
+// outliners spares a large allocation for each of the statements in a log.
+var outliners = sync.Pool{New: func() any { return new(reader) }}
 
 // Read reads a whole statement. What it cannot read is reported in the Change.
 func (p *Parser) Read(text string, context Context) Statement {
