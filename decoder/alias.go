@@ -38,7 +38,7 @@ const (
 )
 
 // SourceOptions says how sources are reached: CacheDir replaces the default cache folder, Stdin is what
-// the source "-" reads, and Remote is for mysql:// sources.
+// the source "-" reads, Keyring has the keys of encrypted logs, and Remote is for mysql:// sources.
 type SourceOptions = source.Options
 
 // RemoteOptions holds the TLS and option-file settings for mysql:// sources.

@@ -14,9 +14,10 @@ import (
 // scope is a Window in the terms of one listing. A transaction is in it if it commits within commits,
 // starts at from or later and before to, and is admitted by gtids.
 type scope struct {
-	commits   Span
-	from, to  offset
-	gtids     *gtidFilter
+	commits  Span
+	from, to offset
+	gtids    *gtidFilter
+	// continues is that of the Window.
 	continues bool
 }
 

@@ -1,17 +1,16 @@
 package cache
 
 import (
-	"crypto/aes"
 	"crypto/cipher"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/binlogsql/binlogsql/internal/keystream"
 )
 
 // blockSize is a power of two, and small enough that a cache holds many blocks.
@@ -105,18 +104,12 @@ type seal struct {
 	key  cipher.Block
 }
 
-// apply encrypts or decrypts the bytes at an offset in a file. It is AES in counter mode, which keeps sizes
-// and offsets as they are. The counter is a hash of the file's name(8), then the offset over 16 (8).
+// apply encrypts or decrypts the bytes at an offset in a file. A hash of the file's name is the nonce.
 func (s *seal) apply(dst, src []byte, name string, offset int64) {
 	s.once.Do(func() {
-		secret := make([]byte, 32)
-		_, _ = rand.Read(secret)         // It never fails.
-		s.key, _ = aes.NewCipher(secret) // It fails only for another size of key.
+		s.key = keystream.NewKey()
 		s.used.Store(true)
 	})
-	nonce := sha256.Sum256([]byte(name))
-	stream := cipher.NewCTR(s.key, binary.BigEndian.AppendUint64(nonce[:8], uint64(offset/aes.BlockSize)))
-	var passed [aes.BlockSize]byte
-	stream.XORKeyStream(passed[:], passed[:offset%aes.BlockSize])
-	stream.XORKeyStream(dst, src)
+	hash := sha256.Sum256([]byte(name))
+	keystream.At(s.key, [8]byte(hash[:]), offset).XORKeyStream(dst, src)
 }

@@ -5,9 +5,9 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha512"
-	"encoding/binary"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/keystream"
 	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
@@ -59,15 +59,9 @@ func (k *Keyring) openMySQL(stored logfile.Log, head []byte) (logfile.Log, error
 }
 
 func (l *mysqlLog) decrypt(bytes []byte, offset int64) {
-	if len(bytes) == 0 {
-		return
+	if len(bytes) > 0 { // An empty log has no key.
+		keystream.At(l.key, l.nonce, offset).XORKeyStream(bytes, bytes)
 	}
-	var counter, passed [aes.BlockSize]byte
-	copy(counter[:], l.nonce[:])
-	binary.BigEndian.PutUint64(counter[len(l.nonce):], uint64(offset/aes.BlockSize))
-	stream := cipher.NewCTR(l.key, counter[:])
-	stream.XORKeyStream(passed[:], passed[:offset%aes.BlockSize])
-	stream.XORKeyStream(bytes, bytes)
 }
 
 func (l *mysqlLog) Size(ctx context.Context) (int64, error) {

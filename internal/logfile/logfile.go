@@ -53,7 +53,7 @@ type Reader interface {
 
 // Traits say how an open log should be treated.
 type Traits struct {
-	// Secret: the log is encrypted where it lies, so nothing from it may be stored in clear.
+	// Secret: nothing from it may be stored in clear, as for a log that is encrypted where it lies.
 	Secret bool
 	// InOrder: it is far cheaper to read from front to back than in several places at once.
 	InOrder bool

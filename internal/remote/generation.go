@@ -179,7 +179,7 @@ func (g *generation) take(l *listing) {
 	g.save(saveEvery)
 }
 
-// log takes mu.
+// log is for a caller that holds mu.
 func (g *generation) log(name string) *knownLog {
 	if g.Logs[name] == nil {
 		g.Logs[name] = &knownLog{}

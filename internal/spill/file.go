@@ -2,13 +2,12 @@
 package spill
 
 import (
-	"crypto/aes"
 	"crypto/cipher"
-	"crypto/rand"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/binlogsql/binlogsql/internal/keystream"
 )
 
 // File is a temporary file that has no name, so that nothing is left of it even after a kill. Its bytes
@@ -21,17 +20,11 @@ type File struct {
 
 // Create makes an empty file in the folder for temporary files.
 func Create() (*File, error) {
-	var secret [16]byte
-	_, _ = rand.Read(secret[:]) // It never fails.
-	key, err := aes.NewCipher(secret[:])
-	if err != nil {
-		return nil, err
-	}
 	file, err := createNameless()
 	if err != nil {
 		return nil, explained(err)
 	}
-	return &File{file, key}, nil
+	return &File{file, keystream.NewKey()}, nil
 }
 
 const writeSize = 256 << 10
@@ -62,13 +55,8 @@ func (f *File) Read(bytes []byte, offset int64) error {
 	return nil
 }
 
-func (f *File) streamAt(offset int64) cipher.Stream {
-	var counter, skipped [aes.BlockSize]byte
-	binary.BigEndian.PutUint64(counter[8:], uint64(offset/aes.BlockSize))
-	stream := cipher.NewCTR(f.key, counter[:])
-	stream.XORKeyStream(skipped[:], skipped[:offset%aes.BlockSize])
-	return stream
-}
+// streamAt needs no nonce, since each file has a key of its own.
+func (f *File) streamAt(offset int64) cipher.Stream { return keystream.At(f.key, [8]byte{}, offset) }
 
 // Close removes the file.
 func (f *File) Close() {
