@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -119,6 +120,13 @@ func (h *history) find(checkpoint Checkpoint) (map[*Series]point, error) {
 		}
 	}
 	for _, m := range unmatched {
+		// Two series that have since come to overlap are now one, which goes on from the later of their marks.
+		if f, err := h.marked(m, nil); err == nil && f != nil && !m.atStart {
+			if p := points[f.Series]; cmp.Or(f.index-p.file.index, cmp.Compare(m.Position, p.position)) > 0 {
+				points[f.Series] = point{f, m.Position, m.Prepared, &m, &m}
+			}
+			continue
+		}
 		f, err := h.successor(m, points)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
 // run is the logs of one series in one folder, or in several once they are joined.
@@ -69,7 +70,7 @@ func (s *Set) joinRuns(ctx context.Context, runs []*run) (joined []*run, _ error
 // serverOf is the id of the server that wrote a run, or 0 if none of it can be read.
 func (s *Set) serverOf(ctx context.Context, r *run) uint32 {
 	for _, name := range slices.Sorted(maps.Keys(r.files)) {
-		start, _ := s.plain(r.files[name]).Start(ctx, compared) // A fault there is for the reading of it to report.
+		start, _ := s.plain(r.files[name]).Start(ctx, 1<<10) // A fault there is for the reading of it to report.
 		if head, err := event.ReadHead(bytes.NewReader(start), int64(len(start))); err == nil {
 			return head.ServerID
 		}
@@ -98,23 +99,12 @@ func (s *Set) homeOf(ctx context.Context, r *run, earlier []*run) (*run, map[str
 	return nil, nil, nil
 }
 
-// compared is how much of the starts of two logs tells whether they are copies.
-const compared = 4 << 10
-
-// longerCopy takes two logs for copies if they start alike.
+// longerCopy gives either log if they are not copies.
 func (s *Set) longerCopy(ctx context.Context, a, b File) (longer File, areCopies bool, _ error) {
-	files, starts, sizes := [2]File{a, b}, [2][]byte{}, [2]int64{}
-	for i, file := range files {
-		var err error
-		if starts[i], err = s.plain(file).Start(ctx, compared); err != nil {
-			return a, false, err
-		}
-		event.ClearInUse(starts[i], 0)
-		sizes[i] = file.Bytes.Info().StoredSize
+	if alike, err := logfile.StartAlike(ctx, s.plain(a), s.plain(b)); !alike {
+		return a, false, err
 	}
-	if !bytes.HasPrefix(starts[0], starts[1]) && !bytes.HasPrefix(starts[1], starts[0]) {
-		return a, false, nil
-	}
+	files, sizes := [2]File{a, b}, [2]int64{a.Bytes.Info().StoredSize, b.Bytes.Info().StoredSize}
 	if (a.archive || b.archive) && sizes[0] != sizes[1] {
 		for i, file := range files {
 			// A copy that cannot be read counts as empty.

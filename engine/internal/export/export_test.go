@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -85,6 +86,25 @@ func TestSeveralServersShareAFolder(t *testing.T) {
 	export(t, options, employees, shop+"/binlog.000001")
 	export(t, options, employees, shop)
 	expectRowsOf(t, options.Dir, "TRUE", employees, shop)
+}
+
+func TestAFolderOfTwoSeriesGoesOnOnceTheyOverlapAsOne(t *testing.T) {
+	archive, live, dir := t.TempDir(), t.TempDir(), t.TempDir()
+	put := func(folder string, names ...string) {
+		for _, name := range names {
+			log, _ := os.ReadFile(filepath.Join(shop, name))
+			write(t, filepath.Join(folder, name), string(log))
+		}
+	}
+	put(archive, "binlog.000001", "binlog.000002")
+	put(live, "binlog.000001", "binlog.000002", "binlog.000003")
+	export(t, engine.ExportOptions{Dir: dir}, archive, live)
+	put(live, "binlog.000004")
+	if err := os.Remove(filepath.Join(live, "binlog.000001")); err != nil {
+		t.Fatal(err)
+	}
+	want := enginetest.Query(t, enginetest.Logs(t, shop), "SELECT COUNT(*) FROM partition_changes WHERE file = 'binlog.000004'").Rows[0][0]
+	expect(t, "rows", strconv.FormatInt(export(t, engine.ExportOptions{Dir: dir}, archive, live).Rows, 10), want)
 }
 
 func TestAConditionIsOverChangesAndItsSubqueriesSeeAllTheLogs(t *testing.T) {

@@ -18,6 +18,7 @@ func TestPurges(t *testing.T) {
 	for name, run := range map[string]func(*testing.T, *mysqltest.Server, string){
 		"a window has the names of earlier logs":           windowHasEarlierNames,
 		"a bound in a purged log is an error":              purgedBoundIsAnError,
+		"an archive that overlaps its server is read once": archiveOverlaps,
 		"a follower keeps its names":                       followerKeepsNames,
 		"a checkpoint keeps names and place":               checkpointKeepsNames,
 		"a long run keeps its names":                       longRunKeepsNames,
@@ -67,6 +68,20 @@ func purgedBoundIsAnError(t *testing.T, db *mysqltest.Server, source string) {
 		early := open(t, engine.Options{From: "2020-01-01", To: "2020-01-02"}, source)
 		if got := enginetest.Query(t, early, "SELECT COUNT(*) FROM changes").Warnings; len(got) != 1 || !strings.Contains(got[0], "purged") {
 			t.Errorf("a window before the oldest log has the warnings %q", got)
+		}
+	}
+}
+
+func archiveOverlaps(t *testing.T, db *mysqltest.Server, source string) {
+	archive := t.TempDir()
+	db.Exec(t, "INSERT INTO d.t VALUES (1, 1)", "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (2, 2)", "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (3, 3)")
+	for _, name := range logNames(t, db) {
+		writeFile(t, filepath.Join(archive, name), readFile(t, filepath.Join(db.LogDir, name)))
+	}
+	db.Exec(t, "INSERT INTO d.t VALUES (4, 4)", "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (5, 5)", "PURGE BINARY LOGS TO 'binlog.000002'")
+	for _, sources := range [][]string{{archive, source}, {source, archive}} {
+		if got := answer(t, open(t, engine.Options{From: "binlog.000001:4"}, sources...), "SELECT GROUP_CONCAT(new_id) FROM d.t"); got != "1,2,3,4,5" {
+			t.Errorf("%s: got %s", sources, got)
 		}
 	}
 }
