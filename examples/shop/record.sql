@@ -1,7 +1,8 @@
 -- A week of a small shop, from Monday 2026-03-02, on MySQL 8.4 with its default logging:
 --
---   go run ./cmd/record 8.4.2 examples/shop/record.sql examples/shop --binlog-ignore-db=audit \
---     --performance-schema=ON --secure-file-priv= > examples/shop/answers.tsv
+--   LD_PRELOAD=libfaketimeMT.so.1 FAKETIME_TIMESTAMP_FILE=audit/clock.CSV FAKETIME_FMT=%s FAKETIME_NO_CACHE=1 \
+--     FAKETIME_DONT_FAKE_MONOTONIC=1 TZ=UTC go run ./cmd/record 8.4.2 examples/shop/record.sql examples/shop \
+--     --binlog-ignore-db=audit --performance-schema=ON --secure-file-priv= > examples/shop/answers.tsv
 --
 --   orders     a partition a day, one added and one dropped each night; late refunds; redated orders move
 --   shipments  a partition a depot, most in central; rerouted ones move
@@ -9,14 +10,17 @@
 --   customers  not partitioned
 --
 -- On Friday, connection 52 deletes order 600. On Sunday, connection 77 forgets a WHERE.
--- The script sets the clock, so `timestamp` and `original_commit_time` lie in that week. No session
--- can set `commit_time`, which is the day of the recording.
+-- friday.sql is a dump from the start of Friday. No session can set a commit time, so the
+-- server's clock is libfaketime's, which reads it from the file of the table audit.clock.
 --
 -- Triggers copy each change into the database audit, which is not logged. From that copy the
 -- server prints the answers to ../recipes, and writes payments.csv.
 SET time_zone = '+00:00';
 SET sql_log_bin = 0;
 CREATE DATABASE audit;
+CREATE TABLE audit.unset (seconds DECIMAL(13,3) NOT NULL) ENGINE = CSV SELECT UNIX_TIMESTAMP('2026-03-02') AS seconds;
+RENAME TABLE audit.unset TO audit.clock; -- An empty file would end the server.
+RESET BINARY LOGS AND GTIDS;
 CREATE TABLE audit.writes (
   n SERIAL, at DATETIME DEFAULT CURRENT_TIMESTAMP, transaction_id VARCHAR(40), thread_id INT, query TEXT,
   table_name VARCHAR(20), type CHAR(6), id INT, source VARCHAR(20), part VARCHAR(20), placed_on DATE,
@@ -33,6 +37,7 @@ BEGIN
   SET sql_log_bin = 0;
   SELECT local->>'$.binary_log_file', local->>'$.binary_log_position' INTO @file, @position FROM performance_schema.log_status;
   INSERT INTO starts (file, position) VALUES (@file, @position);
+  UPDATE clock SET clock.seconds = UNIX_TIMESTAMP(at) + seconds + 0.005;
   SET sql_log_bin = 1;
   SET @transaction = CONCAT(@file, ':', @position), @query = NULL, pseudo_thread_id = thread, timestamp = UNIX_TIMESTAMP(at);
   SET original_commit_timestamp = (UNIX_TIMESTAMP(at) + seconds) * 1000000 + 4000;
@@ -173,6 +178,7 @@ CALL trade('2026-03-02', '2026-03-04');
 FLUSH BINARY LOGS;
 CALL trade('2026-03-04', '2026-03-06');
 FLUSH BINARY LOGS;
+\! $MYSQLDUMP --single-transaction --source-data=2 --skip-triggers --skip-dump-date --databases shop > $LOGS/friday.sql
 CALL trade('2026-03-06', '2026-03-06 16:00');
 CALL by_hand(52, '2026-03-06 15:58:12', 0, 'DELETE FROM orders WHERE id = 600');
 CALL trade('2026-03-06 16:00', '2026-03-08');

@@ -151,6 +151,8 @@ func (s *Server) Script(script string) (string, error) {
 	var problems strings.Builder
 	cmd := s.Client("mysql", "--batch")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(script), &problems
+	// These are for the script's own shell commands.
+	cmd.Env = append(os.Environ(), "MYSQLDUMP="+s.Client("mysqldump").String(), "LOGS="+s.LogDir)
 	out, err := cmd.Output()
 	if err != nil {
 		return string(out), fmt.Errorf("mysql: %w: %s", err, problems.String())
