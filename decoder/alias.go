@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"github.com/binlogsql/binlogsql/internal/backup"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/source"
@@ -43,6 +44,12 @@ type SourceOptions = source.Options
 
 // RemoteOptions holds the TLS and option-file settings for mysql:// sources.
 type RemoteOptions = remote.Options
+
+// Login says how to reach a server.
+type Login = remote.Login
+
+// Base is a dump with rows, whose Path is Options.Base.
+type Base = backup.File
 
 // SourceFile is where a log lies: its Name, unique among the logs, its Number, and the way to its Bytes.
 type SourceFile = source.File

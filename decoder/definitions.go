@@ -92,7 +92,7 @@ func (f *File) sameUses(other *File) bool {
 }
 
 func (s *Series) buildTimeline() *schema.Timeline {
-	input := schema.Input{Statements: s.statements, Before: s.history.logs.before, After: s.history.logs.after, Locate: s.locate}
+	input := schema.Input{Statements: s.statements, Before: s.history.logs.before, After: s.history.logs.after, Base: s.history.logs.baseDump(), Locate: s.locateDump}
 	input.MariaDB = s.files[len(s.files)-1].summary.Head.MariaDB
 	if input.After == nil && s.listed.Definitions != "" {
 		var err error
@@ -136,6 +136,16 @@ func (s *Series) buildTimeline() *schema.Timeline {
 	return schema.Build(input)
 }
 
+func (s *Series) locateDump(d *schema.Dump) (step int, found bool) {
+	if d == s.history.logs.baseDump() && d.GTIDs != "" {
+		return s.locateGTIDs(d.GTIDs)
+	}
+	if d.File == "" {
+		return 0, false
+	}
+	return s.locate(d.File, d.Position)
+}
+
 // locate finds the step at a position that a dump names.
 func (s *Series) locate(file string, position int64) (step int, found bool) {
 	if step, found = s.locatePurged(file, position); found {
@@ -147,20 +157,24 @@ func (s *Series) locate(file string, position int64) (step int, found bool) {
 		}
 	}
 	for _, f := range s.files {
-		if f.baseName() != file || position > f.summary.End {
-			continue
+		if f.baseName() == file && position <= f.summary.End {
+			return f.stepAt(position), len(f.chunks) > 0
 		}
-		for _, c := range f.chunks {
-			if step = c.step; position < c.End {
-				break
-			}
-			if c.Definition != nil {
-				step++
-			}
-		}
-		return step, len(f.chunks) > 0
 	}
 	return 0, false
+}
+
+// stepAt is the step that holds at a position.
+func (f *File) stepAt(position int64) (step int) {
+	for _, c := range f.chunks {
+		if step = c.step; position < c.End {
+			break
+		}
+		if c.Definition != nil {
+			step++
+		}
+	}
+	return max(step, f.firstStep)
 }
 
 // firstRow reads an image of a stream's first row in a chunk.

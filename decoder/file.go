@@ -24,6 +24,8 @@ type File struct {
 	previous, next *File
 	unreadNext     *opening
 	stretch        func() *stretch
+	// firstStep is that of the Timeline where the file begins.
+	firstStep int
 	// later has, by position, the outcomes that other chunks or files gave to
 	// transactions that start here.
 	later map[int64]*outcome

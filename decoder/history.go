@@ -178,7 +178,7 @@ func (s *Series) addHole(first, last *Log, at Moment) {
 }
 
 func (s *Series) foldChunks(f *File, prepared preparedXA) {
-	f.chunks = make([]Chunk, len(f.summary.Chunks))
+	f.chunks, f.firstStep = make([]Chunk, len(f.summary.Chunks)), len(s.statements)
 	for i, c := range f.summary.Chunks {
 		f.chunks[i] = Chunk{f, c, len(s.statements)}
 		if i == 0 && c.Resume != nil {

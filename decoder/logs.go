@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/binlogsql/binlogsql/internal/backup"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/source"
@@ -35,6 +36,8 @@ type Options struct {
 	IncludeGTIDs, ExcludeGTIDs string
 	// Schema and SchemaBefore are paths of dumps taken after, and before, the logs.
 	Schema, SchemaBefore string
+	// Base is the path of a dump with rows, which records its place in the logs. It gives definitions too.
+	Base string
 	// Threads is the most that work at once; 0 means one for each processor.
 	Threads int
 	// Zone is that of From and To; nil means UTC.
@@ -51,6 +54,7 @@ type Logs struct {
 	threads       int
 	window        Window
 	before, after *schema.Dump
+	base          *Base
 	tables        *loggedTables
 	longRead      func(message string)
 
@@ -94,8 +98,16 @@ func Open(ctx context.Context, options Options) (*Logs, error) {
 	if l.after, err = readDump(options.Schema); err != nil {
 		return nil, err
 	}
+	if options.Base != "" && l.before != nil && l.after != nil {
+		return nil, errors.New("--base gives definitions too, and two dumps are the most: leave out --schema or --schema-before")
+	}
 	if l.sources, err = source.Open(ctx, options.Sources, options.Source); err != nil {
 		return nil, err
+	}
+	if options.Base != "" {
+		if l.base, err = backup.Open(ctx, options.Base); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
 	}
 	return l, nil
 }
@@ -119,8 +131,20 @@ func readDump(path string) (*schema.Dump, error) {
 // Close releases the sources.
 func (l *Logs) Close() error {
 	l.storing.Wait()
-	l.sources.Close()
+	if l.sources.Close(); l.base != nil {
+		return l.base.Close()
+	}
 	return nil
+}
+
+// Base is nil without Options.Base.
+func (l *Logs) Base() *Base { return l.base }
+
+func (l *Logs) baseDump() *schema.Dump {
+	if l.base == nil {
+		return nil
+	}
+	return l.base.Dump
 }
 
 // Threads is how many cursors should work at once.

@@ -61,6 +61,8 @@ type Notice struct {
 	Partitions []string
 	// Place has no File if the notice is not about one place.
 	Place Place
+	// Step is that of the Timeline at a statement that the notice is about, and otherwise 0.
+	Step int
 	// Count is how many statements or events the notice stands for.
 	Count int64
 	// Times and Commits span the changes that are missing or double.

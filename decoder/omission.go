@@ -20,7 +20,7 @@ func (s *Snapshot) appendOmissions(notices []Notice, c *Chunk) []Notice {
 		if admitted, _ := s.gtids.reach(o.GTIDs, o.Anonymous); !admitted {
 			continue
 		}
-		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Partitions: o.Dropped, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
+		n := Notice{Kind: o.Kind, Place: Place{c.File.Name, o.Position}, Step: c.step, Partitions: o.Dropped, Count: o.Count, Times: o.Times, Commits: o.Commits, text: o.Type}
 		if n.Table = series.Spelled(o.Table); n.Table.Table != "" {
 			n.text += " on " + n.Table.Schema + "." + n.Table.Table
 		} else if n.Table.Schema != "" {

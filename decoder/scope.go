@@ -142,35 +142,47 @@ func (l *Listing) placeOf(ctx context.Context, g *event.GTID) (Place, error) {
 	}
 	only := wholeScope
 	only.gtids = &gtidFilter{include: event.GTIDSet{{Origin: g.Origin, First: g.Number, Last: g.Number}}}
-	search := &Listing{inventory: l.inventory, scope: only}
-	candidates, err := search.Reached(ctx)
+	place, found, err := l.showing(only).search(ctx, anyTransaction)
+	if !found && err == nil {
+		err = fmt.Errorf("no transaction has the GTID %s in the logs, which run from %s to %s", text, l.all[0].Name, l.all[len(l.all)-1].Name)
+	}
+	return place, err
+}
+
+// search finds the start of the window's first transaction that is wanted. It reads no log after that one's.
+func (l *Listing) search(ctx context.Context, wanted func(*Cursor) bool) (start Place, found bool, _ error) {
+	candidates, err := l.Reached(ctx)
 	if err != nil {
-		return Place{}, err
+		return start, false, err
 	}
 	for _, log := range candidates {
 		// The transaction may well lie before the damage that a bound is given to avoid.
-		snapshot, damage := search.Read(ctx, Need{Logs: []*Log{log}})
+		snapshot, damage := l.Read(ctx, Need{Logs: []*Log{log}})
 		if snapshot == nil {
-			return Place{}, damage
+			return start, false, damage
 		}
-		if place, found := snapshot.firstTransaction(ctx); found {
-			return place, nil
+		upTo := wholeScope
+		upTo.to = offset{log: log.index + 1}
+		if start, found = snapshot.narrowed(upTo).firstTransaction(ctx, wanted); found {
+			return start, true, nil
 		}
-		if err := cmp.Or(context.Cause(ctx), damage); err != nil {
-			return Place{}, err
+		if err := cmp.Or(context.Cause(ctx), snapshot.narrowed(upTo).damage()); err != nil {
+			return start, false, err
 		}
 	}
-	return Place{}, fmt.Errorf("no transaction has the GTID %s in the logs, which run from %s to %s", text, l.all[0].Name, l.all[len(l.all)-1].Name)
+	return start, false, nil
 }
 
-// firstTransaction is the start of the first that can be read in the window.
-func (s *Snapshot) firstTransaction(ctx context.Context) (start Place, found bool) {
+// firstTransaction is the start of the first that is wanted and can be read in the window.
+func (s *Snapshot) firstTransaction(ctx context.Context, wanted func(*Cursor) bool) (start Place, found bool) {
 	cursor := s.NewCursor(Needs{})
 	defer cursor.Close()
 	cursor.Watch(ctx)
 	for _, c := range s.Chunks() {
-		if cursor.Reset(c); cursor.NextEvent() {
-			return cursor.TransactionID(), true
+		for cursor.Reset(c); cursor.NextEvent(); {
+			if cursor.Transaction() != nil && wanted(cursor) {
+				return cursor.TransactionID(), true
+			}
 		}
 	}
 	return Place{}, false

@@ -70,6 +70,9 @@ func (s *Series) dumpLogs() (at []*Log) {
 	if owner.before != nil {
 		add(owner.before, logs[0])
 	}
+	if base := owner.base; base != nil && slices.ContainsFunc(logs, func(log *Log) bool { return log.baseName() == base.File }) {
+		add(base.Dump, nil)
+	}
 	if last := logs[len(logs)-1]; owner.after != nil {
 		add(owner.after, last)
 	} else if s.listed.Definitions != "" {
@@ -139,4 +142,9 @@ func (s *Snapshot) LacksOtherLogs(reason string) *Shortfall {
 	}
 	slices.Reverse(unread[:earlier])
 	return newShortfall(unread, false, reason)
+}
+
+// LacksLogsBefore is for a search back from one of the snapshot's logs.
+func (s *Snapshot) LacksLogsBefore(log *Log, reason string) *Shortfall {
+	return newShortfall(s.fileAt(log.index).stretch().earlier, false, reason)
 }

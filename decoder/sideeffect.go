@@ -75,7 +75,7 @@ func (s *Series) findDeclared() (d declared) {
 	for i := range s.statements {
 		note(s.statements[i].Text)
 	}
-	for _, dump := range []*schema.Dump{s.history.logs.before, s.history.logs.after} {
+	for _, dump := range []*schema.Dump{s.history.logs.before, s.history.logs.after, s.history.logs.baseDump()} {
 		if dump == nil {
 			continue
 		}
@@ -87,3 +87,6 @@ func (s *Series) findDeclared() (d declared) {
 	}
 	return d
 }
+
+// HasForeignKeys is false if neither the logged DDL nor a dump mentions one. It replays no DDL.
+func (s *Series) HasForeignKeys() bool { return s.declared().foreignKeys }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/live"
 	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/remote"
 	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/tables/internal/attach"
-	"github.com/binlogsql/binlogsql/tables/internal/live"
 )
 
 // Attach adds a file's tables to Attached, or a live database to Databases. The argument is that

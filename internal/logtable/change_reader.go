@@ -213,6 +213,12 @@ func (r *ChangeReader) runOf(at int32) *row.Run {
 	return &runs[sort.Search(len(runs), func(i int) bool { return runs[i].End > at })]
 }
 
+// Place gives the event and the row_index of a row of the current batch. It takes Scan.NumberRows.
+func (r *ChangeReader) Place(at int32) (event decoder.Offset, index uint32) {
+	o := r.origins[r.entryOf[at]]
+	return r.file.Offset(o.offset), uint32(o.indexOffset + int64(at))
+}
+
 // Fault adds to an error the file and the event of a row of the current batch.
 func (r *ChangeReader) Fault(at int32, cause error) error {
 	return r.file.FaultAt(r.origins[r.entryOf[at]].offset, cause)

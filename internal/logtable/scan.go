@@ -272,8 +272,15 @@ func (s *Scan) Streams() []*decoder.Stream {
 	return slices.DeleteFunc(s.snapshot.Streams(), func(stream *decoder.Stream) bool { return !s.table.shows(stream) })
 }
 
+// Logs are those that it reads, and Snapshot the window that it has of them.
+func (s *Scan) Logs() *decoder.Logs         { return s.table.catalog.logs }
+func (s *Scan) Snapshot() *decoder.Snapshot { return s.snapshot }
+
+// NumberRows lets the readers that are made after it tell ChangeReader.Place.
+func (s *Scan) NumberRows() { s.needs.RowIndex = true }
+
 // Threads is the most readers that should work at once.
-func (s *Scan) Threads() int { return s.table.catalog.logs.Threads() }
+func (s *Scan) Threads() int { return s.Logs().Threads() }
 
 // reportPart tells the catalog's Progress that one more part has been read.
 func (s *Scan) reportPart() {

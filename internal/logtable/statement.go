@@ -97,6 +97,15 @@ func (s *Statement) hasFixedListing() bool {
 	return s.listing != nil && s.listing.IsFixed()
 }
 
+// Listing is the logs, as the statement sees them.
+func (s *Statement) Listing(ctx context.Context) (own *decoder.Listing, _ error) {
+	err := s.withListing(ctx, func(listing *decoder.Listing) error {
+		own = listing
+		return nil
+	})
+	return own, err
+}
+
 // Snapshot is all the logs, as the statement sees them.
 func (s *Statement) Snapshot(ctx context.Context) (snapshot *decoder.Snapshot, _ error) {
 	err := s.withListing(ctx, func(listing *decoder.Listing) (err error) {

@@ -154,3 +154,6 @@ func (s *Server) dumpAt(ctx context.Context, l *listing, at place) (*dump, error
 	}
 	return startDump(conn, l.session, at)
 }
+
+// Login is the one that it was opened with.
+func (s *Server) Login() *Login { return new(s.login) }

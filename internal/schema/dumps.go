@@ -29,11 +29,16 @@ func tablesOf(d *Dump) map[Name][]dump.Statement {
 func (t *Timeline) placeDumps() {
 	in := &t.input
 	locate := func(d *Dump) (int, bool) {
-		if d == nil || d.File == "" || in.Locate == nil {
+		if d == nil || in.Locate == nil {
 			return 0, false
 		}
-		step, ok := in.Locate(d.File, d.Position)
+		step, ok := in.Locate(d)
 		return step, ok && step >= 0 && step <= len(in.Statements)
+	}
+	if _, ok := locate(in.Base); in.After == nil {
+		in.After = in.Base
+	} else if ok && in.Before == nil {
+		in.Before = in.Base
 	}
 	if step, ok := locate(in.Before); ok && step > 0 && in.After == nil {
 		in.Before, in.After = nil, in.Before

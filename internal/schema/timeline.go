@@ -28,14 +28,16 @@ type Input struct {
 	Statements []Statement
 	// Before and After were taken before and after the logs. Either may be nil.
 	Before, After *Dump
+	// Base is a dump with rows, which takes the place of whichever of those is nil.
+	Base *Dump
 	// Earlier were read from the server at earlier steps, in order. They count only where the DDL leaves a table unknown.
 	Earlier []PlacedDump
 	// MariaDB tells that the dumps are MariaDB's.
 	MariaDB bool
 	// AfterIsCurrent tells that After was read from the server at the end of these logs.
 	AfterIsCurrent bool
-	// Locate, if set, gives the step of a place that a dump records, if it is in these logs.
-	Locate func(file string, position int64) (step int, ok bool)
+	// Locate, if set, gives the step of the place that a dump records, if that is in these logs.
+	Locate func(*Dump) (step int, ok bool)
 	// Uses lists each distinct step, table map and partition id, in order.
 	Uses []Use
 }

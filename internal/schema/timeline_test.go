@@ -137,7 +137,7 @@ func TestADumpFromWithinTheLogsHoldsBesideALaterOne(t *testing.T) {
 		Statements: statements("ALTER TABLE t COMMENT ''", "ALTER TABLE t DROP z"),
 		Before:     readDump(t, "CHANGE MASTER TO MASTER_LOG_FILE = 'binlog.1', MASTER_LOG_POS = 9; USE d; CREATE TABLE t (z INT, a INT);"),
 		After:      readDump(t, "USE d; CREATE TABLE t (a INT);"),
-		Locate:     func(string, int64) (int, bool) { return 1, true },
+		Locate:     func(d *schema.Dump) (int, bool) { return 1, d.File != "" },
 		Uses:       []schema.Use{{Step: 1, Table: table, Partition: -1}},
 	}).At(1, table)
 	if names := columnNames(got); names != "z a" {

@@ -149,7 +149,7 @@ type inflater struct {
 func (f *inflater) Read(p []byte) (n int, err error) {
 	defer fault.CatchBadInput(&err, func(cause error) error { return explainUnpacking(cause, f.offset) })
 	if f.plain == nil {
-		if f.plain, err = unpack(&f.packed, f.suffix); err != nil {
+		if f.plain, _, err = Unpack(&f.packed, f.suffix); err != nil {
 			return 0, f.explain(err)
 		}
 	}

@@ -61,23 +61,25 @@ func compressionOf(head []byte, suffix string) *compression {
 	return nil
 }
 
-// unpack reads a stream that may be compressed. Closing the result leaves r open.
-func unpack(r io.Reader, suffix string) (io.ReadCloser, error) {
+// Unpack reads a stream that may be compressed. Closing the result leaves r open.
+func Unpack(r io.Reader, suffix string) (_ io.ReadCloser, compressed bool, _ error) {
 	buffered := bufio.NewReaderSize(r, 64<<10)
 	head, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, false, err
 	}
-	var plain io.Reader = buffered
-	if c := compressionOf(head, suffix); c != nil {
-		if plain, err = c.open(buffered); err != nil {
-			return nil, err
-		}
+	c := compressionOf(head, suffix)
+	if c == nil {
+		return io.NopCloser(buffered), false, nil
+	}
+	plain, err := c.open(buffered)
+	if err != nil {
+		return nil, true, err
 	}
 	if closer, ok := plain.(io.ReadCloser); ok {
-		return closer, nil
+		return closer, true, nil
 	}
-	return io.NopCloser(plain), nil
+	return io.NopCloser(plain), true, nil
 }
 
 // archiveError is a fault in an archive itself, and not in the way to it.

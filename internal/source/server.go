@@ -42,7 +42,7 @@ func collectServer(ctx context.Context, found *collection, spec spec) error {
 	if len(series.Files) > 0 {
 		return nil // The same server, under another login.
 	}
-	series.OnServer = true
+	series.OnServer, series.Login = true, spec.server.Login()
 	series.Definitions, series.Advice, series.Warnings = listing.Definitions, listing.Advice, listing.Warnings
 	for _, log := range listing.Logs {
 		found.add(name, File{Name: log.Name, Number: parseName(log.Name).number, Bytes: log.Bytes, origin: spec.path})

@@ -42,6 +42,8 @@ type Series struct {
 	Warnings []string
 	// OnServer tells that the logs are a running server's, which has purged any before them.
 	OnServer bool
+	// Login is that server's, and otherwise nil.
+	Login *remote.Login
 }
 
 // File is one log.

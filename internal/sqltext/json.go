@@ -8,6 +8,9 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/value"
 )
 
+// exactDigits is the length past which the server's JSON parser can be off in a number's last bit.
+const exactDigits = 15
+
 var errOpaque = errors.New("a JSON document holds a BLOB, BIT or other value that no SQL literal can put back with its type")
 
 // appendDocument writes a JSON cell as text where the server reads that text back
@@ -44,8 +47,6 @@ func (w *Writer) survivesText(n value.Node) bool {
 	case value.KindDecimal, value.KindDate, value.KindTime, value.KindDateTime, value.KindOther:
 		return false
 	case value.KindDouble:
-		// The server's JSON parser can be off in the last bit for longer numbers.
-		const exactDigits = 15
 		w.decoded = value.AppendDouble(w.decoded[:0], n.Float())
 		return len(w.decoded) <= exactDigits && !bytes.ContainsRune(w.decoded, 'e')
 	}

@@ -220,3 +220,11 @@ func (w *Writer) appendTest(dst []byte, c *column, cell []byte, indexed bool) (_
 	}
 	return w.appendValue(append(append(append(dst, "CAST("...), c.quoted...), cast...), c, cell)
 }
+
+// AppendComment appends a line of comment. It keeps text on that line, and from controlling a terminal.
+func AppendComment(dst []byte, label, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		text = strconv.QuoteToGraphic(text)
+	}
+	return append(append(append(append(dst, "-- "...), label...), text...), '\n')
+}

@@ -85,16 +85,23 @@ func (t Token) Value() string {
 			i++
 		case c == '\\' && t.backslashes:
 			i++
-			c = inner[i]
-			if at := strings.IndexByte("0bnrtZ", c); at >= 0 {
-				c = "\x00\b\n\r\t\x1a"[at]
-			} else if c == '%' || c == '_' {
-				out = append(out, '\\')
-			}
+			out = AppendEscaped(out, inner[i])
+			continue
 		}
 		out = append(out, c)
 	}
 	return string(out)
+}
+
+// AppendEscaped appends what a backslash and c stand for in a string.
+func AppendEscaped(dst []byte, c byte) []byte {
+	switch c {
+	case '0', 'b', 'n', 'r', 't', 'Z':
+		c = "\x00\b\n\r\t\x1a"[strings.IndexByte("0bnrtZ", c)]
+	case '%', '_':
+		dst = append(dst, '\\')
+	}
+	return append(dst, c)
 }
 
 // Standard spells the token as the default SQL mode would read it.

@@ -33,6 +33,9 @@ type Column struct {
 	mayUpdate bool
 	// converted tells that a change of character set may have changed the size of its type.
 	converted bool
+	// adjusted tells that ALTER COLUMN has replaced the default with adjustedDefault, which is empty for none.
+	adjusted        bool
+	adjustedDefault string
 	// loose marks, during an edit, a column whose place is not known.
 	loose bool
 }

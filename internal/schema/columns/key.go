@@ -23,8 +23,8 @@ type keys struct {
 }
 
 type key struct {
-	name  string
-	parts []keyPart
+	name, kind string
+	parts      []keyPart
 	// expressions counts the functional parts.
 	expressions    int
 	unique, hashed bool
@@ -37,7 +37,8 @@ type key struct {
 type keyPart struct {
 	column string
 	// prefix is in characters, and 0 for the whole column.
-	prefix int
+	prefix     int
+	descending bool
 	// mayBeWhole tells that the prefix may be the whole length of a column of unknown type.
 	mayBeWhole bool
 	// With doubtful, a column longer than wholeUpTo may have had a prefix that shortening it removed.
@@ -160,9 +161,9 @@ func (p *keyPart) fit(c *Column) {
 }
 
 func (ks *keys) add(added ddl.Key) {
-	k := key{name: added.Name, expressions: added.Expressions, unique: added.Unique, hashed: added.Hashed}
+	k := key{name: added.Name, kind: added.Kind, expressions: added.Expressions, unique: added.Unique, hashed: added.Hashed}
 	for i, column := range added.Columns {
-		k.parts = append(k.parts, keyPart{column: column, prefix: added.Prefixes[i]})
+		k.parts = append(k.parts, keyPart{column: column, prefix: added.Prefixes[i], descending: slices.Contains(added.Descending, column)})
 	}
 	if k.name == "" && added.Conditional && len(k.parts) > 0 {
 		k.name = k.parts[0].column

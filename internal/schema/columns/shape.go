@@ -189,6 +189,9 @@ func (s *Shape) adjust(adjustments []ddl.Adjustment) {
 			// With a default of CURRENT_TIMESTAMP, MariaDB removes the ON UPDATE.
 			c.mayUpdate = c.mayUpdate || s.mariaDB && c.OnUpdate && c.hasDefault && (a.SetsDefault || a.DropsDefault)
 			c.hasDefault = (c.hasDefault || a.SetsDefault) && !a.DropsDefault
+			if a.SetsDefault || a.DropsDefault {
+				c.adjusted, c.adjustedDefault = true, a.Default
+			}
 			c.invisible = (c.invisible || a.Hides) && !a.Shows
 		}
 	}

@@ -53,8 +53,8 @@ func (s *Shape) Undo(change *ddl.Change, server Server) (*Shape, error) {
 func (s *Shape) undoColumns(after *Shape, change *ddl.Change, edits []ddl.ColumnEdit, server *Server) error {
 	all := after.all()
 	for _, a := range change.Adjustments {
-		if at := index(all, a.Column); at >= 0 && after.mariaDB && (a.SetsDefault || a.DropsDefault) {
-			all[at].mayUpdate = true
+		if at := index(all, a.Column); at >= 0 && (a.SetsDefault || a.DropsDefault) {
+			all[at].mayUpdate, all[at].adjusted, all[at].adjustedDefault = all[at].mayUpdate || after.mariaDB, true, ""
 		}
 	}
 	columns := slices.Clone(all)

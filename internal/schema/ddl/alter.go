@@ -106,8 +106,10 @@ func (r *reader) adjust(s *token.Scanner) {
 	s.Take("COLUMN")
 	conditional(s)
 	a := Adjustment{Column: columnName(s)}
-	a.SetsDefault, a.DropsDefault = s.Sees("SET", "DEFAULT"), s.Sees("DROP", "DEFAULT")
-	a.Shows, a.Hides = s.Sees("SET", "VISIBLE"), s.Sees("SET", "INVISIBLE")
+	a.DropsDefault, a.Shows, a.Hides = s.Sees("DROP", "DEFAULT"), s.Sees("SET", "VISIBLE"), s.Sees("SET", "INVISIBLE")
+	if a.SetsDefault = s.Take("SET", "DEFAULT"); a.SetsDefault {
+		a.Default = s.Rest()
+	}
 	if a != (Adjustment{Column: a.Column}) {
 		r.Change.Adjustments = append(r.Change.Adjustments, a)
 	}

@@ -1,5 +1,7 @@
 package ddl
 
+import "github.com/binlogsql/binlogsql/internal/token"
+
 // Change is what one statement does to one table. CREATE TABLE is a change to a table
 // that has nothing. All its parts apply at once.
 type Change struct {
@@ -62,6 +64,8 @@ func (e *ColumnEdit) Moves() bool { return e.First || e.After != "" }
 type Adjustment struct {
 	Column                                  string
 	SetsDefault, DropsDefault, Shows, Hides bool
+	// Default is the one that it sets.
+	Default string
 }
 
 // Column is a column's definition, without its name. It is shared, and never changed.
@@ -88,6 +92,10 @@ type Column struct {
 	Stored, AutoIncrement, Invisible bool
 	// RowEnd is MariaDB's AS ROW END.
 	RowEnd bool
+
+	// source stands on the type, in a statement with this context.
+	source  token.Scanner
+	context *Context
 }
 
 // PrimaryKey is the primary key's name.
@@ -100,6 +108,10 @@ type Key struct {
 	Columns []string
 	// Prefixes has, for each of Columns, the n of col(n), or 0.
 	Prefixes []int
+	// Descending lists those of Columns that have DESC.
+	Descending []string
+	// Kind is FULLTEXT, SPATIAL or VECTOR, and empty for an ordinary index.
+	Kind string
 	// Expressions counts the functional key parts, each of which is a hidden column.
 	Expressions int
 	Unique      bool

@@ -17,7 +17,7 @@ func (r *reader) column(s *token.Scanner, edit ColumnEdit) {
 		r.unreadable(s)
 		return
 	}
-	m := mender{reader: r, edit: &edit}
+	m, source := mender{reader: r, edit: &edit}, *s
 	m.dataType(s)
 	for !s.Done() {
 		m.attribute(s)
@@ -30,7 +30,7 @@ func (r *reader) column(s *token.Scanner, edit ColumnEdit) {
 	c.Type, c.Labels, c.Literal = cmp.Or(m.found.Type, c.Type), m.found.Labels, m.found.Literal
 	c.Charset = Charset{cmp.Or(m.found.Charset.Name, c.Charset.Name), m.found.Charset.Collation}
 	c.HasDefault, c.Generated, c.OnUpdate, c.RowEnd = m.found.HasDefault, m.found.Generated, m.found.OnUpdate, m.found.RowEnd
-	c.Stored, c.Invisible = m.found.Stored, m.found.Invisible
+	c.Stored, c.Invisible, c.source, c.context = m.found.Stored, m.found.Invisible, source, &r.Context
 	if c.Type == "float" && c.Scale < 0 && c.Length > 24 {
 		c.Type = "double"
 	}

@@ -49,6 +49,8 @@ type PartitionEdit struct {
 	// in information_schema; Subpartitions is the number in each partition, or 0.
 	Method, Expression string
 	Subpartitions      int
+	// SubMethod and SubExpression are those of SUBPARTITION BY.
+	SubMethod, SubExpression string
 }
 
 // Shifts tells whether ids may mean something else after the edit.
@@ -161,7 +163,7 @@ func (r *reader) partitionBy(s *token.Scanner) {
 		e.Count = e.number(s)
 	}
 	if s.Take("SUBPARTITION", "BY") {
-		e.method(s)
+		e.SubMethod, e.SubExpression = e.method(s)
 		if e.Subpartitions = 1; s.Take("SUBPARTITIONS") {
 			e.Subpartitions = e.number(s)
 		}

@@ -77,8 +77,9 @@ type Statement struct {
 	Repairs bool
 	Change  Change
 
-	unique bool // CREATE UNIQUE INDEX
-	ignore bool // ALTER IGNORE TABLE
+	unique    bool   // CREATE UNIQUE INDEX
+	indexKind string // CREATE FULLTEXT INDEX
+	ignore    bool   // ALTER IGNORE TABLE
 }
 
 // Outline reads a statement apart from its column definitions, which is several times
@@ -163,6 +164,8 @@ func (st *Statement) object(s *token.Scanner) string {
 			st.Replaces = true
 		case s.Take("UNIQUE"):
 			st.unique = true
+		case s.IsAny(indexKinds...):
+			st.indexKind = keyword(s, indexKinds...)
 		case s.Take("IGNORE"):
 			st.ignore = true
 		case s.Take("TEMPORARY"):
@@ -178,7 +181,7 @@ func (st *Statement) object(s *token.Scanner) string {
 				"SERVER", "SEQUENCE", "TABLESPACE", "PACKAGE", "INSTANCE", "LIBRARY"); object != "" {
 				return object
 			}
-			if !s.TakeAny("FULLTEXT", "SPATIAL", "VECTOR", "ONLINE", "OFFLINE", "AGGREGATE", "UNDO", "(", ")") {
+			if !s.TakeAny("ONLINE", "OFFLINE", "AGGREGATE", "UNDO", "(", ")") {
 				return ""
 			}
 		}
@@ -281,7 +284,7 @@ func (r *reader) renameTo(s *token.Scanner, from Name) {
 }
 
 func (r *reader) index(s *token.Scanner) {
-	key := Key{Name: s.Next().Value(), Unique: r.unique, Conditional: r.Conditional}
+	key := Key{Name: s.Next().Value(), Unique: r.unique, Kind: r.indexKind, Conditional: r.Conditional}
 	key.Hashed = s.Sees("USING", "HASH")
 	s.Until(func(s *token.Scanner) bool { return s.Is("ON") })
 	if !s.Take("ON") || !r.table(s) {

@@ -123,8 +123,8 @@ func (r *reader) element(s *token.Scanner) {
 		r.key(s, Key{Name: PrimaryKey, Unique: true})
 	case s.Take("UNIQUE"):
 		r.key(s, Key{Name: constraint, Unique: true})
-	case s.TakeAny("FULLTEXT", "SPATIAL"), s.IsAny("KEY", "INDEX"), r.MariaDB && (s.Take("VECTOR", "INDEX") || s.Take("VECTOR", "KEY")):
-		r.key(s, Key{})
+	case s.IsAny("FULLTEXT", "SPATIAL", "KEY", "INDEX"), r.MariaDB && (s.Sees("VECTOR", "INDEX") || s.Sees("VECTOR", "KEY")):
+		r.key(s, Key{Kind: keyword(s, indexKinds...)})
 	case s.Take("FOREIGN", "KEY"):
 		s.Until(func(s *token.Scanner) bool { return s.Is("(") })
 		list, _ := s.Group()
@@ -137,6 +137,8 @@ func (r *reader) element(s *token.Scanner) {
 		r.column(s, edit)
 	}
 }
+
+var indexKinds = []string{"FULLTEXT", "SPATIAL", "VECTOR"}
 
 func (r *reader) key(s *token.Scanner, key Key) {
 	s.TakeAny("KEY", "INDEX")
@@ -166,6 +168,9 @@ func (r *reader) keyParts(s *token.Scanner, key Key) {
 			prefix, _ = strconv.Atoi(part.Raw) // The server has read it as a number.
 		}
 		key.Prefixes = append(key.Prefixes, prefix)
+		if part.Until(func(s *token.Scanner) bool { return s.Is("DESC") }); !part.Done() {
+			key.Descending = append(key.Descending, key.Columns[len(key.Columns)-1])
+		}
 	}
 	for !s.Done() {
 		key.Hashed = key.Hashed || s.Sees("USING", "HASH")

@@ -2,11 +2,12 @@ package dump
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,8 +27,21 @@ type Dump struct {
 	// File and Position are the place in the logs that --source-data recorded, if any.
 	File     string
 	Position int64
+	// GTIDs is the set that MySQL had executed, if the dump records one.
+	GTIDs string
+	// Rows has a section for each table whose rows were dumped.
+	Rows map[ddl.Name]*Section
+	// Unfinished tells that the dump is cut short, and Recoded that it starts with a byte order mark.
+	Unfinished, Recoded bool
+	// Joined tells that the file has several dumps, one after another.
+	Joined bool
 
-	schema string
+	// hasHeader tells that it begins with the comment of mysqldump or mariadb-dump.
+	hasHeader bool
+	// These are as at the statement that is being read.
+	schema   string
+	settings Settings
+	open     *Section
 }
 
 // Statement is a statement, and how to read it.
@@ -38,11 +52,17 @@ type Statement struct {
 
 // Read reads a dump. Its memory grows with the definitions, and not with the data.
 func Read(r io.Reader) (*Dump, error) {
-	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10)
-	d := &Dump{Tables: map[ddl.Name][]Statement{}, Databases: map[string]ddl.Charset{}}
+	d := &Dump{Tables: map[ddl.Name][]Statement{}, Databases: map[string]ddl.Charset{}, Rows: map[ddl.Name]*Section{}}
+	counted := &counter{Reader: r}
+	in := bufio.NewReaderSize(counted, bufferSize)
+	if mark, _ := in.Peek(1); len(mark) > 0 && mark[0] >= 0xEF {
+		counted = &counter{Reader: transform.NewReader(in, unicode.BOMOverride(transform.Nop))}
+		d.Recoded, in = true, bufio.NewReaderSize(counted, bufferSize)
+	}
 	start, err := in.Peek(in.Size())
-	// The dump of an empty database has its header, "MySQL dump" or "MariaDB dump", and no more.
-	hasHeader := bytes.Contains(start, []byte(" dump "))
+	// The dump of an empty database has its header and no more.
+	d.hasHeader = header().Match(start[:min(len(start), maxHead)])
+	d.Unfinished = d.hasHeader
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case strings.HasPrefix(string(start), "\x1f\x8b"), strings.HasPrefix(string(start), "\x28\xb5\x2f\xfd"):
@@ -50,19 +70,20 @@ func Read(r io.Reader) (*Dump, error) {
 	case isShown(start):
 		err = readShown(in, d.add)
 	default:
-		err = d.readScript(in)
+		err = d.readScript(&splitter{in: in, counted: counted, line: 1, delimiter: ";", comment: d.comment, byLines: d.hasHeader})
 	}
 	if err != nil {
 		return nil, err
 	}
-	if !hasHeader && len(d.Tables) == 0 && len(d.Databases) == 0 {
-		return nil, errors.New("it has no CREATE TABLE: pass the output of mysqldump --no-data or of SHOW CREATE TABLE")
+	if !d.hasHeader && len(d.Tables) == 0 && len(d.Databases) == 0 {
+		return nil, errors.New("it has no CREATE TABLE: pass the output of mysqldump or of SHOW CREATE TABLE")
 	}
 	return d, nil
 }
 
-func (d *Dump) readScript(in *bufio.Reader) error {
-	s := splitter{in: in, line: 1, delimiter: ";", comment: d.comment}
+var header = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^-- (MySQL|MariaDB) dump `) })
+
+func (d *Dump) readScript(s *splitter) error {
 	for {
 		text, err := s.next()
 		if errors.Is(err, io.EOF) {
@@ -70,18 +91,21 @@ func (d *Dump) readScript(in *bufio.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		d.add(text)
+		if !d.noteRows(text, s) {
+			d.add(strings.Clone(text))
+		}
 	}
 }
 
-// comment reads two comments: the header of a dump of one database, which has no USE,
-// and the position.
+// comment reads the header of a dump of one database, which has no USE, the position, and what is said of the rows.
 func (d *Dump) comment(text string) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "-"))
 	if _, database, ok := strings.Cut(text, "    Database:"); ok && strings.HasPrefix(text, "Host: ") {
 		d.schema = strings.TrimSpace(database)
 	}
+	d.Joined = d.Joined || len(d.Rows) > 0 && header().MatchString("-- "+text)
 	d.position(token.Scan(text, token.Dialect{}))
+	d.commentOnRows(text)
 }
 
 func (d *Dump) position(s token.Scanner) {

@@ -39,6 +39,8 @@ const (
 type Cell struct {
 	Type CellType
 	Text string
+	// Number stands in where Text is empty: an integer, or a time in microseconds since 1970, on the wall clock.
+	Number int64
 }
 
 // CellType tells how a Cell compares.
@@ -60,10 +62,16 @@ func (c Cell) datum() datum {
 	case NullCell:
 		return datum{kind: null}
 	case IntegerCell:
+		if c.Text == "" {
+			return datum{kind: integer, n: c.Number}
+		}
 		if n, err := strconv.ParseInt(c.Text, 10, 64); err == nil {
 			return datum{kind: integer, n: n}
 		}
 	case TimeCell:
+		if c.Text == "" {
+			return datum{kind: moment, n: c.Number}
+		}
 		for _, form := range [...]string{"2006-1-2", "2006-1-2 15:4:5", "2006-1-2T15:4:5", "2006-1-2 15:4", "20060102", "20060102150405"} {
 			if t, err := time.Parse(form, c.Text); err == nil && t.Year() > 0 {
 				return datum{kind: moment, n: t.UnixMicro()}
@@ -108,9 +116,12 @@ func evaluate(e ddl.Expression, row Row) datum {
 	case ddl.Null:
 		return datum{kind: null}
 	case ddl.Integer:
-		return Cell{IntegerCell, e.Text}.datum()
+		return Cell{Type: IntegerCell, Text: e.Text}.datum()
 	case ddl.Text:
-		return cmp.Or(Cell{TimeCell, e.Text}.datum(), datum{kind: text, text: e.Text})
+		if e.Text == "" {
+			return datum{kind: text}
+		}
+		return cmp.Or(Cell{Type: TimeCell, Text: e.Text}.datum(), datum{kind: text, text: e.Text})
 	case ddl.Call:
 		switch arguments := evaluateAll(e.Arguments, row); len(arguments) {
 		case 1:
@@ -126,11 +137,11 @@ func evaluate(e ddl.Expression, row Row) datum {
 const daysBefore1970 = 719528
 
 func function(name string, x datum, constant bool) datum {
-	if x.kind == integer && name == "floor" {
+	if x.kind == integer && name == "floor" || x.kind == null {
 		return x
 	}
 	if x.kind == integer { // A date can be written 20240131.
-		x = Cell{TimeCell, strconv.FormatInt(x.n, 10)}.datum()
+		x = Cell{Type: TimeCell, Text: strconv.FormatInt(x.n, 10)}.datum()
 	}
 	if x.kind != moment {
 		return datum{}

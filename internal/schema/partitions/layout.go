@@ -18,6 +18,8 @@ type Layout struct {
 	Method, Expression string
 	// Subpartitions is the number in each partition, or 0.
 	Subpartitions int
+	// SubMethod and SubExpression are those of SUBPARTITION BY.
+	SubMethod, SubExpression string
 
 	// ordered holds partitions in the order of their ids. Among them stand the loose ones,
 	// at places not known: going backwards, a DROP PARTITION gives only a name.
@@ -77,6 +79,7 @@ func (l *Layout) Unplaced() int { return len(l.loose) }
 func (l *Layout) next() *Layout {
 	return &Layout{
 		Method: l.Method, Expression: l.Expression, Subpartitions: l.Subpartitions, numbered: l.numbered,
+		SubMethod: l.SubMethod, SubExpression: l.SubExpression,
 		ordered: slices.Clone(l.ordered), loose: slices.Clone(l.loose), parsed: l.parsed,
 	}
 }
@@ -192,7 +195,7 @@ func Apply(before *Layout, edit *ddl.PartitionEdit) (*Layout, error) {
 		return &Layout{}, nil
 	case edit.Action == ddl.Repartition:
 		l = &Layout{Method: edit.Method, Expression: edit.Expression, Subpartitions: edit.Subpartitions, numbered: edit.Partitions == nil}
-		l.ordered = l.define(edit, 0)
+		l.SubMethod, l.SubExpression, l.ordered = edit.SubMethod, edit.SubExpression, l.define(edit, 0)
 	case before == nil || !edit.Shifts():
 		return before, nil
 	case before.Method == "":

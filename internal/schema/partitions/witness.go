@@ -38,16 +38,15 @@ func (l *Layout) Witness(id int, row Row) Verdict {
 		return l.witnessList(place, value)
 	case len(value) != 1 || value[0].kind != integer || value[0].n < 0:
 		return Silent
-	case l.hash(value[0].n) != place:
+	case hash(l.Method, int64(l.Len()), value[0].n) != place:
 		return Refutes
 	}
 	return Confirms
 }
 
-func (l *Layout) hash(n int64) int {
-	count := int64(l.Len())
-	if l.Method == "HASH" {
-		return int(n % count)
+func hash(method string, count, n int64) int {
+	if method == "HASH" {
+		return int(max(n%count, -(n % count)))
 	}
 	mask := int64(1)<<bits.Len64(uint64(count-1)) - 1
 	if n&mask >= count {

@@ -21,6 +21,8 @@ import (
 type column struct {
 	value.Column
 	typ sqltype.Type
+	// parse relies on the connection's zone, which is UTC.
+	parse sqltype.Parser
 	// comparable is set if the server compares this column's values as we do.
 	comparable bool
 	// secret marks credentials, which the server is asked to mask, and statements those that may quote some.
@@ -103,7 +105,7 @@ func (def definition) column() column {
 		c.Type, c.Width = value.Blob, 2
 	}
 	typ := sqltype.Of(&c)
-	return column{Column: c, typ: typ, comparable: known && comparesAlike(&c, typ)}
+	return column{Column: c, typ: typ, parse: typ.Parser(), comparable: known && comparesAlike(&c, typ)}
 }
 
 // statementColumns are those of the database mysql that hold SQL as a client wrote it.

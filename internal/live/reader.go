@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	dbsql "database/sql"
-	"database/sql/driver"
 	"fmt"
 	"math"
 	"time"
@@ -71,11 +70,14 @@ func (r *reader) begin(ctx context.Context) (err error) {
 	if r.buffer = vector.NewBuffer(types); r.cells == nil {
 		r.cells = []any{new(int64)}
 	}
-	if r.connection, err = r.scan.table.database.pool.Conn(ctx); err != nil {
-		return err
+	held := r.scan.table.held
+	if r.connection = held; held == nil {
+		if r.connection, err = r.scan.table.database.pool.Conn(ctx); err != nil {
+			return err
+		}
 	}
 	err = r.connection.QueryRowContext(ctx, identify).Scan(&r.thread.id, &r.thread.server)
-	if err != nil || len(r.scan.where) == 1 {
+	if err != nil || len(r.scan.where) == 1 || held != nil {
 		return err
 	}
 	if _, err := r.connection.ExecContext(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"); err != nil {
@@ -134,8 +136,8 @@ func (r *reader) hangUp(whole bool) {
 	if r.connection == nil {
 		return
 	}
-	if !whole {
-		_ = r.connection.Raw(func(any) error { return driver.ErrBadConn })
+	if !whole || r.scan.table.held != nil {
+		drop(r.connection)
 	}
 	if d, abandoned := r.scan.table.database, r.thread; !whole && !r.failed && abandoned.id != 0 {
 		d.stopping.Go(func() { d.stop(abandoned) })

@@ -20,6 +20,8 @@ type Table struct {
 	collation sqltype.Collation
 	columns   []column
 	described []scan.Column
+	// held is the connection of a Snapshot, and otherwise nil.
+	held *dbsql.Conn
 }
 
 func (t *Table) Name() string                 { return t.name }

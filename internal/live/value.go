@@ -1,13 +1,9 @@
 package live
 
 import (
-	"bytes"
 	"errors"
 	"math/bits"
 	"strconv"
-	"time"
-
-	"github.com/cockroachdb/apd/v3"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
@@ -78,69 +74,11 @@ func (c *column) readText(text []byte) (sqltype.Value, bool) {
 		return sqltype.TextValue(schema.Statement{Schema: "mysql", Text: string(text)}.Masked()), true
 	case c.typ.Textual():
 		return sqltype.BytesValue(text), true
-	case class == sqltype.Decimal:
-		return c.readDecimal(text)
-	case class == sqltype.Datetime:
-		return c.readDate(text), true
-	case class == sqltype.Time:
-		return readTime(text), true
+	case class == sqltype.Decimal, class == sqltype.Datetime, class == sqltype.Time:
+		return c.parse(text)
 	}
 	// The driver gives an integer from 2^63 up as text.
 	large, err := strconv.ParseUint(string(text), 10, 64)
 	v, ok := c.readInteger(int64(large))
 	return v, ok && err == nil
-}
-
-func (c *column) readDecimal(text []byte) (sqltype.Value, bool) {
-	var digits [20]byte
-	if whole, fraction, _ := bytes.Cut(text, []byte(".")); len(fraction) == int(c.typ.Scale) && len(text) <= len(digits) {
-		if unscaled, err := strconv.ParseInt(string(append(append(digits[:0], whole...), fraction...)), 10, 64); err == nil {
-			return sqltype.WordValue(unscaled), true
-		}
-	}
-	number, _, err := apd.NewFromString(string(text))
-	if err != nil {
-		return sqltype.NullValue, false
-	}
-	return c.typ.DecimalValue(number), true
-}
-
-// readDate relies on the connection's zone, which is UTC.
-func (c *column) readDate(text []byte) sqltype.Value {
-	var fields [7]int
-	splitFields(text, fields[:])
-	date := sqltype.Date{Year: fields[0], Month: fields[1], Day: fields[2], Hour: fields[3], Minute: fields[4], Second: fields[5], Micro: fields[6]}
-	if c.typ.Kind == sqltype.KindTimestamp && date.Real() {
-		return sqltype.WordValue(date.Instant(time.UTC))
-	}
-	return date.Value()
-}
-
-func readTime(text []byte) sqltype.Value {
-	var fields [4]int
-	text, negative := bytes.CutPrefix(text, []byte("-"))
-	splitFields(text, fields[:])
-	span := sqltype.Date{Hour: fields[0], Minute: fields[1], Second: fields[2], Micro: fields[3]}.Span()
-	if negative {
-		span = -span
-	}
-	return sqltype.WordValue(span)
-}
-
-// splitFields reads the numbers of a date or a time. A fraction goes last, as microseconds.
-func splitFields(text []byte, fields []int) {
-	text, fraction, _ := bytes.Cut(text, []byte("."))
-	last, i := len(fields)-1, 0
-	for _, b := range text {
-		if b < '0' || b > '9' {
-			i++
-		} else if i < last {
-			fields[i] = fields[i]*10 + int(b-'0')
-		}
-	}
-	for place := range 6 {
-		if fields[last] *= 10; place < len(fraction) {
-			fields[last] += int(fraction[place] - '0')
-		}
-	}
 }
