@@ -7,13 +7,14 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine/internal/netchanges"
+	"github.com/binlogsql/binlogsql/engine/internal/past"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/tables"
 )
 
-// Open checks that the sources exist. It reads no log: queries do.
+// Open checks that the sources exist. It reads through any dump, but no log: queries do.
 func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.TimeZone = cmp.Or(options.TimeZone, "+00:00")
 	zone, err := sqltype.ParseZone(options.TimeZone)
@@ -23,7 +24,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	memory := budget.New(options.MaxMemory)
 	kept, _ := memory.Begin(ctx) // Summaries and attachments stay as long as the budget does.
 	logs, err := decoder.Open(kept, decoder.Options{
-		Sources: options.Sources, From: options.From, To: options.To, Schema: options.Schema, SchemaBefore: options.SchemaBefore,
+		Sources: options.Sources, From: options.From, To: options.To, Schema: options.Schema, SchemaBefore: options.SchemaBefore, Base: options.Base,
 		IncludeGTIDs: options.IncludeGTIDs, ExcludeGTIDs: options.ExcludeGTIDs, LongRead: options.LongRead,
 		Threads: options.Threads, Zone: zone, Source: options.Source.internal(),
 	})
@@ -39,6 +40,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e.host = session.NewHost(session.Config{
 		Catalog:        e.catalog,
 		TableFunctions: map[string]session.TableFunction{"net_changes": netchanges.Function(e.catalog)},
+		AsOf:           e.past().Table,
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			ctx, statement := e.catalog.Begin(ctx)
 			return ctx, statement.Warnings
@@ -51,3 +53,5 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	})
 	return e, nil
 }
+
+func (e *Engine) past() past.Logs { return past.Logs{Source: e.logs, Catalog: e.catalog} }

@@ -20,6 +20,9 @@ type Options struct {
 	// Schema and SchemaBefore are paths of mysqldump --no-data output, taken after
 	// and before the logs.
 	Schema, SchemaBefore string
+	// Base is the path of mysqldump output with rows, plain or compressed, that records its place in the logs.
+	// AS OF, Restore and Undo start from its rows, and it gives definitions as Schema does.
+	Base string
 	// Attach adds tables to join with: [NAME=]FILE or NAME=mysql://user@host/database.
 	Attach []string
 	// Strict makes a query fail where it would warn.

@@ -40,7 +40,7 @@ func TestCascadesWarnWhereTheServerChangedAChildWithoutLoggingIt(t *testing.T) {
 			"renamed_c": "updates of a key of d.renamed", "renamed_g": "updates of a key of d.renamed",
 		})
 		for query, want := range map[string][]string{
-			"SELECT * FROM net_changes('d.moved_c')":                 {keyMoved},
+			"SELECT * FROM net_changes('d.nulled_c')":                {"updates of a key of d.nulled"},
 			"SELECT * FROM d.moved_c WHERE type = 'UPDATE'":          {keyMoved},
 			"SELECT * FROM d.moved_c WHERE type <> 'UPDATE'":         nil,
 			"SELECT * FROM d.moved_c WHERE timestamp < '2026-01-02'": nil,

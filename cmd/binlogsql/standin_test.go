@@ -56,8 +56,8 @@ func standIn() {
 	if err != nil {
 		return // The program says what is wrong.
 	}
-	for _, source := range flags.Args() {
-		if isPlaceholder(source) {
+	for i, source := range flags.Args() {
+		if isTable := i == 0 && strings.HasPrefix(c.arguments, "TABLE"); !isTable && isPlaceholder(source) {
 			source = "examples/shop"
 		}
 		if !slices.Contains(args, source) {

@@ -52,13 +52,17 @@ func (u *undoCommand) run(ctx context.Context, con *console.Console, sources []s
 	}
 	defer logs.Close()
 	defer con.Working()()
-	var out io.Writer = con
-	if con.Width() > 0 {
-		out = visibleWriter{con}
-	}
 	u.options.Where, u.options.Warn = u.where, con.Warn
-	_, err = logs.Undo(ctx, out, u.options)
+	_, err = logs.Undo(ctx, scriptWriter(con), u.options)
 	return err
+}
+
+// scriptWriter is standard output, for SQL.
+func scriptWriter(con *console.Console) io.Writer {
+	if con.Width() > 0 {
+		return visibleWriter{con}
+	}
+	return con
 }
 
 // visibleWriter keeps names from controlling a terminal. Values never can.

@@ -63,10 +63,10 @@ type entry struct {
 // Check compares the engine with the files, and the files with MySQL where that is installed.
 func (r Recording) Check(t *testing.T) {
 	t.Run("mysql", r.checkMySQL)
-	address := serve(t, Logs(t, r.Logs))
+	dsn := Serve(t, Logs(t, r.Logs))
 	for _, path := range r.paths(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			db := connect(t, "binlog:"+password+"@tcp("+address+")/", r.Setup...)
+			db := connect(t, dsn, r.Setup...)
 			for _, c := range r.cases(t, path) {
 				got, err := answer(db, c.Statement)
 				message, refused := strings.CutPrefix(c.Answer, refusedPrefix)
@@ -162,8 +162,8 @@ func (r Recording) read(t *testing.T, path string) (entries []entry) {
 
 const password = "secret"
 
-// serve answers clients on loopback until the engine is closed, and returns the address.
-func serve(t *testing.T, e *engine.Engine) string {
+// Serve answers clients on loopback until the test ends, and returns a DSN with no database.
+func Serve(t *testing.T, e *engine.Engine) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -175,7 +175,7 @@ func serve(t *testing.T, e *engine.Engine) string {
 			t.Error(err)
 		}
 	})
-	return listener.Addr().String()
+	return "binlog:" + password + "@tcp(" + listener.Addr().String() + ")/"
 }
 
 // connect opens one session.

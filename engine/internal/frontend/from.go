@@ -44,7 +44,9 @@ func (r *resolver) source(s *scope, left relation, item ast.TableExpr) relation 
 	case *ast.JSONTableExpr:
 		return r.derived(r.jsonTable(s.nested(left, fromClause), item), item.Alias.String(), nil)
 	case *ast.AliasedTableExpr:
-		refuseIf(item.AsOf != nil, "AS OF")
+		if item.AsOf != nil {
+			return r.tableAsOf(s, item)
+		}
 		if item.Lateral {
 			s = s.nested(left, fromClause)
 		}

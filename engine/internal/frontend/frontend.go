@@ -50,6 +50,8 @@ type Compiler struct {
 type Catalog interface {
 	// Table returns nil if the table or its database does not exist.
 	Table(database, name string) (*Table, error)
+	// TableAsOf gives a logged table as it was at a bound. If any partitions are named, it has only their rows.
+	TableAsOf(database, name, bound string, partitions []string) (scan.Table, error)
 	// TableFunction binds a call of a table function, whose name is in lower case. Each argument that reads no column
 	// and has no subquery has been evaluated to a constant. It returns nil for an unknown name.
 	TableFunction(name string, args []*expr.Expr) (scan.Table, error)

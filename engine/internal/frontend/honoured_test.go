@@ -41,7 +41,8 @@ var honoured = map[string]string{
 	"FrameBound":      "Type Expr",
 
 	// Tables.
-	"AliasedTableExpr": "Expr Partitions As Hints Lateral",
+	"AliasedTableExpr": "Expr Partitions As Hints Lateral AsOf",
+	"AsOf":             "Time",
 	"TableName":        "DbQualifier Name",
 	"IndexHints":       "Type Indexes",
 	"ParenTableExpr":   "Exprs",
@@ -121,7 +122,10 @@ var honoured = map[string]string{
 
 // refused has a statement for each field that we refuse.
 var refused = map[string]string{
-	"AliasedTableExpr.AsOf":   "SELECT * FROM t AS OF '2026-01-01'",
+	"AsOf.All":                "SELECT * FROM t FOR VERSION ALL",
+	"AsOf.Start":              "SELECT * FROM t FOR VERSION FROM 1 TO 2",
+	"AsOf.End":                "SELECT * FROM t FOR VERSION FROM 1 TO 2",
+	"AsOf.EndInclusive":       "SELECT * FROM t FOR VERSION BETWEEN 1 AND 2",
 	"FuncExpr.Qualifier":      "SELECT hr.abs(1)",
 	"Into.Outfile":            "EXPLAIN SELECT 1 INTO OUTFILE 'f'",
 	"Into.Dumpfile":           "SELECT 1 INTO DUMPFILE 'f'",
@@ -158,6 +162,7 @@ func temporaryTable(definition string) string {
 
 // inert has the fields that say nothing of their own, or that the parser never sets in a rewritten statement of a kind that we run.
 var inert = map[string]string{
+	"AsOf":      "StartInclusive",
 	"QueryOpts": "DistinctOn SQLCache SQLNoCache", "AliasedExpr": "InputExpression StartParsePos EndParsePos", "Into": "Charset Fields Lines",
 	"Over": "Name", "TableName": "SchemaQualifier", "TableFuncExpr": "Columns", "JSONTableColOpts": "ErrorOnEmpty ErrorOnError",
 	"ColName": "StoredProcVal", "ValuesStatement": "Columns", "Set": "Comments", "ShowTablesOpt": "SchemaName", "LockTables": "SQLNode", "TableAndLockType": "SQLNode",
@@ -169,7 +174,7 @@ var inert = map[string]string{
 
 // withoutCounterpart is honoured syntax that cannot be run on MySQL with the same result.
 var withoutCounterpart = []string{
-	"SELECT * FROM net_changes('hr.employees') n", "KILL CONNECTION 1", "EXPLAIN ANALYZE SELECT 1", "EXPLAIN FORMAT = TREE SELECT 1",
+	"SELECT * FROM net_changes('hr.employees') n", "SELECT * FROM hr.employees AS OF 'now'", "KILL CONNECTION 1", "EXPLAIN ANALYZE SELECT 1", "EXPLAIN FORMAT = TREE SELECT 1",
 	"SHOW GRANTS FOR CURRENT_USER", "SHOW PRIVILEGES", "SHOW TABLE STATUS FROM hr", "SHOW INDEX FROM t WHERE 1", "SHOW CREATE DATABASE IF NOT EXISTS hr",
 }
 

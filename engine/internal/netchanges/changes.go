@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/engine/internal/past"
 	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
@@ -19,6 +20,8 @@ type tableLogs struct {
 	// sources are the scan's fields. Each column of the table appears twice: as old_name, and then as new_name.
 	sources []scan.Column
 	zone    *time.Location
+	// aftermath is nil unless cascades reach the table.
+	aftermath *past.Aftermath
 }
 
 // field is an index in tableLogs.sources. Even fields are old_ columns, and odd fields are new_ columns.
@@ -54,6 +57,9 @@ type changeReader struct {
 	completed   []vector.Vector
 	cellReaders map[loggedField]sqltype.CellReader
 	cell        []byte
+	// followed has the same room for the values after cascades.
+	followed []vector.Vector
+	follower *past.Follower
 }
 
 type loggedField struct {
@@ -62,7 +68,10 @@ type loggedField struct {
 }
 
 func (l *tableLogs) openReader() *changeReader {
-	return &changeReader{tableLogs: l, reader: l.NewChangeReader(), completed: make([]vector.Vector, len(l.sources)), cellReaders: map[loggedField]sqltype.CellReader{}}
+	return &changeReader{
+		tableLogs: l, reader: l.NewChangeReader(), cellReaders: map[loggedField]sqltype.CellReader{},
+		completed: make([]vector.Vector, len(l.sources)), followed: make([]vector.Vector, len(l.sources)),
+	}
 }
 
 func (c *changeReader) Close() { c.reader.Close() }
@@ -81,6 +90,14 @@ func (c *changeReader) rowAt(id changeID) int32 { return c.batch.Rows[id-c.first
 
 // load computes a field for some rows of the current batch. The vector is valid until the next call for the same field.
 func (c *changeReader) load(f field, rows []int32) (*vector.Vector, error) {
+	v, err := c.loadAsLogged(f, rows)
+	if err != nil || !f.isNew() || c.aftermath == nil {
+		return v, err
+	}
+	return c.withCascades(f, v, rows)
+}
+
+func (c *changeReader) loadAsLogged(f field, rows []int32) (*vector.Vector, error) {
 	v, err := c.batch.Load(int(f), rows)
 	if err != nil || !f.isNew() || v.Tagged&sqltype.Missing == 0 {
 		return v, err

@@ -4,9 +4,12 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/engine/internal/past"
 )
 
 // digest is a 128-bit hash of all of a row's values, by which two rows are compared without keeping either in memory.
@@ -29,7 +32,7 @@ type digester struct {
 }
 
 // columnsHashedAsText finds the columns in which equal values can have different bytes: JSON, compressed columns, and
-// columns whose definition changes within the logs.
+// columns whose definition changes within the logs. A value that a cascade set has only its text.
 func (l *tableLogs) columnsHashedAsText() []bool {
 	asText, first, seen := make([]bool, len(l.sources)/2), make([]*value.Column, len(l.sources)/2), map[*row.Table]bool{}
 	for _, stream := range l.Streams() {
@@ -46,7 +49,7 @@ func (l *tableLogs) columnsHashedAsText() []bool {
 			if first[n] == nil {
 				first[n] = c
 			}
-			asText[n] = asText[n] || c.Type == value.JSON || c.Compressed || !reflect.DeepEqual(c, first[n])
+			asText[n] = asText[n] || l.aftermath != nil || c.Type == value.JSON || c.Compressed || !reflect.DeepEqual(c, first[n])
 		}
 	}
 	return asText
@@ -62,8 +65,8 @@ func (l *tableLogs) indexesIn(table *row.Table) (indexes []int) {
 }
 
 // digestOf returns the digest of the row before a change or, if after is set, of the row after it. A column that the
-// definition lacks counts as NULL.
-func (d *digester) digestOf(change *row.Change, after bool) digest {
+// definition lacks counts as NULL. The cells that cascades changed stand in for the logged ones.
+func (d *digester) digestOf(change *row.Change, after bool, changed ...past.Cell) digest {
 	image, cellOf := &change.Before, change.Before.Cell
 	if after {
 		image, cellOf = &change.After, change.Left
@@ -78,11 +81,17 @@ func (d *digester) digestOf(change *row.Change, after bool) digest {
 		if index < 0 {
 			continue
 		}
-		if cell, state := cellOf(index); state == row.Present {
-			start := len(d.values)
+		start := len(d.values)
+		cell, state := cellOf(index)
+		switch i := slices.IndexFunc(changed, func(c past.Cell) bool { return c.Index == index }); {
+		case i >= 0 && !changed[i].Value.IsNull():
+			d.values = changed[i].Type.Printer(time.UTC)(d.values, changed[i].Value)
+		case i < 0 && state == row.Present:
 			d.values = appendValue(d.values, &table.Columns[index], cell, d.asText[n])
-			d.values = binary.LittleEndian.AppendUint64(d.values, uint64(n)<<32|uint64(len(d.values)-start))
+		default:
+			continue
 		}
+		d.values = binary.LittleEndian.AppendUint64(d.values, uint64(n)<<32|uint64(len(d.values)-start))
 	}
 	return digest{int64(maphash.Bytes(digestSeeds[0], d.values)), int64(maphash.Bytes(digestSeeds[1], d.values))}
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
-	"github.com/binlogsql/binlogsql/engine/internal/expr"
-	"github.com/binlogsql/binlogsql/engine/internal/expr/window"
+	"github.com/binlogsql/binlogsql/engine/internal/pass"
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/spill"
@@ -60,7 +59,7 @@ func (s *netScan) fold(ctx context.Context) (*folded, error) {
 		return nil, err
 	}
 	f := &stepFolder{nets: s.newIntRows(1), lastChanges: s.newIntRows(2), readsNew: slices.ContainsFunc(s.fields, field.isNew)}
-	if err := s.run(ctx, s.stepsByKey(key), f.foldBatch); err != nil {
+	if err := pass.Run(ctx, s.Threads(), s.stepsByKey(key), f.foldBatch); err != nil {
 		return nil, err
 	}
 	f.endKey()
@@ -80,21 +79,13 @@ func (s *netScan) fold(ctx context.Context) (*folded, error) {
 	return result, err
 }
 
-// stepsByKey plans a query that returns the steps of each key together, in log order:
-//
-//	SELECT step, ROW_NUMBER() OVER (PARTITION BY key) FROM steps
-//
-// A row number of 1 marks the start of the next key, so the keys themselves need not be returned.
+// stepsByKey plans a query that returns the steps of each key together, in log order.
 func (s *netScan) stepsByKey(key *primaryKey) plan.Node {
 	sets := s.keySets(key)
-	steps := scanOf(&passTable{
-		columns: columnsOf(append([]sqltype.Type{sqltype.Int64}, key.types(s.tableLogs)...)...), parts: s.Parts(),
-		newReader: func() scan.Reader { return s.newStepReader(key, sets) },
-	})
-	return &plan.Window{
-		Input: steps, Partition: plan.Read(steps.Output[1:]), Dropped: plan.SetOf(steps.Output[1:]),
-		Calls: []plan.WindowCall{{Column: &expr.Column{Type: sqltype.Uint64}, Call: window.RowNumber()}},
-	}
+	return pass.ByKey(&pass.Table{
+		Types: append([]sqltype.Type{sqltype.Int64}, key.types(s.tableLogs)...), PartCount: s.Parts(),
+		Reader: func() scan.Reader { return s.newStepReader(key, sets) },
+	}, 1)
 }
 
 // stepFolder reads the result of stepsByKey, and folds the steps of each key into a netChange.
@@ -116,6 +107,8 @@ func (f *stepFolder) foldBatch(chunk exec.Chunk) error {
 	for i, word := range steps {
 		if rowNumbers[i] == 1 {
 			f.endKey()
+		} else if f.last&rowAfter == 0 && step(word)&rowAfter == 0 {
+			continue // MySQL 9.6 logs two deletes of a row that its own cascade reaches.
 		}
 		if f.last = step(word); f.first == 0 {
 			f.first = f.last
@@ -132,11 +125,12 @@ func (f *stepFolder) foldBatch(chunk exec.Chunk) error {
 
 // endKey records the netChange of the current key, if it has one.
 func (f *stepFolder) endKey() {
-	if f.first == 0 {
+	if f.first == 0 || f.first&rowBefore == 0 && f.last&sweptAway != 0 {
+		f.first = 0
 		return
 	}
 	n := netChange(f.first) << netFlagBits
-	if f.last&rowAfter != 0 {
+	if f.last&(rowAfter|sweptAway) == rowAfter {
 		n |= endsWithRow
 	}
 	f.mustCompare = f.mustCompare || n.mayBeUnchanged()

@@ -43,6 +43,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/past"
 	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/spill"
@@ -136,7 +137,14 @@ func (t *table) Open(ctx context.Context, request scan.Request) (scan.Scan, erro
 	if err != nil {
 		return nil, named(err)
 	}
-	s := &netScan{tableLogs: &tableLogs{changes, t.typed.SourceColumns(), request.Zone}, conditions: request.Conditions, store: spill.NewStore(ctx)}
+	aftermath, err := past.AftermathOf(ctx, changes.Logs(), changes.Snapshot(), changes.Streams())
+	if err != nil {
+		return nil, named(err)
+	}
+	if aftermath != nil {
+		changes.NumberRows()
+	}
+	s := &netScan{tableLogs: &tableLogs{changes, t.typed.SourceColumns(), request.Zone, aftermath}, conditions: request.Conditions, store: spill.NewStore(ctx)}
 	for _, f := range request.Fields {
 		s.fields = append(s.fields, field(f.Column-1))
 	}

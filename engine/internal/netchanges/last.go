@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/engine/internal/pass"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
@@ -29,16 +30,16 @@ func (s *netScan) newFields() (fields []field) {
 
 // lastRows returns the second pass as a table. wanted is stepFolder.lastChanges, sorted by change ID.
 func (s *netScan) lastRows(wanted *spill.Table, asText []bool) scan.Table {
-	fields, p := s.newFields(), &passTable{columns: columnsOf(sqltype.Int64, sqltype.Int64, sqltype.Int64)}
+	fields, p := s.newFields(), &pass.Table{Types: []sqltype.Type{sqltype.Int64, sqltype.Int64, sqltype.Int64}}
 	for _, f := range fields {
-		p.columns = append(p.columns, s.sources[f])
+		p.Types = append(p.Types, s.sources[f].Type)
 	}
 	if wanted.Len() > 0 {
-		p.parts = s.Parts()
+		p.PartCount = s.Parts()
 	}
-	p.newReader = func() scan.Reader {
+	p.Reader = func() scan.Reader {
 		return &lastRowReader{
-			changeReader: s.openReader(), digester: s.newDigester(asText), table: wanted, fields: fields, columns: make([]vector.Vector, len(p.columns)),
+			changeReader: s.openReader(), digester: s.newDigester(asText), table: wanted, fields: fields, columns: make([]vector.Vector, len(p.Types)),
 		}
 	}
 	return p
@@ -103,11 +104,10 @@ func (r *lastRowReader) startBatch(ids, nets []int64) error {
 		r.rows = append(r.rows, r.rowAt(changeID(id)))
 		var d digest
 		if netChange(nets[i]).mayBeUnchanged() {
-			change, err := r.reader.Change(r.rows[i])
-			if err != nil {
+			var err error
+			if d, err = r.digestAfter(r.digester, r.rows[i]); err != nil {
 				return err
 			}
-			d = r.digester.digestOf(change, true)
 		}
 		r.columns[digestColumn].Words[i], r.columns[digestColumn+1].Words[i] = d[0], d[1]
 	}

@@ -29,7 +29,12 @@ type netScan struct {
 
 func (s *netScan) Applies(int) bool                              { return false }
 func (s *netScan) Span(int, int) (least, most int64, known bool) { return 0, 0, false }
-func (s *netScan) Close()                                        { s.store.Close() }
+
+func (s *netScan) Close() {
+	if s.store.Close(); s.aftermath != nil {
+		s.aftermath.Close()
+	}
+}
 
 func (s *netScan) NewReader() scan.Reader {
 	return &netReader{scan: s, changeReader: s.openReader(), newFields: s.newFields(), columns: make([]vector.Vector, len(s.fields))}
@@ -154,14 +159,19 @@ func (r *netReader) hasChanged(n netChange, lastRowAt int32) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if n&hasLastRow == 0 {
+	if n&hasLastRow == 0 && r.aftermath == nil {
 		return changesAnyColumn(change), nil
+	}
+	before := r.digester.digestOf(change, false)
+	if n&hasLastRow == 0 {
+		after, err := r.digestAfter(r.digester, r.rowAt(n.firstStep().change()))
+		return before != after, err
 	}
 	last, err := r.lastBlock.Columns(firstNewColumn)
 	if err != nil {
 		return false, err
 	}
-	return r.digester.digestOf(change, false) != digest{last[digestColumn].Words[lastRowAt], last[digestColumn+1].Words[lastRowAt]}, nil
+	return before != digest{last[digestColumn].Words[lastRowAt], last[digestColumn+1].Words[lastRowAt]}, nil
 }
 
 func (r *netReader) column(column int, rows []int32) (*vector.Vector, error) {

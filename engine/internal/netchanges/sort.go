@@ -3,11 +3,11 @@ package netchanges
 import (
 	"context"
 	"errors"
-	"io"
 	"sort"
 
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
+	"github.com/binlogsql/binlogsql/engine/internal/pass"
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
 	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/spill"
@@ -15,61 +15,10 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// passTable presents a pass over the logs as a table, so that the executor can run it in parallel and sort its rows.
-type passTable struct {
-	scan.Plain
-	columns   []scan.Column
-	parts     int
-	newReader func() scan.Reader
-}
-
-func (p *passTable) Name() string           { return name }
-func (p *passTable) Columns() []scan.Column { return p.columns }
-func (p *passTable) Outline(context.Context, scan.Request) (scan.Outline, error) {
-	return scan.Outline{}, nil
-}
-func (p *passTable) Open(context.Context, scan.Request) (scan.Scan, error) { return p, nil }
-func (p *passTable) Parts() int                                            { return p.parts }
-func (p *passTable) NewReader() scan.Reader                                { return p.newReader() }
-
-func columnsOf(types ...sqltype.Type) (columns []scan.Column) {
-	for _, t := range types {
-		columns = append(columns, scan.Column{Type: t, Nullable: true})
-	}
-	return columns
-}
-
-// scanOf plans a scan of all of a table's columns.
-func scanOf(table scan.Table) *plan.Scan {
-	n := &plan.Scan{Table: table}
-	for i, c := range table.Columns() {
-		n.Output, n.Fields = append(n.Output, &expr.Column{Type: c.Type, Nullable: true}), append(n.Fields, scan.Field{Column: i})
-	}
-	return n
-}
-
-// run executes a plan, and calls consume with each encoded batch of the result, in order.
-func (s *netScan) run(ctx context.Context, n plan.Node, consume func(exec.Chunk) error) error {
-	output := exec.Start(exec.Options{Env: expr.NewEnv(ctx), Threads: s.Threads()}, n, exec.Encoded)
-	defer output.Close()
-	for {
-		chunk, err := output.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := consume(chunk); err != nil {
-			return err
-		}
-	}
-}
-
 // sorted reads a table, and stores its rows in the order of its first column.
 func (s *netScan) sorted(ctx context.Context, table scan.Table) (*spill.Table, error) {
-	input, rows := scanOf(table), new(spill.Table)
-	return rows, s.run(ctx, &plan.Sort{Input: input, Keys: []expr.SortKey{{Expr: input.Output[0].Read()}}}, func(chunk exec.Chunk) error {
+	input, rows := pass.ScanOf(table), new(spill.Table)
+	return rows, pass.Run(ctx, s.Threads(), &plan.Sort{Input: input, Keys: []expr.SortKey{{Expr: input.Output[0].Read()}}}, func(chunk exec.Chunk) error {
 		block, err := s.store.Add(chunk.Bytes, chunk.Rows)
 		rows.Append(block)
 		return err

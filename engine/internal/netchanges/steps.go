@@ -14,7 +14,7 @@ import (
 
 // step is what one change did to one key, packed into an integer:
 //
-//	change ID << 2 | rowAfter | rowBefore
+//	change ID << 3 | sweptAway | rowAfter | rowBefore
 //
 // An update that changes the key is two steps: a delete of the old key, and then an insert of the new key. Sorting
 // steps as integers puts them in log order. A step is never 0, since it has at least one flag.
@@ -23,8 +23,11 @@ type step int64
 const (
 	// rowBefore is set if the key had a row before the change, and rowAfter if it has a row after the change.
 	rowBefore, rowAfter step = 1, 2
-	stepFlagBits             = 2
+	// sweptAway is set if a cascade deletes that row, unless a later change comes first.
+	sweptAway step = 4
 )
+
+const stepFlagBits = 3
 
 func (s step) change() changeID { return changeID(s >> stepFlagBits) }
 
@@ -59,12 +62,11 @@ func (r *stepReader) Read(ctx context.Context, part int, yield func(*vector.Batc
 	out := vector.Batch{}
 	out.Load = func(column int, _ []int32) (*vector.Vector, error) { return r.stepColumn(column, first, out.Size), nil }
 	return r.read(ctx, part, func() error {
-		for _, stage := range []func() error{r.checkRows, r.filterKeys, r.loadKeys} {
+		for _, stage := range []func() error{r.checkRows, r.filterKeys, r.loadKeys, r.listSteps} {
 			if err := stage(); err != nil {
 				return err
 			}
 		}
-		r.listSteps()
 		for first = 0; first < len(r.stepRows); first += out.Size {
 			out.Reset(min(len(r.stepRows)-first, vector.BatchRows))
 			if err := yield(&out); err != nil {
@@ -130,12 +132,12 @@ func (r *stepReader) filterKeys() error {
 		clear(r.passed)
 		for i := range set {
 			for offset, flag := range []step{rowBefore, rowAfter} {
-				v, err := r.load(set[i].old+field(offset), r.rows)
+				v, err := r.loadAsLogged(set[i].old+field(offset), r.rows)
 				if err != nil {
 					return err
 				}
 				for _, at := range r.rows {
-					if r.flags[at]&flag != 0 && set[i].mayHold(v.Value(at)) {
+					if r.flags[at]&flag != 0 && set[i].MayHold(v.Value(at)) {
 						r.passed[at] |= flag
 					}
 				}
@@ -160,7 +162,7 @@ func (r *stepReader) loadKeys() error {
 		if err != nil {
 			return err
 		}
-		after, err := r.load(old+1, r.rows)
+		after, err := r.loadAsLogged(old+1, r.rows)
 		if err != nil {
 			return err
 		}
@@ -194,17 +196,27 @@ func (r *stepReader) encodeKeys() error {
 	return nil
 }
 
-func (r *stepReader) listSteps() {
+func (r *stepReader) listSteps() error {
 	r.steps, r.stepRows = r.steps[:0], r.stepRows[:0]
 	for i, at := range r.batch.Rows {
 		start, flags := step(r.first+changeID(i))<<stepFlagBits, r.flags[at]
 		if flags == rowBefore|rowAfter && r.changesKey(at) {
 			r.steps, r.stepRows, flags = append(r.steps, start|rowBefore), append(r.stepRows, at), rowAfter
 		}
+		if flags&rowAfter != 0 && r.aftermath != nil {
+			deleted, _, err := r.follow(at)
+			if err != nil {
+				return err
+			}
+			if deleted {
+				flags |= sweptAway
+			}
+		}
 		if flags != 0 {
 			r.steps, r.stepRows = append(r.steps, start|flags), append(r.stepRows, at)
 		}
 	}
+	return nil
 }
 
 func (r *stepReader) changesKey(at int32) bool {

@@ -20,6 +20,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
 // Version is the server version that clients are told. Drivers choose their
@@ -32,6 +33,8 @@ type Config struct {
 	Catalog sql.DatabaseProvider
 	// TableFunctions are by lower-case name. Their arguments are constants.
 	TableFunctions map[string]TableFunction
+	// AsOf makes the table that AS OF stands for.
+	AsOf func(env *expr.Env, name schema.Name, bound string, partitions []string) (scan.Table, error)
 	// Begin starts a statement on the logs. Its function lists the warnings so far.
 	Begin func(context.Context) (context.Context, func() []string)
 	// Threads is how many workers a query may have.

@@ -11,6 +11,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/frontend"
 	"github.com/binlogsql/binlogsql/internal/bridge"
 	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -62,6 +63,11 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 		found.Partitions = func(wanted []string) ([]string, []string, error) { return logged.PartitionNames(ctx, wanted) }
 	}
 	return found, err
+}
+
+func (n names) TableAsOf(database, name, bound string, partitions []string) (scan.Table, error) {
+	n.st.readsTables = true
+	return n.st.session.host.config.AsOf(n.st.env, schema.Name{Schema: database, Table: name}, bound, partitions)
 }
 
 func (n names) TableFunction(name string, args []*expr.Expr) (scan.Table, error) {

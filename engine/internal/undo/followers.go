@@ -30,10 +30,11 @@ func (j *job) follow(timeline *schema.Timeline, k schema.ForeignKey) {
 // noteCascade deals with what some changes may have done through a key, and the server did not log.
 func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
 	var lost []schema.ForeignKey
+	advice := ""
 	parent := u.table.endsOf([]*link{parentLink(k, u.table)})[0]
 	switch {
-	case u.kind == row.Insert && k.OnDelete != "":
-		lost = append(lost, k)
+	case u.kind == row.Insert && k.OnDelete != "" && !s.hasBase():
+		lost, advice = append(lost, k), "; with a dump from before as --base, it would"
 	case u.kind == row.Update && k.OnUpdate != "" && parent.involves(row.Update, func(i int) bool { return u.changed[i] }):
 		if i := slices.IndexFunc(t.links, func(l *link) bool { return l.isParent && reverses(l.ForeignKey, k) }); i >= 0 {
 			s.follow(u.stream.File.Series.Timeline(), t.links[i].ForeignKey)
@@ -47,8 +48,8 @@ func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
 	if len(lost) == 0 {
 		return nil
 	}
-	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it",
-		lost[0].Name, lost[0].Parent, lost[0].Child))
+	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it%s",
+		lost[0].Name, lost[0].Parent, lost[0].Child, advice))
 }
 
 func hasName(names []string, name string) bool {

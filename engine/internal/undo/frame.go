@@ -3,7 +3,6 @@ package undo
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/binlogsql/binlogsql/internal/sqltext"
@@ -73,14 +72,6 @@ func (j *job) appendCheck(dst []byte, c check) []byte {
 	return append(append(dst, c.counted(checkCounter)...), '\n')
 }
 
-// appendComment keeps text on its line, and from controlling a terminal.
-func appendComment(dst []byte, label, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		text = strconv.QuoteToGraphic(text)
-	}
-	return append(append(append(append(dst, "-- "...), label...), text...), '\n')
-}
-
 // settings gives the assignments that save the session's settings, that make them the script's, and that put them back.
 func (j *job) settings() (save, set, restore string) {
 	for _, s := range []struct{ name, value, since string }{
@@ -114,9 +105,12 @@ func (j *job) settings() (save, set, restore string) {
 
 func (j *job) opening() []byte {
 	script := fmt.Appendf(nil, "-- Written by binlogsql undo. Changes to revert, newest first: %d\n", j.Reverted)
-	script = appendComment(script, "Condition: ", j.Where)
+	script = sqltext.AppendComment(script, "Condition: ", j.Where)
+	if j.cascaded.count > 0 {
+		script = fmt.Appendf(script, "-- Rows that foreign keys changed unlogged, put back from the base: %d\n", j.cascaded.count)
+	}
 	for _, warning := range j.statement.Warnings() {
-		script = appendComment(script, "Warning: ", warning)
+		script = sqltext.AppendComment(script, "Warning: ", warning)
 	}
 	var guards []string
 	for _, c := range j.guards() {

@@ -10,6 +10,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
 // The logs can lack DDL, more can come before the script runs, and a dump can be stale.
@@ -39,6 +40,10 @@ func (j *job) guards() []check {
 		if j.trustsTypes(t) {
 			guards = append(guards, check(t.sameTypes()+" = "+t.typeComparison()))
 		}
+	}
+	for i := 0; i < len(j.cascaded.targets) && !j.FireTriggers; i++ {
+		t := j.cascaded.targets[i]
+		guards = append(append(guards, check("@undo_open = (SELECT 1 FROM "+sqltext.Quote(t.name)+" LIMIT 0)")), t.triggerGuards()...)
 	}
 	return append(guards, j.foreignKeyGuards()...)
 }

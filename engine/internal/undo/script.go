@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -63,7 +64,7 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 	var transaction, next decoder.Place
 	head := func() error {
 		if transaction.File != "" {
-			out.data = appendComment(out.data, "transaction ", transaction.String())
+			out.data = sqltext.AppendComment(out.data, "transaction ", transaction.String())
 		}
 		transaction = next
 		return out.end()
@@ -91,12 +92,17 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 			}
 		}
 		if selected && w.overwritten() {
-			out.data = appendComment(out.data, "left out: ", w.describeConflict())
+			out.data = sqltext.AppendComment(out.data, "left out: ", w.describeConflict())
 			return out.end()
 		}
 		t, err := w.planRevert(selected)
 		if t == nil {
 			return err
+		}
+		if repairs := w.job.cascaded.byCause[w.moment()]; len(repairs) > 0 {
+			if err := cmp.Or(setDeferring(false), w.writeRepairs(repairs, number)); err != nil {
+				return err
+			}
 		}
 		keys := w.planKeys(t)
 		if err := setDeferring(len(keys.deferred) > 0); err != nil {

@@ -6,7 +6,8 @@
 //  2. They are read, to see that each can be reverted and that no later DDL
 //     stands in the way (survey.go, ddl.go).
 //  3. They and all later changes are read backwards, to find overwritten cells (conflict.go).
-//  4. They are read backwards again, and written (script.go, frame.go), between
+//  4. With a base, the rows that their deletes changed through foreign keys are worked out (cascaded.go).
+//  5. They are read backwards again, and written (script.go, frame.go), between
 //     the questions that the script asks the server (guards.go, foreign.go).
 //
 // Each reading is a feed.Walk (walk.go). What grows with the number of changes goes to temporary
@@ -79,6 +80,7 @@ type job struct {
 	flags row.Flags
 	// followed are the foreign keys through which the script cascades.
 	followed []schema.ForeignKey
+	cascaded cascaded
 	// checks counts the script's checks so far, which any worker can add.
 	checks atomic.Int64
 }
@@ -121,6 +123,7 @@ func (j *job) close() {
 	j.mixed.Close()
 	j.records.Close()
 	j.rowsMemory.Release()
+	j.cascaded.memory.Release()
 }
 
 // readZone takes only an offset: in a named zone, one time of day can be two instants.
@@ -141,7 +144,7 @@ func (j *job) prepare(ctx context.Context, logs feed.Logs) (err error) {
 	if j.window, err = logs.Select(ctx, j.statement, j.Where); err != nil {
 		return err
 	}
-	for _, pass := range []func(context.Context) error{j.noteSelection, j.survey, j.findConflicts, j.findFollowers} {
+	for _, pass := range []func(context.Context) error{j.noteSelection, j.survey, j.findConflicts, j.findFollowers, j.findCascaded} {
 		if err := pass(ctx); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/feed"
 	"github.com/binlogsql/binlogsql/internal/rowkey"
 	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/spill"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
@@ -36,6 +37,7 @@ type walker struct {
 	sql       sqltext.Writer
 	pieces    sqltext.Pieces
 	records   reverser
+	repairs   spill.Reader
 }
 
 // table is a walker's view of one definition.
