@@ -109,7 +109,8 @@ func (b *bench) sections() (all []section) {
 	}
 	return append(all, []section{
 		{"cliffs", b.cliffs}, {"memory", b.limitedMemory}, {"tenfold", b.tenfold},
-		{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"month", b.month}, {"remote", b.remote}, {"export", b.exportRates},
+		{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"month", b.month}, {"remote", b.remote},
+		{"travel", b.travel}, {"export", b.exportRates},
 	}...)
 }
 
