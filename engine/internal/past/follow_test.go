@@ -2,6 +2,7 @@ package past_test
 
 import (
 	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
@@ -61,5 +62,47 @@ func TestWhatIsFollowedForwards(t *testing.T) {
 				f.check(t, fromCreate)
 			}
 		})
+	}
+}
+
+// A dump's rows have no partition ids, so these are evaluated. The first partition of each takes some of the rows.
+var partitionings = []string{
+	"RANGE (UNIX_TIMESTAMP(ts)) (PARTITION a VALUES LESS THAN (UNIX_TIMESTAMP('2026-02-01')), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (FLOOR(UNIX_TIMESTAMP(fine))) (PARTITION a VALUES LESS THAN (1769904000), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (TO_DAYS(at)) (PARTITION a VALUES LESS THAN (TO_DAYS('2026-02-01')), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (TO_SECONDS(at)) (PARTITION a VALUES LESS THAN (TO_SECONDS('2026-02-01')), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (YEAR(at) * 100 + MONTH(at)) (PARTITION a VALUES LESS THAN (202602), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (EXTRACT(YEAR_MONTH FROM at)) (PARTITION a VALUES LESS THAN (202602), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (YEARWEEK(at)) (PARTITION a VALUES LESS THAN (202605), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (DAYOFYEAR(at)) (PARTITION a VALUES LESS THAN (32), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (id DIV 2) (PARTITION a VALUES LESS THAN (1), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE COLUMNS (at) (PARTITION a VALUES LESS THAN ('2026-02-01'), PARTITION b VALUES LESS THAN (MAXVALUE))",
+	"RANGE COLUMNS (id, at) (PARTITION a VALUES LESS THAN (2, '2026-02-01'), PARTITION b VALUES LESS THAN (MAXVALUE, MAXVALUE))",
+	"RANGE COLUMNS (region) (PARTITION a VALUES LESS THAN ('m'), PARTITION b VALUES LESS THAN (MAXVALUE))",
+	"LIST COLUMNS (region) (PARTITION a VALUES IN ('eu', NULL), PARTITION b VALUES IN ('us', 'apac'))",
+	"LIST (WEEKDAY(at)) (PARTITION a VALUES IN (NULL, 5), PARTITION b VALUES IN (0, 1, 2, 3, 4, 6))",
+	"LIST (DAYOFWEEK(at)) (PARTITION a VALUES IN (NULL, 1, 4), PARTITION b VALUES IN (2, 3, 5, 6, 7))",
+	"RANGE (QUARTER(at) * 100 + HOUR(at)) (PARTITION a VALUES LESS THAN (123), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"RANGE (YEARWEEK(at)) (PARTITION a VALUES LESS THAN (202553), PARTITION b VALUES LESS THAN MAXVALUE)",
+	"LIST (id % 2) (PARTITION a VALUES IN (0), PARTITION b VALUES IN (1))",
+	"RANGE (YEAR(at)) SUBPARTITION BY KEY (id) SUBPARTITIONS 2 (PARTITION a VALUES LESS THAN (2026), PARTITION b VALUES LESS THAN MAXVALUE)",
+}
+
+func TestADumpsRowsGoWithTheirPartition(t *testing.T) {
+	t.Parallel()
+	s := start(t, mysqltest.MySQL84)
+	for i, by := range partitionings {
+		s.run(fmt.Sprintf(`CREATE TABLE t%d (id INT, at DATETIME, ts TIMESTAMP NULL, fine TIMESTAMP(3) NULL, region VARCHAR(9)) PARTITION BY %s`, i, by),
+			fmt.Sprintf(`INSERT INTO t%d SELECT id, at, at, at, region FROM (VALUES ROW(1, '2025-12-31 00:00:00', 'eu'), ROW(2, '2026-01-31 23:59:59', 'EU'),
+				ROW(3, '2026-02-01 00:00:00', 'us'), ROW(4, NULL, NULL), ROW(5, '2026-06-01 00:00:00', 'apac')) v (id, at, region)`, i))
+	}
+	s.run("FLUSH BINARY LOGS")
+	start, dump := s.place(), s.dump()
+	for i := range partitionings {
+		s.run(fmt.Sprintf("UPDATE t%d SET id = id + 2 WHERE id = 5", i), fmt.Sprintf("ALTER TABLE t%d DROP PARTITION a", i))
+	}
+	e := s.files(dump, s.logsFrom(start)...)
+	for i := range partitionings {
+		s.fact(fmt.Sprintf("SELECT * FROM d.t%d {}", i)).check(t, e)
 	}
 }

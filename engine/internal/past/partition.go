@@ -257,7 +257,11 @@ func cellOf(t sqltype.Type, v sqltype.Value) partitions.Cell {
 	case class == sqltype.Signed, class == sqltype.Unsigned && v.Word >= 0:
 		return partitions.Cell{Type: partitions.IntegerCell, Number: v.Word}
 	case class == sqltype.Chars:
-		return partitions.Cell{Type: partitions.TextCell, Text: v.Text}
+		cell := partitions.Cell{Type: partitions.TextCell, Text: v.Text}
+		if c := t.Collation(); !c.Guessed() && c.Err() == nil {
+			cell.Collation = c.Collation
+		}
+		return cell
 	case class == sqltype.Datetime:
 		if date := t.Date(v, time.UTC); date.Real() && date.Year > 0 {
 			return partitions.Cell{Type: partitions.TimeCell, Number: date.Instant(time.UTC)}

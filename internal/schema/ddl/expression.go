@@ -74,6 +74,8 @@ func expression(e sqlparser.Expr) Expression {
 		return compound(Call, e.Operator.ToString(), e.Left, e.Right)
 	case *sqlparser.FuncExpr:
 		return compound(Call, e.Name.Lowered(), e.Exprs...)
+	case *sqlparser.ExtractFuncExpr:
+		return compound(Call, e.IntervalType.ToString(), e.Expr)
 	case sqlparser.ValTuple:
 		return compound(Tuple, "", e...)
 	}

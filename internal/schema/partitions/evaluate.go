@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/binlogsql/binlogsql/internal/collation"
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 	"github.com/binlogsql/binlogsql/internal/token"
 )
@@ -26,6 +27,8 @@ type datum struct {
 	kind kind
 	n    int64
 	text string
+	// collation is a cell's.
+	collation *collation.Collation
 	// slack is how far n may be off. UNIX_TIMESTAMP('...') depends on a time zone that is not logged.
 	slack int64
 }
@@ -41,6 +44,8 @@ type Cell struct {
 	Text string
 	// Number stands in where Text is empty: an integer, or a time in microseconds since 1970, on the wall clock.
 	Number int64
+	// Collation orders text. Where it is nil, only equal texts have an order.
+	Collation *collation.Collation
 }
 
 // CellType tells how a Cell compares.
@@ -78,7 +83,7 @@ func (c Cell) datum() datum {
 			}
 		}
 	case TextCell:
-		return datum{kind: text, text: c.Text}
+		return datum{kind: text, text: c.Text, collation: c.Collation}
 	}
 	return datum{}
 }
@@ -127,6 +132,9 @@ func evaluate(e ddl.Expression, row Row) datum {
 		case 1:
 			return function(e.Text, arguments[0], row == nil)
 		case 2:
+			if e.Text == "yearweek" && arguments[1] == (datum{kind: integer}) { // The server prints the default mode.
+				return function(e.Text, arguments[0], row == nil)
+			}
 			return arithmetic(e.Text, arguments[0], arguments[1])
 		}
 	}
@@ -164,6 +172,19 @@ func function(name string, x datum, constant bool) datum {
 		result.n = int64(t.Day())
 	case "dayofyear":
 		result.n = int64(t.YearDay())
+	case "year_month": // It is a unit of EXTRACT.
+		result.n = int64(100*t.Year() + int(t.Month()))
+	case "quarter":
+		result.n = int64(t.Month()+2) / 3
+	case "hour":
+		result.n = int64(t.Hour())
+	case "dayofweek":
+		result.n = int64(t.Weekday()) + 1
+	case "weekday":
+		result.n = int64(t.Weekday()+6) % 7
+	case "yearweek":
+		sunday := t.AddDate(0, 0, -int(t.Weekday()))
+		result.n = int64(100*sunday.Year() + (sunday.YearDay()+6)/7)
 	default:
 		return datum{}
 	}
@@ -171,6 +192,9 @@ func function(name string, x datum, constant bool) datum {
 }
 
 func arithmetic(operator string, a, b datum) datum {
+	if a.kind == null || b.kind == null {
+		return datum{kind: null}
+	}
 	// Small enough that nothing overflows.
 	small := func(x datum, limit int64) bool { return x.kind == integer && x.n > -limit && x.n < limit }
 	if !small(a, 1<<62) || !small(b, 1<<62) {
@@ -192,8 +216,8 @@ func arithmetic(operator string, a, b datum) datum {
 	return datum{}
 }
 
-// compare orders two keys as if they had no slack. Unequal text has no order here, since
-// that depends on a collation.
+// compare orders two keys as if they had no slack. Unequal text has an order only if
+// the first key has its collation.
 func compare(a, b key) (order int, known bool) {
 	if len(a) == 0 || len(a) != len(b) {
 		return 0, false
@@ -207,6 +231,10 @@ func compare(a, b key) (order int, known bool) {
 			return -1, true
 		case x.kind != y.kind && (y.kind == null || x.kind == maxValue):
 			return 1, true
+		case x.collation != nil && y.kind == text:
+			if order := x.collation.Compare(x.text, y.text); order != 0 {
+				return order, true
+			}
 		case x.kind != y.kind || x.text != y.text:
 			return 0, false
 		case x.n != y.n:
