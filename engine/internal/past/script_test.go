@@ -137,3 +137,32 @@ func TestNetChangesFollowCascades(t *testing.T) {
 	_, err := enginetest.Try(t.Context(), e, "SELECT * FROM net_changes('d.part')")
 	expectError(t, err, "changed the key", "AS OF")
 }
+
+func TestRestoreKeepsTheDefinition(t *testing.T) {
+	onEachServer(t, func(t *testing.T, s server) {
+		s.run(keyed, `CREATE TABLE film (
+			id SMALLINT UNSIGNED NOT NULL AUTO_INCREMENT, title VARCHAR(128) COLLATE utf8mb4_bin NOT NULL COMMENT 'it''s', plot TEXT CHARACTER SET latin1,
+			rate DECIMAL(4,2) NOT NULL DEFAULT 4.99, flag BIT(1) DEFAULT b'1', token CHAR(36) DEFAULT (UUID()), features SET('a', 'b') DEFAULT 'a,b', t INT,
+			changed TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3), doubled INT AS (rate * 2) STORED, hidden INT INVISIBLE,
+			PRIMARY KEY (id), UNIQUE KEY by_title (title(20), rate), KEY by_t (t), FULLTEXT KEY words (plot),
+			CONSTRAINT film_t FOREIGN KEY (t) REFERENCES t (id) ON DELETE SET NULL)`,
+			"ALTER TABLE film ALTER rate SET DEFAULT 1, RENAME COLUMN plot TO story", "INSERT INTO film (title, hidden) VALUES ('a', 7)", "FLUSH BINARY LOGS")
+		start, dump := s.place(), s.dump()
+		const whole = "SELECT *, hidden FROM film"
+		definition, rows := s.held("SHOW CREATE TABLE film"), s.held(whole)
+		var scripts []string
+		for _, e := range []*engine.Engine{s.files(""), s.files(dump, s.logsFrom(start)...), s.live()} {
+			scripts = append(scripts, restore(t, e, engine.RestoreOptions{Table: "d.film", AsOf: start}))
+		}
+		for _, script := range scripts {
+			s.run("DROP TABLE film")
+			s.expectLoad(script, "rows restored: 1")
+			s.expect(whole, rows)
+			// A server repeats a collation that was written out.
+			plain := strings.NewReplacer(" CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci", "", " CHARACTER SET utf8mb4 COLLATE", " COLLATE")
+			if got, want := plain.Replace(s.held("SHOW CREATE TABLE film")), plain.Replace(definition); got != want {
+				t.Errorf("the definition has only\n%s\nand lacks\n%s", only(got, want), only(want, got))
+			}
+		}
+	})
+}
