@@ -154,6 +154,8 @@ func keepsText(was, is *value.Column, a, b sqltype.Type) bool {
 	from, to := charset.Of(was.Collation), charset.Of(is.Collation)
 	growth := int64(1)
 	switch {
+	case (was.Collation == charset.Binary) != (is.Collation == charset.Binary):
+		return false
 	case from == to:
 	case from == nil || to == nil || !to.IsUTF8() || !from.IsUTF8() && from.Name != "latin1" && from.Name != "ascii" || from.HasAllPlanes():
 		return false
@@ -206,6 +208,8 @@ func defaultValue(c *value.Column, text string) sqltype.Value {
 	literal := rows.Row[0]
 	isText := literal.Kind == dump.Text
 	switch class := t.Class(); {
+	case c.Type == value.Blob && len(literal.Bytes) == 0: // MySQL passes over it, outside strict mode.
+		return unknown
 	case t.Kind == sqltype.KindBit && literal.Kind == dump.Number:
 		t = sqltype.Uint64
 	case t.IsString() && (class == sqltype.Bytes && literal.Kind == dump.Binary || isText && (charset.IsASCII(literal.Bytes) || class == sqltype.Chars && c.Collation != 0)):
