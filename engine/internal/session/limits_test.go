@@ -95,12 +95,12 @@ func TestALongValueThatRowsShareIsNotCopiedForAWholeBatchAtOnce(t *testing.T) {
 // The rows are taken a few at a time, and the columns that are not keys must have their values in each piece.
 func TestRowsThatShareALongValueAreGroupedAndSortedWhole(t *testing.T) {
 	f := newFixture(t)
-	// With batches of one row and no memory, each row is a sorted run whose key stays in memory.
-	f.endless.Count = 20
+	// Just more than one piece holds. With batches of one row, each row is a sorted run whose key stays in memory.
+	f.endless.Count = 24
 	const joined = " FROM endless, (SELECT MAX(BINARY REPEAT('a', 200000)) wide FROM three) one "
 	s := f.session(t)
-	expect(t, s, "SELECT COUNT(*), SUM(twice) FROM (SELECT ANY_VALUE(n * 2) twice"+joined+"GROUP BY wide, n) g", "20 420")
-	expect(t, s, "SELECT n * 2"+joined+"ORDER BY wide, -n LIMIT 2", "40; 38")
+	expect(t, s, "SELECT COUNT(*), SUM(twice) FROM (SELECT ANY_VALUE(n * 2) twice"+joined+"GROUP BY wide, n) g", "24 600")
+	expect(t, s, "SELECT n * 2"+joined+"ORDER BY wide, -n LIMIT 2", "48; 46")
 }
 
 func TestAChainOfExpressionsThatRepeatAColumnDoesNotDouble(t *testing.T) {
