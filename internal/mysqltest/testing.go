@@ -2,6 +2,7 @@ package mysqltest
 
 import (
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -52,6 +53,62 @@ func (s *Server) Exec(t testing.TB, statements ...string) {
 			t.Fatalf("%.500s: %v", statement, err)
 		}
 	}
+}
+
+// Connect opens another connection, until the test ends.
+func (s *Server) Connect(t testing.TB, database string) *sql.DB {
+	db, err := sql.Open("mysql", s.DSN(database))
+	if err != nil {
+		t.Fatal(err)
+	}
+	db.SetMaxOpenConns(1)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// Address is the server's for an account, as a source or a target.
+func (s *Server) Address(user string) string {
+	return fmt.Sprintf("mysql://%s@127.0.0.1:%d", user, s.Port)
+}
+
+// Place is the end of the server's logs, as FILE:POSITION.
+func (s *Server) Place(t testing.TB) string {
+	t.Helper()
+	status := s.Rows(t, s.spelled("SHOW BINARY LOG STATUS", "SHOW MASTER STATUS"))[0]
+	return status[0] + ":" + status[1]
+}
+
+// Dump makes one of a database that records its place, unless the options say otherwise, and returns its path.
+func (s *Server) Dump(t testing.TB, database string, options ...string) string {
+	t.Helper()
+	place := "--source-data=2"
+	if s.Version == MariaDB || s.Version == MySQL57 {
+		place = "--master-data=2"
+	}
+	return s.BareDump(t, database, append([]string{"--single-transaction", place}, options...)...)
+}
+
+// BareDump is Dump with only the given options.
+func (s *Server) BareDump(t testing.TB, database string, options ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "dump.sql")
+	if out, err := s.Client("mysqldump", append(options, "--result-file="+path, "--databases", database)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return path
+}
+
+// ResetLogs removes the server's logs and GTIDs.
+func (s *Server) ResetLogs(t testing.TB) {
+	t.Helper()
+	s.Exec(t, s.spelled("RESET BINARY LOGS AND GTIDS", "RESET MASTER"))
+}
+
+func (s *Server) spelled(since84, earlier string) string {
+	if s.Version == MySQL84 || s.Version == MySQL96 {
+		return since84
+	}
+	return earlier
 }
 
 // Rows returns a query's result as the server prints it, with NULL as "NULL".

@@ -45,7 +45,7 @@ func TestWhatIsFollowedForwards(t *testing.T) {
 			s := server{shared.Server, t}
 			start := s.reset(cmp.Or(p.create, keyed))
 			dump := s.dump(p.dumpOptions...)
-			other := s.connect() // It sees no temporary table.
+			other := s.Connect(t, "d") // It sees no temporary table.
 			var facts []fact
 			for _, statement := range p.statements {
 				s.run(statement)

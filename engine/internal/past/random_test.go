@@ -56,7 +56,7 @@ func checkOrListed(t *testing.T, e *engine.Engine, facts []fact) (answered int) 
 func TestRandomTrafficAtEachBoundFromEachBase(t *testing.T) {
 	const rounds, stepsPerRound, roundsPerDump = 24, 45, 6
 	onEachServer(t, func(t *testing.T, s server) {
-		tr := newTraffic(s, seed(t))
+		tr := mysqltest.NewTraffic(t, s.Server, seed(t))
 		s.run("FLUSH BINARY LOGS")
 		afterCreates := s.place()
 		// Each dump is followed by roundsPerDump rounds, and the last by none.
@@ -68,9 +68,9 @@ func TestRandomTrafficAtEachBoundFromEachBase(t *testing.T) {
 				dump()
 			}
 			for range stepsPerRound {
-				tr.step()
+				tr.Step()
 			}
-			facts[round] = tr.facts()
+			facts[round] = s.factsAbout(tr)
 		}
 		dump()
 		all := slices.Concat(facts[:]...)
@@ -99,6 +99,22 @@ func TestRandomTrafficAtEachBoundFromEachBase(t *testing.T) {
 			t.Error("too few were answered")
 		}
 	})
+}
+
+// factsAbout asks for each table, and for some of its keys and partitions.
+func (s server) factsAbout(tr *mysqltest.Traffic) (facts []fact) {
+	for _, table := range tr.Tables() {
+		facts = append(facts, s.fact("SELECT * FROM d."+table+" {}"))
+	}
+	for _, table := range []string{"ranged", "hashed", "listed"} {
+		facts = append(facts, s.fact("SELECT * FROM d."+table+" PARTITION ("+tr.OneOf(tr.Partitions(table)...)+") {}"))
+	}
+	n := tr.Random.IntN(12)
+	return append(facts,
+		s.fact(fmt.Sprintf("SELECT * FROM d.%s {} WHERE id > %d AND id < %d", tr.OneOf("plain", "child", "hashed", "ledger"), n, n+5)),
+		s.fact(fmt.Sprintf("SELECT * FROM d.ranged {} WHERE day >= '2026-01-01' + INTERVAL %d DAY", tr.LastDay-n)),
+		s.fact("SELECT n FROM d.named {} WHERE id IN ('a', 'E')"),
+		s.fact("SELECT c.id, COUNT(*) FROM d.child {} c JOIN d.parent {} p USING (g) GROUP BY 1"))
 }
 
 func (s server) purgeTo(file string) {
@@ -160,7 +176,7 @@ func (s server) keepWriting() (stop func()) {
 	done := make(chan struct{})
 	var group sync.WaitGroup
 	for writer := range writers {
-		db := s.connect()
+		db := s.Connect(s.t, "d")
 		group.Go(func() {
 			for n := 0; ; n++ {
 				select {

@@ -2,7 +2,6 @@ package past_test
 
 import (
 	"bytes"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,40 +47,20 @@ func (s server) run(statements ...string) {
 	s.Exec(s.t, statements...)
 }
 
-// connect opens another connection.
-func (s server) connect() *sql.DB {
-	db, err := sql.Open("mysql", s.DSN("d"))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	db.SetMaxOpenConns(1)
-	s.t.Cleanup(func() { _ = db.Close() })
-	return db
-}
-
 // place is the end of the logs.
 func (s server) place() string {
 	logs := s.Rows(s.t, "SHOW BINARY LOGS")
 	return logs[len(logs)-1][0] + ":" + logs[len(logs)-1][1]
 }
 
-// dump makes one of the database d that records its place, unless the options say otherwise.
 func (s server) dump(options ...string) string {
 	s.t.Helper()
-	place := "--source-data=2"
-	if s.Version == mysqltest.MariaDB || s.Version == mysqltest.MySQL57 {
-		place = "--master-data=2"
-	}
-	return s.bareDump(append([]string{"--single-transaction", place}, options...)...)
+	return s.Dump(s.t, "d", options...)
 }
 
 func (s server) bareDump(options ...string) string {
 	s.t.Helper()
-	path := filepath.Join(s.t.TempDir(), "dump.sql")
-	if out, err := s.Client("mysqldump", append(options, "--result-file="+path, "--databases", "d")...).CombinedOutput(); err != nil {
-		s.t.Fatalf("%v: %s", err, out)
-	}
-	return path
+	return s.BareDump(s.t, "d", options...)
 }
 
 // logsFrom lists the log of a place and all later ones.

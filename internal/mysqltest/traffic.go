@@ -1,4 +1,4 @@
-package past_test
+package mysqltest
 
 import (
 	"database/sql"
@@ -6,21 +6,23 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"testing"
 )
 
-// traffic makes random writes and DDL, of all the kinds that are followed forwards. The server refuses some, as for a duplicate key.
-type traffic struct {
-	server
-	random *rand.Rand
+// Traffic makes random writes, transactions and DDL in the database d. The server refuses some, as for a duplicate key.
+type Traffic struct {
+	*Server
+	t      testing.TB
+	Random *rand.Rand
 	// other is a second connection, which prepared has left with an XA transaction.
 	other    *sql.DB
 	prepared bool
 	serial   int
-	// lastDay is the bound of the last partition of ranged but one.
-	lastDay int
+	// LastDay is the bound of the last partition of ranged but one.
+	LastDay int
 }
 
-var tables = []string{
+var trafficTables = []string{
 	"plain (id INT NOT NULL PRIMARY KEY, n SMALLINT NOT NULL, s VARCHAR(10) CHARACTER SET latin1, d DECIMAL(6,1), e ENUM('a', 'b'), t DATE)",
 	"bag (n INT, s VARCHAR(10))",
 	"named (id VARCHAR(10) NOT NULL PRIMARY KEY, n INT)",
@@ -38,34 +40,42 @@ var tables = []string{
 	"ledger (id INT NOT NULL PRIMARY KEY, n INT)",
 }
 
-func tableNames() (names []string) {
-	for _, t := range tables {
+// Tables names those that it writes.
+func (*Traffic) Tables() (names []string) {
+	for _, t := range trafficTables {
 		name, _, _ := strings.Cut(t, " ")
 		names = append(names, name)
 	}
 	return names
 }
 
-func newTraffic(s server, seed uint64) *traffic {
-	for _, t := range tables {
-		s.run("CREATE TABLE " + t)
+// NewTraffic makes the tables. The server's own connection must be in the database d.
+func NewTraffic(t testing.TB, s *Server, seed uint64) *Traffic {
+	for _, table := range trafficTables {
+		s.Exec(t, "CREATE TABLE "+table)
 	}
-	return &traffic{server: s, random: rand.New(rand.NewPCG(seed, 0)), other: s.connect(), lastDay: 6}
+	return &Traffic{Server: s, t: t, Random: rand.New(rand.NewPCG(seed, 0)), other: s.Connect(t, "d"), LastDay: 6}
 }
 
-func (tr *traffic) oneOf(choices ...string) string { return choices[tr.random.IntN(len(choices))] }
+func (tr *Traffic) run(statements ...string) {
+	tr.t.Helper()
+	tr.Exec(tr.t, statements...)
+}
+
+// OneOf picks at random.
+func (tr *Traffic) OneOf(choices ...string) string { return choices[tr.Random.IntN(len(choices))] }
 
 // try runs a statement in which each # stands for a small number, ~ for a text and ^ for a day.
-func (tr *traffic) try(statement string) {
+func (tr *Traffic) try(statement string) {
 	var text strings.Builder
 	for _, c := range statement {
 		switch c {
 		case '#':
-			fmt.Fprint(&text, tr.random.IntN(12))
+			fmt.Fprint(&text, tr.Random.IntN(12))
 		case '~':
-			text.WriteString(tr.oneOf("'a'", "'A'", "'b'", "'é'", "'it''s'", "'c'", "'d'", "''"))
+			text.WriteString(tr.OneOf("'a'", "'A'", "'b'", "'é'", "'it''s'", "'c'", "'d'", "''"))
 		case '^':
-			fmt.Fprintf(&text, "'2026-01-01' + INTERVAL %d DAY", tr.random.IntN(tr.lastDay+4))
+			fmt.Fprintf(&text, "'2026-01-01' + INTERVAL %d DAY", tr.Random.IntN(tr.LastDay+4))
 		default:
 			text.WriteRune(c)
 		}
@@ -73,7 +83,7 @@ func (tr *traffic) try(statement string) {
 	_, _ = tr.DB.Exec(text.String()) // What the server refuses is not logged.
 }
 
-var writes = []string{
+var trafficWrites = []string{
 	"INSERT INTO plain (id, n, s, d, e, t) VALUES (# * 12 + #, #, ~, #.5, 'b', ^)", "REPLACE INTO plain (id, n) VALUES (#, #), (# + 12, #)",
 	"UPDATE plain SET n = #, s = ~ WHERE id % 12 = #", "UPDATE plain SET id = id + 200 WHERE id = #", "DELETE FROM plain WHERE id % 12 = # LIMIT 1",
 	"INSERT INTO bag (n, s) VALUES (# % 3, ~), (1, 'a'), (1, 'A'), (NULL, NULL)", "UPDATE bag SET n = # % 3 WHERE s = ~ LIMIT 2", "DELETE FROM bag WHERE n = # % 3 LIMIT 2",
@@ -90,10 +100,11 @@ var writes = []string{
 	"INSERT IGNORE INTO tree (id, up) VALUES (#, NULL), (#, #), (#, #), (#, #), (#, #)", "UPDATE tree SET up = # WHERE id = #", "DELETE FROM tree WHERE id = #",
 }
 
-func (tr *traffic) write() { tr.try(tr.oneOf(writes...)) }
+func (tr *Traffic) write() { tr.try(tr.OneOf(trafficWrites...)) }
 
-func (tr *traffic) step() {
-	switch n := tr.random.IntN(100); {
+// Step runs a write, a transaction, half of an XA transaction, or DDL.
+func (tr *Traffic) Step() {
+	switch n := tr.Random.IntN(100); {
 	case n < 9:
 		tr.define()
 	case n < 12:
@@ -103,7 +114,7 @@ func (tr *traffic) step() {
 		tr.write()
 		tr.run("ROLLBACK TO s")
 		tr.write()
-		tr.run(tr.oneOf("COMMIT", "COMMIT", "ROLLBACK"))
+		tr.run(tr.OneOf("COMMIT", "COMMIT", "ROLLBACK"))
 	case n < 15:
 		tr.stepXA()
 	case n < 16:
@@ -117,10 +128,10 @@ func (tr *traffic) step() {
 	}
 }
 
-func (tr *traffic) stepXA() {
-	statement := tr.oneOf("XA COMMIT 'x'", "XA COMMIT 'x'", "XA ROLLBACK 'x'")
+func (tr *Traffic) stepXA() {
+	statement := tr.OneOf("XA COMMIT 'x'", "XA COMMIT 'x'", "XA ROLLBACK 'x'")
 	if tr.prepared = !tr.prepared; tr.prepared {
-		statement = fmt.Sprintf("XA START 'x'; INSERT INTO ledger VALUES (%d, 0) ON DUPLICATE KEY UPDATE n = n + 1; XA END 'x'; XA PREPARE 'x'", tr.random.IntN(4))
+		statement = fmt.Sprintf("XA START 'x'; INSERT INTO ledger VALUES (%d, 0) ON DUPLICATE KEY UPDATE n = n + 1; XA END 'x'; XA PREPARE 'x'", tr.Random.IntN(4))
 	}
 	if _, err := tr.other.Exec(statement); err != nil {
 		tr.t.Fatal(err)
@@ -128,29 +139,30 @@ func (tr *traffic) stepXA() {
 }
 
 // column is one of those that DDL has added to a table, or a name that it does not have.
-func (tr *traffic) column(table string) string {
+func (tr *Traffic) column(table string) string {
 	names := []string{"none"}
 	for _, c := range tr.Rows(tr.t, "SHOW COLUMNS FROM "+table+" LIKE 'x%'") {
 		names = append(names, c[0])
 	}
-	return tr.oneOf(names[min(1, len(names)-1):]...)
+	return tr.OneOf(names[min(1, len(names)-1):]...)
 }
 
-func (tr *traffic) partitions(table string) (names []string) {
+// Partitions names a table's partitions and subpartitions.
+func (tr *Traffic) Partitions(table string) (names []string) {
 	for _, p := range tr.Rows(tr.t, "SELECT partition_name, subpartition_name FROM information_schema.partitions WHERE table_schema = 'd' AND table_name = '"+table+"' ORDER BY partition_ordinal_position") {
 		names = append(names, p...)
 	}
 	return slices.Compact(slices.DeleteFunc(names, func(name string) bool { return name == "NULL" }))
 }
 
-func (tr *traffic) define() {
+func (tr *Traffic) define() {
 	tr.serial++
-	table, fresh := tr.oneOf("plain", "plain", "bag", "named", "child", "parent"), fmt.Sprint("x", tr.serial)
+	table, fresh := tr.OneOf("plain", "plain", "bag", "named", "child", "parent"), fmt.Sprint("x", tr.serial)
 	alter := "ALTER TABLE " + table + " "
-	switch tr.random.IntN(16) {
+	switch tr.Random.IntN(16) {
 	case 0, 1:
-		tr.try(alter + "ADD " + fresh + " " + tr.oneOf("INT", "INT NOT NULL", "INT DEFAULT -7", "VARCHAR(5) NOT NULL DEFAULT 'é''s'", "CHAR(3) NOT NULL", "DECIMAL(5,2) DEFAULT 1.5",
-			"ENUM('x', 'y') NOT NULL", "DATETIME(3) DEFAULT '2026-01-02 03:04:05.6'", "BINARY(3) DEFAULT 'a'", "BOOL DEFAULT TRUE") + tr.oneOf("", "", " FIRST", " AFTER n"))
+		tr.try(alter + "ADD " + fresh + " " + tr.OneOf("INT", "INT NOT NULL", "INT DEFAULT -7", "VARCHAR(5) NOT NULL DEFAULT 'é''s'", "CHAR(3) NOT NULL", "DECIMAL(5,2) DEFAULT 1.5",
+			"ENUM('x', 'y') NOT NULL", "DATETIME(3) DEFAULT '2026-01-02 03:04:05.6'", "BINARY(3) DEFAULT 'a'", "BOOL DEFAULT TRUE") + tr.OneOf("", "", " FIRST", " AFTER n"))
 	case 2:
 		tr.try(alter + "DROP " + tr.column(table))
 	case 3:
@@ -158,53 +170,37 @@ func (tr *traffic) define() {
 	case 4:
 		tr.try("UPDATE " + table + " SET " + tr.column(table) + " = 1 LIMIT 3")
 	case 5:
-		tr.try("ALTER TABLE plain MODIFY " + tr.oneOf("n BIGINT NOT NULL", "n INT NOT NULL", "id BIGINT UNSIGNED NOT NULL", "t DATETIME(2)",
-			fmt.Sprintf("s VARCHAR(%d) CHARACTER SET utf8mb4", 10+tr.serial), fmt.Sprintf("d DECIMAL(40,%d)", min(1+tr.serial/8, 30)), "e "+tr.oneOf("ENUM('c', 'b', 'a')", "ENUM('a', 'b', 'c')")))
+		tr.try("ALTER TABLE plain MODIFY " + tr.OneOf("n BIGINT NOT NULL", "n INT NOT NULL", "id BIGINT UNSIGNED NOT NULL", "t DATETIME(2)",
+			fmt.Sprintf("s VARCHAR(%d) CHARACTER SET utf8mb4", 10+tr.serial), fmt.Sprintf("d DECIMAL(40,%d)", min(1+tr.serial/8, 30)), "e "+tr.OneOf("ENUM('c', 'b', 'a')", "ENUM('a', 'b', 'c')")))
 	case 6:
-		tr.try("ALTER TABLE plain " + tr.oneOf("DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)", "DROP PRIMARY KEY, ADD PRIMARY KEY (id)", "DROP PRIMARY KEY", "ADD PRIMARY KEY (id)"))
+		tr.try("ALTER TABLE plain " + tr.OneOf("DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)", "DROP PRIMARY KEY, ADD PRIMARY KEY (id)", "DROP PRIMARY KEY", "ADD PRIMARY KEY (id)"))
 	case 7:
-		tr.try("TRUNCATE " + tr.oneOf("bag", "named", "hashed", "tags"))
+		tr.try("TRUNCATE " + tr.OneOf("bag", "named", "hashed", "tags"))
 	case 8:
-		tr.changeOnline(tr.oneOf("plain", "named"), fresh)
+		tr.changeOnline(tr.OneOf("plain", "named"), fresh)
 	case 9:
 		tr.run("RENAME TABLE " + table + " TO away")
 		tr.try("UPDATE away SET n = # LIMIT 1")
 		tr.try("DELETE FROM grand WHERE id = #")
 		tr.run("ALTER TABLE away RENAME TO " + table)
 	case 10, 11:
-		tr.lastDay += 3
-		tr.try(fmt.Sprintf("ALTER TABLE ranged REORGANIZE PARTITION future INTO (PARTITION p%d VALUES LESS THAN (TO_DAYS('2026-01-01') + %d), PARTITION future VALUES LESS THAN MAXVALUE)", tr.lastDay, tr.lastDay-1))
+		tr.LastDay += 3
+		tr.try(fmt.Sprintf("ALTER TABLE ranged REORGANIZE PARTITION future INTO (PARTITION p%d VALUES LESS THAN (TO_DAYS('2026-01-01') + %d), PARTITION future VALUES LESS THAN MAXVALUE)", tr.LastDay, tr.LastDay-1))
 	case 12:
-		if names := tr.partitions("ranged"); len(names) > 2 {
-			tr.try("ALTER TABLE ranged DROP PARTITION " + names[tr.random.IntN(2)])
+		if names := tr.Partitions("ranged"); len(names) > 2 {
+			tr.try("ALTER TABLE ranged DROP PARTITION " + names[tr.Random.IntN(2)])
 		}
 	case 13:
-		table = tr.oneOf("ranged", "hashed", "listed")
-		tr.try("ALTER TABLE " + table + " TRUNCATE PARTITION " + tr.oneOf(tr.partitions(table)...))
+		table = tr.OneOf("ranged", "hashed", "listed")
+		tr.try("ALTER TABLE " + table + " TRUNCATE PARTITION " + tr.OneOf(tr.Partitions(table)...))
 	case 14:
-		tr.try("ALTER TABLE hashed " + tr.oneOf("ADD PARTITION PARTITIONS 2", "COALESCE PARTITION 1", "PARTITION BY LINEAR HASH (id) PARTITIONS 5"))
+		tr.try("ALTER TABLE hashed " + tr.OneOf("ADD PARTITION PARTITIONS 2", "COALESCE PARTITION 1", "PARTITION BY LINEAR HASH (id) PARTITIONS 5"))
 	default:
-		tr.try("ALTER TABLE listed " + tr.oneOf("DROP PARTITION middle", "ADD PARTITION (PARTITION middle VALUES IN (2))"))
+		tr.try("ALTER TABLE listed " + tr.OneOf("DROP PARTITION middle", "ADD PARTITION (PARTITION middle VALUES IN (2))"))
 	}
 }
 
 // changeOnline does what the tools for online schema changes do.
-func (tr *traffic) changeOnline(table, column string) {
+func (tr *Traffic) changeOnline(table, column string) {
 	tr.run("CREATE TABLE copy LIKE "+table, "ALTER TABLE copy ADD "+column+" INT", "INSERT INTO copy SELECT *, 5 FROM "+table, "RENAME TABLE "+table+" TO old, copy TO "+table, "DROP TABLE old")
-}
-
-// facts asks for each table, and for some of its keys and partitions.
-func (tr *traffic) facts() (facts []fact) {
-	for _, table := range tableNames() {
-		facts = append(facts, tr.fact("SELECT * FROM d."+table+" {}"))
-	}
-	for _, table := range []string{"ranged", "hashed", "listed"} {
-		facts = append(facts, tr.fact("SELECT * FROM d."+table+" PARTITION ("+tr.oneOf(tr.partitions(table)...)+") {}"))
-	}
-	n := tr.random.IntN(12)
-	return append(facts,
-		tr.fact(fmt.Sprintf("SELECT * FROM d.%s {} WHERE id > %d AND id < %d", tr.oneOf("plain", "child", "hashed", "ledger"), n, n+5)),
-		tr.fact(fmt.Sprintf("SELECT * FROM d.ranged {} WHERE day >= '2026-01-01' + INTERVAL %d DAY", tr.lastDay-n)),
-		tr.fact("SELECT n FROM d.named {} WHERE id IN ('a', 'E')"),
-		tr.fact("SELECT c.id, COUNT(*) FROM d.child {} c JOIN d.parent {} p USING (g) GROUP BY 1"))
 }
