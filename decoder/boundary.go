@@ -62,22 +62,27 @@ func (s *Snapshot) BoundaryAt(place Place) (*Boundary, error) {
 		return nil, fmt.Errorf("%s lies past the end of that file, which is at %d", place, f.summary.End)
 	}
 	b := &Boundary{Place: Place{f.Name, place.Position}, Step: f.stepAt(place.Position), at: offset{log.index, place.Position}}
-	waiting := map[string]offset{}
+	for _, w := range s.waitingAt(f, place.Position) {
+		b.prepared = append(b.prepared, w.file.Offset(w.step.Outcome.Position))
+	}
+	return b, nil
+}
+
+// waitingAt has the XA transactions that are prepared before a position, and do not end before it.
+func (s *Snapshot) waitingAt(f *File, position int64) preparedXA {
+	waiting := preparedXA{}
 	for _, earlier := range s.files[:f.index+1] {
 		span := Span{0, earlier.summary.End}
 		if earlier == f {
-			span.Max = place.Position - 1
+			span.Max = position - 1
 		}
 		for _, step := range earlier.xaSteps(span) {
 			if delete(waiting, step.ID); step.Outcome.Status == Prepared {
-				waiting[step.ID] = offset{earlier.log.index - step.Earlier, step.Outcome.Position}
+				waiting[step.ID] = waitingXA{earlier.earlier(step.Earlier), &step}
 			}
 		}
 	}
-	for _, start := range waiting {
-		b.prepared = append(b.prepared, start)
-	}
-	return b, nil
+	return waiting
 }
 
 // Compare returns -1, 0 or 1.

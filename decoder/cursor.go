@@ -366,6 +366,9 @@ func (c *Cursor) Rows(rows *row.Rows, named bool) error {
 	return rows.Open(&w.rows, c.Stream.Definition().Table)
 }
 
+// TableMap is what row.ParseTableMap took for the current rows event. It never changes.
+func (c *Cursor) TableMap() []byte { return c.walker.table.Definition }
+
 // Fault adds the file and the current event's offset to an error.
 func (c *Cursor) Fault(cause error) error { return c.Chunk.File.FaultAt(c.walker.Event.Offset, cause) }
 

@@ -17,6 +17,9 @@ func (c *Cursor) Statement() (statement Statement, thread, seconds uint32) {
 	return c.walker.readStatement(), c.walker.statement.ThreadID, c.walker.statement.ExecTime
 }
 
+// LoggedStatement is the current query event, with its text inflated. No password is masked.
+func (c *Cursor) LoggedStatement() *event.Statement { return &c.walker.statement }
+
 // TransactionSerial changes whenever Transaction does, within a chunk.
 func (c *Cursor) TransactionSerial() int64 {
 	t := c.Transaction()

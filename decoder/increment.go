@@ -134,13 +134,7 @@ func (s *Snapshot) admit(window *Snapshot, from, to point) (prepared []PreparedX
 		}
 	}
 	for f := from.file; f != to.file.next; f = f.next {
-		span := Span{0, math.MaxInt64}
-		if f == from.file {
-			span.Min = from.position
-		}
-		if f == to.file {
-			span.Max = to.position - 1
-		}
+		span := f.spanBetween(from, to)
 		if inside := span.Intersect(window.starts[f.index]); !inside.Empty() {
 			s.starts[f.index] = s.starts[f.index].Union(inside)
 		}
@@ -148,7 +142,7 @@ func (s *Snapshot) admit(window *Snapshot, from, to point) (prepared []PreparedX
 			home, at := f.earlier(step.Earlier), step.Outcome.Position
 			if i := slices.IndexFunc(lost, func(xa PreparedXA) bool { return xa.ID == step.ID }); i >= 0 {
 				if step.Outcome.Status == Committed {
-					return nil, fmt.Errorf("the XA COMMIT at %s commits rows in %s, which was purged before they were read", Place{home.Name, at}, lost[i].File)
+					return nil, purgedXAError(Place{home.Name, at}, lost[i])
 				}
 				lost = slices.Delete(lost, i, i+1)
 			}
@@ -159,6 +153,22 @@ func (s *Snapshot) admit(window *Snapshot, from, to point) (prepared []PreparedX
 		}
 	}
 	return append(prepared, lost...), nil
+}
+
+func purgedXAError(commit Place, xa PreparedXA) error {
+	return fmt.Errorf("the XA COMMIT at %s commits rows in %s, which was purged before they were read", commit, xa.File)
+}
+
+// spanBetween is the file's positions from one point up to another.
+func (f *File) spanBetween(from, to point) Span {
+	span := Span{0, math.MaxInt64}
+	if f == from.file {
+		span.Min = from.position
+	}
+	if f == to.file {
+		span.Max = to.position - 1
+	}
+	return span
 }
 
 // xaSteps lists the XA steps that end within a span of the file, whose ends lie between transactions.
@@ -184,9 +194,13 @@ func (f *File) undecided(position int64) bool {
 	return later == nil || later.Status == Prepared
 }
 
+// flip takes a transaction in or out, and undoes that if it is called again.
 func (s *Snapshot) flip(f *File, position int64) {
-	at, _ := slices.BinarySearch(s.flipped[f], position)
-	s.flipped[f] = slices.Insert(s.flipped[f], at, position)
+	if at, found := slices.BinarySearch(s.flipped[f], position); found {
+		s.flipped[f] = slices.Delete(s.flipped[f], at, at+1)
+	} else {
+		s.flipped[f] = slices.Insert(s.flipped[f], at, position)
+	}
 }
 
 // flipsWithin tells whether a flipped transaction starts within a span of a file.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
@@ -17,14 +16,20 @@ import (
 // the start of the first transaction that commits then or later, and "now" for the end of the logs. It fails for a time
 // that the logs do not cover.
 func (l *Listing) Locate(ctx context.Context, text string, zone *time.Location) (Place, error) {
-	if len(l.series) > 1 {
-		return Place{}, errors.New("the logs are of several servers, and have no common order: read one server's")
-	}
 	b, err := parseBound(text, time.Now().In(zone))
-	switch {
-	case err != nil:
+	if err != nil {
 		return Place{}, err
-	case text == "" || strings.EqualFold(text, "now"):
+	}
+	return l.placeOfBound(ctx, b)
+}
+
+var errSeveralServers = errors.New("the logs are of several servers, and have no common order: read one server's")
+
+func (l *Listing) placeOfBound(ctx context.Context, b bound) (Place, error) {
+	switch {
+	case len(l.series) > 1:
+		return Place{}, errSeveralServers
+	case b == bound{} || b.isNow:
 		return l.End(ctx)
 	case b.gtid.Number != 0:
 		return l.placeOf(ctx, &b.gtid)

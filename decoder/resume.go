@@ -15,13 +15,15 @@ type Resumption struct {
 	Checkpoint Checkpoint
 	// Follows tells a reader that has no end, and that goes on by GTID in the logs of another server.
 	Follows bool
+	// Exact tells a reader that will call Sequel.Advance. Its Checkpoint must not be empty: see Logs.Start.
+	Exact bool
 	// Want is what must be known of each table that has changes.
 	Want Want
 	// Progress is that of Logs.List.
 	Progress func(done, total int64)
 }
 
-// Sequel is what follows a checkpoint. Call Snapshot.After with its Checkpoint.
+// Sequel is what follows a checkpoint. Call Snapshot.After with its Checkpoint, or else Advance.
 type Sequel struct {
 	// Snapshot has the logs from the checkpoint to the end of the window, and Listing shows all of the window.
 	Snapshot *Snapshot
@@ -30,12 +32,17 @@ type Sequel struct {
 	Checkpoint Checkpoint
 	// Warning is empty unless a failover has lost transactions.
 	Warning string
+
+	// end is that of an Exact reader's window, if it has one.
+	end Place
 }
+
+const reasonToResume = "their changes are still to be given; a later --from would spare some"
 
 // Resume lists the logs, and reads only those that follow a checkpoint. From then on, these Logs know the
 // definitions that the checkpoint has kept.
 func (l *Logs) Resume(ctx context.Context, r Resumption) (*Sequel, error) {
-	if l.window.to.isRelative && len(r.Checkpoint) > 0 {
+	if l.window.to.isRelative && len(r.Checkpoint) > 0 && !r.Exact {
 		return nil, errors.New("--to must be a fixed time or place to go on from an earlier run, which has passed over all that came after its own end")
 	}
 	return Relisting(func() (*Sequel, error) { return l.resume(ctx, r) })
@@ -54,10 +61,17 @@ func (l *Logs) resume(ctx context.Context, r Resumption) (*Sequel, error) {
 		}
 		q.Checkpoint = Checkpoint{found}
 	}
-	if q.Listing, err = all.Within(ctx, l.window.after(q.Checkpoint)); err != nil {
+	window := l.window.after(q.Checkpoint)
+	if r.Exact {
+		if window, err = all.byPlaces(ctx, window); err != nil {
+			return nil, err
+		}
+		q.end = window.to.place
+	}
+	if q.Listing, err = all.Within(ctx, window); err != nil {
 		return nil, err
 	}
-	need := Need{Reason: "their changes are still to be given; a later --from would spare some"}
+	need := Need{Reason: reasonToResume}
 	if need.Logs, err = q.Listing.logsAfter(ctx, q.Checkpoint, r.Follows); err != nil {
 		return nil, err
 	}

@@ -22,10 +22,10 @@ type Window struct {
 // bound is a commit time, the start of a transaction by its place or its GTID, or (zero) an open end.
 type bound struct {
 	time time.Time
-	// isRelative: the time was given as now, or as an age.
-	isRelative bool
-	place      Place
-	gtid       event.GTID
+	// isRelative: the time was given as an age, or with isNow as now.
+	isRelative, isNow bool
+	place             Place
+	gtid              event.GTID
 }
 
 // ParseWindow reads two bounds. Each is empty, a commit time, "now", an age such as -20m, FILE:POSITION,
@@ -58,7 +58,7 @@ func parseBound(text string, now time.Time) (bound, error) {
 		return bound{}, nil
 	}
 	if age, ok := parseAge(text); ok {
-		return bound{time: now.Add(-age), isRelative: true}, nil
+		return bound{time: now.Add(-age), isRelative: true, isNow: age == 0}, nil
 	}
 	layouts := []string{time.DateOnly}
 	for _, clock := range []string{" 15:04:05", "T15:04:05", " 15:04", "T15:04"} {

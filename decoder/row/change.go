@@ -20,6 +20,8 @@ type Change struct {
 	err  error
 	// was and is hold the texts of two JSON cells while they are compared.
 	was, is []byte
+	// layouts is for ResetTo.
+	layouts layouts
 }
 
 // Reset goes to before the first row of an event, which must not change meanwhile.

@@ -27,3 +27,12 @@ func (f Flags) Has(flags Flags) bool { return f&flags != 0 }
 func loggedFlags(field uint16) (flags Flags, endsStatement bool) {
 	return Flags(field>>1&3 | field>>2&4), field&1 != 0
 }
+
+// field is the reverse of loggedFlags.
+func (f Flags) field(endsStatement bool) uint16 {
+	field := uint16(f&3)<<1 | uint16(f&CascadesLogged)<<2
+	if endsStatement {
+		field |= 1
+	}
+	return field
+}

@@ -17,6 +17,8 @@ type layout struct {
 	// stretches covers the same image in fewer moves. For INT, DATE, VARCHAR, JSON, TIMESTAMP they are
 	// bitmap+INT+DATE+VARCHAR, then JSON, then TIMESTAMP.
 	stretches []stretch
+	// included is the event's bitmap of those columns, or empty if they are all the table's.
+	included string
 }
 
 // step passes size bytes or, if prefix is not 0, a length of that many bytes and as many more.
@@ -47,7 +49,7 @@ func (l *layout) narrow() bool { return len(l.steps) <= 64 }
 
 // newLayout takes the columns whose bits are set in included or, if that is nil, all.
 func newLayout(columns []value.Column, included []byte) *layout {
-	l := new(layout)
+	l := &layout{included: string(included)}
 	for i := range columns {
 		if included == nil || bit(included, i) {
 			size, prefix := columns[i].Storage()

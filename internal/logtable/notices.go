@@ -26,7 +26,7 @@ func (s *Scan) raiseNotices(ctx context.Context) error {
 }
 
 func (s *Scan) isConcernedBy(n *decoder.Notice) bool {
-	return s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
+	return !slices.Contains(s.statement.Overlooked, n.Kind) && s.table.concernedBy(n) && s.touchedBy(n) && (!n.Housekeeping || s.singlesOut(*n))
 }
 
 // singlesOut tells whether the query names the notice's table: the same notice about another table would not touch it.

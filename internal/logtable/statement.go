@@ -19,6 +19,9 @@ const mostWarnings = 20
 // Statement is what the tables share during one SQL statement: its listing of
 // the logs, and its warnings. It is safe for concurrent use.
 type Statement struct {
+	// Overlooked are the kinds of notice that give no warning, since the caller deals with them. Set it before any table is read.
+	Overlooked []decoder.NoticeKind
+
 	catalog *Catalog
 
 	// listed guards listing, which is nil until a table is first used, and err, which is why there is none.

@@ -92,7 +92,7 @@ func (c *connection) logIn(ctx context.Context, login Login) (err error) {
 		func(context.Context, string, string) (net.Conn, error) { return h, nil },
 		func(conn *client.Conn) error {
 			conn.SetAttributes(map[string]string{"program_name": "binlogsql"})
-			return errors.Join(conn.SetCollation("utf8mb4_general_ci"),
+			return errors.Join(conn.SetCollation("utf8mb4_general_ci"), conn.SetCapability(mysql.CLIENT_FOUND_ROWS),
 				conn.SetCapability(mysql.CLIENT_MULTI_STATEMENTS), conn.SetCapability(mysql.CLIENT_MULTI_RESULTS))
 		})
 	return cmp.Or(h.err, err)
@@ -143,19 +143,24 @@ func (c *connection) query(statement string) ([][]string, error) {
 
 // queryAll runs statements in one round trip. It returns the results up to the first that fails.
 func (c *connection) queryAll(statements []string) (results [][][]string, err error) {
-	var failed error
-	err = guard(func() error {
-		_, err := c.ExecuteMultiple(strings.Join(statements, ";"), func(result *mysql.Result, err error) {
+	err = c.run(strings.Join(statements, ";"), func(result *mysql.Result) { results = append(results, textRows(result)) })
+	if err == nil && len(results) != len(statements) {
+		err = classify(mysql.ErrMalformPacket)
+	}
+	return results, err
+}
+
+// run sends statements in one packet, and passes on each result up to the first that fails.
+func (c *connection) run(statements string, each func(*mysql.Result)) error {
+	return classify(guard(func() error {
+		var failed error
+		_, err := c.ExecuteMultiple(statements, func(result *mysql.Result, err error) {
 			if failed = err; err == nil {
-				results = append(results, textRows(result))
+				each(result)
 			}
 		})
 		return errors.Join(err, failed)
-	})
-	if err == nil && len(results) != len(statements) {
-		err = mysql.ErrMalformPacket
-	}
-	return results, classify(err)
+	}))
 }
 
 func textRows(result *mysql.Result) (rows [][]string) {
@@ -186,8 +191,8 @@ func classify(err error) error {
 	return refusal
 }
 
-// errorCode is the server's number for an error, or 0.
-func errorCode(err error) uint16 {
+// ErrorCode is the server's number for an error, or 0.
+func ErrorCode(err error) uint16 {
 	if refusal, ok := errors.AsType[*mysql.MyError](err); ok {
 		return refusal.Code
 	}

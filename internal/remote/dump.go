@@ -132,11 +132,11 @@ func (d *dump) enterNext(l *listing) error {
 // isRefusal tells whether a dump failed for what the server's logs hold, or lack, at that place.
 func isRefusal(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errFileEnded) || errors.Is(err, errOtherGTIDMode) || errors.Is(err, errLeftOut) ||
-		errorCode(err) == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG
+		ErrorCode(err) == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG
 }
 
 func (d *dump) explain(err error) error {
-	switch errorCode(err) {
+	switch ErrorCode(err) {
 	case mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, mysql.ER_ACCESS_DENIED_ERROR:
 		return d.session.lacks("REPLICATION SLAVE", "read")
 	case mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:

@@ -60,7 +60,7 @@ func (c *connection) describe() (session, error) {
 func (c *connection) list() (listing, error) {
 	rows, listErr := c.query("SHOW BINARY LOGS")
 	session, err := c.describe()
-	switch code := errorCode(listErr); {
+	switch code := ErrorCode(listErr); {
 	case code == mysql.ER_NO_BINARY_LOGGING:
 		return listing{}, errors.New("the server writes no binary log: start it with log_bin (on a managed service, turn on backups)")
 	case code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR && err == nil:

@@ -38,6 +38,11 @@ func (s *Socket) Read(p []byte) (int, error) {
 	return s.reader.Read(p)
 }
 
+func (s *Socket) waitForever() error {
+	s.timeout = 0
+	return s.SetDeadline(time.Time{})
+}
+
 // IsPrivate tells whether the password itself may be sent.
 func (s *Socket) IsPrivate() bool { return s.TLS != nil || s.isLocal }
 

@@ -38,7 +38,7 @@ func Build(in Input) *Timeline {
 	t.placeDumps()
 	outlines := make([]ddl.Statement, len(in.Statements))
 	for i := range in.Statements {
-		outlines[i] = ddl.Outline(in.Statements[i].Text, in.Statements[i].context())
+		outlines[i] = ddl.Outline(in.Statements[i].Text, in.Statements[i].Context())
 	}
 	t.foldsCase = !t.showsCase(outlines)
 	b := builder{Timeline: t, databases: map[string]uint16{}, temporary: map[Name]bool{}}
@@ -230,7 +230,7 @@ func (b *builder) create(statement *Statement, s *ddl.Statement) {
 		b.succeed(name, copied, b.current(s.Like), true)
 		return
 	}
-	b.succeed(name, created, nil, true).track.skim(statement.source(), statement.context())
+	b.succeed(name, created, nil, true).track.skim(statement.source(), statement.Context())
 }
 
 func (b *builder) alter(statement *Statement, s *ddl.Statement) {
@@ -239,7 +239,7 @@ func (b *builder) alter(statement *Statement, s *ddl.Statement) {
 	if s.Conditional && s.Type == ddl.AlterTable && before.exists == No {
 		return
 	}
-	b.succeed(name, altered, before, edit.Shifts()).track.skim(statement.source(), statement.context())
+	b.succeed(name, altered, before, edit.Shifts()).track.skim(statement.source(), statement.Context())
 	switch {
 	case len(s.Tables) < 2:
 	case edit.Action == ddl.Detach:

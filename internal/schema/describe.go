@@ -58,12 +58,12 @@ func Defines(text []byte) bool {
 
 // Read is all that a statement does, with its columns' definitions.
 func (t *Timeline) Read(statement *Statement) ddl.Statement {
-	return t.parser.Read(statement.Text, statement.context())
+	return t.parser.Read(statement.Text, statement.Context())
 }
 
 // Describe tells what a statement does.
 func Describe(statement Statement) Effect {
-	s := ddl.Outline(statement.Text, statement.context())
+	s := ddl.Outline(statement.Text, statement.Context())
 	edit := &s.Change.Partitions
 	effect := Effect{Type: s.Type, Tables: s.Tables, Partitions: edit.Names, CallsFunction: s.CallsFunction}
 	effect.Writes = s.Writes && !s.Temporary || s.CallsFunction

@@ -83,7 +83,7 @@ func (t *Timeline) replay(v *version) {
 	switch v.making {
 	case created, altered:
 		statement := &t.input.Statements[v.step-1]
-		read := t.parser.Read(statement.source(), statement.context())
+		read := t.parser.Read(statement.source(), statement.Context())
 		v.change = &read.Change
 	case detached:
 		v.change.Partitions.Action = ddl.Unpartition
@@ -118,7 +118,7 @@ func (t *Timeline) readsAlikeIfPasted(v *version, printed *columns.Shape) bool {
 		return true
 	}
 	pasted := statement.asPasted()
-	read, server := t.parser.Read(pasted.source(), pasted.context()), pasted.server(v.database)
+	read, server := t.parser.Read(pasted.source(), pasted.Context()), pasted.server(v.database)
 	s, err := columns.New(server).Apply(&read.Change, server)
 	return err == nil && s.Agrees(printed)
 }

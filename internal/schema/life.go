@@ -141,5 +141,5 @@ func (s *Stage) Fits(logged *row.Table) bool {
 // IsStrict tells whether an ALTER fails on a value that its new column cannot hold, rather than change that value.
 func (s *Statement) IsStrict() bool {
 	const strictModes = 0b11 << 21
-	return s.SQLMode&strictModes != 0 && !ddl.Outline(s.Text, s.context()).SkipsRows
+	return s.SQLMode&strictModes != 0 && !ddl.Outline(s.Text, s.Context()).SkipsRows
 }

@@ -44,7 +44,7 @@ func (s Statement) Masked() string {
 }
 
 func (s Statement) secrets() []span {
-	outline := ddl.Outline(s.Text, s.context())
+	outline := ddl.Outline(s.Text, s.Context())
 	m := masker{data: outline.Writes && outline.Type != ddl.CreateTable}
 	for _, table := range outline.Tables {
 		if m.data && row.IsAccountTable(table.Table) {

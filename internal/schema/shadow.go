@@ -39,7 +39,7 @@ func (b *builder) noteSwap(shadow *version, to Name) {
 	}
 	if original.step < create.step && original.exists != No {
 		statement := &b.input.Statements[create.step-1]
-		original.dumped[backward] = []dump.Statement{{Text: statement.source(), Context: statement.context()}}
+		original.dumped[backward] = []dump.Statement{{Text: statement.source(), Context: statement.Context()}}
 		original.copiedAt = create.step
 	}
 }

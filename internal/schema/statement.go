@@ -124,7 +124,8 @@ const (
 	modesWithoutCharset  = 0b11111<<8 | 1<<14 | 0b111<<16
 )
 
-func (s *Statement) context() ddl.Context {
+// Context is how the statement is to be read.
+func (s *Statement) Context() ddl.Context {
 	client := charset.Of(s.ClientCollation)
 	return ddl.Context{
 		Schema: s.Schema, Version: s.ServerVersion, RealAsFloat: s.SQLMode&modeRealAsFloat != 0,

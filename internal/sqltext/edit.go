@@ -1,7 +1,7 @@
 // Package sqltext writes the SQL statement that repeats or reverts a row change.
 //
-// A statement hits one row at most, and only one that still holds what the change
-// left (or, for a redo, found). It has no backslash and no control character
+// A statement hits one row at most. An undo hits only one that still holds what the change left, and
+// a redo finds its row by key, as a replica does. It has no backslash and no control character
 // outside its names. It expects the settings in Mode, and a utf8mb4 connection.
 package sqltext
 
@@ -50,10 +50,12 @@ type Table struct {
 }
 
 // NewTable prepares the table of a stream.
-func NewTable(stream *decoder.Stream) *Table {
-	d := stream.Definition()
+func NewTable(stream *decoder.Stream) *Table { return NewTableAs(stream.Table, stream.Definition()) }
+
+// NewTableAs prepares a logged table by some definition of it.
+func NewTableAs(logged *row.Table, d *decoder.Definition) *Table {
 	// Only a definition tells which columns are generated or ON UPDATE.
-	defined := d.Table != stream.Table
+	defined := d.Table != logged
 	t := &Table{Table: d.Table, Sequence: d.Sequence, inKey: make([]bool, len(d.Table.Columns))}
 	t.Quoted = Quote(t.FullName())
 	for _, i := range t.PrimaryKey {
@@ -85,6 +87,9 @@ func NewTable(stream *decoder.Stream) *Table {
 
 func lacksSign(c *value.Column) bool { return c.Sign == value.SignUnknown && c.Type.IsInteger() }
 
+// IsWritable is false for a table whose changes SQL cannot repeat.
+func (t *Table) IsWritable() bool { return t.unwritable == nil }
+
 // FullName is the table's name.
 func (t *Table) FullName() schema.Name { return schema.Name{Schema: t.Schema, Table: t.Name} }
 
@@ -103,25 +108,37 @@ type Edit struct {
 	// Stamps are ON UPDATE columns that moved along with others. Each is set only if
 	// it has not moved again: a later change to another column keeps its time.
 	Stamps []int
+	// Deltas are counters, of which it takes back the change's difference.
+	Deltas []int
 
 	table  *Table
 	change *row.Change
 	undo   bool
 	// expected are the columns that AppendCheck compares.
 	expected []int
+	// kept are changed columns that it leaves alone.
+	kept []int
 }
 
 // Undo plans the statement that reverts a change.
-func (e *Edit) Undo(t *Table, change *row.Change) error { return e.plan(t, change, true) }
+func (e *Edit) Undo(t *Table, change *row.Change) error { return e.plan(t, change, true, nil) }
+
+// UndoColumns is Undo for only some columns of an update.
+func (e *Edit) UndoColumns(t *Table, change *row.Change, reverts func(column int) bool) error {
+	return e.plan(t, change, true, reverts)
+}
 
 // Redo plans the statement that repeats a change.
-func (e *Edit) Redo(t *Table, change *row.Change) error { return e.plan(t, change, false) }
+func (e *Edit) Redo(t *Table, change *row.Change) error { return e.plan(t, change, false, nil) }
 
 // Empty tells that the change altered nothing that SQL can set.
-func (e *Edit) Empty() bool { return e.Kind == row.Update && len(e.Sets) == 0 }
+func (e *Edit) Empty() bool { return e.Kind == row.Update && len(e.Sets)+len(e.Deltas) == 0 }
 
 // cell is a column as the statement finds it, or as it leaves it.
 func (e *Edit) cell(i int, left bool) ([]byte, row.State) {
+	if left && len(e.kept) > 0 && slices.Contains(e.kept, i) {
+		left = false
+	}
 	if left == e.undo {
 		return e.change.Before.Cell(i)
 	}
@@ -133,9 +150,9 @@ func (e *Edit) logged(i int, left bool) bool {
 	return state == row.Present || state == row.Null
 }
 
-func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
+func (e *Edit) plan(t *Table, change *row.Change, undo bool, reverts func(column int) bool) error {
 	e.Kind, e.table, e.change, e.undo = row.Update, t, change, undo
-	e.Sets, e.Tests, e.Stamps = e.Sets[:0], e.Tests[:0], e.Stamps[:0]
+	e.Sets, e.Tests, e.Stamps, e.Deltas, e.kept = e.Sets[:0], e.Tests[:0], e.Stamps[:0], e.Deltas[:0], e.kept[:0]
 	switch inserted := !change.Before.Exists(); {
 	case t.Sequence && undo:
 		return nil
@@ -158,14 +175,17 @@ func (e *Edit) plan(t *Table, change *row.Change, undo bool) error {
 		}
 		// A logged insert leaves out only the columns that took their defaults.
 		sets := e.Kind == row.Insert && (undo || full || e.logged(i, true)) || e.Kind == row.Update && change.Changed(i)
-		if sets && e.Kind == row.Update && t.Columns[i].OnUpdate && !keyless && !t.inKey[i] && e.logged(i, false) {
+		if sets && reverts != nil && !reverts(i) {
+			sets, e.kept = false, append(e.kept, i)
+		}
+		if undo && sets && reverts == nil && e.Kind == row.Update && t.Columns[i].OnUpdate && !keyless && !t.inKey[i] && e.logged(i, false) {
 			e.Stamps = append(e.Stamps, i)
 			continue
 		}
 		if sets {
 			e.Sets = append(e.Sets, i)
 		}
-		if e.Kind != row.Insert && !t.inKey[i] && (keyless || (sets || e.Kind == row.Delete) && (full || e.logged(i, false))) {
+		if e.Kind != row.Insert && !t.inKey[i] && (keyless || undo && (sets || e.Kind == row.Delete) && (full || e.logged(i, false))) {
 			e.Tests = append(e.Tests, i)
 		}
 	}

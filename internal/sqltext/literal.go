@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // AppendName appends a quoted identifier.
@@ -227,4 +229,17 @@ func AppendComment(dst []byte, label, text string) []byte {
 		text = strconv.QuoteToGraphic(text)
 	}
 	return append(append(append(append(dst, "-- "...), label...), text...), '\n')
+}
+
+// ParseOffset reads a zone for a Writer, and gives nil for "". It takes only an offset: in a named zone, one time
+// of day can be two instants.
+func ParseOffset(text string) (*time.Location, error) {
+	if text == "" {
+		return nil, nil
+	}
+	zone, err := sqltype.ParseZone(text)
+	if err != nil || text[0] != '+' && text[0] != '-' {
+		return nil, fmt.Errorf("%q is not an offset such as +09:00", text)
+	}
+	return zone, nil
 }

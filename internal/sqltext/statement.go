@@ -14,19 +14,15 @@ func (w *Writer) Append(dst []byte, e *Edit, gate []byte) (_ []byte, err error) 
 	if e.Empty() {
 		return append(dst, "DO 0;"...), nil
 	}
-	dst = append(dst, e.Kind.String()...)
-	if e.NeedsIgnore() {
-		dst = append(dst, " IGNORE"...)
-	}
 	switch e.Kind {
 	case row.Insert:
 		return w.appendInsert(dst, e, gate)
 	case row.Update:
-		if dst, err = w.appendAssignments(append(append(append(dst, ' '), e.table.Quoted...), " SET "...), e); err != nil {
+		if dst, err = w.appendAssignments(append(append(e.appendVerb(dst), e.table.Quoted...), " SET "...), e); err != nil {
 			return dst, err
 		}
 	default:
-		dst = append(append(dst, " FROM "...), e.table.Quoted...)
+		dst = append(append(e.appendVerb(dst), "FROM "...), e.table.Quoted...)
 	}
 	// The gate comes first, so that a statement that is cut short still has it.
 	if dst = append(dst, " WHERE "...); len(gate) > 0 {
@@ -36,18 +32,30 @@ func (w *Writer) Append(dst []byte, e *Edit, gate []byte) (_ []byte, err error) 
 	return append(dst, " LIMIT 1;"...), err
 }
 
-func (w *Writer) appendInsert(dst []byte, e *Edit, gate []byte) (_ []byte, err error) {
-	dst = append(append(append(dst, " INTO "...), e.table.Quoted...), " ("...)
+func (e *Edit) appendVerb(dst []byte) []byte {
+	if dst = append(dst, e.Kind.String()...); e.NeedsIgnore() {
+		dst = append(dst, " IGNORE"...)
+	}
+	return append(dst, ' ')
+}
+
+// AppendInsertHead appends an INSERT as far as its list of columns. Those that have the same head can be one.
+func (e *Edit) AppendInsertHead(dst []byte) []byte {
+	dst = append(append(append(e.appendVerb(dst), "INTO "...), e.table.Quoted...), " ("...)
 	for n, i := range e.Sets {
 		if n > 0 {
 			dst = append(dst, ", "...)
 		}
 		dst = append(dst, e.table.columns[i].quoted...)
 	}
-	if len(gate) == 0 {
-		dst = append(dst, ") VALUES ("...)
+	return append(dst, ") "...)
+}
+
+func (w *Writer) appendInsert(dst []byte, e *Edit, gate []byte) (_ []byte, err error) {
+	if dst = e.AppendInsertHead(dst); len(gate) == 0 {
+		dst = append(dst, "VALUES ("...)
 	} else {
-		dst = append(dst, ") SELECT "...)
+		dst = append(dst, "SELECT "...)
 	}
 	for n, i := range e.Sets {
 		if n > 0 {
@@ -70,6 +78,14 @@ func (w *Writer) appendAssignments(dst []byte, e *Edit) (_ []byte, err error) {
 			dst = append(dst, ", "...)
 		}
 		if dst, err = w.appendCell(append(append(dst, t.columns[i].quoted...), " = "...), e, i, true); err != nil {
+			return dst, err
+		}
+	}
+	for n, i := range e.Deltas {
+		if n+len(e.Sets) > 0 {
+			dst = append(dst, ", "...)
+		}
+		if dst, err = e.appendDelta(dst, i); err != nil {
 			return dst, err
 		}
 	}

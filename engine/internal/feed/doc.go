@@ -15,6 +15,7 @@
 //	follow         its file      64 MB          no       runs the user's query on each step, for ever
 //	export         its folder    1 GB           yes      walks, writes Parquet, and commits it with the checkpoint
 //	EachPartition  the start     1 GB           yes      walks, and queues changes for each partition's consumer
+//	replay         its table     1 GB, exact    yes      walks once for each lane, and commits with the lane's place
 //	undo           no Feed: one call of Select           walks several times, mostly from the last chunk to the first
 //
 // Buffers and lists are on the budget account of the context that they are given.

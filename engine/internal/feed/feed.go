@@ -42,6 +42,12 @@ type Changes struct {
 	Statement *tables.Statement
 	// Selected is nil if all are. It may also list changes that are not in the snapshot.
 	Selected *List
+	// Until is the checkpoint after a Feed's step.
+	Until decoder.Checkpoint
+
+	// feed and whole are a step's. whole is all the logs.
+	feed  *Feed
+	whole *decoder.Listing
 }
 
 // Options say what a Feed gives.
@@ -54,6 +60,11 @@ type Options struct {
 	Want decoder.Want
 	// Follow makes Run wait for new transactions and for a server that is down, and go on after a failover.
 	Follow bool
+	// Exact makes the steps those of decoder.Sequel.Advance, and FirstEnd is its argument.
+	Exact    bool
+	FirstEnd decoder.Place
+	// Overlooked are the kinds of notice of which the condition gives no warning.
+	Overlooked []decoder.NoticeKind
 	// Warn, if set, gets each warning once.
 	Warn func(message string)
 }
@@ -142,7 +153,9 @@ func (f *Feed) Warn(messages []string) {
 
 // catchUp steps to the end of the logs as they are now.
 func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
-	sequel, err := f.logs.Source.Resume(ctx, decoder.Resumption{Checkpoint: f.reached, Follows: f.options.Follow, Want: f.options.Want, Progress: f.logs.Progress})
+	sequel, err := f.logs.Source.Resume(ctx, decoder.Resumption{
+		Checkpoint: f.reached, Follows: f.options.Follow, Exact: f.options.Exact, Want: f.options.Want, Progress: f.logs.Progress,
+	})
 	wasDown := f.serverDown
 	// An archiver may write the open log again faster than it can be read.
 	_, isReplaced := errors.AsType[logfile.GoneError](err)
@@ -159,8 +172,8 @@ func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
 	if sequel.Warning != "" {
 		f.Warn([]string{sequel.Warning})
 	}
-	err = sequel.Snapshot.After(sequel.Checkpoint, cmp.Or(f.options.StepBytes, math.MaxInt64), func(step decoder.Increment) error {
-		if err := f.write(ctx, sequel.Listing, step.Snapshot, sink); err != nil {
+	take := func(step decoder.Increment) error {
+		if err := f.write(ctx, sequel.Listing, step, sink); err != nil {
 			return err
 		}
 		if f.inStep = true; sink.Commit != nil {
@@ -168,27 +181,31 @@ func (f *Feed) catchUp(ctx context.Context, sink Sink) (steps int, _ error) {
 				return err
 			}
 		}
-		f.reached, f.inStep = step.Checkpoint, false
+		f.reached, f.inStep, f.options.FirstEnd = step.Checkpoint, false, decoder.Place{}
 		steps++
 		return nil
-	})
+	}
+	if size := cmp.Or(f.options.StepBytes, math.MaxInt64); f.options.Exact {
+		err = sequel.Advance(size, f.options.FirstEnd, take)
+	} else {
+		err = sequel.Snapshot.After(sequel.Checkpoint, size, take)
+	}
 	return steps, err
 }
 
-func (f *Feed) write(ctx context.Context, whole *decoder.Listing, step *decoder.Snapshot, sink Sink) error {
+func (f *Feed) write(ctx context.Context, whole *decoder.Listing, step decoder.Increment, sink Sink) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	changes := &Changes{Logs: f.logs, Snapshot: step}
+	changes := &Changes{Logs: f.logs, Snapshot: step.Snapshot, Until: step.Checkpoint, feed: f, whole: whole}
 	if f.condition != "" {
-		changes.Selected = NewList(ctx)
-		defer changes.Selected.Close()
-		if err := f.selectStep(ctx, whole, changes); err != nil {
+		if changes.Selected, err = changes.SelectAmong(ctx, "changes"); err != nil {
 			return err
 		}
+		defer changes.Selected.Close()
 	}
-	ctx, changes.Statement = f.logs.Catalog.BeginAt(ctx, step)
-	err := sink.Write(ctx, changes)
+	ctx, changes.Statement = f.logs.Catalog.BeginAt(ctx, step.Snapshot)
+	err = sink.Write(ctx, changes)
 	f.Warn(changes.Statement.Warnings())
 	return err
 }

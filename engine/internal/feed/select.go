@@ -1,9 +1,11 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"sort"
 
 	"github.com/binlogsql/binlogsql/decoder"
@@ -28,7 +30,7 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 	if err != nil {
 		return nil, err
 	}
-	rows, err := l.Host.Query(ctx, placesQuery(condition))
+	rows, err := l.Host.Query(ctx, placesQuery("changes", condition))
 	if err != nil {
 		return nil, err
 	}
@@ -45,25 +47,49 @@ func (l Logs) Select(ctx context.Context, statement *tables.Statement, where str
 	return changes, nil
 }
 
-// selectStep fills a step's Selected. The query runs on the whole logs, so that a subquery sees them
-// all, and once for each file, so that it reads only the step's part of them.
-func (f *Feed) selectStep(ctx context.Context, whole *decoder.Listing, step *Changes) error {
-	ctx, _ = f.logs.Catalog.BeginOn(ctx, whole)
-	places := newCollector(step.Snapshot, step.Selected)
+// SelectAmong runs a step's condition on a table, or a derived one called changes, that has the columns of changes.
+// The query runs on the whole logs, so that a subquery sees them all, and once for each file, so that it reads
+// only the step's part of them. Close the list.
+func (c *Changes) SelectAmong(ctx context.Context, table string) (*List, error) {
+	places := newCollector(c.Snapshot, NewList(ctx))
 	places.hasGaps = true
-	query := placesQuery("file = ? AND position >= ? AND position < ? AND " + f.condition)
-	for _, chunks := range splitByFile(step.Snapshot.Chunks()) {
+	ctx = c.beginOnWhole(ctx)
+	query := placesQuery(table, "file = ? AND position >= ? AND position < ? AND "+c.feed.condition)
+	for _, chunks := range splitByFile(c.Snapshot.Chunks()) {
 		first, last := chunks[0], chunks[len(chunks)-1]
-		rows, err := f.logs.Host.Query(ctx, query, first.File.Name, first.Start, last.End)
+		rows, err := c.Host.Query(ctx, query, first.File.Name, first.Start, last.End)
+		if err == nil {
+			err = places.collect(rows)
+		}
 		if err != nil {
-			return err
+			places.list.Close()
+			return nil, err
 		}
-		if err := places.collect(rows); err != nil {
-			return err
-		}
-		f.Warn(rows.Warnings())
+		c.feed.Warn(rows.Warnings())
 	}
-	return nil
+	return places.list, nil
+}
+
+func (c *Changes) beginOnWhole(ctx context.Context) context.Context {
+	ctx, statement := c.Catalog.BeginOn(ctx, c.whole)
+	statement.Overlooked = c.feed.options.Overlooked
+	return ctx
+}
+
+// Listing is all the logs that there were when a step began.
+func (c *Changes) Listing() *decoder.Listing { return c.whole }
+
+// Evaluate gives a step's condition, which must not be blank, on a derived table of one row. It is as for SelectAmong.
+func (c *Changes) Evaluate(ctx context.Context, table string) (isTrue, isFalse bool, _ error) {
+	ctx = c.beginOnWhole(ctx)
+	rows, err := c.Host.Query(ctx, fmt.Sprintf("SELECT %[1]s IS TRUE, %[1]s IS FALSE FROM %[2]s", c.feed.condition, table))
+	if err != nil {
+		return false, false, err
+	}
+	if rows.Next() {
+		isTrue, isFalse = rows.Value(0).Word != 0, rows.Value(1).Word != 0
+	}
+	return isTrue, isFalse, cmp.Or(rows.Err(), rows.Close())
 }
 
 func splitByFile(chunks []*decoder.Chunk) (files [][]*decoder.Chunk) {
@@ -76,8 +102,8 @@ func splitByFile(chunks []*decoder.Chunk) (files [][]*decoder.Chunk) {
 
 // placesQuery gives the places of the changes that meet a condition. The planner may turn a subquery into
 // a join that gives rows in another order. Where it does not, the ORDER BY costs nothing.
-func placesQuery(condition string) string {
-	return "SELECT file, position, row_index FROM changes WHERE " + condition + " ORDER BY file, position, row_index"
+func placesQuery(table, condition string) string {
+	return "SELECT file, position, row_index FROM " + table + " WHERE " + condition + " ORDER BY file, position, row_index"
 }
 
 // appendPlaces runs on the query's workers. It turns rows of file, position and row_index into records:

@@ -62,6 +62,8 @@ type Statement struct {
 	Like Name
 	// Trigger is the name of the trigger that is created or dropped.
 	Trigger Name
+	// Routine is the name of the procedure, function or package that is created, altered or dropped.
+	Routine Name
 	// Conditional is IF EXISTS or IF NOT EXISTS.
 	Conditional bool
 	// Replaces is MariaDB's OR REPLACE.
@@ -222,6 +224,13 @@ func (r *reader) definition(s *token.Scanner) {
 		r.options(s)
 	case CreateTrigger, DropTrigger:
 		r.trigger(s)
+	default:
+		if _, object, _ := strings.Cut(r.Type, " "); object == "PROCEDURE" || object == "FUNCTION" || object == "PACKAGE" {
+			if object == "PACKAGE" && s.Take("BODY") {
+				conditional(s)
+			}
+			r.Routine, _ = name(s, r.Schema)
+		}
 	}
 }
 
