@@ -31,7 +31,7 @@ func parseFlags(flags *pflag.FlagSet, args []string) error {
 // warnOfServerFlags tells of flags for mysql:// where no source or attachment is a server.
 func warnOfServerFlags(con *console.Console, flags *pflag.FlagSet) error {
 	attached, _ := flags.GetStringArray("attach") // A command without it has none.
-	if slices.ContainsFunc(flags.Args(), remote.IsAddress) || slices.ContainsFunc(attached, func(a string) bool { return strings.Contains(a, "://") }) {
+	if flags.Changed("target") || slices.ContainsFunc(flags.Args(), remote.IsAddress) || slices.ContainsFunc(attached, func(a string) bool { return strings.Contains(a, "://") }) {
 		return nil
 	}
 	var idle []string

@@ -47,7 +47,7 @@ func standIn() {
 			value = filepath.Base(value)
 		case flag.Name == "execute":
 			statements = append(statements, value)
-		case flag.Name == "follow", (kind == "FILE" || kind == "TABLE") && isPlaceholder(value):
+		case flag.Name == "follow", flag.Name == "target", (kind == "FILE" || kind == "TABLE") && isPlaceholder(value):
 			runnable = false
 		}
 		args = append(args, "--"+flag.Name+"="+value)
