@@ -77,7 +77,9 @@ func (j *job) findCauses(ctx context.Context) error {
 	return nil
 }
 
-func (w *walker) moment() past.Moment { return past.Moment{Offset: w.Cursor.Offset(), Index: w.Index} }
+func (w *walker) moment() past.Moment {
+	return past.Moment{Offset: w.Cursor.Chunk.File.Offset(w.Position), Index: w.Index}
+}
 
 func (c *cascaded) reserve(ctx context.Context) error {
 	return c.memory.Resize(ctx, repairBytes*(int64(len(c.byCause))+c.count))
@@ -95,7 +97,7 @@ func (j *job) findCascaded(ctx context.Context) error {
 		w := &repairWriter{job: j, ctx: ctx, target: &target{name: name, does: map[row.Kind]bool{}}, page: new(repairPage)}
 		err := past.Logs{Source: j.window.Source, Catalog: j.window.Catalog}.Cascades(ctx, name, c.children[name], w.begin)
 		if err = cmp.Or(err, w.flush()); err != nil {
-			return fmt.Errorf("the rows of %s that a foreign key changed cannot be found: %w; without --base, the script leaves them as they are", name, err)
+			return fmt.Errorf("the rows of %s that a foreign key changed cannot be found: %w; without --base, undo leaves them as they are", name, err)
 		}
 		if len(w.target.does) > 0 {
 			c.targets = append(c.targets, w.target)

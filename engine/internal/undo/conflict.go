@@ -31,7 +31,7 @@ type ConflictError struct {
 func (e *ConflictError) Error() string {
 	list := strings.Join(e.Conflicts, "\n") + andMore(e.Count-int64(len(e.Conflicts)))
 	return fmt.Sprintf("later changes overwrote %d of the selected ones:\n%s\n"+
-		"select the later changes too, or pass --skip-conflicts to leave these out and list them all in the script", e.Count, list)
+		"select the later changes too, or pass --skip-conflicts to leave these out and list them all", e.Count, list)
 }
 
 // place is an event: the index of its file(22 bits) and its position(41). It is never 0.
@@ -39,20 +39,26 @@ type place uint64
 
 const positionBits = 41
 
+func (j *job) placeIn(f *decoder.File, position int64) place {
+	return place(slices.Index(j.onward.Snapshot.Files(), f))<<positionBits | place(position)
+}
+
 func (j *job) placeOf(p place) decoder.Place {
 	return decoder.Place{File: j.onward.Snapshot.Files()[p>>positionBits].Name, Position: int64(p & (1<<positionBits - 1))}
 }
 
 // touch is what a change did to a row. As a record it is
 //
-//	before(16) after(16) position(8) index(4) flags(2) guarded(2) changed(2) count(2) transaction(8) cells(8 each)
+//	before(16) after(16) position(8) index(4) flags(2) guarded(2) changed(2) count(2) transaction(8) dropped(8) cells(8 each)
 type touch struct {
 	before, after id
 	position      int64
 	// transaction is the position at which its transaction starts.
 	transaction uint64
-	index       uint32
-	flags       uint16
+	// dropped is the later statement that dropped the partition of a selected change's row, or 0.
+	dropped place
+	index   uint32
+	flags   uint16
 	// cells has hashes of columns' names: first the guarded ones, which the undo must find
 	// unchanged, then the other changed ones and, for a change of key, all the rest.
 	cells            []byte
@@ -69,7 +75,7 @@ const (
 	// mayRepeat: its table's deletes can be logged twice.
 	mayRepeat
 
-	touchHeader = 60
+	touchHeader = 68
 	cellSize    = 8
 )
 
@@ -79,7 +85,8 @@ func cutTouch(b []byte) (t touch, rest []byte) {
 	return touch{
 		before: id{order.Uint64(b), order.Uint64(b[8:])}, after: id{order.Uint64(b[16:]), order.Uint64(b[24:])},
 		position: int64(order.Uint64(b[32:])), index: order.Uint32(b[40:]), flags: order.Uint16(b[44:]),
-		guarded: int(order.Uint16(b[46:])), changed: int(order.Uint16(b[48:])), transaction: order.Uint64(b[52:]), cells: b[touchHeader:end],
+		guarded: int(order.Uint16(b[46:])), changed: int(order.Uint16(b[48:])), transaction: order.Uint64(b[52:]),
+		dropped: place(order.Uint64(b[60:])), cells: b[touchHeader:end],
 	}, b[end:]
 }
 
@@ -105,7 +112,7 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 	var guarded, changed int
 	switch {
 	case update && selected:
-		columns = append(append(columns, w.edit.Sets...), w.edit.Stamps...)
+		columns = append(append(append(columns, w.edit.Sets...), w.edit.Stamps...), w.edit.Deltas...)
 		guarded, changed = len(w.edit.Sets), len(columns)
 		if len(t.checked) > 0 {
 			flags |= recomputes
@@ -128,6 +135,7 @@ func (w *walker) appendTouch(dst []byte, t *target, before, after id, selected b
 		dst = order.AppendUint16(dst, uint16(n))
 	}
 	dst = order.AppendUint64(dst, uint64(w.Cursor.Transaction().Position))
+	dst = order.AppendUint64(dst, uint64(w.droppedAt(t)))
 	for _, i := range columns {
 		dst = order.AppendUint64(dst, w.table.cells[i])
 	}
@@ -151,7 +159,7 @@ func (w *walker) touches(ctx context.Context, c *decoder.Chunk, emit func(*block
 		return t != nil
 	}, func(selected bool) error {
 		if selected {
-			if err := w.edit.Undo(w.table.Table, &w.Change); err != nil || w.edit.Empty() {
+			if err := w.planEdit(); err != nil || w.edit.Empty() {
 				return err
 			}
 		}
@@ -181,6 +189,9 @@ type history struct{ *marks }
 
 // obstacle is the later change that keeps a selected one from being undone, or 0.
 func (h *history) obstacle(t *touch) place {
+	if t.dropped != 0 {
+		return t.dropped
+	}
 	if mark := h.mark(t.before); mark&1 != 0 && t.flags&(replaces|isKeyless) == replaces {
 		return place(mark >> 1) // Its key has been used again.
 	}
@@ -276,19 +287,15 @@ func (j *job) decide(h *history, t *touch, c *decoder.Chunk, file place) error {
 }
 
 func (j *job) findConflicts(ctx context.Context) error {
-	if j.rows == nil && !slices.ContainsFunc(j.targets, func(t *target) bool { return t.circular }) {
+	if j.isLive || j.rows == nil && !slices.ContainsFunc(j.targets, func(t *target) bool { return t.circular || t.drops != nil }) {
 		return nil
 	}
 	h := &history{newMarks(ctx, j.share)}
 	defer h.close()
-	files := map[*decoder.File]place{}
-	for i, f := range j.onward.Snapshot.Files() {
-		files[f] = place(i) << positionBits
-	}
 	chunks := j.newestFirst(func(c *decoder.Chunk) bool { return len(c.Tallies) > 0 })
 	err := walkChunks(ctx, j, j.onward, chunks, (*walker).touches, func(c *decoder.Chunk, b *block) error {
 		defer blocks.Put(b)
-		file := files[c.File]
+		file := j.placeIn(c.File, 0)
 		for records := b.data; len(records) > 0 && h.err == nil; {
 			var t touch
 			t, records = cutTouch(records)
@@ -346,9 +353,13 @@ func (w *walker) overwritten() bool {
 func (w *walker) overwriter() place { return place(w.skipped.Note()) }
 
 func (w *walker) describeConflict() string {
+	return fmt.Sprintf("%s, overwritten at %s", w.describeChange(), w.job.placeOf(w.overwriter()))
+}
+
+func (w *walker) describeChange() string {
 	key, err := w.Change.AppendPrimaryKey([]byte(" "), nil)
 	if err != nil || len(key) == 1 {
 		key = nil
 	}
-	return fmt.Sprintf("%s of %s%s %s, overwritten at %s", w.Cursor.Stream.Kind, w.table.name, key, w.appendPlace(nil), w.job.placeOf(w.overwriter()))
+	return fmt.Sprintf("%s of %s%s %s", w.Cursor.Stream.Kind, w.table.name, key, w.appendPlace(nil))
 }

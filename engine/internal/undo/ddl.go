@@ -8,15 +8,11 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 )
-
-// covers tells whether a name in a statement can mean a table. A server may ignore case.
-func covers(name, table schema.Name) bool {
-	return strings.EqualFold(name.Schema, table.Schema) && (name.Table == "" || strings.EqualFold(name.Table, table.Table))
-}
 
 // checkDefinitions holds the DDL before a chunk, or with nil all that is left,
 // against what the changes so far need. DDL ends its chunk.
@@ -36,17 +32,15 @@ func (s *surveyor) checkDefinitions(until *decoder.Chunk) error {
 		}
 		where := fmt.Sprintf("the %s that ends at %s", statement.Type, decoder.Place{File: c.File.Name, Position: c.End})
 		for _, t := range s.targets {
-			if statement.Temporary || !slices.ContainsFunc(names, func(name schema.Name) bool { return covers(name, t.name) }) {
+			if statement.Temporary || !slices.ContainsFunc(names, func(name schema.Name) bool { return apply.Covers(name, t.name) }) {
 				continue
 			}
-			if harm := t.harmedBy(&statement); harm != "" {
-				return t.harmed(where, harm)
+			alters := []*ddl.Statement{&statement}
+			if altered, isSwap := onlineChange(c, &statement, t.name); isSwap {
+				alters = altered
 			}
-			if statement.Type != ddl.CreateTable {
-				t.alter(&statement.Change)
-			}
-			if t.does[row.Insert] && slices.ContainsFunc(statement.Change.Columns, addsColumn) {
-				if err := s.statement.Warn(fmt.Sprintf("%s added columns to %s: rows deleted before it come back with their defaults", where, t.name)); err != nil {
+			for _, alter := range alters {
+				if err := s.checkStatement(t, c, alter, where); err != nil {
 					return err
 				}
 			}
@@ -55,11 +49,48 @@ func (s *surveyor) checkDefinitions(until *decoder.Chunk) error {
 	return nil
 }
 
+// checkStatement is for one on a target, which takes effect at the end of a chunk.
+func (s *surveyor) checkStatement(t *target, c *decoder.Chunk, statement *ddl.Statement, where string) error {
+	if harm := t.harmedBy(statement); harm != "" {
+		return t.harmed(where, harm)
+	}
+	if statement.Type != ddl.CreateTable {
+		t.alter(&statement.Change)
+	}
+	if edit := &statement.Change.Partitions; edit.Action == ddl.Drop {
+		t.drops = append(t.drops, drop{edit.Names, c.Step(), s.placeIn(c.File, c.End)})
+	}
+	if t.does[row.Insert] && slices.ContainsFunc(statement.Change.Columns, addsColumn) {
+		return s.statement.Warn(fmt.Sprintf("%s added columns to %s: rows deleted before it come back with their defaults", where, t.name))
+	}
+	return nil
+}
+
+// drop is a DROP PARTITION, which ends a step.
+type drop struct {
+	partitions []string
+	step       int
+	end        place
+}
+
+// droppedAt is the end of the statement that has since dropped the partition which the current change's row was in, before it or after it. It is 0 if none is known.
+func (w *walker) droppedAt(t *target) place {
+	stream := w.Cursor.Stream
+	for _, d := range t.drops {
+		for _, id := range [...]int32{stream.Partition, stream.Source} {
+			if name, _ := stream.Definition().Partition(id); stream.Step() <= d.step && hasName(d.partitions, name) {
+				return d.end
+			}
+		}
+	}
+	return 0
+}
+
 // checkTruncations is apart because a TRUNCATE defines nothing, and so can be anywhere in its chunk.
 func (s *surveyor) checkTruncations(c *decoder.Chunk) error {
 	for _, o := range c.Omissions {
 		for i := 0; o.Type == ddl.TruncateTable && i < len(s.targets); i++ {
-			if t := s.targets[i]; covers(o.Table, t.name) && (t.chunk != c || t.position < o.Starts.Max) {
+			if t := s.targets[i]; apply.Covers(o.Table, t.name) && (t.chunk != c || t.position < o.Starts.Max) {
 				return t.harmed(fmt.Sprintf("the %s at %s", o.Type, decoder.Place{File: c.File.Name, Position: o.Starts.Max}), "removed its rows")
 			}
 		}

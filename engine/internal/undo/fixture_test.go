@@ -1,6 +1,7 @@
 package undo_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"hash/crc32"
@@ -20,6 +21,8 @@ type bench struct {
 	undoOptions engine.UndoOptions
 	// login has the client's options for another account than root.
 	login []string
+	// account is another than root, for an undo on the server.
+	account string
 }
 
 func start(t *testing.T, version mysqltest.Version, options ...string) *bench {
@@ -32,39 +35,20 @@ func start(t *testing.T, version mysqltest.Version, options ...string) *bench {
 // run gives a subtest an empty database d, and logs that begin with its creation.
 func (b *bench) run(t *testing.T, name string, test func(*testing.T, *bench)) {
 	t.Run(name, func(t *testing.T) {
-		b.Exec(t, mysqltest.RandomSession, "SET binlog_format = ROW, binlog_row_image = FULL", "DROP DATABASE IF EXISTS d")
-		b.forget(t)
+		b.Exec(t, mysqltest.RandomSession, "SET binlog_format = ROW, binlog_row_image = FULL", "DROP DATABASE IF EXISTS d", "DROP DATABASE IF EXISTS binlogsql")
+		b.ResetLogs(t)
 		b.Exec(t, "CREATE DATABASE d CHARACTER SET utf8mb4", "USE d")
 		own := *b
 		test(t, &own)
 	})
 }
 
-// forget removes the logs so far.
-func (b *bench) forget(t *testing.T) {
-	if b.Version == mysqltest.MySQL84 || b.Version == mysqltest.MySQL96 {
-		b.Exec(t, "RESET BINARY LOGS AND GTIDS")
-	} else {
-		b.Exec(t, "RESET MASTER")
-	}
-}
-
 func (b *bench) logsCascades() bool { return b.Version == mysqltest.MySQL96 }
-
-// here is the place of the next transaction.
-func (b *bench) here(t *testing.T) string {
-	show := "SHOW MASTER STATUS"
-	if b.Version == mysqltest.MySQL84 || b.Version == mysqltest.MySQL96 {
-		show = "SHOW BINARY LOG STATUS"
-	}
-	status := b.Rows(t, show)[0]
-	return status[0] + ":" + status[1]
-}
 
 // mistake runs statements as one transaction, and gives the condition that selects it.
 func (b *bench) mistake(t *testing.T, statements ...string) string {
 	t.Helper()
-	at := b.here(t)
+	at := b.Place(t)
 	b.Exec(t, "BEGIN")
 	b.Exec(t, statements...)
 	b.Exec(t, "COMMIT")
@@ -73,8 +57,10 @@ func (b *bench) mistake(t *testing.T, statements ...string) string {
 
 type outcome struct {
 	script, warnings string
-	result           engine.UndoResult
-	err              error
+	// left lists the rows that an undo on the server has left.
+	left   string
+	result engine.UndoResult
+	err    error
 }
 
 func (b *bench) try(t *testing.T, where string, skipConflicts bool) (o outcome) {
@@ -86,6 +72,28 @@ func (b *bench) try(t *testing.T, where string, skipConflicts bool) (o outcome) 
 	o.result, o.err = enginetest.Open(t, b.options).Undo(t.Context(), &script, options)
 	o.script = script.String()
 	return o
+}
+
+// tryLive is try on the server itself.
+func (b *bench) tryLive(t *testing.T, where string, skipConflicts bool) (o outcome) {
+	t.Helper()
+	options := b.undoOptions
+	options.Where, options.SkipConflicts = where, skipConflicts
+	options.Warn = func(warnings ...string) { o.warnings = strings.Join(warnings, "\n") }
+	options.Left = func(row string) { o.left += row + "\n" }
+	target := engine.Target{Address: b.Address(cmp.Or(b.account, "root")), Remote: engine.RemoteOptions{NoDefaults: true}}
+	o.result, o.err = enginetest.Open(t, b.options).UndoOn(t.Context(), target, options)
+	return o
+}
+
+// live undoes on the server, skipping conflicts if any are expected.
+func (b *bench) live(t *testing.T, where string, want engine.UndoResult, left ...string) {
+	t.Helper()
+	o := b.tryLive(t, where, want.Skipped > 0)
+	if o.err != nil || o.result != want {
+		t.Fatalf("got %+v and %v, want %+v; left:\n%s", o.result, o.err, want, o.left)
+	}
+	contains(t, o.left, left...)
 }
 
 func (b *bench) script(t *testing.T, where string) outcome {

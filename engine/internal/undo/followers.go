@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/binlogsql/binlogsql/decoder/row"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 	"github.com/binlogsql/binlogsql/internal/rowkey"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
@@ -48,7 +49,7 @@ func (s *surveyor) noteCascade(t *target, u *use, k schema.ForeignKey) error {
 	if len(lost) == 0 {
 		return nil
 	}
-	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and the script does not revert it%s",
+	return s.statement.Warn(fmt.Sprintf("the foreign key %s cascades from %s to %s: what it did there was not logged, and undo does not revert it%s",
 		lost[0].Name, lost[0].Parent, lost[0].Child, advice))
 }
 
@@ -81,7 +82,7 @@ func (j *job) findFollowers(ctx context.Context) error {
 	defer moved.close()
 	w := j.newWalker(j.onward)
 	defer w.Close()
-	isChild := func(k schema.ForeignKey) bool { return covers(k.Child, w.Cursor.Stream.Name()) }
+	isChild := func(k schema.ForeignKey) bool { return apply.Covers(k.Child, w.Cursor.Stream.Name()) }
 	mayFollow := func() bool { return w.Cursor.Stream.Kind != row.Delete && slices.ContainsFunc(j.followed, isChild) }
 	for _, c := range j.onward.Snapshot.Chunks() {
 		if w.Cursor.Reset(c); j.parts[c] == nil && !w.Cursor.AnyStream(mayFollow) {
@@ -109,7 +110,7 @@ func (j *job) findFollowers(ctx context.Context) error {
 func (w *walker) markMoved(t *target, moved *marks) error {
 	for _, e := range w.planKeys(t).reversed {
 		for _, i := range e.columns {
-			if i < 0 || !w.Change.Changed(i) {
+			if i < 0 || !w.edit.Changes(i) {
 				continue
 			}
 			value, err := w.valueID(i)
@@ -140,7 +141,7 @@ func (w *walker) refuseFollower(k schema.ForeignKey, moved *marks) error {
 				continue
 			}
 		}
-		return fmt.Errorf("this later %s made %s refer to a key that the script would change back, and the foreign key %s would change the row too: "+
+		return fmt.Errorf("this later %s made %s refer to a key that undo would change back, and the foreign key %s would change the row too: "+
 			"select this change as well, or leave out the parent's", w.Cursor.Stream.Kind, w.appendRowName(nil), k.Name)
 	}
 	return nil

@@ -160,7 +160,7 @@ func (w *walker) planKeys(t *target) *keyPlan {
 	}
 	needs, can := false, t.defers
 	for _, e := range w.table.ends {
-		if !e.involves(kind, w.Change.Changed) {
+		if !e.involves(kind, w.edit.Changes) {
 			continue
 		}
 		p.deferred = append(p.deferred, e)
@@ -225,7 +225,7 @@ func (j *job) foreignKeyGuards() (guards []check) {
 		updates(k.Child, k.Columns)
 		guards = append(guards, require(fmt.Sprintf("EXISTS (SELECT 1 FROM %s AND %s AND %s AND column_name IN (%s) AND update_rule = '%s')",
 			keyColumns, is("", k.Child), is("referenced_", k.Parent), texts(k.Columns), k.OnUpdate),
-			fmt.Sprintf("the foreign key %s of %s is gone, and the script needs its cascade", k.Name, k.Child)))
+			fmt.Sprintf("the foreign key %s of %s is gone, and undo needs its cascade", k.Name, k.Child)))
 	}
 	if matters == nil {
 		return nil

@@ -76,7 +76,7 @@ func unloggedCascades(t *testing.T, b *bench) {
 
 	update = b.mistake(t, "UPDATE p SET id = 7")
 	later := b.mistake(t, "INSERT INTO c VALUES (9, 7)")
-	b.refuses(t, update, "this later INSERT made d.c [9] refer to a key that the script would change back")
+	b.refuses(t, update, "this later INSERT made d.c [9] refer to a key that undo would change back")
 	b.undo(t, update+" OR "+later)
 	b.holds(t, family, "p | 1 | NULL\nc | 2 | 1\ng | 3 | 2")
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
 
@@ -28,8 +29,7 @@ const (
 	stopped      = "UNDO STOPPED: "
 )
 
-// text is a string literal.
-func text(s string) string { return string(sqltext.AppendString(nil, []byte(s))) }
+func text(s string) string { return apply.Text(s) }
 
 func literals(list []string) (all []string) {
 	for _, s := range list {
@@ -106,6 +106,12 @@ func (j *job) settings() (save, set, restore string) {
 func (j *job) opening() []byte {
 	script := fmt.Appendf(nil, "-- Written by binlogsql undo. Changes to revert, newest first: %d\n", j.Reverted)
 	script = sqltext.AppendComment(script, "Condition: ", j.Where)
+	if len(j.Columns) > 0 {
+		script = sqltext.AppendComment(script, "Only these columns: ", strings.Join(j.Columns, ", "))
+	}
+	if len(j.Delta) > 0 {
+		script = sqltext.AppendComment(script, "Run it only once, since it takes differences back from: ", strings.Join(j.Delta, ", "))
+	}
 	if j.cascaded.count > 0 {
 		script = fmt.Appendf(script, "-- Rows that foreign keys changed unlogged, put back from the base: %d\n", j.cascaded.count)
 	}
@@ -113,7 +119,7 @@ func (j *job) opening() []byte {
 		script = sqltext.AppendComment(script, "Warning: ", warning)
 	}
 	var guards []string
-	for _, c := range j.guards() {
+	for _, c := range append(clientGuards(), j.guards()...) {
 		guards = append(guards, c.counted(counter))
 	}
 	save, set, _ := j.settings()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/sqltext"
 )
@@ -16,16 +17,20 @@ import (
 // The logs can lack DDL, more can come before the script runs, and a dump can be stale.
 // So what the statements take for granted, the script asks the server.
 
-const giveSchema = ": write the script again, with the server's definitions as --schema"
+const giveSchema = ": run undo again, with the server's definitions as --schema"
 
-// guards are the checks that come before any change.
-func (j *job) guards() []check {
-	guards := []check{
+// clientGuards are for the program that runs a script.
+func clientGuards() []check {
+	return []check{
 		// In these, a client can take the backtick after a name for part of a character.
 		require("@undo_client NOT IN ('big5', 'cp932', 'gb18030', 'gbk', 'sjis')", "run the client with --default-character-set=utf8mb4"),
 		// A terminal or an editor that drops or recodes these would do the same to values.
 		require("HEX('é€') = 'C3A9E282AC'", "the script did not arrive as UTF-8"),
 	}
+}
+
+// guards are the checks that come before any change.
+func (j *job) guards() (guards []check) {
 	// To read a table keeps DDL off it until the transaction ends, so the answers below stay true.
 	for _, t := range j.targets {
 		guards = append(guards, check("@undo_open = (SELECT 1 FROM "+t.last.Quoted+" LIMIT 0)"))
@@ -33,7 +38,7 @@ func (j *job) guards() []check {
 	for _, t := range j.targets {
 		guards = append(guards, require("(SELECT MIN(e.transactions) FROM information_schema.engines e, "+t.rowsOf("tables")+" AND e.engine = i.engine) = 'YES'",
 			t.name.String()+" is missing, or its engine cannot roll back"))
-		if !j.FireTriggers {
+		if !j.FireTriggers && !j.isLive {
 			guards = append(guards, t.triggerGuards()...)
 		}
 		guards = append(guards, t.columnGuards()...)
@@ -41,36 +46,25 @@ func (j *job) guards() []check {
 			guards = append(guards, check(t.sameTypes()+" = "+t.typeComparison()))
 		}
 	}
-	for i := 0; i < len(j.cascaded.targets) && !j.FireTriggers; i++ {
+	for i := 0; i < len(j.cascaded.targets) && !j.FireTriggers && !j.isLive; i++ {
 		t := j.cascaded.targets[i]
 		guards = append(append(guards, check("@undo_open = (SELECT 1 FROM "+sqltext.Quote(t.name)+" LIMIT 0)")), t.triggerGuards()...)
 	}
 	return append(guards, j.foreignKeyGuards()...)
 }
 
-// rowsOf selects, as i, the table's rows in a view of information_schema.
-func (t *target) rowsOf(view string) string {
-	return fmt.Sprintf("information_schema.%s i WHERE i.table_schema = %s AND i.table_name = %s", view, text(t.name.Schema), text(t.name.Table))
-}
+func (t *target) rowsOf(view string) string { return apply.RowsOf(view, t.name) }
 
 func (t *target) triggerGuards() []check {
 	var events []string
 	for _, kind := range slices.Sorted(maps.Keys(t.does)) {
 		events = append(events, kind.String())
 	}
-	database, table := text(t.name.Schema), text(t.name.Table)
-	// An account sees the grants of its roles only if it may read the database mysql.
-	const own = "privilege_type = 'TRIGGER' AND (CAST(REPLACE(grantee, '''', '') AS BINARY) IN (CURRENT_USER() /*M!100005 , CONCAT(CURRENT_ROLE(), '@') */)" +
-		" /*!80000 OR FIND_IN_SET(CAST(REPLACE(grantee, '''', CHAR(96 USING ascii)) AS BINARY), CAST(CURRENT_ROLE() AS BINARY)) */)"
-	granted := fmt.Sprintf("EXISTS (SELECT 1 FROM information_schema.user_privileges WHERE %[1]s)"+
-		" OR EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE %[1]s AND CAST(%[2]s AS BINARY) LIKE table_schema ESCAPE X'5C')"+
-		" OR EXISTS (SELECT 1 FROM %[3]s AND %[1]s)", own, database, t.rowsOf("table_privileges"))
 	return []check{
 		// From MariaDB 12, one trigger can list several events.
 		forbid("the trigger "+blank+" on "+t.name.String()+" would fire: drop it while the script runs, or pass --fire-triggers", "trigger_name",
-			fmt.Sprintf("information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s AND event_manipulation REGEXP '%s' LIMIT 1",
-				database, table, strings.Join(events, "|"))),
-		require(granted, "this account may not see the triggers of "+t.name.String()+": grant it TRIGGER, or pass --fire-triggers"),
+			fmt.Sprintf("%s AND event_manipulation REGEXP '%s' LIMIT 1", apply.TriggersOf(t.name), strings.Join(events, "|"))),
+		require(apply.SeesTriggers(t.name), "this account may not see the triggers of "+t.name.String()+": grant it TRIGGER, or pass --fire-triggers"),
 	}
 }
 
@@ -141,9 +135,7 @@ func (j *job) zoneGuards(t *target) []check {
 		checked = nil
 	}
 	return []check{forbid("the generated column "+blank+" of "+t.name.String()+" depends on the time zone: pass the writers' as --script-zone", "g.column_name",
-		fmt.Sprintf("(SELECT column_name, LOWER(generation_expression) AS expression FROM %[1]s AND generation_expression <> '' AND column_name NOT IN (%[2]s)) g"+
-			" WHERE expression REGEXP 'from_unixtime|unix_timestamp' OR EXISTS (SELECT 1 FROM %[1]s AND data_type = 'timestamp'"+
-			" AND LOCATE(CAST(CONCAT('`', LOWER(REPLACE(i.column_name, '`', '``')), '`') AS BINARY), CAST(expression AS BINARY))) LIMIT 1", t.rowsOf("columns"), texts(checked)))}
+		apply.ZoneColumnsOf(t.name, texts(checked)))}
 }
 
 // trustsTypes tells whether the rows that come back to a table need no reading back while its

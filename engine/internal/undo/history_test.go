@@ -22,7 +22,7 @@ func randomHistories(t *testing.T, b *bench) {
 	for n := range *histories {
 		number := seed()*1000 + uint64(n)
 		b.run(t, fmt.Sprint(number), func(t *testing.T, b *bench) {
-			h := &history{t: t, bench: b, random: rand.New(rand.NewPCG(number, 2)), calm: n%4 == 0}
+			h := &history{t: t, bench: b, random: rand.New(rand.NewPCG(number, 2)), calm: n%4 == 0, isLive: n%8 >= 4}
 			defer func() {
 				if b.Exec(t, "SET timestamp = DEFAULT"); t.Failed() {
 					t.Log(strings.Join(h.statements, ";\n"))
@@ -48,7 +48,9 @@ type history struct {
 	t      *testing.T
 	random *rand.Rand
 	// calm: nothing is in the undo's way, so it must succeed.
-	calm       bool
+	calm bool
+	// isLive: the undo runs on the server.
+	isLive     bool
 	zone       string
 	serial     int
 	statements []string
@@ -296,7 +298,7 @@ func (h *history) run() bool {
 	}
 	h.write(s)
 
-	before, where := h.state(), "transaction_id = '"+h.here(h.t)+"'"
+	before, where := h.state(), "transaction_id = '"+h.Place(h.t)+"'"
 	h.try("BEGIN")
 	for n := 1 + h.random.IntN(6); n > 0 || sameRows(before, h.state()); n-- {
 		h.write(s)
@@ -314,12 +316,17 @@ func (h *history) run() bool {
 	if !h.calm {
 		h.later(h.random.IntN(3), false, before, after)
 	}
+	if h.isLive { // It reads the logs as they are now, and so has the warnings of a script that is written now.
+		o = h.bench.try(h.t, where, false)
+	}
 
 	found := h.state()
 	// The warning is the documented limit of a server that does not log cascades.
-	refused := o.err != nil || !h.logsCascades() && strings.Contains(o.warnings, "was not logged, and the script does not revert it")
+	refused := o.err != nil || !h.logsCascades() && strings.Contains(o.warnings, "was not logged, and undo does not revert it")
 	printed := fmt.Sprint(o.err, o.warnings)
-	if !refused {
+	if h.isLive && (!refused || o.err != nil && h.logsCascades()) {
+		printed = h.runLive(where)
+	} else if !refused {
 		printed, _ = h.client(o.script, h.pick("--force", "--skip-force"))
 	}
 	left := h.state()
@@ -335,6 +342,18 @@ func (h *history) run() bool {
 	}
 	h.compare(before, after, found, left)
 	return true
+}
+
+// runLive says what a script would print. A second run must change nothing.
+func (h *history) runLive(where string) string {
+	if o := h.tryLive(h.t, where, false); o.err != nil {
+		return "ERROR " + o.err.Error()
+	}
+	once := h.state()
+	if o := h.tryLive(h.t, where, true); o.result.Reverted != 0 || !sameRows(once, h.state()) {
+		h.t.Errorf("a second run gives %+v and %v", o.result, o.err)
+	}
+	return "changes undone: some"
 }
 
 func sameRows(a, b *state) bool { return maps.EqualFunc(a.rows, b.rows, maps.Equal) }

@@ -16,7 +16,7 @@ import (
 // a parent or gives to a child. It appends nothing if part of it is NULL: that refers to no row.
 func (w *walker) appendKeyValue(dst []byte, e end) (_ []byte, err error) {
 	if !e.logged() {
-		return dst, fmt.Errorf("the foreign key %s of %s could cascade, and the logged rows of %s lack its columns: drop it, and write the script again",
+		return dst, fmt.Errorf("the foreign key %s of %s could cascade, and the logged rows of %s lack its columns: drop it, and run undo again",
 			e.Name, e.Child, e.Parent)
 	}
 	start, separator := len(dst), "("
@@ -39,19 +39,19 @@ func (l *link) childColumns(separator string) string {
 	return strings.Join(columns, separator)
 }
 
-// appendChildCheck stops the script at a statement that would change other rows through a cascade.
-func (w *walker) appendChildCheck(dst []byte, e end) ([]byte, error) {
+// childCheck is the condition that the current edit changes no other rows through a key, and what is the matter otherwise.
+// It is empty if no row can refer to the edit's.
+func (w *walker) childCheck(e end) (condition, otherwise string, _ error) {
 	value, err := w.appendKeyValue(nil, e)
 	if len(value) == 0 {
-		return dst, err
+		return "", "", err
 	}
 	fate := "be deleted"
 	if w.edit.Kind == row.Update {
 		fate = "change its key"
 	}
-	return w.job.appendCheck(dst, require(
-		fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s c WHERE (%s) = %s LOCK IN SHARE MODE)", sqltext.Quote(e.Child), e.childColumns(", "), value),
-		fmt.Sprintf("rows of %s refer to a row that would %s: %s", e.Child, fate, w.appendRowName(nil)))), nil
+	return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s c WHERE (%s) = %s LOCK IN SHARE MODE)", sqltext.Quote(e.Child), e.childColumns(", "), value),
+		fmt.Sprintf("rows of %s refer to a row that would %s", e.Child, fate), nil
 }
 
 // orphanCheck stops the script if a child with one of the values has no parent.

@@ -46,7 +46,7 @@ func randomTables(t *testing.T, b *bench) {
 	}
 	all := strings.Join(names, ", ")
 	before := b.checksum(t, all)
-	b.options.From = b.here(t)
+	b.options.From = b.Place(t)
 	for range 60 {
 		for _, table := range tables {
 			b.Exec(t, table.Change())
@@ -90,7 +90,7 @@ func randomSelections(t *testing.T, b *bench) {
 		}[r.IntN(8)])
 	}
 	b.Exec(t, "COMMIT")
-	b.options.To = b.here(t)
+	b.options.To = b.Place(t)
 	const cells = "SELECT CONCAT('a', a) FROM t UNION SELECT CONCAT('b', b) FROM t UNION SELECT CONCAT('c', c) FROM t"
 	final := b.Rows(t, cells)
 	const where = "CRC32(position) % 8 > 0"
@@ -129,7 +129,7 @@ func largeTransactions(t *testing.T, b *bench) {
 	b.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, n INT, pad VARCHAR(4000))",
 		"INSERT INTO t WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 300) SELECT n, 0, REPEAT('x', 4000) FROM s")
 	before := b.checksum(t, "t")
-	b.options.From, b.options.MaxMemory = b.here(t), 64<<10
+	b.options.From, b.options.MaxMemory = b.Place(t), 64<<10
 	for _, compression := range []string{"ON", "OFF"} {
 		b.Exec(t, "SET binlog_transaction_compression = "+compression)
 		b.mistake(t, "UPDATE t SET n = n + 1", "UPDATE t SET id = id + 1 ORDER BY id DESC", "DELETE FROM t WHERE id % 7 = 0")

@@ -51,7 +51,7 @@ func harmlessDDL(t *testing.T, b *bench) {
 
 func missingNames(t *testing.T, b *bench) {
 	b.accounts(t)
-	b.forget(t)
+	b.ResetLogs(t)
 	mistake := b.mistake(t, "UPDATE accounts SET balance = 0")
 	b.refuses(t, mistake, "d.accounts", "names are unknown", "--schema")
 	statements := enginetest.Query(t, enginetest.Open(t, b.options), "SELECT DISTINCT redo_sql, undo_sql FROM changes_sql")
@@ -110,7 +110,7 @@ func warnings(t *testing.T, b *bench) {
 func rolledBackRows(t *testing.T, b *bench) {
 	b.accounts(t)
 	b.Exec(t, "CREATE TABLE notes (n INT) ENGINE = MyISAM")
-	b.options.From = b.here(t)
+	b.options.From = b.Place(t)
 	b.mistake(t, "UPDATE accounts SET balance = 0 WHERE id = 1", "SAVEPOINT s", "UPDATE accounts SET balance = 5", "INSERT INTO notes VALUES (1)", "ROLLBACK TO s")
 	b.undo(t, "table_name = 'accounts'")
 	b.holds(t, balances, "1 | a | 100 | 1\n2 | b | 200 | 1\n3 | c | 300 | 1")

@@ -46,7 +46,7 @@ func (w *walker) planRevert(selected bool) (*target, error) {
 	if !selected || w.skipped.Holds(w.Position, w.Index) {
 		return nil, nil
 	}
-	if err := w.edit.Undo(w.table.Table, &w.Change); err != nil || w.edit.Empty() {
+	if err := w.planEdit(); err != nil || w.edit.Empty() {
 		return nil, err
 	}
 	if w.table.target == nil {
@@ -130,8 +130,11 @@ func (w *walker) statements(ctx context.Context, c *decoder.Chunk, emit func(*bl
 func (w *walker) appendRevert(dst []byte, t *target, keys *keyPlan, number int64) (_ []byte, err error) {
 	w.pieces.Reset()
 	for _, e := range keys.spared {
-		if dst, err = w.appendChildCheck(dst, e); err != nil {
+		condition, otherwise, err := w.childCheck(e)
+		if err != nil {
 			return dst, err
+		} else if condition != "" {
+			dst = w.job.appendCheck(dst, require(condition, otherwise+": "+string(w.appendRowName(nil))))
 		}
 	}
 	start := len(dst)
@@ -143,7 +146,7 @@ func (w *walker) appendRevert(dst []byte, t *target, keys *keyPlan, number int64
 	w.text = w.appendRowName(w.text[:0])
 	dst = sqltext.AppendString(append(dst, " SET @undo_hit = ROW_COUNT(), @undo_row = "...), w.text)
 	if w.edit.Kind != row.Delete {
-		if dst, err = w.appendReadBack(append(dst, ", @undo_same = "...), t, keys); err != nil {
+		if dst, err = w.appendReadBack(append(dst, ", @undo_same = "...), t, keys, w.mixed.Holds(w.Position, w.Index) || w.edit.IsPartial()); err != nil {
 			return dst, err
 		}
 	}
@@ -160,8 +163,9 @@ func (w *walker) appendRevert(dst []byte, t *target, keys *keyPlan, number int64
 	return w.pieces.AppendRelease(slices.Insert(dst, start, ahead...)), nil
 }
 
-// appendReadBack appends the condition that the row is as it was before the change.
-func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan) ([]byte, error) {
+// appendReadBack appends the condition that the row is as it was before the change. mixed tells that
+// its generated cells need not be the logged ones.
+func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan, mixed bool) ([]byte, error) {
 	e := &w.edit
 	e.ReadsBack()
 	// The checks of a foreign key go by logged values, so they hold only if the row has all of them.
@@ -174,7 +178,6 @@ func (w *walker) appendReadBack(dst []byte, t *target, keys *keyPlan) ([]byte, e
 			}
 		}
 	}
-	mixed := w.mixed.Holds(w.Position, w.Index)
 	for _, name := range t.checked {
 		if i := w.table.Index(name); mixed || i < 0 || e.Expect(i) != nil {
 			t.unchecked.Store(true)

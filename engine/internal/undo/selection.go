@@ -26,8 +26,11 @@ func (j *job) noteSelection(ctx context.Context) error {
 	if first == nil {
 		return errors.New("no change matches the condition, so there is nothing to undo")
 	}
+	if j.isLive {
+		return nil
+	}
 	others, err := j.mayHaveOthers(ctx, first)
-	if err != nil || !others {
+	if err != nil || !others && len(j.Columns) == 0 {
 		return err
 	}
 	const rowsPerWord, fewestWords = 2, 64

@@ -93,7 +93,7 @@ func wrongDefinition(t *testing.T, b *bench) {
 		{"a INT, b INT", "a INT, b INT AS (a + 1) STORED", "(1, 5), (1, 6)", "UPDATE t SET a = 2 WHERE b = 6", "cannot be told apart without its column b"},
 	} {
 		b.Exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t ("+c.real+")", "INSERT INTO t VALUES "+c.rows)
-		b.forget(t)
+		b.ResetLogs(t)
 		b.options.Schema = filepath.Join(t.TempDir(), "schema.sql")
 		if err := os.WriteFile(b.options.Schema, []byte("CREATE TABLE d.t ("+c.believed+");"), 0o600); err != nil {
 			t.Fatal(err)
@@ -154,6 +154,11 @@ func longValues(t *testing.T, b *bench) {
 	b.fails(t, lacking, "t", "not stored as it was logged")
 	if b.apply(t, script); b.checksum(t, "t") != before {
 		t.Error("the table is not as it was")
+	}
+
+	mistake := b.mistake(t, "UPDATE t SET b = REVERSE(b), j = JSON_ARRAY(j)", "DELETE FROM t")
+	if b.live(t, mistake, result{Reverted: 2}); b.checksum(t, "t") != before {
+		t.Error("on the server, the table is not as it was")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 )
 
 // findings is what the survey learns of a chunk.
@@ -21,6 +22,7 @@ type findings struct {
 // use is what the statements for one stream's changes need of its table.
 type use struct {
 	stream   *decoder.Stream
+	source   apply.Source
 	table    *table
 	kind     row.Kind
 	position int64
@@ -66,8 +68,11 @@ func (j *job) survey(ctx context.Context) error {
 	if s.add(segment{}); s.splits == 0 {
 		return nil
 	}
-	return j.statement.Warn(fmt.Sprintf("transaction %s%s is selected only in part, and its other changes stay: "+
-		"to undo all of it, select by transaction_id", s.split, andMore(s.splits-1)))
+	advice := "to undo all of it, select by transaction_id"
+	if len(j.Columns) > 0 {
+		advice = "--columns takes only the updates of those columns"
+	}
+	return j.statement.Warn(fmt.Sprintf("transaction %s%s is selected only in part, and its other changes stay: %s", s.split, andMore(s.splits-1), advice))
 }
 
 func andMore(n int64) string {
@@ -94,7 +99,7 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return nil
 		}
 		current.selected = true
-		if err := w.edit.Undo(w.table.Table, &w.Change); err != nil {
+		if err := w.planEdit(); err != nil {
 			return fmt.Errorf("this %s cannot be undone: %w", w.Cursor.Stream.Kind, err)
 		}
 		if w.table.Sequence {
@@ -104,18 +109,20 @@ func (w *walker) survey(ctx context.Context, c *decoder.Chunk, emit func(*findin
 			return w.refuseRecomputed()
 		}
 		if found.statements++; u == nil {
-			u = &use{w.Cursor.Stream, w.table, w.edit.Kind, w.Position, make([]bool, len(w.table.Columns)), make([]bool, len(w.table.Columns))}
+			u = &use{w.Cursor.Stream, apply.SourceOf(w.Cursor), w.table, w.edit.Kind, w.Position, make([]bool, len(w.table.Columns)), make([]bool, len(w.table.Columns))}
 			uses[u.stream], found.uses = u, append(found.uses, u)
 		}
 		if w.edit.Kind == row.Update {
-			for _, i := range w.edit.Sets {
-				u.changed[i] = true
+			for _, columns := range [...][]int{w.edit.Sets, w.edit.Deltas} {
+				for _, i := range columns {
+					u.changed[i] = true
+				}
 			}
 			for _, i := range w.table.generated {
 				u.changed[i] = u.changed[i] || w.Change.Changed(i)
 			}
 		}
-		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps} {
+		for _, columns := range [...][]int{w.edit.Sets, w.edit.Tests, w.edit.Stamps, w.edit.Deltas} {
 			for _, i := range columns {
 				u.columns[i] = true
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/schema/columns"
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
@@ -24,12 +25,18 @@ type target struct {
 	// last is the definition of its latest selected change. redefined: an earlier one had another.
 	last      *table
 	redefined bool
+	// wasAltered: later DDL has touched its columns.
+	wasAltered bool
 	// columns are those that its statements set or find a row by, and updated those that the
 	// selected updates changed, by their names in lower case.
 	columns map[string]*value.Column
 	updated map[string]bool
 	// does tells which kinds of statement it gets.
 	does map[row.Kind]bool
+	// sources are its logged definitions.
+	sources []apply.Source
+	// drops are the later statements that dropped some of its partitions.
+	drops []drop
 
 	// The rest is as the logs end.
 	triggers []schema.Trigger
@@ -50,6 +57,9 @@ type target struct {
 
 // take adds what some more statements need.
 func (t *target) take(u *use) {
+	if !slices.ContainsFunc(t.sources, func(s apply.Source) bool { return s.Known.Table == u.source.Known.Table }) {
+		t.sources = append(t.sources, u.source)
+	}
 	t.redefined = t.redefined || t.last.Table.Table != u.table.Table.Table
 	t.last, t.does[u.kind], t.held, t.order = u.table, true, u.table.Held, nil
 	for i := range u.table.Columns {
@@ -74,6 +84,7 @@ func (t *target) take(u *use) {
 func (t *target) alter(change *ddl.Change) {
 	t.order, t.held, t.computed = columns.Renamed(t.order, change, false), columns.Renamed(t.held, change, false), columns.Renamed(t.computed, change, false)
 	for _, e := range change.Columns {
+		t.wasAltered = true
 		t.checked = without(t.checked, e.Old)
 		if e.Moves() {
 			t.order = without(t.order, e.New)

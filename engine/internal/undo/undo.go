@@ -1,14 +1,15 @@
-// Package undo writes a script that reverts logged changes.
+// Package undo reverts logged changes, by a script or on a server.
 //
 // It works in passes, and writes nothing until the last:
 //
 //  1. Package feed lists the changes that meet the condition (selection.go).
 //  2. They are read, to see that each can be reverted and that no later DDL
 //     stands in the way (survey.go, ddl.go).
-//  3. They and all later changes are read backwards, to find overwritten cells (conflict.go).
+//  3. For a script, they and all later changes are read backwards, to find overwritten cells (conflict.go).
 //  4. With a base, the rows that their deletes changed through foreign keys are worked out (cascaded.go).
 //  5. They are read backwards again, and written (script.go, frame.go), between
-//     the questions that the script asks the server (guards.go, foreign.go).
+//     the questions that the script asks the server (guards.go, foreign.go). Or else
+//     each is compared with its row on the server, and reverted there (live.go).
 //
 // Each reading is a feed.Walk (walk.go). What grows with the number of changes goes to temporary
 // files when the budget is short.
@@ -30,7 +31,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/spill"
-	"github.com/binlogsql/binlogsql/internal/sqltype"
+	"github.com/binlogsql/binlogsql/internal/sqltext"
 	"github.com/binlogsql/binlogsql/tables"
 )
 
@@ -39,21 +40,25 @@ const mostWorkers = 8
 
 // Options are those of engine.UndoOptions.
 type Options struct {
-	Where         string
-	SkipConflicts bool
-	FireTriggers  bool
-	ScriptZone    string
-	Warn          func(warnings ...string)
+	Where          string
+	Columns, Delta []string
+	SkipConflicts  bool
+	FireTriggers   bool
+	ScriptZone     string
+	Warn           func(warnings ...string)
+	Left           func(row string)
 }
 
 // Result is engine.UndoResult.
-type Result struct{ Reverted, Skipped int64 }
+type Result struct{ Reverted, Skipped, Unchanged int64 }
 
-// job is one script in the making. Only the goroutine that called Write changes it.
+// job is one undo in the making. Only the goroutine that began it changes it.
 type job struct {
 	Options
 	Result
 	statement *tables.Statement
+	// isLive tells that the changes are reverted on a server, where conflicts are judged by the rows that it has.
+	isLive bool
 	// window is what the condition sees. onward runs from the first selected transaction to the end of the logs.
 	window, onward *feed.Changes
 	// share is the part of the budget that sizes each structure which cannot spill by itself.
@@ -94,25 +99,37 @@ type part struct {
 // Write writes the script to out. After an error, whatever was written lacks
 // the script's end, and so changes nothing.
 func Write(ctx context.Context, logs feed.Logs, out io.Writer, options Options) (Result, error) {
-	j := &job{
+	j := newJob(ctx, options)
+	defer j.close()
+	if err := j.run(ctx, logs, func(ctx context.Context) error { return j.writeScript(ctx, out) }); err != nil {
+		return Result{}, err
+	}
+	return j.Result, nil
+}
+
+func newJob(ctx context.Context, options Options) *job {
+	return &job{
 		Options: options, share: budget.Limit(ctx) / 8, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
 		parts: map[*decoder.Chunk]*part{}, byName: map[schema.Name]*target{},
 		skipped: feed.NewBackwardList(ctx), mixed: feed.NewBackwardList(ctx), records: spill.NewStore(ctx),
 	}
-	defer j.close()
+}
+
+// run gives the warnings before the last pass.
+func (j *job) run(ctx context.Context, logs feed.Logs, lastPass func(context.Context) error) error {
 	logs.Threads = min(logs.Threads, mostWorkers)
 	ctx, j.statement = logs.Catalog.Begin(ctx)
 	err := j.prepare(ctx, logs)
-	if options.Warn != nil {
-		options.Warn(j.statement.Warnings()...)
+	if j.Warn != nil {
+		j.Warn(j.statement.Warnings()...)
 	}
 	if err == nil {
-		err = j.writeScript(ctx, out)
+		err = lastPass(ctx)
 	}
 	if err != nil {
-		return Result{}, cmp.Or(context.Cause(ctx), err)
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	return j.Result, nil
+	return nil
 }
 
 func (j *job) close() {
@@ -126,25 +143,14 @@ func (j *job) close() {
 	j.cascaded.memory.Release()
 }
 
-// readZone takes only an offset: in a named zone, one time of day can be two instants.
-func (j *job) readZone() (err error) {
-	if j.ScriptZone == "" {
-		return nil
-	}
-	if j.zone, err = sqltype.ParseZone(j.ScriptZone); err != nil || j.ScriptZone[0] != '+' && j.ScriptZone[0] != '-' {
-		return fmt.Errorf("--script-zone %q is not an offset such as +09:00", j.ScriptZone)
-	}
-	return nil
-}
-
 func (j *job) prepare(ctx context.Context, logs feed.Logs) (err error) {
-	if err := j.readZone(); err != nil {
-		return err
+	if j.zone, err = sqltext.ParseOffset(j.ScriptZone); err != nil {
+		return fmt.Errorf("--script-zone %w", err)
 	}
 	if j.window, err = logs.Select(ctx, j.statement, j.Where); err != nil {
 		return err
 	}
-	for _, pass := range []func(context.Context) error{j.noteSelection, j.survey, j.findConflicts, j.findFollowers, j.findCascaded} {
+	for _, pass := range []func(context.Context) error{j.noteSelection, j.survey, j.checkColumns, j.findConflicts, j.findFollowers, j.findCascaded} {
 		if err := pass(ctx); err != nil {
 			return err
 		}

@@ -43,6 +43,18 @@ func TestOnMySQL(t *testing.T) {
 	b.run(t, "generated cells are checked", generatedInZone)
 	b.run(t, "a generated invisible key", invisibleKey)
 	b.run(t, "DDL that means more than it says", implicitDDL)
+
+	b.run(t, "only some columns are reverted", someColumns)
+	b.run(t, "a dropped partition's rows are left", droppedPartition)
+	b.run(t, "an online schema change is passed", onlineSchemaChange)
+	b.run(t, "a redo finds its row by key", redoByKey)
+	b.run(t, "an earlier repair is no conflict", earlierRepairs)
+	b.run(t, "an inserted row with another key is listed", insertedRowIsElsewhere)
+	b.run(t, "a second run finishes what was left", secondRunFinishes)
+	b.run(t, "a stored ledger counts", storedLedger)
+	b.run(t, "a value that is stored otherwise stops it", storedOtherwise)
+	b.run(t, "a locked row holds up no other", lockedRow)
+	b.run(t, "an account that may not send rows events", accountWithoutEvents)
 	b.everyServer(t)
 }
 
@@ -61,6 +73,7 @@ func (b *bench) everyServer(t *testing.T) {
 	b.run(t, "changes with foreign key checks off", checksOff)
 	b.run(t, "a row that refers to itself", rowRefersToItself)
 	b.run(t, "the session's own foreign key checks", sessionWithChecksOff)
+	b.liveCases(t)
 	if b.logsCascades() {
 		b.run(t, "logged cascades are undone", loggedCascades)
 	} else {
@@ -103,9 +116,9 @@ func overwrittenCells(t *testing.T, b *bench) {
 
 func conflictsPastWindow(t *testing.T, b *bench) {
 	b.accounts(t)
-	b.options.From = b.here(t)
+	b.options.From = b.Place(t)
 	b.Exec(t, "UPDATE accounts SET balance = 0")
-	b.options.To = b.here(t)
+	b.options.To = b.Place(t)
 	b.Exec(t, "FLUSH BINARY LOGS", "FLUSH BINARY LOGS", "UPDATE accounts SET balance = 50 WHERE id = 3")
 	b.refuses(t, "TRUE", "d.accounts [3]", "overwritten at binlog.000003:")
 	b.options.Sources = []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", b.Port)}

@@ -50,6 +50,8 @@ type table struct {
 	name   string
 	// generated are the generated columns that SQL can name.
 	generated []int
+	// listed tells the columns that Options.Columns names, and counters those of Options.Delta. Each is nil if its list is empty.
+	listed, counters []bool
 
 	// These are set when they are first needed.
 	target    *target
@@ -85,7 +87,7 @@ func (w *walker) walk(ctx context.Context, c *decoder.Chunk, event func(hasSelec
 			return nil
 		}
 		for w.enterTable(); w.Next(); {
-			if err := change(w.IsSelected()); err != nil {
+			if err := change(w.IsSelected() && w.hasListedColumn()); err != nil {
 				return w.Cursor.Fault(err)
 			}
 		}
@@ -107,6 +109,7 @@ func (w *walker) enterTable() {
 		}
 		w.table.cells = append(w.table.cells, maphash.String(w.job.seeds[0], strings.ToLower(definition.Columns[i].Name)))
 	}
+	w.table.listed, w.table.counters = w.table.named(w.job.Columns), w.table.named(w.job.Delta)
 	w.tables[definition] = w.table
 }
 

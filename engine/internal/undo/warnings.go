@@ -6,12 +6,16 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/engine/internal/apply"
 )
 
 const unchecked = "conflicts cannot all be checked, though each statement still tests its row: "
 
 // warn tells what the script may set off, and what the check for conflicts could not see.
 func (j *job) warn(ctx context.Context) error {
+	if j.isLive {
+		return nil
+	}
 	warnings, err := j.blindSpots(ctx)
 	if err != nil {
 		return err
@@ -35,7 +39,7 @@ func (j *job) blindSpots(ctx context.Context) (warnings []string, _ error) {
 		warnings = append(warnings, unchecked+"only the logs of the server that made the selected changes are searched")
 	}
 	notices, err := j.onward.Snapshot.Notices(ctx, func(n *decoder.Notice) bool {
-		return n.Kind != decoder.Repeated && (n.Table.Schema == "" || slices.ContainsFunc(j.targets, func(t *target) bool { return covers(n.Table, t.name) }))
+		return n.Kind != decoder.Repeated && (n.Table.Schema == "" || slices.ContainsFunc(j.targets, func(t *target) bool { return apply.Covers(n.Table, t.name) }))
 	})
 	for _, n := range notices {
 		warnings = append(warnings, unchecked+n.Message())
