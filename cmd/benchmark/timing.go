@@ -31,6 +31,8 @@ type job struct {
 	cache string
 	// check reads the output of one more run, which comes first and is not timed.
 	check func(output io.Reader) error
+	// mayFail lets it exit with 1, where its caller checks what it has done.
+	mayFail bool
 }
 
 // checked runs a job once, and gives its output to its check.
@@ -87,7 +89,7 @@ func (b *bench) once(j job, output io.Writer) (timing, error) {
 	cmd := exec.Command(j.args[0], j.args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), j.env, []string{"BINLOGSQL_CACHE_DIR=" + j.cache}), output, &problems
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); err != nil && (!j.mayFail || cmd.ProcessState.ExitCode() != 1) {
 		return timing{}, fmt.Errorf("%.300s: %w\n%s", cmd, err, &problems)
 	}
 	seconds, resident := time.Since(start).Seconds(), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss

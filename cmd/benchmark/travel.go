@@ -21,8 +21,11 @@ import (
 func (b *bench) travel() error {
 	fmt.Print("\n### Whole tables as of the end, from a dump of the midpoint, with `--max-memory=512M`\n\n" +
 		"| | MySQL | `AS OF` | Ratio | Target | MB |\n|---|--:|--:|--:|--:|--:|\n")
-	return errors.Join(b.travelOn(bulk, "shop.orders"), b.travelOn(oltp, "bank.accounts", "bank.payments", "bank.outbox"))
+	return errors.Join(b.travelOn(bulk), b.travelOn(oltp))
 }
+
+// tablesOf has the logged tables of some workloads.
+var tablesOf = map[string][]string{bulk.name: {"shop.orders"}, oltp.name: {"bank.accounts", "bank.payments", "bank.outbox"}}
 
 // midpoint is the middle transaction of a log, and Last the GTID of its last.
 type midpoint struct {
@@ -30,32 +33,37 @@ type midpoint struct {
 	Position   int64
 }
 
-func (b *bench) travelOn(w workload, tables ...string) error {
-	dir, err := b.logsOf(w)
-	if err != nil {
-		return err
-	}
-	var middle midpoint
+func (b *bench) midpointOf(dir string) (middle midpoint, _ error) {
 	var out strings.Builder
 	const ask = `SELECT gtid, last, position FROM (SELECT gtid, position, ROW_NUMBER() OVER (ORDER BY position) AS n, COUNT(*) OVER () AS total,
 		FIRST_VALUE(gtid) OVER (ORDER BY position DESC) AS last FROM transactions) t WHERE n = total DIV 2`
 	if _, err := b.once(job{args: b.query(ask, "--format", "jsonl", dir)}, &out); err != nil {
+		return middle, err
+	}
+	err := json.Unmarshal([]byte(out.String()), &middle)
+	return middle, err
+}
+
+func (b *bench) travelOn(w workload) error {
+	dir, err := b.logsOf(w)
+	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal([]byte(out.String()), &middle); err != nil {
+	middle, err := b.midpointOf(dir)
+	if err != nil {
 		return err
 	}
 	log := logsIn(dir)[0]
 	dumped, err := b.made(w.name+".dump", func(dir string) error {
-		return withReplica(log, func(s *mysqltest.Server) error { return dumpAfter(s, w, middle, filepath.Join(dir, "dump.sql")) })
+		return withReplica(log, withoutLog, func(s *mysqltest.Server) error { return dumpAfter(s, w, middle, filepath.Join(dir, "dump.sql")) })
 	})
 	if err != nil {
 		return err
 	}
-	dump, now := filepath.Join(dumped, "dump.sql"), "SELECT * FROM "+strings.Join(tables, "; SELECT * FROM ")+";"
+	dump, now := filepath.Join(dumped, "dump.sql"), "SELECT * FROM "+strings.Join(tablesOf[w.name], "; SELECT * FROM ")+";"
 	var reference time.Duration
 	var want uint64
-	err = withReplica(log, func(s *mysqltest.Server) error {
+	err = withReplica(log, withoutLog, func(s *mysqltest.Server) error {
 		if reference, err = recoverFrom(s, dump, middle); err != nil {
 			return err
 		}
@@ -89,8 +97,10 @@ func digestOfLines(text io.Reader) (sum uint64, _ error) {
 	return sum, err
 }
 
-// withReplica starts an empty server that has a log as its relay log, and keeps no log of its own.
-func withReplica(log string, use func(*mysqltest.Server) error) error {
+var withoutLog = []string{"--skip-log-bin"}
+
+// withReplica starts an empty server that has a log as its relay log.
+func withReplica(log string, options []string, use func(*mysqltest.Server) error) error {
 	home, err := os.MkdirTemp("", "replica")
 	if err != nil {
 		return err
@@ -103,8 +113,8 @@ func withReplica(log string, use func(*mysqltest.Server) error) error {
 	if err := errors.Join(os.Symlink(log, relay+".000001"), os.WriteFile(relay+".index", []byte(relay+".000001\n"), 0o600)); err != nil {
 		return err
 	}
-	s, err := mysqltest.Launch(home, mysqltest.MySQL84, slices.Concat(gtids, []string{
-		"--server-id=2", "--skip-log-bin", "--relay-log=" + relay, "--relay-log-purge=OFF", "--replica-parallel-workers=4",
+	s, err := mysqltest.Launch(home, mysqltest.MySQL84, slices.Concat(gtids, options, []string{
+		"--server-id=2", "--relay-log=" + relay, "--relay-log-purge=OFF", "--replica-parallel-workers=4",
 		"--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=2G",
 	})...)
 	if err != nil {
