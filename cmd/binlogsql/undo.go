@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -36,8 +37,8 @@ leaves, and exits with 1 if there are any. Running it twice does no harm.`,
 			var u undoCommand
 			flags.StringVar(&u.where, "where", "", "revert the changes that meet this `CONDITION`")
 			declareTarget(flags, &u.target, "revert them on the server at this `ADDRESS`, rather than print a script")
-			flags.StringSliceVar(&u.options.Columns, "columns", nil, "revert only the updates of the columns in this `LIST`")
-			flags.StringSliceVar(&u.options.Delta, "delta", nil, "take back each update's difference from the counters in this `LIST`")
+			flags.Func("columns", "revert only the updates of the columns in this `LIST`, such as price,stock", setList(&u.options.Columns))
+			flags.Func("delta", "take back each update's difference from the counters in this `LIST`", setList(&u.options.Delta))
 			flags.BoolVar(&u.options.SkipConflicts, "skip-conflicts", false, "leave out the changes that later ones overwrote, rather than fail")
 			flags.BoolVar(&u.options.FireTriggers, "fire-triggers", false, "let the statements fire triggers")
 			flags.StringVar(&u.options.ScriptZone, "script-zone", "", "have generated columns computed at this `OFFSET`, such as +09:00 (default: UTC)")
@@ -45,6 +46,16 @@ leaves, and exits with 1 if there are any. Running it twice does no harm.`,
 			return u.run
 		},
 	})
+}
+
+func setList(names *[]string) func(string) error {
+	return func(list string) error {
+		*names = nil
+		for name := range strings.SplitSeq(list, ",") {
+			*names = append(*names, strings.TrimSpace(name))
+		}
+		return nil
+	}
 }
 
 type undoCommand struct {

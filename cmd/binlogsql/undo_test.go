@@ -19,6 +19,8 @@ func TestUndoPrintsAScriptOnlyWhenItSucceeds(t *testing.T) {
 		{[]string{"--where", "TRUE", "--where", "FALSE"}, 2, "", "one --where"},
 		{[]string{"--where", "type = 'UPDATE'"}, 0, "information_schema.triggers", ""},
 		{[]string{"--where", "type = 'UPDATE'", "--fire-triggers", "--script-zone", "+09:00"}, 0, "time_zone = '+09:00'", ""},
+		{[]string{"--where", "type = 'UPDATE'", "--columns", "store_id, typo"}, 1, "", `a column called "typo"`},
+		{[]string{"--where", "type = 'UPDATE'", "--columns", "store_id"}, 0, "-- Only these columns: store_id", ""},
 		{nil, 2, "", "one --where"},
 	} {
 		got := finish(t, program(t, append([]string{"undo", employees}, c.args...)...))
