@@ -18,7 +18,7 @@ import (
 func TestKeysAreTheSameWhenTheServerSaysSo(t *testing.T) {
 	server := mysqltest.Start(t, mysqltest.MySQL84, "--binlog-row-metadata=FULL")
 	server.Exec(t, "CREATE DATABASE d; USE d")
-	here := func() string { return strings.Join(server.Rows(t, "SHOW BINARY LOG STATUS")[0][:2], ":") }
+	here := func() string { return server.Place(t) }
 	for _, collation := range strings.Fields(`binary utf8mb4_0900_ai_ci utf8mb4_bin utf8mb4_hu_0900_as_cs cp1251_general_ci
 		latin2_general_ci latin1_german2_ci cp932_japanese_ci gb18030_chinese_ci utf16_unicode_ci`) {
 		for _, key := range []string{"name", "name(3)"} {

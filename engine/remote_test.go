@@ -37,7 +37,7 @@ func keepWriting(t *testing.T, db *mysqltest.Server) (stop func()) {
 func TestAServerThatIsKilledUnderLoadGivesTheRowsOfItsFiles(t *testing.T) {
 	db := mysqltest.Start(t, mysqltest.MySQL84, "--max-binlog-size=65536")
 	db.Exec(t, "CREATE DATABASE d", "CREATE TABLE d.t (id INT, k INT, v TEXT, KEY (id)) PARTITION BY HASH (k) PARTITIONS 3", "FLUSH BINARY LOGS")
-	address := fmt.Sprintf("mysql://root@127.0.0.1:%d", db.Port)
+	address := db.Address("root")
 	remote := openAttached(t, engine.Options{Sources: []string{address}})
 	const query = "SELECT file, position, type, partition_name, row_before, row_after FROM changes"
 	var answers []string

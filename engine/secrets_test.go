@@ -79,7 +79,7 @@ func TestCredentialsInRowsAreMasked(t *testing.T) {
 			db.Exec(t, "INSERT INTO servers (Server_name, Host, Owner, Password) VALUES ('far', 'h', '', '"+credential+"'), ('open', 'h', '', '')",
 				"CREATE TABLE servers_copy AS SELECT * FROM servers",
 				"FLUSH BINARY LOGS", "UPDATE servers SET Password = '"+credential+"2' WHERE Server_name = 'far'", "SET GLOBAL general_log = OFF")
-			address := fmt.Sprintf("mysql://root@127.0.0.1:%d", db.Port)
+			address := db.Address("root")
 			options := engine.SourceOptions{Remote: engine.RemoteOptions{NoDefaults: true}}
 			unnamed := enginetest.Logs(t, db.LogDir)
 			named := enginetest.Open(t, engine.Options{Sources: []string{address}, Attach: []string{"live=" + address + "/mysql"}, Source: options})
@@ -144,7 +144,7 @@ func TestAServerThatEncryptsItsLogsIsQueriedAndLeavesNothingInTheCache(t *testin
 	db.Exec(t, "CREATE DATABASE d", "CREATE TABLE d.t (v LONGTEXT)", "INSERT INTO d.t VALUES (REPEAT('x', 3000000))", "FLUSH BINARY LOGS", "DELETE FROM d.t")
 	options := engine.SourceOptions{CacheDir: cache, Remote: engine.RemoteOptions{NoDefaults: true}}
 	t.Run("query", func(t *testing.T) {
-		e := enginetest.Open(t, engine.Options{Sources: []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", db.Port)}, Source: options})
+		e := enginetest.Open(t, engine.Options{Sources: []string{db.Address("root")}, Source: options})
 		enginetest.Expect(t, e, "SELECT type, LENGTH(COALESCE(new_v, old_v)) FROM d.t", "INSERT | 3000000\nDELETE | 3000000")
 	})
 	left, _ := filepath.Glob(filepath.Join(cache, "*", "entries", "*"))

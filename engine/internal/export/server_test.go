@@ -165,7 +165,7 @@ func testDDL(t *testing.T, server *mysqltest.Server) {
 		"INSERT INTO t VALUES (3, 0.25, 0.125, '0000-00-00', 'x', 0.5, 'new')",
 		"SET binlog_row_image = MINIMAL", "UPDATE t SET added = NULL WHERE id = 3", "SET binlog_row_image = FULL")
 	// The folder knows its logs by their bytes, wherever they are read.
-	remote := engine.Options{Sources: []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", server.Port)}}
+	remote := engine.Options{Sources: []string{server.Address("root")}}
 	remote.Source.Remote.NoDefaults = true
 	if _, err := enginetest.Open(t, remote).Export(t.Context(), options); err != nil {
 		t.Fatal(err)

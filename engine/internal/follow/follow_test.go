@@ -159,7 +159,7 @@ func TestNothingIsMissedOrRepeatedAcrossACrash(t *testing.T) {
 	server := mysqltest.Start(t, mysqltest.MySQL84, "--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1")
 	server.Exec(t, "CREATE DATABASE d", "CREATE TABLE d.t (id INT PRIMARY KEY, pad TEXT) PARTITION BY HASH (id) PARTITIONS 3", "INSERT INTO d.t VALUES (0, '')")
 	var followers []*following
-	for _, source := range []string{server.LogDir, fmt.Sprintf("mysql://root@127.0.0.1:%d", server.Port)} {
+	for _, source := range []string{server.LogDir, server.Address("root")} {
 		options := engine.Options{Sources: []string{source}}
 		options.Source.Remote.NoDefaults = true
 		followers = append(followers, follow(t, enginetest.Open(t, options), "SELECT new_id FROM d.t WHERE type = 'INSERT'"))

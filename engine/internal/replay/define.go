@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -88,7 +89,7 @@ func (s *step) flushMarks() error {
 	return nil
 }
 
-// masked is a server's error, which may quote a statement that has a password.
+// masked hides the text of a syntax error: the server quotes the statement there, and it may hold a password.
 type masked struct{ error }
 
 func (m masked) Error() string {
@@ -101,7 +102,7 @@ func (m masked) Error() string {
 func (m masked) Unwrap() error { return m.error }
 
 // autoIncrement is the part of a definition that a restart can change.
-var autoIncrement = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
+var autoIncrement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` AUTO_INCREMENT=\d+`) })
 
 func (s *step) fingerprint(st *statement, names []schema.Name) (string, error) {
 	if !slices.Contains([]string{ddl.CreateTable, ddl.AlterTable, ddl.RenameTable, ddl.CreateIndex, ddl.DropIndex}, st.Type) {
@@ -118,7 +119,7 @@ func (s *step) fingerprint(st *statement, names []schema.Name) (string, error) {
 		if code := remote.ErrorCode(err); err != nil && code != mysql.ER_NO_SUCH_TABLE && code != mysql.ER_BAD_DB_ERROR {
 			return "", err
 		}
-		fmt.Fprintln(digest, autoIncrement.ReplaceAllString(fmt.Sprint(results), ""))
+		fmt.Fprintln(digest, autoIncrement().ReplaceAllString(fmt.Sprint(results), ""))
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)[:16]), nil
 }

@@ -2,7 +2,6 @@ package undo_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -121,7 +120,7 @@ func conflictsPastWindow(t *testing.T, b *bench) {
 	b.options.To = b.Place(t)
 	b.Exec(t, "FLUSH BINARY LOGS", "FLUSH BINARY LOGS", "UPDATE accounts SET balance = 50 WHERE id = 3")
 	b.refuses(t, "TRUE", "d.accounts [3]", "overwritten at binlog.000003:")
-	b.options.Sources = []string{fmt.Sprintf("mysql://root@127.0.0.1:%d", b.Port)}
+	b.options.Sources = []string{b.Address("root")}
 	b.options.Source.Remote.NoDefaults = true
 	b.refuses(t, "TRUE", "d.accounts [3]", "overwritten at binlog.000003:")
 }
