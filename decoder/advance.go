@@ -110,7 +110,7 @@ func (q *Sequel) Advance(size int64, firstEnd Place, each func(Increment) error)
 	return nil
 }
 
-// ends lists those of the increments that follow a point.
+// ends lists where each increment after a point ends.
 func (q *Sequel) ends(from point, size int64, firstEnd Place) (ends []point, _ error) {
 	series := from.file.Series
 	pointAt := func(place Place) point { return point{file: series.named(place.File), position: place.Position} }

@@ -13,9 +13,9 @@ import (
 type Resumption struct {
 	// Checkpoint is empty for the start of the window. Otherwise it takes the place of that start.
 	Checkpoint Checkpoint
-	// Follows tells a reader that has no end, and that goes on by GTID in the logs of another server.
+	// Follows is set by a reader that has no end, and that goes on by GTID in the logs of another server.
 	Follows bool
-	// Exact tells a reader that will call Sequel.Advance. Its Checkpoint must not be empty: see Logs.Start.
+	// Exact is set by a reader that will call Sequel.Advance. Its Checkpoint must not be empty: see Logs.Start.
 	Exact bool
 	// Want is what must be known of each table that has changes.
 	Want Want

@@ -80,8 +80,9 @@ func (l *eventList) addStatement(all []Rows) {
 	}
 }
 
-// sharesEvent tells whether two lots of rows for one table can. Without a key, a server looks for all the rows of an
-// event in one scan, and may not find one that the event itself has changed. A row of no bytes cannot be counted.
+// sharesEvent tells whether the next rows of the same table can go in one rows event with these. Updates and deletes
+// need a primary key for that: without one, a server looks for all the rows of an event in one scan, and may miss one
+// that the event itself has changed. Rows of no bytes go alone, since a server could not count them.
 func (r *Rows) sharesEvent(next *Rows) bool {
 	return r.Form == next.Form && len(r.Data) > 0 && (r.Form.Kind == row.Insert || len(r.Mapping.PrimaryKey) > 0)
 }
@@ -96,7 +97,7 @@ func (r *Rows) checks() row.Flags {
 }
 
 // AppendEvents appends the BINLOG statement for some rows. It must be the last in its packet: after it, a server
-// no longer says that more results follow. It leaves foreign_key_checks either way.
+// no longer says that more results follow. Afterwards the session's foreign_key_checks may be on or off.
 func (w *Writer) AppendEvents(dst []byte, all ...Rows) []byte {
 	w.events = eventList{data: w.events.data[:0], serverID: w.target.serverID}
 	for len(all) > 0 {

@@ -26,8 +26,10 @@ type foldable struct {
 	exists bool
 	// index is the change's in the folded group, and beforeSize the size of its before image.
 	index, beforeSize int
-	// isFirstInsert tells an insert that the group has no earlier change to the key for. isSeen tells that it has had any.
-	isFirstInsert, isSeen bool
+	// isFirstInsert is true if the change is an insert, and the group's first change to this key.
+	isFirstInsert bool
+	// isSeen is true once the group has had any change to this key.
+	isSeen bool
 }
 
 // briefRow is one that a group inserts and deletes, by the indexes of those changes, with its AUTO_INCREMENT value.

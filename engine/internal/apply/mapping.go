@@ -28,7 +28,7 @@ func SourceOf(c *decoder.Cursor) Source {
 	return Source{c.Stream.Table, c.TableMap(), c.Stream.Definition(), c.Chunk.Format.MariaDB}
 }
 
-// Mapping is the way of a Source's rows to a table that has the same columns. It must not change once rows have it.
+// Mapping pairs a Source with the target's table that has the same columns. It must not change once Rows refer to it.
 type Mapping struct {
 	Target *Table
 	// Table has the target's names for the columns, so the logs need not tell them.

@@ -60,7 +60,7 @@ type Options struct {
 	Want decoder.Want
 	// Follow makes Run wait for new transactions and for a server that is down, and go on after a failover.
 	Follow bool
-	// Exact makes the steps those of decoder.Sequel.Advance, and FirstEnd is its argument.
+	// Exact cuts the steps with decoder.Sequel.Advance. FirstEnd, if set, is where the first of them must end.
 	Exact    bool
 	FirstEnd decoder.Place
 	// Overlooked are the kinds of notice of which the condition gives no warning.

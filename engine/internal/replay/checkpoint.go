@@ -131,7 +131,7 @@ func (c *checkpoint) load() error {
 	return nil
 }
 
-// hasFile tells whether the stored place is in a log.
+// hasFile tells whether the place that the checkpoint has reached lies in the log of this name.
 func (c *checkpoint) hasFile(name string) bool {
 	return c.stored[reachedPart] != "" && c.reached[0].File == name
 }

@@ -43,8 +43,8 @@ func readGuard(target *apply.Target) (g guard, _ error) {
 	return g, err
 }
 
-// keepOwn takes the target's own GTIDs as they were before the checkpoint's first run. A server that has been restored
-// gives to replay's transactions the GTIDs that it once gave to the logged ones.
+// keepOwn counts as the target's own only the GTIDs that it had issued before the checkpoint's first run. A restored
+// server reuses the later numbers for replay's transactions, so they do not show that the logged ones were applied.
 func (g *guard) keepOwn(c *checkpoint) {
 	if c.reached == nil {
 		c.executed = decoder.StoredGTIDs(g.own)

@@ -14,7 +14,8 @@ import (
 	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
-// smallStepBytes is the most log that goes in one transaction with its checkpoint, as what a follower finds mostly does.
+// smallStepBytes is the largest step that is applied in one transaction together with its checkpoint.
+// With --follow, most steps are that small.
 const smallStepBytes = 256 << 10
 
 // segment is the changes between two statements.

@@ -12,7 +12,8 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/feed"
 )
 
-// errPartialMove also ends a run that has put a move's two partitions in different lanes. The next one does not.
+// errPartialMove means that a move cannot be applied as a delete and an insert. If it was split only because its two
+// partitions are in different lanes, replay starts again and keeps moves whole.
 var errPartialMove = errors.New("this row moves into another partition, and the log lacks some of its values: it takes binlog_row_image=FULL")
 
 // piece is a batch, and what goes with it.

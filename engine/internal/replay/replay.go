@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// DefaultLanes and MostLanes bound Options.Lanes.
+	// DefaultLanes is the default for Options.Lanes, and MostLanes its maximum.
 	DefaultLanes, MostLanes = 4, 64
 	// stepBytes bounds how far one lane gets ahead of another. A range partition is often written at one time only,
 	// so a lane must get far ahead to have any work.
@@ -113,7 +113,7 @@ func (j *job) warnOnce(changes *feed.Changes, topic, message string) error {
 	return changes.Statement.Warn(message)
 }
 
-// run is one stay on the target, which begins at the checkpoint that it finds there.
+// run is one attempt at the job: it connects to the target and goes on from the checkpoint stored there.
 type run struct {
 	*job
 	target     *apply.Target

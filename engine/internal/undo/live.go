@@ -29,18 +29,20 @@ type live struct {
 	ledger *ledger
 	// mappings has those of the definitions whose rows go as rows events, so that no trigger fires.
 	mappings map[*row.Table]*apply.Mapping
-	// dependsOnZone tells the tables with a generated column that may.
+	// dependsOnZone is true for a table with a generated column whose value may depend on the session's time zone.
 	dependsOnZone map[*target]bool
 
-	// rekeyed is that of findRekeyed, and leftRows marks the rows of the changes that have been left.
-	rekeyed, leftRows *marks
+	// rekeyed marks the keys that a later change has moved a row away from.
+	rekeyed *marks
+	// leftRows marks the rows that have a change which this run has not reverted.
+	leftRows *marks
 
 	origins origins
 	// walker is put on each change in turn.
 	walker  *walker
 	builder row.Builder
 
-	// batch has the changes since the last commit. The open transaction has dealt with the first next of them.
+	// batch has the changes since the last commit. The open transaction has dealt with batch[:next].
 	batch  []*pending
 	next   int
 	memory budget.Reservation
