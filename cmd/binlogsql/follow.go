@@ -5,17 +5,19 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
-	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/split"
 )
 
 // runFollowing is query --follow. A signal is its usual end, and no failure.
 func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, sources []string) error {
-	statements := splitAll(q.sql)
+	var statements []split.Statement
+	for _, text := range q.sql {
+		statements = append(statements, split.All(text)...)
+	}
 	switch {
 	case len(statements) != 1:
 		return usagef("--follow takes one query, given with -e")
@@ -55,15 +57,4 @@ func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, s
 		return nil
 	}
 	return err
-}
-
-func splitAll(texts []string) (statements []script.Statement) {
-	for _, text := range texts {
-		var splitter script.Splitter
-		for line := range strings.SplitSeq(text, "\n") {
-			statements = append(statements, splitter.Add(line)...)
-		}
-		statements = append(statements, splitter.Finish()...)
-	}
-	return statements
 }

@@ -1,3 +1,4 @@
+// Package script runs SQL text, and prints its results.
 package script
 
 import (
@@ -7,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/split"
 )
 
 // Runner runs statements in one session, and prints their results and warnings.
@@ -30,7 +31,7 @@ type Outcome struct {
 }
 
 // Run runs one statement.
-func (r Runner) Run(ctx context.Context, statement Statement) (Outcome, error) {
+func (r Runner) Run(ctx context.Context, statement split.Statement) (Outcome, error) {
 	defer r.Console.Working()()
 	rows, err := r.Session.Query(ctx, statement.Text)
 	if err != nil {
@@ -62,27 +63,25 @@ func (r Runner) RunAll(ctx context.Context, text io.Reader) error {
 		}
 		return "", cmp.Or(lines.Err(), io.EOF)
 	}
-	var splitter Splitter
+	var splitter split.Splitter
 	for {
 		line, err := console.Await(ctx, next)
 		switch {
 		case errors.Is(err, io.EOF):
 			return r.runEach(ctx, splitter.Finish())
-		case errors.Is(err, bufio.ErrTooLong), splitter.text.Len() > maxPending:
-			return fmt.Errorf("line %d: a line or statement is longer than %d MB", splitter.lines+1, maxPending>>20)
+		case errors.Is(err, bufio.ErrTooLong), splitter.Pending() > maxPending:
+			return fmt.Errorf("line %d: a line or statement is longer than %d MB", splitter.Lines()+1, maxPending>>20)
 		case err != nil:
 			return fmt.Errorf("reading SQL: %w", err)
-		case splitter.lines == 0:
-			line = strings.TrimPrefix(line, "\uFEFF") // As Windows editors start a file.
 		}
 		if err := r.runEach(ctx, splitter.Add(line)); err != nil {
 			return err
 		}
-		splitter.flat.Reset() // No history is kept.
+		splitter.TakeLine() // No history is kept.
 	}
 }
 
-func (r Runner) runEach(ctx context.Context, statements []Statement) error {
+func (r Runner) runEach(ctx context.Context, statements []split.Statement) error {
 	for _, statement := range statements {
 		if _, err := r.Run(ctx, statement); err != nil {
 			if statement.Line > 1 {

@@ -16,6 +16,7 @@ import (
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/internal/schema"
+	"github.com/binlogsql/binlogsql/internal/split"
 )
 
 const prompt = "binlog> "
@@ -35,7 +36,7 @@ type shell struct {
 	runner   script.Runner
 	editor   *liner.State
 	history  history
-	splitter script.Splitter
+	splitter split.Splitter
 	// typed is the earlier lines of an unfinished statement.
 	typed      string
 	interrupts chan os.Signal
@@ -71,7 +72,7 @@ func Run(ctx context.Context, runner script.Runner) error {
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			s.remember()
-			s.splitter = script.Splitter{}
+			s.splitter = split.Splitter{}
 		case errors.Is(err, io.EOF), ctx.Err() != nil:
 			s.say("")
 			return nil
@@ -125,7 +126,7 @@ func (s *shell) take(ctx context.Context, line string) bool {
 	return ctx.Err() == nil
 }
 
-func (s *shell) execute(ctx context.Context, statement script.Statement) error {
+func (s *shell) execute(ctx context.Context, statement split.Statement) error {
 	began := time.Now()
 	outcome, err := s.runner.Run(ctx, statement)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package script cuts SQL text into statements, as the mysql client does, and runs them.
-package script
+// Package split cuts SQL text into statements, as the mysql client does.
+package split
 
 import "strings"
 
@@ -10,6 +10,15 @@ type Statement struct {
 	Line int
 	// Vertical is set when it ended in \G.
 	Vertical bool
+}
+
+// All cuts a whole text.
+func All(text string) (statements []Statement) {
+	var s Splitter
+	for line := range strings.SplitSeq(text, "\n") {
+		statements = append(statements, s.Add(line)...)
+	}
+	return append(statements, s.Finish()...)
 }
 
 // Splitter takes text a line at a time. The zero value is ready for use.
@@ -26,6 +35,9 @@ type Splitter struct {
 // Add takes the next line, without its newline, and returns the statements that
 // end in it.
 func (s *Splitter) Add(line string) []Statement {
+	if s.lines == 0 {
+		line = strings.TrimPrefix(line, "\uFEFF") // As Windows editors start a file.
+	}
 	s.lines++
 	var ended []Statement
 	for rest := line + "\n"; rest != ""; {
@@ -115,6 +127,12 @@ func (s *Splitter) Finish() []Statement {
 	}
 	return s.end(nil, "")
 }
+
+// Lines counts the lines so far.
+func (s *Splitter) Lines() int { return s.lines }
+
+// Pending is the length in bytes of the statement that has not yet ended.
+func (s *Splitter) Pending() int { return s.text.Len() }
 
 // Awaits returns what the text so far still lacks: the closing quote or */, or
 // ; for a statement that has begun, or "" between statements.
