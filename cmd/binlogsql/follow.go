@@ -9,20 +9,18 @@ import (
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
 	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/internal/split"
 )
 
 // runFollowing is query --follow. A signal is its usual end, and no failure.
 func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, sources []string) error {
-	var statements []split.Statement
-	for _, text := range q.sql {
-		statements = append(statements, split.All(text)...)
-	}
+	statements := splitEach(q.sql)
 	switch {
 	case len(statements) != 1:
 		return usagef("--follow takes one query, given with -e")
 	case q.format == output.Table:
 		return usagef("a table is drawn only when all its rows are known: with --follow choose tsv, csv, jsonl or vertical")
+	case q.out != "":
+		return usagef("a file appears only when all its rows are known: with --follow leave out --out, and redirect the output")
 	case q.logs.options.To != "":
 		return usagef("--follow has no end: leave out --to")
 	case slices.Contains(sources, "-"):
@@ -33,7 +31,7 @@ func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, s
 		return err
 	}
 	defer logs.Close()
-	printer := output.Printer{To: con, Format: cmp.Or(q.format, output.TSV), Width: con.Width(), Continues: true}
+	printer := output.Printer{To: con, Format: cmp.Or(q.format, output.TSV), Style: q.style, Width: con.Width(), Continues: true}
 	if statements[0].Vertical {
 		printer.Format = output.Vertical
 	}

@@ -12,13 +12,14 @@ import (
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/output"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/shell"
+	"github.com/binlogsql/binlogsql/internal/split"
 )
 
 func init() {
 	register(command{
 		name: "query", rank: 10,
 		summary:   "Run SQL over the logs, or open a shell on them",
-		arguments: "[-e SQL] [--format FORMAT] [--follow [--checkpoint FILE]] SOURCE...",
+		arguments: "[-e SQL] [--format FORMAT] [-N] [--raw] [--out FILE | --follow [--checkpoint FILE]] SOURCE...",
 		about: `Runs SQL over the logs. Without -e it opens a shell on a terminal, and
 otherwise reads SQL from standard input. Statements end with ; or, for one
 column to a line, \G. The first that fails ends the run.`,
@@ -29,12 +30,16 @@ column to a line, \G. The first that fails ends the run.`,
 			`  --from '2026-03-01 09:00' mysql://reader@db1:3306`,
 			`binlogsql query --follow -e 'SELECT * FROM shop.orders' /var/lib/mysql`,
 			`binlogsql query --attach payments.csv logs/ < reconcile.sql`,
+			`binlogsql query -e 'SELECT * FROM shop.orders' --out orders.csv /var/lib/mysql`,
 		},
 		declare: func(flags *pflag.FlagSet) action {
-			var q queryCommand
+			q := queryCommand{flags: flags}
 			flags.StringArrayVarP(&q.sql, "execute", "e", nil, "run this `SQL` and exit; may be repeated")
 			flags.Var(&q.format, "format", "`FORMAT` of results: "+strings.Join(output.Formats(), ", ")+" (default: table on a terminal, else tsv)")
 			_ = flags.SetAnnotation("format", choicesKey, output.Formats())
+			flags.BoolVarP(&q.style.SkipColumnNames, "skip-column-names", "N", false, "leave out the names of columns")
+			flags.BoolVarP(&q.style.Raw, "raw", "r", false, "in tsv, do not escape tabs, line breaks and backslashes")
+			flags.StringVar(&q.out, "out", "", "write the result to this `FILE`, in the format of its extension: "+fileExtensions())
 			flags.BoolVar(&q.follow, "follow", false, "keep printing the query's rows as they commit")
 			flags.StringVar(&q.checkpoint, "checkpoint", "", "with --follow, keep the place in this `FILE`, and go on from it")
 			q.logs.declare(flags)
@@ -46,14 +51,20 @@ column to a line, \G. The first that fails ends the run.`,
 type queryCommand struct {
 	sql        []string
 	format     output.Format
+	style      output.Style
+	out        string
 	follow     bool
 	checkpoint string
 	logs       logFlags
+	flags      *pflag.FlagSet
 }
 
 func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []string) error {
 	if slices.ContainsFunc(sources, isSQL) {
 		return usagef("the SQL goes after -e, as in: binlogsql query -e 'SELECT * FROM changes' SOURCE")
+	}
+	if err := q.settleFormat(); err != nil {
+		return err
 	}
 	if q.follow {
 		return q.runFollowing(ctx, con, sources)
@@ -63,6 +74,9 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 	}
 	if q.sql == nil && slices.Contains(sources, "-") {
 		return usagef("standard input cannot hold both a log and SQL: give the SQL with -e")
+	}
+	if q.out != "" {
+		return q.runIntoFile(ctx, con, sources)
 	}
 	logs, err := q.logs.open(ctx, con, sources)
 	if err != nil {
@@ -87,6 +101,29 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 		}
 	}
 	return nil
+}
+
+// settleFormat refuses the flags that the format could not heed.
+func (q *queryCommand) settleFormat() (err error) {
+	if q.out != "" {
+		if q.format, err = q.formatOfFile(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case q.style.SkipColumnNames && q.format == output.JSONL:
+		return usagef("%s needs the names of columns: leave out -N", q.format)
+	case q.style.Raw && !slices.Contains([]output.Format{"", output.TSV, output.Table, output.Vertical}, q.format):
+		return usagef("--raw is for tsv, not for %s", q.format)
+	}
+	return nil
+}
+
+func splitEach(texts []string) (statements []split.Statement) {
+	for _, text := range texts {
+		statements = append(statements, split.All(text)...)
+	}
+	return statements
 }
 
 // isSQL tells a statement that stands where a source belongs.

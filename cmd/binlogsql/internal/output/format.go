@@ -39,11 +39,20 @@ func (f *Format) Set(name string) error {
 func (f *Format) String() string { return string(*f) }
 func (f *Format) Type() string   { return "format" }
 
+// Style is the mysql client's options of the same names.
+type Style struct {
+	// SkipColumnNames leaves out a header, and the labels of Vertical. JSONL keeps its keys.
+	SkipColumnNames bool
+	// Raw has TSV escape nothing.
+	Raw bool
+}
+
 // Printer writes results.
 type Printer struct {
 	To io.Writer
 	// Format may be "": Table on a terminal, TSV elsewhere.
 	Format Format
+	Style  Style
 	// Width is the terminal's, or 0 if To is not one.
 	Width int
 	// Continues says that the rows are part of a result with no end, of which
@@ -66,6 +75,12 @@ func (p Printer) Print(rows *engine.Rows) (int64, error) {
 	return count, err
 }
 
+// Save is Print for a file that is dropped after an error.
+func (p Printer) Save(rows *engine.Rows) error {
+	_, err := p.print(p.To, rows)
+	return err
+}
+
 func (p Printer) print(out io.Writer, rows *engine.Rows) (count int64, err error) {
 	columns := rows.Columns()
 	if len(columns) == 0 {
@@ -73,13 +88,15 @@ func (p Printer) print(out io.Writer, rows *engine.Rows) (count int64, err error
 	}
 	switch {
 	case p.Format == Table, p.Format == "" && p.Width > 0:
-		return printTable(out, rows, p.Width)
+		return p.printTable(out, rows)
 	case p.Format == Vertical:
-		return printVertical(out, rows, p.Printed)
+		return p.printVertical(out, rows)
 	case p.Format == CSV:
 		return p.printLines(out, rows, csvLines(columns))
 	case p.Format == JSONL:
 		return p.printLines(out, rows, jsonLines(columns))
+	case p.Style.Raw:
+		return p.printLines(out, rows, rawLines(columns))
 	}
 	return p.printLines(out, rows, tsvLines(columns))
 }

@@ -54,8 +54,8 @@ func (g grid) appendRule(dst []byte) []byte {
 }
 
 func (g grid) appendHeader(dst []byte, names []cell) []byte {
-	if g.widths == nil {
-		return dst
+	if g.widths == nil || names == nil {
+		return g.appendRule(dst)
 	}
 	return g.appendRule(g.appendRow(g.appendRule(dst), names, false))
 }

@@ -46,7 +46,7 @@ func (p Printer) printLines(out io.Writer, rows *engine.Rows, format lines) (int
 	// The header waits for a row: alone, it would make a failed query look like one
 	// that found nothing.
 	header := format.header
-	if p.Printed > 0 {
+	if p.Printed > 0 || p.Style.SkipColumnNames {
 		header = nil
 	}
 	count, err := rows.EncodeFields(format.fields, format.end, func(block []byte) error {

@@ -21,6 +21,9 @@ type table struct {
 	out     io.Writer
 	columns []engine.Column
 	screen  int
+	// header is nil if the names are left out. labels are for the rows that no grid fits.
+	header []cell
+	labels labels
 	// needs has the width of each column's widest cell. It only ever grows, so the grid soon settles.
 	needs []int
 	grid  grid
@@ -31,11 +34,17 @@ type table struct {
 	pageText []byte
 }
 
-func printTable(out io.Writer, rows *engine.Rows, screen int) (int64, error) {
-	t := table{out: out, columns: rows.Columns(), screen: screen}
-	for i, name := range shownNames(t.columns) {
-		t.needs = append(t.needs, name.width)
-		if t.columns[i].Nullable { // As the mysql client does.
+func (p Printer) printTable(out io.Writer, rows *engine.Rows) (int64, error) {
+	columns := rows.Columns()
+	t := table{out: out, columns: columns, screen: p.Width, labels: p.newLabels(columns), needs: make([]int, len(columns))}
+	if !p.Style.SkipColumnNames {
+		t.header = shownNames(columns)
+	}
+	for i, column := range columns {
+		if t.header != nil {
+			t.needs[i] = t.header[i].width
+		}
+		if column.Nullable { // As the mysql client does.
 			t.needs[i] = max(t.needs[i], len("NULL"))
 		}
 	}
@@ -66,14 +75,13 @@ func (t *table) add(cells []cell) error {
 func (t *table) drawPage() error {
 	var text []byte
 	if next := fit(t.columns, t.needs, t.screen); len(t.page) > 0 && !slices.Equal(next.widths, t.grid.widths) {
-		text = next.appendHeader(t.grid.appendRule(nil), shownNames(t.columns))
+		text = next.appendHeader(t.grid.appendRule(nil), t.header)
 		t.grid = next
 	}
-	labels := newLabels(t.columns)
 	for cells := range slices.Chunk(t.page, len(t.columns)) {
 		t.count++
 		if t.grid.widths == nil {
-			text = labels.appendRecord(text, t.count, cells)
+			text = t.labels.appendRecord(text, t.count, cells)
 		} else {
 			text = t.grid.appendRow(text, cells, true)
 		}

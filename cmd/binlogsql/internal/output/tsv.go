@@ -18,6 +18,15 @@ func tsvLines(columns []engine.Column) lines {
 	return format
 }
 
+// rawLines is the output of mysql --batch --raw.
+func rawLines(columns []engine.Column) lines {
+	format := delimited(columns, "\t", func(dst, text []byte) []byte { return append(dst, text...) })
+	for i := range columns {
+		format.fields[i].Null = "NULL"
+	}
+	return format
+}
+
 var tsvEscapes = [256]byte{'\\': '\\', '\n': 'n', '\t': 't', 0: '0'}
 
 func appendTSV(dst, text []byte) []byte {

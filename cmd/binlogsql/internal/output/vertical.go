@@ -9,12 +9,12 @@ import (
 	"github.com/binlogsql/binlogsql/engine"
 )
 
-func printVertical(out io.Writer, rows *engine.Rows, printed int64) (count int64, _ error) {
-	labels := newLabels(rows.Columns())
+func (p Printer) printVertical(out io.Writer, rows *engine.Rows) (count int64, _ error) {
+	labels := p.newLabels(rows.Columns())
 	var record []byte
 	err := eachShownRow(rows, false, func(cells []cell) error {
 		count++
-		record = labels.appendRecord(record[:0], printed+count, cells)
+		record = labels.appendRecord(record[:0], p.Printed+count, cells)
 		_, err := out.Write(record)
 		return err
 	})
@@ -28,7 +28,10 @@ type labels struct {
 	margin []byte
 }
 
-func newLabels(columns []engine.Column) labels {
+func (p Printer) newLabels(columns []engine.Column) labels {
+	if p.Style.SkipColumnNames {
+		return labels{names: make([]string, len(columns)), margin: []byte("\n")}
+	}
 	names, width := shownNames(columns), 0
 	for _, name := range names {
 		width = max(width, name.width)
