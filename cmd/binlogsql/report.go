@@ -21,11 +21,12 @@ func init() {
 	register(command{
 		name: "report", rank: 50,
 		summary:   "Draw the logs' partitions, tables and transactions on one HTML page",
-		arguments: "--out FILE.html [--tables N] SOURCE...",
+		arguments: "--out FILE.html [--tables N] [--no-values] SOURCE...",
 		about: `Writes one page that needs no network: writes over time with DDL marked; for
 each partitioned table a heat map, its skew and its moves; top tables, hot rows,
-and the largest and longest transactions. Each figure shows its SQL. The page
-appears whole or not at all, and replaces only an earlier report.`,
+and the largest and longest transactions, with their statements, a few of their
+rows, and the commands that list and undo them. Each figure shows its SQL. The
+page appears whole or not at all, and replaces only an earlier report.`,
 		examples: []string{
 			`binlogsql report --out report.html /var/lib/mysql`,
 			`binlogsql report --out monday.html --from 2026-03-02 --to 2026-03-03 \`,
@@ -35,6 +36,7 @@ appears whole or not at all, and replaces only an earlier report.`,
 			var r reportCommand
 			flags.StringVar(&r.out, "out", "", "write the page to this `FILE`, which ends in .html")
 			flags.IntVar(&r.options.Tables, "tables", engine.DefaultReportTables, "show the busiest `N` tables")
+			flags.BoolVar(&r.options.NoValues, "no-values", false, "leave out rows, keys and statements other than DDL, for a page that is passed around")
 			r.logs.declare(flags)
 			return r.run
 		},
@@ -96,7 +98,7 @@ func checkReplaceable(path string) error {
 	return fmt.Errorf("%s exists and is not an earlier report: remove it, or choose another --out", path)
 }
 
-// writeWhole gives a file its name once it is complete. Only its owner can read it, since it holds keys.
+// writeWhole gives a file its name once it is complete. Only its owner can read it, since it holds logged values.
 func writeWhole(path string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".binlogsql-*.tmp")
 	if err != nil {

@@ -12,6 +12,8 @@ const (
 	// fewestSlots keeps one second's writes from being drawn as wide as the page.
 	fewestSlots = 20
 	mostTicks   = 8
+	// narrowLabel is the share, in percent, of a narrow axis that a label may take to the right of its tick.
+	narrowLabel = 28
 	week        = 7 * day
 )
 
@@ -27,15 +29,20 @@ var roundSteps = [...]int64{
 type axis struct {
 	origin, Step int64
 	Slots        int
-	zone         *time.Location
+	// zone has that offset, and clocks is the session's own zone.
+	zone, clocks *time.Location
 	Ticks        []tick
 }
 
-type tick struct{ X, Label string }
+type tick struct {
+	X, Label string
+	// Minor tells that a narrow page has no room for the label.
+	Minor bool
+}
 
 func newAxis(first, last time.Time) axis {
 	_, offset := first.Zone()
-	a := axis{zone: time.FixedZone("", offset)}
+	a := axis{zone: time.FixedZone("", offset), clocks: first.Location()}
 	pastRound := func(at, step int64) int64 { return ((at+int64(offset))%step + step) % step }
 	for _, a.Step = range roundSteps {
 		a.origin = first.Unix() - pastRound(first.Unix(), a.Step)
@@ -49,9 +56,14 @@ func newAxis(first, last time.Time) axis {
 			break
 		}
 	}
+	labelled := -a.Slots
 	for slot := range a.Slots {
 		if at := a.start(slot); pastRound(at.Unix(), gap) == 0 {
-			a.Ticks = append(a.Ticks, tick{a.x(float64(slot)), at.Format(tickLayout(at, gap))})
+			minor := 100*min(slot-labelled, a.Slots-slot) < narrowLabel*a.Slots
+			if !minor {
+				labelled = slot
+			}
+			a.Ticks = append(a.Ticks, tick{a.x(float64(slot)), at.Format(tickLayout(at, gap)), minor})
 		}
 	}
 	return a
@@ -82,9 +94,19 @@ func (a axis) Unit() string {
 // Offset names the zone of the axis.
 func (a axis) Offset() string { return a.start(0).Format("UTC-07:00") }
 
-// slot is the SQL for a row's slot.
+// slot is the SQL for a row's slot. It goes by commit time, as --from and --to do.
 func (a axis) slot() string {
-	return fmt.Sprintf("(UNIX_TIMESTAMP(timestamp) - %d) DIV %d AS slot", a.origin, a.Step)
+	return fmt.Sprintf("(UNIX_TIMESTAMP(commit_time) - %d) DIV %d AS slot", a.origin, a.Step)
+}
+
+// within is the SQL for the rows of one slot. Times let a scan skip the rest of the logs, but
+// they compare as the clocks show them, which is ambiguous around a change of the clocks.
+func (a axis) within(slot int) string {
+	from, to := a.start(slot).In(a.clocks), a.start(slot+1).In(a.clocks)
+	if _, change := from.Add(-day * time.Second).ZoneBounds(); !change.IsZero() && change.Unix() < to.Unix()+day {
+		return fmt.Sprintf("UNIX_TIMESTAMP(commit_time) >= %d AND UNIX_TIMESTAMP(commit_time) < %d", from.Unix(), to.Unix())
+	}
+	return fmt.Sprintf("commit_time >= '%s' AND commit_time < '%s'", clock(from), clock(to))
 }
 
 // comment opens a query that uses slot.

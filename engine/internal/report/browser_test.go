@@ -2,13 +2,16 @@ package report_test
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
+	"fmt"
 	"html"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,37 +20,26 @@ import (
 	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
-// inspector frames the report, which may run no script itself, and writes down what the browser made of it.
-const inspector = `<!DOCTYPE html><link rel="icon" href="data:,"><output></output>
-<iframe src="/report" width="1100" height="800" onload="inspect(this.contentDocument, this.contentWindow)"></iframe>
-<script>
-function inspect(page, view) {
-  const all = [...page.querySelectorAll('*')], texts = selector => [...page.querySelectorAll(selector)].map(e => e.textContent);
-  const seen = {
-    tags: [...new Set(all.map(e => e.localName))],
-    attributes: [...new Set(all.flatMap(e => e.getAttributeNames()))],
-    texts: [...texts('h2'), ...texts('.name'), ...texts('code')],
-    styled: view.getComputedStyle(page.body).maxWidth != 'none',
-  };
-  page.querySelectorAll('details').forEach(e => e.open = true);
-  seen.overflows = page.documentElement.scrollWidth > page.documentElement.clientWidth;
-  page.body.append(Object.assign(page.createElement('script'), {text: 'window.ran = true'}));
-  seen.runsScripts = view.ran == true;
-  document.querySelector('output').textContent = JSON.stringify(seen);
-}
-</script>`
+//go:embed testdata/inspector.html
+var inspector string
 
 type rendering struct {
-	Tags, Attributes, Texts        []string
-	Styled, Overflows, RunsScripts bool
+	Tags, Attributes, Texts, Unreadable []string
+	Styled, RunsScripts                 bool
 }
 
-func render(t *testing.T, page string) (seen rendering) {
+// render opens all the pages in one browser, which is slow to start.
+func render(t *testing.T, pages map[string]string) (seen map[string]rendering) {
 	t.Helper()
 	chromium, err := exec.LookPath("chromium")
 	mysqltest.Require(t, "chromium", err == nil)
+	files := map[string]string{"/": inspector}
+	for name, page := range pages {
+		files["/"] += fmt.Sprintf(`<iframe name=%q src="/%[1]s" height="800" onload="inspect(this)"></iframe>`, name)
+		files["/"+name] = page
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		content, found := map[string]string{"/": inspector, "/report": page}[r.URL.Path]
+		content, found := files[r.URL.Path]
 		if !found {
 			t.Errorf("the page asked for %s", r.URL)
 		}
@@ -55,7 +47,7 @@ func render(t *testing.T, page string) (seen rendering) {
 	}))
 	defer server.Close()
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom"}
+		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--user-data-dir=" + t.TempDir(), "--dump-dom"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
@@ -75,8 +67,43 @@ func render(t *testing.T, page string) (seen rendering) {
 	return seen
 }
 
-func TestHostileNamesAndKeysStayTextInChromium(t *testing.T) {
-	seen := render(t, draw(t, logs(awkward), 0))
+func TestInChromium(t *testing.T) {
+	pages := map[string]string{
+		"shop": draw(t, logs(shop), 0), "awkward": draw(t, logs(awkward), 0), "logged": draw(t, logs(logged), 0),
+		// The inspector must find each kind of fault.
+		"faulty": `<!DOCTYPE html><p style="width: 20px; overflow: hidden">clipped</p><p style="margin-left: 350px">beyond</p>
+			<p style="line-height: 0">one<br>two</p>`,
+	}
+	// Counts in the billions, and an axis of years.
+	pages["large"] = strings.NewReplacer(">617<", ">6,170,000,000<", ">2,731<", ">2,731,000,000<", ">465<", ">4,650,000,000<").Replace(pages["shop"])
+	pages["large"] = regexp.MustCompile(`>\w+ \d Mar<`).ReplaceAllString(pages["large"], ">2026-03-02<")
+	seen := render(t, pages)
+	faults := strings.Join(seen["faulty"].Unreadable, "\n")
+	for _, fault := range []string{`"clipped" is clipped`, `"beyond" is off screen`, `"one" overlaps "two"`} {
+		if !strings.Contains(faults, "at 360 px, "+fault) {
+			t.Errorf("the inspector misses that %s: %s", fault, faults)
+		}
+	}
+	delete(pages, "faulty")
+	for name := range pages {
+		t.Run(name, func(t *testing.T) { expectReadableAndInert(t, seen[name]) })
+	}
+	for name, texts := range map[string][]string{
+		"awkward": {`"><b>db.</title><script>alert('t\')</script>`, `<img src=x onerror=1>`, `" onmouseover="alert(1)`, `["</code><svg onload=alert(1)>\u202e", 1]`},
+		"logged":  {`"</code><img src=x onerror=alert(\"private\")>"`},
+	} {
+		for _, text := range texts {
+			if !slices.Contains(seen[name].Texts, text) {
+				t.Errorf("the page %s does not show %s", name, text)
+			}
+		}
+	}
+}
+
+func expectReadableAndInert(t *testing.T, seen rendering) {
+	for _, fault := range seen.Unreadable {
+		t.Error(fault)
+	}
 	for _, tag := range []string{"script", "img", "iframe", "b", "link"} {
 		if slices.Contains(seen.Tags, tag) {
 			t.Errorf("the page has a <%s>", tag)
@@ -87,15 +114,7 @@ func TestHostileNamesAndKeysStayTextInChromium(t *testing.T) {
 			t.Errorf("the page has the attribute %s", attribute)
 		}
 	}
-	for _, text := range []string{
-		`"><b>db.</title><script>alert('t\')</script>`, `<img src=x onerror=1>`, `" onmouseover="alert(1)`,
-		`["</code><svg onload=alert(1)>\u202e", 1]`,
-	} {
-		if !slices.Contains(seen.Texts, text) {
-			t.Errorf("the page does not show %s", text)
-		}
-	}
-	if !seen.Styled || seen.Overflows || seen.RunsScripts {
-		t.Errorf("styled: %t, overflows: %t, runs scripts: %t", seen.Styled, seen.Overflows, seen.RunsScripts)
+	if !seen.Styled || seen.RunsScripts {
+		t.Errorf("styled: %t, runs scripts: %t", seen.Styled, seen.RunsScripts)
 	}
 }

@@ -16,7 +16,8 @@ const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"text": visible, "number": number, "bytes": byteSize, "percent": percent, "plural": plural, "duration": duration, "clock": clock,
+		"text": func(text string) string { return visible(cut(text, longestText)) }, "whole": visible, "lower": strings.ToLower,
+		"number": number, "bytes": byteSize, "percent": percent, "plural": plural, "duration": duration, "clock": clock,
 		"zone": func(t time.Time) string { return t.Format("MST") },
 		"sum":  func(a, b int64) int64 { return a + b },
 	}
@@ -25,18 +26,25 @@ func functions() template.FuncMap {
 // visible spells out what a browser would obey or hide, such as the marks that reorder text.
 func visible(text string) string {
 	var shown strings.Builder
-	for i, r := range text {
-		switch {
-		case i > longestText:
-			return shown.String() + "…"
-		case unicode.IsGraphic(r) || r == '\n' || r == '\t':
+	for _, r := range withLF(text) {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
 			shown.WriteRune(r)
-		default:
+		} else {
 			quoted := strconv.QuoteRuneToASCII(r)
 			shown.WriteString(quoted[1 : len(quoted)-1])
 		}
 	}
 	return shown.String()
+}
+
+// cut keeps so many characters.
+func cut(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

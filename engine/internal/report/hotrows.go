@@ -1,6 +1,9 @@
 package report
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 const (
 	// listed is the length of the lists of rows and of transactions.
@@ -23,7 +26,7 @@ type hotRow struct {
 	Table       table
 	Key         string
 	Updates     int64
-	First, Last string
+	First, Last time.Time
 }
 
 // A group for each key would take memory in step with the logs, so many updates go through a sieve. Its
@@ -31,7 +34,7 @@ type hotRow struct {
 // key can have more updates than the last of those buckets: that is the floor, and the list is exact down to it.
 const (
 	updatedKeys = "type = 'UPDATE' AND primary_key IS NOT NULL"
-	keyCounts   = "SELECT schema_name, table_name, primary_key, COUNT(*) AS updates, MIN(timestamp), MAX(timestamp)"
+	keyCounts   = "SELECT schema_name, table_name, primary_key, COUNT(*) AS updates, MIN(commit_time), MAX(commit_time)"
 	keyOrder    = "GROUP BY schema_name, table_name, primary_key\nORDER BY updates DESC, schema_name, table_name, primary_key"
 )
 

@@ -29,6 +29,11 @@ type moveCell struct {
 	Shade int
 }
 
+type flow struct {
+	From, To string
+	moveCell
+}
+
 func (r *reader) moves(t table) moveMatrix {
 	m := moveMatrix{cells: map[[2]string]int64{}}
 	var from, to side
@@ -67,6 +72,19 @@ func including(sides []side, s side) []side {
 		return sides
 	}
 	return append(sides, s)
+}
+
+// Flows lists the filled cells, largest first, for a page too narrow for the matrix.
+func (m moveMatrix) Flows() (flows []flow) {
+	for _, from := range m.Sources {
+		for _, to := range m.Targets {
+			if c := m.Cell(from, to); c.Moves > 0 {
+				flows = append(flows, flow{from.Label, to.Label, c})
+			}
+		}
+	}
+	slices.SortStableFunc(flows, func(a, b flow) int { return cmp.Compare(b.Moves, a.Moves) })
+	return flows
 }
 
 // Cell is the flow between two sides.

@@ -24,10 +24,12 @@ FROM files`, nil, &o.Files, &o.Size, &o.FirstFile, &o.LastFile, &o.Versions)
 	r.each(&o.figure, `SELECT COUNT(*) AS tables_written, COALESCE(SUM(has_primary_key IS NOT TRUE), 0) AS without_known_key,
        COALESCE(SUM(inserts), 0) AS inserts, COALESCE(SUM(updates), 0) AS updates, COALESCE(SUM(deletes), 0) AS deletes
 FROM table_stats`, nil, &o.Tables, &o.Keyless, &o.Inserts, &o.Updates, &o.Deletes)
-	r.each(&o.figure, `SELECT COUNT(partition_id) AS partitions_written, COALESCE(SUM(moves_in), 0) AS moves,
-       MIN(first_time), MAX(last_time)
+	r.each(&o.figure, `SELECT COUNT(partition_id) AS partitions_written, COALESCE(SUM(moves_in), 0) AS moves
 FROM partition_stats
-WHERE first_time IS NOT NULL`, nil, &o.Partitions, &o.Moves, &o.First, &o.Last)
+WHERE first_time IS NOT NULL`, nil, &o.Partitions, &o.Moves)
+	// Unlike MIN and MAX, these read only the ends of the logs.
+	r.each(&o.figure, "SELECT commit_time FROM changes ORDER BY commit_time LIMIT 1", nil, &o.First)
+	r.each(&o.figure, "SELECT commit_time FROM changes ORDER BY commit_time DESC LIMIT 1", nil, &o.Last)
 	return o
 }
 

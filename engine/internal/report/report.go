@@ -36,6 +36,10 @@ type Logs struct {
 	Warnings func() []string
 	// From and To are the bounds that the logs were opened with, if any.
 	From, To string
+	// Arguments are the other flags and the sources, with which the page's commands open the same logs.
+	Arguments []string
+	// Piped tells that a source can be read only once.
+	Piped bool
 }
 
 // Rows is what a report uses of engine.Rows.
@@ -49,13 +53,17 @@ type Rows interface {
 type Options struct {
 	// Tables is how many tables are listed, and how many partitioned ones are drawn: the busiest.
 	Tables int
+	// NoValues leaves out rows, keys and the text of statements other than DDL.
+	NoValues bool
 }
 
 type page struct {
-	Style     template.CSS
-	StyleHash string
-	Warnings  []string
-	From, To  string
+	Style           template.CSS
+	StyleHash       string
+	Warnings        []string
+	From, To        string
+	Piped, NoValues bool
+	Commands        commands
 
 	Overview overview
 	Axis     axis
@@ -63,27 +71,36 @@ type page struct {
 	DDL      ddlList
 	Tables   topTables
 	// TableHeat has no lines unless there are several tables.
-	TableHeat        heatMap
-	Partitioned      partitionedTables
-	HotRows          hotRows
-	Largest, Longest transactions
+	TableHeat    heatMap
+	Partitioned  partitionedTables
+	HotRows      hotRows
+	Peak         peak
+	Largest      ranking
+	Longest      longest
+	Transactions transactions
 }
 
 // Write runs all the queries, then writes the page.
 func Write(ctx context.Context, logs Logs, out io.Writer, options Options) error {
 	r := &reader{ctx: ctx, logs: logs}
 	limit := cmp.Or(max(options.Tables, 0), DefaultTables)
-	p := page{From: logs.From, To: logs.To, Overview: r.overview(), DDL: r.ddl()}
+	p := page{From: logs.From, To: logs.To, Piped: logs.Piped, NoValues: options.NoValues, Commands: newCommands(logs, options)}
+	p.Overview, p.DDL = r.overview(), r.ddl()
 	if p.Overview.Changes() > 0 {
 		p.Axis = newAxis(p.Overview.First.V, p.Overview.Last.V)
 		p.Writes = r.writes(p.Axis, p.DDL)
+		p.Peak = r.peak(&p.Transactions, p.Writes)
 		if p.Tables = r.topTables(limit); len(p.Tables.Rows) > 1 {
 			p.TableHeat = r.tableHeat(p.Axis, p.Tables.Rows)
 		}
 		p.Partitioned = r.partitionedTables(p.Axis, limit)
 		p.HotRows = r.hotRows(p.Overview.Updates)
 	}
-	p.Largest, p.Longest = r.transactions(bySize), r.transactions(byTime)
+	p.Largest, p.Longest = r.largest(&p.Transactions), r.longest(&p.Transactions)
+	r.describe(&p.Transactions)
+	for _, t := range p.Transactions.All {
+		t.CloseUp = r.closeUp(t, options)
+	}
 	if r.err != nil {
 		return r.err
 	}

@@ -20,6 +20,8 @@ import (
 const (
 	shop    = "../../../examples/shop"
 	awkward = "testdata/awkward"
+	logged  = "testdata/logged"
+	mysql57 = "testdata/mysql57"
 )
 
 func draw(t *testing.T, options engine.Options, tables int) string {
@@ -48,6 +50,13 @@ func wording(page string) string {
 	return " " + strings.Join(strings.Fields(html.UnescapeString(anyTag.ReplaceAllString(page, " "))), " ") + " "
 }
 
+// section is the part of a page that has an id.
+func section(page, id string) string {
+	_, rest, _ := strings.Cut(page, `id="`+id+`">`)
+	content, _, _ := strings.Cut(rest, "</section>")
+	return content
+}
+
 func expectPhrases(t *testing.T, page string, phrases ...string) {
 	t.Helper()
 	text := strings.ReplaceAll(wording(page), ",", "")
@@ -68,7 +77,7 @@ func TestFiguresAgreeWithTheRecordingServer(t *testing.T) {
 		"move_matrix":    func(r []string) string { return strings.ReplaceAll(strings.Join(r[:6], " "), " 0", "") },
 		"hot_rows":       func(r []string) string { return fmt.Sprintf("shop.%s [%s] %s", r[0], r[1], r[2]) },
 		"recovery_point": func(r []string) string {
-			return fmt.Sprintf("%s:%s %s 77 shop.orders 0 %s 0", r[0], r[1], r[2], r[3])
+			return fmt.Sprintf("first statement %s · thread 77 · %s changes", r[2], r[3])
 		},
 	} {
 		if len(answers[name]) == 0 {
@@ -79,8 +88,8 @@ func TestFiguresAgreeWithTheRecordingServer(t *testing.T) {
 		}
 	}
 	// The script gives these their times and durations.
-	expectPhrases(t, page, "2026-03-07 00:02:00 ALTER TABLE orders DROP PARTITION p0302", "These figures may be incomplete")
-	if !regexp.MustCompile(`Longest transactions [^:]*:\d+ 2026-03-0\d 00:03:00 9 `).MatchString(wording(page)) {
+	expectPhrases(t, page, "2026-03-07 00:02:01 ALTER TABLE orders DROP PARTITION p0302", "These figures may be incomplete")
+	if !regexp.MustCompile(`Longest transactions [^:]*:\d+ 2026-03-0\d 00:03:13 9 `).MatchString(wording(page)) {
 		t.Error("the longest transaction is not one of the nightly ones")
 	}
 }
@@ -88,7 +97,7 @@ func TestFiguresAgreeWithTheRecordingServer(t *testing.T) {
 func TestEachDDLStatementIsListedWithItsOwnTime(t *testing.T) {
 	for _, options := range []engine.Options{logs(shop), logs(awkward), {Sources: []string{shop}, To: "binlog.000001:1000"}} {
 		page := draw(t, options, 0)
-		statements := enginetest.Query(t, enginetest.Open(t, options), "SELECT timestamp, query, file, position FROM statements WHERE type RLIKE '^(CREATE|ALTER|DROP|TRUNCATE|RENAME)'").Rows
+		statements := enginetest.Query(t, enginetest.Open(t, options), "SELECT LEFT(commit_time, 19), query, s.file, s.position FROM statements s JOIN transactions USING (transaction_id) WHERE type RLIKE '^(CREATE|ALTER|DROP|TRUNCATE|RENAME)'").Rows
 		if len(statements) < 2 {
 			t.Fatalf("%+v has no DDL", options)
 		}
@@ -103,13 +112,14 @@ func TestEachDDLStatementIsListedWithItsOwnTime(t *testing.T) {
 
 func TestDDLThatIsNotMarkedOrListedIsCounted(t *testing.T) {
 	// Each of the shop's 13 statements comes 400 times: once as it is, once longer, and each time 30 days earlier.
-	const many = `FROM (SELECT timestamp - INTERVAL 30 * n DAY AS timestamp, type, file, position, IF(n = 1, RPAD(query, 2007, 'x'), query) AS query
-		FROM statements, (SELECT ROW_NUMBER() OVER () - 1 AS n FROM changes LIMIT 400) copies) statements`
+	const many = `FROM (SELECT commit_time - INTERVAL 30 * n DAY AS commit_time, status, type, s.file, s.position, IF(n = 1, RPAD(query, 2007, 'x'), query) AS query
+		FROM statements s JOIN transactions USING (transaction_id), (SELECT ROW_NUMBER() OVER () - 1 AS n FROM changes LIMIT 400) copies) statements
+		JOIN (SELECT 'COMMITTED' AS status) t`
 	e := enginetest.Logs(t, shop)
 	var page strings.Builder
 	if err := report.Write(t.Context(), report.Logs{
 		Query: func(ctx context.Context, sql string) (report.Rows, error) {
-			return e.Query(ctx, strings.ReplaceAll(sql, "FROM statements", many))
+			return e.Query(ctx, strings.ReplaceAll(sql, "FROM statements JOIN transactions t USING (transaction_id)", many))
 		},
 		Warnings: func() []string { return nil },
 	}, &page, report.Options{}); err != nil {
@@ -138,7 +148,7 @@ func TestHeatMapCellsAgreeWithTheRecordingServer(t *testing.T) {
 }
 
 func TestThePageShowsExactlyTheSQLThatRan(t *testing.T) {
-	for _, source := range []string{shop, awkward} {
+	for _, source := range []string{shop, awkward, logged} {
 		e := enginetest.Logs(t, source)
 		var ran, shown []string
 		var page strings.Builder
@@ -182,13 +192,17 @@ func TestTheSieveFindsHotRowsAmongManyUpdates(t *testing.T) {
 	for _, row := range hot {
 		expectPhrases(t, page, fmt.Sprintf("big.counters [%s] %s", row[0], row[1]))
 	}
-	expectPhrases(t, page, "No other row was updated more than 100 times.", "Not counted: 1 table with no known primary key.")
+	expectPhrases(t, page, "No other row stands out. The search finds those with over 100 updates:", "Not counted: 1 table with no known primary key.")
 }
 
 func TestTheHourThatRepeatsIsDrawnOnce(t *testing.T) {
-	page := draw(t, engine.Options{Sources: []string{awkward}, TimeZone: "Europe/Paris"}, 0)
-	expectPhrases(t, page, "2026-10-25 02:20:00 CEST to 2026-10-25 02:40:00 CET", "Changes in 1 h 20 min", "(UTC+02:00).")
-	for _, tip := range []string{"02:50:00\n600 inserts", "03:10:00\n0 inserts, 30 updates"} {
+	page := draw(t, engine.Options{Sources: []string{mysql57}, TimeZone: "Europe/Paris"}, 0)
+	expectPhrases(t, page, "2026-10-25 02:20:00 CEST to 2026-10-25 02:40:00 CET", "Changes in 1 h 20 min", "(UTC+02:00)")
+	// Both transactions read 02:40, and only one is in the peak.
+	if peak := section(page, "peak"); strings.Count(peak, `href="#transaction-`) != 1 || !strings.Contains(peak, "--from 2026-10-25T02:40:00&#43;02:00") {
+		t.Errorf("the peak is %s", peak)
+	}
+	for _, tip := range []string{"02:40:00\n2 inserts, 0 updates", "03:40:00\n0 inserts, 1 update"} {
 		if !strings.Contains(page, tip) {
 			t.Errorf("no column at %q", tip)
 		}
@@ -209,7 +223,7 @@ func TestWithoutNamesPartitionsAreToldApartByEpoch(t *testing.T) {
 }
 
 func TestLogsWithoutPartitionIDsSaySo(t *testing.T) {
-	expectPhrases(t, draw(t, logs("testdata/mysql57"), 0), "No change has a partition id:", "hr.employees no primary key 3 1 0")
+	expectPhrases(t, draw(t, logs(mysql57), 0), "No change has a partition id:", "hr.employees no primary key 3 1 0")
 }
 
 func TestAnEmptyWindowSaysSo(t *testing.T) {
@@ -228,10 +242,10 @@ func TestAllFiguresSeeTheSameLogs(t *testing.T) {
 		}
 	}
 	arrive("binlog.000001")
-	want := draw(t, logs(dir), 0)
-	options := logs(dir)
-	options.Threads, options.Progress = 1, func(_, _ int64) { arrive("binlog.000002") }
-	if got := draw(t, options, 0); got != want || draw(t, logs(dir), 0) == want {
+	plain := engine.Options{Sources: []string{dir}, Threads: 1}
+	want, options := draw(t, plain, 0), plain
+	options.Progress = func(_, _ int64) { arrive("binlog.000002") }
+	if got := draw(t, options, 0); got != want || draw(t, plain, 0) == want {
 		t.Error("a log that arrived during the report changed it, or never arrived")
 	}
 }

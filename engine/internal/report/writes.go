@@ -8,8 +8,10 @@ type writes struct {
 	figure
 	Axis axis
 	// Top is the round number at the top of the scale.
-	Top, Middle, Peak         int64
-	PeakAt                    string
+	Top, Middle, Peak int64
+	PeakSlot          int
+	// PeakX is its place as an SVG length.
+	PeakX                     string
 	Inserts, Updates, Deletes []byte // SVG paths
 	Tips                      []tip
 	Marks                     []mark
@@ -42,7 +44,7 @@ GROUP BY slot, type`, func(slot int) {
 func (w *writes) draw(columns []counts) {
 	for slot, c := range columns {
 		if c.Changes() > w.Peak {
-			w.Peak, w.PeakAt = c.Changes(), clock(w.Axis.start(slot))
+			w.Peak, w.PeakSlot, w.PeakX = c.Changes(), slot, w.Axis.x(float64(slot)+0.5)
 		}
 	}
 	w.Top = roundUp(w.Peak)

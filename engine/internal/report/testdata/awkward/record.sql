@@ -1,4 +1,4 @@
--- Hostile names, a thousand partitions, 60,000 updates, and the hour that Paris lives twice.
+-- Hostile names, a thousand partitions, 60,000 updates, and statements whose times are set far back.
 --   go run ./cmd/record 8.4.2 record.sql . --binlog-transaction-compression=ON --binlog-row-image=MINIMAL > answers.tsv
 SET time_zone = '+00:00', timestamp = UNIX_TIMESTAMP('2026-10-25 00:20:00'), cte_max_recursion_depth = 2000;
 CREATE DATABASE `"><b>db`;
