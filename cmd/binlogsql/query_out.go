@@ -170,7 +170,7 @@ func checkNotRead(out string, inputs []fs.FileInfo) error {
 	return cmp.Or(err, checkNotALog(out))
 }
 
-// checkNotALog goes by content, since an index can list a log of any name.
+// checkNotALog goes by content, since a link in a folder of logs can lead to a file of any name.
 func checkNotALog(path string) error {
 	file, err := os.Open(path)
 	if err != nil {

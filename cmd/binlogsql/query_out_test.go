@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,13 +30,13 @@ func TestAFileHoldsWhatItsFormatPrints(t *testing.T) {
 func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 	dir := t.TempDir()
 	log, _ := os.ReadFile(employees + "/binlog.000001")
-	files := map[string]string{"old.csv": "a\n1\n", "log.csv": string(log), "list.txt": "log.csv\n", "dump.txt": "CREATE TABLE t (id INT);"}
+	files := map[string]string{"old.csv": "a\n1\n", "log.csv": string(log), "notes.txt": "mine", "dump.txt": "CREATE TABLE t (id INT);"}
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := os.Symlink(dir, filepath.Join(dir, "link")); err != nil {
+	if err := errors.Join(os.Symlink(dir, filepath.Join(dir, "link")), os.Symlink("log.csv", filepath.Join(dir, "binlog.000001"))); err != nil {
 		t.Skip(err)
 	}
 	for _, c := range []struct{ flags, sql, message string }{
@@ -49,14 +50,14 @@ func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 		{"--out binlog.000002", "SELECT 1", "choose one of .csv"},
 		{"--out missing/new.csv", "SELECT 1", "cannot write missing/new.csv"},
 		{"--out log.csv", "SELECT 1", "is a binary log"},
-		{"--out list.txt", "SELECT 1", "is read by this command"},
+		{"--out notes.txt notes.txt", "SELECT 1", "is read by this command"},
 		{"--out dump.txt --schema link/dump.txt", "SELECT 1", "is read by this command"},
 		{"--out link/old.csv --attach old.csv", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=old.csv?text=a", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=o*.csv", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=link", "SELECT 1", "is read by this command"},
 	} {
-		cmd := program(t, append([]string{"query", "-e", c.sql, "list.txt"}, strings.Fields(c.flags)...)...)
+		cmd := program(t, append([]string{"query", "-e", c.sql, "."}, strings.Fields(c.flags)...)...)
 		cmd.Dir = dir
 		if got := finish(t, cmd); got.status == 0 || !strings.Contains(got.stderr, c.message) {
 			t.Errorf("%s: %+v", c.flags, got)
@@ -67,7 +68,7 @@ func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 			t.Errorf("%s has changed", name)
 		}
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != len(files)+1 {
+	if entries, _ := os.ReadDir(dir); len(entries) != len(files)+2 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }
