@@ -33,7 +33,7 @@ type Engine struct {
 // Query runs one statement, with args in place of its ? marks, in a session that
 // ends with the rows. See Session.Query.
 func (e *Engine) Query(ctx context.Context, sql string, args ...any) (*Rows, error) {
-	return started(e.host.Query(ctx, sql, args...))
+	return started(e.host.Session(session.Client{}).LastQuery(ctx, sql, args...))
 }
 
 // Close stops all queries, servers and other work, waits for the work to end, and closes the logs.

@@ -14,7 +14,8 @@ import (
 	"github.com/binlogsql/binlogsql/tables"
 )
 
-// Open checks that the sources exist. It reads through any dump, but no log: queries do.
+// Open checks that the sources exist. It reads through any dump, but no log: queries do,
+// and those of Options.Init may.
 func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.TimeZone = cmp.Or(options.TimeZone, "+00:00")
 	zone, err := sqltype.ParseZone(options.TimeZone)
@@ -51,6 +52,11 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		TimeZone: options.TimeZone,
 		Strict:   options.Strict,
 	})
+	if options.Init != "" {
+		if err := e.host.LoadInit(ctx, options.Init); err != nil {
+			return nil, errors.Join(publicError(err), e.Close())
+		}
+	}
 	return e, nil
 }
 

@@ -25,6 +25,8 @@ type Options struct {
 	Base string
 	// Attach adds tables to join with: [NAME=]FILE or NAME=mysql://user@host/database.
 	Attach []string
+	// Init is the path of a file of SQL, such as views, that each session starts with: those of Session, Query, Follow and Serve.
+	Init string
 	// Strict makes a query fail where it would warn.
 	Strict bool
 	// TimeZone is an offset such as +02:00 or a name such as Europe/Paris; UTC by default.

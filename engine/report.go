@@ -29,7 +29,7 @@ const (
 // that it shows. All its figures see the logs as they are when it starts.
 func (e *Engine) Report(ctx context.Context, out io.Writer, options ReportOptions) (warnings []string, _ error) {
 	ctx, statement := e.catalog.Begin(ctx)
-	query := func(ctx context.Context, sql string) (report.Rows, error) { return e.Query(ctx, sql) }
+	query := func(ctx context.Context, sql string) (report.Rows, error) { return started(e.host.Query(ctx, sql)) }
 	logs := report.Logs{Query: query, Warnings: statement.Warnings, From: e.options.From, To: e.options.To, Arguments: e.options.flags()}
 	for _, source := range e.options.Sources {
 		switch info, err := os.Stat(source); {

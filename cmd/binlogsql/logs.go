@@ -56,6 +56,11 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.NoDefaults, "no-defaults", false, "for mysql://, skip the usual option files")
 }
 
+// declareInit adds the flag of the commands that run a user's SQL.
+func (l *logFlags) declareInit(flags *pflag.FlagSet) {
+	flags.StringVar(&l.options.Init, "init", "", "start each session with the SQL in this `FILE`, such as views")
+}
+
 func (l *logFlags) setMaxMemory(text string) error {
 	size, ok := cache.ParseSize(text)
 	if !ok {

@@ -42,6 +42,7 @@ column to a line, \G. The first that fails ends the run.`,
 			flags.StringVar(&q.out, "out", "", "write the result to this `FILE`, in the format of its extension: "+fileExtensions())
 			flags.BoolVar(&q.follow, "follow", false, "keep printing the query's rows as they commit")
 			flags.StringVar(&q.checkpoint, "checkpoint", "", "with --follow, keep the place in this `FILE`, and go on from it")
+			q.logs.declareInit(flags)
 			q.logs.declare(flags)
 			return q.run
 		},

@@ -36,6 +36,7 @@ Listening beyond loopback needs --tls-cert and --tls-key.`,
 			flags.StringVar(&s.certificate, "tls-cert", "", "offer TLS with the certificate in this PEM `FILE`")
 			flags.StringVar(&s.key, "tls-key", "", "the `FILE` with that certificate's key")
 			flags.IntVar(&s.options.MaxConnections, "max-connections", 151, "admit at most `N` clients at once")
+			s.logs.declareInit(flags)
 			s.logs.declare(flags)
 			return s.run
 		},

@@ -31,14 +31,3 @@ func Zone(ctx *sql.Context) (*time.Location, error) {
 	name, _ := setting.(string)
 	return sqltype.ParseZone(name)
 }
-
-// Connection is the collation of a session's literals. They are text even under SET NAMES binary.
-func Connection(ctx *sql.Context) sqltype.Collation {
-	setting, _ := ctx.GetSessionVariable(ctx, "collation_connection")
-	name, _ := setting.(string)
-	id, _ := sql.ParseCollation("", name, false)
-	if id == sql.Collation_Unspecified || id == sql.Collation_binary {
-		return sqltype.DefaultCollation
-	}
-	return Collation(id)
-}

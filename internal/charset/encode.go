@@ -148,26 +148,32 @@ func (c *Charset) DecodeExact(dst, text []byte) ([]byte, bool) {
 	if c.IsUTF8() || c.form != formTable {
 		return c.Decode(dst, text)
 	}
-	t, codes := c.table(), c.codes()
+	t := c.table()
 	var decoder *standard.Decoder
 	for len(text) > 0 {
 		r, size := t.next(text, &decoder)
-		code := uint32(0)
-		for _, b := range text[:size] {
-			code = code<<8 | uint32(b)
-		}
-		switch {
-		case r > 0xFFFF || r != noRune && codes[r] == code:
-		case c.HasAllPlanes():
+		r, ok := c.exactRune(r, text[:size])
+		if !ok {
 			return dst, false
-		case size == 3:
-			r = firstTripleStandIn + rune(uint16(code))
-		default:
-			r = FirstStandIn + rune(code)
 		}
 		dst, text = utf8.AppendRune(dst, r), text[size:]
 	}
 	return dst, true
+}
+
+// exactRune returns r, which bytes decode to, if it encodes as those bytes again, and otherwise their stand-in.
+func (c *Charset) exactRune(r rune, bytes []byte) (_ rune, ok bool) {
+	code := uint32(0)
+	for _, b := range bytes {
+		code = code<<8 | uint32(b)
+	}
+	switch {
+	case r > 0xFFFF || r != noRune && c.codes()[r] == code:
+		return r, true
+	case len(bytes) == 3:
+		return firstTripleStandIn + rune(uint16(code)), true
+	}
+	return FirstStandIn + rune(code), !c.HasAllPlanes()
 }
 
 // HasDuplicates tells whether some text that Decode accepts would not encode as the same bytes.

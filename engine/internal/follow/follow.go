@@ -28,7 +28,12 @@ const stepBytes = 64 << 20
 
 // Run follows until ctx ends or something fails. It never returns nil.
 func Run(ctx context.Context, logs feed.Logs, options Options) (err error) {
-	f := &follower{logs: logs, Options: options}
+	f := &follower{session: logs.Host.Session(session.Client{}), Options: options}
+	defer f.session.Close()
+	// The init file sees all of the logs, and not just the first step's.
+	if err := f.session.Start(ctx); err != nil {
+		return err
+	}
 	sink, feedOptions := feed.Sink{Write: f.write}, feed.Options{Follow: true, Warn: options.Warn}
 	var start decoder.Checkpoint
 	if options.Checkpoint != "" {
@@ -62,15 +67,15 @@ func Run(ctx context.Context, logs feed.Logs, options Options) (err error) {
 
 type follower struct {
 	Options
-	logs feed.Logs
-	feed *feed.Feed
+	session *session.Session
+	feed    *feed.Feed
 	// inspected: the query is one that can be followed.
 	inspected bool
 }
 
 func (f *follower) inspect(ctx context.Context) (err error) {
 	if !f.inspected {
-		err = f.logs.Host.Inspect(ctx, f.Query, check)
+		err = f.session.Inspect(ctx, f.Query, check)
 	}
 	f.inspected = err == nil
 	return err
@@ -80,7 +85,7 @@ func (f *follower) write(ctx context.Context, _ *feed.Changes) error {
 	var rows *session.Rows
 	err := f.inspect(ctx)
 	if err == nil {
-		rows, err = f.logs.Host.Query(ctx, f.Query)
+		rows, err = f.session.Query(ctx, f.Query)
 	}
 	if isMissingTable(err) {
 		// A typed table is gone while no log has its changes, as after a purge. At a start, that may as well be a misspelling.

@@ -109,7 +109,7 @@ func (r *resolver) literal(literal *ast.SQLVal) *expr.Expr {
 	text := string(literal.Val)
 	switch literal.Type {
 	case ast.StrVal:
-		return r.Env.TextLiteral(text)
+		return r.Text(text)
 	case ast.IntVal, ast.FloatVal:
 		return must(expr.NumberLiteral(text))
 	case ast.HexNum, ast.HexVal:

@@ -25,6 +25,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/plan"
+	"github.com/binlogsql/binlogsql/internal/charset"
 	"github.com/binlogsql/binlogsql/internal/scan"
 )
 
@@ -39,6 +40,8 @@ type Compiler struct {
 	// SQLMode is sql_mode, and MaxRecursion is cte_max_recursion_depth.
 	SQLMode      string
 	MaxRecursion int64
+	// ClientCharset is the one from which the statement was decoded, by its DecodeSQL. Nil stands for UTF-8.
+	ClientCharset *charset.Charset
 	// Arguments has a constant for each ? mark. It is nil while a statement is only being prepared, and each mark is
 	// then NULL.
 	Arguments []*expr.Expr

@@ -181,14 +181,13 @@ func (r *resolver) unary(s *scope, e *ast.UnaryExpr) *expr.Expr {
 		// The parser binds COLLATE more tightly than the character set's name.
 		return r.scalar(s, &ast.CollateExpr{Expr: &ast.UnaryExpr{Operator: e.Operator, Expr: clause.Expr}, Collation: clause.Collation})
 	}
-	operand := r.scalar(s, e.Expr)
 	switch {
 	case introduces:
-		return must(r.Env.Introduce(charset, operand))
+		return r.introduced(s, charset, e.Expr)
 	case operator == ast.BangStr:
-		return r.apply("not", operand)
+		operator = "not"
 	}
-	return r.apply(operator, operand)
+	return r.apply(operator, r.scalar(s, e.Expr))
 }
 
 func (r *resolver) caseOf(s *scope, e *ast.CaseExpr) *expr.Expr {

@@ -9,6 +9,8 @@ import (
 	"github.com/dolthub/vitess/go/vt/vterrors"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binlogsql/binlogsql/internal/charset"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/token"
 )
 
@@ -41,6 +43,8 @@ type Statement struct {
 	Parameters int
 	// Reads tells that the statement contains a query.
 	Reads bool
+	// Chains tells that a COMMIT or ROLLBACK has AND CHAIN.
+	Chains bool
 	// TimeLimit is in milliseconds, from the hint MAX_EXECUTION_TIME.
 	TimeLimit int64
 	// HintedVariables has the variables that SET_VAR hints name, in lower case.
@@ -50,6 +54,9 @@ type Statement struct {
 	// if it has no alias.
 	headings [][]string
 	viewBody string
+	// clientCharset and collation are those of the session as it was when the statement was parsed.
+	clientCharset *charset.Charset
+	collation     sqltype.Collation
 }
 
 // Query returns the statement's query, if the statement sends that query's rows to the client. DO and SELECT … INTO do
@@ -85,7 +92,9 @@ func (c *Compiler) newDraft(text string, script bool) *draft {
 		fail(mysql.ER_NET_PACKET_TOO_LARGE,
 			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
 	}
-	return newDraft(strings.TrimSpace(text), token.Dialect{ANSIQuotes: c.hasMode("ANSI_QUOTES"), Expressions: true, Version: version}, script)
+	d := newDraft(strings.TrimSpace(text), token.Dialect{ANSIQuotes: c.hasMode("ANSI_QUOTES"), Expressions: true, Version: version}, script)
+	d.statement.clientCharset, d.statement.collation = c.ClientCharset, c.Env.Collation
+	return d
 }
 
 func (c *Compiler) mustParse(d *draft) *Statement {

@@ -21,6 +21,9 @@ func (d *draft) respellStatement() {
 		d.replace(2, 5, "")
 	case d.hasSequence(0, "START", "TRANSACTION", "READ") && d.hasSequence(4, ",", "WITH", "CONSISTENT", "SNAPSHOT"):
 		d.replace(4, 7, "")
+	case d.is(0, "COMMIT", "ROLLBACK") && !d.is(d.find(0, "TO"), "TO"): // The parser drops these clauses.
+		d.statement.Chains = d.hasSequence(d.find(0, "AND"), "AND", "CHAIN")
+		refuseIf(d.is(d.end()-1, "RELEASE") && !d.is(d.end()-2, "NO"), "RELEASE")
 	case d.body > 0 && d.statement.viewBody == "" && d.body < d.end() && !d.hasSequence(d.body-1, "AS", "SELECT"):
 		// The parser accepts only some kinds of query in CREATE TABLE, but any kind in a derived table.
 		d.wrap(d.body, d.end()-1, "SELECT * FROM (", ") `query`")
@@ -61,6 +64,11 @@ func (d *draft) rewriteStart() int {
 		return 0
 	case "set":
 		d.settleVariables(func(i int) bool { return d.is(i+1, "=", ":=") && (d.is(i-1, ",") || d.is(i-1, scopeWords...)) })
+		for i := range d.level(0) {
+			if d.is(i, "BINARY") && d.is(i-1, "=", ":=") && (d.is(i+1, ",") || i+1 == d.end()) {
+				d.quote(i) // It is the name of a character set.
+			}
+		}
 		return d.find(0, "=", ":=")
 	case "show":
 		if d.is(1, "CREATE") {

@@ -82,6 +82,7 @@ func (b *block) grouped() bool { return len(b.keys) > 0 || len(b.aggregates) > 0
 // is set: then the columns keep their spare digits (see sqltype.Type.Spare).
 func (r *resolver) query(s *scope, statement ast.SelectStatement, keepsDigits bool) query {
 	defer r.descend(1)()
+	defer r.asWritten(s.statement)()
 	switch statement := unparenthesized(statement).(type) {
 	case *ast.Select:
 		return r.finish(r.block(s.with(statement.With), statement), keepsDigits)

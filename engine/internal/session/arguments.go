@@ -15,16 +15,40 @@ import (
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
+// Temporal is a client's argument of a type that Go lacks.
+type Temporal struct {
+	// Type is DATE, TIME or TIMESTAMP, as in the literal that has this text.
+	Type, Text string
+}
+
 // constantsOf turns a Go caller's or a client's arguments into the values of ? marks.
-func constantsOf(env *expr.Env, args []any) ([]*expr.Expr, error) {
+func (st *statement) constantsOf(args []any) ([]*expr.Expr, error) {
 	constants := make([]*expr.Expr, len(args))
 	for i, arg := range args {
 		var err error
-		if constants[i], err = constantOf(env, arg); err != nil {
+		switch v := arg.(type) {
+		case string:
+			constants[i] = st.compiler.Text(v)
+		case Temporal:
+			constants[i] = temporalConstant(st.env, v)
+		default:
+			constants[i], err = constantOf(st.env, arg)
+		}
+		if err != nil {
 			return nil, newError(mysql.ER_WRONG_ARGUMENTS, "argument %d: %w", i+1, err)
 		}
 	}
 	return constants, nil
+}
+
+// temporalConstant leaves as text what is no valid date or time, for whatever reads it to warn of.
+func temporalConstant(env *expr.Env, t Temporal) *expr.Expr {
+	if literal, err := env.TemporalLiteral(t.Type, t.Text); err == nil {
+		if value, err := literal.Evaluate(); err == nil {
+			return expr.Constant(literal.Type, value)
+		}
+	}
+	return env.TextLiteral(t.Text)
 }
 
 func constantOf(env *expr.Env, arg any) (*expr.Expr, error) {

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -18,11 +17,18 @@ import (
 )
 
 // set runs SET. As in MySQL, every value is computed before any variable changes.
-func (st *statement) set(p *frontend.Statement, n *ast.Set) error {
-	system := new(ast.Set)
+func (st *statement) set(p *frontend.Statement, n *ast.Set) (err error) {
+	state := st.session.state
+	system, charsets, autocommitted := new(ast.Set), state.charsets, state.autocommits()
 	var names []string
 	var values []*expr.Expr
 	for _, assignment := range n.Exprs {
+		if setsCharset(assignment) {
+			if charsets, err = st.assignCharset(charsets, p, assignment); err != nil {
+				return err
+			}
+			continue
+		}
 		isUser := assignment.Scope == ast.SetScope_User
 		if !isUser && !isSystemVariable(assignment.Name.String()) {
 			return unknownVariable(assignment.Name.String())
@@ -48,16 +54,20 @@ func (st *statement) set(p *frontend.Statement, n *ast.Set) error {
 			return err
 		}
 	}
+	state.charsets = charsets
+	if state.autocommits() && !autocommitted {
+		state.transaction = 0
+	}
 	return st.assign(names, values)
 }
 
-// isSystemVariable is also true for the names that the parser gives to SET NAMES, SET CHARSET and SET TRANSACTION.
+// isSystemVariable is also true for the name that the parser gives to SET TRANSACTION.
 func isSystemVariable(name string) bool {
 	_, _, known := sql.SystemVariables.GetGlobal(name)
-	return known || slices.Contains([]string{"names", "charset", "transaction"}, strings.ToLower(name))
+	return known || strings.EqualFold(name, "transaction")
 }
 
-// isSetting tells a value that only the variable's type can read, such as ON, DEFAULT or the name of a character set.
+// isSetting tells a value that only the variable's type can read, such as ON, DEFAULT or the name of an SQL mode.
 func isSetting(value ast.Expr) bool {
 	switch value := value.(type) {
 	case *ast.SQLVal:
@@ -148,7 +158,7 @@ func (st *statement) assign(names []string, values []*expr.Expr) error {
 		if err != nil {
 			return err
 		}
-		if err := st.session.state.setUserVariable(name, value); err != nil {
+		if err := st.session.state.setUserVariable(name, value, st.unseenWarnings()); err != nil {
 			return err
 		}
 	}

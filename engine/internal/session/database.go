@@ -51,8 +51,20 @@ type object struct {
 	table *scan.Stored
 	// view is the CREATE VIEW, and nil for a table.
 	view *frontend.Statement
+	// database is where a view looks for its tables.
+	database string
 	// release gives back its memory and its file.
 	release func()
+	// warnings are those of unseenWarnings, for a table.
+	warnings []sql.Warning
+}
+
+// keep gives an object its name, and drops any that had that name.
+func (s *state) keep(name objectName, o *object) {
+	if previous := s.objects[name]; previous != nil {
+		previous.release()
+	}
+	s.objects[name] = o
 }
 
 // database is a shared database plus the objects that the asking session made in it.

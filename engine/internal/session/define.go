@@ -89,7 +89,11 @@ func (st *statement) createTable(p *frontend.Statement, n *ast.DDL) (result, err
 	if shared || st.session.state.objects[key] != nil {
 		return result{}, alreadyExists(n, key)
 	}
-	lowered, err := st.lower(p, n.OptSelect.Select, math.MaxInt64)
+	limit := int64(math.MaxInt64)
+	if st.session.isTrial {
+		limit = 0
+	}
+	lowered, err := st.lower(p, n.OptSelect.Select, limit)
 	if err != nil {
 		return result{}, err
 	}
@@ -114,7 +118,8 @@ func (st *statement) createTable(p *frontend.Statement, n *ast.DDL) (result, err
 		o.release()
 		return result{}, err
 	}
-	st.session.state.objects[key] = o
+	o.warnings = st.unseenWarnings()
+	st.session.state.keep(key, o)
 	return result{affected: table.Rows.Len()}, nil
 }
 

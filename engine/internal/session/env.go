@@ -21,7 +21,7 @@ func (st *statement) readSettings() error {
 	client := ctx.Client()
 
 	env := st.env
-	env.Zone, env.Now, env.Collation = zone, ctx.QueryTime(), bridge.Connection(ctx)
+	env.Zone, env.Now, env.Collation = zone, ctx.QueryTime(), state.charsets.Connection
 	env.Warn = func(code int, message string) {
 		state.Warn(&sql.Warning{Level: "Warning", Code: code, Message: message})
 	}
@@ -37,7 +37,7 @@ func (st *statement) readSettings() error {
 	env.LastInsertID, env.SetLastInsertID = state.lastInsertID.Load(), state.lastInsertID.Store
 
 	st.compiler = &frontend.Compiler{
-		Env: env, Catalog: names{st}, Database: env.Database, SQLMode: mode.String(),
+		Env: env, Catalog: names{st}, Database: env.Database, SQLMode: mode.String(), ClientCharset: state.charsets.Client,
 		MaxRecursion: st.number("cte_max_recursion_depth"), FoundRows: state.foundRows.Store,
 	}
 	return nil

@@ -29,9 +29,11 @@ func newError(code uint16, format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string {
-	// The text of an SQLError repeats its number and state.
+	// The text of an SQLError repeats its number and state. An Error around another has added to its message.
 	if coded, ok := errors.AsType[*vitess.SQLError](e.Err); ok {
-		return coded.Message
+		if _, isRestated := errors.AsType[*Error](e.Err); !isRestated {
+			return coded.Message
+		}
 	}
 	return e.Err.Error()
 }

@@ -60,6 +60,8 @@ type Host struct {
 	// admission is made for the first client's query, since finding the default memory limit takes time.
 	admission func() *admission
 
+	init initFile
+
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
 	lastID   uint32

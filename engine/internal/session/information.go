@@ -28,6 +28,8 @@ func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql
 		switch name {
 		case "views":
 			t.Reader = listViews
+		case "character_sets":
+			t.Reader = listCharsets
 		case "tables":
 			t.Reader = withTrueSizes(t.Schema(ctx), t.Reader)
 		}

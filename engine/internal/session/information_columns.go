@@ -67,7 +67,9 @@ func nameCollations(rows []sql.Row, columns sql.Schema) {
 		}
 		c := t.Collation()
 		row[characterSet], row[collation] = c.Charset.Name, c.Name
-		if length, ok := row[characterLength].(int64); ok && t.Kind != sqltype.KindText {
+		if t.Kind == sqltype.KindText { // Its limit is in bytes.
+			row[characterLength], row[octetLength] = t.Length, t.Length
+		} else if length, ok := row[characterLength].(int64); ok {
 			row[octetLength] = length * int64(c.Charset.MaxBytes)
 		}
 	}

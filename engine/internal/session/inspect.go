@@ -11,9 +11,7 @@ import (
 
 // Inspect shows look a query as it is lowered, and neither plans nor runs it.
 // The node is nil for a statement that is not a query.
-func (h *Host) Inspect(ctx context.Context, text string, look func(*expr.Env, plan.Node) error) error {
-	s := h.Session(Client{})
-	defer s.Close()
+func (s *Session) Inspect(ctx context.Context, text string, look func(*expr.Env, plan.Node) error) error {
 	_, err := s.run(ctx, text, func(st *statement) (result, error) {
 		p, err := st.parse(text, false)
 		if err != nil {
@@ -35,7 +33,7 @@ func (h *Host) Inspect(ctx context.Context, text string, look func(*expr.Env, pl
 // Condition returns a user's condition in parentheses, fit to stand in a query. It
 // fails unless the text is one expression, with no ? marks, over the table.
 func (h *Host) Condition(ctx context.Context, table, text string) (string, error) {
-	s := h.Session(Client{})
+	s := h.plainSession(Client{})
 	defer s.Close()
 	// Bare, its parentheses must balance. Enclosed, it cannot go on with a clause
 	// or a statement. The line break ends a comment.

@@ -44,9 +44,16 @@ func (n names) Table(databaseName, name string) (*frontend.Table, error) {
 		return nil, err
 	}
 	found, key := &frontend.Table{Database: db.Name()}, nameOf(db.Name(), name)
-	if o := objects(ctx)[key]; o != nil && o.view != nil {
+	switch o := objects(ctx)[key]; {
+	case o != nil && o.view != nil:
 		found.View = o.view
 		return found, n.st.noteExpansion(key)
+	case o != nil:
+		n.st.repeatWarnings(o.warnings)
+	case key == objectName{sql.InformationSchemaDatabaseName, "columns"} && len(n.st.expandedViews) == 0:
+		for name := range objects(ctx) {
+			n.st.refreshColumns(name)
+		}
 	}
 	table, exists, err := db.GetTableInsensitive(ctx, name)
 	if err != nil || !exists {
@@ -80,6 +87,7 @@ func (n names) TableFunction(name string, args []*expr.Expr) (scan.Table, error)
 
 func (n names) UserVariable(name string) *expr.Expr {
 	if variable, isSet := n.st.session.state.userVariables[strings.ToLower(name)]; isSet {
+		n.st.repeatWarnings(variable.warnings)
 		return variable.value
 	}
 	return expr.Null(sqltype.Type{})

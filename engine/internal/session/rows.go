@@ -20,6 +20,7 @@ type Rows struct {
 	columns  []*expr.Column
 	zone     *time.Location
 	affected int64
+	warn     func(code int, message string)
 	// running ends when the statement does.
 	running context.Context
 
@@ -42,7 +43,7 @@ type Rows struct {
 
 // newRows takes over a statement. It ends at once one that failed or has no result.
 func newRows(st *statement, outcome result, err error) (*Rows, error) {
-	r := &Rows{st: st, zone: st.env.Zone, affected: outcome.affected, running: st.running}
+	r := &Rows{st: st, zone: st.env.Zone, warn: st.env.Warn, affected: outcome.affected, running: st.running}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err != nil || outcome.query == nil {
@@ -64,6 +65,9 @@ func (r *Rows) Zone() *time.Location { return r.zone }
 
 // Affected is the number of rows that CREATE TEMPORARY TABLE stored.
 func (r *Rows) Affected() int64 { return r.affected }
+
+// Warn adds a warning to the statement. A format may call it, on any goroutine.
+func (r *Rows) Warn(code int, message string) { r.warn(code, message) }
 
 // Done is closed when the statement is stopped or has ended.
 func (r *Rows) Done() <-chan struct{} { return r.running.Done() }

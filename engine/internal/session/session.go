@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/go-mysql-org/go-mysql/mysql"
 )
 
 // Client tells who is behind a session. The zero value is a Go caller.
@@ -26,14 +25,26 @@ type Session struct {
 	client Client
 	state  *state
 
+	// toRun is what is left of the init file, under starting. isTrial marks the session that only checks that file.
+	starting sync.Mutex
+	toRun    []initStatement
+	isTrial  bool
+
 	mu      sync.Mutex
 	current *statement
 	process sql.Process
 	closed  bool
 }
 
-// Session starts a session, which the caller must close.
+// Session makes a session for a user's statements, which starts with the init file. The caller must close it.
 func (h *Host) Session(client Client) *Session {
+	s := h.plainSession(client)
+	s.toRun = h.init.statements
+	return s
+}
+
+// plainSession is for our own statements, whose meaning the init file must not change.
+func (h *Host) plainSession(client Client) *Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if client.ID == 0 {
@@ -46,12 +57,15 @@ func (h *Host) Session(client Client) *Session {
 	return s
 }
 
-// Query runs one statement in a session of its own, which ends with the rows.
+// Query runs one statement of our own, in a session that has not run the init file and that ends with the rows.
 func (h *Host) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
-	s := h.Session(Client{})
-	rows, err := s.Query(ctx, text, args...)
-	s.retire()
-	return rows, err
+	return h.plainSession(Client{}).LastQuery(ctx, text, args...)
+}
+
+// LastQuery is Query, after whose rows the session is closed.
+func (s *Session) LastQuery(ctx context.Context, text string, args ...any) (*Rows, error) {
+	defer s.retire()
+	return s.Query(ctx, text, args...)
 }
 
 // Query runs one statement, with args in place of its ? marks. An argument is
@@ -60,7 +74,7 @@ func (h *Host) Query(ctx context.Context, text string, args ...any) (*Rows, erro
 // Cancelling ctx stops the work and closes them.
 func (s *Session) Query(ctx context.Context, text string, args ...any) (*Rows, error) {
 	return s.run(ctx, text, func(st *statement) (result, error) {
-		constants, err := constantsOf(st.env, args)
+		constants, err := st.constantsOf(args)
 		if err != nil {
 			return result{}, err
 		}
@@ -101,13 +115,8 @@ func (s *Session) Database() string {
 	return s.process.Database
 }
 
-// Status is the flags that tell a MySQL client how the session is set.
-func (s *Session) Status() (flags uint16) {
-	if on, _ := s.state.GetSessionVariable(nil, sql.AutoCommitSessionVar); on == int8(1) {
-		flags |= mysql.SERVER_STATUS_AUTOCOMMIT
-	}
-	return flags
-}
+// Peers counts the sessions that SHOW PROCESSLIST lists.
+func (s *Session) Peers() int { return len(s.host.peers(s)) }
 
 // Close stops the running statement, if any, and drops all that the session kept.
 func (s *Session) Close() {

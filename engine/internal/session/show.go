@@ -120,6 +120,9 @@ func (st *statement) explain(p *frontend.Statement, n *ast.Explain) (result, err
 	return st.listing(list)
 }
 
+// Uptime is how many seconds the process has run, rounded up.
+func Uptime() int64 { return 1 + int64(time.Since(variables.ServerStartUpTime).Seconds()) }
+
 // show answers SHOW and DESCRIBE. go-mysql-server makes the whole list, and LIKE or WHERE is then a query over it.
 func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 	kind, full := strings.ToLower(n.Type), n.Full
@@ -128,7 +131,7 @@ func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 		return st.showWarnings(n, kind)
 	case "status":
 		// Clients divide by it, and go-mysql-server leaves it at zero.
-		_ = sql.StatusVariables.SetGlobal("Uptime", 1+int64(time.Since(variables.ServerStartUpTime).Seconds()))
+		_ = sql.StatusVariables.SetGlobal("Uptime", Uptime())
 	case "create view", "create table":
 		name := nameOf(cmp.Or(n.Table.DbQualifier.String(), st.ctx.GetCurrentDatabase()), n.Table.Name.String())
 		if o := st.session.state.objects[name]; o != nil && o.view != nil {
@@ -136,6 +139,11 @@ func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 		}
 	case "columns", "fields":
 		n.Full = true
+		database := n.Table.DbQualifier.String()
+		if n.ShowTablesOpt != nil {
+			database = cmp.Or(n.ShowTablesOpt.DbName, database)
+		}
+		st.refreshColumns(nameOf(cmp.Or(database, st.ctx.GetCurrentDatabase()), n.Table.Name.String()))
 	}
 	filter := takeFilter(n)
 	list, err := st.runStock(p, n)
@@ -145,6 +153,10 @@ func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 	switch kind {
 	case "columns", "fields":
 		cutColumnList(list, p.Keyword != "show", full)
+	case "collation":
+		for i, name := range []string{"Collation", "Charset", "Id", "Default", "Compiled", "Sortlen", "Pad_attribute"} {
+			list.schema[i].Name = name
+		}
 	case "table status":
 		for _, row := range list.rows {
 			mendSizes(st.ctx, st.session.host.analyzer().Catalog, cmp.Or(n.Database, st.ctx.GetCurrentDatabase()), list.schema, row)

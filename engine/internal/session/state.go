@@ -15,6 +15,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
 // state is a session as go-mysql-server sees it. Scan workers may read variables
@@ -23,6 +24,9 @@ type state struct {
 	*sql.BaseSession
 	bridge.OwnSession
 	defaults map[string]any
+	charsets Charsets
+	// transaction has the status flags of the open transaction, if there is one.
+	transaction uint16
 
 	// kept carries the budget's account for all that outlives a statement, and dropKept closes that account.
 	kept     context.Context
@@ -44,6 +48,8 @@ type state struct {
 type userVariable struct {
 	value   *expr.Expr
 	release func()
+	// warnings are those of unseenWarnings.
+	warnings []sql.Warning
 }
 
 // silent takes go-mysql-server's log: errors reach the caller, and the engine never prints.
@@ -56,10 +62,10 @@ func newState(host *Host, client Client) *state {
 	s := &state{
 		BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: client.User, Address: address}, client.ID),
 		defaults: map[string]any{
-			"time_zone":            host.config.TimeZone,
-			"sql_select_limit":     int64(math.MaxInt64),
-			"collation_connection": sql.Collation_utf8mb4_0900_ai_ci.String(),
+			"time_zone":        host.config.TimeZone,
+			"sql_select_limit": int64(math.MaxInt64),
 		},
+		charsets:      charsetsOf(sqltype.DefaultCollation),
 		objects:       map[objectName]*object{},
 		prepared:      map[string]prepared{},
 		userVariables: map[string]userVariable{},
@@ -91,20 +97,8 @@ func (s *state) free() {
 
 func (s *state) Warn(warning *sql.Warning) { s.warnings.add(*warning) }
 
-// GetCharacterSetResults is fixed, since text is always sent as UTF-8.
-func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }
-
-// GetCollation is for go-mysql-server's literals: it panics on a collation that it lacks.
-// Ours ask bridge.Connection.
-func (s *state) GetCollation() sql.CollationID {
-	if id := s.BaseSession.GetCollation(); bridge.Supported(id) {
-		return id
-	}
-	return sql.Collation_utf8mb4_0900_ai_ci
-}
-
 // setUserVariable counts the value against the memory budget.
-func (s *state) setUserVariable(name string, value *expr.Expr) error {
+func (s *state) setUserVariable(name string, value *expr.Expr, warnings []sql.Warning) error {
 	release, err := s.hold(len(name) + len(value.Value.Text))
 	if err != nil {
 		return err
@@ -113,6 +107,6 @@ func (s *state) setUserVariable(name string, value *expr.Expr) error {
 	if previous, ok := s.userVariables[key]; ok {
 		previous.release()
 	}
-	s.userVariables[key] = userVariable{value, release}
+	s.userVariables[key] = userVariable{value, release, warnings}
 	return nil
 }

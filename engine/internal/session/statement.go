@@ -44,6 +44,8 @@ type statement struct {
 	logWarnings func() []string
 	// keepsWarnings is set by statements that show the warnings of the one before.
 	keepsWarnings bool
+	// isInit marks a statement of the init file.
+	isInit bool
 	// countsAll is set by SQL_CALC_FOUND_ROWS, with which the query itself sets FOUND_ROWS().
 	countsAll     bool
 	expandedViews []objectName
@@ -57,8 +59,15 @@ type result struct {
 	affected int64
 }
 
-// run starts a statement and leaves its end to the rows that it returns.
+// run starts a statement, after the init file, and leaves its end to the rows that it returns.
 func (s *Session) run(ctx context.Context, text string, work func(*statement) (result, error)) (*Rows, error) {
+	if err := s.Start(ctx); err != nil {
+		return nil, err
+	}
+	return s.runNow(ctx, text, work)
+}
+
+func (s *Session) runNow(ctx context.Context, text string, work func(*statement) (result, error)) (*Rows, error) {
 	st, err := s.begin(ctx, text)
 	if err != nil {
 		return nil, err
@@ -149,6 +158,7 @@ func (st *statement) dispatch(p *frontend.Statement, args []*expr.Expr) (result,
 	}
 	st.compiler.Arguments = args
 	st.limitTime(p)
+	st.session.state.followTransaction(p)
 	switch n := p.Tree.(type) {
 	case ast.SelectStatement:
 		return st.guessingColumns(func() (result, error) { return st.selectRows(p, n) })
@@ -186,6 +196,9 @@ func (st *statement) selectRows(p *frontend.Statement, tree ast.SelectStatement)
 	lowered, err := st.lower(p, tree, st.number("sql_select_limit"))
 	if err != nil {
 		return result{}, err
+	}
+	if st.readsTables {
+		st.session.state.noteTableRead()
 	}
 	st.countsAll = lowered.CountsAll
 	q, err := st.plan(lowered)

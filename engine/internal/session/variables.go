@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -42,15 +43,23 @@ func (s *state) GetSessionVariableDefault(ctx *sql.Context, name string) (any, e
 	return s.BaseSession.GetSessionVariableDefault(ctx, name)
 }
 
-// GetSessionVariable also has two variables that go-mysql-server leaves at zero.
+// GetSessionVariable also has two variables that go-mysql-server leaves at zero, and our character sets.
 func (s *state) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
-	switch strings.ToLower(name) {
+	switch name = strings.ToLower(name); name {
 	case "timestamp":
 		return float64(ctx.QueryTime().UnixMicro()) / 1e6, nil
 	case "pseudo_thread_id":
 		return int64(s.ID()), nil
+	case "character_set_client", "character_set_results", "character_set_connection", "collation_connection":
+		return s.charsets.variables()[name], nil
 	}
 	return s.BaseSession.GetSessionVariable(ctx, name)
+}
+
+func (s *state) GetAllSessionVariables() map[string]any {
+	all := s.BaseSession.GetAllSessionVariables()
+	maps.Copy(all, s.charsets.variables())
+	return all
 }
 
 // SetSessionVariable refuses a change that later statements would not honour.
@@ -81,10 +90,6 @@ func checkChange(ctx *sql.Context, name string, value any) error {
 	case "time_zone":
 		if _, err := bridge.Zone(ctx); err != nil {
 			return &Error{Code: mysql.ER_UNKNOWN_TIME_ZONE, Err: err}
-		}
-	case "character_set_client", "character_set_connection", "character_set_results":
-		if text != "" && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "binary"}, strings.ToLower(text)) {
-			return newError(mysql.ER_UNKNOWN_CHARACTER_SET, "binlogsql speaks only UTF-8, not %v: connect with the character set utf8mb4", value)
 		}
 	case "sql_mode":
 		for _, mode := range strings.FieldsFunc(strings.ToUpper(text), func(r rune) bool { return r == ',' }) {

@@ -46,11 +46,26 @@ func (st *statement) createView(p *frontend.Statement, n *ast.DDL) error {
 	if err != nil {
 		return err
 	}
-	if previous != nil {
-		previous.release()
-	}
-	state.objects[key] = &object{table: emptyTable(n.ViewSpec.ViewName.Name.String(), body.Columns), view: p, release: release}
+	state.keep(key, &object{table: emptyTable(n.ViewSpec.ViewName.Name.String(), body.Columns), view: p, database: st.env.Database, release: release})
 	return nil
+}
+
+// refreshColumns finds a view's columns again before they are listed, since its * follows the DDL in the logs. A view
+// that no longer works keeps those that it had.
+func (st *statement) refreshColumns(name objectName) {
+	o := st.session.state.objects[name]
+	if o == nil || o.view == nil {
+		return
+	}
+	defer func(views []objectName, reads bool) { st.expandedViews, st.readsTables = views, reads }(st.expandedViews, st.readsTables)
+	st.expandedViews = []objectName{name}
+	compiler, env := *st.compiler, *st.env
+	compiler.Env, compiler.Database, env.Warn = &env, o.database, func(int, string) {}
+	if body, err := compiler.View(o.view); err == nil {
+		refreshed := *o // Other sessions may share o.
+		refreshed.table = emptyTable(o.table.Name(), body.Columns)
+		st.session.state.objects[name] = &refreshed
+	}
 }
 
 // noteExpansion counts one use of a view.

@@ -3,10 +3,10 @@ package wire
 import (
 	"encoding/binary"
 	"math"
-	"time"
 
 	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/rowformat"
+	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
@@ -14,11 +14,12 @@ import (
 // binaryRows is the format of prepared statements:
 //
 //	0x00  NULL bitmap, whose first two bits are unused  the other values
-func binaryRows(columns []*expr.Column, zone *time.Location) rowformat.Layout {
+func binaryRows(rows *session.Rows, to results) rowformat.Layout {
 	const unusedBits = 2
+	columns := rows.Columns()
 	layout := rowformat.Layout{Head: headerSize + 1 + (len(columns)+unusedBits+7)/8}
 	for _, column := range columns {
-		layout.Fields = append(layout.Fields, rowformat.Field{Print: binaryPrinter(column.Type, zone)})
+		layout.Fields = append(layout.Fields, rowformat.Field{Print: binaryPrinter(column, rows, to)})
 	}
 	layout.Finish = func(dst []byte, start int, values []*vector.Vector, row int32) []byte {
 		bitmap := dst[start+headerSize+1:]
@@ -32,7 +33,8 @@ func binaryRows(columns []*expr.Column, zone *time.Location) rowformat.Layout {
 	return layout
 }
 
-func binaryPrinter(t sqltype.Type, zone *time.Location) sqltype.Printer {
+func binaryPrinter(column *expr.Column, rows *session.Rows, to results) sqltype.Printer {
+	t, zone := column.Type, rows.Zone()
 	switch t.Kind {
 	case sqltype.KindTinyInt:
 		return littleEndian(1)
@@ -51,7 +53,7 @@ func binaryPrinter(t sqltype.Type, zone *time.Location) sqltype.Printer {
 	case sqltype.KindTime:
 		return appendTime
 	}
-	return countedPrinter(t, zone)
+	return to.printer(column, rows)
 }
 
 // littleEndian writes the low bytes of a value's word.

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/binlogsql/binlogsql/engine"
@@ -13,9 +14,10 @@ import (
 )
 
 const (
-	// Debian's packages install for this Python, and put the driver here.
-	python     = "/usr/bin/python3"
-	jdbcDriver = "/usr/share/java/mariadb-java-client.jar"
+	// Debian's packages install for this Python, and put the drivers here.
+	python      = "/usr/bin/python3"
+	nodeModules = "/usr/share/nodejs"
+	jdbcDriver  = "/usr/share/java/mariadb-java-client.jar"
 )
 
 func installed(program string) bool {
@@ -23,16 +25,67 @@ func installed(program string) bool {
 	return err == nil
 }
 
-// expectOutput runs a client with the password in MYSQL_PWD and an empty home.
-func expectOutput(t *testing.T, want, program string, args ...string) {
+// output runs a client with the password in MYSQL_PWD and an empty home.
+func output(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Env = []string{"MYSQL_PWD=" + password, "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	cmd.Env = []string{"MYSQL_PWD=" + password, "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "NODE_PATH=" + nodeModules}
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
-	if got, err := cmd.Output(); err != nil || string(got) != want {
-		t.Errorf("%s: %v\n%s\ngot:\n%s\nwant:\n%s", filepath.Base(program), err, &complaints, got, want)
+	got, err := cmd.Output()
+	if err != nil {
+		t.Errorf("%s %v: %v\n%s%s", filepath.Base(program), args, err, got, &complaints)
 	}
+	return string(got)
+}
+
+func expectOutput(t *testing.T, want, program string, args ...string) {
+	t.Helper()
+	if got := output(t, program, args...); got != want {
+		t.Errorf("%s:\ngot:\n%s\nwant:\n%s", filepath.Base(program), got, want)
+	}
+}
+
+// compareScript runs a script with the port of either server as its last argument. It needs a file that matches a pattern.
+func (p pair) compareScript(t *testing.T, needs, program string, args ...string) {
+	t.Parallel()
+	found, _ := filepath.Glob(needs)
+	mysqltest.Require(t, needs, len(found) > 0 && installed(program))
+	want := strings.Split(output(t, program, append(args, p.mysql)...), "\n")
+	got := strings.Split(output(t, program, append(args, p.ours)...), "\n")
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Errorf("line %d:\ngot  %s\nwant %s", i+1, got[i], want[i])
+		}
+	}
+	if len(got) != len(want) || len(want) < 5 {
+		t.Errorf("got %d lines, and MySQL gave %d", len(got), len(want))
+	}
+}
+
+func (p pair) testDrivers(t *testing.T) {
+	t.Run("PHP", func(t *testing.T) { p.compareScript(t, "/usr/lib/php/*/pdo_mysql.so", "php", "testdata/client.php") })
+	t.Run("Node.js", func(t *testing.T) {
+		pair{mysql: p.mysql, ours: p.oursNative}.compareScript(t, nodeModules+"/mysql", "node", "testdata/client.js")
+	})
+	for _, driver := range []string{"mysql", "MariaDB"} {
+		t.Run("Perl "+driver, func(t *testing.T) {
+			p.compareScript(t, "/usr/lib/*/perl5/*/DBD/"+driver+".pm", "/usr/bin/perl", "testdata/client.pl", driver)
+		})
+	}
+	const pyodbc = "/usr/lib/python3/dist-packages/pyodbc.*"
+	for _, driver := range [][3]string{{"ANSI", "libmyodbc9a.so", "cp1252"}, {"Unicode", "libmyodbc9w.so", "utf-16le"}} {
+		t.Run("MySQL ODBC "+driver[0], func(t *testing.T) {
+			// The driver needs newer libraries than those that Debian's Python would load.
+			lib := filepath.Join(mysqltest.Tool(t, "odbc", "myodbc-installer"), "../../lib")
+			p.compareScript(t, pyodbc, "env", "LD_LIBRARY_PATH="+lib, python, "testdata/odbc.py", filepath.Join(lib, driver[1]), driver[2])
+		})
+	}
+	t.Run("MariaDB ODBC", func(t *testing.T) {
+		library, _ := filepath.Glob("/usr/lib/*/odbc/libmaodbc.so")
+		mysqltest.Require(t, "MariaDB's ODBC driver", len(library) > 0)
+		p.compareScript(t, pyodbc, python, "testdata/odbc.py", library[0], "utf-16le")
+	})
 }
 
 func TestCommandLineClientsWorkWithTheirDefaults(t *testing.T) {
@@ -48,13 +101,13 @@ func TestCommandLineClientsWorkWithTheirDefaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			mysqltest.Require(t, name, installed(program))
 			for _, s := range []served{plain, secure} {
-				expectOutput(t, want, program, "-h127.0.0.1", "-P"+s.port, "-ubinlog", "-e", "use hr; use binlog; "+query)
+				expectOutput(t, want, program, "--no-defaults", "-h127.0.0.1", "-P"+s.port, "-ubinlog", "-e", "use hr; use binlog; "+query)
 			}
 		})
 	}
 	t.Run("mycli", func(t *testing.T) {
 		mysqltest.Require(t, "mycli", installed("mycli"))
-		expectOutput(t, want, "mycli", "-h127.0.0.1", "-P"+plain.port, "-ubinlog", "-e", query)
+		expectOutput(t, want, "mycli", "--defaults-file", os.DevNull, "-h127.0.0.1", "-P"+plain.port, "-ubinlog", "-e", query)
 	})
 }
 

@@ -1,8 +1,11 @@
 package wire
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"net"
 	"time"
 
@@ -26,15 +29,16 @@ type connection struct {
 	slowLogin     *time.Timer
 	firstDatabase string // asked for in the handshake
 	conn          *server.Conn
-	session       *session.Session              // nil until the login succeeds
-	prepared      map[*stmt.PreparedStmt]func() // each one's hold on the memory budget
-	incoming      *incoming                     // nil until the login succeeds
-	releaseUnsent func()                        // ends the hold of holdUnsent
+	session       *session.Session // nil until the login succeeds
+	prepared      map[*stmt.PreparedStmt]prepared
+	prepares      uint32    // counts the attempts to prepare, as go-mysql does to number statements
+	incoming      *incoming // nil until the login succeeds
+	releaseUnsent func()    // ends the hold of holdUnsent
 }
 
 func serveConnection(ctx context.Context, host *session.Host, accepted net.Conn, options Options, requireTLS bool) {
 	c := &connection{host: host, socket: &socket{Conn: accepted}, login: login{options: options, requireTLS: requireTLS, underway: true}}
-	c.socket.sent = c.login.noteChallenge
+	c.socket.sent, c.socket.received = c.login.noteChallenge, c.login.noteCapabilities
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { accepted.Close() })
 	defer func() {
@@ -72,23 +76,25 @@ func (c *connection) commandEnded() error {
 // connectionBytes is about what an idle connection holds: its buffers, its stack and its session's variables.
 const connectionBytes = 192 << 10
 
-func (c *connection) startSession(database string) error {
+// startSession replaces any session by a new one, in the default character set.
+func (c *connection) startSession() error {
 	c.endSession()
 	c.session = c.host.Session(session.Client{
 		ID: c.conn.ConnectionID(), User: c.conn.GetUser(), Address: c.socket.RemoteAddr().String(), HangUp: c.hangUp,
 	})
 	if _, err := c.session.Hold(connectionBytes); err != nil {
-		return clientError(err)
+		return c.clientError(err)
 	}
-	c.updateStatus()
-	return c.UseDB(database)
+	defer c.updateStatus()
+	defer c.socket.watch(c.hangUp)()
+	return c.clientError(c.session.Start(c.ctx))
 }
 
 func (c *connection) endSession() {
-	for _, release := range c.prepared {
-		release()
+	for _, p := range c.prepared {
+		p.release()
 	}
-	c.prepared = map[*stmt.PreparedStmt]func(){}
+	c.prepared = map[*stmt.PreparedStmt]prepared{}
 	if c.incoming != nil {
 		c.incoming.reset()
 	}
@@ -98,14 +104,14 @@ func (c *connection) endSession() {
 }
 
 func (c *connection) updateStatus() {
-	c.conn.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
+	c.conn.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT | mysql.SERVER_STATUS_IN_TRANS | mysql.SERVER_STATUS_IN_TRANS_READONLY)
 	c.conn.SetStatus(c.session.Status())
 }
 
-// clientError gives an error its MySQL number and state.
-func clientError(err error) error {
+// clientError gives an error its MySQL number and state, and the client's character set.
+func (c *connection) clientError(err error) error {
 	if coded, ok := errors.AsType[*session.Error](err); ok {
-		return mysql.NewError(coded.Code, coded.Error())
+		return mysql.NewError(coded.Code, string(c.results().name(coded.Error())))
 	}
 	return err
 }
@@ -115,14 +121,26 @@ func (c *connection) UseDB(name string) error {
 		c.firstDatabase = name
 		return nil
 	}
+	name, err := c.decode(name)
+	if err != nil {
+		return err
+	}
+	return c.use(name)
+}
+
+func (c *connection) use(name string) error {
 	if name == "" {
 		return nil
 	}
 	defer c.socket.watch(c.hangUp)()
-	return clientError(c.session.Exec(c.ctx, "USE "+token.QuoteName(name)))
+	return c.clientError(c.session.Exec(c.ctx, "USE "+token.QuoteName(name)))
 }
 
 func (c *connection) HandleQuery(text string) (*mysql.Result, error) {
+	text, err := c.decode(text)
+	if err != nil {
+		return nil, err
+	}
 	return c.answer(text, nil, textRows)
 }
 
@@ -131,7 +149,7 @@ func (c *connection) answer(text string, args []any, format rowFormat) (*mysql.R
 	defer c.socket.watch(c.hangUp)()
 	rows, err := c.session.Query(c.ctx, text, args...)
 	if err != nil {
-		return nil, clientError(err)
+		return nil, c.clientError(err)
 	}
 	return c.send(rows, format)
 }
@@ -142,10 +160,15 @@ func (c *connection) HandleMultiQuery(script string, more func(*mysql.Result) er
 		return c.HandleQuery(script)
 	}
 	defer c.socket.watch(c.hangUp)()
+	script, err := c.decode(script)
+	if err != nil {
+		return nil, err
+	}
 	for {
+		decodedFrom := c.session.Charsets().Client
 		rows, rest, err := c.session.QueryFirst(c.ctx, script)
 		if err != nil {
-			return nil, clientError(err)
+			return nil, c.clientError(err)
 		}
 		result, err := c.send(rows, textRows)
 		if err != nil || rest == "" {
@@ -154,20 +177,28 @@ func (c *connection) HandleMultiQuery(script string, more func(*mysql.Result) er
 		if err := more(result); err != nil {
 			return nil, err
 		}
-		script = rest
+		if script = rest; c.session.Charsets().Client != decodedFrom {
+			if script, err = c.decode(decodedFrom.EncodeSQL(rest)); err != nil {
+				return nil, err
+			}
+		}
 	}
 }
 
 // HandleFieldList serves the name completion of the mysql client.
 func (c *connection) HandleFieldList(table, _ string) ([]*mysql.Field, error) {
 	defer c.socket.watch(c.hangUp)()
+	table, err := c.decode(table)
+	if err != nil {
+		return nil, err
+	}
 	_, columns, err := c.session.Describe(c.ctx, "SELECT * FROM "+token.QuoteName(table))
-	fields := fieldsOf(columns)
+	fields := c.results().fields(columns)
 	for _, field := range fields {
 		const noDefault = 0xfb
 		field.Data = append(field.Dump(), noDefault)
 	}
-	return fields, clientError(err)
+	return fields, c.clientError(err)
 }
 
 func (c *connection) HandleOtherCommand(command byte, data []byte) error {
@@ -176,7 +207,15 @@ func (c *connection) HandleOtherCommand(command byte, data []byte) error {
 		if err := c.conn.ResetStmts(); err != nil {
 			return err
 		}
-		return c.startSession(c.session.Database())
+		database := c.session.Database()
+		if err := c.startSession(); err != nil {
+			return err
+		}
+		return c.use(database)
+	case command == mysql.COM_STATISTICS:
+		return c.sendStatistics()
+	case command == mysql.COM_PROCESS_KILL && len(data) == 4:
+		return c.clientError(c.session.Exec(c.ctx, fmt.Sprint("KILL ", binary.LittleEndian.Uint32(data))))
 	case command == mysql.COM_SET_OPTION && len(data) == 2:
 		c.conn.UnsetCapability(mysql.CLIENT_MULTI_STATEMENTS)
 		if data[0] == mysql.MYSQL_OPTION_MULTI_STATEMENTS_ON {
@@ -185,4 +224,14 @@ func (c *connection) HandleOtherCommand(command byte, data []byte) error {
 		return nil
 	}
 	return mysql.NewDefaultError(mysql.ER_UNKNOWN_COM_ERROR)
+}
+
+// sendStatistics answers COM_STATISTICS, as for mysqladmin status, with the figures that we have of MySQL's.
+func (c *connection) sendStatistics() error {
+	packet := fmt.Appendf(make([]byte, headerSize), "Uptime: %d  Threads: %d", session.Uptime(), c.session.Peers())
+	if err := cmp.Or(c.conn.WritePacket(packet), c.conn.Flush()); err != nil {
+		return err
+	}
+	c.incoming.answered = true
+	return nil
 }

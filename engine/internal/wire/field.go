@@ -49,19 +49,19 @@ var protocolTypes = [...]struct {
 	sqltype.KindVector:    {mysql.MYSQL_TYPE_VECTOR, 0},
 }
 
-func fieldsOf(columns []*expr.Column) []*mysql.Field {
+func (r results) fields(columns []*expr.Column) []*mysql.Field {
 	fields := make([]*mysql.Field, len(columns))
 	for i, column := range columns {
-		fields[i] = fieldOf(column)
+		fields[i] = r.field(column)
 	}
 	return fields
 }
 
-// fieldOf describes a column as MySQL does one of a table.
-func fieldOf(c *expr.Column) *mysql.Field {
-	t := c.Type
+// field describes a column as MySQL does one of a table.
+func (r results) field(c *expr.Column) *mysql.Field {
+	t, table, name := c.Type, r.name(c.Table), r.name(c.Name)
 	f := &mysql.Field{
-		Schema: []byte(c.Database), Table: []byte(c.Table), OrgTable: []byte(c.Table), Name: []byte(c.Name), OrgName: []byte(c.Name),
+		Schema: r.name(c.Database), Table: table, OrgTable: table, Name: name, OrgName: name,
 		Type: protocolTypes[t.Kind].code, Flag: protocolTypes[t.Kind].flags, Charset: binaryCollation, Decimal: t.Scale,
 	}
 	if !c.Nullable {
@@ -72,8 +72,9 @@ func fieldOf(c *expr.Column) *mysql.Field {
 	}
 	length := width(t)
 	switch class := t.Class(); {
-	case class == sqltype.Chars || class.Labelled():
-		f.Charset, length = textCollation, length*utf8.UTFMax
+	case isText(t):
+		set := r.label(t)
+		f.Charset, length = collationFor(set), length*int64(set.MaxBytes)
 	case class == sqltype.Double && !t.FixedScale:
 		f.Decimal = anyDecimals
 	case !class.Numeric():

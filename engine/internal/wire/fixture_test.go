@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/client"
+	"github.com/go-mysql-org/go-mysql/mysql"
 	driver "github.com/go-sql-driver/mysql"
 
 	"github.com/binlogsql/binlogsql/engine"
@@ -114,5 +116,23 @@ func waitFor(t testing.TB, what string, happened func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
+	}
+}
+
+func rawCodeOf(err error) uint16 {
+	if failure, ok := errors.AsType[*mysql.MyError](err); ok {
+		return failure.Code
+	}
+	return 0
+}
+
+func resetConnection(t *testing.T, conn *client.Conn) {
+	t.Helper()
+	conn.ResetSequence()
+	if err := conn.WritePacket([]byte{0, 0, 0, 0, mysql.COM_RESET_CONNECTION}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := conn.ReadOKPacket(); err != nil {
+		t.Fatal(err)
 	}
 }

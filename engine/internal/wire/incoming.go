@@ -27,6 +27,12 @@ type incoming struct {
 	command   byte
 	statement uint32
 
+	// parameters has the number of ? marks in each statement. bindsTypes is for respellJSON.
+	parameters map[uint32]int
+	bindsTypes bool
+	// answered drops the OK that go-mysql sends after a command which we have answered otherwise.
+	answered bool
+
 	// arrived is the bytes of the current command, which are freed when it ends. longData has the bytes that wait for
 	// each statement's execution, and waiting is their sum.
 	arrived, waiting int
@@ -46,6 +52,13 @@ func (in *incoming) Read(p []byte) (int, error) {
 	return n, err
 }
 
+func (in *incoming) Write(p []byte) (int, error) {
+	if in.answered {
+		return len(p), nil
+	}
+	return in.Conn.Write(p)
+}
+
 // follow finds the packets in the next bytes of the stream.
 func (in *incoming) follow(bytes []byte) {
 	for len(bytes) > 0 {
@@ -56,9 +69,31 @@ func (in *incoming) follow(bytes []byte) {
 		}
 		size := headerSize + payloadLength(in.head[:])
 		taken := min(size-in.seen, len(bytes))
+		in.respellJSON(bytes[:taken])
 		if in.seen, bytes = in.seen+taken, bytes[taken:]; in.seen == size {
 			in.packetEnded(size)
 			in.seen = 0
+		}
+	}
+}
+
+// respellJSON gives the arguments of the type JSON, which go-mysql refuses, the type of a string. It takes the piece of
+// a packet that follows what has been seen. In COM_STMT_EXECUTE, the statement's number is followed by:
+//
+//	flags (1)  iterations (4)  NULL bitmap  1 if types follow  each argument's type (1) and flags (1)  values
+func (in *incoming) respellJSON(piece []byte) {
+	end := in.seen + len(piece)
+	if end < len(in.head) || in.head[3] != 0 || in.head[headerSize] != mysql.COM_STMT_EXECUTE {
+		return
+	}
+	count := in.parameters[binary.LittleEndian.Uint32(in.head[headerSize+1:])]
+	types := len(in.head) + 5 + (count+7)/8 + 1
+	for at := max(in.seen, types-1); at < min(end, types+2*count); at++ {
+		switch b := &piece[at-in.seen]; {
+		case at < types:
+			in.bindsTypes = *b == 1
+		case in.bindsTypes && (at-types)%2 == 0 && *b == mysql.MYSQL_TYPE_JSON:
+			*b = mysql.MYSQL_TYPE_VAR_STRING
 		}
 	}
 }
@@ -103,20 +138,20 @@ func (in *incoming) giveBack() {
 
 // commandEnded gives back all but the long data that still waits.
 func (in *incoming) commandEnded() error {
-	in.arrived = 0
+	in.arrived, in.answered = 0, false
 	return in.count()
 }
 
 // reset is for the end of a session, with which its prepared statements go.
 func (in *incoming) reset() {
 	in.giveBack()
-	in.arrived, in.waiting, in.longData = 0, 0, map[uint32]int{}
+	in.arrived, in.waiting, in.longData, in.parameters = 0, 0, map[uint32]int{}, map[uint32]int{}
 }
 
 // holdIncoming tells the client if there is no room, since the rest of its command will not be read.
 func (c *connection) holdIncoming(bytes int) (release func(), err error) {
 	if release, err = c.session.Hold(bytes); err != nil {
-		_ = c.conn.WriteValue(clientError(err))
+		_ = c.conn.WriteValue(c.clientError(err))
 		_ = c.conn.Flush()
 	}
 	return release, err

@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"crypto/subtle"
 	"crypto/tls"
+	"encoding/binary"
 	"math/big"
 	"slices"
 
@@ -33,6 +34,8 @@ func newProtocol(l *login) (*server.Server, error) {
 
 // login is one connection's caching_sha2_password. We know the password, so we can check a scramble of it
 // at the first login. go-mysql's own check asks for the password itself then, which clients refuse without TLS.
+//
+// A client that cannot be asked for a method, such as the package mysql of Node.js, gets mysql_native_password.
 type login struct {
 	options    Options
 	requireTLS bool
@@ -42,6 +45,8 @@ type login struct {
 	// challenge is the last that went out unencrypted.
 	challenge []byte
 	secure    bool
+	// opening is the start of the client's first packet: its header, and then its capabilities.
+	opening []byte
 }
 
 // noteChallenge reads the challenge out of a packet on its way to the client, since go-mysql has no accessor
@@ -62,7 +67,20 @@ func (l *login) noteChallenge(packet []byte) {
 	}
 }
 
-func (*login) Validate(method string) bool { return method == mysql.AUTH_CACHING_SHA2_PASSWORD }
+const openingSize = headerSize + 4
+
+func (l *login) noteCapabilities(received []byte) {
+	l.opening = append(l.opening, received[:min(len(received), openingSize-len(l.opening))]...)
+}
+
+func (l *login) method() string {
+	if len(l.opening) == openingSize && binary.LittleEndian.Uint32(l.opening[headerSize:])&mysql.CLIENT_PLUGIN_AUTH == 0 {
+		return mysql.AUTH_NATIVE_PASSWORD
+	}
+	return mysql.AUTH_CACHING_SHA2_PASSWORD
+}
+
+func (l *login) Validate(method string) bool { return method == l.method() }
 
 func (l *login) Authenticate(c *server.Conn, _ string, scramble []byte) error {
 	if _, encrypted := c.Conn.Conn.(*tls.Conn); encrypted {
@@ -74,6 +92,12 @@ func (l *login) Authenticate(c *server.Conn, _ string, scramble []byte) error {
 	}
 	if len(scramble) == 0 {
 		return server.ErrAccessDeniedNoPassword
+	}
+	if l.method() == mysql.AUTH_NATIVE_PASSWORD {
+		if len(l.challenge) > 0 && l.admits(c, scramble, mysql.CalcNativePassword(l.challenge, []byte(l.options.Password))) {
+			return nil
+		}
+		return server.ErrAccessDenied
 	}
 	if len(l.challenge) > 0 && l.admits(c, scramble, mysql.CalcCachingSha2Password(l.challenge, []byte(l.options.Password))) {
 		return c.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
@@ -102,7 +126,7 @@ func (l *login) admits(c *server.Conn, proof, want []byte) bool {
 // wrong password fail alike.
 func (c *connection) GetCredential(string) (server.Credential, bool, error) {
 	c.login.underway = true
-	return server.Credential{Passwords: []string{c.login.options.Password}, AuthPluginName: mysql.AUTH_CACHING_SHA2_PASSWORD}, true, nil
+	return server.Credential{Passwords: []string{c.login.options.Password}, AuthPluginName: c.login.method()}, true, nil
 }
 
 // OnAuthSuccess starts the session, or after COM_CHANGE_USER a new one.
@@ -116,7 +140,13 @@ func (c *connection) OnAuthSuccess(conn *server.Conn) error {
 	conn.MaxAllowedPacket = session.MaxValue
 	database := c.firstDatabase
 	c.firstDatabase = ""
-	return c.startSession(database)
+	if err := c.startSession(); err != nil {
+		return err
+	}
+	if err := c.session.SetCollation(conn.CollationID()); err != nil {
+		return c.clientError(err)
+	}
+	return c.UseDB(database)
 }
 
 func (*connection) OnAuthFailure(*server.Conn, error) {}

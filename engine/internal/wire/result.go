@@ -5,12 +5,10 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/binlogsql/binlogsql/engine/internal/exec"
-	"github.com/binlogsql/binlogsql/engine/internal/expr"
 	"github.com/binlogsql/binlogsql/engine/internal/rowformat"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 )
@@ -24,22 +22,22 @@ import (
 const headerSize = 4
 
 // rowFormat is textRows or binaryRows.
-type rowFormat func([]*expr.Column, *time.Location) rowformat.Layout
+type rowFormat func(*session.Rows, results) rowformat.Layout
 
 // send writes a result but for its last packet, which go-mysql makes from what is returned.
 func (c *connection) send(rows *session.Rows, format rowFormat) (*mysql.Result, error) {
 	defer rows.Close()
+	c.updateStatus()
 	result := &mysql.Result{AffectedRows: uint64(rows.Affected())}
 	if len(rows.Columns()) > 0 {
-		result.Resultset = &mysql.Resultset{Fields: fieldsOf(rows.Columns()), Streaming: mysql.StreamingSelect}
+		result.Resultset = &mysql.Resultset{Fields: c.results().fields(rows.Columns()), Streaming: mysql.StreamingSelect}
 		if err := c.sendRows(rows, result, format); err != nil {
-			return nil, clientError(err)
+			return nil, c.clientError(err)
 		}
 		result.StreamingDone = true
 	}
 	result.Warnings = uint16(min(len(rows.Warnings()), math.MaxUint16))
 	c.conn.SetWarnings(result.Warnings)
-	c.updateStatus()
 	return result, nil
 }
 
@@ -48,7 +46,8 @@ func (c *connection) send(rows *session.Rows, format rowFormat) (*mysql.Result, 
 func (c *connection) sendRows(rows *session.Rows, head *mysql.Result, format rowFormat) error {
 	c.conn.SetWarnings(0)
 	sendHead := sync.OnceValue(func() error { return c.conn.WriteValue(head) })
-	newFormat := func() exec.Format { return format(rows.Columns(), rows.Zone()).Format() }
+	to := c.results()
+	newFormat := func() exec.Format { return format(rows, to).Format() }
 	c.socket.stopped, c.socket.stalled = rows.Done(), c.session.Stalled
 	_, err := rows.Encode(newFormat, func(block []byte) error {
 		if err := sendHead(); err != nil {

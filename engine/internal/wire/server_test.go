@@ -298,13 +298,7 @@ func TestResettingAConnectionForgetsItsSession(t *testing.T) {
 	if fields, err := conn.FieldList("v", ""); err != nil || len(fields) != 1 || string(fields[0].Name) != "one" {
 		t.Fatalf("got %v, %v", fields, err)
 	}
-	conn.ResetSequence()
-	if err := conn.WritePacket([]byte{0, 0, 0, 0, mysql.COM_RESET_CONNECTION}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := conn.ReadOKPacket(); err != nil {
-		t.Fatal(err)
-	}
+	resetConnection(t, conn)
 	if _, err := conn.Execute("SELECT * FROM v"); err == nil {
 		t.Error("the view is still there")
 	}

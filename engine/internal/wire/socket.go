@@ -25,8 +25,8 @@ const (
 type socket struct {
 	net.Conn
 	early []byte // what watch read, for Read to hand over
-	// sent is called with the bytes of each write, from which the login learns its challenge.
-	sent func([]byte)
+	// sent and received are called with the bytes of each write and read, for the login to learn what go-mysql keeps to itself.
+	sent, received func([]byte)
 
 	// stopped is set while a query's rows are written. Once it is closed, Write keeps
 	// bytes in unsent, so that the query can end whether or not the client reads.
@@ -38,7 +38,9 @@ type socket struct {
 
 func (s *socket) Read(p []byte) (int, error) {
 	if len(s.early) == 0 {
-		return s.Conn.Read(p)
+		n, err := s.Conn.Read(p)
+		s.received(p[:n])
+		return n, err
 	}
 	n := copy(p, s.early)
 	s.early = s.early[n:]

@@ -7,11 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
-
-	"github.com/binlogsql/binlogsql/engine"
-	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 // typeSamples are a column's type and two values for it.
@@ -38,22 +34,21 @@ func description(f *mysql.Field) string {
 	return fmt.Sprintf("type %d, length %d, decimals %d, flags %#x, binary %v", f.Type, f.ColumnLength, f.Decimal, f.Flag&typeFlags, f.Charset == 63)
 }
 
-func TestColumnsAndRowsAreSentAsMySQLSendsThem(t *testing.T) {
-	real := mysqltest.Start(t, mysqltest.MySQL84, "--sql-mode=", "--default-time-zone=+00:00")
+// typesTable makes d.t, with a column of each type.
+func typesTable() []string {
 	var definitions, first, second []string
 	for i, sample := range typeSamples {
 		definitions = append(definitions, fmt.Sprintf("c%d %s", i, sample[0]))
 		first, second = append(first, sample[1]), append(second, sample[2])
 	}
-	real.Exec(t, "CREATE DATABASE d", "CREATE TABLE d.t ("+strings.Join(definitions, ", ")+")",
-		"INSERT INTO d.t VALUES ("+strings.Join(first, ", ")+"), ("+strings.Join(second, ", ")+")", "INSERT INTO d.t VALUES ()")
-	theirs, err := client.Connect(fmt.Sprint("127.0.0.1:", real.Port), "root", "", "")
-	if err != nil {
-		t.Fatal(err)
+	return []string{
+		"CREATE TABLE d.t (" + strings.Join(definitions, ", ") + ")",
+		"INSERT INTO d.t VALUES (" + strings.Join(first, ", ") + "), (" + strings.Join(second, ", ") + ")", "INSERT INTO d.t VALUES ()",
 	}
-	defer theirs.Close()
-	ours := serve(t, real.LogDir, engine.ServeOptions{}).rawClient(t)
+}
 
+func (p pair) testTypes(t *testing.T) {
+	theirs, ours := dial(t, p.mysql), dial(t, p.ours)
 	for i, sample := range typeSamples {
 		// An argument makes the client use a prepared statement, and so the binary format.
 		for filter, args := range map[string][]any{"": nil, "WHERE 1 = ?": {1}} {
