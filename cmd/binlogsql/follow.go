@@ -13,8 +13,10 @@ import (
 
 // runFollowing is query --follow. A signal is its usual end, and no failure.
 func (q *queryCommand) runFollowing(ctx context.Context, con *console.Console, sources []string) error {
-	statements := splitEach(q.sql)
+	statements, err := readStatements(ctx, q.sql)
 	switch {
+	case err != nil:
+		return err
 	case len(statements) != 1:
 		return usagef("--follow takes one query, given with -e")
 	case q.format == output.Table:

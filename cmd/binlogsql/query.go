@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -84,9 +87,15 @@ func (q *queryCommand) run(ctx context.Context, con *console.Console, sources []
 		return err
 	}
 	defer logs.Close()
-	runner := script.Runner{Session: logs.Session(), Console: con, Format: q.format}
+	runner := &script.Runner{Session: logs.Session(), Console: con, Format: q.format, Style: q.style}
 	defer runner.Session.Close()
+	if err = q.runStatements(ctx, con, runner); errors.Is(err, script.ErrQuit) {
+		err = nil
+	}
+	return cmp.Or(err, con.TakeTeeError(), con.Tee(nil))
+}
 
+func (q *queryCommand) runStatements(ctx context.Context, con *console.Console, runner *script.Runner) error {
 	if q.sql == nil && console.IsTerminal(os.Stdin) {
 		if con.Width() > 0 {
 			return shell.Run(ctx, runner)
@@ -118,6 +127,25 @@ func (q *queryCommand) settleFormat() (err error) {
 		return usagef("--raw is for tsv, not for %s", q.format)
 	}
 	return nil
+}
+
+// readStatements is for --follow and --out, which must know all the SQL before they run any.
+func readStatements(ctx context.Context, texts []string) (statements []split.Statement, _ error) {
+	for _, text := range texts {
+		err := script.Each(ctx, strings.NewReader(text), func(statement split.Statement) error {
+			if statement.Command != "" {
+				return fmt.Errorf("%s does not go with --follow or --out", statement.Command)
+			}
+			statements = append(statements, statement)
+			return nil
+		})
+		if errors.Is(err, script.ErrQuit) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return statements, nil
 }
 
 func splitEach(texts []string) (statements []split.Statement) {

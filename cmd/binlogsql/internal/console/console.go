@@ -18,9 +18,11 @@ type Console struct {
 	// outIsFile is set when no reader shows the output while it is written.
 	outIsFile bool
 
-	// mutex orders all writes to standard error, and guards bar.
-	mutex sync.Mutex
-	bar   bar
+	// mutex orders all writes to standard error, and guards bar and the tee.
+	mutex  sync.Mutex
+	bar    bar
+	tee    *os.File
+	teeErr error
 	// unasked is set while the program runs queries of its own.
 	unasked atomic.Bool
 }
@@ -54,6 +56,7 @@ func (c *Console) Write(p []byte) (int, error) {
 	if !c.outIsFile {
 		c.endBar()
 	}
+	c.Record(p)
 	n, err := c.out.Write(p)
 	if isBrokenPipe(err) {
 		err = ErrReaderGone
@@ -67,7 +70,9 @@ func (c *Console) Notef(format string, args ...any) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.eraseBar()
-	_, _ = c.err.Write(append(AppendVisible(nil, fmt.Appendf(nil, format, args...)), '\n'))
+	line := append(AppendVisible(nil, fmt.Appendf(nil, format, args...)), '\n')
+	_, _ = c.err.Write(line)
+	c.record(line)
 }
 
 // LongRead says why a query of the user's must read so much.

@@ -2,6 +2,8 @@ package shell
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/engine"
 	"github.com/binlogsql/binlogsql/internal/token"
 )
@@ -19,7 +22,7 @@ const completionTime = 2 * time.Second
 const keywords = `AND AS ASC AVG( BETWEEN BY CASE CAST( COALESCE( COLUMNS CONCAT( COUNT( CREATE DATABASES DATE(
 DATE_FORMAT( DESC DESCRIBE DISTINCT ELSE END EXISTS EXPLAIN FROM FULL GROUP GROUP_CONCAT( HAVING IN INTERVAL IS JOIN
 JSON_CONTAINS( JSON_EXTRACT( LEFT LIKE LIMIT MAX( MIN( NOT NULL OFFSET ON OR ORDER OVER PARTITION ROLLUP ROUND(
-ROW_NUMBER( SELECT SET SHOW SUM( TABLE TABLES TEMPORARY THEN TIMESTAMPDIFF( UNION USE USING VIEW WARNINGS WHEN WHERE WITH`
+ROW_NUMBER( SELECT SET SHOW SOURCE SUM( TABLE TABLES TEMPORARY THEN TIMESTAMPDIFF( UNION USE USING VIEW WARNINGS WHEN WHERE WITH`
 
 // Patterns for a name, quoted or not, and for the words that a table follows.
 const (
@@ -34,6 +37,9 @@ func complete(ctx context.Context, session *engine.Session, earlier, line string
 	if strings.TrimSpace(before) == "" { // The indentation of pasted text.
 		return before, []string{"  "}, tail
 	}
+	if command := regexp.MustCompile(`(?i)(?:^\s*(?:source|tee)|\\[.T])\s+(.*)$`).FindStringSubmatch(before); command != nil {
+		return strings.TrimSuffix(before, command[1]), fileNames(command[1]), tail
+	}
 	parts := regexp.MustCompile(`(?:(` + namePattern + ")\\.)?(`?[\\pL\\pN_$]*)$").FindStringSubmatch(before)
 	qualifier, prefix := parts[1], parts[2]
 	leading := earlier + strings.TrimSuffix(before, parts[0])
@@ -41,9 +47,9 @@ func complete(ctx context.Context, session *engine.Session, earlier, line string
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
 	names := func(query, suffix string) (found []string) {
-		rows, _, _ := lookUp(ctx, session, query) // What does not exist has no names.
+		rows, _, _ := script.LookUp(ctx, session, query) // What does not exist has no names.
 		for _, row := range rows {
-			if string(console.AppendVisible(nil, []byte(row[0]))) == row[0] && !strings.ContainsAny(row[0], "\n\t") {
+			if canBeTyped(row[0]) {
 				found = append(found, quoted(row[0])+suffix)
 			}
 		}
@@ -51,7 +57,9 @@ func complete(ctx context.Context, session *engine.Session, earlier, line string
 	}
 
 	switch {
-	case regexp.MustCompile(`(?i)\bUSE\s+$`).MatchString(leading):
+	case regexp.MustCompile(`(?i)^\s*(SHOW\s+)?$`).MatchString(leading): // A look-up would replace what SHOW WARNINGS lists.
+		words = matchingKeywords(prefix)
+	case regexp.MustCompile(`(?:(?i:\bUSE)|\\u)\s+$`).MatchString(leading):
 		words = names("SHOW DATABASES", "")
 	case !regexp.MustCompile(tableIntroWord + `$`).MatchString(leading):
 		for _, table := range tablesIn(earlier + line) {
@@ -67,6 +75,25 @@ func complete(ctx context.Context, session *engine.Session, earlier, line string
 	}
 	slices.Sort(words)
 	return strings.TrimSuffix(before, prefix), sameStart(slices.Compact(words), prefix), tail
+}
+
+func canBeTyped(name string) bool {
+	return string(console.AppendVisible(nil, []byte(name))) == name && !strings.ContainsAny(name, "\n\t")
+}
+
+func fileNames(start string) (paths []string) {
+	folder, prefix := filepath.Split(start)
+	entries, _ := os.ReadDir(script.InHome(folder + ".")) // What cannot be read has no names.
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		if strings.HasPrefix(name, prefix) && canBeTyped(name) {
+			paths = append(paths, folder+name)
+		}
+	}
+	return paths
 }
 
 // tablesIn guesses at changes while the statement has no FROM yet.

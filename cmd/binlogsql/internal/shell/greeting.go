@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
 	"github.com/binlogsql/binlogsql/internal/digits"
 )
 
@@ -32,16 +32,16 @@ func (s *shell) greet(ctx context.Context) error {
 	defer cancel()
 	defer s.runner.Console.Unasked()()
 	defer s.runner.Console.Working()()
-	files, warnings, err := lookUp(ctx, s.runner.Session,
+	files, warnings, err := script.LookUp(ctx, s.runner.Session,
 		"SELECT COUNT(*), SUM(size), MIN(first_time), MAX(last_time) FROM files")
 	if err != nil {
 		return err
 	}
 	s.say(describeFiles(files[0]))
-	s.runner.Console.Warn(warnings...)
+	s.runner.Warn(warnings)
 
 	defer s.runner.Console.Working()()
-	tables, _, err := lookUp(ctx, s.runner.Session,
+	tables, _, err := script.LookUp(ctx, s.runner.Session,
 		"SELECT schema_name, table_name, names_from FROM table_stats ORDER BY inserts + updates + deletes DESC, 1, 2")
 	if err != nil {
 		return err
@@ -91,22 +91,4 @@ func describeTables(tables [][]string) string {
 	}
 	return text + "\nColumn names are unknown for " + counted(int64(unnamed), "table") +
 		": pass --schema with the output of mysqldump --no-data."
-}
-
-// lookUp runs one of the shell's own small queries. NULL becomes "".
-func lookUp(ctx context.Context, session *engine.Session, query string) (result [][]string, warnings []string, err error) {
-	rows, err := session.Query(ctx, query)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		row := make([]string, len(rows.Columns()))
-		for i := range row {
-			text, _ := rows.AppendText(nil, i)
-			row[i] = string(text)
-		}
-		result = append(result, row)
-	}
-	return result, rows.Warnings(), rows.Err()
 }

@@ -6,7 +6,28 @@ import (
 	"strings"
 
 	"github.com/peterh/liner"
+
+	"github.com/binlogsql/binlogsql/internal/schema"
 )
+
+// lineBreak stands for a line break in an entry, since the editor and the file both take one line for each.
+// Its zero-width space tells it from an arrow that the user has typed.
+const lineBreak = "↵\u200B"
+
+func entryOf(text string) string { return strings.ReplaceAll(text, "\n", lineBreak) }
+
+// masked hides the passwords in SQL. It gives "" if one stands in a comment, where schema.Mask does not look.
+func masked(sql string) string {
+	sql = schema.Mask(sql)
+	bare := strings.NewReplacer("--", " ", "#", " ", "/*", " ", "*/", " ").Replace(sql)
+	// Each line is also tried alone, since an apostrophe in one comment would hide the next.
+	for _, text := range append(strings.Split(bare, "\n"), bare) {
+		if schema.Mask(text) != text {
+			return ""
+		}
+	}
+	return sql
+}
 
 // history keeps what was typed where only its author can read it: queries quote
 // the data that they look for.
@@ -37,7 +58,7 @@ func openHistory() (history, []string, error) {
 
 // add appends at once, so that shells that run side by side, or are killed, lose nothing.
 func (h history) add(entry string) error {
-	if h.path == "" {
+	if h.path == "" || entry == "" {
 		return nil
 	}
 	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

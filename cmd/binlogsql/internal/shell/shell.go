@@ -9,48 +9,47 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"time"
 
 	"github.com/peterh/liner"
 
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/console"
 	"github.com/binlogsql/binlogsql/cmd/binlogsql/internal/script"
-	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/split"
 )
 
-const prompt = "binlog> "
-
-const help = `End a statement with ; or, for one column to a line, with \G.
-
-  SHOW TABLES;        the tables about the logs
-  SHOW DATABASES;     the logged schemas, whose tables have old_ and new_ columns
-  DESCRIBE changes;   a table's columns; SHOW FULL COLUMNS FROM changes\G explains them
-
-  Tab                 complete a table, column or keyword; twice for a list
-  Up, Down, Ctrl-R    earlier statements
-  Ctrl-C              stop the query, or drop what is typed
-  Ctrl-D, exit        leave`
-
 type shell struct {
-	runner   script.Runner
-	editor   *liner.State
-	history  history
-	splitter split.Splitter
-	// typed is the earlier lines of an unfinished statement.
-	typed      string
+	runner *script.Runner
+	editor *liner.State
+	// usualMode is the terminal's before the editor set editingMode.
+	usualMode, editingMode liner.ModeApplier
+	history                history
+	splitter               split.Splitter
+	// pattern is that of the prompt command.
+	pattern string
+	// typed is the earlier lines of an unfinished statement, and last the statement before it.
+	typed, last string
+	// edited is the lines from the edit command that have yet to be taken.
+	edited     []string
 	interrupts chan os.Signal
 }
 
 // Run reads and runs statements until the user leaves or ctx ends. Standard input
 // and output must be a terminal. From here on Ctrl-C stops only the running query.
-func Run(ctx context.Context, runner script.Runner) error {
-	s := &shell{runner: runner, interrupts: make(chan os.Signal, 1)}
+func Run(ctx context.Context, runner *script.Runner) (err error) {
+	s := &shell{runner: runner, splitter: split.Splitter{Typed: true}, interrupts: make(chan os.Signal, 1)}
 	signal.Reset(os.Interrupt)
 	signal.Notify(s.interrupts, os.Interrupt)
 
+	if s.usualMode, err = liner.TerminalMode(); err != nil {
+		return fmt.Errorf("reading the terminal: %w", err)
+	}
 	s.editor = liner.NewLiner()
 	defer s.editor.Close()
+	if s.editingMode, err = liner.TerminalMode(); err != nil {
+		return fmt.Errorf("reading the terminal: %w", err)
+	}
+	runner.Done = s.summarise
+	s.setPager("")
 	s.editor.SetCtrlCAborts(true)
 	s.editor.SetMultiLineMode(true)
 	s.editor.SetTabCompletionStyle(liner.TabPrints)
@@ -72,75 +71,86 @@ func Run(ctx context.Context, runner script.Runner) error {
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			s.remember()
-			s.splitter = split.Splitter{}
+			s.splitter.Drop()
 		case errors.Is(err, io.EOF), ctx.Err() != nil:
 			s.say("")
 			return nil
 		case err != nil:
 			return fmt.Errorf("reading the terminal: %w", err)
-		case !s.take(ctx, line):
+		case !s.takeAll(ctx, strings.Split(line, lineBreak)):
 			return nil
 		}
 	}
 }
 
-// prompt shows what an unfinished statement is waiting for.
-func (s *shell) prompt() string {
-	switch awaited := s.splitter.Awaits(); awaited {
-	case "":
-		return prompt
-	case ";":
-		return fmt.Sprintf("%*s", len(prompt), "-> ")
-	default:
-		return fmt.Sprintf("%*s", len(prompt), awaited+"> ")
+// takeAll acts on the lines of one entry, and tells whether to go on. A failure drops the rest of them.
+func (s *shell) takeAll(ctx context.Context, lines []string) bool {
+	var err error
+	for err == nil && len(lines)+len(s.edited) > 0 {
+		var line string
+		if len(s.edited) > 0 {
+			line, s.edited = s.edited[0], s.edited[1:]
+			_, _ = os.Stdout.Write(console.AppendVisible(nil, []byte(s.prompt()+line+"\n")))
+		} else {
+			line, lines = lines[0], lines[1:]
+		}
+		err = s.take(ctx, line)
 	}
+	if err != nil {
+		s.splitter.Drop()
+		s.remember()
+		s.edited = nil
+	}
+	switch {
+	case errors.Is(err, script.ErrQuit):
+		return false
+	case errors.Is(err, console.ErrPagerEnded):
+		s.say("Stopped with the pager, before the last row.\n")
+	case errors.Is(err, context.Canceled):
+		s.say("\nStopped.\n")
+	case err != nil:
+		s.runner.Console.Fail(err)
+		s.say("")
+	}
+	return ctx.Err() == nil
 }
 
-// take acts on a line, and tells whether to go on.
-func (s *shell) take(ctx context.Context, line string) bool {
-	if s.splitter.Awaits() == "" {
-		switch strings.ToLower(strings.Trim(line, "; ")) {
-		case "exit", "quit", `\q`:
-			return false
-		case "help", "?", `\h`, `\?`:
-			s.say(help + "\n")
-			return true
-		}
-	}
+func (s *shell) take(ctx context.Context, line string) error {
 	s.typed += line + "\n"
 	statements := s.splitter.Add(line)
 	if s.splitter.Awaits() == "" {
 		s.remember()
 	}
 	for _, statement := range statements {
-		err := s.interruptible(ctx, func(ctx context.Context) error { return s.execute(ctx, statement) })
-		if errors.Is(err, context.Canceled) {
-			s.say("\nStopped.\n")
-			break
-		} else if err != nil {
-			s.runner.Console.Fail(err)
-			s.say("")
-			break
+		s.record(statement)
+		if err := s.interruptible(ctx, func(ctx context.Context) error { return s.execute(ctx, statement) }); err != nil {
+			return err
 		}
 	}
-	return ctx.Err() == nil
+	return nil
 }
 
-func (s *shell) execute(ctx context.Context, statement split.Statement) error {
-	began := time.Now()
-	outcome, err := s.runner.Run(ctx, statement)
-	if err != nil {
-		return err
+// record copies a statement to the file of the tee command.
+func (s *shell) record(statement split.Statement) {
+	text := s.prompt() + masked(statement.Text)
+	if statement.Command == "" {
+		text += ";"
 	}
+	s.runner.Console.Record(console.AppendVisible(nil, []byte(text+"\n")))
+}
+
+func (s *shell) summarise(outcome script.Outcome) {
 	summary := "Done"
 	if outcome.HasResult {
 		summary = counted(outcome.Rows, "row")
 	}
-	if outcome.Warnings > 0 {
-		summary += ", " + counted(int64(outcome.Warnings), "warning")
+	if printed := outcome.Warnings - outcome.Unprinted; printed > 0 {
+		summary += ", " + counted(int64(printed), "warning")
 	}
-	s.say(fmt.Sprintf("%s (%.2f s)\n", summary, time.Since(began).Seconds()))
-	return nil
+	if outcome.Unprinted > 0 {
+		summary += ", " + counted(int64(outcome.Unprinted), "earlier warning")
+	}
+	s.say(fmt.Sprintf("%s (%.2f s)\n", summary, outcome.Took.Seconds()))
 }
 
 // interruptible runs work that Ctrl-C stops, and then returns context.Canceled.
@@ -182,22 +192,21 @@ func (s *shell) loadHistory() {
 
 // remember makes one entry of all the lines of a statement.
 func (s *shell) remember() {
+	text := strings.TrimSpace(s.typed)
 	s.typed = ""
-	entry := s.splitter.TakeLine()
-	if entry == "" {
+	// The editor would obey a control character, which can come from the edit command.
+	if text == "" || string(console.AppendVisible(nil, []byte(text))) != text {
 		return
 	}
-	s.editor.AppendHistory(entry)
-	if err := s.history.add(schema.Mask(entry)); err != nil {
+	s.editor.AppendHistory(entryOf(text))
+	if err := s.history.add(entryOf(masked(text))); err != nil {
 		s.runner.Console.Warn("history will not be kept: " + err.Error())
 		s.history = history{}
 	}
 }
 
-// say writes a line, which may hold names from the logs, to the terminal.
-func (s *shell) say(text string) {
-	_, _ = s.runner.Console.Write(console.AppendVisible(nil, []byte(text+"\n")))
-}
+// say is for the terminal, whose loss the next prompt reports.
+func (s *shell) say(text string) { _ = s.runner.Say(text) }
 
 func counted(n int64, noun string) string {
 	if n != 1 {
