@@ -14,8 +14,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -121,8 +123,15 @@ func readDump(path string) (*schema.Dump, error) {
 		return nil, err
 	}
 	defer file.Close()
-	dump, err := schema.ReadDump(file)
-	if err != nil {
+	var dump *schema.Dump
+	text, _, err := source.Unpack(file, filepath.Ext(path))
+	if err == nil {
+		defer text.Close()
+		dump, err = schema.ReadDump(text)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, fmt.Errorf("%s: the archive is cut short: copy it again", path)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return dump, nil

@@ -8,15 +8,13 @@ import (
 	"hash/crc64"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/binlogsql/binlogsql/decoder/event"
+	"github.com/binlogsql/binlogsql/internal/cache"
 	"github.com/binlogsql/binlogsql/internal/logfile"
 )
 
@@ -54,16 +52,6 @@ func bundleKey(log *Log) string {
 	}
 	return info.Path
 }
-
-// program identifies this build. Another may store other fields, or mean them otherwise.
-var program = sync.OnceValue(func() string {
-	executable, _ := os.Executable()
-	info, err := os.Stat(executable)
-	if err != nil {
-		return time.Now().String()
-	}
-	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
-})
 
 // bundle is an entry's contents, after the program: summaries by their storedName.
 type bundle map[string]*summary
@@ -133,7 +121,7 @@ func (l *Logs) load(all, wanted []*Log) {
 	lacking := slices.DeleteFunc(slices.Clone(wanted), func(log *Log) bool { return log.known.summary.Load() != nil })
 	l.eachBundle(all, lacking, func(key string, logs []*Log) {
 		blob, _ := l.sources.Cache().Get("summaries " + key)
-		blob, current := bytes.CutPrefix(blob, []byte(program()))
+		blob, current := bytes.CutPrefix(blob, []byte(cache.Program()))
 		if !current {
 			return
 		}
@@ -175,7 +163,7 @@ func (l *Logs) store(all, read []*Log) {
 				entry[storedName(s.bytes.Info())] = &stored
 			}
 		}
-		blob := bytes.NewBufferString(program())
+		blob := bytes.NewBufferString(cache.Program())
 		if entry.encode(blob) == nil {
 			l.sources.Cache().Put("summaries "+key, blob.Bytes())
 		}

@@ -83,6 +83,16 @@ func ParseSize(text string) (int64, bool) {
 	return n << shift, err == nil && n > 0
 }
 
+// Program identifies this build. Another may store other fields in a blob, or mean them otherwise.
+var Program = sync.OnceValue(func() string {
+	executable, _ := os.Executable()
+	info, err := os.Stat(executable)
+	if err != nil {
+		return time.Now().String()
+	}
+	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+})
+
 // Get returns the blob stored under key, unless it is missing or damaged.
 func (c *Cache) Get(key string) ([]byte, bool) {
 	if c.unusable != nil {

@@ -134,15 +134,15 @@ func (d Document) Len() (n int) {
 }
 
 // Member is an object's value for a key, or "" if it has none.
-func (d Document) Member(name string) Document { return d.fromMember(name).first() }
+func (d Document) Member(name string) Document { return d.fromMember(name).First() }
 
 // Element is an array's element, or "" if it has none. As in MySQL's paths and
 // searches, any other value is its own one element.
-func (d Document) Element(index int) Document { return d.fromElement(index).first() }
+func (d Document) Element(index int) Document { return d.fromElement(index).First() }
 
-// first is the value that a text starts with. A path is followed by fromMember and fromElement, which
+// First is the value that a text starts with, or all the text if that value is not closed. A path is followed by fromMember and fromElement, which
 // take and return such texts, so that only the end of the last value has to be found.
-func (d Document) first() Document { return d[:d.valueEnd(0)] }
+func (d Document) First() Document { return d[:d.valueEnd(0)] }
 
 func (d Document) fromMember(name string) Document {
 	if d.Kind() != Object {
@@ -205,7 +205,7 @@ func (d Document) At(path []Step) Document {
 			d = d.fromElement(step.Index)
 		}
 	}
-	return d.first()
+	return d.First()
 }
 
 // Depth is JSON_DEPTH.

@@ -138,7 +138,7 @@ func (p Path) One(d Document) Document {
 			d = d.fromElement(1 + l.from)
 		}
 	}
-	return d.first()
+	return d.First()
 }
 
 // Wraps tells whether the path indexes a value that is no array. Most functions

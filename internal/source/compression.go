@@ -47,7 +47,8 @@ func openZstd(r io.Reader) (io.Reader, error) {
 	return decoder.IOReadCloser(), nil
 }
 
-func isArchiveSuffix(suffix string) bool {
+// IsArchiveSuffix tells the ending of a compressed file's name, such as ".gz".
+func IsArchiveSuffix(suffix string) bool {
 	return slices.ContainsFunc(compressions, func(c compression) bool { return c.suffix == suffix })
 }
 

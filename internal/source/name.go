@@ -23,7 +23,7 @@ var perconaName = regexp.MustCompile(`^binlog_(\d{10})_(\d{1,9})_[0-9a-f]{32}$`)
 
 func parseName(name string) fileName {
 	parsed := fileName{log: name}
-	if suffix := filepath.Ext(name); isArchiveSuffix(suffix) && suffix != name {
+	if suffix := filepath.Ext(name); IsArchiveSuffix(suffix) && suffix != name {
 		parsed.log, parsed.archive = strings.TrimSuffix(name, suffix), true
 	}
 	parsed.base = parsed.log

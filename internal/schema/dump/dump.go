@@ -65,8 +65,6 @@ func Read(r io.Reader) (*Dump, error) {
 	d.Unfinished = d.hasHeader
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-	case strings.HasPrefix(string(start), "\x1f\x8b"), strings.HasPrefix(string(start), "\x28\xb5\x2f\xfd"):
-		err = errors.New("it is compressed: unpack it first")
 	case isShown(start):
 		err = readShown(in, d.add)
 	default:

@@ -36,7 +36,6 @@ func TestBadInputIsRefusedWithTheCause(t *testing.T) {
 	for want, in := range map[string]io.Reader{
 		"line 3: a quotation is not closed": strings.NewReader("-- x\nCREATE TABLE t (\n`a INT);"),
 		"line 2: a definition is over":      io.MultiReader(strings.NewReader("USE d;\nCREATE TABLE t ("), repeated(strings.Repeat("a INT,", 1<<20), 3)),
-		"compressed":                        strings.NewReader("\x1f\x8b\x08"),
 	} {
 		if _, err := Read(in); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
