@@ -92,15 +92,8 @@ func TestBadAttachmentsAreRefusedWithoutTheirPasswords(t *testing.T) {
 	}
 }
 
-func TestAttachedFilesSpillButEachMustBeReadWithinTheMemoryLimit(t *testing.T) {
-	report := func(rows int) string {
-		return writeReport(t, "r.csv", "a,b\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", rows))
-	}
-	small := report(2000)
-	options := engine.Options{Sources: []string{employeesLog}, Attach: []string{small, "s=" + small, "u=" + small}, MaxMemory: 4 << 20}
-	enginetest.Expect(t, openAttached(t, options), "SELECT SUM(LENGTH(b)) FROM (SELECT b FROM r UNION ALL SELECT b FROM s UNION ALL SELECT b FROM u) x", "6000000")
-	options.Attach, options.Source.CacheDir = []string{report(6000)}, t.TempDir()
-	if _, err := engine.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "r.csv") || !strings.Contains(err.Error(), "raise --max-memory") {
-		t.Errorf("a file of 6 MB: %v", err)
-	}
+func TestAttachedFilesMayBeLargerThanTheMemoryLimit(t *testing.T) {
+	report := writeReport(t, "r.csv", "a,b\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 10_000))
+	options := engine.Options{Attach: []string{report, "s=" + report}, MaxMemory: 4 << 20}
+	enginetest.Expect(t, openAttached(t, options), "SELECT SUM(LENGTH(b)) FROM (SELECT b FROM r UNION ALL SELECT b FROM s) x", "20000000")
 }

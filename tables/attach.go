@@ -11,6 +11,7 @@ import (
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/internal/bridge"
+	"github.com/binlogsql/binlogsql/internal/cache"
 	"github.com/binlogsql/binlogsql/internal/live"
 	"github.com/binlogsql/binlogsql/internal/logtable"
 	"github.com/binlogsql/binlogsql/internal/remote"
@@ -19,7 +20,7 @@ import (
 )
 
 // Attach adds a file's tables to Attached, or a live database to Databases. The argument is that
-// of --attach, and login says how to reach a server. A file's rows count against the budget of ctx.
+// of --attach, and login says how to reach a server. What is kept of a file counts against the budget of ctx.
 // Call detach once no query is running.
 func (o *Options) Attach(ctx context.Context, argument string, login decoder.RemoteOptions) (detach func() error, err error) {
 	switch name, address, _ := strings.Cut(argument, "="); {
@@ -29,8 +30,13 @@ func (o *Options) Attach(ctx context.Context, argument string, login decoder.Rem
 		// It may hold a password, so it is not repeated.
 		return nil, errors.New("a live database is attached as NAME=mysql://user@host/database, and no other URL can be")
 	}
+	summaries, err := cache.New(o.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	defer summaries.Close()
 	store := spill.NewStore(ctx)
-	if err := o.attachFile(ctx, argument, store); err != nil {
+	if err := o.attachFile(ctx, argument, attach.Config{Store: store, Cache: summaries, Threads: o.Threads}); err != nil {
 		store.Close()
 		return nil, err
 	}
@@ -40,8 +46,8 @@ func (o *Options) Attach(ctx context.Context, argument string, login decoder.Rem
 	}, nil
 }
 
-func (o *Options) attachFile(ctx context.Context, argument string, store *spill.Store) error {
-	loaded, err := attach.Load(ctx, argument, store)
+func (o *Options) attachFile(ctx context.Context, argument string, config attach.Config) error {
+	loaded, err := attach.Load(ctx, argument, config)
 	if err != nil {
 		return err
 	}

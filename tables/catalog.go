@@ -25,6 +25,9 @@ type Options struct {
 	// Attached are more tables for Database, and Databases more databases.
 	Attached  []sql.Table
 	Databases []sql.Database
+	// CacheDir and Threads are for Attach, and mean what they do for the logs.
+	CacheDir string
+	Threads  int
 	// Progress, if set, is told how much of each pass over the logs is done.
 	Progress func(done, total int64)
 }

@@ -1,7 +1,6 @@
 package attach
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,8 +22,13 @@ func readAllOf(ctx context.Context, table scan.Table, yield func(*vector.Batch) 
 		request.Fields = append(request.Fields, scan.Field{Column: column})
 	}
 	opened, err := table.Open(ctx, request)
+	if err != nil {
+		return err
+	}
+	reader := opened.NewReader()
+	defer reader.Close()
 	for part := 0; err == nil && part < opened.Parts(); part++ {
-		err = opened.NewReader().Read(ctx, part, yield)
+		err = reader.Read(ctx, part, yield)
 	}
 	return err
 }
@@ -32,12 +36,20 @@ func readAllOf(ctx context.Context, table scan.Table, yield func(*vector.Batch) 
 // render gives a line of names and types, then a line for each row.
 func render(t testing.TB, table scan.Table) string {
 	t.Helper()
+	text, err := tryRender(t.Context(), table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func tryRender(ctx context.Context, table scan.Table) (string, error) {
 	var cells []string
 	for _, c := range table.Columns() {
-		cells = append(cells, c.Name+" "+strings.Replace(c.Type.String(), "varchar(255)", "text", 1))
+		cells = append(cells, c.Name+" "+strings.NewReplacer("varchar(255)", "text", "longtext", "text").Replace(c.Type.String()))
 	}
 	lines := []string{strings.Join(cells, "|")}
-	err := readAllOf(t.Context(), table, func(batch *vector.Batch) error {
+	err := readAllOf(ctx, table, func(batch *vector.Batch) error {
 		columns, err := batch.Columns(len(cells))
 		for _, row := range batch.Rows {
 			for i, column := range columns {
@@ -45,24 +57,19 @@ func render(t testing.TB, table scan.Table) string {
 					cells[i] = table.Columns()[i].Type.Format(column.Value(row), time.UTC)
 				}
 			}
-			lines = append(lines, strings.Join(cells, "|"))
+			lines = append(lines, strings.Clone(strings.Join(cells, "|")))
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, "\n"), err
 }
 
-func names(tables []*scan.Stored) (all []string) {
+func names(tables []scan.Table) (all []string) {
 	for _, table := range tables {
 		all = append(all, table.Name())
 	}
 	return all
 }
-
-func unlimited(t testing.TB) *meter { return &meter{ctx: t.Context()} }
 
 func newStore(t testing.TB, ctx context.Context) *spill.Store {
 	store := spill.NewStore(ctx)
@@ -70,17 +77,37 @@ func newStore(t testing.TB, ctx context.Context) *spill.Store {
 	return store
 }
 
-// readToEnd is false if a grid makes no table.
-func readToEnd(t testing.TB, g *grid) bool {
-	if g.prepare(options{}) != nil {
-		return false
+// readToEnd loads a file and renders its first table.
+func readToEnd(ctx context.Context, argument string) (string, error) {
+	store := spill.NewStore(ctx)
+	defer store.Close()
+	tables, err := Load(ctx, argument, Config{Store: store})
+	if err != nil {
+		return "", err
 	}
-	table, err := g.table("t", newStore(t, t.Context()))
-	return err == nil && render(t, table) != ""
+	return tryRender(ctx, tables[0])
 }
 
-func loadFile(t testing.TB, argument string) ([]*scan.Stored, error) {
-	return Load(t.Context(), argument, newStore(t, t.Context()))
+// inPieces is readToEnd with pieces of some size.
+func inPieces(ctx context.Context, argument string, size int) (string, error) {
+	defer func(usual int) { pieceBytes = usual }(pieceBytes)
+	pieceBytes = size
+	return readToEnd(ctx, argument)
+}
+
+// loadFile also checks that a small file gives the same table, or the same error, when it is read as a large one is: in many pieces.
+func loadFile(t testing.TB, argument string) ([]scan.Table, error) {
+	t.Helper()
+	path, _, _ := strings.Cut(argument, "?")
+	if info, err := os.Stat(path); err == nil && info.Size() < 2000 {
+		want, wantErr := readToEnd(t.Context(), argument)
+		for _, size := range []int{1, 24} {
+			if got, err := inPieces(t.Context(), argument, size); got != want || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+				t.Errorf("in pieces of %d bytes: got\n%s\n%v\nwant\n%s\n%v", size, got, err, want, wantErr)
+			}
+		}
+	}
+	return Load(t.Context(), argument, Config{Store: newStore(t, t.Context())})
 }
 
 // writeFile returns the argument for a new file. The name may carry options.
@@ -94,12 +121,12 @@ func writeFile(t testing.TB, name, content string) string {
 	return dir + string(filepath.Separator) + name
 }
 
-func loadContent(t testing.TB, name, content string) ([]*scan.Stored, error) {
+func loadContent(t testing.TB, name, content string) ([]scan.Table, error) {
 	t.Helper()
 	return loadFile(t, writeFile(t, name, content))
 }
 
-func wantTable(t *testing.T, tables []*scan.Stored, err error, want string) {
+func wantTable(t *testing.T, tables []scan.Table, err error, want string) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -236,7 +263,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"a.csv", "", "it is empty"},
 		{"a.csv", " \n,,\n", "it is empty"},
-		{"a.csv", "a\nx\nZo\xeb\n", "line 3 is not UTF-8 text; save the file as UTF-8"},
+		{"a.csv", "a\nx\nZo\xeb\n", "line 3 is not UTF-8 text; name the file's encoding, as with ?encoding="},
 		{"a.csv", "a\x00,\x00b\x00\n\x00", "line 1 is not UTF-8"},
 		{"a.csv", "a,b\n1,\"x\n2,y\n", "row 2 opens a quote"},
 		{"a.csv", "a,b\n1,x\n2,y,z\n", "row 3 has 3 fields where 2 are expected"},
@@ -244,7 +271,6 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{"a.csv", "a,b,c\n1,2,3\n4,5", "row 3 has 2 of 3 fields"},
 		{"a.csv", strings.Repeat("a,", maxColumns+1), "more than 4096 columns"},
 		{"a.csv", "a\n" + strings.Repeat("x", 2*maxRowBytes), "row 2 is longer than 4 MiB"},
-		{"a.csv", "a\n1\n" + strings.Repeat("\n", 2*maxRowBytes) + "2\n", "row 3 is longer than 4 MiB"},
 		{"a.csv?text=z", "a\n1\n", "?text=z: there is no such column"},
 		{"a.csv?date=dmy", "a\n1\n", "expected one of header"},
 		{"a.csv?rows=9-3", "a\n1\n", "expected a range"},
@@ -263,15 +289,6 @@ func TestBadInputNamesTheCause(t *testing.T) {
 			wantError(t, err, c.want)
 		})
 	}
-}
-
-func TestAFilePastTheLimitIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "big.csv")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxBytes+1)); err != nil {
-		t.Fatal(err)
-	}
-	_, err := loadFile(t, path)
-	wantError(t, err, "more than 256 MiB")
 }
 
 func TestTableNames(t *testing.T) {
@@ -299,7 +316,7 @@ func TestACancelledScanStops(t *testing.T) {
 	}
 }
 
-// FuzzText checks that whatever loads can be read to its end.
+// FuzzText checks that whatever loads can be read to its end, and that the size of the pieces does not matter.
 func FuzzText(f *testing.F) {
 	for _, name := range []string{"german.csv", "american.csv", "lines.jsonl"} {
 		data, err := os.ReadFile(filepath.Join("testdata", "sales", name))
@@ -309,9 +326,11 @@ func FuzzText(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, read := range []func(*meter, []byte, options) (*grid, error){readDelimited, readJSON} {
-			if g, err := read(unlimited(t), bytes.Clone(data), options{format: "json"}); err == nil {
-				readToEnd(t, g)
+		for _, name := range []string{"a.csv", "a.json"} {
+			path := writeFile(t, name, string(data))
+			want, wantErr := readToEnd(t.Context(), path)
+			if got, err := inPieces(t.Context(), path, 8); errors.Is(wantErr, errChanged) || got != want || (err == nil) != (wantErr == nil) {
+				t.Errorf("%s: got\n%s\n%v\nwant\n%s\n%v", name, got, err, want, wantErr)
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -15,6 +16,9 @@ import (
 // lengths on trust or pass over its damage.
 
 func damaged(kind string, cause error) error {
+	if cause == nil || errors.Is(cause, errChanged) {
+		return cause
+	}
 	return fmt.Errorf("it is damaged, encrypted or no %s file (%w); export it again, without a password", kind, cause)
 }
 
@@ -23,7 +27,7 @@ func damagedAs(kind string) func(error) error {
 	return func(cause error) error { return damaged(kind, cause) }
 }
 
-// checkWorkbook bounds what a workbook unpacks to, reserves the memory that excelize will take, and
+// checkWorkbook reserves the memory that excelize will take, which holds all that a workbook unpacks to, and
 // verifies the checksums and the XML: excelize takes an error in either for the end of the sheet.
 // On the way it gathers each sheet's formulas.
 func checkWorkbook(m *meter, data []byte) (map[string]formulas, error) {
@@ -35,14 +39,10 @@ func checkWorkbook(m *meter, data []byte) (map[string]formulas, error) {
 	if err != nil {
 		return nil, damaged("xlsx", err)
 	}
-	size := uint64(0)
 	for _, part := range archive.File {
-		if size += min(part.UncompressedSize64, maxBytes+1); size > maxBytes {
-			return nil, errTooLarge
+		if err := m.take(int(min(part.UncompressedSize64, 1<<50))); err != nil {
+			return nil, err
 		}
-	}
-	if err := m.take(int(size)); err != nil {
-		return nil, err
 	}
 	parts := &workbookParts{Reader: archive, held: scratch{meter: m}, row: scratch{meter: m}}
 	sheets, uncalculated, err := parts.index()

@@ -1,8 +1,6 @@
 package attach
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,37 +13,78 @@ import (
 // wholeDocument is the ?path of a file whose one object is one row.
 const wholeDocument = "$"
 
-// unwrap blanks out, in place, all of a file's one object but the array at a dotted path, which keeps
-// its line numbers. With no path, it takes an array of objects that is all that the object holds.
-func unwrap(text []byte, path string) ([]byte, error) {
-	if path == wholeDocument {
-		return text, nil
-	}
-	top := jsontext.View(bytes.TrimSpace(text))
-	if top.Kind() != jsontext.Object || !json.Valid(text) {
-		if path != "" {
-			return nil, errors.New("?path is for a file that is one valid JSON object")
+// findObjects narrows the file to the inside of the array that holds its rows, if there is one.
+func (f *textFile) findObjects() (inArray bool, _ error) {
+	const edge = 64 << 10 // How far from either end the outer brackets are sought.
+	if f.opts.path != wholeDocument && (f.opts.format == "json" || f.opts.path != "") {
+		if err := f.unwrap(); err != nil {
+			return false, err
 		}
-		return text, nil
 	}
+	head, err := f.head(edge)
+	rest := strings.TrimLeft(head, jsonSpace)
+	if err != nil || !strings.HasPrefix(rest, "[") {
+		return false, err
+	}
+	f.skip(head[:len(head)-len(rest)+1])
+	last := textFile{content: f.content, start: max(f.start, f.end-edge), end: f.end}
+	tail, err := last.head(edge)
+	inside, closed := strings.CutSuffix(strings.TrimRight(tail, jsonSpace), "]")
+	if err == nil && !closed {
+		err = fmt.Errorf("row %d opens an array that is not closed at the end; the file may be cut short", f.line)
+	}
+	f.end = last.start + int64(len(inside))
+	return true, err
+}
+
+// unwrap narrows a file that is one object to the array at ?path. With no path, it takes an array of
+// objects that is all that the object holds.
+func (f *textFile) unwrap() error {
+	memory := scratch{meter: f.meter}
+	defer memory.release()
+	path := f.opts.path
+	text, err := f.onlyObject(&memory)
+	if err == nil && text == "" && path != "" {
+		err = errors.New("?path is for a file that is one valid JSON object")
+	}
+	if err != nil || text == "" {
+		return err
+	}
+	top := jsontext.Document(strings.TrimSpace(text))
 	if path == "" {
-		var err error
 		if path, err = findRecords(top); path == "" || err != nil {
-			return text, err
+			return err
 		}
 	}
 	rows := locate(top, strings.TrimPrefix(path, "$."))
 	if rows.Kind() != jsontext.Array {
-		return nil, fmt.Errorf("?path=%s: there is no array there", path)
+		return fmt.Errorf("?path=%s: there is no array there", path)
 	}
 	// rows is a view of text.
-	start := int(uintptr(unsafe.Pointer(unsafe.StringData(string(rows)))) - uintptr(unsafe.Pointer(unsafe.SliceData(text))))
-	for i, b := range text[:start] {
-		if b != '\n' {
-			text[i] = ' '
+	f.skip(text[:uintptr(unsafe.Pointer(unsafe.StringData(string(rows))))-uintptr(unsafe.Pointer(unsafe.StringData(text)))])
+	f.end = f.start + int64(len(rows))
+	return nil
+}
+
+// onlyObject gives the whole text if it is one valid object, or else "". It reads little past the first value.
+func (f *textFile) onlyObject(memory *scratch) (string, error) {
+	for size := int64(pieceBytes); ; size *= 4 {
+		size = min(size, f.end-f.start)
+		if err := memory.resize(int(size + size/4)); err != nil {
+			return "", err
+		}
+		text, err := f.head(int(size))
+		trimmed := jsontext.Document(strings.TrimSpace(text))
+		switch {
+		case err != nil, trimmed != "" && (trimmed[0] != '{' || len(trimmed.First()) < len(trimmed)):
+			return "", err
+		case size < f.end-f.start:
+		case jsontext.Valid(text):
+			return text, nil
+		default:
+			return "", nil
 		}
 	}
-	return text[:start+len(rows)], nil
 }
 
 // findRecords gives "" for an object that is plainly one row.

@@ -1,10 +1,9 @@
 package attach
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -20,96 +19,89 @@ const (
 	mysqlEscapes escaping = "mysql"
 )
 
+// escapes lists each escape, and then what it stands for.
+func (d dialect) escapes() []string {
+	switch separator := string([]byte{d.Separator}); d.Escape {
+	case sparkEscapes:
+		return []string{`\\`, `\`, `\"`, `"`}
+	case mysqlEscapes:
+		return []string{`\\`, `\`, `\"`, `"`, `\` + separator, separator, "\\\n", "\n", `\n`, "\n", `\t`, "\t", `\r`, "\r", `\0`, "\x00"}
+	}
+	return nil
+}
+
 // findEscaping tells a file's escaping where only one reads it well.
-func findEscaping(text []byte, separator byte, row *scratch) (escaping, error) {
-	if bytes.IndexByte(text, '\\') < 0 {
-		return noEscapes, nil
+func (f *textFile) findEscaping(separator byte) (escaping, error) {
+	found := backslashes{separator: separator}
+	// A row that is too long is reported later, when the file is cut into rows.
+	if _, err := f.cut(maxRowBytes, wholeLines, found.note); err != nil && !errors.Is(err, errLongRow) {
+		return "", err
 	}
-	lineAt := func(at int) int { return 1 + bytes.Count(text[:at], []byte("\n")) }
-	if _, first, wellFormed := fromSpark(text, separator); first >= 0 {
-		switch standard := isStandard(text, separator, row); {
-		case standard == wellFormed:
+	if found.beforeQuote {
+		asSpark, first, sparkErr := f.odditiesIn(dialect{separator, sparkEscapes})
+		asStandard, _, err := f.odditiesIn(dialect{separator, noEscapes})
+		spark, standard := asSpark&(strayQuote|openEnded|unlikeSpark) == 0, asStandard&(bareQuote|strayQuote|openEnded) == 0
+		switch err = cmp.Or(sparkErr, err); {
+		case err != nil:
+			return "", err
+		case first == 0:
+		case standard == spark:
 			return "", fmt.Errorf(`row %d has \", which may be a quote inside a value or a backslash at its end; `+
-				"add ?escape=spark or ?escape=mysql if the backslash is an escape, or ?escape=none if not", lineAt(first))
-		case wellFormed:
+				"add ?escape=spark or ?escape=mysql if the backslash is an escape, or ?escape=none if not", first)
+		case spark:
 			return sparkEscapes, nil
+		default:
+			return noEscapes, nil
 		}
-		return noEscapes, nil
 	}
-	if at := firstMySQLEscape(text, separator); at >= 0 {
-		return "", fmt.Errorf("row %d has %#q, which may be an escape of the mysql client or INTO OUTFILE; add ?escape=mysql if so, or ?escape=none if not", lineAt(at), text[at:at+2])
+	if found.first.row != 0 && !found.unlikeMySQL {
+		return "", fmt.Errorf("row %d has %#q, which may be an escape of the mysql client or INTO OUTFILE; add ?escape=mysql if so, or ?escape=none if not",
+			found.first.row, found.first.text)
 	}
 	return noEscapes, nil
 }
 
-func isStandard(text []byte, separator byte, row *scratch) bool {
-	reader := newCSVReader(csvInput(text, separator, row), separator, false)
-	for {
-		row.reset()
-		if _, err := reader.Read(); err != nil {
-			return errors.Is(err, io.EOF)
-		}
-	}
-}
-
-// fromSpark rewrites quoted values as standard CSV has them. first is the offset of the first \" in one, or -1.
-func fromSpark(text []byte, separator byte) (standard []byte, first int, wellFormed bool) {
-	standard, first, wellFormed = make([]byte, 0, len(text)), -1, true
-	inside, atStart := false, true
-	for i := 0; i < len(text); i++ {
-		b, next := text[i], byte('\n')
-		if i+1 < len(text) {
-			next = text[i+1]
-		}
-		switch {
-		case !inside:
-			inside, atStart = atStart && b == '"', b == separator || b == '\n' || atStart && b == ' '
-		case b == '\\' && next == '"':
-			if first < 0 {
-				first = i
+// odditiesIn reads the file in a dialect. first is the number of the first row with an escapedQuote, or 0.
+func (f *textFile) odditiesIn(d dialect) (all oddities, first int, _ error) {
+	reader := d.newReader(0)
+	_, err := f.cut(maxRowBytes, reader.wholeRows, func(p piece, text string) error {
+		for reader.begin(text, p.Line); reader.at < len(text); all |= reader.odd {
+			number := reader.line
+			if reader.fields(nil); first == 0 && reader.odd&escapedQuote != 0 {
+				first = number
 			}
-			standard, b, i = append(standard, '"'), '"', i+1
-		case b == '\\' && next == '\\':
-			i++
-		case b == '\\':
-			wellFormed = false
-		case b == '"' && next == '"':
-			standard, i, wellFormed = append(standard, '"'), i+1, false
-		case b == '"':
-			inside, wellFormed = false, wellFormed && (next == separator || next == '\r' || next == '\n')
 		}
-		standard = append(standard, b)
+		return nil
+	})
+	if errors.Is(err, errLongRow) {
+		return all | openEnded, first, nil
 	}
-	return standard, first, wellFormed && !inside
+	return all, first, err
 }
 
-// firstMySQLEscape gives -1 unless every backslash starts such an escape. Beside other separators than
-// tabs, \n and the like are more often part of the text, so only an escaped separator or line end counts.
-func firstMySQLEscape(text []byte, separator byte) int {
-	first := -1
-	for i := 0; i+1 < len(text); i++ {
-		if text[i] != '\\' {
-			continue
-		}
-		i++
-		breaks := text[i] == separator || text[i] == '\n'
-		if !breaks && strings.IndexByte(`\ntr0N`, text[i]) < 0 {
-			return -1
-		}
-		if first < 0 && (breaks || separator == '\t' && text[i] != 'N') {
-			first = i - 1
-		}
-	}
-	return first
+// backslashes is what follows those of a file.
+type backslashes struct {
+	separator   byte
+	beforeQuote bool
+	// first is the first that speaks for MySQL's escapes. Beside other separators than tabs, \n and the
+	// like are more often part of the text, so only an escaped separator or line end counts.
+	first cell
+	// unlikeMySQL tells that one starts no such escape.
+	unlikeMySQL bool
 }
 
-// mysqlReplacers hide from the CSV reader what it must not act on, and give each field its value afterwards.
-// The stand-ins are bytes that UTF-8 never has. Between tabs, MySQL writes no quotes, so any there is text.
-func mysqlReplacers(separator byte) (hide, restore *strings.Replacer) {
-	pairs := []string{`\\`, "\xf8", `\` + string(separator), "\xf9", "\\\n", "\xfa", `\"`, "\xfb"}
-	if separator == '\t' {
-		pairs = append(pairs, `"`, "\xfb")
+func (b *backslashes) note(p piece, text string) error {
+	for at := 0; ; at += 2 {
+		ahead := strings.IndexByte(text[at:], '\\')
+		if at += ahead; ahead < 0 || at+1 == len(text) {
+			return nil
+		}
+		next := text[at+1]
+		breaks := next == b.separator || next == '\n'
+		b.beforeQuote = b.beforeQuote || next == '"'
+		b.unlikeMySQL = b.unlikeMySQL || !breaks && strings.IndexByte(`\ntr0N`, next) < 0
+		if b.first.row == 0 && (breaks || b.separator == '\t' && next != 'N') {
+			b.first.note(p.Line+strings.Count(text[:at], "\n"), text[at:at+2])
+		}
 	}
-	return strings.NewReplacer(pairs...),
-		strings.NewReplacer("\xf8", `\`, "\xf9", string(separator), "\xfa", "\n", "\xfb", `"`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\0`, "\x00")
 }

@@ -10,8 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
 // styled is a cell with a number format: a built-in id, or a code.
@@ -137,34 +138,20 @@ func TestWhatAWorkbookUnpacksToIsBounded(t *testing.T) {
 	if err = errors.Join(err, writer.Close()); err != nil {
 		t.Fatal(err)
 	}
-	_, err = loadContent(t, "a.xlsx", out.String())
-	wantError(t, err, "more than 256 MiB")
+	ctx, release := budget.New(1 << 30).Begin(t.Context())
+	defer release()
+	_, err = readToEnd(ctx, writeFile(t, "a.xlsx", out.String()))
+	wantError(t, err, "raise --max-memory")
 }
 
 func TestParquetKeepsItsDeclaredTypes(t *testing.T) {
 	tables, err := loadFile(t, "testdata/types.parquet")
 	wantTable(t, tables, err, "flag tinyint(1)|tiny bigint|u32 bigint|u64 bigint unsigned|f double|d double|small decimal(9,2)|big decimal(30,4)|"+
-		"code text|bytes longblob|day date|clock text|wall datetime(3)|instant timestamp|nanos text|id text|doc json|lists json|nested json|pairs json\n"+
+		"code text|bytes longblob|day date|clock text|wall datetime(6)|instant timestamp(6)|nanos text|id text|doc json|lists json|nested json|pairs json\n"+
 		"1|-128|4294967295|18446744073709551615|0.1|1e300|-12.30|-12345678901234567890.1234|"+
-		"007|\x00\xff|1969-12-31|13:05:09.25|1960-01-02 03:04:05.678|2024-03-15 11:05:09|2024-03-15 13:05:09.123456789|123e4567-e89b-12d3-a456-426614174000|"+
+		"007|\x00\xff|1969-12-31|13:05:09.25|1960-01-02 03:04:05.678000|2024-03-15 11:05:09.000000|2024-03-15 13:05:09.123456789|123e4567-e89b-12d3-a456-426614174000|"+
 		`{"a": [1, 2.50]}|[[1, null], [], null, [3]]|{"on": "2024-01-02", "parts": [{"n": 1.50, "s": "x\"y"}]}|{"k": [1], "l": null}`+"\n"+
 		strings.Repeat("NULL|", 17)+"[]|NULL|NULL")
-}
-
-func TestWhatParquetUnpacksToIsBounded(t *testing.T) {
-	type record struct {
-		Text string `parquet:"text,dict,zstd"`
-	}
-	rows, text := make([]record, 300), strings.Repeat("x", 1<<20)
-	for i := range rows {
-		rows[i].Text = text
-	}
-	var out bytes.Buffer
-	if err := parquet.Write(&out, rows); err != nil {
-		t.Fatal(err)
-	}
-	_, err := loadContent(t, "a.parquet", out.String())
-	wantError(t, err, "more than 256 MiB")
 }
 
 func TestDamagedParquetGivesATableOrAnError(t *testing.T) {
@@ -176,7 +163,7 @@ func TestDamagedParquetGivesATableOrAnError(t *testing.T) {
 	for at := 0; at < len(data); at += 7 {
 		flipped := bytes.Clone(data)
 		flipped[at] ^= 0x55
-		if g, err := readParquet(unlimited(t), flipped); err != nil || !readToEnd(t, g) {
+		if _, err := readToEnd(t.Context(), writeFile(t, "a.parquet", string(flipped))); err != nil {
 			refused++
 		}
 	}
@@ -192,9 +179,9 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if g, err := readParquet(unlimited(t), data); err == nil {
-			readToEnd(t, g)
-		}
+		ctx, release := budget.New(64 << 20).Begin(t.Context())
+		defer release()
+		_, _ = readToEnd(ctx, writeFile(t, "a.parquet", string(data)))
 	})
 }
 

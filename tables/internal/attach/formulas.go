@@ -131,10 +131,10 @@ func sumsOwnColumn(cell sheetCell) bool {
 	return parts[1] == column && parts[3] == column
 }
 
-// checkFormulas stops at a formula among the data that no program has calculated, which would pass for NULL or 0.
-func (g *grid) checkFormulas(opts options) error {
-	for _, f := range g.uncalculated {
-		if opts.savedFormulas || f.row < opts.firstRow || opts.lastRow != 0 && f.row > opts.lastRow || opts.totals == dropRows && g.summing[int32(f.row)] {
+// check stops at a formula among the data that no program has calculated, which would pass for NULL or 0.
+func (all formulas) check(opts options) error {
+	for _, f := range all.uncalculated {
+		if opts.savedFormulas || f.row < opts.firstRow || opts.lastRow != 0 && f.row > opts.lastRow || opts.totals == dropRows && all.summing[int32(f.row)] {
 			continue
 		}
 		name, _ := excelize.ColumnNumberToName(f.column)

@@ -49,13 +49,14 @@ var nameWords = wordSet(`id ids key code codes no number name names title label 
 
 // checkHeaderIsNoValue stops at a list whose first entry would be lost as its header. One column
 // whose values are plainly of another kind than its name settles that there is a header.
-func (g *grid) checkHeaderIsNoValue(header int, opts options) error {
+func checkHeaderIsNoValue(rows []row, header int, format string) error {
 	var doubted string
-	for _, c := range g.columns {
-		name, named := c.at(header)
+	single := singleColumn(rows)
+	for column := range rows[header].cells {
+		name, named := rows[header].at(column)
 		var values []string
-		for row := header + 1; row < min(g.rows(), header+sampleRows); row++ {
-			if text, ok := c.at(row); ok {
+		for _, r := range rows[header+1 : min(len(rows), header+sampleRows)] {
+			if text, ok := r.at(column); ok {
 				values = append(values, text)
 			}
 		}
@@ -72,20 +73,20 @@ func (g *grid) checkHeaderIsNoValue(header int, opts options) error {
 		case form != "" && !most(isValue):
 		case most(func(text string) bool { return isValue(text) || formOf(text) != "" }):
 			return nil
-		case !g.singleColumn() || hasWord(name, nameWords):
+		case !single || hasWord(name, nameWords):
 		case !most(func(text string) bool { return styleOf(text) == styleOf(name) }):
-		case opts.format == "txt" || strings.Contains(name, " ") || slices.Contains(values, name):
+		case format == "txt" || strings.Contains(name, " ") || slices.Contains(values, name):
 			doubted = name
 		}
 	}
 	if doubted == "" {
 		return nil
 	}
-	return g.valueInHeader(header, doubted)
+	return valueInHeader(rows[header], doubted)
 }
 
-func (g *grid) valueInHeader(header int, value string) error {
-	return fmt.Errorf("row %d should name the columns, but holds %s; add ?header=%[1]d if that is a name, or ?header=none if the file has no header", g.numbers[header], quoted(value))
+func valueInHeader(header row, value string) error {
+	return fmt.Errorf("row %d should name the columns, but holds %s; add ?header=%[1]d if that is a name, or ?header=none if the file has no header", header.number, quoted(value))
 }
 
 // styleOf tells Ann from ann and ANN.
@@ -93,63 +94,96 @@ func styleOf(text string) [2]bool {
 	return [2]bool{strings.ContainsFunc(text, unicode.IsUpper), strings.ContainsFunc(text, unicode.IsLower)}
 }
 
-// checkLaterHeaders stops at a row among the data that names columns: the header again, its
-// second line, or the start of another table. With ?headers=drop, it takes out the first kind.
-func (g *grid) checkLaterHeaders(opts options) error {
-	if opts.headers == keepRows {
-		return nil
-	}
-	var repeats []int
-	for row := range g.rows() {
-		number := g.numbers[row]
-		const orKeep = ", or ?headers=keep if it is data"
-		switch {
-		case g.repeatsHeader(row):
-			if repeats = append(repeats, row); opts.headers != dropRows {
-				return fmt.Errorf("row %d repeats the header; add ?headers=drop to leave out such rows, ?rows=-%d if the table ends above it"+orKeep, number, number-1)
-			}
-		case g.hasValue(row):
-		case row == 0 && g.rows() > 1 && int(number) != opts.firstRow && g.continuesHeader():
-			return fmt.Errorf("row %d begins %s and looks like a second line of the header; add ?rows=%d- to leave it out"+orKeep, number, quoted(g.filled(row)[0]), number+1)
-		case row > 0 && g.startsTable(row):
-			return fmt.Errorf("row %d begins %s and looks like a note or the start of another table; add ?rows=-%d for the table above it, ?header=N for one below"+orKeep,
-				number, quoted(g.filled(row)[0]), number-1)
-		}
-	}
-	return g.drop(repeats)
+// laterHeaders stops at a row among the data that names columns: the header again, its
+// second line, or the start of another table. With ?headers=drop, it finds the first kind.
+type laterHeaders struct {
+	*report
+	header row
+	// columns is the number of columns so far.
+	columns int
+	// above has the rows just before those at hand, and kept their memory.
+	above []row
+	kept  scratch
+	// valueColumn belongs to hasValue.
+	valueColumn int
 }
 
-func (g *grid) repeatsHeader(row int) bool {
-	return !slices.ContainsFunc(g.columns, func(c *column) bool {
-		text, _ := c.at(row)
+// check takes the next rows, and gives the places of those that are to be dropped.
+func (h *laterHeaders) check(rows []row) (repeats []int32, _ error) {
+	h.columns = max(h.columns, len(h.header.cells), columnCount(rows))
+	for i := range rows {
+		r := &rows[i]
+		const orKeep = ", or ?headers=keep if it is data"
+		switch {
+		case h.repeatsHeader(r):
+			if repeats = append(repeats, r.place); h.opts.headers != dropRows {
+				return nil, fmt.Errorf("row %d repeats the header; add ?headers=drop to leave out such rows, ?rows=-%d if the table ends above it"+orKeep, r.number, r.number-1)
+			}
+		case h.hasValue(r):
+		case i == 0 && len(h.above) == 0:
+			if continues, err := h.continuesHeader(r); err != nil {
+				return nil, err
+			} else if continues {
+				return nil, fmt.Errorf("row %d begins %s and looks like a second line of the header; add ?rows=%d- to leave it out"+orKeep, r.number, quoted(r.label()), r.number+1)
+			}
+		case h.startsTable(r, h.before(rows, i)):
+			return nil, fmt.Errorf("row %d begins %s and looks like a note or the start of another table; add ?rows=-%d for the table above it, ?header=N for one below"+orKeep,
+				r.number, quoted(r.label()), r.number-1)
+		}
+	}
+	h.above = slices.Clone(h.before(rows, len(rows)))
+	size := 0
+	for i := range h.above {
+		size += h.above[i].size()
+	}
+	return repeats, h.kept.resize(size)
+}
+
+// before gives a sample of the rows just before rows[i].
+func (h *laterHeaders) before(rows []row, i int) []row {
+	if i >= sampleRows {
+		return rows[i-sampleRows : i]
+	}
+	return slices.Concat(h.above[max(len(h.above)+i-sampleRows, 0):], rows[:i])
+}
+
+func (h *laterHeaders) repeatsHeader(r *row) bool {
+	for column := range h.columns {
+		text, _ := r.at(column)
 		// Files that were joined end to end each bring their byte order mark.
-		return !strings.EqualFold(strings.TrimPrefix(text, "\ufeff"), c.name)
-	})
+		if name, _ := h.header.at(column); !strings.EqualFold(strings.TrimPrefix(text, byteOrderMark), name) {
+			return false
+		}
+	}
+	return true
 }
 
 // hasValue starts at the column where it last found one, which in most rows is all that it takes.
-func (g *grid) hasValue(row int) bool {
-	for range g.columns {
-		if text, _ := g.columns[g.valueColumn].at(row); isValue(text) {
+func (h *laterHeaders) hasValue(r *row) bool {
+	for range h.columns {
+		if text, _ := r.at(h.valueColumn); isValue(text) {
 			return true
 		}
-		g.valueColumn = (g.valueColumn + 1) % len(g.columns)
+		h.valueColumn = (h.valueColumn + 1) % h.columns
 	}
 	return false
 }
 
 // wordsAmongValues counts the columns that have only numbers or dates in some rows, and of those the ones with a word in another row.
-func (g *grid) wordsAmongValues(row, from, to int) (words, columns int) {
-	for _, c := range g.columns {
-		values := from < to
-		for r := from; r < to && values; r++ {
-			text, _ := c.at(r)
+func wordsAmongValues(r *row, others []row) (words, columns int) {
+	if len(others) == 0 {
+		return 0, 0
+	}
+	for column := range others[0].cells {
+		values := true
+		for i := 0; i < len(others) && values; i++ {
+			text, _ := others[i].at(column)
 			values = isValue(text)
 		}
 		if !values {
 			continue
 		}
-		if text, ok := c.at(row); ok && !isPlaceholder(text) && !isNullSpelling(text) {
+		if text, ok := r.at(column); ok && !isPlaceholder(text) && !isNullSpelling(text) {
 			words++
 		}
 		columns++
@@ -158,35 +192,41 @@ func (g *grid) wordsAmongValues(row, from, to int) (words, columns int) {
 }
 
 // continuesHeader tells a first row of units, or of the lower names of a header in two lines.
-func (g *grid) continuesHeader() bool {
-	words, _ := g.wordsAmongValues(0, 1, min(g.rows(), sampleRows))
-	_, labelled := g.columns[0].at(0)
-	return words >= 2 || words == 1 && !labelled
+func (h *laterHeaders) continuesHeader(first *row) (bool, error) {
+	if first.number == h.opts.firstRow {
+		return false, nil
+	}
+	memory := scratch{meter: h.meter}
+	defer memory.release()
+	below, err := h.rowsFrom(first.number+1, sampleRows-1, &memory)
+	words, _ := wordsAmongValues(first, h.opts.within(below))
+	_, labelled := first.at(0)
+	return words >= 2 || words == 1 && !labelled, err
 }
 
 // startsTable judges a row that has no number or date.
-func (g *grid) startsTable(row int) bool {
-	words, columns := g.wordsAmongValues(row, max(0, row-sampleRows), row)
+func (h *laterHeaders) startsTable(r *row, above []row) bool {
+	words, columns := wordsAmongValues(r, above)
 	if words >= 2 {
 		return true
 	}
 	names := 0
-	for _, c := range g.columns {
-		if text, ok := c.at(row); ok && strings.EqualFold(text, c.name) {
+	for column, name := range h.header.cells {
+		if text, ok := r.at(column); ok && strings.EqualFold(text, name) {
 			names++
 		}
 	}
-	if !g.afterBlank(row) {
+	if !h.afterBlank(r, &above[len(above)-1]) {
 		return words > 0 && names > 0
 	}
-	return names > 0 || words > 0 && len(g.columns) > 1 || columns > 0 && len(g.columns) > 1 && len(g.filled(row)) == 1
+	return names > 0 || h.columns > 1 && (words > 0 || columns > 0 && len(r.filled()) == 1)
 }
 
-// afterBlank tells whether a blank row comes before this one.
-func (g *grid) afterBlank(row int) bool {
-	lines := int(g.numbers[row] - g.numbers[row-1])
-	if lines > 1 && g.widths != nil {
-		lines -= strings.Count(strings.Join(g.filled(row-1), ""), "\n")
+// afterBlank tells whether a blank row comes between a row and the one above it.
+func (h *laterHeaders) afterBlank(r, above *row) bool {
+	lines := r.number - above.number
+	if lines > 1 && h.separator != 0 {
+		lines -= strings.Count(strings.Join(above.cells, ""), "\n")
 	}
 	return lines > 1
 }

@@ -1,7 +1,6 @@
 package attach
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,109 +8,167 @@ import (
 	"strings"
 
 	"github.com/parquet-go/jsonlite"
+
+	"github.com/binlogsql/binlogsql/internal/jsontext"
 )
 
-// readJSON reads one object a line, or one array of objects. Each key is a
-// column, in order of appearance.
-func readJSON(m *meter, data []byte, opts options) (*grid, error) {
-	text, err := checkText(data)
-	if err == nil && (opts.format == "json" || opts.path != "") {
-		text, err = unwrap(text, opts.path)
-	}
+const (
+	jsonSpace = " \t\r\n"
+	// maxObjectBytes is MySQL's limit for a document, and maxJSONDepth its limit for nesting.
+	maxObjectBytes = 1 << 30
+	maxJSONDepth   = 100
+)
+
+// objects is how a JSON file writes its rows: one object a line, or one array of objects.
+type objects struct{ InArray bool }
+
+// objects finds the rows of a JSON file, and cuts them into pieces. Each key is a column, in order of appearance.
+func (f *textFile) objects() (_ *report, _ syntax, pieces []piece, _ error) {
+	inArray, err := f.findObjects()
 	if err != nil {
-		return nil, err
+		return nil, syntax{}, nil, err
 	}
-	g := &grid{meter: m, named: true, native: true}
-	byKey, object := map[string]*column{}, scratch{meter: m}
-	decoder := json.NewDecoder(object.reader(bytes.NewReader(text), weighJSON))
-	inArray := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
-	if inArray {
-		if _, err := decoder.Token(); err != nil {
-			return nil, err
+	o := objects{inArray}
+	line, err := f.cut(maxObjectBytes, wholeObjects, func(p piece, _ string) error {
+		pieces = append(pieces, p)
+		return nil
+	})
+	if errors.Is(err, errLongRow) {
+		err = fmt.Errorf("row %d is longer than %d GiB, the limit for JSON; it may not be closed", line, maxObjectBytes>>30)
+	}
+	read := func(i int) (*grid, error) {
+		reader := &objectReader{objects: o, learning: true, places: map[string]int{}}
+		g, err := f.readGrid(pieces[i], reader)
+		if err == nil {
+			g.keys = reader.keys
 		}
+		return g, err
 	}
-	line, counted := 1, 0
-	var record json.RawMessage
+	return &report{loader: f.loader, pieces: len(pieces), read: read, named: true, native: true}, syntax{JSON: &o}, pieces, err
+}
+
+// wholeObjects tells how many bytes of a text are whole rows.
+func wholeObjects(text string) (size int) {
+	// A string has no line end in it, and within a value a comma comes between two objects.
+	if end := strings.LastIndex(text, "\n{"); end > 0 && strings.HasSuffix(strings.TrimRight(text[:end], jsonSpace), "}") {
+		return end + 1
+	}
 	for {
-		object.reset()
-		more := decoder.More()
-		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n"))
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
-		if inArray && !more {
-			inArray = false
-			if _, err := decoder.Token(); err != nil {
-				return nil, fmt.Errorf("row %d: the array is not closed; the file may be cut short", line)
-			}
-			continue
+		rest := strings.TrimLeft(text[size:], jsonSpace+",")
+		value := jsontext.Document(rest).First()
+		if size = len(text) - len(rest); len(value) == len(rest) {
+			return size
 		}
-		switch err := decoder.Decode(&record); {
-		case errors.Is(err, io.EOF) && !inArray:
-			return g, g.rewriting(g.typeJSON)
-		case err != nil:
-			return nil, fmt.Errorf("row %d is not valid JSON (%w); each line must hold one object", line, err)
-		case record[0] != '{':
-			return nil, fmt.Errorf("row %d holds %s, but each line must hold one object", line, quoted(string(record)))
-		}
-		if err := g.addObject(string(record), byKey); err != nil {
-			return nil, fmt.Errorf("row %d: %w", line, err)
-		}
-		if err := g.endRow(line); err != nil {
-			return nil, err
-		}
+		size += len(value)
 	}
 }
 
-// weighJSON allows for the decoder's buffer, and for the copies that are made of an object.
-func weighJSON(text []byte) int { return 6 * len(text) }
+// objectReader is the rowReader of JSON. A cell is a scalar without its quotes, since dates, and
+// often money, come as strings and are inferred like any text.
+type objectReader struct {
+	objects
+	// learning is set the first time that a piece is read, to check it and to find its keys.
+	learning bool
+	// keys are the columns. Where they are known beforehand, those with documents keep each value as JSON.
+	keys   []key
+	places map[string]int
+	// unwanted, if set, tells the columns that are left NULL.
+	unwanted []bool
+	// seenIn has for each column the last object with its key, by their count.
+	seenIn []int
+	count  int
 
-// addObject keeps each member of a valid object as JSON text.
-func (g *grid) addObject(object string, byKey map[string]*column) error {
-	tokens := jsonlite.Tokenize(object)
-	tokens.Next()
-	for token, _ := tokens.Next(); token != "}"; token, _ = tokens.Next() {
-		if token == "," {
-			continue
-		}
-		key, err := unquote(token)
-		if err != nil {
-			return err
-		}
-		c := byKey[key]
-		if c == nil {
-			key = strings.Clone(key)
-			if c, err = g.addColumn(key); err != nil {
-				return err
-			}
-			byKey[key] = c
-		}
-		if c.count() > g.rows() {
-			return fmt.Errorf("the key %s occurs twice; remove or rename one", quoted(key))
-		}
-		tokens.Next()
-		value, err := nextValue(tokens)
-		if err != nil {
-			return err
-		}
-		if value == "null" {
-			c.addNull()
-		} else if err := g.put(c, value); err != nil {
-			return err
-		}
-	}
-	return nil
+	text string
+	line int
 }
 
-// maxJSONDepth is MySQL's.
-const maxJSONDepth = 100
+func (o *objectReader) begin(text string, line int) { o.text, o.line = text, line }
 
-// nextValue takes one value of valid JSON, and spaces it as MySQL does.
-func nextValue(tokens *jsonlite.Tokenizer) (string, error) {
-	token, _ := tokens.Next()
-	if token != "{" && token != "[" {
-		return token, nil
+func (o *objectReader) next(room []string) (row, error) {
+	for ; o.text != "" && (o.text[0] == '\n' || o.text[0] == ' ' || o.text[0] == '\r' || o.text[0] == '\t' || o.text[0] == ',' && o.InArray); o.text = o.text[1:] {
+		if o.text[0] == '\n' {
+			o.line++
+		}
 	}
+	if o.text == "" {
+		return row{}, io.EOF
+	}
+	number, object := o.line, jsontext.Document(o.text).First()
+	o.text, o.line, o.count = o.text[len(object):], o.line+strings.Count(string(object), "\n"), o.count+1
+	if o.learning && !jsontext.Valid(string(object)) {
+		return row{}, fmt.Errorf("row %d is not valid JSON (%w); each line must hold one object", number, json.Unmarshal([]byte(object), new(json.RawMessage)))
+	}
+	if object[0] != '{' {
+		return row{}, fmt.Errorf("row %d holds %s, but each line must hold one object", number, quoted(string(object)))
+	}
+	column := -1
+	for name, value := range object.Items() {
+		var err error
+		if column, err = o.columnOf(name.Unquote(), column+1); err == nil && (o.unwanted == nil || !o.unwanted[column]) {
+			for len(room) <= column {
+				room = append(room, "")
+			}
+			room[column], err = o.cell(&o.keys[column], value)
+		}
+		if err != nil {
+			return row{}, fmt.Errorf("row %d: %w", number, err)
+		}
+	}
+	return row{number: number, cells: room}, nil
+}
+
+// columnOf tries a guess first, since most objects have their keys in the same order.
+func (o *objectReader) columnOf(name string, guess int) (column int, _ error) {
+	known := guess < len(o.keys) && o.keys[guess].name == name
+	if column = guess; !known {
+		column, known = o.places[name]
+	}
+	switch {
+	case !known && !o.learning:
+		return 0, errChanged
+	case !known && len(o.keys) == maxColumns:
+		return 0, errTooWide
+	case !known:
+		column, name = len(o.keys), strings.Clone(name)
+		o.keys, o.seenIn, o.places[name] = append(o.keys, key{name: name}), append(o.seenIn, 0), column
+	case !o.learning:
+		return column, nil
+	case o.seenIn[column] == o.count:
+		return 0, fmt.Errorf("the key %s occurs twice; remove or rename one", quoted(name))
+	}
+	o.seenIn[column] = o.count
+	return column, nil
+}
+
+func (o *objectReader) cell(k *key, value jsontext.Document) (string, error) {
+	switch text := string(value); {
+	case text == "null":
+		return "", nil
+	case value.IsContainer():
+		k.documents = true
+		return spaced(text)
+	case k.documents && !o.learning:
+		return text, nil
+	case text[0] == '"':
+		if k.strings = true; len(text) == 2 {
+			return emptyText, nil
+		}
+		return value.Unquote(), nil
+	case text[0] <= '9':
+		// Among other text 1e3 is a code, and only 1e+3 a number.
+		if at := max(strings.IndexByte(text, 'e'), strings.IndexByte(text, 'E')) + 1; at > 0 && text[at] >= '0' {
+			return text[:at] + "+" + text[at:], nil
+		}
+	}
+	return string(value), nil
+}
+
+// spaced writes valid JSON as MySQL spaces it.
+func spaced(document string) (string, error) {
 	var text strings.Builder
-	for depth := 0; ; token, _ = tokens.Next() {
+	text.Grow(len(document) + len(document)/8)
+	tokens, depth := jsonlite.Tokenize(document), 0
+	for token, more := tokens.Next(); more; token, more = tokens.Next() {
 		text.WriteString(token)
 		switch token {
 		case ",", ":":
@@ -121,58 +178,8 @@ func nextValue(tokens *jsonlite.Tokenizer) (string, error) {
 				return "", fmt.Errorf("a value is nested more than %d deep, the limit for JSON", maxJSONDepth)
 			}
 		case "}", "]":
-			if depth--; depth == 0 {
-				return text.String(), nil
-			}
+			depth--
 		}
 	}
-}
-
-func unquote(token string) (text string, err error) {
-	if !strings.Contains(token, `\`) {
-		return token[1 : len(token)-1], nil
-	}
-	err = json.Unmarshal([]byte(token), &text)
-	return text, err
-}
-
-// typeJSON settles the columns of documents. The others lose
-// their quotes and are inferred like any text, since dates, and often money,
-// come as strings.
-func (g *grid) typeJSON() error {
-	for _, c := range g.columns {
-		nested := false
-		for _, text := range c.all {
-			nested = nested || text[0] == '{' || text[0] == '['
-		}
-		if nested {
-			c.reading = jsonReading()
-		} else if err := c.unquoteAll(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *column) unquoteAll() (err error) {
-	plain := newCells()
-	c.numeric = true
-	for row := range c.count() {
-		text, ok := c.at(row)
-		if !ok {
-			plain.addNull()
-			continue
-		}
-		if text[0] == '"' {
-			c.numeric = false
-			if text, err = unquote(text); err != nil {
-				return err
-			}
-		} else if at := strings.IndexAny(text, "eE") + 1; at > 0 && at < len(text) && text[at] >= '0' {
-			text = text[:at] + "+" + text[at:]
-		}
-		plain.add(text)
-	}
-	c.cells = plain
-	return nil
+	return text.String(), nil
 }

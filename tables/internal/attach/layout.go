@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,124 +10,85 @@ import (
 // sampleRows is how far into a file the separator and the header are sought.
 const sampleRows = 100
 
-// layOut names the columns and cuts the grid down to its data rows.
-func (g *grid) layOut(opts options) error {
-	if len(g.columns) == 0 {
-		return errEmpty
+// findHeader gives the row that names the columns, or the zero row if there is none.
+func (r *report) findHeader(memory *scratch) (row, error) {
+	if r.named || r.opts.header == noHeader {
+		return row{}, nil
 	}
-	if err := g.checkFormulas(opts); err != nil {
-		return err
+	head, err := r.rowsFrom(r.opts.header, 2*sampleRows, memory)
+	switch {
+	case err != nil:
+		return row{}, err
+	case r.opts.header != 0 && (len(head) == 0 || head[0].number != r.opts.header):
+		return row{}, fmt.Errorf("?header=%d: that row is empty", r.opts.header)
+	case r.opts.header != 0:
+		return head[0], nil
+	case len(head) == 0:
+		return row{}, errEmpty
 	}
-	from, to, width := 0, g.rows(), 0
-	if g.named && opts.header != 0 {
-		return fmt.Errorf("?header is not for %s files, which name their columns", opts.format)
+	header, err := headerRow(head)
+	if err != nil {
+		return row{}, err
 	}
-	if !g.named && opts.header != noHeader {
-		header, err := g.headerRow(opts.header)
-		if err == nil && opts.header == 0 {
-			err = g.checkHeaderIsNoValue(header, opts)
-		}
-		if err != nil {
-			return err
-		}
-		for _, c := range g.columns {
-			c.name, _ = c.at(header)
-		}
-		if from = header + 1; g.widths != nil {
-			width = int(g.widths[header])
-		}
-	}
-	first, _ := g.find(opts.firstRow)
-	from = max(from, first)
-	if opts.lastRow != 0 {
-		last, exact := g.find(opts.lastRow)
-		if exact {
-			last++
-		}
-		to = max(from, last)
-	}
-	// A bound at the very last row can only be meant to keep that row.
-	lastIsData := g.rows() > 0 && opts.lastRow == int(g.numbers[g.rows()-1]) && opts.totals == ""
-	g.keep(from, to)
-	if err := g.checkWidths(width); err != nil {
-		return err
-	}
-	if !g.named {
-		if err := g.checkLaterHeaders(opts); err != nil {
-			return err
-		}
-	}
-	// Programs write Parquet for programs, without totals.
-	if opts.format != "parquet" || opts.totals != "" {
-		if err := g.checkTotals(opts, lastIsData); err != nil {
-			return err
-		}
-	}
-	return g.nameColumns()
+	return head[header], checkHeaderIsNoValue(head, header, r.opts.format)
 }
 
-// headerRow finds the row of column names, below any title.
-func (g *grid) headerRow(given int) (int, error) {
-	if given != 0 {
-		row, exact := g.find(given)
-		if !exact {
-			return 0, fmt.Errorf("?header=%d: that row is empty", given)
-		}
-		return row, nil
-	}
+// headerRow finds the row of column names among the first rows, below any title.
+func headerRow(rows []row) (int, error) {
 	// Start from the first of the fullest rows. It is a data row if the header
 	// leaves a column unnamed, or if it has too many fields.
 	header, most := 0, 0
-	for row := range min(g.rows(), sampleRows) {
-		if n := len(g.filled(row)); n > most {
-			header, most = row, n
+	for i := range min(len(rows), sampleRows) {
+		if n := len(rows[i].filled()); n > most {
+			header, most = i, n
 		}
 	}
 	// In a single column, only the blank row after it tells a title.
-	if most == 1 && g.rows() > 1 && g.numbers[1] > g.numbers[0]+1 && !isValue(g.filled(1)[0]) {
-		return 0, g.eitherHeader(0, 1)
+	if most == 1 && len(rows) > 1 && rows[1].number > rows[0].number+1 && !isValue(rows[1].label()) {
+		return 0, eitherHeader(rows[0], rows[1])
 	}
-	if g.overlong(header) {
-		header = slices.Index(g.widths, g.widths[header-1])
+	if overlong(rows, header) {
+		usual := rows[header-1].width
+		header = slices.IndexFunc(rows, func(r row) bool { return r.width == usual })
 	}
-	for header > 0 && len(g.filled(header-1)) > 1 && slices.ContainsFunc(g.filled(header), isValue) {
+	for header > 0 && len(rows[header-1].filled()) > 1 && slices.ContainsFunc(rows[header].cells, isValue) {
 		header--
 	}
-	names := g.filled(header)
+	names := rows[header].cells
 	// A share, such as 25%, often names a column.
 	if at := slices.IndexFunc(names, func(name string) bool { return isValue(name) && !strings.HasSuffix(name, "%") }); at >= 0 {
-		return 0, g.valueInHeader(header, names[at])
+		return 0, valueInHeader(rows[header], names[at])
 	}
 	// What stands above it must be a title, a comment, or labelled details that
 	// a blank row sets apart.
 	apart := false
-	for row := header - 1; row >= 0; row-- {
-		apart = apart || g.numbers[row+1] > g.numbers[row]+1
-		if above := g.filled(row); len(above) > 1 && !strings.HasPrefix(above[0], "#") && (!apart || len(above) > 2 || isValue(above[0])) {
-			for row > 0 && g.hasValue(row) && len(g.filled(row-1)) > 1 {
-				row--
+	for i := header - 1; i >= 0; i-- {
+		apart = apart || rows[i+1].number > rows[i].number+1
+		if above := rows[i].filled(); len(above) > 1 && !strings.HasPrefix(above[0], "#") && (!apart || len(above) > 2 || isValue(above[0])) {
+			for i > 0 && slices.ContainsFunc(rows[i].cells, isValue) && len(rows[i-1].filled()) > 1 {
+				i--
 			}
-			return 0, g.eitherHeader(row, header)
+			return 0, eitherHeader(rows[i], rows[header])
 		}
 	}
 	return header, nil
 }
 
-func (g *grid) eitherHeader(a, b int) error {
-	return fmt.Errorf("either row %d or row %d may name the columns; add ?header=%[1]d or ?header=%[2]d", g.numbers[a], g.numbers[b])
+func eitherHeader(a, b row) error {
+	return fmt.Errorf("either row %d or row %d may name the columns; add ?header=%[1]d or ?header=%[2]d", a.number, b.number)
 }
 
 // overlong tells a row with a stray separator: it has more fields than the
 // rows on either side, which agree.
-func (g *grid) overlong(row int) bool {
-	if g.widths == nil || row == 0 || g.widths[row-1] == 1 {
+func overlong(rows []row, i int) bool {
+	if i == 0 || rows[i-1].width <= 1 {
 		return false
 	}
-	other := row + 1
-	if other == g.rows() {
-		other = row - 1
+	other := i + 1
+	if other == len(rows) {
+		other = i - 1
 	}
-	return g.widths[row] > g.widths[row-1] && g.widths[row-1] == g.widths[other]
+	return rows[i].width > rows[i-1].width && rows[i-1].width == rows[other].width
 }
 
 // isValue tells a number or a date from what could be a column's name.
@@ -142,69 +104,64 @@ func isMoment(text string) bool {
 	return m.parse(text, dayFirst) || m.parse(text, monthFirst)
 }
 
-// checkWidths refuses rows whose values may have slid into other columns.
-// Without a header, the first row sets the width.
-func (g *grid) checkWidths(want int) error {
-	if len(g.widths) == 0 {
-		return nil
+// widths refuses rows of a separated file whose values may have slid into other columns.
+type widths struct {
+	// want is the header's width or, without a header, the first row's.
+	want int
+	// used is how many columns there are up to the last with a name or a value.
+	used int
+	// firsts has the first row of each width, in order.
+	firsts []firstOfWidth
+}
+
+type firstOfWidth struct {
+	width int
+	label cell
+}
+
+// check takes the next rows.
+func (w *widths) check(rows []row) error {
+	narrowest, last := allFields, 0
+	for i := range rows {
+		width := int(rows[i].width)
+		if width != last && !slices.ContainsFunc(w.firsts, func(f firstOfWidth) bool { return f.width == width }) {
+			w.firsts = append(w.firsts, firstOfWidth{width, cell{rows[i].number, strings.Clone(rows[i].label())}})
+		}
+		w.want, w.used, last = cmp.Or(w.want, width), max(w.used, len(rows[i].cells)), width
 	}
-	if want == 0 {
-		want = int(g.widths[0])
+	for _, f := range w.firsts {
+		narrowest = min(narrowest, f.width)
 	}
 	// Separators at the end of the header, or of every row, add no column.
-	least, most := want, want
-	for least > 1 && (least > len(g.columns) || g.columns[least-1].unused()) {
-		least--
+	least, most := min(w.want, w.used), w.want
+	if w.used <= w.want {
+		most = max(w.want, narrowest)
 	}
-	if want >= len(g.columns) || !slices.ContainsFunc(g.columns[want:], func(c *column) bool { return !c.unused() }) {
-		most = max(want, int(slices.Min(g.widths)))
-	}
-	for row, width := range g.widths {
-		switch number := g.numbers[row]; {
-		case int(width) > most:
-			return fmt.Errorf("row %d has %d fields where %d are expected; put quotes around values that hold the separator", number, width, want)
-		case int(width) < least:
-			return fmt.Errorf("row %d has %d of %d fields, and begins %s; complete it or, if the data ends above it, add ?rows=-%d", number, width, want, quoted(g.filled(row)[0]), number-1)
+	for _, f := range w.firsts {
+		switch number := f.label.row; {
+		case f.width > most:
+			return fmt.Errorf("row %d has %d fields where %d are expected; put quotes around values that hold the separator", number, f.width, w.want)
+		case f.width < least:
+			return fmt.Errorf("row %d has %d of %d fields, and begins %s; complete it or, if the data ends above it, add ?rows=-%d", number, f.width, w.want, quoted(f.label.text), number-1)
 		}
 	}
 	return nil
 }
 
-func (g *grid) singleColumn() bool {
-	return len(slices.DeleteFunc(slices.Clone(g.columns), (*column).unused)) == 1
-}
+// columnNames gives each column a distinct name. It counts each name's repeats, so that the next suffix needs no search.
+type columnNames map[string]int
 
-func (c *column) unused() bool {
-	for range c.all {
-		return false
+// add takes the name that a file gives to the column at some place.
+func (uses columnNames) add(given string, place int) (name string) {
+	base := strings.Clone(strings.Join(strings.Fields(composed(given)), " "))
+	if base == "" {
+		base = fmt.Sprintf("col_%d", place+1)
 	}
-	return c.name == ""
-}
-
-// nameColumns gives each column a distinct name, and drops those that have
-// neither a name nor a value.
-func (g *grid) nameColumns() error {
-	var kept []*column
-	// uses counts each name's repeats, so that the next suffix needs no search.
-	uses := map[string]int{}
-	for i, c := range g.columns {
-		if c.unused() {
-			continue
-		}
-		base := strings.Join(strings.Fields(composed(c.name)), " ")
-		if base == "" {
-			base = fmt.Sprintf("col_%d", i+1)
-		}
-		key := strings.ToLower(base)
-		for c.name = base; uses[strings.ToLower(c.name)] > 0; {
-			uses[key]++
-			c.name = fmt.Sprintf("%s_%d", base, uses[key])
-		}
-		uses[strings.ToLower(c.name)] = 1
-		kept = append(kept, c)
+	key := strings.ToLower(base)
+	for name = base; uses[strings.ToLower(name)] > 0; {
+		uses[key]++
+		name = fmt.Sprintf("%s_%d", base, uses[key])
 	}
-	if g.columns = kept; len(kept) == 0 {
-		return errEmpty
-	}
-	return nil
+	uses[strings.ToLower(name)] = 1
+	return name
 }

@@ -5,14 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
 // meter reserves the memory that reading one file takes, before it is taken. A small file can ask
 // for a great deal, so each reader estimates from the contents and not from the file's size.
+// It is safe for concurrent use, and a scratch is not.
 type meter struct {
-	ctx         context.Context
+	ctx context.Context
+
+	mu          sync.Mutex
 	reservation budget.Reservation
 	size        int64
 	// err is the first refusal. It is kept because libraries reword the errors of what they read from.
@@ -22,6 +26,8 @@ type meter struct {
 // take also notices the end of the context.
 func (m *meter) take(bytes int) error {
 	const step = 32 << 10
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	before := m.size
 	if m.size += int64(bytes); m.err != nil || m.size/step == before/step {
 		return m.err
@@ -31,8 +37,7 @@ func (m *meter) take(bytes int) error {
 	}
 	m.err = m.reservation.Resize(m.ctx, m.size)
 	if exceeded, ok := errors.AsType[*budget.ExceededError](m.err); ok {
-		m.err = fmt.Errorf("reading it needs more memory than the limit of %.1f MiB; raise --max-memory, or load it into MySQL and attach NAME=mysql://user@host/db",
-			float64(exceeded.Limit)/(1<<20))
+		m.err = fmt.Errorf("reading it needs more memory than the limit of %.1f MiB; raise --max-memory", float64(exceeded.Limit)/(1<<20))
 	}
 	return m.err
 }

@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/binlogsql/binlogsql/internal/scan"
+	"github.com/binlogsql/binlogsql/internal/spill"
 )
 
 // rowsOf is render without the line of names and types, on one line.
-func rowsOf(t *testing.T, tables []*scan.Stored, err error) string {
+func rowsOf(t *testing.T, tables []scan.Table, err error) string {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -204,12 +205,13 @@ func randomReport(random *rand.Rand) (report, totals string) {
 func TestRandomReportsLoadAndTheirTotalsDoNot(t *testing.T) {
 	const reports = 5000
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
-	load := func(content string) error {
-		g, err := readDelimited(unlimited(t), []byte(content), options{})
-		if err != nil {
-			t.Fatal(err)
+	load := func(text string) error {
+		l := &loader{Config: Config{Store: newStore(t, t.Context())}, meter: &meter{ctx: t.Context()}}
+		block, err := l.Store.Add([]byte(text), 0)
+		if err == nil {
+			_, err = l.summarise(&content{size: int64(len(text)), blocks: []*spill.Block{block}})
 		}
-		return g.prepare(options{})
+		return err
 	}
 	for range reports {
 		report, totals := randomReport(random)

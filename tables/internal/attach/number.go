@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"math"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -187,4 +188,36 @@ func (n *number) magnitude() (uint64, bool) {
 	}
 	value, err := strconv.ParseUint("0"+n.whole, 10, 64)
 	return value, err == nil
+}
+
+// unscaled gives all the digits as one number, if there are at most 18.
+func (n *number) unscaled() (value int64) {
+	for _, digits := range [...]string{n.whole, n.fraction} {
+		for i := range len(digits) {
+			value = value*10 + int64(digits[i]-'0')
+		}
+	}
+	if n.negative {
+		return -value
+	}
+	return value
+}
+
+// approximate gives the nearest double. It is infinite or 0 past a double's range.
+func (n *number) approximate() float64 {
+	// A double holds 15 digits and their power of ten exactly, so that their quotient is rounded only once.
+	if n.exponent == 0 && len(n.whole)+len(n.fraction) <= 15 {
+		return float64(n.unscaled()) / math.Pow10(len(n.fraction))
+	}
+	value, _ := strconv.ParseFloat(n.String(), 64)
+	return value
+}
+
+func parseFloat(text string, mark byte) (float64, bool) {
+	var n number
+	if !n.parse(text, mark) {
+		return 0, false
+	}
+	value := n.approximate()
+	return value, !math.IsInf(value, 0)
 }

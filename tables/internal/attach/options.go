@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // options are the user's answers to what a file leaves open. They follow the
@@ -25,6 +29,8 @@ type options struct {
 	// path leads to the rows in a JSON object.
 	path          string
 	savedFormulas bool
+	// encoding is nil for UTF-8.
+	encoding encoding.Encoding
 }
 
 type verdict string
@@ -68,6 +74,13 @@ func (o *options) set(key, value string) (want string) {
 		if o.escape = escaping(value); !slices.Contains([]escaping{noEscapes, sparkEscapes, mysqlEscapes}, o.escape) {
 			return "spark, mysql or none"
 		}
+	case "encoding":
+		var err error
+		if o.encoding, err = htmlindex.Get(value); err != nil {
+			return "the name of an encoding, such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le"
+		} else if o.encoding == unicode.UTF8 {
+			o.encoding = nil
+		}
 	case "path":
 		o.path = value
 	case "formulas":
@@ -100,7 +113,7 @@ func (o *options) set(key, value string) (want string) {
 			return "point or comma"
 		}
 	default:
-		return "one of header, headers, rows, totals, dates, decimal, text, number, null, escape, formulas, path, sheet and format"
+		return "one of header, headers, rows, totals, dates, decimal, text, number, null, encoding, escape, formulas, path, sheet and format"
 	}
 	return ""
 }
@@ -115,14 +128,36 @@ func rowNumber(text string) (int, bool) {
 func (o options) checkFormat() error {
 	workbook := slices.Contains(workbookFormats, o.format)
 	switch {
+	case !workbook && !o.isText() && o.format != "parquet":
+		return errors.New("only csv, tsv, jsonl, xlsx and parquet files can be attached; save it as one of those or, if it is one, add ?format=csv or the like to its name")
 	case o.sheet != "" && !workbook:
 		return errors.New("?sheet is only for xlsx files")
 	case o.savedFormulas && !workbook:
 		return errors.New("?formulas is only for xlsx files")
 	case o.escape != "" && !slices.Contains(delimitedFormats, o.format):
 		return errors.New("?escape is only for csv and tsv files")
+	case o.encoding != nil && !o.isText():
+		return errors.New("?encoding is only for csv, tsv and JSON files")
+	case o.header != 0 && !workbook && !slices.Contains(delimitedFormats, o.format):
+		return fmt.Errorf("?header is not for %s files, which name their columns", o.format)
 	case o.path != "" && !slices.Contains(jsonFormats, o.format):
 		return errors.New("?path is only for JSON files")
+	}
+	return nil
+}
+
+func (o options) isText() bool {
+	return slices.Contains(delimitedFormats, o.format) || slices.Contains(jsonFormats, o.format)
+}
+
+// checkColumns refuses an option that names a column which is not there.
+func (o options) checkColumns(columns []string) error {
+	for option, names := range map[string][]string{"text": o.text, "number": o.numbers} {
+		for _, name := range names {
+			if name != "*" && !slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }) {
+				return fmt.Errorf("?%s=%s: there is no such column", option, name)
+			}
+		}
 	}
 	return nil
 }
@@ -131,4 +166,12 @@ func (o options) keepsText(column string) bool { return lists(o.text, column) }
 
 func lists(names []string, column string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return name == "*" || strings.EqualFold(name, column) })
+}
+
+// within leaves those of the rows that ?rows allows.
+func (o options) within(rows []row) []row {
+	if rows = rows[find(rows, o.firstRow):]; o.lastRow != 0 {
+		return rows[:find(rows, o.lastRow+1)]
+	}
+	return rows
 }

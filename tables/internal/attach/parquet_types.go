@@ -1,30 +1,100 @@
 package attach
 
 import (
-	"encoding/json"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
-	"github.com/parquet-go/jsonlite"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/binlogsql/binlogsql/decoder/value"
+	"github.com/binlogsql/binlogsql/internal/jsontext"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
-// scalar is how one Parquet type becomes cells, and those cells a column.
+// scalar is how the values of one Parquet type are read. As they are stored, they are a Word or a Text.
 type scalar struct {
-	text    func(parquet.Value) string
-	reading func(*cells) reading
+	reading reading
+	text    func(stored sqltype.Value) string
+	// value is nil where the stored form is ours too.
+	value func(stored sqltype.Value) (sqltype.Value, error)
+	// unbounded tells that a value may not fit though the least and the greatest do.
+	unbounded bool
 	// bare is set if the text is JSON as it stands.
-	bare   bool
-	binary bool
+	bare bool
+}
+
+// suits tells that a column takes the scalar's own values.
+func (s *scalar) suits(c *column) bool {
+	return c.Nulls == nil && c.Reading.Form == s.reading.Form && (c.Reading.Form != asDecimal || c.Reading.Scale == s.reading.Scale)
+}
+
+// valueFor reads a value for a column, whose type may be wider than the scalar's, or text.
+func (s *scalar) valueFor(c *column, stored sqltype.Value) (sqltype.Value, error) {
+	own, err := stored, error(nil)
+	if s.value != nil {
+		own, err = s.value(stored)
+	}
+	if s.suits(c) && (s.value != nil || c.Reading.Form != asText) {
+		return own, err
+	}
+	const exactInDouble = 1 << 53
+	switch text := s.text(stored); {
+	case own.IsNull() || slices.Contains(c.Nulls, text):
+		return sqltype.NullValue, nil
+	case c.Reading.Form == asText && !utf8.ValidString(text):
+		return own, errNotText
+	case c.Reading.isTextual():
+		return sqltype.TextValue(text), nil
+	case err != nil:
+		return own, err
+	case c.Reading.Form == asDouble && s.reading.Form == asInteger && (own.Word > exactInDouble || own.Word < -exactInDouble):
+		return own, errUnfit
+	default:
+		return c.Reading.value(text), nil
+	}
+}
+
+// mayNotFit tells that a chunk has to be read to know whether MySQL's type holds all its values.
+func (s *scalar) mayNotFit(c chunk) bool {
+	if s.value == nil || s.unbounded || !c.bounded {
+		return s.unbounded || s.reading.Form == asDouble
+	}
+	return slices.ContainsFunc([]int64{c.least, c.most}, func(word int64) bool {
+		bound, err := s.value(sqltype.WordValue(word))
+		return err != nil || bound.IsNull()
+	})
+}
+
+// unite gives a reading for the values of both, if there is one that changes none of them.
+func (r reading) unite(other reading) (_ reading, fits bool) {
+	a, b := r, other
+	if a.Form > b.Form {
+		a, b = b, a
+	}
+	digits := map[form]int{asInteger: 19, asUnsigned: 20, asDecimal: a.Length}
+	switch {
+	case a.Form == undecided, a.Form == asDate && b.Form == asDatetime, a.Form == asText && b.Form == asBytes:
+		return b, true
+	case a.Form == asText && b.Form == asJSON:
+		return anyText, true
+	case a.Form == asInteger && b.Form == asDouble: // As pandas writes integers where one is missing.
+		return b, true
+	case a.Form == asInteger && b.Form == asUnsigned:
+		return reading{Form: asDecimal, Length: digits[asUnsigned], Mark: '.'}, true
+	case b.Form == asDecimal && a.Form >= asInteger:
+		b.Length, b.Scale = max(digits[a.Form], b.Length), max(a.Scale, b.Scale)
+		return b, b.Length+b.Scale <= sqltype.MaxPrecision
+	}
+	b.Length, b.Scale = max(a.Length, b.Length), max(a.Scale, b.Scale)
+	return b, a.Form == b.Form
 }
 
 func logicalType(t parquet.Type) format.LogicalTypeValue {
@@ -35,75 +105,73 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 }
 
 func scalarOf(t parquet.Type) scalar {
+	s := storage{t.Kind(), t.Length()}
+	integral := s.kind == parquet.Int32 || s.kind == parquet.Int64
 	switch logical := logicalType(t).(type) {
+	case *format.NullType:
+		return scalar{text: bytesText, value: func(sqltype.Value) (sqltype.Value, error) { return sqltype.NullValue, nil }}
 	case *format.StringType, *format.EnumType:
-		return scalar{text: bytesText, reading: stringReading}
-	case *format.JsonType:
-		return bareScalar(jsonReading(), documentText)
-	case *format.UUIDType:
-		return scalar{reading: textReading, text: func(v parquet.Value) string {
-			b := v.Bytes()
-			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-		}}
-	case *format.DecimalType:
-		return decimalScalar(int(logical.Precision), int(logical.Scale))
-	case *format.DateType:
-		return momentScalar(time.DateOnly, func(v parquet.Value) time.Time { return time.Unix(int64(v.Int32())*86400, 0) })
-	case *format.TimestampType:
-		layout, unit := dateTimeLayout, nanosPer(logical.Unit)
-		if logical.IsAdjustedToUTC {
-			layout += "Z"
+		if s.isBytes() {
+			return scalar{reading: anyText, text: bytesText}
 		}
-		return momentScalar(layout, func(v parquet.Value) time.Time {
-			return time.Unix(v.Int64()/(1e9/unit), v.Int64()%(1e9/unit)*unit)
+	case *format.JsonType:
+		return textScalar(reading{Form: asJSON}, documentText)
+	case *format.UUIDType:
+		return textScalar(reading{Form: asText}, func(v sqltype.Value) string {
+			return fmt.Sprintf("%x-%x-%x-%x-%x", v.Text[:4], v.Text[4:6], v.Text[6:8], v.Text[8:10], v.Text[10:])
 		})
+	case *format.DecimalType:
+		return decimalScalar(int(logical.Precision), int(logical.Scale), integral)
+	case *format.DateType:
+		return momentScalar(reading{Form: asDate}, func(v sqltype.Value) time.Time { return time.Unix(v.Word*86400, 0) })
+	case *format.TimestampType:
+		return timestampScalar(logical)
 	case *format.TimeType:
 		unit := nanosPer(logical.Unit)
-		return scalar{text: func(v parquet.Value) string { return clockText(integer(v) * unit) }, reading: textReading}
+		return textScalar(reading{Form: asText}, func(v sqltype.Value) string { return clockText(v.Word * unit) })
 	case *format.IntType:
-		if !logical.IsSigned && logical.BitWidth == 64 {
-			return bareScalar(integerReading(sqltype.Uint64, '.'), func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) })
-		} else if !logical.IsSigned {
-			return bareScalar(integerReading(sqltype.Int64, '.'), func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) })
+		if !logical.IsSigned && integral {
+			return unsignedScalar(s.kind)
 		}
 	}
-	switch t.Kind() {
+	switch s.kind {
 	case parquet.Boolean:
-		return bareScalar(booleanReading(), func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) })
+		return scalar{reading: reading{Form: asBoolean}, bare: true, text: func(v sqltype.Value) string { return strconv.FormatBool(v.Word != 0) }}
 	case parquet.Int32, parquet.Int64:
-		return bareScalar(integerReading(sqltype.Int64, '.'), func(v parquet.Value) string { return strconv.FormatInt(integer(v), 10) })
+		return scalar{reading: reading{Form: asInteger, Mark: '.'}, bare: true, text: func(v sqltype.Value) string { return strconv.FormatInt(v.Word, 10) }}
 	case parquet.Float:
-		return floatScalar(func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'g', -1, 32) })
+		return floatScalar(32, func(v sqltype.Value) float64 { return float64(math.Float32frombits(uint32(v.Word))) })
 	case parquet.Double:
-		return floatScalar(func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'g', -1, 64) })
+		return floatScalar(64, sqltype.Value.Double)
 	case parquet.Int96:
 		// Spark's instants: nanoseconds of the day (8), Julian day (4).
-		return momentScalar(dateTimeLayout+"Z", func(v parquet.Value) time.Time {
+		instants := momentScalar(reading{Form: asTimestamp, Scale: 6}, func(v sqltype.Value) time.Time {
 			const julianDay1970 = 2440588
-			words := v.Int96()
-			return time.Unix((int64(words[2])-julianDay1970)*86400, int64(words[1])<<32|int64(words[0]))
+			nanos, day := binary.LittleEndian.Uint64([]byte(v.Text[:8])), binary.LittleEndian.Uint32([]byte(v.Text[8:]))
+			return time.Unix((int64(day)-julianDay1970)*86400, int64(nanos))
 		})
+		instants.unbounded = true
+		return instants
 	}
-	return binaryScalar()
+	return scalar{reading: reading{Form: asBytes}, text: bytesText}
 }
 
-func bareScalar(r reading, text func(parquet.Value) string) scalar {
-	return scalar{text: text, reading: func(*cells) reading { return r }, bare: true}
+func bytesText(v sqltype.Value) string { return v.Text }
+
+// textScalar is for a type whose values are their text.
+func textScalar(r reading, text func(sqltype.Value) string) scalar {
+	return scalar{reading: r, text: text, bare: r.Form == asJSON, value: func(v sqltype.Value) (sqltype.Value, error) { return sqltype.TextValue(text(v)), nil }}
 }
 
-func binaryScalar() scalar {
-	return scalar{text: bytesText, reading: func(*cells) reading { return binaryReading() }, binary: true}
-}
-
-// bytesText avoids ByteArray, which takes a number for a length if a damaged
-// schema declares it a string.
-func bytesText(v parquet.Value) string { return string(v.Bytes()) }
-
-func integer(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
+func unsignedScalar(kind parquet.Kind) scalar {
+	if kind == parquet.Int64 {
+		return scalar{reading: reading{Form: asUnsigned, Mark: '.'}, bare: true, text: func(v sqltype.Value) string { return strconv.FormatUint(uint64(v.Word), 10) }}
 	}
-	return v.Int64()
+	return scalar{
+		reading: reading{Form: asInteger, Mark: '.'}, bare: true,
+		text:  func(v sqltype.Value) string { return strconv.FormatUint(uint64(uint32(v.Word)), 10) },
+		value: func(v sqltype.Value) (sqltype.Value, error) { return sqltype.WordValue(int64(uint32(v.Word))), nil },
+	}
 }
 
 func nanosPer(unit format.TimeUnit) int64 {
@@ -116,90 +184,125 @@ func nanosPer(unit format.TimeUnit) int64 {
 	return 1
 }
 
-// stringReading keeps as bytes a column that is declared text but is not.
-func stringReading(c *cells) reading {
-	for _, text := range c.all {
-		if !utf8.ValidString(text) {
-			return binaryReading()
-		}
-	}
-	return textReading(c)
-}
-
 // documentText makes a JSON string of a value that is not the JSON it claims to be.
-func documentText(v parquet.Value) string {
-	if text := bytesText(v); json.Valid(v.Bytes()) {
-		if spaced, err := nextValue(jsonlite.Tokenize(text)); err == nil {
-			return spaced
+func documentText(v sqltype.Value) string {
+	if jsontext.Valid(v.Text) && utf8.ValidString(v.Text) {
+		if document, err := spaced(v.Text); err == nil {
+			return document
 		}
 	}
-	return string(appendQuoted(nil, bytesText(v)))
+	return string(jsontext.Quote(strings.ToValidUTF8(v.Text, "\ufffd")))
 }
 
-// floatScalar reads NaN as NULL, which is what it stands for in data frames.
-// MySQL has no infinity, so a column with one stays text.
-func floatScalar(text func(parquet.Value) string) scalar {
-	return scalar{text: text, bare: true, reading: func(c *cells) reading {
-		c.nullify(isPlaceholder)
-		if strings.Contains(c.text.String(), "Inf") {
-			return textReading(c)
+// floatScalar reads NaN as NULL, which is what it stands for in data frames. MySQL has no infinity.
+func floatScalar(bits int, float func(sqltype.Value) float64) scalar {
+	text := func(v sqltype.Value) string { return strconv.FormatFloat(float(v), 'g', -1, bits) }
+	return scalar{reading: reading{Form: asDouble, Mark: '.'}, text: text, bare: true, value: func(v sqltype.Value) (sqltype.Value, error) {
+		f := float(v)
+		switch {
+		case math.IsNaN(f):
+			return sqltype.NullValue, nil
+		case math.IsInf(f, 0):
+			return v, errUnfit
+		case bits == 32: // The 0.1 of a float is meant, and not 0.10000000149.
+			f, _ = strconv.ParseFloat(text(v), 64)
 		}
-		return doubleReading('.')
+		return sqltype.DoubleValue(f), nil
 	}}
 }
 
-func decimalScalar(precision, scale int) scalar {
-	text := func(v parquet.Value) string {
-		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-			return apd.New(integer(v), int32(-scale)).Text('f')
+func decimalScalar(precision, scale int, integral bool) scalar {
+	decimal := func(v sqltype.Value) *apd.Decimal {
+		if integral {
+			return apd.New(v.Word, int32(-scale))
 		}
 		// Big-endian two's complement.
-		b := v.Bytes()
-		unscaled := new(big.Int).SetBytes(b)
-		if len(b) > 0 && b[0] >= 0x80 {
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(len(b))*8))
+		unscaled := new(big.Int).SetBytes([]byte(v.Text))
+		if v.Text != "" && v.Text[0] >= 0x80 {
+			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(len(v.Text))*8))
 		}
-		return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(unscaled), int32(-scale)).Text('f')
+		return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(unscaled), int32(-scale))
 	}
-	if scale < 0 || scale > precision || precision > 1000 {
-		return binaryScalar()
+	s := scalar{reading: reading{Form: asDecimal, Length: precision - scale, Scale: scale, Mark: '.'}, bare: true}
+	s.text = func(v sqltype.Value) string { return decimal(v).Text('f') }
+	switch typ := s.reading.typ(); {
+	case scale < 0 || scale > precision || precision > 1000:
+		return scalar{reading: reading{Form: asBytes}, text: bytesText}
+	case precision > sqltype.MaxPrecision || scale > sqltype.MaxScale:
+		s = textScalar(anyText, s.text)
+		s.bare = true
+	case !integral:
+		s.value = func(v sqltype.Value) (sqltype.Value, error) {
+			if word, fits := shortDecimal(v.Text); fits {
+				return sqltype.WordValue(word), nil
+			}
+			return typ.DecimalValue(decimal(v)), nil
+		}
 	}
-	if precision > sqltype.MaxPrecision || scale > sqltype.MaxScale {
-		return scalar{text: text, reading: textReading, bare: true}
-	}
-	return bareScalar(decimalReading(precision, scale, '.'), text)
+	return s
 }
 
-// momentScalar leaves as text a column that MySQL's types cannot hold: one with
-// nanoseconds, or with years outside 1 to 9999.
-func momentScalar(layout string, instant func(parquet.Value) time.Time) scalar {
-	text := func(v parquet.Value) string { return instant(v).UTC().Format(layout) }
-	return scalar{text: text, reading: func(c *cells) reading {
-		f := surveyColumn(c, yearFirst, true).moments[0]
-		if f.misfit >= 0 || f.tooFine {
-			return textReading(c)
+// shortDecimal reads big-endian two's complement, if a word holds it with a bit to spare.
+func shortDecimal(stored string) (word int64, fits bool) {
+	if stored != "" && stored[0] >= 0x80 {
+		word = -1
+	}
+	for i := range len(stored) {
+		if word>>54 != word>>63 {
+			return 0, false
 		}
-		// The declared kind holds even where no value shows it.
-		f.timed = layout != time.DateOnly
-		noteFirst(&f.zoned, 0, strings.HasSuffix(layout, "Z"))
-		return momentReading(f)
+		word = word<<8 | int64(stored[i])
+	}
+	return word, true
+}
+
+func timestampScalar(logical *format.TimestampType) scalar {
+	r, unit := reading{Form: asDatetime, Scale: 6}, nanosPer(logical.Unit)
+	if logical.IsAdjustedToUTC {
+		r.Form = asTimestamp
+	}
+	instant := func(v sqltype.Value) time.Time { return time.Unix(0, v.Word) }
+	switch unit {
+	case 1e6:
+		r.Scale, instant = 3, func(v sqltype.Value) time.Time { return time.UnixMilli(v.Word) }
+	case 1e3:
+		instant = func(v sqltype.Value) time.Time { return time.UnixMicro(v.Word) }
+	}
+	s := momentScalar(r, instant)
+	s.unbounded = unit == 1
+	return s
+}
+
+// momentScalar is for dates and times. MySQL's types hold no nanoseconds, and no years outside 1 to 9999.
+func momentScalar(r reading, instant func(sqltype.Value) time.Time) scalar {
+	const firstSecond, lastSecond = -62135596800, 253402300799
+	layout := map[form]string{asDate: time.DateOnly, asDatetime: dateTimeLayout, asTimestamp: dateTimeLayout + "Z"}[r.Form]
+	r.Order = yearFirst
+	text := func(v sqltype.Value) string { return instant(v).UTC().Format(layout) }
+	return scalar{reading: r, text: text, value: func(v sqltype.Value) (sqltype.Value, error) {
+		switch t := instant(v).UTC(); {
+		case t.Unix() < firstSecond || t.Unix() > lastSecond || t.Nanosecond()%1000 != 0:
+			return v, errUnfit
+		case r.Form != asTimestamp:
+			return sqltype.DateOfTime(t).Value(), nil
+		case t.UnixMicro() == 0:
+			return v, errEpoch
+		default:
+			return sqltype.WordValue(t.UnixMicro()), nil
+		}
 	}}
 }
 
 // appendJSON writes bytes as "0x…", as the images of changes do.
-func (s scalar) appendJSON(dst []byte, v parquet.Value) []byte {
-	text := s.text(v)
+func (s *scalar) appendJSON(dst []byte, stored sqltype.Value) []byte {
+	text := s.text(stored)
 	switch {
-	case s.binary:
+	case s.reading.Form == asBytes:
 		return fmt.Appendf(dst, `"0x%X"`, text)
 	case s.bare && text == "NaN":
 		return append(dst, "null"...)
 	case s.bare && !strings.HasSuffix(text, "Inf"):
 		return append(dst, text...)
 	}
-	return appendQuoted(dst, text)
-}
-
-func appendQuoted(dst []byte, text string) []byte {
-	return value.AppendQuoted(dst, []byte(text))
+	return jsontext.AppendQuoted(dst, text)
 }

@@ -1,37 +1,74 @@
 package attach
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 )
 
 // survey is what one pass over a column shows: how well it reads as numbers
-// under each decimal mark, and as dates in each order.
+// under each decimal mark, and as dates in each order. Those of consecutive pieces can be joined.
 type survey struct {
-	native bool // as in grid
-	// values counts the cells that are neither NULL nor a placeholder.
-	values       int
-	placeholders bool
-	booleans     fit
-	numbers      []numberFit
-	moments      []momentFit
+	native bool // as in report
+	// used tells that any cell is filled, and longest is the length of the longest.
+	used    bool
+	longest int
+	// values counts the cells that are neither NULL nor a placeholder, and first is the first of them.
+	values   int
+	first    cell
+	booleans fit
+	numbers  []numberFit
+	moments  []momentFit
+	sum      sum
 }
 
-// fit tells how many cells a way of reading suits.
-type fit struct {
-	count int
-	// misfit is the first row that it does not suit, or -1.
-	misfit int
+// cell is the first cell of some kind, kept for a message. Its row is 0 while there is none.
+type cell struct {
+	row  int
+	text string
 }
 
-func (f *fit) note(row int, suits bool) {
-	if suits {
-		f.count++
-	} else if f.misfit < 0 {
-		f.misfit = row
+func (c *cell) note(row int, text string) {
+	if c.row == 0 {
+		*c = cell{row, strings.Clone(text)}
 	}
 }
+
+func (c *cell) noteIf(holds bool, row int, text string) {
+	if holds {
+		c.note(row, text)
+	}
+}
+
+func (c *cell) join(other cell) {
+	if c.row == 0 || other.row != 0 && other.row < c.row {
+		*c = other
+	}
+}
+
+func (c cell) found() bool { return c.row != 0 }
+
+// fit tells how many cells a way of reading suits, and the first that it does not.
+type fit struct {
+	count  int
+	misfit cell
+}
+
+func (f *fit) note(row int, text string, suits bool) {
+	if suits {
+		f.count++
+	} else {
+		f.misfit.note(row, text)
+	}
+}
+
+func (f *fit) join(later fit) {
+	f.count += later.count
+	f.misfit.join(later.misfit)
+}
+
+func (f *fit) suitsAll() bool { return !f.misfit.found() }
 
 type numberFit struct {
 	fit
@@ -40,14 +77,18 @@ type numberFit struct {
 	// significant is the most digits that a value has, without its exponent.
 	significant int
 	unit        string
-	// bare is the first row with a number other than 0 and no unit, or -1.
-	bare int
-	// marked is the first row whose value depends on the mark, or -1.
-	marked int
+	// An earlier piece may have settled on another unit. For that case, withUnit has the count
+	// and the first of the cells with this one, and otherUnits counts those that were refused.
+	withUnit   fit
+	otherUnits map[string]int
+	// bare is the first number other than 0 with no unit, and marked the first whose value depends on the mark.
+	bare, marked cell
 
 	// scales has a bit for each length of fraction, and padded tells that a longer one ends in 0.
 	scales uint64
 	padded bool
+	// notSerial is set by a number that a spreadsheet gives to no day of 1970 to 2099.
+	notSerial bool
 
 	measure, code, negative, fractional, overInt64, overUint64 bool
 }
@@ -56,8 +97,8 @@ type momentFit struct {
 	fit
 	order     dateOrder
 	precision int
-	// The first row of each kind, or -1.
-	ordered, shortYear, zoned, zoneless int
+	// epoch is the start of 1970, with a zone.
+	ordered, shortYear, zoned, zoneless, epoch cell
 
 	timed, tooFine bool
 }
@@ -74,84 +115,114 @@ func isPlaceholder(text string) bool {
 // nullSpellings are what the mysql client and INTO OUTFILE write.
 var nullSpellings = []string{"NULL", `\N`}
 
-func isNullSpelling(text string) bool { return slices.Contains(nullSpellings, text) }
+func isNullSpelling(text string) bool { return text == nullSpellings[0] || text == nullSpellings[1] }
 
-func surveyColumn(c *cells, dates dateOrder, native bool) *survey {
-	s := &survey{native: native, booleans: fit{misfit: -1}}
-	for _, mark := range []byte(".,") {
-		s.numbers = append(s.numbers, numberFit{fit: fit{misfit: -1}, mark: mark, marked: -1, bare: -1})
-	}
-	orders := []dateOrder{dayFirst, monthFirst}
-	if slices.Contains(orders, dates) || dates == yearFirst {
-		orders = []dateOrder{dates}
-	}
-	for _, order := range orders {
-		s.moments = append(s.moments, momentFit{fit: fit{misfit: -1}, order: order, ordered: -1, shortYear: -1, zoned: -1, zoneless: -1})
-	}
-	others := 0
-	for row, text := range c.all {
-		if isPlaceholder(text) {
-			s.placeholders = true
-			continue
-		}
-		s.values++
-		boolean := strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
-		if s.booleans.note(row, boolean); !s.add(row, text) && !boolean {
-			// Once most of the column is text, the rest cannot change that.
-			if others++; others > c.count()/2 {
-				break
-			}
-		}
+func newSurvey(dates dateOrder, native bool) survey {
+	s := survey{native: native, numbers: []numberFit{{mark: '.'}, {mark: ','}}, moments: []momentFit{{order: dayFirst}, {order: monthFirst}}}
+	if dates == dayFirst || dates == monthFirst || dates == yearFirst {
+		s.moments = []momentFit{{order: dates}}
 	}
 	return s
 }
 
-// add tells whether the cell reads as a number or a date in any way.
-func (s *survey) add(row int, text string) bool {
+// survey gives one for each column of the rows.
+func (r *report) survey(rows []row) []survey {
+	surveys := make([]survey, columnCount(rows))
+	for column := range surveys {
+		surveys[column] = newSurvey(r.opts.dates, r.native)
+	}
+	for i := range rows {
+		for column := range rows[i].cells {
+			text, ok := rows[i].at(column)
+			if !ok {
+				continue
+			}
+			s := &surveys[column]
+			if s.used, s.longest = true, max(s.longest, len(text)); !r.isNull(text) {
+				s.add(rows[i].number, text)
+			}
+		}
+	}
+	return surveys
+}
+
+// isNull tells the cells that a column of numbers or dates has as NULL.
+func (r *report) isNull(text string) bool {
+	return isPlaceholder(text) || !r.named && isNullSpelling(text) || slices.Contains(r.opts.nulls, text)
+}
+
+// add takes a cell that is not NULL.
+func (s *survey) add(row int, text string) {
+	s.values++
+	s.first.note(row, text)
+	s.booleans.note(row, text, len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false"))
 	var n number
 	var isNumber, anyNumber bool
-	marked := false
-	for i := range len(text) {
-		marked = marked || text[i] == '.' || text[i] == ','
-	}
+	var values [2]float64
+	marked := strings.IndexByte(text, '.') >= 0 || strings.IndexByte(text, ',') >= 0
 	for i := range s.numbers {
 		f := &s.numbers[i]
-		if i == 0 || marked {
-			isNumber = n.parse(text, f.mark)
+		if i > 0 && !marked {
+			values[i] = values[0]
+		} else if isNumber = n.parse(text, f.mark); isNumber {
+			values[i] = n.approximate()
 		}
-		if s.native && f.mark == ',' && n.unit == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
+		if s.native && f.mark == ',' && isNumber && n.unit == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
 			isNumber = false
 		}
-		f.note(row, isNumber && f.add(row, &n, marked))
-		anyNumber = anyNumber || isNumber
+		if f.note(row, text, isNumber && f.add(row, text, &n)); isNumber {
+			f.marked.noteIf(marked, row, text)
+			f.notSerial = f.notSerial || values[i] < 25569 || values[i] > 73050
+			anyNumber = true
+		}
+	}
+	if anyNumber {
+		s.sum.add(values[0], values[1])
 	}
 	var m moment
-	var isMoment, anyMoment bool
+	var isMoment bool
 	for i := range s.moments {
 		f := &s.moments[i]
 		if !anyNumber && (i == 0 || m.ordered) {
 			isMoment = m.parse(text, f.order)
 		}
-		if f.note(row, isMoment); isMoment {
-			f.add(row, &m)
-			anyMoment = true
+		if f.note(row, text, isMoment); isMoment {
+			f.add(row, text, &m)
 		}
 	}
-	return anyNumber || anyMoment
+}
+
+// join adds the survey of the cells that follow.
+func (s *survey) join(later *survey) {
+	s.used, s.longest, s.values = s.used || later.used, max(s.longest, later.longest), s.values+later.values
+	s.first.join(later.first)
+	s.booleans.join(later.booleans)
+	s.sum.include(later.sum)
+	for i := range later.numbers {
+		s.numbers[i].join(later.numbers[i])
+	}
+	for i := range later.moments {
+		s.moments[i].join(later.moments[i])
+	}
 }
 
 // add refuses an amount in a second unit.
-func (f *numberFit) add(row int, n *number, marked bool) bool {
+func (f *numberFit) add(row int, text string, n *number) bool {
 	if n.unit != "" {
 		if f.unit != "" && f.unit != n.unit {
+			if f.otherUnits == nil {
+				f.otherUnits = map[string]int{}
+			}
+			f.otherUnits[n.unit]++
 			return false
 		}
-		f.unit = n.unit
-	} else if f.bare < 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
-		f.bare = row
+		f.unit, f.withUnit.count = n.unit, f.withUnit.count+1
+		f.withUnit.misfit.note(row, text)
+	} else if !f.bare.found() && strings.Trim(n.whole+n.fraction, "0") != "" {
+		f.bare.note(row, text)
 	}
-	f.padded = f.padded || len(n.fraction) > 1 && strings.HasSuffix(n.fraction, "0")
 	if n.fraction != "" {
+		f.padded = f.padded || len(n.fraction) > 1 && strings.HasSuffix(n.fraction, "0")
 		f.scales |= 1 << min(len(n.fraction), 63)
 	}
 	whole, scale := n.digits()
@@ -161,7 +232,6 @@ func (f *numberFit) add(row int, n *number, marked bool) bool {
 	f.code = f.code || n.code
 	f.negative = f.negative || n.negative
 	f.fractional = f.fractional || n.exponent != 0 || n.fraction != "" && n.fraction != "0"
-	noteFirst(&f.marked, row, marked)
 	if whole > 18 {
 		magnitude, ok := n.magnitude()
 		f.overUint64 = f.overUint64 || !ok
@@ -170,20 +240,38 @@ func (f *numberFit) add(row int, n *number, marked bool) bool {
 	return true
 }
 
-func (f *momentFit) add(row int, m *moment) {
+func (f *numberFit) join(later numberFit) {
+	f.fit.join(later.fit)
+	if f.unit = cmp.Or(f.unit, later.unit); f.unit != later.unit {
+		f.fit.join(fit{later.otherUnits[f.unit] - later.withUnit.count, later.withUnit.misfit})
+	}
+	f.bare.join(later.bare)
+	f.marked.join(later.marked)
+	f.whole, f.scale, f.significant = max(f.whole, later.whole), max(f.scale, later.scale), max(f.significant, later.significant)
+	f.scales, f.padded, f.notSerial = f.scales|later.scales, f.padded || later.padded, f.notSerial || later.notSerial
+	f.measure, f.code, f.negative = f.measure || later.measure, f.code || later.code, f.negative || later.negative
+	f.fractional, f.overInt64, f.overUint64 = f.fractional || later.fractional, f.overInt64 || later.overInt64, f.overUint64 || later.overUint64
+}
+
+func (f *momentFit) add(row int, text string, m *moment) {
 	f.precision = max(f.precision, m.precision)
 	f.timed = f.timed || m.timed
 	f.tooFine = f.tooFine || m.tooFine
-	noteFirst(&f.ordered, row, m.ordered)
-	noteFirst(&f.shortYear, row, m.shortYear)
-	noteFirst(&f.zoned, row, m.zoned)
-	noteFirst(&f.zoneless, row, !m.zoned)
+	f.ordered.noteIf(m.ordered, row, text)
+	f.shortYear.noteIf(m.shortYear, row, text)
+	f.zoned.noteIf(m.zoned, row, text)
+	f.zoneless.noteIf(!m.zoned, row, text)
+	f.epoch.noteIf(m.zoned && m.date.Year <= 1970 && m.time().UnixMicro() == 0, row, text)
 }
 
-func noteFirst(first *int, row int, holds bool) {
-	if holds && *first < 0 {
-		*first = row
-	}
+func (f *momentFit) join(later momentFit) {
+	f.fit.join(later.fit)
+	f.precision, f.timed, f.tooFine = max(f.precision, later.precision), f.timed || later.timed, f.tooFine || later.tooFine
+	f.ordered.join(later.ordered)
+	f.shortYear.join(later.shortYear)
+	f.zoned.join(later.zoned)
+	f.zoneless.join(later.zoneless)
+	f.epoch.join(later.epoch)
 }
 
 // best gives the readings that suit most cells: two if they tie.

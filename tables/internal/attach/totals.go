@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -87,21 +88,17 @@ type sum struct {
 	terms, nonzero int
 }
 
-// termOf is the sum of one cell.
-func termOf(text string) (s sum) {
-	point, isPoint := parseFloat(text, '.')
-	comma, isComma := point, isPoint
-	if strings.ContainsAny(text, ".,") {
-		comma, isComma = parseFloat(text, ',')
-	}
-	if !isPoint && !isComma {
-		return s
-	}
-	s.values, s.terms = [2]float64{point, comma}, 1
+// add takes a cell's value under each decimal mark, which is 0 where it is no number.
+func (s *sum) add(point, comma float64) {
+	s.values[0], s.values[1], s.terms = s.values[0]+point, s.values[1]+comma, s.terms+1
 	if point != 0 || comma != 0 {
-		s.nonzero = 1
+		s.nonzero++
 	}
-	return s
+}
+
+func (s *sum) include(other sum) {
+	s.values[0], s.values[1] = s.values[0]+other.values[0], s.values[1]+other.values[1]
+	s.terms, s.nonzero = s.terms+other.terms, s.nonzero+other.nonzero
 }
 
 // gives tells whether a cell is the sum. With rounded, each term may have lost half of the cell's last place.
@@ -123,83 +120,125 @@ func (s *sum) gives(text string, rounded bool) bool {
 	return false
 }
 
-// totals finds a grid's rows of totals, from the top down.
+// totals stops at a row of totals or, with ?totals=drop, finds them all. It goes from the top down.
 type totals struct {
-	*grid
-	found []int
-	// all has each column's sum over the data before the row next, and group that since the last total.
+	*report
+	// all has each column's sum over the data so far, and group that since the last total.
 	all, group []sum
-	next       int
+	// count is the number of rows so far, and found that of the totals among them.
+	count, found int
+	// previous is the row before the one at hand, and afterTotal tells that it is a total.
+	previous   row
+	afterTotal bool
+	// model is the first total.
+	model judged
+	// firstIsTotal is known beforehand, or else top is the first row for as long as it may be the sum of all below it.
+	firstIsTotal bool
+	top          *judged
 }
 
-func (g *grid) newTotals() *totals {
-	return &totals{grid: g, all: make([]sum, len(g.columns)), group: make([]sum, len(g.columns))}
+// judged is a row, and what is known of it besides its cells.
+type judged struct {
+	row
+	looks       look
+	first, last bool
 }
 
-// sumUpTo is put off until a row needs it, which in most files none does.
-func (t *totals) sumUpTo(row int) {
-	for i, c := range t.columns {
-		for r := t.next; r < row; r++ {
-			if text, ok := c.at(r); ok {
-				term := termOf(text)
-				t.all[i].include(term)
-				t.group[i].include(term)
-			}
-		}
+// check takes the next rows, with the survey of each of their columns. next is the row after them, or nil.
+// It gives the places of those that are to be dropped.
+func (t *totals) check(rows []row, surveys []survey, next *row, lastIsData bool) (dropped []int32, _ error) {
+	for len(t.all) < len(surveys) {
+		t.all, t.group = append(t.all, sum{}), append(t.group, sum{})
 	}
-	t.next = row
+	// Adding up row by row is put off until a row needs it, which in most pieces none does.
+	summed := 0
+	sumUpTo := func(end int) {
+		part := surveys
+		if summed > 0 || end < len(rows) {
+			part = t.survey(rows[summed:end])
+		}
+		for column := range part {
+			t.all[column].include(part[column].sum)
+			t.group[column].include(part[column].sum)
+		}
+		summed = end
+	}
+	for i := range rows {
+		j := judged{row: rows[i], first: t.count == 0, last: next == nil && i == len(rows)-1}
+		neighbour := &t.previous
+		switch {
+		case j.last && (j.first || lastIsData):
+			continue
+		case j.first && len(rows) > 1:
+			neighbour = &rows[1]
+		case j.first:
+			neighbour = next
+		}
+		j.looks = lookOf(&rows[i], neighbour)
+		isTotal, settled := t.isTotal(&j, neighbour)
+		if !settled && j.first {
+			t.top = new(j)
+		} else if !settled {
+			sumUpTo(i)
+			isTotal = t.addsUp(&j, t.all) || t.found > 0 && j.looks != ordinary && t.addsUp(&j, t.group)
+		}
+		switch {
+		case isTotal && t.opts.totals != dropRows:
+			return nil, t.refuse(j)
+		case isTotal:
+			sumUpTo(i)
+			if clear(t.group); t.found == 0 {
+				t.model = j
+			}
+			dropped, summed, t.found = append(dropped, j.place), i+1, t.found+1
+		case j.looks != ordinary && j.looks == t.model.looks:
+			return nil, fmt.Errorf("row %d begins %s and looks like the totals in row %d, but does not add up; remove the totals from the file, or add ?rows=FIRST-LAST",
+				j.number, quoted(j.label()), t.model.number)
+		}
+		t.previous, t.afterTotal, t.count = j.row, isTotal, t.count+1
+	}
+	sumUpTo(len(rows))
+	return dropped, nil
 }
 
-func (s *sum) include(term sum) {
-	s.values[0], s.values[1] = s.values[0]+term.values[0], s.values[1]+term.values[1]
-	s.terms, s.nonzero = s.terms+term.terms, s.nonzero+term.nonzero
-}
+// errTotalOnTop asks for the rows to be checked again, with firstIsTotal.
+var errTotalOnTop = errors.New("the first row is a total")
 
-// checkTotals stops at a row of totals, or with ?totals=drop takes them all out.
-func (g *grid) checkTotals(opts options, lastIsData bool) error {
-	if g.rows() < 2 || opts.totals == keepRows {
+// checkTop judges the first row, once all the others have been added up.
+func (t *totals) checkTop() error {
+	if t.top == nil {
 		return nil
 	}
-	t, last := g.newTotals(), g.rows()-1
-	for row := range g.rows() {
-		if row == last && lastIsData {
-			break
-		}
-		looks := t.lookOf(row)
-		switch {
-		case t.isTotal(row, looks):
-			t.sumUpTo(row)
-			t.found, t.next = append(t.found, row), row+1
-			clear(t.group)
-		case looks != ordinary && len(t.found) > 0 && looks == t.lookOf(t.found[0]):
-			return fmt.Errorf("row %d begins %s and looks like the totals in row %d, but does not add up; remove the totals from the file, or add ?rows=FIRST-LAST",
-				g.numbers[row], quoted(g.filled(row)[0]), g.numbers[t.found[0]])
-		}
-		if len(t.found) == 0 || opts.totals == dropRows {
-			continue
-		}
-		advice := "?totals=drop to leave out such rows, or ?totals=keep if they are data"
-		if row == last && !g.named {
-			advice = fmt.Sprintf("?rows=-%d or %s", g.numbers[row]-1, advice)
-		}
-		return fmt.Errorf("row %d begins %s and looks like a row of totals; add %s", g.numbers[row], quoted(g.filled(row)[0]), advice)
+	below := slices.Clone(t.all)
+	for column, s := range t.survey([]row{t.top.row}) {
+		below[column].include(sum{[2]float64{-s.sum.values[0], -s.sum.values[1]}, -s.sum.terms, -s.sum.nonzero})
 	}
-	return g.drop(t.found)
+	switch t.count--; {
+	case !t.addsUp(t.top, below):
+		return nil
+	case t.opts.totals == dropRows:
+		return errTotalOnTop
+	}
+	return t.refuse(*t.top)
+}
+
+func (t *totals) refuse(j judged) error {
+	advice := "?totals=drop to leave out such rows, or ?totals=keep if they are data"
+	if j.last && !t.named {
+		advice = fmt.Sprintf("?rows=-%d or %s", j.number-1, advice)
+	}
+	return fmt.Errorf("row %d begins %s and looks like a row of totals; add %s", j.number, quoted(j.label()), advice)
 }
 
 // lookOf judges a row by its label, which is among its first cells, or by the lack of one.
-func (t *totals) lookOf(row int) look {
+func lookOf(r, neighbour *row) look {
 	const labelCells, longestLabel = 3, 60
 	seen, lacksLabel := 0, false
-	neighbour := row - 1
-	if row == 0 {
-		neighbour = 1
-	}
-	for i, c := range t.columns {
-		text, ok := c.at(row)
+	for column := range max(len(r.cells), len(neighbour.cells)) {
+		text, ok := r.at(column)
 		if !ok || isNullSpelling(text) {
-			other, has := c.at(neighbour)
-			lacksLabel = lacksLabel || has && !isNullSpelling(other) && (i == 0 || !isNumber(other))
+			other, has := neighbour.at(column)
+			lacksLabel = lacksLabel || has && !isNullSpelling(other) && (column == 0 || !isNumber(other))
 			continue
 		}
 		if seen++; len(text) <= longestLabel && mayLabel(text) {
@@ -214,7 +253,7 @@ func (t *totals) lookOf(row int) look {
 			break
 		}
 	}
-	if lacksLabel && !slices.ContainsFunc(t.filled(row), func(text string) bool { return !isNumber(text) && !isNullSpelling(text) && !isPlaceholder(text) }) {
+	if lacksLabel && !slices.ContainsFunc(r.filled(), func(text string) bool { return !isNumber(text) && !isNullSpelling(text) && !isPlaceholder(text) }) {
 		return unlabelled
 	}
 	return ordinary
@@ -225,55 +264,45 @@ func isTitle(text string) bool {
 	return totalWords[text] || totalLabels[text]
 }
 
-func (t *totals) isTotal(row int, looks look) bool {
-	last := row == t.rows()-1
+// isTotal is not settled if it depends on whether the row adds up.
+func (t *totals) isTotal(j *judged, neighbour *row) (total, settled bool) {
 	switch {
-	case t.summing[t.numbers[row]]:
-		return true
-	case looks == ordinary && row > 0 && !last, !slices.ContainsFunc(t.filled(row), isNumber):
-		return false
-	case isTitle(t.filled(row)[0]) && (last || slices.Contains(t.found, row-1)):
-		return true
-	case looks != titled && t.isKeyed(row):
-		return false
-	case row == 0:
-		below := t.newTotals()
-		below.next = 1
-		below.sumUpTo(t.rows())
-		return t.addsUp(row, looks, below.all)
+	case t.summing[int32(j.number)], j.first && t.firstIsTotal:
+		return true, true
+	case j.looks == ordinary && !j.first && !j.last, !slices.ContainsFunc(j.cells, isNumber):
+		return false, true
+	case isTitle(j.label()) && (j.last || t.afterTotal):
+		return true, true
 	}
-	t.sumUpTo(row)
-	return t.addsUp(row, looks, t.all) || len(t.found) > 0 && looks != ordinary && t.addsUp(row, looks, t.group)
+	return false, j.looks != titled && isKeyed(&j.row, neighbour)
 }
 
 // isKeyed tells a row of data by what totals lack: a date, or a serial number in the first column.
-func (t *totals) isKeyed(row int) bool {
-	if slices.ContainsFunc(t.filled(row), isMoment) {
+func isKeyed(r, neighbour *row) bool {
+	if slices.ContainsFunc(r.cells, isMoment) {
 		return true
 	}
-	own, _ := t.columns[0].at(row)
-	other, _ := t.columns[0].at(max(row-1, 1-row))
+	own, _ := r.at(0)
+	other, _ := neighbour.at(0)
 	a, isOwn := parseFloat(own, '.')
 	b, isOther := parseFloat(other, '.')
 	return isOwn && isOther && math.Abs(a-b) == 1
 }
 
 // addsUp judges a row's numbers against the sums of other rows.
-func (t *totals) addsUp(row int, looks look, sums []sum) bool {
-	last := row == t.rows()-1
-	first, _ := t.columns[0].at(row)
-	label := t.filled(row)[0]
+func (t *totals) addsUp(j *judged, sums []sum) bool {
+	looks, last, label := j.looks, j.last, j.label()
+	first, _ := j.at(0)
 	// plain: the look leaves little doubt. A word in the first column, where all else is numbers, can only be a label.
 	plain := looks == titled || hasWord(label, totalWords) ||
-		!isNumber(first) && (looks == unlabelled || first != "" && sums[0].terms == t.rows()-1-len(t.found))
+		!isNumber(first) && (looks == unlabelled || first != "" && (last || j.first) && sums[0].terms == t.count-t.found)
 	// One term proves little, as equal neighbours are common. But a group of one has its total too.
 	fewestTerms := 2
-	if words := strings.Fields(label); row > 0 && len(words) > 0 && totalWords[strings.ToLower(words[len(words)-1])] || plain && looks == unlabelled && last {
+	if words := strings.Fields(label); !j.first && len(words) > 0 && totalWords[strings.ToLower(words[len(words)-1])] || plain && looks == unlabelled && last {
 		fewestTerms = 1
 	}
 	numbers, summed := 0, 0
-	for i, c := range t.columns {
-		text, _ := c.at(row)
+	for i, text := range j.cells {
 		if !isNumber(text) {
 			continue
 		}

@@ -23,15 +23,31 @@ const (
 	durationMarker = "\ufdd1"
 )
 
-// readWorkbook gives a grid for each sheet that is not empty, or for the named one.
-func readWorkbook(m *meter, data []byte, only string) (grids []*grid, err error) {
+// worksheet is a sheet that has been read whole, as excelize holds the workbook whole.
+type worksheet struct {
+	name string
+	grid
+	formulas
+}
+
+// readWorkbook gives each sheet that is not empty, or the named one.
+func readWorkbook(m *meter, file *content, only string) (read []*worksheet, err error) {
 	defer fault.CatchBadInput(&err, damagedAs("xlsx"))
+	if err := m.take(2 * int(file.size)); err != nil { // excelize makes a copy.
+		return nil, err
+	}
+	var reader contentReader
+	defer reader.use(file).close()
+	data, err := reader.read(nil, 0, int(file.size))
+	if err != nil {
+		return nil, err
+	}
 	formulasOf, err := checkWorkbook(m, data)
 	if err != nil {
 		return nil, err
 	}
 	// With both limits equal, nothing is unpacked into temporary files.
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: math.MaxInt64, UnzipXMLSizeLimit: math.MaxInt64})
 	if err != nil {
 		return nil, damaged("xlsx", err)
 	}
@@ -51,30 +67,28 @@ func readWorkbook(m *meter, data []byte, only string) (grids []*grid, err error)
 		}
 		sheets = sheets[at : at+1]
 	}
-	size := 0
-	for _, sheet := range sheets {
-		// The limit is on the sheets together.
-		g := &grid{meter: m, sheet: sheet, native: true, size: size, formulas: formulasOf[sheet]}
-		if err := g.readSheet(book, properties.Date1904 != nil && *properties.Date1904); err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", sheet, err)
+	for _, name := range sheets {
+		s := &worksheet{name: name, grid: grid{memory: scratch{meter: m}}, formulas: formulasOf[name]}
+		if err := s.read(book, properties.Date1904 != nil && *properties.Date1904); err != nil {
+			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
-		if size, g.size = g.size, g.size-size; g.rows() > 0 {
-			grids = append(grids, g)
+		if len(s.rows) > 0 {
+			read = append(read, s)
 		}
 	}
-	if grids == nil {
+	if read == nil {
 		return nil, errEmpty
 	}
-	return grids, nil
+	return read, nil
 }
 
-func (g *grid) readSheet(book *excelize.File, from1904 bool) error {
-	shown, err := book.Rows(g.sheet)
+func (s *worksheet) read(book *excelize.File, from1904 bool) error {
+	shown, err := book.Rows(s.name)
 	if err != nil {
 		return err
 	}
 	defer shown.Close()
-	raw, err := book.Rows(g.sheet)
+	raw, err := book.Rows(s.name)
 	if err != nil {
 		return err
 	}
@@ -96,8 +110,16 @@ func (g *grid) readSheet(book *excelize.File, from1904 bool) error {
 				fields[i] = restore(fields[i], value, from1904)
 			}
 		}
-		if _, err := g.addFields(number, fields); err != nil {
+		if len(fields) > maxColumns {
+			return errTooWide
+		}
+		// What is passed over counts too: a small workbook can unpack to endless blanks.
+		r := row{number: number, place: int32(len(s.rows)), cells: fields}
+		if err := s.memory.grow(r.size()); err != nil {
 			return err
+		}
+		if r.cells = typedCells(fields); len(r.cells) > 0 {
+			s.rows = append(s.rows, r)
 		}
 	}
 	return shown.Error()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/format"
 )
 
 var codecs = []compress.Codec{&parquet.Uncompressed, &parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw}
@@ -49,20 +48,17 @@ func TestAPageThatUnpacksPastItsHeaderIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		check, err := newPageCheck(unlimited(t))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, err := check.unpack(codec.CompressionCodec(), packed, 100); err == nil {
+		var source pageSource
+		if got, err := source.unpack(new([]byte), codec.CompressionCodec(), packed, 100); err == nil {
 			t.Errorf("%s gave %d bytes", codec, len(got))
 		}
-		check.zstd.Close()
+		source.close()
 	}
 }
 
 func TestARunLongerThanItsPageIsRefused(t *testing.T) {
 	billion := []byte{8, 0x80, 0x80, 0x80, 0x80, 0x08, 1} // 2^30 times the dictionary's second entry
-	if err := checkValues(billion, 3, format.RLEDictionary, parquet.Int32); err == nil {
+	if _, err := decodeIndexes(nil, billion, 3, 2); err == nil {
 		t.Error("it was let through")
 	}
 }
@@ -78,6 +74,7 @@ func TestDamagedPagesCostLittleAndPrintNothing(t *testing.T) {
 		}
 		return
 	}
+	path := writeFile(t, "a.parquet", "")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, codec := range []compress.Codec{&parquet.Uncompressed, &parquet.Lz4Raw} {
@@ -86,13 +83,16 @@ func TestDamagedPagesCostLittleAndPrintNothing(t *testing.T) {
 			for at := range 400 { // The pages come first.
 				for _, flip := range []byte{0x02, 0x80} {
 					data[at] ^= flip
-					_, _ = readParquet(unlimited(t), data)
+					if err := os.WriteFile(path, data, 0o600); err != nil {
+						t.Fatal(err)
+					}
+					_, _ = readToEnd(t.Context(), path)
 					data[at] ^= flip
 				}
 			}
 		}
 	}
-	if runtime.ReadMemStats(&after); after.Sys > before.Sys+maxBytes {
+	if runtime.ReadMemStats(&after); after.Sys > before.Sys+256<<20 {
 		t.Errorf("the process grew by %d MiB", (after.Sys-before.Sys)>>20)
 	}
 }

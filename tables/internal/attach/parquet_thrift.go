@@ -1,7 +1,6 @@
 package attach
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 
@@ -62,20 +61,26 @@ var errNoFooter = errors.New("it does not end as one")
 // checkFooter walks the metadata. A file ends with
 //
 //	footer  length(4)  "PAR1"
-func checkFooter(m *meter, data []byte) error {
-	rest, plain := bytes.CutSuffix(data, []byte("PAR1"))
-	if !plain || len(rest) < 4 {
+func checkFooter(file *contentReader, memory *scratch) error {
+	end := file.content.size - 8
+	if end < 0 {
 		return errNoFooter
 	}
-	end := len(rest) - 4
-	length := int64(binary.LittleEndian.Uint32(rest[end:]))
-	if length > int64(end) {
+	tail, err := file.read(nil, end, 8)
+	if err != nil {
+		return err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail))
+	if string(tail[4:]) != "PAR1" || length > end {
 		return errNoFooter
 	}
 	// parquet-go copies the footer twice.
-	if err := m.take(2 * int(length)); err != nil {
+	if err := memory.grow(3 * int(length)); err != nil {
 		return err
 	}
-	_, err := walkThrift(rest[end-int(length):end], &scratch{meter: m})
+	footer, err := file.read(nil, end-length, int(length))
+	if err == nil {
+		_, err = walkThrift(footer, memory)
+	}
 	return err
 }
