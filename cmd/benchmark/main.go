@@ -110,7 +110,7 @@ func (b *bench) sections() (all []section) {
 	return append(all, []section{
 		{"cliffs", b.cliffs}, {"memory", b.limitedMemory}, {"tenfold", b.tenfold},
 		{"start", b.start}, {"scaling", b.scaling}, {"summarised", b.summarised}, {"month", b.month}, {"remote", b.remote},
-		{"travel", b.travel}, {"replay", b.replay}, {"undo", b.undoUnderTraffic}, {"export", b.exportRates},
+		{"travel", b.travel}, {"replay", b.replay}, {"undo", b.undoUnderTraffic}, {"export", b.exportRates}, {"attached", b.attached},
 	}...)
 }
 
