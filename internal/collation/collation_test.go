@@ -25,7 +25,7 @@ func TestEveryCollationAgreesWithTheServer(t *testing.T) {
 	for _, version := range []mysqltest.Version{mysqltest.MySQL84, mysqltest.MariaDB} {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
-			server := mysqltest.Start(t, version)
+			server := mysqltest.Start(t, version, "--innodb-file-per-table=0")
 			listed, err := server.Collations()
 			if err != nil || len(listed) < 280 {
 				t.Fatalf("%d collations: %v", len(listed), err)
@@ -38,6 +38,7 @@ func TestEveryCollationAgreesWithTheServer(t *testing.T) {
 					t.Errorf("%s: %v", c.Name, err)
 				} else if !refused && c.Name != "binary" && (version != mysqltest.MariaDB || c.Name != "euckr_korean_ci") { // That one is MySQL's.
 					checkPairs(t, server, c, row[1])
+					checkHash(t, server, c, row[1])
 				}
 			}
 		})
