@@ -48,6 +48,8 @@ type Tally struct {
 func (t *Tally) Add(o Tally) {
 	if t.Rows == 0 {
 		t.Times = o.Times
+	} else if o.Rows == 0 {
+		o.Times = t.Times
 	}
 	*t = Tally{t.Rows + o.Rows, t.Bytes + o.Bytes, t.Transactions + o.Transactions, t.Times.Union(o.Times)}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/engine/internal/netchanges"
 	"github.com/binlogsql/binlogsql/engine/internal/past"
+	"github.com/binlogsql/binlogsql/engine/internal/repartition"
 	"github.com/binlogsql/binlogsql/engine/internal/session"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
@@ -40,7 +41,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e.catalog = tables.NewCatalog(logs, contents)
 	e.host = session.NewHost(session.Config{
 		Catalog:        e.catalog,
-		TableFunctions: map[string]session.TableFunction{"net_changes": netchanges.Function(e.catalog)},
+		TableFunctions: map[string]session.TableFunction{"net_changes": netchanges.Function(e.catalog), repartition.Name: repartition.Function(e.catalog)},
 		AsOf:           e.past().Table,
 		Begin: func(ctx context.Context) (context.Context, func() []string) {
 			ctx, statement := e.catalog.Begin(ctx)

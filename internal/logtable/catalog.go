@@ -18,7 +18,7 @@ const MainDatabase = "binlog"
 // builtIn lists the tables of MainDatabase.
 func builtIn() []Table {
 	return []Table{
-		changesTable, eventsTable, transactionsTable, statementsTable, uncommittedChangesTable, filesTable, changesSQLTable,
+		changesTable, columnChangesTable, eventsTable, transactionsTable, statementsTable, uncommittedChangesTable, filesTable, changesSQLTable,
 		partitionsTable, partitionChangesTable, partitionStatsTable, partitionMovesTable, tableStatsTable,
 	}
 }

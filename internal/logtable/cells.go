@@ -53,8 +53,8 @@ func (r *ChangeReader) cell(reference int64) []byte {
 }
 
 // dropNulls tags the cells that are NULL, and returns the other rows. They last until the next call.
-func (c *cellSource) dropNulls(v *vector.Vector, rows []int32) []int32 {
-	present := c.present[:0]
+func (r *ChangeReader) dropNulls(v *vector.Vector, rows []int32) []int32 {
+	present := r.present[:0]
 	for _, at := range rows {
 		if v.Words[at] == row.NullCell {
 			v.Words[at], v.Tags[at] = 0, sqltype.Missing
@@ -63,7 +63,7 @@ func (c *cellSource) dropNulls(v *vector.Vector, rows []int32) []int32 {
 		}
 	}
 	v.Tagged |= sqltype.Missing
-	c.present = present
+	r.present = present
 	return present
 }
 

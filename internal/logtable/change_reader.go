@@ -45,7 +45,7 @@ func (s *Scan) newChangeReader(needsDefinition bool) *ChangeReader {
 	r := &ChangeReader{needsDefinition: needsDefinition}
 	r.init(s)
 	for i := range r.fields {
-		if f := &r.fields[i]; f.Scope == PerRow {
+		if f := &r.fields[i]; f.ofRows != nil {
 			f.load, r.needsDefinition = f.ofRows(r, s.request.Fields[i]), r.needsDefinition || f.wants != 0
 		}
 	}
@@ -58,9 +58,14 @@ func (r *ChangeReader) load(field int, rows []int32) (*vector.Vector, error) {
 	if f.Scope != PerRow {
 		return r.loadEntries(f, r.entryOf, rows)
 	}
+	return r.fill(f, len(r.entryOf), func(v *vector.Vector) error { return f.load(v, rows) })
+}
+
+// fill resets a field's vector to a size, has load set its values, and reserves the memory that those took.
+func (r *ChangeReader) fill(f *field, size int, load func(*vector.Vector) error) (*vector.Vector, error) {
 	before := f.loaded.Capacity()
-	f.loaded.Reset(len(r.entryOf), f.textual)
-	r.fail(f.load(&f.loaded, rows))
+	f.loaded.Reset(size, f.textual)
+	r.fail(load(&f.loaded))
 	r.fail(r.reserve(f.loaded.Capacity() - before))
 	return &f.loaded, r.takeErr()
 }

@@ -34,6 +34,7 @@ type Column struct {
 	ofEvent  func(r *reading) sqltype.Value
 	ofRecord func(r *reading, record *record) sqltype.Value
 	ofRows   func(r *ChangeReader, field scan.Field) loader
+	ofCells  func(r *columnReader, v *vector.Vector, rows []int32) error
 
 	// serial, if set, is a cheap number that changes whenever the value of ofEvent does, within a chunk.
 	// While it stays the same, the last value is used again.

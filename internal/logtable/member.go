@@ -71,25 +71,30 @@ func (m *member) printCells(v *vector.Vector, run *row.Run, s *shape, b *binding
 		return nil
 	}
 	for _, at := range rows {
-		start, longer := len(v.Data), v.Data
+		longer := v.Data
 		if v.Words[at] == row.NullCell {
 			longer = append(longer, "null"...)
 		} else if longer, err = b.printer.AppendJSON(longer, m.cell(v.Words[at])); err != nil {
 			return m.Fault(at, s.Table.ColumnError(b.index, err))
 		}
-		switch {
-		case !m.unquoted || longer[start] != '"':
-			v.SetAppended(at, longer)
-		case bytes.IndexByte(longer[start:], '\\') < 0:
-			v.Words[at], v.Data = vector.Reference(start+1, len(longer)-1), longer
-		default:
-			setWithin(v, at, longer, nil, true, &m.room)
-		}
+		setPrinted(v, at, longer, m.unquoted, &m.room)
 	}
 	if b.printer.Uncertain {
 		m.warnOfDoubt(s, b.index)
 	}
 	return nil
+}
+
+// setPrinted makes a value of the JSON text that has just been appended to v.Data.
+func setPrinted(v *vector.Vector, at int32, longer []byte, unquoted bool, room *[]byte) {
+	switch start := len(v.Data); {
+	case !unquoted || longer[start] != '"':
+		v.SetAppended(at, longer)
+	case bytes.IndexByte(longer[start:], '\\') < 0:
+		v.Words[at], v.Data = vector.Reference(start+1, len(longer)-1), longer
+	default:
+		setWithin(v, at, longer, nil, true, room)
+	}
 }
 
 func (m *member) set(v *vector.Vector, at int32, c *value.Column, cell []byte, state row.State) (err error) {

@@ -45,6 +45,7 @@ func (t *Table) Outline(ctx context.Context, request scan.Request) (scan.Outline
 		outline.Rows = all.Transactions
 	case statementRows:
 		outline.Rows = all.Statements
+	case columnRows: // Only its rows tell how many cells an update changed, so no tally counts them.
 	default:
 		const manyRowsInEvent = 4
 		outline.Countable = s.scope == PerStream || s.scope == PerEvent && all.Rows >= manyRowsInEvent*all.RowsEvents
@@ -103,7 +104,7 @@ func (s *Scan) countChanges() (rows int64) {
 }
 
 // orders lists the sort keys that log order agrees with. Rows can tie in all of them: the events of a
-// compressed transaction, and the halves of a move.
+// compressed transaction, the halves of a move, and the cells of an update.
 func (s *Scan) orders() [][]int {
 	oneFile := true
 	for i, c := range s.chunks {

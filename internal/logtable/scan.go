@@ -179,7 +179,7 @@ func (s *Scan) dropChunksByStreams(ctx context.Context) (err error) {
 }
 
 func (s *Scan) choosesStreams() bool {
-	return s.table.kind.ofChanges() && (s.table.Typed() || len(s.applied) > 0)
+	return s.table.kind.ofChanges() && (s.table.Typed() || s.table.kind == columnRows || len(s.applied) > 0)
 }
 
 // newStreams starts a cursor for the scan. Warnings go to the statement, or nowhere if that is nil.
@@ -223,6 +223,8 @@ func (s *Scan) NewReader() scan.Reader {
 		return s.newEventReader((*decoder.Cursor).NextTransaction)
 	case statementRows:
 		return s.newEventReader((*decoder.Cursor).NextStatement)
+	case columnRows:
+		return s.newColumnReader()
 	case recordRows:
 		return &recordReader{reading{statement: s.statement}, s}
 	}
@@ -232,8 +234,10 @@ func (s *Scan) NewReader() scan.Reader {
 	return s.newChangeReader(false)
 }
 
-// Applies is true of the conditions that read only PerStream columns.
-func (s *Scan) Applies(condition int) bool { return slices.Contains(s.applied, condition) }
+// Applies is true of the conditions that read only PerStream columns, or only column_name.
+func (s *Scan) Applies(condition int) bool {
+	return slices.Contains(s.applied, condition) || s.onlyNamesColumn(condition)
+}
 
 // Span is known for positions and times.
 func (s *Scan) Span(part, field int) (least, most int64, known bool) {
@@ -255,7 +259,7 @@ func (s *Scan) Describe() string {
 		return "reads the summaries"
 	case s.readsTallies():
 		reads = "the summaries' tallies"
-	case s.scope != PerRow:
+	case s.scope != PerRow && s.table.kind != columnRows:
 		reads = "events, without decoding rows"
 	}
 	return fmt.Sprintf("reads %s; chunks: %d of %d, the rest skipped", reads, len(s.chunks), len(s.snapshot.Chunks()))

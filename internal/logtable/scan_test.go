@@ -183,7 +183,7 @@ func TestConditionsDropOnlyRowsThatFailThem(t *testing.T) {
 func TestCountedScansAddUpToPlainOnes(t *testing.T) {
 	eachSubject(t, func(s subject) {
 		for _, scope := range []Scope{PerStream, PerEvent} {
-			if !s.table.kind.ofChanges() {
+			if !s.table.kind.ofChanges() || s.table.kind == columnRows { // Their outlines are never Countable.
 				return
 			}
 			var request scan.Request

@@ -20,6 +20,9 @@ type shape struct {
 	keyPrinters []value.Printer
 	// bindings has a binding for each cellSource, made when it is first needed.
 	bindings []*binding
+	// watched is nil until column_changes needs it, and placer until repartition does.
+	watched []watchedColumn
+	placer  Placer
 	// These tell that the definition's ColumnWarning, or its PartitionWarning, has been raised.
 	warnedOfColumns, warnedOfPartitions bool
 	doubts

@@ -39,7 +39,7 @@ func (s *Scan) stage(ctx context.Context, r reach) (_ *stagedScan, err error) {
 	case stop == nil || kind == recordRows || s.table.Typed(): // A typed table's columns have taken all its logs already.
 	case !stop.Sorted:
 		portions = r.listing.InLogOrder(r.logs, r.byTime, stop.Backwards)
-	case s.columns[stop.Field] == commitTime && (kind == changeRows || kind == partitionRows) && !r.narrowed:
+	case s.columns[stop.Field] == commitTime && kind < uncommittedRows && !r.narrowed:
 		portions, err = r.listing.InCommitOrder(ctx, stop.Backwards)
 	}
 	if len(portions) < 2 {

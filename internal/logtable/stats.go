@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
+	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
@@ -134,6 +135,32 @@ func warningFor(t *streamTotal) string {
 	return advised(t.Definition().PartitionWarning, t.File.Series)
 }
 
+// effect is what a change does to one partition: a row.Kind, or half of a move.
+type effect uint8
+
+const (
+	movedIn = effect(row.Delete) + 1 + iota
+	movedOut
+	effects
+)
+
+// add counts changes in the record of a partition. The bytes of a move count only in its target.
+func (r *record) add(e effect, t decoder.Tally) {
+	switch e {
+	case movedIn:
+		r.movesIn += t.Rows
+	case movedOut:
+		r.movesOut, t.Bytes = r.movesOut+t.Rows, 0
+	default:
+		r.counts.Add(row.Kind(e), t.Rows)
+	}
+	r.total.Add(t)
+}
+
+func (r *record) setShare(changesOfTable int64) {
+	r.share = float64(r.total.Rows-r.movesOut) / float64(max(changesOfTable, 1))
+}
+
 func partitionStats(ctx context.Context, s *Scan) ([]record, error) {
 	totals, err := s.streamTotals(ctx)
 	if err != nil {
@@ -150,17 +177,14 @@ func partitionStats(ctx context.Context, s *Scan) ([]record, error) {
 			return r
 		}
 		r := open(t.Partition)
-		r.total.Add(t.Tally)
 		changes[r.table] += t.Rows
 		withoutIDs[r.table] = withoutIDs[r.table] || t.Partition < 0 && r.warning != ""
-		if !t.Moves() {
-			r.counts.Add(t.Kind, t.Rows)
-			continue
+		if t.Moves() {
+			r.add(movedIn, t.Tally)
+			open(t.Source).add(movedOut, t.Tally)
+		} else {
+			r.add(effect(t.Kind), t.Tally)
 		}
-		r.movesIn += t.Rows
-		r = open(t.Source)
-		r.movesOut += t.Rows
-		r.total.Add(decoder.Tally{Rows: t.Rows, Times: t.Times})
 	}
 	for _, known := range knownPartitions(s.snapshot) {
 		// Where the server logs no ids, a partition only looks quiet.
@@ -171,8 +195,7 @@ func partitionStats(ctx context.Context, s *Scan) ([]record, error) {
 		}
 	}
 	for i := range l.records {
-		r := &l.records[i]
-		r.share = float64(r.total.Rows-r.movesOut) / float64(max(changes[r.table], 1))
+		l.records[i].setShare(changes[l.records[i].table])
 	}
 	return l.sorted(), nil
 }

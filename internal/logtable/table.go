@@ -21,6 +21,8 @@ const (
 	changeRows rowKind = iota
 	// partitionRows are changeRows with two rows for a move.
 	partitionRows
+	// columnRows are the cells that updates changed.
+	columnRows
 	uncommittedRows
 	eventRows
 	transactionRows
@@ -96,4 +98,9 @@ func (t *Table) Streamed() bool { return t.kind != recordRows }
 // Typed tells whether the table shows one logged table.
 func (t *Table) Typed() bool { return t.loggedName != schema.Name{} }
 
-func (t *Table) shows(s *decoder.Stream) bool { return !t.Typed() || t.loggedName == s.Name() }
+func (t *Table) shows(s *decoder.Stream) bool {
+	if t.kind == columnRows {
+		return s.Kind == row.Update
+	}
+	return !t.Typed() || t.loggedName == s.Name()
+}

@@ -13,7 +13,7 @@ import (
 // Advice that is always the same.
 const (
 	ShowEvents    = "the events are a table here: write SELECT * FROM events"
-	TableFunction = "the one table function is net_changes('database.table')"
+	TableFunction = "the table functions are repartition('database.table', 'PARTITION BY …') and net_changes('database.table')"
 )
 
 // Add puts advice, if there is any, after a message.

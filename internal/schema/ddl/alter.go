@@ -18,7 +18,7 @@ func (r *reader) alterTable(s *token.Scanner) {
 		r.clause(&clause)
 	}
 	if s.Take("PARTITION", "BY") {
-		r.partitionBy(s)
+		r.Change.Partitions.partitionBy(s)
 	} else if !s.Done() {
 		r.Change.Partitions.Action = Unpartition
 	}

@@ -1,9 +1,12 @@
 package ddl
 
 import (
+	"encoding/hex"
 	"strings"
 
 	"vitess.io/vitess/go/vt/sqlparser"
+
+	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 // Node is the kind of an Expression.
@@ -15,10 +18,14 @@ const (
 	ColumnName
 	Integer
 	Text
+	// Bytes is a literal in hexadecimal. Its Text has the bytes.
+	Bytes
 	Null
 	MaxValue
 	// Call is a function or an operator, with its name in lower case.
 	Call
+	// Extract is EXTRACT. Its Text is the unit, in lower case.
+	Extract
 	Tuple
 )
 
@@ -32,8 +39,16 @@ type Expression struct {
 // maxExpression bounds the depth of the tree as well as the work.
 const maxExpression = 64 << 10
 
-// ParseExpression parses one expression, in the default SQL mode.
-func ParseExpression(text string) Expression {
+// ParseExpressions parses a list of expressions, in the default SQL mode.
+func ParseExpressions(list string) (all []Expression) {
+	s := token.Scan(list, token.Dialect{})
+	for item := range s.Items() {
+		all = append(all, parseExpression(item.Rest()))
+	}
+	return all
+}
+
+func parseExpression(text string) Expression {
 	if len(text) > maxExpression {
 		return Expression{}
 	}
@@ -63,19 +78,23 @@ func expression(e sqlparser.Expr) Expression {
 			return Expression{Node: Integer, Text: e.Val}
 		case sqlparser.StrVal, sqlparser.DateVal, sqlparser.TimestampVal:
 			return Expression{Node: Text, Text: e.Val}
+		case sqlparser.HexVal, sqlparser.HexNum:
+			if bytes, err := hex.DecodeString(strings.TrimPrefix(e.Val, "0x")); err == nil {
+				return Expression{Node: Bytes, Text: string(bytes)}
+			}
 		}
 	case *sqlparser.IntroducerExpr:
 		return expression(e.Expr)
 	case *sqlparser.UnaryExpr:
 		if e.Operator == sqlparser.UMinusOp {
-			return Expression{Node: Call, Text: "-", Arguments: []Expression{{Node: Integer, Text: "0"}, expression(e.Expr)}}
+			return compound(Call, "-", e.Expr)
 		}
 	case *sqlparser.BinaryExpr:
 		return compound(Call, e.Operator.ToString(), e.Left, e.Right)
 	case *sqlparser.FuncExpr:
 		return compound(Call, e.Name.Lowered(), e.Exprs...)
 	case *sqlparser.ExtractFuncExpr:
-		return compound(Call, e.IntervalType.ToString(), e.Expr)
+		return compound(Extract, e.IntervalType.ToString(), e.Expr)
 	case sqlparser.ValTuple:
 		return compound(Tuple, "", e...)
 	}

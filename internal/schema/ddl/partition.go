@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,8 +41,8 @@ type PartitionEdit struct {
 	// Partitions are those that it defines. Count stands in where it gives only a number.
 	Partitions []Partition
 	Count      int
-	// Listed tells that they have VALUES IN.
-	Listed bool
+	// Listed tells that some have VALUES IN, and Bounded that some have VALUES LESS THAN.
+	Listed, Bounded bool
 	// Conditional is MariaDB's IF EXISTS or IF NOT EXISTS.
 	Conditional bool
 
@@ -51,6 +52,23 @@ type PartitionEdit struct {
 	Subpartitions      int
 	// SubMethod and SubExpression are those of SUBPARTITION BY.
 	SubMethod, SubExpression string
+	// Algorithm is that of KEY ALGORITHM = …, in either clause. It is empty for the default.
+	Algorithm string
+}
+
+// ParsePartitioning reads a PARTITION BY clause that stands alone.
+func ParsePartitioning(clause string) *PartitionEdit {
+	var e PartitionEdit
+	s := token.Scan(clause, token.Dialect{})
+	if !s.Take("PARTITION", "BY") {
+		e.fail(&s)
+		return &e
+	}
+	e.partitionBy(&s)
+	if s.Take(";"); !s.Done() {
+		e.fail(&s)
+	}
+	return &e
 }
 
 // Shifts tells whether ids may mean something else after the edit.
@@ -155,27 +173,42 @@ func (e *PartitionEdit) number(s *token.Scanner) int {
 }
 
 // partitionBy reads what follows PARTITION BY.
-func (r *reader) partitionBy(s *token.Scanner) {
-	e := &r.Change.Partitions
+func (e *PartitionEdit) partitionBy(s *token.Scanner) {
 	e.Action, e.Count = Repartition, 1
 	e.Method, e.Expression = e.method(s)
-	if s.Take("PARTITIONS") {
+	counted, subcounted := s.Take("PARTITIONS"), false
+	if counted {
 		e.Count = e.number(s)
 	}
 	if s.Take("SUBPARTITION", "BY") {
 		e.SubMethod, e.SubExpression = e.method(s)
-		if e.Subpartitions = 1; s.Take("SUBPARTITIONS") {
+		if e.Subpartitions, subcounted = 1, s.Take("SUBPARTITIONS"); subcounted {
 			e.Subpartitions = e.number(s)
 		}
 	}
 	if s.Is("(") {
 		e.definitions(s)
 	}
-	if len(e.Partitions) > 0 && e.Partitions[0].Subpartitions != nil {
-		e.Subpartitions = len(e.Partitions[0].Subpartitions)
+	if e.Error == nil && e.Partitions != nil {
+		e.checkCounts(counted, subcounted)
 	}
 	if !s.Done() && !s.IsAny("START", "AS", "IGNORE", "REPLACE", ";") {
 		e.fail(s)
+	}
+}
+
+// checkCounts compares the partitions that are defined with any PARTITIONS n and SUBPARTITIONS n, and with each other.
+func (e *PartitionEdit) checkCounts(counted, subcounted bool) {
+	named := len(e.Partitions[0].Subpartitions)
+	switch {
+	case counted && e.Count != len(e.Partitions):
+		e.Error = fmt.Errorf("it says PARTITIONS %d, but defines %d", e.Count, len(e.Partitions))
+	case named > 0 && subcounted && named != e.Subpartitions:
+		e.Error = fmt.Errorf("it says SUBPARTITIONS %d, but defines %d", e.Subpartitions, named)
+	case slices.ContainsFunc(e.Partitions, func(p Partition) bool { return len(p.Subpartitions) != named }):
+		e.Error = errors.New("its partitions define different numbers of subpartitions")
+	case named > 0:
+		e.Subpartitions = named
 	}
 }
 
@@ -189,7 +222,7 @@ func (e *PartitionEdit) method(s *token.Scanner) (method, expression string) {
 		method += " COLUMNS"
 	}
 	if s.Take("ALGORITHM", "=") {
-		s.Next()
+		e.Algorithm = s.Next().Value()
 	}
 	inside, ok := s.Group()
 	if !ok || kind == "" {
@@ -220,14 +253,16 @@ func (e *PartitionEdit) definition(s *token.Scanner) {
 		return
 	}
 	p := Partition{Name: s.Next().Value()}
-	e.Listed = e.Listed || s.Sees("VALUES", "IN")
+	e.Listed, e.Bounded = e.Listed || s.Sees("VALUES", "IN"), e.Bounded || s.Sees("VALUES", "LESS")
 	if s.Take("VALUES", "LESS", "THAN") || s.Take("VALUES", "IN") || s.Is("DEFAULT") {
 		if p.Values = keyword(s, "MAXVALUE", "DEFAULT"); p.Values == "" {
 			values, _ := s.Group()
 			p.Values = values.Rest()
 		}
 	}
-	s.Until(func(s *token.Scanner) bool { return s.Is("(") })
+	if s.Until(func(s *token.Scanner) bool { return s.IsAny("(", "PARTITION", "VALUES") }); !s.Done() && !s.Is("(") {
+		e.fail(s)
+	}
 	list, _ := s.Group()
 	for item := range list.Items() {
 		if !item.Take("SUBPARTITION") {

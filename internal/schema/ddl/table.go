@@ -29,7 +29,7 @@ func (r *reader) createTable(s *token.Scanner) {
 	r.Change.Partitions.Action = Unpartition
 	if s.Take("PARTITION", "BY") {
 		clause := s.Until(seesQuery)
-		r.partitionBy(&clause)
+		r.Change.Partitions.partitionBy(&clause)
 	}
 	if r.Writes = !s.Done(); r.Writes {
 		r.Change.ColumnsError, r.CallsFunction = errors.New("its columns come from a query"), callsStoredFunction(*s)

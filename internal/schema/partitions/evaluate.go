@@ -8,7 +8,6 @@ import (
 
 	"github.com/binlogsql/binlogsql/internal/collation"
 	"github.com/binlogsql/binlogsql/internal/schema/ddl"
-	"github.com/binlogsql/binlogsql/internal/token"
 )
 
 type kind uint8
@@ -88,16 +87,6 @@ func (c Cell) datum() datum {
 	return datum{}
 }
 
-// expressions parses a list of expressions.
-func expressions(list string) []ddl.Expression {
-	var all []ddl.Expression
-	s := token.Scan(list, token.Dialect{})
-	for item := range s.Items() {
-		all = append(all, ddl.ParseExpression(item.Rest()))
-	}
-	return all
-}
-
 // key is a value for each partitioning column, or one for the expression.
 type key []datum
 
@@ -127,7 +116,7 @@ func evaluate(e ddl.Expression, row Row) datum {
 			return datum{kind: text}
 		}
 		return cmp.Or(Cell{Type: TimeCell, Text: e.Text}.datum(), datum{kind: text, text: e.Text})
-	case ddl.Call:
+	case ddl.Call, ddl.Extract:
 		switch arguments := evaluateAll(e.Arguments, row); len(arguments) {
 		case 1:
 			return function(e.Text, arguments[0], row == nil)
@@ -147,6 +136,9 @@ const daysBefore1970 = 719528
 func function(name string, x datum, constant bool) datum {
 	if x.kind == integer && name == "floor" || x.kind == null {
 		return x
+	}
+	if name == "-" {
+		return arithmetic(name, datum{kind: integer}, x)
 	}
 	if x.kind == integer { // A date can be written 20240131.
 		x = Cell{Type: TimeCell, Text: strconv.FormatInt(x.n, 10)}.datum()

@@ -69,6 +69,9 @@ func (l *Layout) isList() bool  { return strings.HasPrefix(l.Method, "LIST") }
 // Len is the number of partitions, not counting subpartitions.
 func (l *Layout) Len() int { return len(l.ordered) + len(l.loose) }
 
+// Ordered lists the partitions whose order is known: all of them, in a layout that a PARTITION BY has made.
+func (l *Layout) Ordered() []*Part { return l.ordered }
+
 // IDs is the number of ids.
 func (l *Layout) IDs() int { return l.Len() * max(1, l.Subpartitions) }
 
@@ -89,7 +92,7 @@ func (l *Layout) define(edit *ddl.PartitionEdit, first int) []*Part {
 	var parts []*Part
 	for _, definition := range edit.Partitions {
 		p := &Part{Name: definition.Name, values: definition.Values, subpartitions: definition.Subpartitions}
-		if list := expressions(p.values); l.isRange() {
+		if list := ddl.ParseExpressions(p.values); l.isRange() {
 			p.bound = evaluateAll(list, nil)
 		} else {
 			for _, member := range list {

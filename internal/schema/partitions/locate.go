@@ -54,7 +54,7 @@ type Locator struct {
 
 // Locator parses the layout's expressions.
 func (l *Layout) Locator() *Locator {
-	return &Locator{l, expressions(l.Expression), expressions(l.SubExpression)}
+	return &Locator{l, ddl.ParseExpressions(l.Expression), ddl.ParseExpressions(l.SubExpression)}
 }
 
 // Columns names those that the expressions read.
@@ -131,7 +131,7 @@ func hashed(method string, count int, value key) (place int, known bool) {
 	if !strings.HasSuffix(method, "HASH") || len(value) != 1 || value[0].kind != integer {
 		return 0, false
 	}
-	return hash(method, int64(count), value[0].n), true
+	return Hasher(method, count)(value[0].n), true
 }
 
 // rising are the functions whose value never falls as their argument rises.
@@ -143,7 +143,7 @@ func (l *Locator) RisesWith() (column string, found bool) {
 		return "", false
 	}
 	e := l.parsed[0]
-	for e.Node == ddl.Call && len(e.Arguments) == 1 && slices.Contains(rising, e.Text) {
+	for (e.Node == ddl.Call || e.Node == ddl.Extract) && len(e.Arguments) == 1 && slices.Contains(rising, e.Text) {
 		e = e.Arguments[0]
 	}
 	return e.Text, e.Node == ddl.ColumnName

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/binlogsql/binlogsql/internal/schema/ddl"
 )
 
 // Verdict is what a logged row says of a layout.
@@ -28,7 +30,7 @@ func (l *Layout) Checkable() bool { return l.Method != "" && !strings.HasSuffix(
 // partitions stand. The id must be in range.
 func (l *Layout) Witness(id int, row Row) Verdict {
 	if l.parsed == nil {
-		l.parsed = expressions(l.Expression)
+		l.parsed = ddl.ParseExpressions(l.Expression)
 	}
 	place, value := id/max(1, l.Subpartitions), evaluateAll(l.parsed, row)
 	switch {
@@ -38,21 +40,27 @@ func (l *Layout) Witness(id int, row Row) Verdict {
 		return l.witnessList(place, value)
 	case len(value) != 1 || value[0].kind != integer || value[0].n < 0:
 		return Silent
-	case hash(l.Method, int64(l.Len()), value[0].n) != place:
+	case Hasher(l.Method, l.Len())(value[0].n) != place:
 		return Refutes
 	}
 	return Confirms
 }
 
-func hash(method string, count, n int64) int {
-	if method == "HASH" {
-		return int(max(n%count, -(n % count)))
+// Hasher returns the function that gives a number its partition, among count, under one of the HASH and KEY methods.
+func Hasher(method string, count int) func(n int64) int {
+	if !strings.HasPrefix(method, "LINEAR") {
+		return func(n int64) int {
+			remainder := int(n % int64(count))
+			return max(remainder, -remainder)
+		}
 	}
-	mask := int64(1)<<bits.Len64(uint64(count-1)) - 1
-	if n&mask >= count {
-		mask >>= 1
+	mask := int64(1)<<bits.Len(uint(count-1)) - 1
+	return func(n int64) int {
+		if n&mask >= int64(count) {
+			return int(n & (mask >> 1))
+		}
+		return int(n & mask)
 	}
-	return int(n & mask)
 }
 
 // witnessRange reasons so: if the value belongs to the jth ordered partition, the row is in
