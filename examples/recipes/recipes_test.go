@@ -11,7 +11,6 @@ import (
 )
 
 func TestRecipesAnswerAsTheRecordingServerDid(t *testing.T) {
-	answers := enginetest.Answers(t, "../shop/answers.tsv")
 	index, err := os.ReadFile("../../docs/recipes.md")
 	if err != nil {
 		t.Fatal(err)
@@ -20,15 +19,27 @@ func TestRecipesAnswerAsTheRecordingServerDid(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("no recipes")
 	}
-	shop := enginetest.Open(t, engine.Options{Sources: []string{"../shop"}, Attach: []string{"../shop/payments.csv"}})
+	examples := map[*engine.Engine]map[string][][]string{}
+	for _, folder := range []string{"../shop", "../replica"} {
+		e := enginetest.Open(t, engine.Options{Sources: []string{folder}, Attach: []string{"../shop/payments.csv"}})
+		examples[e] = enginetest.Answers(t, folder+"/answers.tsv")
+	}
 	for _, path := range paths {
 		t.Run(path, func(t *testing.T) {
 			recipe, err := os.ReadFile(path)
-			want := answers[strings.TrimSuffix(path, ".sql")]
-			if err != nil || len(want) == 0 {
-				t.Fatalf("no recipe (%v), or ../shop/record.sql prints no answer to it", err)
+			if err != nil {
+				t.Fatal(err)
 			}
-			enginetest.Expect(t, shop, string(recipe), enginetest.Text(want))
+			answered := false
+			for e, answers := range examples {
+				if want := answers[strings.TrimSuffix(path, ".sql")]; len(want) > 0 {
+					answered = true
+					enginetest.Expect(t, e, string(recipe), enginetest.Text(want))
+				}
+			}
+			if !answered {
+				t.Error("no example's record.sql prints an answer to it")
+			}
 			if !strings.Contains(string(index), path) {
 				t.Error("docs/recipes.md does not list it")
 			}
