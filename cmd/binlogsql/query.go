@@ -25,7 +25,8 @@ func init() {
 		arguments: "[-e SQL] [--format FORMAT] [-N] [--raw] [--out FILE | --follow [--checkpoint FILE]] SOURCE...",
 		about: `Runs SQL over the logs. Without -e it opens a shell on a terminal, and
 otherwise reads SQL from standard input. Statements end with ; or, for one
-column to a line, \G. The first that fails ends the run.`,
+column to a line, \G. The first that fails ends the run. The mysql client's
+commands work too, such as use and source: -e help lists them.`,
 		examples: []string{
 			`binlogsql query /var/lib/mysql`,
 			`binlogsql query -e 'SELECT * FROM partition_stats' binlog.000042`,

@@ -177,6 +177,7 @@ func TestThePromptFollowsUse(t *testing.T) {
 	s.press("FROM employees\\g\r", "| 4 |", "hr> ")
 	s.press("use nowhere\r", "error: ", "hr> ")
 	s.press("\\R logs:\\d\\_\r\\u binlog\r", "Done (", "logs:binlog ")
+	s.press("prompt a\u202Eb>\r", "a?b>") // As for a name from the logs.
 	s.press("prompt\r", "binlog> ")
 }
 

@@ -37,6 +37,7 @@ func TestACloseUpPairsEachStatementWithItsRows(t *testing.T) {
 	page := draw(t, logs(logged), 0)
 	expectPhrases(t, page,
 		`DELETE FROM notes WHERE id IN (1, 2) id 1 note "private" id 2 note "private"`, `id 3 note "private" And 2 more rows.`, "And 1 more change",
+		"that of the first row. 3 inserts in", "… and 58051 more characters",
 		"A row of over 1 MB.", `col_5 "<secret>"`, "to revert UPDATE notes SET note = 'private, and logged as a statement:")
 	if strings.Contains(page, "C0FFEE") || strings.Contains(page, "The log lacks") || len(page) > 100_000 {
 		t.Errorf("the page of %d bytes has a credential, or misses a statement", len(page))

@@ -24,10 +24,11 @@ const help = `End a statement with ; or, for one column to a line, with \G.
   use NAME       \u   change the database
   source FILE    \.   run a file of SQL
   edit           \e   edit this statement, or the last, in $EDITOR
-  print, clear   \p \c  show or drop the unfinished statement
-  pager COMMAND  \P   send all results there; alone, page long ones; nopager (\n) stops
+  print          \p   show the unfinished statement; clear (\c) drops it
+  pager COMMAND  \P   send results there; alone, page only long ones
+  nopager        \n   page nothing
   tee FILE       \T   copy the session to a file; notee (\t) stops
-  warnings       \W   print a warning each time; nowarning (\w), only the first time
+  warnings       \W   print a warning each time; nowarning (\w), only once
   delimiter //   \d   end statements with something other than ;
   prompt TEXT    \R   change the prompt, in which \d is the database
   status         \s   show these settings

@@ -24,6 +24,13 @@ DELETE FROM notes WHERE id IN (1, 2);
 DELETE FROM notes WHERE id = 3;
 COMMIT;
 
+SET @long = CONCAT('INSERT INTO notes VALUES (7, NULL), (8, NULL) /* ', REPEAT('private ', 7500), '*/');
+PREPARE long_statement FROM @long;
+BEGIN;
+EXECUTE long_statement;
+INSERT INTO notes VALUES (9, NULL);
+COMMIT;
+
 SET pseudo_thread_id = 50, timestamp = UNIX_TIMESTAMP() - 3600;
 INSERT INTO notes VALUES (6, REPEAT('private', 200000));
 INSERT INTO mysql.servers (Server_name, Host, Owner, Password) VALUES ('private', 'h', '', 'C0FFEE');
