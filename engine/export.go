@@ -25,7 +25,11 @@ type ExportOptions struct {
 }
 
 // ExportResult counts the rows and files that Export added. A move is two rows.
-type ExportResult struct{ Rows, Files int64 }
+type ExportResult struct {
+	Rows, Files int64
+	// Rewritten counts the earlier files that got their table's new columns, or a newer format.
+	Rewritten int64
+}
 
 // Export writes changes as Parquet, in a folder for each schema, table and partition.
 // It goes on where the last export into the folder ended, however that ended. After an

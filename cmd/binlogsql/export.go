@@ -70,5 +70,8 @@ func (x *exportCommand) run(ctx context.Context, con *console.Console, sources [
 	if done(); err == nil || result.Rows > 0 {
 		con.Notef("rows added: %d; files added: %d", result.Rows, result.Files)
 	}
+	if result.Rewritten > 0 {
+		con.Notef("earlier files rewritten, with the same rows: %d", result.Rewritten)
+	}
 	return err
 }

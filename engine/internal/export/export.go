@@ -4,6 +4,8 @@
 // For Parquet, each worker takes some chunks, and makes a row group for each partition that they
 // touch. One goroutine appends those, in log order, to staged files. After each step of the
 // feed, the files and its checkpoint are committed together.
+//
+// WriteResult writes a query's result with the same types and pages.
 package export
 
 import (
@@ -35,7 +37,7 @@ type Options struct {
 type Window struct{ From, To, IncludeGTIDs, ExcludeGTIDs, TimeZone string }
 
 // Result is engine.ExportResult.
-type Result struct{ Rows, Files int64 }
+type Result struct{ Rows, Files, Rewritten int64 }
 
 // Write adds to a folder the changes that it does not have yet. After an error,
 // the Result tells what was committed before it.
@@ -47,11 +49,14 @@ func Write(ctx context.Context, logs feed.Logs, window Window, options Options) 
 	if err != nil {
 		return Result{}, err
 	}
-	e := &exporter{hasFrom: window.From != ""}
+	e := &exporter{hasFrom: window.From != "", threads: logs.Threads}
 	e.folder, err = openFolder(options.Dir, scope{strings.TrimSpace(options.Where), window.From, window.To, window.IncludeGTIDs, window.ExcludeGTIDs, window.TimeZone})
 	if err == nil {
 		e.numbering = numbering{start: e.folder.Checkpoint, chunks: e.folder.Chunks}
 		err = changes.Run(ctx, e.folder.Checkpoint, feed.Sink{Write: e.write, Commit: e.commit})
+		if err == nil {
+			err = e.migrate(ctx)
+		}
 		err = errors.Join(err, e.folder.close())
 	}
 	if err != nil {
@@ -65,19 +70,30 @@ type exporter struct {
 	numbering
 	folder  *folder
 	hasFrom bool
+	threads int
 	// stage has the files of the current step.
 	stage  *stage
 	result Result
 }
 
+// migrate is called once the logs are known to be the folder's, so that a refused run changes nothing.
+func (e *exporter) migrate(ctx context.Context) error {
+	rewritten, err := e.folder.migrate(ctx, e.threads)
+	e.result.Rewritten += rewritten
+	return err
+}
+
 func (e *exporter) write(ctx context.Context, changes *feed.Changes) error {
+	if err := e.migrate(ctx); err != nil {
+		return err
+	}
 	s, err := e.begin(ctx, changes)
 	if err != nil {
 		return err
 	}
-	e.stage = newStage(ctx, e.folder.root)
+	e.stage = newStage(ctx, e.folder)
 	defer e.stage.memory.Release()
-	l := newLayout(s)
+	l := newLayout(s, e.folder)
 	err = feed.Walk(ctx, changes.Logs, feed.Pass[[]rowGroup]{
 		Chunks: s.chunks, PartBytes: partBytes, WorkerBytes: weighEvery, OutputBytes: outputBytes, OutputsPerPart: partBytes / outputBytes,
 		NewWorker: func() feed.Worker[[]rowGroup] { return newWorker(ctx, s, l) },
@@ -85,6 +101,11 @@ func (e *exporter) write(ctx context.Context, changes *feed.Changes) error {
 	})
 	if err != nil {
 		return err
+	}
+	for table, files := range l.outgrown {
+		if err := e.stage.rewrite(ctx, files, l.byTable[table], e.threads); err != nil {
+			return err
+		}
 	}
 	return e.stage.finish()
 }
@@ -102,6 +123,7 @@ func (e *exporter) commit(checkpoint decoder.Checkpoint) error {
 		return err
 	}
 	e.result.Rows += e.stage.rows
-	e.result.Files += int64(len(e.stage.moves))
+	e.result.Files += e.stage.added
+	e.result.Rewritten += int64(len(e.stage.moves)) - e.stage.added
 	return nil
 }

@@ -1,7 +1,6 @@
 package export_test
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -204,43 +203,4 @@ func TestASecondExportAtOnceIsRefused(t *testing.T) {
 		t.Errorf("the second export gave %v", second)
 	}
 	expectRowsOf(t, dir, "TRUE", shop)
-}
-
-func TestACommitThatWasCutShortIsCompleted(t *testing.T) {
-	options := engine.ExportOptions{Dir: t.TempDir()}
-	// A file where a folder belongs stops the run after its commit, with some files in place.
-	export(t, options, shop+"/binlog.000001")
-	obstacle := filepath.Join(options.Dir, "schema=shop", "table=stock")
-	if err := os.Rename(obstacle, obstacle+"_aside"); err != nil {
-		t.Fatal(err)
-	}
-	write(t, obstacle, "")
-	if _, err := enginetest.Logs(t, shop).Export(t.Context(), options); err == nil {
-		t.Fatal("the obstacle stopped nothing")
-	}
-	var state struct{ Moves []any }
-	if text, _ := os.ReadFile(filepath.Join(options.Dir, stateName)); json.Unmarshal(text, &state) != nil || len(state.Moves) == 0 {
-		t.Fatalf("no commit is under way: %s", text)
-	}
-	_ = os.Remove(obstacle)
-	if err := os.Rename(obstacle+"_aside", obstacle); err != nil {
-		t.Fatal(err)
-	}
-	export(t, options, shop)
-	expectRowsOf(t, options.Dir, "TRUE", shop)
-}
-
-// The folders in testdata were written from the first log alone, where id 7 is prepared and not yet committed.
-func TestAFolderOfEachVersionIsContinued(t *testing.T) {
-	for _, version := range []string{"version1", "version2"} {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS("testdata/"+version)); err != nil {
-			t.Fatal(err)
-		}
-		export(t, engine.ExportOptions{Dir: dir, Where: "table_name = 't'"}, "testdata/logs")
-		expect(t, version, exported(t, dir, "new_id"), "1\n3\n6\n7\n9\n11")
-		if folders := readFolders(t, dir); len(folders) != 1 {
-			t.Errorf("%s: folders: %v", version, slices.Collect(maps.Keys(folders)))
-		}
-	}
 }

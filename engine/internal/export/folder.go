@@ -41,7 +41,9 @@ type state struct {
 	Checkpoint decoder.Checkpoint `json:"checkpoint"`
 	// Chunks is the upper half of the next change's sequence.
 	Chunks int64 `json:"chunks"`
-	// Moves are the committed files that may not be in their places yet.
+	// Folders are those of the schemas and tables that have their plain names. The older layout has no such list.
+	Folders []string `json:"folders"`
+	// Moves are the committed files and folders that may not be in their places yet.
 	Moves []move `json:"moves,omitempty"`
 }
 
@@ -91,10 +93,14 @@ func (s scope) admits(run scope) error {
 
 // folder is an export's folder, locked.
 type folder struct {
-	root *os.Root
-	lock *flock.Flock
+	root  root
+	lock  *flock.Flock
+	names *names
 	state
 }
+
+// isOutdated tells that the folder has the layout of version 1, as some that say version 2 do.
+func (f *folder) isOutdated() bool { return f.Version < formatVersion || f.Folders == nil }
 
 // openFolder also completes, or clears away, what an interrupted run left.
 func openFolder(dir string, wanted scope) (_ *folder, err error) {
@@ -104,13 +110,13 @@ func openFolder(dir string, wanted scope) (_ *folder, err error) {
 	if err := checkOwn(dir); err != nil {
 		return nil, err
 	}
-	f := &folder{lock: flock.New(filepath.Join(dir, lockName)), state: state{Version: formatVersion, scope: wanted}}
+	f := &folder{lock: flock.New(filepath.Join(dir, lockName)), state: state{Version: formatVersion, scope: wanted, Folders: []string{}}}
 	if locked, err := f.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, errors.New("another export is writing there")
 	}
-	if f.root, err = os.OpenRoot(dir); err != nil {
+	if f.root.Root, err = os.OpenRoot(dir); err != nil {
 		return nil, errors.Join(err, f.lock.Close())
 	}
 	if err = f.load(wanted); err == nil {
@@ -125,6 +131,7 @@ func openFolder(dir string, wanted scope) (_ *folder, err error) {
 	if err != nil {
 		return nil, errors.Join(err, f.root.Close(), f.lock.Close())
 	}
+	f.names = newNames(f.Folders)
 	return f, nil
 }
 
@@ -174,7 +181,7 @@ func (f *folder) commit(checkpoint decoder.Checkpoint, chunks int64, moves []mov
 	if err := f.sync(stagingName); err != nil {
 		return err
 	}
-	f.Version, f.Checkpoint, f.Chunks, f.Moves = formatVersion, checkpoint, chunks, moves
+	f.Version, f.Checkpoint, f.Chunks, f.Folders, f.Moves = formatVersion, checkpoint, chunks, f.names.list(), moves
 	if err := f.save(); err != nil {
 		return err
 	}
@@ -220,6 +227,12 @@ func (f *folder) publish() error {
 	}
 	if err := f.sync(slices.Collect(maps.Keys(changed))...); err != nil {
 		return err
+	}
+	// A migration leaves folders empty. Those that hold anything cannot be removed.
+	for _, m := range f.Moves {
+		for dir := path.Dir(m.From); strings.HasPrefix(dir, schemaKey); dir = path.Dir(dir) {
+			_ = f.root.Remove(dir)
+		}
 	}
 	f.Moves = nil
 	return f.save()

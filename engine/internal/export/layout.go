@@ -2,6 +2,8 @@ package export
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +11,7 @@ import (
 	"github.com/binlogsql/binlogsql/decoder/row"
 	"github.com/binlogsql/binlogsql/engine/internal/export/columnar"
 	"github.com/binlogsql/binlogsql/internal/logtable"
+	"github.com/binlogsql/binlogsql/internal/scan"
 	"github.com/binlogsql/binlogsql/internal/schema"
 )
 
@@ -18,7 +21,8 @@ import (
 //
 // row_before and row_after are left out, since the pairs hold the same.
 type layout struct {
-	step *step
+	step   *step
+	folder *folder
 	// common are the fields before the pairs.
 	common []columnar.Field
 	// perStream and perEvent are the columns of changes that are constant in a batch.
@@ -28,6 +32,8 @@ type layout struct {
 
 	mu      sync.Mutex
 	byTable map[schema.Name][]columnar.Field
+	// outgrown has the earlier files of each table whose fields have changed.
+	outgrown map[schema.Name][]string
 }
 
 // placed is a column of changes and its index in the files.
@@ -36,10 +42,13 @@ type placed struct {
 	index int
 }
 
-const sequenceIndex = 0
+const (
+	sequenceIndex = 0
+	unfitName     = "unfit_values"
+)
 
-func newLayout(s *step) *layout {
-	l := &layout{step: s, byTable: map[schema.Name][]columnar.Field{}}
+func newLayout(s *step, f *folder) *layout {
+	l := &layout{step: s, folder: f, byTable: map[schema.Name][]columnar.Field{}, outgrown: map[schema.Name][]string{}}
 	add := func(field columnar.Field) int {
 		l.common = append(l.common, field)
 		return len(l.common) - 1
@@ -64,8 +73,8 @@ func newLayout(s *step) *layout {
 			}
 		}
 	}
-	l.unlogged = add(columnar.Field{Name: "unlogged_columns", Type: columnar.JSON})
-	l.unfit = add(columnar.Field{Name: "unfit_values", Type: columnar.JSON})
+	l.unlogged = add(columnar.Field{Name: "unlogged_columns", Type: columnar.Text})
+	l.unfit = add(columnar.Field{Name: unfitName, Type: columnar.Text})
 	l.firstOld = len(l.common)
 	return l
 }
@@ -81,12 +90,43 @@ func (l *layout) fields(ctx context.Context, name schema.Name) ([]columnar.Field
 	if err != nil {
 		return nil, err
 	}
-	fields := slices.Clone(l.common)
-	for _, c := range typed.SourceColumns() {
-		fields = append(fields, fieldOf(c.Name, c.Type))
-	}
+	fields, err := l.fieldsFor(ctx, name, typed.SourceColumns())
 	l.byTable[name] = fields
-	return fields, nil
+	return fields, err
+}
+
+// fieldsFor returns the fields of the table's earlier files if those hold the columns, and otherwise wider ones.
+func (l *layout) fieldsFor(ctx context.Context, name schema.Name, columns []scan.Column) (fields []columnar.Field, err error) {
+	var files []string
+	root := l.folder.root
+	dir, isNew := l.folder.names.find(name)
+	if !isNew {
+		if files, err = root.filesOf(dir, 1); err != nil {
+			return nil, err
+		}
+	}
+	if len(files) > 0 {
+		if fields, err = root.unite(ctx, files[:1], nil); err != nil {
+			return nil, err
+		}
+		if slices.Equal(fields[:min(len(fields), l.firstOld)], l.common) && holdsAll(fields, columns) {
+			return fields, nil
+		}
+		if files, err = root.filesOf(dir, math.MaxInt); err != nil {
+			return nil, err
+		}
+		l.outgrown[name] = files
+	}
+	if fields, err = root.unite(ctx, files, columns); err != nil {
+		return nil, err
+	}
+	pairs := slices.DeleteFunc(fields, func(f columnar.Field) bool { return slices.Contains(l.common, f) })
+	for _, f := range pairs {
+		if !strings.HasPrefix(pairOf(f.Name), "new_") {
+			return nil, fmt.Errorf("the column %s in %s is not one that this binlogsql writes", f.Name, dir)
+		}
+	}
+	return slices.Concat(l.common, pairs), nil
 }
 
 // cellsOf gives, for each pair of fields, the index of its column in one of the table's definitions, or -1.

@@ -171,12 +171,12 @@ func testDDL(t *testing.T, server *mysqltest.Server) {
 		t.Fatal(err)
 	}
 	expect(t, "rows", exported(t, options.Dir, "new_a", "new_b", "new_c", "new_d", "new_e", "new_gone", "new_added", "unfit_values", "unlogged_columns"),
-		`-5 | -1.5 | NULL | 7 | 3 | 9 | NULL | {"new_c": "2026-00-01"} | NULL
+		`-5.00 | -1.500 | NULL | 7 | 3e+00 | 9 | NULL | {"new_c": "2026-00-01"} | NULL
 -6.00 | -0.500 | 2026-01-02 00:00:00.000000 | 8 | 4e+00 | 10 | NULL | NULL | NULL
 0.25 | 0.125 | NULL | x | 5e-01 | NULL | new | {"new_c": "0000-00-00 00:00:00"} | NULL
 NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | ["old_a", "old_b", "old_c", "old_d", "old_e", "old_added", "new_id", "new_a", "new_b", "new_c", "new_d", "new_e"]`)
 	expect(t, "DuckDB", duckDB(t, "SELECT string_agg(new_d, ',' ORDER BY sequence), SUM(new_b), COUNT(new_added) FROM read_parquet('"+
-		options.Dir+"/**/*.parquet', union_by_name = true)"), "7,8,x | -1.875 | 1")
+		options.Dir+"')"), "7,8,x | -1.875 | 1")
 }
 
 func testNames(t *testing.T, server *mysqltest.Server) {
@@ -193,7 +193,7 @@ func testNames(t *testing.T, server *mysqltest.Server) {
 	folded := map[string]bool{}
 	for folder := range readFolders(t, dir) {
 		folded[strings.ToLower(folder)] = true
-		if strings.ContainsFunc(folder, func(r rune) bool { return r > '~' || r == '\\' }) {
+		if strings.ContainsFunc(folder, func(r rune) bool { return r < ' ' || r == '\\' }) {
 			t.Errorf("folder %q", folder)
 		}
 	}

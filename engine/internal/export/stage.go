@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,15 +22,16 @@ const (
 
 // stage writes one step's files into the staging folder. It keeps none open.
 type stage struct {
-	root *os.Root
-	// unfinished has the files that lack their footer, by their partition's folder.
-	unfinished map[string]*stagedFile
+	root  root
+	names *names
+	// unfinished has the files that lack their footer.
+	unfinished map[place]*stagedFile
 	// footerBytes is what their footers take so far, and limit the most that they may.
 	footerBytes, limit int64
 	memory             budget.Reservation
-	// moves has every file.
-	moves []move
-	rows  int64
+	// moves has every file. Some are added, and the others replace earlier ones.
+	moves       []move
+	added, rows int64
 }
 
 type stagedFile struct {
@@ -37,9 +39,9 @@ type stagedFile struct {
 	path string
 }
 
-func newStage(ctx context.Context, root *os.Root) *stage {
+func newStage(ctx context.Context, f *folder) *stage {
 	const least = 1 << 20
-	return &stage{root: root, unfinished: map[string]*stagedFile{}, limit: min(max(budget.Limit(ctx)/8, least), mostFooterBytes)}
+	return &stage{root: f.root, names: f.names, unfinished: map[place]*stagedFile{}, limit: min(max(budget.Limit(ctx)/8, least), mostFooterBytes)}
 }
 
 // add takes each partition's row groups in order.
@@ -59,11 +61,12 @@ func (s *stage) add(ctx context.Context, groups []rowGroup) error {
 }
 
 func (s *stage) append(g rowGroup) error {
-	f, magic := s.unfinished[g.folder], ""
+	f, magic := s.unfinished[g.place], ""
 	if f == nil {
-		f, magic = &stagedFile{columnar.File{Fields: g.fields}, fmt.Sprintf("%s/%d.tmp", stagingName, len(s.moves))}, columnar.Magic
-		s.unfinished[g.folder] = f
-		s.moves = append(s.moves, move{f.path, fmt.Sprintf("%s/%016x.parquet", g.folder, g.first)})
+		m := s.addMove(fmt.Sprintf("%s/%s/%016x.parquet", s.names.claim(g.place.table), g.place.folder, g.first))
+		f, magic = &stagedFile{columnar.File{Fields: g.fields}, m.From}, columnar.Magic
+		s.unfinished[g.place] = f
+		s.added++
 	}
 	f.Add(g.Encoded)
 	s.rows += g.rows
@@ -71,10 +74,27 @@ func (s *stage) append(g rowGroup) error {
 	return appendTo(s.root, f.path, false, []byte(magic), g.Data)
 }
 
+func (s *stage) addMove(to string) move {
+	m := move{fmt.Sprintf("%s/%d.tmp", stagingName, len(s.moves)), to}
+	s.moves = append(s.moves, m)
+	return m
+}
+
+// rewrite stages copies of earlier files, with other fields, to take their places.
+func (s *stage) rewrite(ctx context.Context, files []string, fields []columnar.Field, threads int) error {
+	moves := make([]move, len(files))
+	for i, file := range files {
+		moves[i] = s.addMove(file)
+	}
+	return each(ctx, moves, threads, func(ctx context.Context, m move) error {
+		return s.root.read(m.To, func(stored *columnar.Stored) error { return s.root.rewrite(ctx, stored, m.From, fields) })
+	})
+}
+
 // finish ends every file, and waits until it is on disk.
 func (s *stage) finish() error {
 	files := slices.Collect(maps.Values(s.unfinished))
-	s.unfinished, s.footerBytes = map[string]*stagedFile{}, 0
+	s.unfinished, s.footerBytes = map[place]*stagedFile{}, 0
 	defer s.memory.Release()
 	return syncEach(files, func(f *stagedFile) error {
 		footer, err := f.Footer()
@@ -87,18 +107,22 @@ func (s *stage) finish() error {
 
 // syncEach does several at once, since each waits for the disk. Once begun, it is not cancelled.
 func syncEach[T any](items []T, sync func(T) error) error {
-	work := parallel.Work{Parts: len(items), Threads: concurrentSyncs}
-	return parallel.Each(context.Background(), work, func(_ context.Context, next func() (int, bool)) error {
+	return each(context.Background(), items, concurrentSyncs, func(_ context.Context, item T) error { return sync(item) })
+}
+
+func each[T any](ctx context.Context, items []T, threads int, do func(context.Context, T) error) error {
+	err := parallel.Each(ctx, parallel.Work{Parts: len(items), Threads: threads}, func(ctx context.Context, next func() (int, bool)) error {
 		for i, ok := next(); ok; i, ok = next() {
-			if err := sync(items[i]); err != nil {
+			if err := do(ctx, items[i]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	return cmp.Or(err, ctx.Err())
 }
 
-func appendTo(root *os.Root, path string, sync bool, blocks ...[]byte) error {
+func appendTo(root root, path string, sync bool, blocks ...[]byte) error {
 	file, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, filePermission)
 	if err != nil {
 		return err

@@ -1,8 +1,11 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/binlogsql/binlogsql/decoder"
 	"github.com/binlogsql/binlogsql/decoder/row"
@@ -11,6 +14,7 @@ import (
 	"github.com/binlogsql/binlogsql/engine/internal/feed"
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/logtable"
+	"github.com/binlogsql/binlogsql/internal/schema"
 	"github.com/binlogsql/binlogsql/internal/sqltype"
 )
 
@@ -23,10 +27,16 @@ const (
 	outputBytes = 1 << 20
 )
 
+// place is where a partition's files lie: a table, and a folder within that of the table.
+type place struct {
+	table  schema.Name
+	folder string
+}
+
 // rowGroup is some rows for a partition's folder.
 type rowGroup struct {
 	columnar.Encoded
-	folder string
+	place  place
 	fields []columnar.Field
 	// first is the sequence of its first row.
 	first, rows int64
@@ -41,7 +51,7 @@ type openGroup struct {
 
 // stream is what is constant for all changes of a decoder.Stream, or of one half of its moves.
 type stream struct {
-	folder string
+	place  place
 	fields []columnar.Field
 	table  *row.Table
 	cells  []int
@@ -60,7 +70,7 @@ type worker struct {
 	streams perStream[stream]
 	cells   map[*row.Table][]int
 	// open has the row groups by their folders. They may have grown by so many bytes since memory was sized for them.
-	open   map[string]*openGroup
+	open   map[place]*openGroup
 	grown  int
 	memory budget.Reservation
 	// mostHeld is the worker's share of the budget.
@@ -72,7 +82,7 @@ type worker struct {
 func newWorker(ctx context.Context, s *step, l *layout) *worker {
 	return &worker{
 		partitionWalker: s.newWalker(decoder.Needs{Query: true}), layout: l,
-		cells: map[*row.Table][]int{}, open: map[string]*openGroup{}, mostHeld: min(mostHeld, budget.Limit(ctx)/4/int64(s.Threads)),
+		cells: map[*row.Table][]int{}, open: map[place]*openGroup{}, mostHeld: min(mostHeld, budget.Limit(ctx)/4/int64(s.Threads)),
 	}
 }
 
@@ -110,14 +120,15 @@ func (w *worker) flush(emit func([]rowGroup) error) (err error) {
 	defer w.memory.Release()
 	var finished []rowGroup
 	size := 0
-	for folder, g := range w.open {
+	// In log order, so that it is never chance which of two tables is the first to claim a name.
+	for _, g := range slices.SortedFunc(maps.Values(w.open), func(a, b *openGroup) int { return cmp.Compare(a.first, b.first) }) {
 		if g.Encoded, err = g.pages.Finish(g.rows); err != nil {
 			return err
 		}
 		finished = append(finished, g.rowGroup)
 		size += len(g.Data)
+		delete(w.open, g.place)
 		*g = openGroup{}
-		delete(w.open, folder)
 		if size >= outputBytes {
 			if err := emit(finished); err != nil {
 				return err
@@ -138,7 +149,7 @@ func (w *worker) newStream(ctx context.Context) (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{folder: partition.folder(), fields: fields, table: logged.Definition().Table}
+	s := &stream{place: place{partition.table(), partition.folder()}, fields: fields, table: logged.Definition().Table}
 	if w.cells[s.table] == nil {
 		w.cells[s.table] = w.layout.cellsOf(fields, s.table)
 	}
@@ -158,19 +169,19 @@ func (w *worker) newStream(ctx context.Context) (*stream, error) {
 
 // enter returns the batch's stream, with an open group.
 func (w *worker) enter(ctx context.Context) (_ *stream, err error) {
-	place := w.streams.current(&w.partitionWalker)
-	if *place == nil {
-		if *place, err = w.newStream(ctx); err != nil {
+	kept := w.streams.current(&w.partitionWalker)
+	if *kept == nil {
+		if *kept, err = w.newStream(ctx); err != nil {
 			return nil, err
 		}
 	}
-	s := *place
+	s := *kept
 	if s.group == nil || s.group.pages == nil {
-		s.group = w.open[s.folder]
+		s.group = w.open[s.place]
 	}
 	if s.group == nil {
-		s.group = &openGroup{rowGroup{folder: s.folder, fields: s.fields, first: w.sequence}, w.encoder.NewGroup(s.fields)}
-		w.open[s.folder] = s.group
+		s.group = &openGroup{rowGroup{place: s.place, fields: s.fields, first: w.sequence}, w.encoder.NewGroup(s.fields)}
+		w.open[s.place] = s.group
 		w.grown += s.group.pages.Held()
 	}
 	return s, nil

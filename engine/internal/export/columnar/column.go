@@ -2,6 +2,8 @@ package columnar
 
 import (
 	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -118,18 +120,44 @@ func (c *Column) Ints(value int64, n int) {
 	}
 }
 
-// Fixed adds a copy of a value of the type's size.
-func (c *Column) Fixed(value []byte) {
-	c.present(1)
-	if c.bytes = append(c.bytes, value...); len(c.bytes) >= pageBytes {
-		c.encoder.endPage(c)
+// Micros adds a time, in microseconds since 1970. For a Date that is a midnight.
+func (c *Column) Micros(micros int64) {
+	if c.field.Type == Date {
+		micros /= 86400e6
+	}
+	c.Int(micros)
+}
+
+// Decimal adds a number without its point, given by a magnitude of 128 bits and its sign.
+func (c *Column) Decimal(high, low uint64, negative bool) {
+	if negative {
+		var borrow uint64
+		low, borrow = bits.Sub64(0, low, 0)
+		high, _ = bits.Sub64(0, high, borrow)
+	}
+	if c.field.Type == Decimal {
+		c.Int(int64(low))
+	} else {
+		c.added(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.bytes, high), low))
+	}
+}
+
+// Float adds a floating-point number.
+func (c *Column) Float(value float64) {
+	if c.field.Type == Float {
+		c.added(binary.LittleEndian.AppendUint32(c.bytes, math.Float32bits(float32(value))))
+	} else {
+		c.added(binary.LittleEndian.AppendUint64(c.bytes, math.Float64bits(value)))
 	}
 }
 
 // Bytes adds a copy of a value.
-func (c *Column) Bytes(value []byte) {
+func (c *Column) Bytes(value []byte) { c.added(appendPlain(c.bytes, value)) }
+
+// added takes the page's bytes with one more value.
+func (c *Column) added(longer []byte) {
 	c.present(1)
-	if c.bytes = appendPlain(c.bytes, value); len(c.bytes) >= pageBytes {
+	if c.bytes = longer; len(c.bytes) >= pageBytes {
 		c.encoder.endPage(c)
 	}
 }
@@ -139,7 +167,7 @@ func (c *Column) Repeat(text string, n int) {
 	c.present(n)
 	d := c.dictionary
 	if d == nil {
-		d = &dictionary{plain: appendPlain(nil, strings.ToValidUTF8(text, "\uFFFD")), last: strings.Clone(text)}
+		d = &dictionary{plain: appendPlain(nil, c.valid(text)), last: strings.Clone(text)}
 		c.dictionary = d
 	}
 	number := d.indexes.value
@@ -151,11 +179,19 @@ func (c *Column) Repeat(text string, n int) {
 		var known bool
 		if number, known = d.numbers[text]; !known {
 			number = uint32(len(d.numbers))
-			d.numbers[text], d.plain = number, appendPlain(d.plain, strings.ToValidUTF8(text, "\uFFFD"))
+			d.numbers[text], d.plain = number, appendPlain(d.plain, c.valid(text))
 		}
 		d.last = text
 	}
 	d.indexes.add(number, n, indexWidth)
+}
+
+// valid mends text that is not UTF-8, for which readers would refuse the file.
+func (c *Column) valid(value string) string {
+	if c.field.Type == Bytes {
+		return value
+	}
+	return strings.ToValidUTF8(value, "\uFFFD")
 }
 
 // held is about how much memory the column takes.

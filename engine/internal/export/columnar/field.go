@@ -20,27 +20,25 @@ import (
 type Type uint8
 
 const (
-	// Int, up to Instant, take Column.Int. Uint takes the same bits.
+	// Int and Uint take Column.Int, with the same bits.
 	Int Type = iota
 	Uint
-	// Decimal has DecimalDigits, and takes the number without its point.
+	// Decimal has up to DecimalDigits, and WideDecimal up to WideDigits. They take Column.Decimal.
 	Decimal
-	// Date is days since 1970. DateTime is microseconds on a clock, and Instant in UTC.
+	WideDecimal
+	// Date, DateTime and Instant take Column.Micros. A DateTime is read on a clock, and an Instant is in UTC.
 	Date
 	DateTime
 	Instant
-	// WideDecimal has WideDigits, and takes Column.Fixed with 16 bytes, big-endian.
-	WideDecimal
-	// Float and Double take Column.Fixed with their bits, little-endian.
+	// Float and Double take Column.Float.
 	Float
 	Double
-	// Text, JSON and Bytes take either Column.Bytes or Column.Repeat.
+	// Text and Bytes take either Column.Bytes or Column.Repeat.
 	Text
-	JSON
 	Bytes
 )
 
-// The digits of the two decimal types.
+// The most digits of the two decimal types.
 const (
 	DecimalDigits = 18
 	WideDigits    = 38
@@ -50,8 +48,8 @@ const (
 type Field struct {
 	Name string
 	Type Type
-	// Scale is a decimal's digits after the point.
-	Scale int
+	// Precision is a decimal's digits, and Scale those after the point.
+	Precision, Scale int
 }
 
 func (f *Field) parquetType() parquet.Type {
@@ -61,9 +59,10 @@ func (f *Field) parquetType() parquet.Type {
 	case Uint:
 		return parquet.Uint(64).Type()
 	case Decimal:
+		// parquet-go logs a warning for a precision that would fit 32 bits, so element sets the real one.
 		return parquet.Decimal(f.Scale, DecimalDigits, parquet.Int64Type).Type()
 	case WideDecimal:
-		return parquet.Decimal(f.Scale, WideDigits, parquet.FixedLenByteArrayType(16)).Type()
+		return parquet.Decimal(f.Scale, f.Precision, parquet.FixedLenByteArrayType(16)).Type()
 	case Date:
 		return parquet.Date().Type()
 	case DateTime, Instant:
@@ -74,28 +73,61 @@ func (f *Field) parquetType() parquet.Type {
 		return parquet.DoubleType
 	case Text:
 		return parquet.String().Type()
-	case JSON:
-		return parquet.JSON().Type()
 	}
 	return parquet.ByteArrayType
 }
+
+func (f *Field) physicalType() format.Type { return *f.parquetType().PhysicalType() }
 
 func (f *Field) element() format.SchemaElement {
 	t := f.parquetType()
 	e := format.SchemaElement{Name: f.Name, Type: thrift.New(*t.PhysicalType()), RepetitionType: thrift.New(format.Optional)}
 	if logical := t.LogicalType(); logical != nil {
 		e.LogicalType = *logical
-		if decimal, ok := logical.Value.(*format.DecimalType); ok {
-			e.Scale.Set(decimal.Scale)
-			e.Precision.Set(decimal.Precision)
-		}
 	}
-	// The older annotation knows only instants.
-	if converted := t.ConvertedType(); converted != nil && f.Type != DateTime {
+	if f.Precision > 0 {
+		e.LogicalType.Value = &format.DecimalType{Scale: int32(f.Scale), Precision: int32(f.Precision)}
+		e.Scale.Set(int32(f.Scale))
+		e.Precision.Set(int32(f.Precision))
+	}
+	if converted := t.ConvertedType(); converted != nil {
 		e.ConvertedType.Set(*converted)
 	}
 	if f.Type == WideDecimal {
 		e.TypeLength.Set(int32(t.Length()))
 	}
 	return e
+}
+
+// fieldOf is the reverse of element. Version 1 of the export marked JSON as such.
+func fieldOf(e *format.SchemaElement) Field {
+	f := Field{Name: e.Name, Type: Bytes}
+	switch logical := e.LogicalType.Value.(type) {
+	case *format.IntType:
+		f.Type = Uint
+		if logical.IsSigned {
+			f.Type = Int
+		}
+	case *format.DecimalType:
+		f.Type, f.Precision, f.Scale = WideDecimal, int(logical.Precision), int(logical.Scale)
+		if e.Type.V == format.Int64 {
+			f.Type = Decimal
+		}
+	case *format.DateType:
+		f.Type = Date
+	case *format.TimestampType:
+		f.Type = DateTime
+		if logical.IsAdjustedToUTC {
+			f.Type = Instant
+		}
+	case *format.StringType, *format.JsonType:
+		f.Type = Text
+	}
+	switch e.Type.V {
+	case format.Float:
+		f.Type = Float
+	case format.Double:
+		f.Type = Double
+	}
+	return f
 }
