@@ -149,13 +149,6 @@ func readStatements(ctx context.Context, texts []string) (statements []split.Sta
 	return statements, nil
 }
 
-func splitEach(texts []string) (statements []split.Statement) {
-	for _, text := range texts {
-		statements = append(statements, split.All(text)...)
-	}
-	return statements
-}
-
 // isSQL tells a statement that stands where a source belongs.
 func isSQL(argument string) bool {
 	words := strings.Fields(strings.ToUpper(argument))

@@ -25,7 +25,9 @@ import (
 
 // fileFormats are the extensions that --out takes. No other is allowed, so a result cannot take the name of a
 // server's next log.
-var fileFormats = map[string]output.Format{".tsv": output.TSV, ".csv": output.CSV, ".jsonl": output.JSONL, ".txt": output.Table}
+var fileFormats = map[string]output.Format{
+	".tsv": output.TSV, ".csv": output.CSV, ".jsonl": output.JSONL, ".txt": output.Table, ".parquet": output.Parquet, ".xlsx": output.XLSX,
+}
 
 func fileExtensions() string { return strings.Join(slices.Sorted(maps.Keys(fileFormats)), ", ") }
 
@@ -35,6 +37,8 @@ func (q *queryCommand) formatOfFile() (output.Format, error) {
 	switch format := fileFormats[extension]; {
 	case format == "":
 		return "", usagef("the extension of --out gives the format: choose one of %s", fileExtensions())
+	case format == output.Parquet && q.style.SkipColumnNames:
+		return "", usagef("Parquet needs the names of columns: leave out -N")
 	case extension == ".txt":
 		return cmp.Or(q.format, format), nil
 	case q.format != "" && q.format != format:
@@ -91,7 +95,7 @@ func (q *queryCommand) writeResult(out io.Writer, rows *engine.Rows, statement s
 }
 
 // allStatements are those of -e, or else of standard input.
-func (q *queryCommand) allStatements(ctx context.Context) (statements []split.Statement, _ error) {
+func (q *queryCommand) allStatements(ctx context.Context) ([]split.Statement, error) {
 	const longest = 16 << 20
 	texts := q.sql
 	if texts == nil && !console.IsTerminal(os.Stdin) {
@@ -107,10 +111,11 @@ func (q *queryCommand) allStatements(ctx context.Context) (statements []split.St
 		}
 		texts = []string{text}
 	}
-	if statements = splitEach(texts); statements == nil {
+	statements, err := readStatements(ctx, texts)
+	if err == nil && statements == nil {
 		return nil, usagef("--out takes a query, given with -e or on standard input")
 	}
-	return statements, nil
+	return statements, err
 }
 
 // inputs are the files, and attached folders, that the command line may be naming to be read.

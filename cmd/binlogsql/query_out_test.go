@@ -27,6 +27,18 @@ func TestAFileHoldsWhatItsFormatPrints(t *testing.T) {
 	}
 }
 
+func TestParquetAndXLSXFilesCanBeAttachedAgain(t *testing.T) {
+	const columns = "SELECT type, position, source_partition, '_x0041_' AS note FROM "
+	want := finish(t, program(t, "query", "-e", columns+"changes", employees))
+	for _, name := range []string{"saved.parquet", "saved.xlsx"} {
+		path := filepath.Join(t.TempDir(), name)
+		saved := finish(t, program(t, "query", "-e", columns+"changes", "--out", path, employees))
+		if got := finish(t, program(t, "query", "-e", "SELECT * FROM saved", "--attach", path, employees)); got != want || saved != (outcome{}) {
+			t.Errorf("%s: %+v, then %+v", name, saved, got)
+		}
+	}
+}
+
 func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 	dir := t.TempDir()
 	log, _ := os.ReadFile(employees + "/binlog.000001")
@@ -47,6 +59,8 @@ func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 		{"--out new.csv --follow", "SELECT type FROM changes", "leave out --out"},
 		{"--out new.csv --raw", "SELECT 1", "--raw is for tsv"},
 		{"--out new.jsonl -N", "SELECT 1", "leave out -N"},
+		{"--out new.parquet -N", "SELECT 1", "leave out -N"},
+		{"--out new.xlsx", "SELECT REPEAT('x', 40000)", "that a cell holds"},
 		{"--out binlog.000002", "SELECT 1", "choose one of .csv"},
 		{"--out missing/new.csv", "SELECT 1", "cannot write missing/new.csv"},
 		{"--out log.csv", "SELECT 1", "is a binary log"},

@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/binlogsql/binlogsql/internal/mysqltest"
 )
 
 func TestScriptSharesASessionAndStopsAtTheFirstFailure(t *testing.T) {
@@ -61,5 +64,30 @@ func TestTextWithoutEndIsRefused(t *testing.T) {
 	cmd.Stdin = strings.NewReader(strings.Repeat("x", 17<<20))
 	if got := finish(t, cmd); got.status != 1 || !strings.Contains(got.stderr, "longer than 16 MB") {
 		t.Errorf("%.200v", got)
+	}
+}
+
+func TestSkipColumnNamesAndRawMatchTheMySQLClient(t *testing.T) {
+	mysqltest.Require(t, "mysql 8.4", mysqltest.MySQL84.Installed())
+	_, _, port := startServer(t, "secret")
+	// Without names, the client's table aligns text to the right, so it gets only numbers.
+	const (
+		numbers = `SELECT position, source_partition AS a_long_name FROM changes; SELECT type FROM changes WHERE position = 0;`
+		text    = `SELECT 'a\nb\\c' AS text, NULL AS n, JSON_OBJECT('k', '"\n') AS j\G`
+		escaped = `SELECT 'a\tb\nc\\d\0e' AS text, X'00FF0A' AS b, NULL AS n, JSON_OBJECT('k', '"\n') AS j;`
+	)
+	for _, c := range []struct{ ours, theirs, sql string }{
+		{"-N", "-N", numbers + escaped + text},
+		{"--raw", "--raw", numbers + escaped},
+		{"-Nr", "-Nr", escaped},
+		{"--skip-column-names --format table", "--skip-column-names --table", numbers},
+	} {
+		client := exec.Command(mysqltest.MySQL84.Program("mysql"), append(strings.Fields(
+			"--no-defaults -h 127.0.0.1 -u binlog --batch -P "+port+" "+c.theirs), "-e", c.sql, "binlog")...)
+		client.Env = append(os.Environ(), "MYSQL_PWD=secret")
+		want := finish(t, client)
+		if got := finish(t, program(t, append(strings.Fields("query "+c.ours), "-e", c.sql, employees)...)); got != want || want.status != 0 {
+			t.Errorf("%s:\n%s%s\nbut the client printed\n%s%s", c.ours, got.stdout, got.stderr, want.stdout, want.stderr)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package output writes a query's result in one of the five formats.
+// Package output writes a query's result in one of the formats.
 package output
 
 import (
@@ -22,7 +22,13 @@ const (
 	JSONL    Format = "jsonl"
 )
 
-// Formats lists the names of all formats.
+// These are only for files.
+const (
+	Parquet Format = "parquet"
+	XLSX    Format = "xlsx"
+)
+
+// Formats lists the values of --format.
 func Formats() []string {
 	return []string{string(Table), string(Vertical), string(TSV), string(CSV), string(JSONL)}
 }
@@ -91,6 +97,10 @@ func (p Printer) print(out io.Writer, rows *engine.Rows) (count int64, err error
 		return p.printTable(out, rows)
 	case p.Format == Vertical:
 		return p.printVertical(out, rows)
+	case p.Format == Parquet:
+		return rows.WriteParquet(out)
+	case p.Format == XLSX:
+		return rows.WriteXLSX(out, engine.XLSXOptions{SkipColumnNames: p.Style.SkipColumnNames})
 	case p.Format == CSV:
 		return p.printLines(out, rows, csvLines(columns))
 	case p.Format == JSONL:

@@ -1,11 +1,11 @@
 package output
 
 import (
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/binlogsql/binlogsql/decoder/value"
 	"github.com/binlogsql/binlogsql/engine"
+	"github.com/binlogsql/binlogsql/internal/distinct"
 )
 
 // jsonLines is an object per row, with values spelled as in row images.
@@ -33,18 +33,10 @@ func jsonLines(columns []engine.Column) lines {
 // only one value for a key.
 func distinctNames(columns []engine.Column) []string {
 	names := make([]string, len(columns))
-	reserved, used := map[string]bool{}, map[string]bool{}
-	for _, column := range columns {
-		reserved[column.Name] = true
-	}
 	for i, column := range columns {
 		names[i] = column.Name
-		for n := 2; used[names[i]] || names[i] != column.Name && reserved[names[i]]; n++ {
-			names[i] = column.Name + "_" + strconv.Itoa(n)
-		}
-		used[names[i]] = true
 	}
-	return names
+	return distinct.Names(names, func(name string) string { return name })
 }
 
 // appendYear makes a JSON number of the year 0000.
