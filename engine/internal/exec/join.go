@@ -103,7 +103,7 @@ func (r *run) heldSide(j *join, original *plan.Join, everyRound bool) (*heldSide
 		if size > workerBytes && !memory.TryResize(r.ctx, size) {
 			return held, nil
 		}
-		held.index = new(joinIndex)
+		held.index = &joinIndex{inOrder: rows.ranks == 0 && len(j.held.bounds) == 0}
 		defer held.rows.Free()
 		return held, held.index.build(r.ctx, j, held.rows.Blocks)
 	}

@@ -20,8 +20,10 @@ import (
 // second bound, as in b.t BETWEEN a.start AND a.end, a tree of maxima over that list leads to just the
 // rows that meet both.
 type joinIndex struct {
-	// rows have the held side's columns, and then the rank.
+	// rows have the held side's columns, and then the rank, unless the index is inOrder.
 	rows vector.Buffer
+	// inOrder is set if the rows come in order of rank, and nothing else needs their ranks.
+	inOrder bool
 	// tables has a hash table for each of side.keys.
 	tables []keyedRows
 	// bounds has each row's key for each bound.
@@ -33,7 +35,9 @@ type joinIndex struct {
 
 // keyedRows lists the rows that have each key.
 type keyedRows struct {
-	keys keyTable
+	// Either dense has places, or the keys are in the hash table.
+	keys  keyTable
+	dense denseKeys
 	// rows[starts[id]:starts[id+1]] have the key with that id. They are sorted by the first bound, or else by rank.
 	starts, rows []int32
 	// ids has each row's key, or -1 if it has a NULL.
@@ -41,7 +45,17 @@ type keyedRows struct {
 }
 
 // isUnique tells whether each row has a key of its own. A key's id is then the number of its row.
-func (t *keyedRows) isUnique() bool { return t.keys.len() == len(t.ids) }
+func (t *keyedRows) isUnique() bool { return t.keyCount() == len(t.ids) }
+
+func (t *keyedRows) keyCount() int { return t.keys.len() + int(t.dense.count) }
+
+// find returns the id of each row's key, or -1. Workers may call it at the same time.
+func (t *keyedRows) find(l *lookup, keys *vector.Vector, rows []int32) []int32 {
+	if len(t.dense.numbers) > 0 {
+		return t.dense.find(l, keys, rows)
+	}
+	return t.keys.find(l, keys, rows)
+}
 
 // indexSize is about what the index of some blocks takes.
 func (j *join) indexSize(blocks []*spill.Block) int64 {
@@ -55,25 +69,30 @@ func (x *joinIndex) build(ctx context.Context, j *join, blocks []*spill.Block) e
 	x.bounds.Reset()
 	x.tables = resized(x.tables, len(j.held.keys))
 	count := int(rowCount(blocks))
-	var keyers, boundKeyers []*keyer
-	for i, k := range j.held.keys {
+	var keyers []heldKeyer
+	for i, required := range j.requiredPlaces() {
 		t := &x.tables[i]
-		t.keys.reset()
-		t.keys.makeRoom(min(count, 4*mostGroups) + 1)
-		t.ids, keyers = slices.Grow(t.ids[:0], count), append(keyers, k.newKeyer())
+		t.ids, keyers = slices.Grow(t.ids[:0], count), append(keyers, heldKeyer{j.held.keys[i].newKeyer(), required})
+		if err := t.dense.reset(ctx, blocks, keyers[i].keysOf); err != nil {
+			return err
+		}
+		if t.keys.reset(); len(t.dense.numbers) == 0 {
+			t.keys.makeRoom(min(count, 4*mostGroups) + 1)
+		}
 	}
+	var boundKeyers []*keyer
 	for _, k := range j.held.bounds {
 		boundKeyers = append(boundKeyers, k.newKeyer())
 	}
-	bounds, required := make([]*vector.Vector, len(boundKeyers)), j.requiredPlaces()
+	bounds := make([]*vector.Vector, len(boundKeyers))
 	err := readBlocks(ctx, new(spill.Reader), blocks, func(b *vector.Batch) error {
-		columns, err := b.Columns(len(j.held.items) + 1)
+		columns, err := b.Columns(len(j.held.items) + oneIf(!x.inOrder))
 		if err != nil {
 			return err
 		}
 		x.rows.Append(columns, b.Rows)
 		for i, keyer := range keyers {
-			if err := x.tables[i].add(b, keyer, columns, required[i]); err != nil {
+			if err := x.tables[i].add(b, keyer, count); err != nil {
 				return err
 			}
 		}
@@ -103,7 +122,9 @@ func (x *joinIndex) grow(rows int, bytes int64) {
 		column.Grow(rows, bytes)
 	}
 	for i := range x.tables {
-		x.tables[i].keys.keys.Grow(rows, bytes)
+		if t := &x.tables[i]; len(t.dense.numbers) == 0 {
+			t.keys.keys.Grow(rows, bytes)
+		}
 	}
 }
 
@@ -123,14 +144,30 @@ func (j *join) requiredPlaces() [][]int {
 	return places
 }
 
-func (t *keyedRows) add(b *vector.Batch, keyer *keyer, columns []*vector.Vector, required []int) error {
-	rows := b.Rows
-	for _, place := range required {
-		if column := columns[place]; column.Tagged&sqltype.Missing != 0 {
+// heldKeyer computes the keys of the held rows that can have a match.
+type heldKeyer struct {
+	*keyer
+	required []int
+}
+
+func (k heldKeyer) keysOf(b *vector.Batch) (_ *vector.Vector, rows []int32, _ error) {
+	rows = b.Rows
+	for _, place := range k.required {
+		column, err := b.Column(place)
+		if err != nil {
+			return nil, nil, err
+		}
+		if column.Tagged&sqltype.Missing != 0 {
 			rows = slices.DeleteFunc(slices.Clone(rows), column.IsNull)
 		}
 	}
-	keys, err := keyer.keys(b, rows)
+	keys, err := k.keys(b, rows)
+	return keys, rows, err
+}
+
+// add takes the next batch of count rows in all.
+func (t *keyedRows) add(b *vector.Batch, keyer heldKeyer, count int) error {
+	keys, rows, err := keyer.keysOf(b)
 	if err != nil {
 		return err
 	}
@@ -138,7 +175,16 @@ func (t *keyedRows) add(b *vector.Batch, keyer *keyer, columns []*vector.Vector,
 	for range b.Size {
 		t.ids = append(t.ids, -1)
 	}
-	ids, _ := t.keys.add(keys, rows)
+	var ids []int32
+	if len(t.dense.numbers) > 0 {
+		ids = t.dense.add(&t.keys.own, keys, rows)
+	} else {
+		// If most rows have brought a new key, the rest will too. Growing once leaves no ever larger tables as garbage.
+		if keyCount := t.keys.len(); 2*(keyCount+len(rows)) > len(t.keys.slots) && 2*keyCount > start {
+			t.keys.makeRoom(count * keyCount / start)
+		}
+		ids, _ = t.keys.add(keys, rows)
+	}
 	for i, row := range rows {
 		t.ids[start+int(row)] = ids[i]
 	}
@@ -150,7 +196,7 @@ func (x *joinIndex) list(ctx context.Context, t *keyedRows, byRank bool) error {
 	order, err := x.order(ctx, byRank)
 	// Each key is counted at starts[id+2], so after the running sum starts[id+1] is where its rows begin.
 	// Filling in the rows advances that to where they end, which is where those of id+1 begin.
-	t.starts = resized(t.starts, t.keys.len()+2)
+	t.starts = resized(t.starts, t.keyCount()+2)
 	clear(t.starts)
 	for _, id := range t.ids {
 		if id >= 0 {
@@ -176,7 +222,7 @@ func (x *joinIndex) list(ctx context.Context, t *keyedRows, byRank bool) error {
 
 // order sorts the rows by the first bound and by rank. It is nil if they are in order already.
 func (x *joinIndex) order(ctx context.Context, byRank bool) ([]int32, error) {
-	if x.rows.Len() == 0 {
+	if x.rows.Len() == 0 || x.inOrder {
 		return nil, nil
 	}
 	keys := x.rows.Columns[len(x.rows.Columns)-1:]

@@ -106,7 +106,7 @@ func (p *prober) lookUp(b *vector.Batch) (err error) {
 		if err != nil {
 			return err
 		}
-		p.ids[i] = p.index.tables[i].keys.find(&p.lookups[i], keys, b.Rows)
+		p.ids[i] = p.index.tables[i].find(&p.lookups[i], keys, b.Rows)
 	}
 	if ids := p.ids[0]; len(p.ids) == 1 && !p.keepsUnmatchedStreamed() {
 		p.selected = resized(p.selected, len(b.Rows))
