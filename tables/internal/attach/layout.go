@@ -92,7 +92,7 @@ func overlong(rows []row, i int) bool {
 }
 
 // isValue tells a number or a date from what could be a column's name.
-func isValue(text string) bool { return isNumber(text) || isMoment(text) }
+func isValue(text string) bool { return !isWord(text) && (isNumber(text) || isMoment(text)) }
 
 func isNumber(text string) bool {
 	var n number

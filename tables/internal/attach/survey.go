@@ -21,6 +21,8 @@ type survey struct {
 	numbers  []numberFit
 	moments  []momentFit
 	sum      sum
+	// afterMoment belongs to add.
+	afterMoment bool
 }
 
 // cell is the first cell of some kind, kept for a message. Its row is 0 while there is none.
@@ -151,45 +153,87 @@ func (r *report) isNull(text string) bool {
 	return isPlaceholder(text) || !r.named && isNullSpelling(text) || slices.Contains(r.opts.nulls, text)
 }
 
-// add takes a cell that is not NULL.
+// add takes a cell that is not NULL. No text is both a number and a date, so that which the last cell was is tried first.
 func (s *survey) add(row int, text string) {
 	s.values++
 	s.first.note(row, text)
 	s.booleans.note(row, text, len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false"))
+	isNumber, isMoment := false, false
+	switch {
+	case isWord(text):
+	case s.afterMoment:
+		isMoment = s.addMoment(row, text)
+		isNumber = !isMoment && s.addNumber(row, text)
+	default:
+		isNumber = s.addNumber(row, text)
+		isMoment = !isNumber && s.addMoment(row, text)
+	}
+	for i := 0; i < len(s.numbers) && !isNumber; i++ {
+		s.numbers[i].misfit.note(row, text)
+	}
+	for i := 0; i < len(s.moments) && !isMoment; i++ {
+		s.moments[i].misfit.note(row, text)
+	}
+	s.afterMoment = isMoment
+}
+
+// isWord is a quick test that is true for most text, and for no number or date. Before its digits, a
+// value can have only a month's name, or a currency, whose second letter is not a small one.
+func isWord(text string) bool {
+	if len(text) < 2 || (text[0]|0x20)-'a' >= 26 || text[1]-'a' >= 26 {
+		return false
+	}
+	letters, _ := leadingLetters(text)
+	return monthNamed(letters) == 0
+}
+
+// addNumber tells whether a cell is a number under either mark.
+func (s *survey) addNumber(row int, text string) bool {
 	var n number
-	var isNumber, anyNumber bool
 	var values [2]float64
-	marked := strings.IndexByte(text, '.') >= 0 || strings.IndexByte(text, ',') >= 0
-	for i := range s.numbers {
-		f := &s.numbers[i]
-		if i > 0 && !marked {
-			values[i] = values[0]
-		} else if isNumber = n.parse(text, f.mark); isNumber {
-			values[i] = n.approximate()
-		}
-		if s.native && f.mark == ',' && isNumber && n.unit == "" && strings.Count(text, ".") == 1 && !strings.Contains(text, ",") {
-			isNumber = false
-		}
-		if f.note(row, text, isNumber && f.add(row, text, &n)); isNumber {
-			f.marked.noteIf(marked, row, text)
-			f.notSerial = f.notSerial || values[i] < 25569 || values[i] > 73050
-			anyNumber = true
+	isPoint := n.parse(text, '.')
+	marked := (!isPoint || n.measure) && (strings.IndexByte(text, '.') >= 0 || strings.IndexByte(text, ',') >= 0)
+	if isPoint {
+		values[0] = n.approximate()
+	}
+	s.numbers[0].take(row, text, &n, isPoint, marked, values[0])
+	isComma := isPoint
+	if values[1] = values[0]; marked {
+		// Only three digits after a point could be thousands, and not where the format has numbers of its own.
+		mayBeComma := !isPoint || n.fraction == "" || len(n.fraction) == 3 && (!s.native || n.unit != "")
+		if isComma, values[1] = mayBeComma && n.parse(text, ','), 0; isComma {
+			values[1] = n.approximate()
 		}
 	}
-	if anyNumber {
+	s.numbers[1].take(row, text, &n, isComma, marked, values[1])
+	if isPoint || isComma {
 		s.sum.add(values[0], values[1])
 	}
+	return isPoint || isComma
+}
+
+func (f *numberFit) take(row int, text string, n *number, isNumber, marked bool, value float64) {
+	if f.note(row, text, isNumber && f.add(row, text, n)); isNumber {
+		f.marked.noteIf(marked, row, text)
+		f.notSerial = f.notSerial || value < 25569 || value > 73050
+	}
+}
+
+// addMoment tells whether a cell is a date in any order.
+func (s *survey) addMoment(row int, text string) (inAnyOrder bool) {
 	var m moment
 	var isMoment bool
 	for i := range s.moments {
 		f := &s.moments[i]
-		if !anyNumber && (i == 0 || m.ordered) {
+		if i == 0 || m.ordered {
 			isMoment = m.parse(text, f.order)
 		}
 		if f.note(row, text, isMoment); isMoment {
 			f.add(row, text, &m)
+			inAnyOrder = true
 		}
 	}
+	return inAnyOrder
 }
 
 // join adds the survey of the cells that follow.
