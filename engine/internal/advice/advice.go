@@ -57,18 +57,3 @@ func ReservedWords(words, columns []string) string {
 	}
 	return strings.Join(lines, "; ")
 }
-
-// QualifiedTableName is for table_name = 'schema.table'.
-func QualifiedTableName(schema, table string) string {
-	return fmt.Sprintf("table_name has no schema in it: write schema_name = %s AND table_name = %s", token.QuoteString(schema), token.QuoteString(table))
-}
-
-// PrimaryKey is for primary_key = literal.
-func PrimaryKey(literal string) string {
-	return fmt.Sprintf("primary_key is a JSON array, which never equals %s: write primary_key = JSON_ARRAY(...), with a value for each column of the key", literal)
-}
-
-// ChangedColumn is for literal IN (changed_columns).
-func ChangedColumn(literal string) string {
-	return fmt.Sprintf("changed_columns is a JSON array, which never equals %s: write %[1]s MEMBER OF (changed_columns)", literal)
-}

@@ -93,6 +93,8 @@ type Result struct {
 	Assigns []string
 	// CountsAll tells that the plan will call FoundRows.
 	CountsAll bool
+	// IfEmpty, unless it is nil, is to be called if the query gives no row. It may warn of the reason.
+	IfEmpty func()
 }
 
 // Query lowers a query that is part of a statement. If the query has no LIMIT of its own, it yields at most limit rows.
@@ -164,6 +166,7 @@ type resolver struct {
 	volatileCalls int
 	countsAll     bool
 	variables
+	mismatches
 }
 
 func (c *Compiler) begin(statement *Statement) (*resolver, *scope) {
@@ -182,6 +185,9 @@ func (r *resolver) descend(levels int) (ascend func()) {
 
 func (r *resolver) result(q query) *Result {
 	result := &Result{Plan: q.node, CountsAll: r.countsAll, Assigns: q.assigns}
+	if len(r.comparedNames) > 0 {
+		result.IfEmpty = r.warnOfCase
+	}
 	for i, column := range q.node.Columns()[:len(q.items)] {
 		described := *column
 		if source := q.items[i].column; source != nil {

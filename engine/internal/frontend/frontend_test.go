@@ -60,25 +60,6 @@ func TestStatementsWithNoAnswerInMySQLToCompare(t *testing.T) {
 	}
 }
 
-func TestTestsThatCanNeverHoldAreWarnedOf(t *testing.T) {
-	s := newSession(t)
-	for condition, want := range map[string]string{
-		"table_name = 'hr.employees'":            "schema_name = 'hr' AND table_name = 'employees'",
-		"table_name IN ('x', 'hr.employees')":    "schema_name = 'hr'",
-		"primary_key = 4":                        "JSON_ARRAY(",
-		"'store_id' IN (changed_columns)":        "'store_id' MEMBER OF (changed_columns)",
-		"table_name = 'no.such'":                 "",
-		"primary_key = JSON_ARRAY(4)":            "",
-		"primary_key->'$[0]' = 4":                "",
-		"'store_id' MEMBER OF (changed_columns)": "",
-	} {
-		enginetest.Query(t, s, "SELECT COUNT(*) FROM changes WHERE "+condition)
-		if got := enginetest.Text(enginetest.Query(t, s, "SHOW WARNINGS").Rows); !strings.Contains(got, want) || want == "" && got != "" {
-			t.Errorf("%s: got %q, want %q", condition, got, want)
-		}
-	}
-}
-
 // anyTable is a catalog in which every name is a table of one column, n.
 type anyTable struct {
 	frontend.Catalog

@@ -44,6 +44,8 @@ func (r *resolver) join(s *scope, before relation, j *ast.JoinTableExpr) relatio
 	}
 	var on []*expr.Expr
 	if j.Condition.On != nil {
+		r.origins.trace(left.node)
+		r.origins.trace(right.node)
 		on = expr.Conjuncts(r.condition(s.nested(written, onClause), j.Condition.On))
 	}
 	written.node = joined(kind, left, right, on...).node

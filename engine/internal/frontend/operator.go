@@ -29,7 +29,7 @@ func (r *resolver) operator(s *scope, syntax ast.Expr) *expr.Expr {
 	case *ast.ComparisonExpr:
 		return r.comparison(s, e)
 	case *ast.RangeCond:
-		return r.negatedIf(e.Operator == ast.NotBetweenStr, r.apply("between", r.scalars(s, e.Left, e.From, e.To)...))
+		return r.negatedIf(e.Operator == ast.NotBetweenStr, r.test("between", r.scalars(s, e.Left, e.From, e.To)...))
 	case *ast.BinaryExpr:
 		return r.binary(s, e)
 	case *ast.UnaryExpr:
@@ -119,20 +119,15 @@ func (r *resolver) comparison(s *scope, e *ast.ComparisonExpr) *expr.Expr {
 	case ast.RegexpStr:
 		return r.negatedIf(negated, r.apply("regexp_like", r.scalars(s, e.Left, e.Right)...))
 	case ast.LikeStr:
-		operands := []ast.Expr{e.Left, e.Right}
 		if e.Escape != nil {
-			operands = append(operands, e.Escape)
+			return r.negatedIf(negated, r.apply(operator, r.scalars(s, e.Left, e.Right, e.Escape)...))
 		}
-		return r.negatedIf(negated, r.apply(operator, r.scalars(s, operands...)...))
+		return r.negatedIf(negated, r.test(operator, r.scalars(s, e.Left, e.Right)...))
 	}
 	if tag, args := tagOf(e.Right); tag == tagAny || tag == tagAll {
 		return r.quantified(s, e.Left, operator, tag == tagAll, args[0])
 	}
-	operands := r.scalarsOrRows(s, e.Left, e.Right)
-	if operator == ast.EqualStr {
-		r.warnOfNoMatch(operands[0], operands[1:])
-	}
-	return r.apply(operator, operands...)
+	return r.test(operator, r.scalarsOrRows(s, e.Left, e.Right)...)
 }
 
 func (r *resolver) in(s *scope, subject, set ast.Expr) *expr.Expr {
@@ -146,11 +141,9 @@ func (r *resolver) in(s *scope, subject, set ast.Expr) *expr.Expr {
 		failMisplaced()
 	}
 	if tag, args := tagOf(list[0]); tag == tagMember {
-		return r.apply("member of", r.scalars(s, subject, args[0])...)
+		return r.test("member of", r.scalars(s, subject, args[0])...)
 	}
-	operands := r.scalarsOrRows(s, append([]ast.Expr{subject}, list...)...)
-	r.warnOfNoMatch(operands[0], operands[1:])
-	return r.apply("in", operands...)
+	return r.test("in", r.scalarsOrRows(s, append([]ast.Expr{subject}, list...)...)...)
 }
 
 func isInterval(e ast.Expr) bool {

@@ -108,6 +108,7 @@ func (r *resolver) selectAll(s *scope, source relation, order ast.OrderBy, limit
 // block resolves the names in each clause of a SELECT.
 func (r *resolver) block(s *scope, statement *ast.Select) *block {
 	from := r.from(s, relation{}, statement.From)
+	r.origins.trace(from.node)
 	b := newBlock(statement, from)
 	s = s.nested(from, whereClause)
 	s.block = b

@@ -54,6 +54,7 @@ func (r *resolver) quantified(s *scope, subject ast.Expr, operator string, all b
 	tests := make([]*expr.Expr, len(operands))
 	for i, column := range node.Columns() {
 		checkOperandColumns(width(operands[i]), 1)
+		r.warnOfNoMatch(operator, operands[i], column.Read())
 		operand, value, err := r.Env.Comparable(operands[i], column.Read())
 		check(err)
 		tests[i] = r.apply(operator, operand, value)

@@ -149,6 +149,11 @@ func (r *resolver) choice(s *scope, function string, syntax []ast.Expr, isBranch
 			}
 		}
 	}
+	for i := 1; function == "simple case" && i < len(args); i++ {
+		if !isBranch(i) {
+			r.warnOfNoMatch("=", args[0], args[i])
+		}
+	}
 	for _, name := range names {
 		values := slices.Clone(args)
 		for i := range values {

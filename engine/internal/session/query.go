@@ -24,6 +24,8 @@ type query struct {
 	assigns []string
 	// assigned are their values in the last row so far.
 	assigned []*expr.Expr
+	// ifEmpty is frontend.Result.IfEmpty.
+	ifEmpty func()
 
 	output *exec.Output
 	// opened is made when the first chunk is asked for, and closed when the output has given it.
@@ -43,7 +45,7 @@ func (st *statement) plan(lowered *frontend.Result) (*query, error) {
 		return nil, err
 	}
 	st.guesses.Allowed.Store(false) // No guess could be confirmed any more.
-	return &query{st: st, plan: planned, columns: columnsOf(lowered), assigns: lowered.Assigns}, nil
+	return &query{st: st, plan: planned, columns: columnsOf(lowered), assigns: lowered.Assigns, ifEmpty: lowered.IfEmpty}, nil
 }
 
 func columnsOf(lowered *frontend.Result) []*expr.Column {

@@ -123,7 +123,10 @@ func (r *Rows) fetch() (columns []*vector.Vector, rows []int32, err error) {
 func (r *Rows) finish(err error) {
 	st, state := r.st, r.st.session.state
 	if fault.Ended(err) {
-		err = st.running.Err() // Work that was cancelled may end as if its input had.
+		// Work that was cancelled may end as if its input had.
+		if err = st.running.Err(); err == nil && r.count == 0 && r.query.ifEmpty != nil {
+			_, err = await(st, func() (struct{}, error) { r.query.ifEmpty(); return struct{}{}, nil })
+		}
 	}
 	state.rowCount = r.affected
 	if r.query != nil {
