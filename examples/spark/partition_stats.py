@@ -7,6 +7,7 @@ A task that Spark repeats, like a second run of the job, continues the export.
 """
 
 import argparse
+import os
 import re
 import subprocess
 
@@ -43,6 +44,15 @@ def export(program, out, threads, name, source):
     return name, done.stderr
 
 
+def check_locale(spark, out):
+    """Outside a UTF-8 locale, Spark passes over the folders whose names are not ASCII, and says nothing."""
+    if spark._jvm.System.getProperty("sun.jnu.encoding") == "UTF-8":
+        return
+    for folder, _, _ in os.walk(out):
+        if not folder.isascii():
+            raise SystemExit(f"Spark cannot read {ascii(folder)} in this locale: set LC_ALL=C.UTF-8 for the driver and the executors")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", required=True, help="absolute path of a folder that all machines share")
@@ -57,6 +67,7 @@ def main():
         for line in notes.splitlines():
             print(f"# {name}: {line}")
 
+    check_locale(spark, args.out)
     spark.read.schema(COLUMNS).parquet(f"file://{args.out}").createOrReplaceTempView("changes")
     statistics = spark.sql(STATISTICS)
     for row in [statistics.columns, *statistics.collect()]:

@@ -82,7 +82,7 @@ func TestTwoExecutorsGiveOurPartitionStatisticsAndOpenEachTable(t *testing.T) {
 	cmd, log := exec.CommandContext(t.Context(), submit, args...), new(strings.Builder)
 	cmd.Dir, cmd.Stderr = work, log
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(submit)+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1", "XDG_CACHE_HOME="+work, "TZ=UTC")
+		"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1", "XDG_CACHE_HOME="+work, "TZ=UTC", "LC_ALL=C.UTF-8")
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s\n%s", err, out, log)
