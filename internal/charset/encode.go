@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/binlogsql/binlogsql/internal/charset/standard"
 )
@@ -91,7 +92,15 @@ func (c *Charset) Encode(dst []byte, text string) (_ []byte, whole bool) {
 		return append(dst, text...), true
 	}
 	whole = true
-	for _, r := range text {
+	copiesASCII := c.FitsSQL() && c.Name != "sjis" // There a backslash takes two bytes.
+	for text != "" {
+		if copiesASCII && text[0] < utf8.RuneSelf {
+			n := ASCIIPrefix(unsafe.Slice(unsafe.StringData(text), len(text)))
+			dst, text = append(dst, text[:n]...), text[n:]
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		text = text[size:]
 		var ok bool
 		if dst, ok = c.appendRune(dst, r); !ok {
 			dst, _ = c.appendRune(dst, '?')

@@ -15,6 +15,8 @@ import (
 type draft struct {
 	// source is the user's text. In a script, it continues after this statement.
 	source string
+	// linesBefore is that of the Compiler.
+	linesBefore int
 	// pieces has the tokens, and ends with a token of the kind token.End.
 	pieces    []piece
 	statement Statement
@@ -39,8 +41,8 @@ type piece struct {
 }
 
 // newDraft splits a text into tokens. If script is set, it stops at the first semicolon.
-func newDraft(text string, dialect token.Dialect, script bool) *draft {
-	d := &draft{source: text}
+func newDraft(text string, linesBefore int, dialect token.Dialect, script bool) *draft {
+	d := &draft{source: text, linesBefore: linesBefore}
 	s := token.Scan(text, dialect)
 	for ; !s.Done() && (!script || !s.Is(";")); s.Next() {
 		d.pieces = append(d.pieces, piece{Token: s.Token, text: s.Raw})

@@ -42,6 +42,8 @@ type Compiler struct {
 	MaxRecursion int64
 	// ClientCharset is the one from which the statement was decoded, by its DecodeSQL. Nil stands for UTF-8.
 	ClientCharset *charset.Charset
+	// LinesBefore is how many lines of a file precede the statement, for the place of a syntax error.
+	LinesBefore int
 	// Arguments has a constant for each ? mark. It is nil while a statement is only being prepared, and each mark is
 	// then NULL.
 	Arguments []*expr.Expr

@@ -92,7 +92,7 @@ func (c *Compiler) newDraft(text string, script bool) *draft {
 		fail(mysql.ER_NET_PACKET_TOO_LARGE,
 			"the statement has %d bytes and the limit is %d; for a long list of values, join a file given with --attach", len(text), MaxStatement)
 	}
-	d := newDraft(strings.TrimSpace(text), token.Dialect{ANSIQuotes: c.hasMode("ANSI_QUOTES"), Expressions: true, Version: version}, script)
+	d := newDraft(strings.TrimSpace(text), c.LinesBefore, token.Dialect{ANSIQuotes: c.hasMode("ANSI_QUOTES"), Expressions: true, Version: version}, script)
 	d.statement.clientCharset, d.statement.collation = c.ClientCharset, c.Env.Collation
 	return d
 }

@@ -24,7 +24,7 @@ func (d *draft) syntaxError(problem string, offset int, hint string) error {
 	lineStart := strings.LastIndexByte(d.source[:offset], '\n') + 1
 	rest, _, _ := strings.Cut(d.source[offset:], "\n")
 	before, after := []rune(d.source[lineStart:offset]), []rune(strings.TrimRight(rest, "\r"))
-	message := fmt.Sprintf("%s at line %d, column %d", problem, strings.Count(d.source[:offset], "\n")+1, len(before)+1)
+	message := fmt.Sprintf("%s at line %d, column %d", problem, d.linesBefore+strings.Count(d.source[:offset], "\n")+1, len(before)+1)
 	if len(d.pieces) > 0 && offset == d.at(d.end()).Start && d.statement.Text != "" {
 		message += ": the statement ends too soon"
 	}

@@ -138,12 +138,11 @@ func (st *statement) namedCollation(p *frontend.Statement, e ast.Expr, namesColl
 	return nil, newError(mysql.ER_UNKNOWN_CHARACTER_SET, "Unknown character set: '%.64s'", name)
 }
 
-// listCharsets gives the rows of information_schema.CHARACTER_SETS, where go-mysql-server has only utf8mb4.
-func listCharsets(*sql.Context, sql.Catalog) (sql.RowIter, error) {
-	var rows []sql.Row
+// charsetRows are those of information_schema.CHARACTER_SETS. go-mysql-server lists only the few that it can convert.
+func charsetRows() (rows []sql.Row) {
 	all := sql.NewCharacterSetsIterator()
 	for set, ok := all.Next(); ok; set, ok = all.Next() {
 		rows = append(rows, sql.Row{set.Name, set.DefaultCollation.Name(), set.Description, uint32(set.MaxLength)})
 	}
-	return sql.RowsToRowIter(rows...), nil
+	return rows
 }

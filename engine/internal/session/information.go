@@ -29,7 +29,7 @@ func (informationSchema) GetTableInsensitive(ctx *sql.Context, name string) (sql
 		case "views":
 			t.Reader = listViews
 		case "character_sets":
-			t.Reader = listCharsets
+			t.Reader = func(*sql.Context, sql.Catalog) (sql.RowIter, error) { return sql.RowsToRowIter(charsetRows()...), nil }
 		case "tables":
 			t.Reader = withTrueSizes(t.Schema(ctx), t.Reader)
 		}

@@ -98,7 +98,7 @@ func (s *Session) Start(ctx context.Context) error {
 
 func (f initFile) run(ctx context.Context, s *Session, next initStatement) error {
 	_, err := s.runNow(ctx, next.Text, func(st *statement) (result, error) {
-		st.isInit = true
+		st.isInit, st.compiler.LinesBefore = true, next.Line-1
 		if next.view != nil {
 			s.state.keep(next.name, next.view)
 			return result{}, nil

@@ -157,15 +157,35 @@ func (st *statement) show(p *frontend.Statement, n *ast.Show) (result, error) {
 		for i, name := range []string{"Collation", "Charset", "Id", "Default", "Compiled", "Sortlen", "Pad_attribute"} {
 			list.schema[i].Name = name
 		}
-	case "table status":
-		for _, row := range list.rows {
-			mendSizes(st.ctx, st.session.host.analyzer().Catalog, cmp.Or(n.Database, st.ctx.GetCurrentDatabase()), list.schema, row)
+	case "charset":
+		list.rows = nil
+		for _, set := range charsetRows() {
+			list.rows = append(list.rows, sql.Row{set[0], set[2], set[1], set[3]})
 		}
+	case "table status":
+		st.mendTableStatus(list, cmp.Or(n.Database, st.ctx.GetCurrentDatabase()))
 	}
 	if filter == nil {
 		return st.listing(list)
 	}
 	return st.filtered(p, list, filter, slices.Contains([]string{"tables", "table status", "databases", "schemas"}, kind))
+}
+
+// mendTableStatus also adds the views, which have only a name and a comment.
+func (st *statement) mendTableStatus(list *stockRows, database string) {
+	for _, row := range list.rows {
+		mendSizes(st.ctx, st.session.host.analyzer().Catalog, database, list.schema, row)
+	}
+	for _, o := range own(st.ctx, database) {
+		if o.view != nil {
+			row := make(sql.Row, len(list.schema))
+			row[0], row[list.schema.IndexOfColName("comment")] = o.table.Name(), "VIEW"
+			list.rows = append(list.rows, row)
+		}
+	}
+	for _, column := range list.schema[1:] {
+		column.Nullable = true
+	}
 }
 
 // withAdvice replaces go-mysql-server's error for a name that it did not find by the one that a query gets.

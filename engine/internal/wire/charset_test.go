@@ -78,6 +78,7 @@ func (p pair) testCharsets(t *testing.T) {
 	s.run("SET NAMES latin1")
 	s.run("SELECT id FROM items WHERE pr\xe9nom = 'ZO\xcb \x80' AND western LIKE '%\xe9' AND size = 'g\xe9ant' AND raw = '\\0\xe9\xff' AND doc->'$.\"\xe9\"[0]' = 1")
 	s.run("SELECT id FROM items WHERE pr\xe9nom = ? AND raw = ?", "Zo\xeb \x80", "\x00\xe9\xff")
+	s.run("SHOW CHARACTER SET LIKE 'gbk'")
 	s.run("SHOW COLLATION LIKE 'latin1_bin'")
 	s.run("SELECT * FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = 'latin1'")
 

@@ -60,6 +60,7 @@ func TestEverySessionStartsWithTheInitFile(t *testing.T) {
 		clients.Go(func() {
 			for query, want := range map[string]string{
 				dashboardQuery:                                    "[[" + want + "]]",
+				"SHOW TABLE STATUS LIKE 'moves'":                  "[[moves" + strings.Repeat(" NULL", 16) + " VIEW]]",
 				"SHOW FULL TABLES LIKE 'mov%'":                    "[[move_count VIEW] [moves VIEW]]",
 				"SHOW COLUMNS FROM moves LIKE 'id'":               "[[id int YES  NULL ]]",
 				"SELECT TABLE_NAME FROM information_schema.VIEWS": "[[move_count] [moves]]",
@@ -79,12 +80,13 @@ func TestABadInitFileFailsAtTheStartWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"SET @a = 1;\n\nCREATE VIEW v AS\nSELECT nosuch FROM changes":         "init.sql: line 3: ",
 		"CREATE TEMPORARY TABLE t AS SELECT 1 a;\nSET @a = (SELECT b FROM t)": "init.sql: line 2: ",
-		"DO 1;\nSELECT * FROM changes":                                        "init.sql: line 2: nothing would show",
-		"\nDELETE FROM changes":                                               "init.sql: line 2: this statement is not allowed",
-		"DO 1;\nDO 'unclosed;\nDO 2;":                                         "init.sql: line 2: a quote or a comment has no end",
-		"SET NAMES latin1":                                                    "init.sql: line 1: text is read and written as UTF-8",
-		"DO 1;\nDO '\xe9'":                                                    "init.sql: line 2 is not UTF-8",
-		strings.Repeat("DO 1;", 1<<18):                                        "init.sql is larger than 1 MiB",
+		"DO 1;\nDO\n1 + )":             "init.sql: line 2: syntax error at line 3",
+		"DO 1;\nSELECT * FROM changes": "init.sql: line 2: nothing would show",
+		"\nDELETE FROM changes":        "init.sql: line 2: this statement is not allowed",
+		"DO 1;\nDO 'unclosed;\nDO 2;":  "init.sql: line 2: a quote or a comment has no end",
+		"SET NAMES latin1":             "init.sql: line 1: text is read and written as UTF-8",
+		"DO 1;\nDO '\xe9'":             "init.sql: line 2 is not UTF-8",
+		strings.Repeat("DO 1;", 1<<18): "init.sql is larger than 1 MiB",
 	} {
 		if _, err := engine.Open(t.Context(), engine.Options{Sources: []string{employees}, Init: writeInit(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
