@@ -128,6 +128,8 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 	if w.class == "other" {
 		return trials, nil
 	}
+	ofTable := func(kind string) float64 { return float64(f.count(w.Table, kind)) }
+	placed := totals(map[string]float64{"inserts": ofTable("insert"), "updates+moves_in": ofTable("update"), "deletes": ofTable("delete")})
 	largest := 0.0
 	for _, size := range f.Largest {
 		largest += float64(size)
@@ -153,9 +155,12 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 		ask("Every column of `changes`, as csv", nil, "SELECT * FROM changes", linesStarting(f.Changes, "binlog."), "--format=csv"),
 		ask("Every column of the typed table, as tsv", targets{"bulk": 4}, "SELECT * FROM {typed} WHERE type <> 'DELETE'", linesStarting(f.Images, "binlog.")),
 		ask("`statements`", nil, "SELECT COUNT(*) > 0 AS n FROM statements", totals(map[string]float64{"n": 1})),
+		ask("`column_changes`, bytes by column", nil,
+			"SELECT table_name, column_name, COUNT(*) AS n, SUM(LENGTH(new_value)) FROM column_changes GROUP BY 1, 2", totals(map[string]float64{"n": float64(f.ChangedCells)})),
+		ask("`repartition` by KEY", targets{"bulk": 15}, "SELECT * FROM repartition('{typed}', 'PARTITION BY KEY ({key}) PARTITIONS 8')", placed),
 		trial{"`net_changes`", targets{"bulk": 8}, 0, job{
 			args:  b.query(fill.Replace("SELECT SUM(type = 'INSERT') AS n FROM net_changes('{typed}')"), dir),
-			check: totals(map[string]float64{"n": float64(f.count(w.Table, "insert") - f.count(w.Table, "delete"))}),
+			check: totals(map[string]float64{"n": ofTable("insert") - ofTable("delete")}),
 		}},
 	)
 	if w.name != bulk.name {
@@ -167,6 +172,8 @@ func (b *bench) trials(w workload, dir string, f facts) ([]trial, error) {
 		ask("Joined to a CSV of 200,000 rows, and grouped", targets{"bulk": 8},
 			"SELECT c.country, COUNT(*) AS n, SUM(o.new_amount) AS total FROM {typed} o JOIN customers c ON c.id = o.new_customer_id GROUP BY 1",
 			sums, "--attach", filepath.Join(customers, "customers.csv")),
+		ask("`repartition` by RANGE of a function, and KEY of text", targets{"bulk": 15}, `SELECT * FROM repartition('{typed}', "PARTITION BY RANGE (MONTH(placed_on))
+			SUBPARTITION BY KEY (note) SUBPARTITIONS 8 (PARTITION q1 VALUES LESS THAN (4), PARTITION q2 VALUES LESS THAN (7), PARTITION q3 VALUES LESS THAN (10))")`, placed),
 		trial{"`undo` of everything", targets{"bulk": 2}, large,
 			job{args: []string{b.binary, "undo", "--where", "TRUE", dir}, check: linesStarting(f.Changes, "INSERT", "UPDATE", "DELETE")}},
 		trial{"`export`", targets{"bulk": 2}, large, job{args: []string{b.binary, "export", "--out", out, dir}, check: exported(out, f)}},

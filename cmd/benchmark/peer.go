@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,8 @@ type facts struct {
 	// Of the subject's after images: their number, the sum of amount, and those with the wanted key.
 	Images, WithKey int64
 	Amount          float64
+	// ChangedCells counts the cells that updates changed, in all tables.
+	ChangedCells int64
 	// Largest are the sizes of the five largest transactions.
 	Largest []int64
 }
@@ -58,6 +61,13 @@ func goMySQLLoop(args []string) error {
 				}
 			}
 			counts[group{string(e.Table.Table), e.PartitionId, e.Type()}] += int64(len(e.Rows) / step)
+			for i := 1; i < len(e.Rows) && step == 2 && about.Table != ""; i += step {
+				for column, after := range e.Rows[i] {
+					if !reflect.DeepEqual(e.Rows[i-1][column], after) {
+						f.ChangedCells++
+					}
+				}
+			}
 			for i := step - 1; i < len(e.Rows) && string(e.Table.Table) == about.Table && e.Type() != replication.EnumRowsEventTypeDelete; i += step {
 				f.noteImage(fmt.Sprint(e.Rows[i][about.KeyAt]) == strconv.Itoa(about.Wanted), fmt.Sprint(e.Rows[i][about.AmountAt]))
 			}
