@@ -41,21 +41,23 @@ func (c *Collation) NewHasher(mariaDB bool) (Hasher, error) {
 		return hashBytes, nil
 	case c.err != nil, c.arrange != nil, has("_ja_0900_"), has("cp1250_czech"), has("gb18030") && !has("_bin"):
 	case has("utf32") && has("_bin"):
-		return c.trimming(c.decoding(Named("utf32_general_ci").ready().hashGeneral), c.padded), nil
+		return c.trimming(Named("utf32_general_ci").ready().weighing(hashWide), c.padded), nil
 	case has("_bin"):
 		return c.trimming(hashBytes, c.padded || has("_0900_")), nil
 	case has("_0900_"):
-		return c.decoding(c.hashLevels), nil
+		return c.weighing(hashFNV), nil
 	case has("latin1_german2"):
-		return c.trimming(c.decoding(c.hashExpanded), true), nil
+		return c.trimming(c.weighing(hashNarrow), true), nil
 	case !c.Charset.IsUnicode():
 		return c.newByteHasher(mariaDB), nil
+	case has("utf32_general_"):
+		return c.trimming(c.weighing(hashWide), c.padded), nil
 	case has("_general_"), has("_tolower_"):
-		return c.trimming(c.decoding(c.hashGeneral), c.padded), nil
-	case mariaDB:
-		return c.decoding(c.hashMariaDBWeights), nil
+		return c.trimming(c.weighing(hashLowFirst), c.padded), nil
+	case mariaDB && (c.padded || len(c.levels) > 1):
+		return c.weighing(c.withoutBlanks(hashHighFirst)), nil
 	default:
-		return c.trimming(c.decoding(c.hashWeights), true), nil
+		return c.trimming(c.weighing(hashHighFirst), c.padded), nil
 	}
 	return nil, fmt.Errorf("the hash of text in collation %s is not known", c.Name)
 }
@@ -81,15 +83,38 @@ func (c *Collation) trimming(hash Hasher, trims bool) Hasher {
 	}
 }
 
-// decoding makes a Hasher of a function that takes UTF-8.
-func (c *Collation) decoding(hash func(Hash, string) Hash) Hasher {
+// weightHasher adds a text's weights to a hash.
+type weightHasher func(h Hash, weights []uint16) Hash
+
+// weighing makes a Hasher that takes the weights of the first level. In UCA 9.0 it takes those of all, with a 0 between levels.
+func (c *Collation) weighing(hash weightHasher) Hasher {
 	var decoded []byte
+	var weights []uint16
+	levels := c.levels[:1]
+	if strings.Contains(c.Name, "_0900_") {
+		levels = c.levels
+	}
 	return func(h Hash, text []byte) Hash {
 		if !c.Charset.IsUTF8() {
 			decoded, _ = c.Charset.DecodeExact(decoded[:0], text)
 			text = decoded
 		}
-		return hash(h, unsafe.String(unsafe.SliceData(text), len(text)))
+		weights = weights[:0]
+		for i := range levels {
+			weights = append(levels[i].appendWeights(weights, unsafe.String(unsafe.SliceData(text), len(text))), 0)
+		}
+		return hash(h, weights[:len(weights)-1])
+	}
+}
+
+// withoutBlanks leaves out all trailing characters that weigh as a space does.
+func (c *Collation) withoutBlanks(hash weightHasher) weightHasher {
+	space := c.levels[0].Of(' ')[0]
+	return func(h Hash, weights []uint16) Hash {
+		for len(weights) > 0 && weights[len(weights)-1] == space {
+			weights = weights[:len(weights)-1]
+		}
+		return hash(h, weights)
 	}
 }
 
@@ -119,62 +144,42 @@ func (c *Collation) newByteHasher(mariaDB bool) Hasher {
 	}
 }
 
-// hashExpanded is for weights of one byte, of which a letter such as ä has two.
-func (c *Collation) hashExpanded(h Hash, text string) Hash {
-	l, s := &c.levels[0], scanner{text: text}
-	for w := s.next(l); w != end; w = s.next(l) {
+// These four differ in how they spell a weight: as one byte, as two in either order, or as four.
+
+func hashNarrow(h Hash, weights []uint16) Hash {
+	for _, w := range weights {
 		h = h.with(byte(w))
 	}
 	return h
 }
 
-// hashGeneral adds each weight with its low byte first, but in UTF-32 as four bytes with the high one first.
-func (c *Collation) hashGeneral(h Hash, text string) Hash {
-	l, s, wide := &c.levels[0], scanner{text: text}, c.Charset.Name == "utf32"
-	for w := s.next(l); w != end; w = s.next(l) {
-		if wide {
-			h = h.with(0).with(0).with(byte(w >> 8)).with(byte(w))
-		} else {
-			h = h.with(byte(w)).with(byte(w >> 8))
-		}
+func hashLowFirst(h Hash, weights []uint16) Hash {
+	for _, w := range weights {
+		h = h.with(byte(w)).with(byte(w >> 8))
 	}
 	return h
 }
 
-// hashWeights is for MySQL's collations of UCA 4.0 and 5.2.
-func (c *Collation) hashWeights(h Hash, text string) Hash {
-	l, s := &c.levels[0], scanner{text: text}
-	for w := s.next(l); w != end; w = s.next(l) {
+func hashHighFirst(h Hash, weights []uint16) Hash {
+	for _, w := range weights {
 		h = h.with(byte(w >> 8)).with(byte(w))
 	}
 	return h
 }
 
-// hashMariaDBWeights is hashWeights, but leaves out all trailing characters that weigh as a space does. It keeps them
-// only under NO PAD with a single level.
-func (c *Collation) hashMariaDBWeights(h Hash, text string) Hash {
-	l, s, withoutSpaces := &c.levels[0], scanner{text: text}, h
-	padded, space := c.padded || len(c.levels) > 1, int(l.Of(' ')[0])
-	for w := s.next(l); w != end; w = s.next(l) {
-		if h = h.with(byte(w >> 8)).with(byte(w)); !padded || w != space {
-			withoutSpaces = h
-		}
+func hashWide(h Hash, weights []uint16) Hash {
+	for _, w := range weights {
+		h = h.with(0).with(0).with(byte(w >> 8)).with(byte(w))
 	}
-	return withoutSpaces
+	return h
 }
 
-// hashLevels is for UCA 9.0. It is FNV-1a over whole weights, with a 0 between levels.
-func (c *Collation) hashLevels(h Hash, text string) Hash {
+// hashFNV is FNV-1a over whole weights.
+func hashFNV(h Hash, weights []uint16) Hash {
 	const basis, prime = 14695981039346656037, 1099511628211
 	h.sum ^= basis
-	for i := range c.levels {
-		if i > 0 {
-			h.sum *= prime
-		}
-		l, s := &c.levels[i], scanner{text: text}
-		for w := s.next(l); w != end; w = s.next(l) {
-			h.sum = (h.sum ^ uint64(w)) * prime
-		}
+	for _, w := range weights {
+		h.sum = (h.sum ^ uint64(w)) * prime
 	}
 	return h
 }

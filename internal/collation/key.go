@@ -137,9 +137,16 @@ func (l *level) appendKey(dst []byte, s scanner) []byte {
 }
 
 func (l *level) appendWeights(dst []uint16, text string) []uint16 {
-	s := scanner{text: text}
-	for w := s.next(l); w != end; w = s.next(l) {
-		dst = append(dst, uint16(w))
+	for ascii := &l.ASCII; ; {
+		dst = slices.Grow(dst, len(text))
+		room, n := dst[len(dst):][:len(text)], 0
+		for ; n < len(text) && text[n] < utf8.RuneSelf && ascii[text[n]] != 0; n++ {
+			room[n] = ascii[text[n]]
+		}
+		if dst = dst[:len(dst)+n]; n == len(text) {
+			return dst
+		}
+		weights, size := l.Next(text[n:])
+		dst, text = append(dst, weights...), text[n+size:]
 	}
-	return dst
 }
