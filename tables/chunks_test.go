@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,24 @@ func TestLargeTransactionsReadTheSameInAnyNumberOfPieces(t *testing.T) {
 	}
 	checkStoredSummary(t, filepath.Join(s.LogDir, "binlog.000001"), cache)
 	checkLongCompressedTransaction(t, s)
+	checkLongStatement(t, s)
+}
+
+// A dump's INSERT is as long as its rows. To copy its text for each of them, or for each event, would take gigabytes.
+func checkLongStatement(t *testing.T, s *mysqltest.Server) {
+	const rows = 25_000
+	insert := "INSERT INTO wordy VALUES ('')" + strings.Repeat(", ('"+strings.Repeat("x", 200)+"')", rows-1)
+	s.Exec(t, "CREATE TABLE wordy (v TEXT)")
+	s.ResetLogs(t)
+	s.Exec(t, "SET binlog_transaction_compression = OFF", insert, "DELETE FROM wordy")
+	e := enginetest.Logs(t, s.LogDir)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	enginetest.Expect(t, e, "SELECT LENGTH(query), n FROM (SELECT query, COUNT(size) AS n FROM changes GROUP BY 1) q ORDER BY 1", fmt.Sprintf("17 | %d\n%d | %[1]d", rows, len(insert)))
+	runtime.ReadMemStats(&after)
+	if copies := (after.TotalAlloc - before.TotalAlloc) / uint64(len(insert)); copies > 150 {
+		t.Errorf("it allocated %d times the statement's length", copies)
+	}
 }
 
 // A payload of over 4 MB is inflated from the file, piece by piece.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"unsafe"
 
 	"github.com/binlogsql/binlogsql/internal/budget"
 	"github.com/binlogsql/binlogsql/internal/fault"
@@ -111,9 +112,14 @@ func (e *entries) add(s *stream) bool {
 			}
 			f.lastSerial = serial
 		}
-		if value := f.ofEvent(&e.reading); value.Tag == sqltype.Plain && !f.textual {
+		switch value := f.ofEvent(&e.reading); {
+		case value.Tag == sqltype.Plain && !f.textual:
 			v.Words[entry] = value.Word
-		} else {
+		case f.serial != nil && entry == 0 && len(value.Text) >= vector.BatchBytes:
+			// A long statement has many events. It must not end their batches, nor be copied for each.
+			v.Borrow(unsafe.Slice(unsafe.StringData(value.Text), len(value.Text)))
+			v.Words[entry] = vector.Reference(0, len(value.Text))
+		default:
 			v.Set(entry, value)
 			e.textSize += len(value.Text)
 		}

@@ -115,10 +115,11 @@ func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, w
 		ended := s.ended
 		s.ended = func() bool { return enough.Load() || ended != nil && ended() }
 	}
-	copied := slices.Concat(from.key.places, slices.Concat(slices.Collect(maps.Values(from.inputs))...))
+	keys := slices.Clone(from.key.places)
 	for _, d := range distincts {
-		copied = append(copied, d.from.key.places...)
+		keys = append(keys, d.from.key.places...)
 	}
+	copied := slices.Concat(keys, slices.Concat(slices.Collect(maps.Values(from.inputs))...))
 	slices.Sort(copied) // Columns are computed in this order, which decides whose error comes first.
 	return g.drain(s, nil, func() sink {
 		var aggregators []*aggregator
@@ -127,7 +128,7 @@ func (g *grouping) read(s *stream, from *groupInput, distincts []distinctRows, w
 		}
 		main := g.newAggregator(from)
 		aggregators = append(aggregators, main)
-		return sink{add: g.inPieces(s, copied, func(b *vector.Batch) error {
+		return sink{add: g.inPieces(s, copied, keys, func(b *vector.Batch) error {
 			for _, a := range aggregators {
 				// Only the last aggregator may shorten the selection, since the others share the batch with it.
 				if err := a.add(b, a == main); err != nil {

@@ -17,6 +17,8 @@ type aggregator struct {
 	rows int
 	// most is the number of groups at which the table is written out again.
 	most int
+	// sizeAtLastGroup is the size of the table when a new group last made it too large.
+	sizeAtLastGroup int64
 }
 
 func (g *grouping) newAggregator(from *groupInput) *aggregator {
@@ -43,6 +45,13 @@ func (a *aggregator) add(b *vector.Batch, narrows bool) (err error) {
 		return err
 	}
 	if a.rows += len(in.ids); t.len() <= a.most && t.memory.fits(t.size()) {
+		return nil
+	}
+	if len(in.fresh) > 0 {
+		a.sizeAtLastGroup = t.size()
+	}
+	// To write out one long key would only make room for the next batch's copy of it.
+	if t.len() == 1 && t.size() == a.sizeAtLastGroup && t.memory.stretches(t.size()) {
 		return nil
 	}
 	if a.most = mostGroups; a.rows < t.len()*3/2 {

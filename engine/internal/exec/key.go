@@ -68,9 +68,8 @@ type repeats struct {
 
 // startsOf lists the rows that differ from the row before. If a sample shows few repeats, it lists all the rows.
 func (r *repeats) startsOf(columns []*vector.Vector, rows []int32) []int32 {
-	const sample = 16
-	same := 0
-	for i := 1; i < min(len(rows), sample); i++ {
+	sample, same := min(len(rows), 16), 0
+	for i := 1; i < sample; i++ {
 		same += oneIf(vector.Identical(columns, rows[i-1], rows[i]))
 	}
 	if same < sample*3/4 {

@@ -39,11 +39,11 @@ func (r *run) newWorkspace(limit int64) *workspace {
 }
 
 // fits tells whether the workspace may hold so many bytes. If not, its owner writes its rows to blocks.
-func (w *workspace) fits(size int64) bool {
-	switch {
-	case size > w.limit:
-		return false
-	case size <= max(w.reserved, workerBytes/2):
+func (w *workspace) fits(size int64) bool { return size <= w.limit && w.stretches(size) }
+
+// stretches is fits without the workspace's own limit.
+func (w *workspace) stretches(size int64) bool {
+	if size <= max(w.reserved, workerBytes/2) {
 		return true
 	}
 	// Slices have room to spare, since they grow by doubling.

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
@@ -12,8 +13,12 @@ const pieceBytes = 4 << 20
 // inPieces passes on a batch a few rows at a time, if its values in the copied columns are long. After a join
 // a thousand rows can refer to one long value, and an operator that keeps them makes a copy for each.
 // Copied must be columns that add loads for every row anyway.
-func (r *run) inPieces(s *stream, copied []int, add yield) yield {
-	var columns []*vector.Vector
+//
+// Keys are those of the copied columns that add copies only once for neighbouring rows that are identical in all of them.
+// Such rows stay in one piece, so that a long statement is not grouped again for each of its changes.
+func (r *run) inPieces(s *stream, copied, keys []int, add yield) yield {
+	var columns, keyColumns, otherColumns []*vector.Vector
+	others := slices.DeleteFunc(slices.Clone(copied), func(place int) bool { return slices.Contains(keys, place) })
 	return func(b *vector.Batch) (err error) {
 		if columns, err = columnsAt(columns, b, copied); err != nil {
 			return err
@@ -23,9 +28,18 @@ func (r *run) inPieces(s *stream, copied []int, add yield) yield {
 			return add(b)
 		}
 		// A column that was first loaded for one piece would have no values for the next.
-		_, err = b.Columns(len(s.columns))
+		if _, err = b.Columns(len(s.columns)); err != nil {
+			return err
+		}
+		keyColumns, _ = columnsAt(keyColumns, b, keys)
+		otherColumns, _ = columnsAt(otherColumns, b, others)
 		for len(rows) > 0 && err == nil {
 			count := vector.FittingCopies(columns, rows, pieceBytes)
+			same := 1
+			for len(keys) > 0 && same < len(rows) && vector.Identical(keyColumns, rows[0], rows[same]) {
+				same++
+			}
+			count = max(count, vector.FittingCopies(otherColumns, rows[:same], pieceBytes))
 			b.Rows, rows = rows[:count], rows[count:]
 			err = cmp.Or(r.ctx.Err(), add(b))
 		}

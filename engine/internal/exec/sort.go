@@ -137,7 +137,7 @@ func (s *sorter) read(input *stream, parts []int, newBestKey func() func(part in
 		for _, k := range s.keys {
 			w.keyers = append(w.keyers, k.newKeyer())
 		}
-		to := sink{add: s.inPieces(input, copied, w.add), finished: func() error {
+		to := sink{add: s.inPieces(input, copied, nil, w.add), finished: func() error {
 			defer w.memory.release()
 			return w.flush()
 		}}
