@@ -49,7 +49,8 @@ func (t *Table) Repartitioned(name string, scheme Scheme) *Table {
 		return tallies.records(t.loggedName, scheme), nil
 	}
 	// The scan of the changes raises the warnings.
-	return Table{name: name, kind: recordRows, columns: partitionStatsTable.columns, records: records, ignoresNotices: true}.in(t.catalog, t.database)
+	stats := Table{name: name, kind: recordRows, columns: partitionStatsTable.columns, records: records, recordsReadRows: true, ignoresNotices: true}
+	return stats.in(t.catalog, t.database)
 }
 
 // schemeTallies has a tally for each effect on each partition. The one for Unplaced comes first.

@@ -255,6 +255,8 @@ func (s *Scan) Describe() string {
 	switch {
 	case s.snapshot == nil:
 		return "reads the first events of each log"
+	case s.table.recordsReadRows:
+		return "reads all the table's rows"
 	case !s.table.Streamed():
 		return "reads the summaries"
 	case s.readsTallies():

@@ -58,6 +58,8 @@ type Table struct {
 	// records makes the rows of a table of recordRows. recordsOfListing, if set, does so for columns that do not need all logs.
 	records          recordsFunc
 	recordsOfListing func(ctx context.Context, s *Scan, listing *decoder.Listing) ([]record, error)
+	// recordsReadRows tells that records takes more than the summaries.
+	recordsReadRows bool
 	// loggedName is the name, in the logs, of the table that a typed table shows. It is empty in the others.
 	loggedName schema.Name
 	// definitions are those that a typed table's columns come from. guessed tells that Confirm may find more.
