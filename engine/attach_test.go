@@ -97,3 +97,24 @@ func TestAttachedFilesMayBeLargerThanTheMemoryLimit(t *testing.T) {
 	options := engine.Options{Attach: []string{report, "s=" + report}, MaxMemory: 4 << 20}
 	enginetest.Expect(t, openAttached(t, options), "SELECT SUM(LENGTH(b)) FROM (SELECT b FROM r UNION ALL SELECT b FROM s) x", "20000000")
 }
+
+func TestAnAttachedExportHasTheLogsChangesAndTellsOfItsMoves(t *testing.T) {
+	lake := filepath.Join(t.TempDir(), "lake")
+	if _, err := openAttached(t, engine.Options{}).Export(t.Context(), engine.ExportOptions{Dir: lake}); err != nil {
+		t.Fatal(err)
+	}
+	e := openAttached(t, engine.Options{Attach: []string{lake}})
+	const columns = "position, UNIX_TIMESTAMP(timestamp) DIV 1, old_store_id, new_id, schema_name, row_index"
+	want := enginetest.Query(t, e, "SELECT "+columns+" FROM hr.employees ORDER BY position, row_index")
+	enginetest.Expect(t, e, "SELECT "+columns+" FROM lake WHERE type <> 'MOVE_OUT' ORDER BY sequence", enginetest.Text(want.Rows))
+	for query, warned := range map[string]bool{
+		"SELECT COUNT(*) FROM lake":                          true,
+		"SELECT COUNT(*) FROM lake WHERE type <> 'MOVE_OUT'": false,
+		"SELECT COUNT(*) FROM lake WHERE `partition` = 'P1'": false,
+	} {
+		result := enginetest.Query(t, e, query)
+		if result.Rows[0][0] == "0" || strings.Contains(strings.Join(result.Warnings, ""), "MOVE_OUT") != warned {
+			t.Errorf("%s: got %v, %q", query, result.Rows, result.Warnings)
+		}
+	}
+}

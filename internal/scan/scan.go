@@ -55,6 +55,8 @@ type Request struct {
 	Stop *Stop
 	// Zone is the session's, in which JSON shows TIMESTAMPs.
 	Zone *time.Location
+	// Warn, if set, adds a warning to the statement, with one of MySQL's numbers.
+	Warn func(code int, message string)
 }
 
 // Stop says which rows a query with a LIMIT needs first. The table must still give all that are asked for,

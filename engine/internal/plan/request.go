@@ -12,7 +12,7 @@ import (
 
 // Request is what the scan asks of its table. None of its Conditions may have a subquery.
 func (n *Scan) Request(env *expr.Env) scan.Request {
-	request := scan.Request{Fields: n.Fields, Counted: n.Count != nil, Zone: env.Zone}
+	request := scan.Request{Fields: n.Fields, Counted: n.Count != nil, Zone: env.Zone, Warn: env.Warn}
 	for _, condition := range n.Conditions {
 		read := expr.Reads(condition)
 		c := scan.Condition{Holds: rowTest(condition, read)}

@@ -81,7 +81,7 @@ func (l *loader) load(name, path string) (_ []scan.Table, err error) {
 	stem, extension, several := splitName(path)
 	l.opts.format = cmp.Or(l.opts.format, extension)
 	if several && l.opts.format != "parquet" {
-		return nil, errors.New("a folder or a pattern must be of Parquet files; attach other files one by one")
+		return nil, errors.New("there is no such file, and a folder or a pattern must be of Parquet files; attach other files one by one")
 	}
 	if _, err := os.Stat(path); err != nil && !several {
 		return nil, err

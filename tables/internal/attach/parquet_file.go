@@ -38,6 +38,8 @@ type rowGroup struct {
 // chunk is the pages of one leaf in one row group.
 type chunk struct {
 	offset, size int64
+	// values is how many its pages hold.
+	values int64
 	// least and most bound its values as they are stored, if it is bounded.
 	least, most int64
 	codec       format.CompressionCodec
@@ -152,7 +154,7 @@ func readFooter(m *meter, from listed, known *schemas) (_ *parquetFile, err erro
 			if stored += c.size; c.offset < 0 || c.size < 0 || c.size > from.size-c.offset || stored > from.size {
 				return nil, damaged("Parquet", errors.New("a column lies outside the file, or over another"))
 			}
-			if leaf.repetition == 0 && group.Columns[i].MetaData.NumValues != g.rows {
+			if leaf.repetition == 0 && c.values != g.rows {
 				return nil, damaged("Parquet", errRowCount)
 			}
 			g.chunks[i] = c
@@ -162,14 +164,14 @@ func readFooter(m *meter, from listed, known *schemas) (_ *parquetFile, err erro
 	if rows != opened.NumRows() {
 		return nil, damaged("Parquet", fmt.Errorf("it has %d of its %d rows", rows, opened.NumRows()))
 	}
-	const chunkCost = 48
+	const chunkCost = 64
 	return file, m.take(len(file.groups) * (len(leaves) + 2) * chunkCost)
 }
 
 var errRowCount = errors.New("a column does not have a value for each row")
 
 func chunkOf(column *format.ColumnMetaData, kind parquet.Kind) chunk {
-	c := chunk{offset: column.DataPageOffset, size: column.TotalCompressedSize, codec: column.Codec}
+	c := chunk{offset: column.DataPageOffset, size: column.TotalCompressedSize, values: column.NumValues, codec: column.Codec}
 	if column.DictionaryPageOffset != 0 {
 		c.offset = column.DictionaryPageOffset
 	}

@@ -94,7 +94,7 @@ func (p *pages) next() error {
 			p.count = int(p.current.DataPageHeaderV2.V.NumValues)
 		}
 	}
-	if p.count < 0 {
+	if p.count < 0 || int64(p.count) > p.rest.values {
 		return damaged("Parquet", errPageSize)
 	}
 	return nil
@@ -203,7 +203,10 @@ func (p *pages) decodeLevels() (body []byte, _ format.Encoding, err error) {
 
 func (p *pages) decodeIndexes(body []byte) (err error) {
 	if from := &p.unread; from.offset != 0 {
-		count := int(max(from.DictionaryPageHeader.V.NumValues, 0))
+		count := int(from.DictionaryPageHeader.V.NumValues)
+		if count < 0 || count > 8*int(from.UncompressedPageSize) {
+			return errPageSize
+		}
 		entries, err := p.readBody(from, &p.dictionary, count)
 		if err == nil {
 			entries, err = p.shared.unpack(&p.dictionary.unpacked, p.rest.codec, entries, int(from.UncompressedPageSize))

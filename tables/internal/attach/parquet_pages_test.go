@@ -10,6 +10,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+
+	"github.com/binlogsql/binlogsql/internal/budget"
 )
 
 var codecs = []compress.Codec{&parquet.Uncompressed, &parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &parquet.Zstd, &parquet.Lz4Raw}
@@ -74,19 +76,25 @@ func TestDamagedPagesCostLittleAndPrintNothing(t *testing.T) {
 		}
 		return
 	}
-	path := writeFile(t, "a.parquet", "")
+	ctx, release := budget.New(32 << 20).Begin(t.Context())
+	defer release()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, codec := range []compress.Codec{&parquet.Uncompressed, &parquet.Lz4Raw} {
 		for version := 1; version <= 2; version++ {
 			data := smallParquet(t, codec, version)
+			file, err := os.Create(writeFile(t, "a.parquet", ""))
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = file.Close() })
 			for at := range 400 { // The pages come first.
 				for _, flip := range []byte{0x02, 0x80} {
 					data[at] ^= flip
-					if err := os.WriteFile(path, data, 0o600); err != nil {
+					if _, err := file.WriteAt(data, 0); err != nil {
 						t.Fatal(err)
 					}
-					_, _ = readToEnd(t.Context(), path)
+					_, _ = readToEnd(ctx, file.Name())
 					data[at] ^= flip
 				}
 			}

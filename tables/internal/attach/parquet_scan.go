@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/binlogsql/binlogsql/internal/fault"
@@ -21,7 +22,32 @@ func (t *parquetTable) Outline(_ context.Context, request scan.Request) (scan.Ou
 }
 
 func (t *parquetTable) Open(_ context.Context, request scan.Request) (scan.Scan, error) {
-	return t.scanOf(request), nil
+	const unknownError = 1105
+	s := t.scanOf(request)
+	if request.Warn != nil && s.hidesMoves() {
+		request.Warn(unknownError, fmt.Sprintf("%s is an export, which has two rows for a change that moved a row to another partition: "+
+			"add WHERE type <> 'MOVE_OUT' to count it once", t.name))
+	}
+	return s, nil
+}
+
+// hidesMoves tells that a scan of our own export may give both halves of a move, and not the column that tells them apart.
+func (s *parquetScan) hidesMoves() bool {
+	place := func(columns []column, name string) int {
+		return slices.IndexFunc(columns, func(c column) bool { return c.Name == name })
+	}
+	source := place(s.table.columns, "source_partition")
+	if source < 0 || place(s.table.columns, "unlogged_columns") < 0 || place(s.columns, "type") >= 0 {
+		return false
+	}
+	// The halves are in two folders, and both have a source_partition.
+	folders := map[string]bool{}
+	for _, g := range s.groups {
+		if _, _, hasValues := g.bounds(&s.table.columns[source]); hasValues {
+			folders[filepath.Dir(g.file.name)] = true
+		}
+	}
+	return len(folders) > 1
 }
 
 // parquetScan has a part for each row group that may hold a row which is wanted.

@@ -56,6 +56,14 @@ func (v *values) decode(from []byte, count int, id format.Encoding, s storage) (
 		doubles, err = codec.DecodeDouble(reinterpret[float64](v.words), from)
 		v.words = reinterpret[int64](doubles)
 	case parquet.Int32:
+		// DuckDB writes the deltas of unsigned integers in more than 32 bits, which parquet-go's DecodeInt32 refuses.
+		if id == format.DeltaBinaryPacked {
+			v.words, err = codec.DecodeInt64(v.words, from)
+			for i, word := range v.words {
+				v.words[i] = int64(int32(word))
+			}
+			break
+		}
 		v.narrow, err = codec.DecodeInt32(v.narrow[:0], from)
 		v.widen()
 	case parquet.Float:

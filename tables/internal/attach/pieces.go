@@ -127,6 +127,6 @@ func (f *textFile) readGrid(p piece, rows rowReader) (*grid, error) {
 		if err := g.memory.grow(cost); err != nil {
 			return nil, err
 		}
-		room, cost = make([]string, 0, max(roomCells, 4*width)), 0
+		room, cost = make([]string, 0, max(min(roomCells, p.Size), 4*width)), 0
 	}
 }
