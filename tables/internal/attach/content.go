@@ -42,15 +42,16 @@ func inPlace(path string, info fs.FileInfo) (*content, error) {
 	absolute, err := filepath.Abs(path)
 	c := &content{path: absolute, size: info.Size()}
 	c.stamp, c.changed = logfile.Stamp(info)
-	// A change within the same tick of the file system's clock would keep the stamp, so reading starts after that tick.
+	return c, err
+}
+
+// settle waits out the tick of the file system's clock in which the file last changed, since another change within it would keep the stamp.
+func (c *content) settle() {
 	tick := 20 * time.Millisecond
 	if c.changed.Nanosecond() == 0 {
 		tick = settling
 	}
-	if c.size > smallFile {
-		time.Sleep(min(tick, tick-time.Since(c.changed)))
-	}
-	return c, err
+	time.Sleep(min(tick, tick-time.Since(c.changed)))
 }
 
 // openContent unpacks a file if need be. For text, recode then makes it UTF-8, and is false if it is that already.
@@ -67,6 +68,9 @@ func openContent(ctx context.Context, store *spill.Store, path string, recode fu
 	}
 	if err != nil {
 		return nil, err
+	}
+	if c.size > smallFile {
+		c.settle()
 	}
 	unpacked, compressed, err := source.Unpack(file, filepath.Ext(path))
 	if err == nil {

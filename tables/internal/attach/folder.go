@@ -64,7 +64,7 @@ func keyOf(folder string) (_ folderKey, isKey bool) {
 // listFiles finds the files of a folder or a pattern, in order of their names.
 func (l *loader) listFiles(path string) ([]listed, error) {
 	root, levels := splitPattern(path)
-	w := &walk{loader: l, root: root, seen: map[string]bool{}}
+	w := &walk{loader: l, root: root, seen: map[string][]seenFile{}}
 	if err := w.folder("", levels, nil); err != nil {
 		return nil, err
 	}
@@ -72,6 +72,7 @@ func (l *loader) listFiles(path string) ([]listed, error) {
 		return nil, errors.New("there are no Parquet files there")
 	}
 	slices.SortFunc(w.files, func(a, b listed) int { return strings.Compare(a.name, b.name) })
+	slices.MaxFunc(w.files, func(a, b listed) int { return a.changed.Compare(b.changed) }).settle()
 	return w.files, nil
 }
 
@@ -79,8 +80,13 @@ type walk struct {
 	*loader
 	root  string
 	files []listed
-	// seen has the files so far, since ** can match one in several ways.
-	seen map[string]bool
+	// seen has the files so far, by their stamps.
+	seen map[string][]seenFile
+}
+
+type seenFile struct {
+	name string
+	info fs.FileInfo
 }
 
 // folder lists what matches the levels, and all that is below that. above are the folders that lead here.
@@ -126,19 +132,28 @@ func (w *walk) entry(name string, levels []string, above []fs.FileInfo) error {
 		return fmt.Errorf("%s is a link to a folder that it is in", name)
 	case info.IsDir():
 		return w.folder(name, levels, append(slices.Clip(above), info))
-	case len(levels) > 0 || w.seen[name]:
+	case len(levels) > 0:
 		return nil
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is neither a file nor a folder", name)
 	}
 	file := listed{name: name}
+	if file.content, err = inPlace(path, info); err != nil {
+		return err
+	}
+	for _, other := range w.seen[file.stamp] {
+		if other.name == name { // ** can match a file in several ways.
+			return nil
+		} else if os.SameFile(other.info, info) {
+			return fmt.Errorf("%s and %s are one file, whose rows would count twice; attach a pattern that leaves out the link", other.name, name)
+		}
+	}
 	for folder := range strings.SplitSeq(filepath.Dir(name), string(filepath.Separator)) {
 		if key, isKey := keyOf(folder); isKey {
 			file.keys = append(file.keys, key)
 		}
 	}
 	const fileCost = 1 << 10
-	file.content, err = inPlace(path, info)
-	w.files, w.seen[name] = append(w.files, file), true
-	return errors.Join(err, w.take(fileCost))
+	w.files, w.seen[file.stamp] = append(w.files, file), append(w.seen[file.stamp], seenFile{name, info})
+	return w.take(fileCost)
 }

@@ -95,6 +95,11 @@ func TestAFolderThatCouldBeMisreadIsRefused(t *testing.T) {
 		_, err = loadFile(t, root)
 		wantError(t, err, "a link to a folder that it is in")
 	}
+	root = writeFolder(t, map[string]string{"2026/a.parquet": numbers})
+	if os.Symlink("2026", filepath.Join(root, "latest")) == nil {
+		_, err = loadFile(t, root)
+		wantError(t, err, "are one file")
+	}
 }
 
 func TestAFileOfAFolderThatIsReplacedOrRemovedIsAnError(t *testing.T) {

@@ -61,7 +61,7 @@ func (c *columnReader) available(left int) (int, error) {
 	if p.count == 0 || p.count-p.at > left {
 		return 0, damaged("Parquet", errRowCount)
 	}
-	return p.count - p.at, nil
+	return min(p.count-p.at, max(vector.BatchBytes/p.valueBytes(), 1)), nil
 }
 
 func (c *columnReader) advance(count int) {

@@ -65,8 +65,8 @@ type pages struct {
 	indexes []int32
 	values  values
 
-	// unread is the dictionary's page, until that is decoded.
-	unread     page
+	// entries is the dictionary's page. Its offset is 0 again once it is decoded.
+	entries    page
 	dictionary values
 }
 
@@ -76,7 +76,7 @@ func newPages(shared *pageSource) *pages {
 }
 
 func (p *pages) begin(leaf *field, c chunk) {
-	p.leaf, p.rest, p.count, p.at, p.unread, p.dictionary.words = leaf, c, 0, 0, page{}, p.dictionary.words[:0]
+	p.leaf, p.rest, p.count, p.at, p.entries, p.dictionary.words = leaf, c, 0, 0, page{}, p.dictionary.words[:0]
 }
 
 // next finds the next page with values, and reads only its header. At the end of the chunk, count is 0.
@@ -87,7 +87,7 @@ func (p *pages) next() error {
 		}
 		switch p.current.Type {
 		case format.DictionaryPage:
-			p.unread = p.current
+			p.entries = p.current
 		case format.DataPage:
 			p.count = int(p.current.DataPageHeader.V.NumValues)
 		case format.DataPageV2:
@@ -127,6 +127,12 @@ func (p *pages) readHeader() (err error) {
 	}
 	p.rest.offset, p.rest.size = p.rest.offset+size, p.rest.size-size
 	return nil
+}
+
+// valueBytes estimates the length of the page's values from the headers alone.
+func (p *pages) valueBytes() int {
+	count := max(p.entries.DictionaryPageHeader.V.NumValues, 1)
+	return max(int(p.current.UncompressedPageSize)/p.count, int(p.entries.UncompressedPageSize/count), 1)
 }
 
 // readBody first reserves the memory for decoding a page of count values.
@@ -202,7 +208,7 @@ func (p *pages) decodeLevels() (body []byte, _ format.Encoding, err error) {
 }
 
 func (p *pages) decodeIndexes(body []byte) (err error) {
-	if from := &p.unread; from.offset != 0 {
+	if from := &p.entries; from.offset != 0 {
 		count := int(from.DictionaryPageHeader.V.NumValues)
 		if count < 0 || count > 8*int(from.UncompressedPageSize) {
 			return errPageSize

@@ -107,7 +107,7 @@ func (f *textFile) readGrid(p piece, rows rowReader) (*grid, error) {
 		return nil, err
 	}
 	const roomCells = 2048
-	g.rows = make([]row, 0, min(strings.Count(view(text), "\n")+1, p.Size/16))
+	g.rows = make([]row, 0, min(strings.Count(view(text), "\n"), p.Size/2)+1)
 	rows.begin(view(text), p.Line)
 	for room, cost := []string(nil), 0; ; {
 		r, err := rows.next(room)
