@@ -48,6 +48,7 @@ func TestChangesJoinWithAReport(t *testing.T) {
 		"SELECT c.type, s.city FROM changes c JOIN store_list s ON s.store = c.row_after->>'$.store_id' ORDER BY s.store":   "INSERT | Köln\nINSERT | PARIS\nUPDATE | paris",
 		"SELECT s.store FROM store_list s LEFT JOIN changes c ON s.store = c.row_after->>'$.store_id' WHERE c.type IS NULL": "99",
 		"SELECT COUNT(*), SUM(rent) FROM store_list WHERE city = 'Paris' AND opened >= '2024-02-01'":                        "2 | 900.35",
+		"SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_NAME = 'store_list'":                                  "4",
 		"SELECT COUNT(DISTINCT city) FROM store_list":                                                                       "3",
 		"SELECT COUNT(*) FROM store_list":                                       "4",
 		"SELECT COUNT(*) FROM store_list a, store_list b WHERE a.rent > b.rent": "6",

@@ -40,10 +40,11 @@ func (o *Options) Attach(ctx context.Context, argument string, login decoder.Rem
 		store.Close()
 		return nil, err
 	}
-	return func() error {
+	detach = func() error {
 		store.Close()
 		return nil
-	}, nil
+	}
+	return detach, nil
 }
 
 func (o *Options) attachFile(ctx context.Context, argument string, config attach.Config) error {

@@ -58,7 +58,11 @@ func (b *bench) attached() error {
 			continue
 		}
 		path := filepath.Join(dir, c.file)
-		q := question{workload: bulk, sql: c.sql, duckDB: fmt.Sprintf("CREATE VIEW payments AS FROM '%s'; %s", quoted(path), c.sql)}
+		from := "'" + quoted(path) + "'"
+		if c.file == "payments.csv" { // DuckDB would read the amounts as doubles, and its sum would be inexact.
+			from = "read_csv(" + from + ", types = {'amount': 'DECIMAL(12, 2)'})"
+		}
+		q := question{workload: bulk, sql: c.sql, duckDB: "CREATE VIEW payments AS FROM " + from + "; " + c.sql}
 		ours, oursErr := b.ask(q, "--attach", path)
 		theirs, err := b.duckDB(q)
 		if err := errors.Join(oursErr, err); err != nil {

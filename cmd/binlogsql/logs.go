@@ -31,7 +31,7 @@ func (l *logFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Schema, "schema", "", "take names from this `FILE` of mysqldump --no-data output, made after the logs")
 	flags.StringVar(&o.SchemaBefore, "schema-before", "", "the same, for a `FILE` made before the logs")
 	flags.StringVar(&o.Base, "base", "", "take rows and names from this `FILE` of mysqldump --source-data output, for AS OF, restore and undo")
-	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE or NAME=mysql://user@host/db; may be repeated")
+	flags.StringArrayVar(&o.Attach, "attach", nil, "add a `TABLE` to join with: [NAME=]FILE, a folder of Parquet, or NAME=mysql://user@host/db; may be repeated")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on any warning")
 	flags.StringVar(&o.TimeZone, "time-zone", "", "show and read times in this `ZONE`, such as +02:00 or Europe/Paris (default: UTC)")
 	flags.Func("max-memory", "keep to `SIZE`, such as 4G, by using temporary files (default: a share of the machine)", l.setMaxMemory)

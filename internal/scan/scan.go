@@ -22,6 +22,9 @@ type Table interface {
 	Open(ctx context.Context, request Request) (Scan, error)
 }
 
+// Sized is a Table that knows exactly how many rows it has.
+type Sized interface{ RowCount() int64 }
+
 // Column describes a column of a table.
 type Column struct {
 	Name       string

@@ -7,7 +7,7 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-// Stored is a table whose rows are in blocks: an attached file or a temporary table.
+// Stored is a table whose rows are in blocks: an attached sheet or a temporary table.
 type Stored struct {
 	TableName    string
 	TableColumns []Column
@@ -17,6 +17,7 @@ type Stored struct {
 
 func (t *Stored) Name() string      { return t.TableName }
 func (t *Stored) Columns() []Column { return t.TableColumns }
+func (t *Stored) RowCount() int64   { return t.Rows.Len() }
 
 func (t *Stored) Outline(context.Context, Request) (Outline, error) {
 	return Outline{Rows: t.Rows.Len(), Repeatable: true}, nil

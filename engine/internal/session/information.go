@@ -80,8 +80,8 @@ func mendSizes(ctx *sql.Context, catalog sql.Catalog, database string, schema sq
 			row[i] = nil
 			table, _, _ := catalog.Table(ctx, database, name) // It was listed a moment ago.
 			if ours, ok := table.(interface{ Source() scan.Table }); ok {
-				if stored, ok := ours.Source().(*scan.Stored); ok {
-					row[i] = uint64(stored.Rows.Len())
+				if sized, ok := ours.Source().(scan.Sized); ok {
+					row[i] = uint64(sized.RowCount())
 				}
 			}
 		case "avg_row_length", "data_length", "max_data_length", "index_length", "data_free", "create_time", "update_time":

@@ -131,8 +131,8 @@ func sumsOwnColumn(cell sheetCell) bool {
 	return parts[1] == column && parts[3] == column
 }
 
-// check stops at a formula among the data that no program has calculated, which would pass for NULL or 0.
-func (all formulas) check(opts options) error {
+// checkFormulas stops at a formula among the data that no program has calculated, which would pass for NULL or 0.
+func (all formulas) checkFormulas(opts options) error {
 	for _, f := range all.uncalculated {
 		if opts.savedFormulas || f.row < opts.firstRow || opts.lastRow != 0 && f.row > opts.lastRow || opts.totals == dropRows && all.summing[int32(f.row)] {
 			continue

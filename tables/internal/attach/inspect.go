@@ -55,7 +55,7 @@ type surveyed struct {
 
 // inspect finds the rows of data in each piece, and surveys their columns.
 func (r *report) inspect() (*inspection, error) {
-	if err := r.formulas.check(r.opts); err != nil {
+	if err := r.checkFormulas(r.opts); err != nil {
 		return nil, err
 	}
 	memory := scratch{meter: r.meter}

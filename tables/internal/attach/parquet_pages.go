@@ -103,7 +103,8 @@ func (p *pages) next() error {
 func (p *pages) readHeader() (err error) {
 	// A header does not tell its length. Most are short, but one may hold whole values as statistics.
 	const usual, longest = 512, 16 << 20
-	s, length := p.shared, 0
+	s := p.shared
+	var length int
 	for size := int64(usual); ; size *= 8 {
 		if err := s.headerMemory.resize(int(min(size, p.rest.size))); err != nil {
 			return err

@@ -13,12 +13,17 @@ import (
 	"github.com/binlogsql/binlogsql/internal/vector"
 )
 
-func (t *parquetTable) Outline(_ context.Context, request scan.Request) (scan.Outline, error) {
-	outline := scan.Outline{Repeatable: true}
-	for _, g := range t.scanOf(request).groups {
-		outline.Rows += g.to - g.from - int64(len(g.dropped))
+func (t *parquetTable) RowCount() int64 { return rowCount(t.groups) }
+
+func rowCount(groups []*rowGroup) (rows int64) {
+	for _, g := range groups {
+		rows += g.to - g.from - int64(len(g.dropped))
 	}
-	return outline, nil
+	return rows
+}
+
+func (t *parquetTable) Outline(_ context.Context, request scan.Request) (scan.Outline, error) {
+	return scan.Outline{Rows: rowCount(t.scanOf(request).groups), Repeatable: true}, nil
 }
 
 func (t *parquetTable) Open(_ context.Context, request scan.Request) (scan.Scan, error) {

@@ -73,30 +73,6 @@ func (s *scalar) mayNotFit(c chunk) bool {
 	})
 }
 
-// unite gives a reading for the values of both, if there is one that changes none of them.
-func (r reading) unite(other reading) (_ reading, fits bool) {
-	a, b := r, other
-	if a.Form > b.Form {
-		a, b = b, a
-	}
-	digits := map[form]int{asInteger: 19, asUnsigned: 20, asDecimal: a.Length}
-	switch {
-	case a.Form == undecided, a.Form == asDate && b.Form == asDatetime, a.Form == asText && b.Form == asBytes:
-		return b, true
-	case a.Form == asText && b.Form == asJSON:
-		return anyText, true
-	case a.Form == asInteger && b.Form == asDouble: // As pandas writes integers where one is missing.
-		return b, true
-	case a.Form == asInteger && b.Form == asUnsigned:
-		return reading{Form: asDecimal, Length: digits[asUnsigned], Mark: '.'}, true
-	case b.Form == asDecimal && a.Form >= asInteger:
-		b.Length, b.Scale = max(digits[a.Form], b.Length), max(a.Scale, b.Scale)
-		return b, b.Length+b.Scale <= sqltype.MaxPrecision
-	}
-	b.Length, b.Scale = max(a.Length, b.Length), max(a.Scale, b.Scale)
-	return b, a.Form == b.Form
-}
-
 func logicalType(t parquet.Type) format.LogicalTypeValue {
 	if logical := t.LogicalType(); logical != nil {
 		return logical.Value

@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
@@ -58,8 +59,13 @@ func (f *textFile) cut(longest int, whole func(text string) int, yield func(piec
 		if buffer, err = reader.read(buffer, at.Offset, at.Size); err != nil {
 			return 0, err
 		}
+		// A row takes memory however short it is, so a piece of very short ones is smaller.
+		const mostLines = 16 << 10
+		if lines := bytes.Count(buffer, []byte("\n")); lines > mostLines && size == pieceBytes {
+			at.Size = at.Size * mostLines / lines
+		}
 		if at.Offset+int64(at.Size) < f.end {
-			at.Size = whole(view(buffer))
+			at.Size = whole(view(buffer[:at.Size]))
 		}
 		if at.Size == 0 {
 			if size >= longest {

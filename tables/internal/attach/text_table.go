@@ -68,12 +68,15 @@ func (l *loader) summarise(file *content) (s textSummary, _ error) {
 func (t *textTable) Name() string           { return t.name }
 func (t *textTable) Columns() []scan.Column { return t.columns }
 
-func (t *textTable) Outline(context.Context, scan.Request) (outline scan.Outline, _ error) {
+func (t *textTable) RowCount() (rows int64) {
 	for i := range t.summary.Kept {
-		outline.Rows += int64(t.summary.Kept[i].count())
+		rows += int64(t.summary.Kept[i].count())
 	}
-	outline.Repeatable = true
-	return outline, nil
+	return rows
+}
+
+func (t *textTable) Outline(context.Context, scan.Request) (scan.Outline, error) {
+	return scan.Outline{Rows: t.RowCount(), Repeatable: true}, nil
 }
 
 func (t *textTable) Open(_ context.Context, request scan.Request) (scan.Scan, error) {

@@ -168,6 +168,7 @@ func (t *totals) check(rows []row, surveys []survey, next *row, lastIsData bool)
 		neighbour := &t.previous
 		switch {
 		case j.last && (j.first || lastIsData):
+			t.count++
 			continue
 		case j.first && len(rows) > 1:
 			neighbour = &rows[1]
