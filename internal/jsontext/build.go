@@ -33,9 +33,6 @@ func AppendDouble(dst []byte, f float64) []byte {
 	return dst
 }
 
-// ArrayOf is the array of the elements.
-func ArrayOf(elements []Document) Document { return View(AppendArray(nil, elements)) }
-
 // AppendArray appends the array of those elements that are not "".
 func AppendArray(dst []byte, elements []Document) []byte {
 	dst = append(dst, '[')

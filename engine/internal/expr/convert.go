@@ -61,14 +61,6 @@ func (env *Env) isLossless(from, to sqltype.Type) bool {
 	return from.IsString() && from.Collation().Is(to.Collation())
 }
 
-// Unconverted strips the lossless implicit conversions around e. The result sorts and groups as e does.
-func (e *Expr) Unconverted() *Expr {
-	for e.lossless {
-		e = e.Args[0]
-	}
-	return e
-}
-
 // convertForColumn converts e as MySQL does when it stores a value in a column of a UNION or of a window. Unlike in
 // other conversions, a YEAR becomes text as a plain number, and a DOUBLE with a fixed number of decimals is rounded to
 // them.

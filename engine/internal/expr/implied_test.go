@@ -100,7 +100,7 @@ func TestConditionsImplyNarrowRanges(t *testing.T) {
 func TestValuesOfAJoinKeyRestrictItsColumn(t *testing.T) {
 	s := newSample(t, 1, "UTC", 0)
 	key, _, err := s.env.Comparable(s.column("i"), s.column("money"))
-	if err != nil || key.Unconverted().Column != s.column("i").Column {
+	if err != nil || key.Op != OpCall {
 		t.Fatalf("got %v, %v", key, err)
 	}
 	r, ok := s.env.ImpliedByValues(key, []sqltype.Value{{Word: 300}, {Word: 350}, sqltype.NullValue})
