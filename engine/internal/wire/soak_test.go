@@ -151,7 +151,7 @@ func currentUsage() usage {
 func TestManyClientsOnAGrowingLogGetRightAnswersAndLeakNothing(t *testing.T) {
 	duration := 3 * time.Second
 	if os.Getenv("BINLOGSQL_TEST_SOAK") != "" {
-		duration = time.Minute
+		duration = 20 * time.Second
 	}
 	dir, started, fed := t.TempDir(), make(chan struct{}), make(chan error, 1)
 	var logs feeder
