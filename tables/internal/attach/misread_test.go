@@ -107,6 +107,7 @@ func TestWhatHasOneGoodReadingGetsIt(t *testing.T) {
 		{"round numbers", "a.csv", "id,name,amount / 1,a,10 / 2,b,20 / 3,c,30", "1|a|10 / 2|b|20 / 3|c|30"},
 		{"round numbers and no id", "a.csv", "name,amount / a,10 / b,20 / c,30", "a|10 / b|20 / c|30"},
 		{"a missing name", "a.csv", "id,name,n / 101,a,1 / 205,b,1 / 340,,2", "101|a|1 / 205|b|1 / 340|NULL|2"},
+		{"a sum of only those that also read with a comma", "a.csv", "k,v / a,1.234 / b,0.5 / c,2.25 / d,1.234", "a|1.234 / b|0.500 / c|2.250 / d|1.234"},
 		{"a NULL group", "a.csv", "k,v / a,10 / b,20 / ,7", "a|10 / b|20 / NULL|7"},
 		{"shares", "a.csv", "k,v / a,50 / b,25 / c,15 / d,10", "a|50 / b|25 / c|15 / d|10"},
 		{"firms", "a.csv", "k,v / Acme,1 / Total Wine,1 / All Star,2 / Total,9 / Zed,1", "Acme|1 / Total Wine|1 / All Star|2 / Total|9 / Zed|1"},

@@ -190,7 +190,7 @@ func isWord(text string) bool {
 // addNumber tells whether a cell is a number under either mark.
 func (s *survey) addNumber(row int, text string) bool {
 	var n number
-	var values [2]float64
+	values := [2]float64{math.NaN(), math.NaN()}
 	isPoint := n.parse(text, '.')
 	marked := (!isPoint || n.measure) && (strings.IndexByte(text, '.') >= 0 || strings.IndexByte(text, ',') >= 0)
 	if isPoint {
@@ -201,7 +201,7 @@ func (s *survey) addNumber(row int, text string) bool {
 	if values[1] = values[0]; marked {
 		// Only three digits after a point could be thousands, and not where the format has numbers of its own.
 		mayBeComma := !isPoint || n.fraction == "" || len(n.fraction) == 3 && (!s.native || n.unit != "")
-		if isComma, values[1] = mayBeComma && n.parse(text, ','), 0; isComma {
+		if isComma, values[1] = mayBeComma && n.parse(text, ','), math.NaN(); isComma {
 			values[1] = n.approximate()
 		}
 	}

@@ -88,10 +88,10 @@ type sum struct {
 	terms, nonzero int
 }
 
-// add takes a cell's value under each decimal mark, which is 0 where it is no number.
+// add takes a cell's value under each decimal mark, which is NaN where it is no number, so that no cell is then the sum.
 func (s *sum) add(point, comma float64) {
 	s.values[0], s.values[1], s.terms = s.values[0]+point, s.values[1]+comma, s.terms+1
-	if point != 0 || comma != 0 {
+	if math.Abs(point) > 0 || math.Abs(comma) > 0 {
 		s.nonzero++
 	}
 }
