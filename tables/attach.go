@@ -40,11 +40,10 @@ func (o *Options) Attach(ctx context.Context, argument string, login decoder.Rem
 		store.Close()
 		return nil, err
 	}
-	detach = func() error {
+	return func() error { //nolint:unparam // It can fail for a live database.
 		store.Close()
 		return nil
-	}
-	return detach, nil
+	}, nil
 }
 
 func (o *Options) attachFile(ctx context.Context, argument string, config attach.Config) error {

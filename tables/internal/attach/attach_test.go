@@ -232,6 +232,7 @@ func TestAmbiguityNamesTheRowAndAWayOutThatWorks(t *testing.T) {
 		{"a;b\nx;7\ny;1.234\n", `row 3, column "b": "1.234"`, "decimal=comma", "a text|b bigint\nx|7\ny|1234"},
 		{"a,b\nx,\"1,234\"\n", "row 2", "decimal=point", "a text|b bigint\nx|1234"},
 		{"a\n1.5\n#DIV/0!\n2.5\n", `row 3, column "a": "#DIV/0!"`, "text=a", "a text\n1.5\n#DIV/0!\n2.5"},
+		{"a\n1.5\n#REF!\n", `row 3, column "a": "#REF!"`, "text=a", "a text\n1.5\n#REF!"},
 		{"a\n$1\n€2\n$3\n", "row 3", "text=a", "a text\n$1\n€2\n$3"},
 		{"d\n2024-01-01\n2024-02-30\n2024-03-01\n", "row 3", "text=d", "d text\n2024-01-01\n2024-02-30\n2024-03-01"},
 		{"d\n2024-01-01 00:00Z\n2024-01-01 00:00\n", "row 3", "text=d", "d text\n2024-01-01 00:00Z\n2024-01-01 00:00"},

@@ -78,7 +78,7 @@ func (in *inference) decide(c *column, s *survey) (r reading, err error) {
 		r, err = in.numbers(c, s, numbers)
 	case m.suitsAll():
 		r, err = in.moments(c, moments)
-	case n.measure && n.count*2 > s.values || n.count*10 >= s.values*9:
+	case n.measure && n.count*2 >= s.values || n.count*10 >= s.values*9:
 		err = c.misfit(n.misfit, "numbers", n.unit)
 	case m.count*2 > s.values:
 		err = c.misfit(m.misfit, "dates", "")
