@@ -141,6 +141,9 @@ func (q *queryCommand) inputs(sources []string) (inputs []fs.FileInfo) {
 		for _, withOptions := range []string{argument, unnamed} {
 			withoutOptions, _, _ := strings.Cut(withOptions, "?")
 			for _, pattern := range []string{withOptions, withoutOptions} {
+				if above, _, deep := strings.Cut(pattern, "**"); deep && filepath.Ext(pattern) == filepath.Ext(q.out) {
+					pattern = filepath.Clean(above) // Glob takes ** for one level, so all below it counts.
+				}
 				matches, _ := filepath.Glob(pattern) // A bad pattern matches nothing.
 				for _, path := range append(matches, pattern) {
 					add(path, true)

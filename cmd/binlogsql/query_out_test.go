@@ -69,6 +69,7 @@ func TestAFailedRunLeavesEveryFileAsItWas(t *testing.T) {
 		{"--out link/old.csv --attach old.csv", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=old.csv?text=a", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=o*.csv", "SELECT 1", "is read by this command"},
+		{"--out old.csv --attach t=**/*.csv", "SELECT 1", "is read by this command"},
 		{"--out old.csv --attach t=link", "SELECT 1", "is read by this command"},
 	} {
 		cmd := program(t, append([]string{"query", "-e", c.sql, "."}, strings.Fields(c.flags)...)...)
