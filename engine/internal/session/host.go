@@ -64,14 +64,16 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
-	lastID   uint32
-	running  sync.WaitGroup // statements; grows only under mu, before ctx ends
+	// works has the means to cancel each Work. Close calls them itself, so that none can go on once statements are refused.
+	works   map[*context.CancelCauseFunc]bool
+	lastID  uint32
+	running sync.WaitGroup // statements; grows only under mu, before ctx ends
 }
 
 // NewHost returns a host with no sessions.
 func NewHost(config Config) *Host {
 	setUpProcess()
-	h := &Host{config: config, sessions: map[*Session]struct{}{}}
+	h := &Host{config: config, sessions: map[*Session]struct{}{}, works: map[*context.CancelCauseFunc]bool{}}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.analyzer = sync.OnceValue(func() *analyzer.Analyzer { return newAnalyzer(config.Catalog) })
 	h.admission = sync.OnceValue(func() *admission { return newAdmission(config.Budget.Limit()) })
@@ -84,15 +86,23 @@ func (h *Host) Budget() *budget.Budget { return h.config.Budget }
 // Work admits work that is no statement, such as an export. Its context has an account of the budget,
 // and ends when the host is closed. Close waits for done to be called.
 func (h *Host) Work(ctx context.Context) (_ context.Context, done func(), _ error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	h.mu.Lock()
+	h.works[&cancel] = true
+	h.mu.Unlock()
+	forget := func() {
+		h.mu.Lock()
+		delete(h.works, &cancel)
+		h.mu.Unlock()
+		cancel(nil)
+	}
 	if err := h.countRunning(); err != nil {
+		forget()
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	detach := context.AfterFunc(h.ctx, func() { cancel(context.Cause(h.ctx)) })
 	ctx, release := h.config.Budget.Begin(ctx)
 	return ctx, func() {
-		detach()
-		cancel(nil)
+		forget()
 		release()
 		h.running.Done()
 	}, nil
@@ -104,7 +114,11 @@ func (h *Host) Context() context.Context { return h.ctx }
 // Close stops every running statement, waits for them, and refuses new ones.
 func (h *Host) Close() {
 	h.mu.Lock()
-	h.stop(newError(mysql.ER_SERVER_SHUTDOWN, "binlogsql is shutting down"))
+	cause := newError(mysql.ER_SERVER_SHUTDOWN, "binlogsql is shutting down")
+	for cancel := range h.works {
+		(*cancel)(cause)
+	}
+	h.stop(cause)
 	h.mu.Unlock()
 	h.running.Wait()
 }
