@@ -188,7 +188,7 @@ func (p *placer) constantFor(o *operand, item ddl.Expression) (sqltype.Value, er
 		fits = e.Type.Class().Integral() && o.holds(e.Type.Integer(v))
 	case !e.Type.Textual():
 	case o.Type.Textual():
-		v, fits = o.stored(v.Text, e.Type.Class() == sqltype.Bytes)
+		v, fits = o.stored(v, e.Type.Collation())
 	default:
 		cast, err := p.env.Cast(e, o.Type)
 		if err != nil {
@@ -219,16 +219,16 @@ func (o *operand) holds(n sqltype.Integer) bool {
 	return n.Magnitude>>(bits-1) == 0
 }
 
-// stored is a string as a column would hold it.
-func (o *operand) stored(text string, isBytes bool) (_ sqltype.Value, fits bool) {
-	collation := o.Type.Collation()
+// stored is a string of some collation as a column would hold it.
+func (o *operand) stored(v sqltype.Value, from sqltype.Collation) (_ sqltype.Value, fits bool) {
+	collation, text := o.Type.Collation(), v.Shown()
 	if collation.IsBinary() {
-		if o.column.Type == value.Char {
+		if text = string(from.Bytes(v)); o.column.Type == value.Char {
 			text += strings.Repeat("\x00", max(0, o.column.Length-len(text)))
 		}
 		return sqltype.TextValue(text), len(text) <= o.column.Length
 	}
-	if isBytes {
+	if from.IsBinary() {
 		var decoded []byte
 		decoded, fits = collation.Charset.Decode(nil, []byte(text))
 		text = string(decoded)

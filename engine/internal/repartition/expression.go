@@ -68,15 +68,22 @@ func (p *placer) bind(e ddl.Expression, inValues bool) (*expr.Expr, error) {
 	case ddl.Integer:
 		return expr.NumberLiteral(e.Text)
 	case ddl.Text:
-		return p.env.TextLiteral(e.Text), nil
+		return p.introduced(e.Charset, p.env.TextLiteral(e.Text))
 	case ddl.Bytes:
-		return expr.HexLiteral([]byte(e.Text)), nil
+		return p.introduced(e.Charset, expr.HexLiteral([]byte(e.Text)))
 	case ddl.Null:
 		return expr.Null(sqltype.Type{}), nil
 	case ddl.Call, ddl.Extract:
 		return p.bindCall(e, inValues)
 	}
 	return nil, errors.New("an expression cannot be read, or has more than columns, integers, strings, + - * DIV % and the functions that partitioning allows")
+}
+
+func (p *placer) introduced(characterSet string, literal *expr.Expr) (*expr.Expr, error) {
+	if characterSet == "" {
+		return literal, nil
+	}
+	return p.env.Introduce(characterSet, literal)
 }
 
 func (p *placer) bindCall(call ddl.Expression, inValues bool) (*expr.Expr, error) {

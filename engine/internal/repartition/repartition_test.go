@@ -125,6 +125,11 @@ func TestOnAServer(t *testing.T) {
 		run(t, "SET time_zone = '+05:00'", "CREATE TABLE {} (at TIMESTAMP)"+scheme, "INSERT INTO {} VALUES ('2025-12-31 23:59:59'), ('2026-01-01'), ('2026-01-01 02:00')")
 		same(t, scheme)
 	})
+	t.Run("literals", func(t *testing.T) {
+		const scheme = "PARTITION BY LIST COLUMNS (word, bytes) (PARTITION a VALUES IN ((_utf8mb4 x'C3A9', _latin1 x'E9')), PARTITION b VALUES IN ((x'C3A9', 'é'), ('é', 0xC3A9)))"
+		run(t, "CREATE TABLE {} (word CHAR(2) COLLATE latin1_bin, bytes BINARY(3))"+scheme, "INSERT INTO {} VALUES ('é', x'E9'), ('Ã©', 'é'), ('é ', 'é')")
+		same(t, scheme)
+	})
 	t.Run("minimal images", func(t *testing.T) {
 		const scheme = "PARTITION BY KEY (id, tenant) PARTITIONS 3"
 		run(t, "SET binlog_row_image = MINIMAL", "CREATE TABLE {} (id INT, tenant INT, n INT, PRIMARY KEY (id, tenant))"+scheme,

@@ -34,6 +34,8 @@ type Expression struct {
 	Node      Node
 	Text      string
 	Arguments []Expression
+	// Charset is the one that a literal is introduced with, as in _latin1 x'E9'.
+	Charset string
 }
 
 // maxExpression bounds the depth of the tree as well as the work.
@@ -84,7 +86,9 @@ func expression(e sqlparser.Expr) Expression {
 			}
 		}
 	case *sqlparser.IntroducerExpr:
-		return expression(e.Expr)
+		literal := expression(e.Expr)
+		literal.Charset = strings.ToLower(strings.TrimPrefix(e.CharacterSet, "_"))
+		return literal
 	case *sqlparser.UnaryExpr:
 		if e.Operator == sqlparser.UMinusOp {
 			return compound(Call, "-", e.Expr)
