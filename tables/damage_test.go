@@ -61,6 +61,9 @@ func (r rewritten) try(t testing.TB, log []byte, query string) (enginetest.Resul
 }
 
 func TestEveryFlippedByteGivesTheRightRowsOrAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a query for each byte")
+	}
 	log := rewritable(t, "small")
 	enginetest.Expect(t, log, smallQuery, enginetest.Text(smallRows))
 	for at := range log.sound {
@@ -80,6 +83,9 @@ func TestEveryFlippedByteGivesTheRightRowsOrAnError(t *testing.T) {
 
 // Without checksums a flip can change a value unseen. It must still not crash or hang.
 func TestEveryFlippedByteWithoutChecksumsEndsCleanly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a query for each byte")
+	}
 	log := rewritable(t, "small-unchecked")
 	enginetest.Expect(t, log, smallQuery, enginetest.Text(smallRows))
 	for at := range log.sound {
@@ -106,6 +112,9 @@ func FuzzLog(f *testing.F) {
 }
 
 func TestEveryCutGivesTheWholeTransactionsBeforeItAndAWarning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a query for each byte")
+	}
 	for _, folder := range []string{"small", "small-unchecked"} {
 		log := rewritable(t, folder)
 		events := splitEvents(log.sound)

@@ -152,6 +152,9 @@ func (s subject) someValues(random *rand.Rand, field int) scan.Condition {
 }
 
 func TestConditionsDropOnlyRowsThatFailThem(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it scans each table for each column")
+	}
 	random, dropped := rand.New(rand.NewPCG(1, 2)), map[string]bool{}
 	eachSubject(t, func(s subject) {
 		for field, c := range s.table.columns {

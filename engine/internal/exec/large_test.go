@@ -72,7 +72,7 @@ func TestLargeResultsAreMySQLsWithAnyThreadsAndMemory(t *testing.T) {
 			enginetest.Query(t, session, "CREATE TEMPORARY TABLE "+name+" AS SELECT * FROM ("+largeTable(name, rows)+") t")
 		}
 		for i, query := range lines {
-			if !isQuery(query) {
+			if !isQuery(query) || testing.Short() && i%3 > 0 {
 				continue
 			}
 			result, err := enginetest.Try(t.Context(), session, query)

@@ -29,6 +29,9 @@ func withFooter(footer string) string {
 }
 
 func TestASmallFileThatAsksForMuchMemoryIsRefusedBeforeItGetsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long to make the files")
+	}
 	const limit, many = 16 << 20, 1 << 20
 	type list struct {
 		Items []bool `parquet:"items,list"`
