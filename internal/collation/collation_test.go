@@ -38,7 +38,10 @@ func TestEveryCollationAgreesWithTheServer(t *testing.T) {
 					t.Errorf("%s: %v", c.Name, err)
 				} else if !refused && c.Name != "binary" && (version != mysqltest.MariaDB || c.Name != "euckr_korean_ci") { // That one is MySQL's.
 					checkPairs(t, server, c, row[1])
-					checkHash(t, server, c, row[1])
+					// MariaDB's hundreds of UCA 14 collations share one hash function, so each seed tries a fifth of them.
+					if !strings.Contains(c.Name, "_uca1400_") || uint64(id)%5 == *seed%5 {
+						checkHash(t, server, c, row[1])
+					}
 				}
 			}
 		})

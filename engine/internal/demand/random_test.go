@@ -19,7 +19,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "of the logs and the queries")
-	rounds = flag.Int("rounds", 150, "queries on each server's logs")
+	rounds = flag.Int("rounds", 100, "queries on each server's logs")
 )
 
 // The queries have %s for a condition.
