@@ -177,7 +177,7 @@ func (in *inference) holdsVersions(c *column, f numberFit) (bool, error) {
 func namedLikeDate(name string) bool {
 	words := strings.Split(identifier(name), "_")
 	last := words[len(words)-1]
-	return slices.Contains(words, "date") || last == "at" || last == "on" || strings.HasSuffix(name, "Date")
+	return slices.Contains(words, "date") || slices.Contains([]string{"at", "on", "day", "datetime", "timestamp"}, last) || strings.HasSuffix(name, "Date")
 }
 
 func (in *inference) moments(c *column, fits []momentFit) (reading, error) {
