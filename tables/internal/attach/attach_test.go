@@ -227,6 +227,7 @@ func TestAmbiguityNamesTheRowAndAWayOutThatWorks(t *testing.T) {
 		{"d\n01/02/2024\n", `row 2, column "d": "01/02/2024"`, "dates=dmy", "d date\n2024-02-01"},
 		{"d\n01/02/2024\n", "row 2", "dates=mdy", "d date\n2024-01-02"},
 		{"d\n24/02/13\n", "row 2", "dates=ymd", "d date\n2024-02-13"},
+		{"day\n45366\n", "row 2", "dates=serial", "day date\n2024-03-15"},
 		{"paid_on\n45366\n", "row 2", "dates=serial", "paid_on date\n2024-03-15"},
 		{"paid_on\n45366\n", "row 2", "dates=number", "paid_on bigint\n45366"},
 		{"a;b\nx;7\ny;1.234\n", `row 3, column "b": "1.234"`, "decimal=comma", "a text|b bigint\nx|7\ny|1234"},
