@@ -37,7 +37,7 @@ type Column struct {
 	ofCells  func(r *columnReader, v *vector.Vector, rows []int32) error
 
 	// serial, if set, is a cheap number that changes whenever the value of ofEvent does, within a chunk.
-	// While it stays the same, the last value is used again. The text of a long value must never be overwritten.
+	// While it stays the same, the last value is used again. A long text is borrowed, so ofEvent must not reuse its bytes.
 	serial func(c *decoder.Cursor) int64
 	needs  decoder.Needs
 	// wants is what the value takes from the table's definition. A column that wants any can raise a warning about that.

@@ -15,18 +15,16 @@ import (
 type columnReader struct {
 	updates *ChangeReader
 	batch   vector.Batch
-	// gathered has a vector for each field, which those of changes use.
+	// gathered has, for each field that is a column of changes, the update's value repeated for each of its cells.
 	gathered []vector.Vector
 
 	// These have an item for each row of the batch: its row in the batch of updates, and its column.
 	updateOf []int32
 	columnOf []*watchedColumn
 
-	// columnNames holds each column's name once, so that equal names are equal words.
-	columnNames vector.Vector
-	nameWords   map[string]int64
-	selected    []int32
-	room        []byte
+	// selected and room are scratch space.
+	selected []int32
+	room     []byte
 }
 
 // watchedColumn is a column of one definition whose name meets the scan's conditions.
@@ -38,8 +36,7 @@ type watchedColumn struct {
 }
 
 func (s *Scan) newColumnReader() *columnReader {
-	r := &columnReader{updates: s.newChangeReader(true), gathered: make([]vector.Vector, len(s.columns)), nameWords: map[string]int64{}}
-	r.columnNames.Reset(0, true)
+	r := &columnReader{updates: s.newChangeReader(true), gathered: make([]vector.Vector, len(s.columns))}
 	r.batch.Load = r.load
 	return r
 }
@@ -85,7 +82,7 @@ func (r *columnReader) watched(s *stream) ([]watchedColumn, error) {
 			return nil, err
 		}
 		if wanted {
-			watched = append(watched, watchedColumn{shape, i, r.nameWord(c.Name), c.NewPrinter(r.updates.zone)})
+			watched = append(watched, watchedColumn{shape, i, r.updates.nameWord(c.Name), c.NewPrinter(r.updates.zone)})
 		}
 	}
 	shape.watched = watched
@@ -110,16 +107,6 @@ func (s *Scan) wantsColumn(name string) (bool, error) {
 	return true, nil
 }
 
-func (r *columnReader) nameWord(name string) int64 {
-	word, found := r.nameWords[name]
-	if !found {
-		r.columnNames.AppendValue(sqltype.TextValue(name))
-		word = r.columnNames.Words[len(r.columnNames.Words)-1]
-		r.nameWords[name] = word
-	}
-	return word
-}
-
 // addUpdate adds a row for each of the columns that an update changed, and calls flush whenever the batch is full.
 func (r *columnReader) addUpdate(run *row.Run, at int32, columns []watchedColumn, flush func() error) error {
 	change := &r.updates.change
@@ -138,7 +125,7 @@ func (r *columnReader) addUpdate(run *row.Run, at int32, columns []watchedColumn
 			return err
 		}
 		r.clear()
-		// Loading the batch's columns has moved the change.
+		// The flush may have moved r.updates.change to another row, so seek again and go on with the other columns.
 		return r.addUpdate(run, at, columns[i+1:], flush)
 	}
 	return nil
@@ -164,7 +151,7 @@ func (r *columnReader) loadNames(v *vector.Vector, rows []int32) error {
 	for _, at := range rows {
 		v.Words[at] = r.columnOf[at].nameWord
 	}
-	v.Borrow(r.columnNames.Data)
+	v.Borrow(r.updates.names)
 	return nil
 }
 

@@ -25,7 +25,7 @@ type entries struct {
 	streamOfEntry []*stream
 	// textSize is the number of bytes of text that eventFields hold.
 	textSize int
-	// names holds each text of a PerStream column once, so that equal values are equal words.
+	// names holds each text of a PerStream column, and of column_name, once, so that equal values are equal words.
 	names     []byte
 	nameWords map[string]int64
 
@@ -116,7 +116,7 @@ func (e *entries) add(s *stream) bool {
 		case value.Tag == sqltype.Plain && !f.textual:
 			v.Words[entry] = value.Word
 		case f.serial != nil && entry == 0 && len(value.Text) >= vector.BatchBytes:
-			// A long statement has many events. It must not end their batches, nor be copied for each.
+			// A long statement causes many events. Borrow its text: a copy would fill the batch, so each event would get a batch and a copy of its own.
 			v.Borrow(unsafe.Slice(unsafe.StringData(value.Text), len(value.Text)))
 			v.Words[entry] = vector.Reference(0, len(value.Text))
 		default:
@@ -202,17 +202,23 @@ func (e *entries) loadEntries(f *field, entryOf, rows []int32) (*vector.Vector, 
 func (e *entries) compute(f *field, s *stream) streamValue {
 	value := f.ofStream(&e.reading, s)
 	if f.textual && !value.IsNull() {
-		var found bool
-		if value.Word, found = e.nameWords[value.Text]; !found {
-			value.Word = vector.Reference(len(e.names), len(e.names)+len(value.Text))
-			e.names, e.nameWords[value.Text] = append(e.names, value.Text...), value.Word
-		}
+		value.Word = e.nameWord(value.Text)
 	}
 	if missing := f.place + 1 - len(s.values); missing > 0 {
 		s.values = append(slices.Grow(s.values, missing), make([]streamValue, missing)...)
 	}
 	s.values[f.place] = streamValue{value.Word, value.Tag, true}
 	return s.values[f.place]
+}
+
+// nameWord returns the word that refers to a name in e.names, and adds the name if it is new.
+func (e *entries) nameWord(name string) int64 {
+	word, found := e.nameWords[name]
+	if !found {
+		word = vector.Reference(len(e.names), len(e.names)+len(name))
+		e.names, e.nameWords[name] = append(e.names, name...), word
+	}
+	return word
 }
 
 // Close releases the reader's file and memory.

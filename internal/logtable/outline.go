@@ -45,7 +45,7 @@ func (t *Table) Outline(ctx context.Context, request scan.Request) (scan.Outline
 		outline.Rows = all.Transactions
 	case statementRows:
 		outline.Rows = all.Statements
-	case columnRows: // Only its rows tell how many cells an update changed, so no tally counts them.
+	case columnRows: // Never Countable: the summaries count updates, not the cells that they changed.
 	default:
 		const manyRowsInEvent = 4
 		outline.Countable = s.scope == PerStream || s.scope == PerEvent && all.Rows >= manyRowsInEvent*all.RowsEvents

@@ -27,12 +27,12 @@ type Scheme interface {
 type Placer interface {
 	// Columns are the places, in the definition, of the columns that it reads.
 	Columns() []int
-	// Place sets the id of each of the rows, or Unplaced. cells has a vector for each of Columns, with the cells as logged.
+	// Place sets the id of each of the rows, or NoPartition. cells has a vector for each of Columns, with the cells as logged.
 	Place(cells []vector.Vector, rows, ids []int32) error
 }
 
-// Unplaced is the id of a row that fits no partition.
-const Unplaced = -1
+// NoPartition is the id of a row that fits no partition.
+const NoPartition = -1
 
 // Repartitioned returns a table with the columns of partition_stats, as they would be had a typed table's changes been
 // made under a scheme. If any fit no partition, a last row without a name or an id counts those.
@@ -53,16 +53,16 @@ func (t *Table) Repartitioned(name string, scheme Scheme) *Table {
 	return stats.in(t.catalog, t.database)
 }
 
-// schemeTallies has a tally for each effect on each partition. The one for Unplaced comes first.
+// schemeTallies has a tally for each effect on each partition. The one for NoPartition comes first.
 type schemeTallies [][effects]decoder.Tally
 
-func (t schemeTallies) of(id int32, e effect) *decoder.Tally { return &t[id-Unplaced][e] }
+func (t schemeTallies) of(id int32, e effect) *decoder.Tally { return &t[id-NoPartition][e] }
 
 func (t schemeTallies) records(table schema.Name, scheme Scheme) []record {
 	records, changes := make([]record, len(t)), int64(0)
 	for i := range records {
 		r := &records[i]
-		r.table, r.at = table, partition{id: Unplaced}
+		r.table, r.at = table, partition{id: NoPartition}
 		if i < scheme.IDs() {
 			r.at = partition{id: int32(i), epoch: 1}
 			r.at.name, r.at.sub = scheme.Partition(i)
@@ -103,7 +103,7 @@ func (s *Scan) tallyUnder(ctx context.Context, scheme Scheme) (schemeTallies, er
 		return nil
 	})
 	if err == nil && !slices.ContainsFunc(all, func(t [effects]decoder.Tally) bool { return t != [effects]decoder.Tally{} }) {
-		// No row has tried the scheme, which may not suit the table at all. MariaDB allows all that MySQL does.
+		// With no rows, the scheme was never checked against the table. Check it by MariaDB's rules, which allow a DEFAULT partition.
 		if streams := s.Streams(); len(streams) > 0 {
 			_, err = scheme.NewPlacer(streams[len(streams)-1].Definition(), true)
 		}
@@ -202,7 +202,7 @@ func (r *ChangeReader) describe(at int32) string {
 
 func rowsOf(run *row.Run) []int32 { return vector.All(int(run.End))[run.Start:] }
 
-// loadExactCells gives a column's cells in one image of some runs. Where an update did not log the column after, it left it alone.
+// loadExactCells gives a column's cells in one image of some runs. If an update's after image lacks the column, the before image's cell is used.
 // Any other cell that is not logged is an error.
 func (r *ChangeReader) loadExactCells(v *vector.Vector, s *shape, runs []row.Run, side row.Side, column int) error {
 	v.Reset(r.rows.Len, true)

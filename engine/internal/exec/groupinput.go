@@ -50,8 +50,8 @@ func (a *aggregator) add(b *vector.Batch, narrows bool) (err error) {
 	if len(in.fresh) > 0 {
 		a.sizeAtLastGroup = t.size()
 	}
-	// To write out one long key would only make room for the next batch's copy of it.
-	if t.len() == 1 && t.size() == a.sizeAtLastGroup && t.memory.stretches(t.size()) {
+	// Keep a table that is too large only because of its one group's key. If it were written out, the next batch would copy that key in again.
+	if t.len() == 1 && t.size() == a.sizeAtLastGroup && t.memory.tryReserve(t.size()) {
 		return nil
 	}
 	if a.most = mostGroups; a.rows < t.len()*3/2 {

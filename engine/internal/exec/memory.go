@@ -39,10 +39,10 @@ func (r *run) newWorkspace(limit int64) *workspace {
 }
 
 // fits tells whether the workspace may hold so many bytes. If not, its owner writes its rows to blocks.
-func (w *workspace) fits(size int64) bool { return size <= w.limit && w.stretches(size) }
+func (w *workspace) fits(size int64) bool { return size <= w.limit && w.tryReserve(size) }
 
-// stretches is fits without the workspace's own limit.
-func (w *workspace) stretches(size int64) bool {
+// tryReserve tells whether the budget has room for so many bytes, and reserves them if so. It ignores the workspace's own limit.
+func (w *workspace) tryReserve(size int64) bool {
 	if size <= max(w.reserved, workerBytes/2) {
 		return true
 	}

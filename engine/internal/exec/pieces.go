@@ -14,8 +14,8 @@ const pieceBytes = 4 << 20
 // a thousand rows can refer to one long value, and an operator that keeps them makes a copy for each.
 // Copied must be columns that add loads for every row anyway.
 //
-// Keys are those of the copied columns that add copies only once for neighbouring rows that are identical in all of them.
-// Such rows stay in one piece, so that a long statement is not grouped again for each of its changes.
+// Keys are the copied columns that make up a group's key. Neighbouring rows with the same key need only one copy of it,
+// so they stay in one piece. Otherwise GROUP BY query would copy a long statement for each of its changes.
 func (r *run) inPieces(s *stream, copied, keys []int, add yield) yield {
 	var columns, keyColumns, otherColumns []*vector.Vector
 	others := slices.DeleteFunc(slices.Clone(copied), func(place int) bool { return slices.Contains(keys, place) })

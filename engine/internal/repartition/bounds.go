@@ -111,15 +111,15 @@ func (p *placer) newRangeSearch(operands []*operand) (func(key []byte) int32, er
 		if id := sort.Search(len(bounds), func(i int) bool { return string(key) < string(bounds[i]) }); id < len(bounds) {
 			return int32(id)
 		}
-		return logtable.Unplaced
+		return logtable.NoPartition
 	}, nil
 }
 
 func (p *placer) newListSearch(operands []*operand) (func(key []byte) int32, error) {
-	listed, others := map[string]int32{}, int32(logtable.Unplaced)
+	listed, others := map[string]int32{}, int32(logtable.NoPartition)
 	for i, members := range p.scheme.values {
 		if members == nil {
-			if !p.mariaDB || others != logtable.Unplaced {
+			if !p.mariaDB || others != logtable.NoPartition {
 				return nil, errors.New("only MariaDB has a DEFAULT partition, and only one")
 			}
 			others = int32(i)

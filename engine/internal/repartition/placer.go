@@ -36,7 +36,7 @@ type placer struct {
 	subIDs []int32
 }
 
-// placeFunc sets each row's partition within one level, or logtable.Unplaced.
+// placeFunc sets each row's partition within one level, or logtable.NoPartition.
 type placeFunc func(rows, ids []int32) error
 
 // input is a column that a scheme reads.
@@ -85,7 +85,7 @@ func (p *placer) Place(cells []vector.Vector, rows, ids []int32) error {
 		return err
 	}
 	for _, at := range rows {
-		if ids[at] != logtable.Unplaced {
+		if ids[at] != logtable.NoPartition {
 			ids[at] = ids[at]*int32(p.sub.count) + p.subIDs[at]
 		}
 	}

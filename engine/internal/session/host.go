@@ -64,7 +64,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
-	// works has the means to cancel each Work. Close calls them itself, so that none can go on once statements are refused.
+	// works has the cancel function of each running Work. Close calls them before it refuses statements.
 	works   map[*context.CancelCauseFunc]bool
 	lastID  uint32
 	running sync.WaitGroup // statements; grows only under mu, before ctx ends
